@@ -1,0 +1,72 @@
+// What passes between the server and an agent: plain data, because it crosses from one process to another.
+// A keeper can be older than its server, so these shapes only grow, like the wire's.
+import { Type, type Static, type TObject } from '@sinclair/typebox'
+import { Answer } from './commands.ts'
+import * as events from './events.ts'
+import { DraftDropped, TextDelta } from './frames.ts'
+import { optionalFlag, optionalText, tagged } from './shapes.ts'
+
+export const AgentStart = Type.Object({
+  cwd: Type.String(),
+  trusted: Type.Boolean({ description: "The folder's own hooks and settings may be loaded" }),
+  resume: optionalText('The newest id that the agent gave in `identified`'),
+  mode: Type.Optional(Type.String()),
+  model: Type.Optional(Type.String()),
+})
+export type AgentStart = Static<typeof AgentStart>
+
+const MessageId = Type.String()
+
+export const AgentCommand = Type.Union([
+  tagged('prompt', 'A message. It ends as `taken` or `returned`. During a turn, it is a steer', {
+    messageId: MessageId,
+    text: Type.String(),
+    attachments: Type.Optional(
+      Type.Array(Type.Object({ path: Type.String(), mime: Type.String(), name: Type.Optional(Type.String()) })),
+    ),
+  }),
+  tagged('withdraw', 'Give back a prompt as `returned`, unless it is too late', { messageId: MessageId }),
+  Type.Omit(Answer, ['id']),
+  tagged('interrupt', 'Refuse every open approval, return every unread prompt, then end the turn if there is one', {}),
+  tagged('configure', 'Switch mode or model', {
+    mode: Type.Optional(Type.String()),
+    model: Type.Optional(Type.String()),
+  }),
+])
+export type AgentCommand = Static<typeof AgentCommand>
+
+const forLog = <Schema extends TObject>(schema: Schema) =>
+  Type.Composite([
+    Type.Omit(schema, ['pos', 'ts', 'full']),
+    Type.Object({ key: optionalText("The agent's own id for this event. A second event with it is not logged") }),
+  ])
+
+export const AgentEvent = Type.Union([
+  tagged('ready', 'Once, when the agent has started. It gets no command before', { canSteer: Type.Boolean() }),
+  tagged('identified', 'The id by which the conversation can be resumed, as soon as it can', {
+    agentSessionId: Type.String(),
+  }),
+  tagged('taken', 'The agent reads this prompt now. Outside a turn, that starts one', { messageId: MessageId }),
+  tagged('returned', 'The agent has not read this prompt and never will', { messageId: MessageId }),
+  tagged('turn_start', 'The agent began a turn. It means nothing during one', {}),
+  forLog(events.TurnEnd),
+  TextDelta,
+  DraftDropped,
+  forLog(events.AssistantText),
+  forLog(events.Thinking),
+  forLog(events.Retracted),
+  forLog(events.ToolCall),
+  forLog(events.ToolResult),
+  forLog(events.Notice),
+  Type.Composite([
+    Type.Omit(events.ApprovalRequest, ['pos', 'ts', 'full', 'stamp']),
+    Type.Object({ background: optionalFlag('It stays open past `turn_end`, which cancels the others') }),
+  ]),
+  tagged('approval_withdrawn', 'The agent no longer waits for this answer', { id: Type.String() }),
+  tagged('background', 'How many background tasks run now. Any keeps the agent alive', { count: Type.Integer() }),
+  tagged('exited', 'The agent is gone, or could not start. Nothing follows', {
+    code: Type.String(),
+    text: Type.String({ description: 'The cause and what to do. Shown if it cut work short' }),
+  }),
+])
+export type AgentEvent = Static<typeof AgentEvent>

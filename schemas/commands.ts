@@ -1,0 +1,62 @@
+import { Type, type Static, type TProperties } from '@sinclair/typebox'
+import { Delivery } from './events.ts'
+import { MAX_ATTACHMENTS } from './limits.ts'
+import { optionalText, tagged } from './shapes.ts'
+
+export const CommandId = Type.String({
+  minLength: 1,
+  maxLength: 128,
+  description: 'Made by the client. In one session, a command with this id takes effect once',
+})
+
+const command = <const Tag extends string, Fields extends TProperties>(
+  type: Tag,
+  description: string,
+  fields: Fields,
+) => tagged(type, description, { id: CommandId, ...fields })
+
+const Name = Type.String({ minLength: 1, maxLength: 200 })
+
+export const Send = command('send', "Send a message. The command's id becomes the message's", {
+  text: Type.String(),
+  delivery: Type.Optional(Delivery),
+  attachments: Type.Optional(
+    Type.Array(
+      Type.Object(
+        { blob: Name, name: Type.Optional(Type.String({ maxLength: 255 })) },
+        { title: 'AttachmentRef', description: 'A blob that was uploaded to this session' },
+      ),
+      { maxItems: MAX_ATTACHMENTS },
+    ),
+  ),
+})
+
+export const Cancel = command('cancel', 'Take a message off the queue', { messageId: CommandId })
+
+export const Answer = command('answer', 'Answer an approval. The first valid answer wins', {
+  approvalId: Type.String(),
+  optionId: Type.String(),
+  answers: Type.Optional(
+    Type.Record(Type.String(), Type.Union([Type.String(), Type.Array(Type.String())]), {
+      description: "For a question: the reply to each question, by the question's text",
+    }),
+  ),
+  message: optionalText('Why it is denied, for the agent'),
+})
+
+export const Interrupt = command('interrupt', 'Stop the turn, and hold the queue', {
+  seen: Type.Optional(Type.Integer({ minimum: 0, description: 'Spares a turn that began after this `pos`' })),
+})
+
+export const ResumeQueue = command('resume_queue', 'Let held messages run', {})
+
+export const Configure = command('configure', 'Change settings of the session', {
+  mode: Type.Optional(Name),
+  model: Type.Optional(Name),
+  title: Type.Optional(Name),
+  archived: Type.Optional(Type.Boolean()),
+})
+
+export const Command = Type.Union([Send, Cancel, Answer, Interrupt, ResumeQueue, Configure], { title: 'Command' })
+export type Command = Static<typeof Command>
+export type CommandOf<Tag extends Command['type']> = Extract<Command, { type: Tag }>

@@ -1,0 +1,143 @@
+import { Type, type Static, type TProperties } from '@sinclair/typebox'
+import { oneOf, optionalFlag, optionalText, tagged, time, type Without } from './shapes.ts'
+
+export const Parent = optionalText("On a subagent's output: the id of the call that started it")
+
+const logged = <const Tag extends string, Fields extends TProperties>(type: Tag, description: string, fields: Fields) =>
+  tagged(type, description, {
+    pos: Type.Integer({ minimum: 1, description: 'The place in the log: 1, 2, 3, … with no holes' }),
+    ts: time('When it was committed'),
+    ...fields,
+    at: Type.Optional(time('When an imported event first happened')),
+    parent: Parent,
+    full: Type.Optional(
+      Type.Object(
+        { blob: Type.String(), bytes: Type.Integer() },
+        { title: 'FullEvent', description: "On a shortened event: the blob that holds the whole event's JSON" },
+      ),
+    ),
+  })
+
+export const Attachment = Type.Object(
+  { blob: Type.String(), name: Type.Optional(Type.String()), mime: Type.String(), bytes: Type.Integer() },
+  { title: 'Attachment' },
+)
+export type Attachment = Static<typeof Attachment>
+
+export const Delivery = oneOf(['queue', 'steer'], {
+  description: 'During a turn, `queue` waits for its end and `steer` joins it',
+})
+
+const Outcome = oneOf(['allowed', 'denied', 'cancelled'])
+const By = optionalText('The name of the device that answered')
+
+export const Stamp = Type.Object(
+  { outcome: Outcome, by: By, ts: time('When it was resolved') },
+  { title: 'Stamp', description: 'How an approval ended. Every resolved request that is read back has one' },
+)
+export type Stamp = Static<typeof Stamp>
+
+export const ApprovalOption = Type.Object(
+  { id: Type.String(), label: Type.String(), effect: oneOf(['allow_once', 'allow_always', 'deny']) },
+  { title: 'ApprovalOption' },
+)
+export type ApprovalOption = Static<typeof ApprovalOption>
+
+const message = { id: Type.String(), text: Type.String(), attachments: Type.Optional(Type.Array(Attachment)) }
+const block = { id: Type.String(), text: Type.String(), partial: optionalFlag('It was cut short') }
+
+export const SessionInit = logged('session_init', 'The anchor: always `pos` 1, and always replayed', {
+  agent: Type.String(),
+  cwd: Type.String(),
+})
+
+export const MessageQueued = logged('message_queued', 'Accepted during a turn; the agent has not read it', {
+  ...message,
+  delivery: Delivery,
+})
+
+export const UserMessage = logged('user_message', 'A message, at the place where the agent took it', {
+  ...message,
+  steer: optionalFlag('It joined a running turn'),
+})
+
+export const MessageCancelled = logged('message_cancelled', 'A message was taken off the queue', { id: Type.String() })
+
+export const TurnStart = logged('turn_start', 'The agent began to work, on a message or by itself', {})
+
+export const AssistantText = logged(
+  'assistant_text',
+  'A finished block of reply; replaces the draft with its id',
+  block,
+)
+
+export const Thinking = logged('thinking', 'A finished block of thinking; replaces the draft with its id', block)
+
+export const Retracted = logged('retracted', 'The agent withdrew finished blocks', { ids: Type.Array(Type.String()) })
+
+export const ToolCall = logged('tool_call', 'The agent calls a tool', {
+  id: Type.String(),
+  name: Type.String(),
+  input: Type.Unknown(),
+})
+
+export const ToolResult = logged('tool_result', 'What the call with this id gave', {
+  id: Type.String(),
+  name: Type.String(),
+  output: Type.String(),
+  isError: Type.Optional(Type.Boolean()),
+})
+
+export const ApprovalRequest = logged('approval_request', 'The agent waits for an `answer`', {
+  id: Type.String(),
+  kind: oneOf(['tool', 'question', 'plan']),
+  name: Type.String(),
+  input: Type.Unknown(),
+  callId: optionalText('The `tool_call` that it is about'),
+  options: Type.Array(ApprovalOption),
+  stamp: Type.Optional(Stamp),
+})
+
+export const ApprovalResolved = logged('approval_resolved', 'An approval ended', {
+  id: Type.String(),
+  outcome: Outcome,
+  by: By,
+})
+
+export const TurnEnd = logged('turn_end', "Closes the turn's open calls, but not background work or its approvals", {
+  reason: oneOf(['done', 'interrupted', 'error']),
+})
+
+export const Notice = logged('notice', 'Something to tell the user: an error, a limit, a change of mode', {
+  level: oneOf(['info', 'warning', 'error']),
+  code: Type.String(),
+  text: Type.String(),
+})
+
+export const LoggedEvent = Type.Union(
+  [
+    SessionInit,
+    MessageQueued,
+    UserMessage,
+    MessageCancelled,
+    TurnStart,
+    AssistantText,
+    Thinking,
+    Retracted,
+    ToolCall,
+    ToolResult,
+    ApprovalRequest,
+    ApprovalResolved,
+    TurnEnd,
+    Notice,
+  ],
+  { title: 'LoggedEvent' },
+)
+export type LoggedEvent = Static<typeof LoggedEvent>
+export type EventOf<Tag extends LoggedEvent['type']> = Extract<LoggedEvent, { type: Tag }>
+
+/** An event that has no place in a log yet. */
+export type NewEvent<Tag extends LoggedEvent['type'] = LoggedEvent['type']> = Without<
+  EventOf<Tag>,
+  'pos' | 'ts' | 'full'
+>

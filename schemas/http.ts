@@ -1,0 +1,103 @@
+import { Type, type Static } from '@sinclair/typebox'
+import { LoggedEvent } from './events.ts'
+import { MAX_PAGE_BYTES } from './limits.ts'
+import { Session } from './session.ts'
+import { optionalFlag, optionalText } from './shapes.ts'
+
+const count = (description: string, minimum = 0, maximum = Number.MAX_SAFE_INTEGER) =>
+  Type.Optional(Type.Integer({ minimum, maximum, description }))
+
+export const HttpError = Type.Object(
+  {
+    statusCode: Type.Integer(),
+    code: Type.String({ description: 'Stable; for programs' }),
+    error: Type.String(),
+    message: Type.String({ description: 'The cause and what to do; for people' }),
+    retry: optionalFlag('The same request may work later'),
+  },
+  { title: 'HttpError' },
+)
+export type HttpError = Static<typeof HttpError>
+
+export const IdParams = Type.Object({ id: Type.String() })
+export const BlobParams = Type.Object({ id: Type.String(), blob: Type.String() })
+
+export const Health = Type.Object({ ok: Type.Boolean() }, { title: 'Health' })
+
+export const AgentInfo = Type.Object(
+  {
+    name: Type.String(),
+    label: Type.String(),
+    description: Type.String(),
+    modes: Type.Array(Type.String(), { description: 'What `configure` accepts as `mode`' }),
+  },
+  { title: 'AgentInfo' },
+)
+export type AgentInfo = Static<typeof AgentInfo>
+
+export const ServerInfo = Type.Object(
+  {
+    machine: Type.String(),
+    version: Type.String(),
+    publicUrl: Type.Optional(Type.String()),
+    agents: Type.Array(AgentInfo),
+  },
+  { title: 'ServerInfo' },
+)
+export type ServerInfo = Static<typeof ServerInfo>
+
+export const NewSession = Type.Object(
+  {
+    agent: Type.String({ maxLength: 200 }),
+    cwd: Type.String({ maxLength: 4096, description: "An absolute path on the server's machine" }),
+    trust: optionalFlag("Whether agents may load this folder's own hooks and settings. Remembered for the folder"),
+  },
+  { title: 'NewSession' },
+)
+export type NewSession = Static<typeof NewSession>
+
+export const SessionListQuery = Type.Object({
+  limit: count('Sessions per page; 100 by default', 1, 1000),
+  cursor: Type.Optional(Type.String({ pattern: '^[01]-\\d{1,15}-\\d{1,15}$', description: 'The `next` of a page' })),
+  archived: optionalFlag('List the archived sessions instead'),
+})
+export type SessionListQuery = Static<typeof SessionListQuery>
+
+export const SessionList = Type.Object(
+  {
+    sessions: Type.Array(Session, { description: 'Those that wait for an answer first, then the newest first' }),
+    next: optionalText('The cursor of the next page, if there is one'),
+  },
+  { title: 'SessionList' },
+)
+export type SessionList = Static<typeof SessionList>
+
+export const AttachQuery = Type.Object({
+  after: Type.Optional(
+    Type.String({
+      pattern: '^\\d{1,15}-\\d{1,15}$',
+      description: "`POS-TS` of the newest event of the client's unbroken run",
+    }),
+  ),
+  tail: count('Replay about so many bytes of the newest events'),
+})
+export type AttachQuery = Static<typeof AttachQuery>
+
+export const TranscriptQuery = Type.Object({
+  before: count('The page that ends just before this `pos`'),
+  after: count('The page that starts just after this `pos`'),
+  bytes: count('About how large the page is; 256 KB by default. Alone, it asks for the newest page', 1, MAX_PAGE_BYTES),
+})
+export type TranscriptQuery = Static<typeof TranscriptQuery>
+
+export const Transcript = Type.Object(
+  { events: Type.Array(LoggedEvent), more: optionalFlag('On a page: there are more events in that direction') },
+  { title: 'Transcript' },
+)
+export type Transcript = Static<typeof Transcript>
+
+export const BlobInfo = Type.Object(
+  { blob: Type.String(), mime: Type.String(), bytes: Type.Integer() },
+  { title: 'BlobInfo' },
+)
+export type BlobInfo = Static<typeof BlobInfo>

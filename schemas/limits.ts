@@ -1,0 +1,13 @@
+// Plain numbers with no imports, so that clients and keepers can use them without loading TypeBox.
+
+export const MAX_FRAME_BYTES = 256 * 1024
+/** A larger event is stored whole as a blob, and logged shortened. */
+export const MAX_EVENT_BYTES = 16 * 1024
+/** Over HTTP. A command that does not fit a frame cannot use the socket. */
+export const MAX_COMMAND_BYTES = 4 * 1024 * 1024
+export const MAX_UPLOAD_BYTES = 32 * 1024 * 1024
+export const MAX_ATTACHMENTS = 20
+export const MAX_QUEUED_MESSAGES = 100
+export const MAX_QUEUED_CHARACTERS = 8 * 1024 * 1024
+export const MAX_PAGE_BYTES = 8 * 1024 * 1024
+export const PING_INTERVAL_MS = 20_000

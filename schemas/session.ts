@@ -1,0 +1,30 @@
+import { Type, type Static } from '@sinclair/typebox'
+import { oneOf, optionalText, time } from './shapes.ts'
+
+export const Session = Type.Object(
+  {
+    id: Type.String(),
+    machine: Type.String({ description: 'The machine that has its folder' }),
+    agent: Type.String(),
+    cwd: Type.String(),
+    title: Type.String({ description: 'The start of the first message, until it is renamed' }),
+    running: Type.Boolean({ description: 'True from the moment a message is taken until the agent is idle' }),
+    status: oneOf(['idle', 'starting', 'working', 'waiting', 'stopping']),
+    queueHeld: Type.Boolean({ description: 'Queued messages wait for `resume_queue`' }),
+    head: Type.Integer({ description: 'The newest `pos`' }),
+    createdAt: time('When it was created'),
+    updatedAt: time('When it last had a message, a reply, an approval or the end of a turn'),
+    preview: Type.String({ description: 'One line of the newest message, reply, approval or error' }),
+    archived: Type.Boolean(),
+    mode: optionalText('The permission mode, if one was chosen'),
+    model: optionalText('The model, if one was chosen'),
+    problem: Type.Optional(
+      Type.Object(
+        { code: Type.String(), message: Type.String() },
+        { title: 'Problem', description: 'Why nothing can be stored just now. It goes when writes work again' },
+      ),
+    ),
+  },
+  { title: 'Session' },
+)
+export type Session = Static<typeof Session>

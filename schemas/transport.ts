@@ -1,0 +1,10 @@
+// Names that a client needs at run time. Like limits.ts, it has no imports.
+
+/** Carries a browser's token, since a proxy's basic auth takes `Authorization`. */
+export const TOKEN_HEADER = 'x-holdfast-token'
+/** A browser cannot set headers on a socket. It offers this subprotocol, and its token as a second one. */
+export const SUBPROTOCOL = 'holdfast'
+export const TOKEN_SUBPROTOCOL_PREFIX = 'holdfast.token.'
+
+/** 4400 to 4499 mean "do not reconnect". */
+export const CLOSE_CODES = { goingAway: 1001, serverError: 1011, revoked: 4401, sessionDeleted: 4404 } as const

@@ -1,0 +1,29 @@
+import type { AgentCommand, AgentEvent, AgentStart } from '../../schemas/agent.ts'
+import type { AgentInfo } from '../../schemas/http.ts'
+
+/** What a keeper gives the adapter that it runs. */
+export interface AgentHost {
+  emit(event: AgentEvent): void
+  /** Resolves when the keeper can hold more output. Waiting for it before reading on is what pauses an agent. */
+  room(): Promise<void>
+}
+
+export interface Agent {
+  handle(command: AgentCommand): void
+  /** Lets the agent save its state and exit. Whatever still runs soon after is killed. */
+  close(): Promise<void>
+}
+
+/**
+ * Turns one agent into plain messages. It runs in a keeper, whose environment is the one meant for the agent.
+ * The ids of its blocks, calls and approvals must not repeat in a session, after a resume either.
+ */
+export type Adapter = (start: AgentStart, host: AgentHost) => Agent
+
+/** What the server knows of an agent, without loading its adapter. */
+export interface AgentDefinition extends AgentInfo {
+  /** The URL of a module whose default export is the Adapter. */
+  adapter: string
+  /** Whether the user has already trusted this folder in the agent itself. */
+  trusts?(cwd: string, env: NodeJS.ProcessEnv): Promise<boolean>
+}
