@@ -18,12 +18,14 @@ export interface Agent {
  * Turns one agent into plain messages. It runs in a keeper, whose environment is the one meant for the agent.
  * The ids of its blocks, calls and approvals must not repeat in a session, after a resume either.
  */
-export type Adapter = (start: AgentStart, host: AgentHost) => Agent
+export type Adapter<Options = undefined> = (start: AgentStart, host: AgentHost, options: Options) => Agent
 
 /** What the server knows of an agent, without loading its adapter. */
 export interface AgentDefinition extends AgentInfo {
   /** The URL of a module whose default export is the Adapter. */
   adapter: string
+  /** Plain data for the adapter, such as the program to run. */
+  options?: unknown
   /** Whether the user has already trusted this folder in the agent itself. */
   trusts?(cwd: string, env: NodeJS.ProcessEnv): Promise<boolean>
 }
