@@ -2,6 +2,7 @@
 // A keeper can be older than its server, so these shapes only grow, like the wire's.
 import { Type, type Static, type TObject } from '@sinclair/typebox'
 import { Answer } from './commands.ts'
+import { Controls, Usage } from './controls.ts'
 import * as events from './events.ts'
 import { DraftDropped, TextDelta } from './frames.ts'
 import { optionalFlag, optionalText, tagged } from './shapes.ts'
@@ -41,8 +42,20 @@ const forLog = <Schema extends TObject>(schema: Schema) =>
     Type.Object({ key: optionalText("The agent's own id for this event. A second event with it is not logged") }),
   ])
 
+const Files = Type.Optional(
+  Type.Array(Type.Object({ mime: Type.String(), base64: Type.String(), name: Type.Optional(Type.String()) }), {
+    description: 'Stored as blobs, and logged as `attachments`',
+  }),
+)
+
 export const AgentEvent = Type.Union([
-  tagged('ready', 'Once, when the agent has started. It gets no command before', { canSteer: Type.Boolean() }),
+  tagged('ready', 'Once, when the agent has started. It gets no command before', { controls: Controls }),
+  tagged('controls', 'What it supports has changed', { controls: Controls }),
+  tagged('configured', 'The mode or model has changed by itself, or as part of an answer', {
+    mode: Type.Optional(Type.String()),
+    model: Type.Optional(Type.String()),
+  }),
+  tagged('usage', '`costUsd` is what was spent since the last report', Usage.properties),
   tagged('identified', 'The id by which the conversation can be resumed, as soon as it can', {
     agentSessionId: Type.String(),
   }),
@@ -56,7 +69,7 @@ export const AgentEvent = Type.Union([
   forLog(events.Thinking),
   forLog(events.Retracted),
   forLog(events.ToolCall),
-  forLog(events.ToolResult),
+  Type.Composite([Type.Omit(forLog(events.ToolResult), ['attachments']), Type.Object({ files: Files })]),
   forLog(events.Notice),
   Type.Composite([
     Type.Omit(events.ApprovalRequest, ['pos', 'ts', 'full', 'stamp']),

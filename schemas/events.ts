@@ -86,13 +86,16 @@ export const ToolResult = logged('tool_result', 'What the call with this id gave
   name: Type.String(),
   output: Type.String(),
   isError: Type.Optional(Type.Boolean()),
+  attachments: Type.Optional(Type.Array(Attachment)),
 })
 
 export const ApprovalRequest = logged('approval_request', 'The agent waits for an `answer`', {
   id: Type.String(),
   kind: oneOf(['tool', 'question', 'plan']),
   name: Type.String(),
-  input: Type.Unknown(),
+  input: Type.Unknown({
+    description: 'For a `question`, `{questions: Question[]}`; for a `plan`, `{plan}` in Markdown',
+  }),
   callId: optionalText('The `tool_call` that it is about'),
   options: Type.Array(ApprovalOption),
   stamp: Type.Optional(Stamp),

@@ -1,4 +1,5 @@
 import { Type, type Static } from '@sinclair/typebox'
+import { Controls } from './controls.ts'
 import { LoggedEvent } from './events.ts'
 import { MAX_PAGE_BYTES } from './limits.ts'
 import { Session } from './session.ts'
@@ -29,7 +30,7 @@ export const AgentInfo = Type.Object(
     name: Type.String(),
     label: Type.String(),
     description: Type.String(),
-    modes: Type.Array(Type.String(), { description: 'What `configure` accepts as `mode`' }),
+    controls: Controls,
   },
   { title: 'AgentInfo' },
 )
@@ -50,6 +51,8 @@ export const NewSession = Type.Object(
   {
     agent: Type.String({ maxLength: 200 }),
     cwd: Type.String({ maxLength: 4096, description: "An absolute path on the server's machine" }),
+    mode: Type.Optional(Type.String({ maxLength: 200 })),
+    model: Type.Optional(Type.String({ maxLength: 200 })),
     trust: optionalFlag("Whether agents may load this folder's own hooks and settings. Remembered for the folder"),
   },
   { title: 'NewSession' },

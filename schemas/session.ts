@@ -1,4 +1,5 @@
 import { Type, type Static } from '@sinclair/typebox'
+import { Usage } from './controls.ts'
 import { oneOf, optionalText, time } from './shapes.ts'
 
 export const Session = Type.Object(
@@ -18,6 +19,9 @@ export const Session = Type.Object(
     archived: Type.Boolean(),
     mode: optionalText('The permission mode, if one was chosen'),
     model: optionalText('The model, if one was chosen'),
+    usage: Type.Optional(Usage),
+    background: Type.Optional(Type.Integer({ description: 'How many background tasks run, if any do' })),
+    agentSessionId: optionalText("The agent's own id for the conversation"),
     problem: Type.Optional(
       Type.Object(
         { code: Type.String(), message: Type.String() },

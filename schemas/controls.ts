@@ -1,0 +1,52 @@
+import { Type, type Static } from '@sinclair/typebox'
+import { optionalText } from './shapes.ts'
+
+export const Choice = Type.Object(
+  { id: Type.String(), label: Type.String(), description: Type.Optional(Type.String()) },
+  { title: 'Choice' },
+)
+export type Choice = Static<typeof Choice>
+
+export const Controls = Type.Object(
+  {
+    steer: Type.Boolean({ description: 'A message can join a running turn' }),
+    modes: Type.Array(Choice, { description: 'What `configure` accepts as `mode`. The first is the default' }),
+    models: Type.Array(Choice, { description: 'What to offer as `model`. The first is the default' }),
+    commands: Type.Array(
+      Type.Object(
+        {
+          name: Type.String({ description: 'Without the slash' }),
+          description: Type.String(),
+          hint: optionalText('What may follow it'),
+        },
+        { title: 'SlashCommand' },
+      ),
+    ),
+  },
+  { title: 'Controls', description: 'What an agent supports' },
+)
+export type Controls = Static<typeof Controls>
+
+export const Usage = Type.Object(
+  {
+    costUsd: Type.Optional(Type.Number({ description: "The whole session's cost, as the agent estimates it" })),
+    contextTokens: Type.Optional(Type.Integer()),
+    contextLimit: Type.Optional(Type.Integer()),
+  },
+  { title: 'Usage' },
+)
+export type Usage = Static<typeof Usage>
+
+export const Question = Type.Object(
+  {
+    question: Type.String(),
+    header: optionalText('A short name for it'),
+    options: Type.Array(Type.Object({ label: Type.String(), description: Type.Optional(Type.String()) })),
+    multiSelect: Type.Optional(Type.Boolean()),
+  },
+  { title: 'Question', description: 'Answered with the label of an option or with free text; a list if `multiSelect`' },
+)
+export type Question = Static<typeof Question>
+
+export const QuestionInput = Type.Object({ questions: Type.Array(Question) }, { title: 'QuestionInput' })
+export type QuestionInput = Static<typeof QuestionInput>

@@ -1,0 +1,55 @@
+import { Type, type Static } from '@sinclair/typebox'
+import { optionalText } from './shapes.ts'
+
+export const FolderQuery = Type.Object({
+  path: Type.Optional(Type.String({ maxLength: 4096, description: 'An absolute path; the home folder by default' })),
+  agent: Type.Optional(Type.String({ maxLength: 200, description: "Counts this agent's own trust in `trusted`" })),
+})
+
+export const Folder = Type.Object(
+  {
+    path: Type.String(),
+    parent: optionalText('Left out at the root'),
+    folders: Type.Array(Type.Object({ name: Type.String(), path: Type.String() }), {
+      description: 'The folders in it, by name: the first 2,000, hidden ones last',
+    }),
+    trusted: Type.Optional(
+      Type.Boolean({ description: 'Whether its own hooks and settings may be loaded. Left out if nobody has said' }),
+    ),
+  },
+  { title: 'Folder' },
+)
+export type Folder = Static<typeof Folder>
+
+export const RecentFolders = Type.Object(
+  {
+    folders: Type.Array(
+      Type.Object(
+        {
+          path: Type.String(),
+          agent: Type.String(),
+          mode: Type.Optional(Type.String()),
+          model: Type.Optional(Type.String()),
+        },
+        { title: 'RecentFolder', description: 'A folder, with what was last chosen for it' },
+      ),
+    ),
+  },
+  { title: 'RecentFolders' },
+)
+export type RecentFolders = Static<typeof RecentFolders>
+
+export const PublicUrl = Type.Object({ url: Type.String({ maxLength: 2048 }) }, { title: 'PublicUrl' })
+export type PublicUrl = Static<typeof PublicUrl>
+
+export const Addresses = Type.Object(
+  {
+    port: Type.Integer(),
+    publicUrl: Type.Optional(Type.String()),
+    phoneUrl: optionalText('An address that another device can reach, if there is one'),
+    lanOpen: Type.Boolean({ description: 'The server listens on more than loopback' }),
+    lanUrls: Type.Array(Type.String(), { description: 'What its addresses on the local network are, or would be' }),
+  },
+  { title: 'Addresses' },
+)
+export type Addresses = Static<typeof Addresses>
