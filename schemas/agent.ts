@@ -17,6 +17,7 @@ export const AgentStart = Type.Object({
 export type AgentStart = Static<typeof AgentStart>
 
 const MessageId = Type.String()
+const Key = optionalText("The agent's own id for this event. A second event with it is not logged")
 
 export const AgentCommand = Type.Union([
   tagged('prompt', 'A message. It ends as `taken` or `returned`. During a turn, it is a steer', {
@@ -37,10 +38,7 @@ export const AgentCommand = Type.Union([
 export type AgentCommand = Static<typeof AgentCommand>
 
 const forLog = <Schema extends TObject>(schema: Schema) =>
-  Type.Composite([
-    Type.Omit(schema, ['pos', 'ts', 'full']),
-    Type.Object({ key: optionalText("The agent's own id for this event. A second event with it is not logged") }),
-  ])
+  Type.Composite([Type.Omit(schema, ['pos', 'ts', 'full']), Type.Object({ key: Key })])
 
 const Files = Type.Optional(
   Type.Array(Type.Object({ mime: Type.String(), base64: Type.String(), name: Type.Optional(Type.String()) }), {
@@ -59,7 +57,10 @@ export const AgentEvent = Type.Union([
   tagged('identified', 'The id by which the conversation can be resumed, as soon as it can', {
     agentSessionId: Type.String(),
   }),
-  tagged('taken', 'The agent reads this prompt now. Outside a turn, that starts one', { messageId: MessageId }),
+  tagged('taken', 'The agent reads this prompt now. Outside a turn, that starts one', {
+    messageId: MessageId,
+    key: Key,
+  }),
   tagged('returned', 'The agent has not read this prompt and never will', { messageId: MessageId }),
   tagged('turn_start', 'The agent began a turn. It means nothing during one', {}),
   forLog(events.TurnEnd),
