@@ -1,0 +1,197 @@
+import type { Device, DeviceList, Paired, PairingCode } from '../../schemas/access.ts'
+import type { Controls } from '../../schemas/controls.ts'
+import type { Ack } from '../../schemas/frames.ts'
+import type { BlobInfo, NewSession, ServerInfo } from '../../schemas/http.ts'
+import { PING_INTERVAL_MS } from '../../schemas/limits.ts'
+import type { Addresses, Folder, RecentFolders } from '../../schemas/machine.ts'
+import type { Session } from '../../schemas/session.ts'
+import { Cache, type CacheLimits } from './cache.ts'
+import { Conversation, type OpenOptions } from './conversation.ts'
+import type { Parts } from './feed.ts'
+import { exchange, HoldfastError, parseJson, sessionPath } from './http.ts'
+import type { Bytes, Endpoint, RequestOptions } from './http.ts'
+import { Observable, type Schedule } from './observable.ts'
+import { Outbox, type NewCommand } from './outbox.ts'
+import type { Outgoing, Upload } from './outgoing.ts'
+import { host, ignore, type FetchResponse, type Host, type Timing } from './platform.ts'
+import { Remote } from './remote.ts'
+import { SessionWatcher } from './session-list.ts'
+import { Socket, type SocketOptions } from './socket.ts'
+import { memoryStore, Shelf, type Store } from './store.ts'
+
+export interface ServerOptions {
+  /** It may have a sub-path. */
+  url: string
+  fetch?: (url: string, init: never) => Promise<FetchResponse>
+  timing?: Partial<Timing>
+}
+
+export interface ClientOptions extends ServerOptions {
+  token: string
+  /** Node 20 has none: pass the `ws` package's. */
+  WebSocket?: new (url: string, protocols: string[]) => object
+  store?: Store
+  /** Keeps this server's keys apart from another's in one store. The URL by default. */
+  namespace?: string
+  cache?: Partial<CacheLimits>
+  /** Decides when listeners are told of a batch. A microtask by default. */
+  schedule?: Schedule
+}
+
+export interface ClientView {
+  /** The token no longer works. The outbox is kept for when the device is paired again. */
+  unpaired: boolean
+  /** How many messages, of all sessions, the server does not have. */
+  unsent: number
+  /** Every session's commands that wait or were refused. */
+  outbox: Outgoing[]
+  /** When the server last answered, to within ten seconds. It persists. */
+  lastSeen: number | undefined
+  /** The devices that got a token while this client was connected. */
+  addedDevices: Device[]
+}
+
+const TIMING: Timing = {
+  connect: 5000,
+  silence: PING_INTERVAL_MS * 2.5,
+  reply: 15_000,
+  grace: 3000,
+  retryMin: 250,
+  retryMax: 10_000,
+}
+
+function endpointOf({ url, fetch, timing }: ServerOptions, token?: string): Endpoint {
+  if (!/^https?:\/\/[^/?#\s][^?#\s]*$/i.test(url))
+    throw new HoldfastError('bad_url', `"${url}" is not a server's address, such as https://example.com/holdfast.`)
+  const send = (fetch as Host['fetch'] | undefined) ?? host.fetch
+  return { url: url.replace(/\/+$/, ''), token, fetch: send, timing: { ...TIMING, ...timing } }
+}
+
+/** Redeems a pairing code for this device's token. */
+export async function pair({ code, name, ...server }: ServerOptions & { code: string; name: string }): Promise<Paired> {
+  return parseJson((await exchange(endpointOf(server), 'POST', '/v1/pair', { body: { code, name } })).data) as Paired
+}
+
+/** One device's link to one server. */
+export class Client extends Observable<ClientView> {
+  readonly url: string
+  #parts: Parts
+
+  constructor(options: ClientOptions) {
+    const { schedule = (run) => host.queueMicrotask(run), store = memoryStore() } = options
+    super(schedule)
+    const WebSocket = (options.WebSocket as Host['WebSocket']) ?? host.WebSocket
+    const remote = new Remote(endpointOf(options, options.token), WebSocket)
+    const shelf = new Shelf(store, options.namespace ?? remote.url)
+    const outbox = new Outbox(remote, shelf)
+    const cache = new Cache(shelf, { sessions: 50, size: 512 * 1024, ...options.cache })
+    this.url = remote.url
+    this.#parts = { remote, shelf, outbox, cache, schedule }
+
+    outbox.listeners.add(() => this.changed())
+    remote.onConnected = () => outbox.hurry()
+    remote.onChange = () => {
+      if (remote.ended) void outbox.flush()
+      else shelf.set('lastSeen', remote.lastSeen).catch(ignore)
+      this.changed()
+    }
+    shelf.get<number>('lastSeen').then((lastSeen) => {
+      remote.lastSeen ??= lastSeen
+      this.changed()
+    }, ignore)
+    void outbox.flush()
+  }
+
+  protected build(): ClientView {
+    const { ended, lastSeen, addedDevices } = this.#parts.remote
+    const outbox = this.#parts.outbox.list.entries
+    const unsent = outbox.filter(({ command }) => command.type === 'send').length
+    return { unpaired: ended?.connection === 'unpaired', unsent, outbox, lastSeen, addedDevices }
+  }
+
+  /** Shows the device's copy at once, then catches up and stays current until it is closed. */
+  open(sessionId: string, options?: OpenOptions): Conversation {
+    return new Conversation(this.#parts, sessionId, options)
+  }
+
+  watchSessions({ archived = false } = {}): SessionWatcher {
+    return new SessionWatcher(this.#parts, archived)
+  }
+
+  /** Puts a command in the outbox of a session, which need not be open. */
+  command(sessionId: string, command: NewCommand, files?: Upload[]): Promise<Ack> {
+    return this.#parts.outbox.add(sessionId, command, files)
+  }
+
+  /** Sends a refused message again. */
+  retry(id: string): Promise<Ack> {
+    return this.#parts.outbox.retry(id)
+  }
+
+  /** Takes a message out of the outbox. One that is already on its way may still arrive. */
+  discard(id: string) {
+    this.#parts.outbox.discard(id)
+  }
+
+  /** Any route, with this device's token. Resolves with the response's JSON. */
+  request<Result = unknown>(method: string, path: string, options?: RequestOptions): Promise<Result> {
+    return this.#parts.remote.request(method, path, options)
+  }
+
+  /** Any route whose response is not JSON. */
+  download(path: string, options?: RequestOptions): Promise<Bytes> {
+    return this.#parts.remote.download('GET', path, options)
+  }
+
+  /** Any socket, with this device's token. It reconnects by itself. */
+  socket<Frame = { type: string }>(options: SocketOptions<Frame>): Socket<Frame> {
+    return new Socket(this.#parts.remote, options)
+  }
+
+  server = () => this.request<ServerInfo>('GET', '/v1/server')
+  createSession = (body: NewSession) => this.request<Session>('POST', '/v1/sessions', { body })
+  session = (id: string) => this.request<Session>('GET', sessionPath(id))
+  controls = (id: string) => this.request<Controls>('GET', sessionPath(id, '/controls'))
+  upload = (id: string, bytes: Bytes) => this.request<BlobInfo>('POST', sessionPath(id, '/blobs'), { bytes })
+  blob = (id: string, blob: string) => this.download(sessionPath(id, `/blobs/${encodeURIComponent(blob)}`))
+  folder = (query: { path?: string; agent?: string } = {}) => this.request<Folder>('GET', '/v1/folders', { query })
+  recentFolders = () => this.request<RecentFolders>('GET', '/v1/recent-folders')
+  addresses = () => this.request<Addresses>('GET', '/v1/addresses')
+  setPublicUrl = (url: string) => this.request('PUT', '/v1/public-url', { body: { url } })
+  createPairingCode = () => this.request<PairingCode>('POST', '/v1/pairing-codes')
+  devices = () => this.request<DeviceList>('GET', '/v1/devices')
+  revokeDevice = (id: string) => this.request<void>('DELETE', `/v1/devices/${encodeURIComponent(id)}`)
+
+  /** Also drops the device's copy of it, and what was still to be sent to it. */
+  async deleteSession(id: string): Promise<void> {
+    await this.request('DELETE', sessionPath(id))
+    for (const entry of this.view.outbox) if (entry.sessionId === id) this.discard(entry.id)
+    await this.#parts.cache.forget(id)
+  }
+
+  /** Call it when the page becomes visible or the network returns. */
+  wake() {
+    for (const socket of this.#parts.remote.sockets) socket.wake()
+    this.#parts.outbox.wake()
+  }
+
+  /** Ends every socket, request and timer. Resolves once the cache and the outbox are in the store. */
+  async close(): Promise<void> {
+    const { remote, outbox, shelf } = this.#parts
+    remote.end('closed')
+    await outbox.list.settled()
+    await shelf.settled()
+  }
+
+  /** Revokes this device's token and wipes what it stored. False if the server could not be told. */
+  async unpair(): Promise<boolean> {
+    const revoked = await this.revokeDevice('current').then(
+      () => true,
+      () => this.view.unpaired,
+    )
+    this.#parts.remote.end('unpaired')
+    await this.#parts.shelf.wipe()
+    await this.#parts.outbox.list.sync()
+    return revoked
+  }
+}

@@ -1,0 +1,159 @@
+import type { CommandOf } from '../../schemas/commands.ts'
+import type { LoggedEvent } from '../../schemas/events.ts'
+import type { Ack } from '../../schemas/frames.ts'
+import type { Transcript } from '../../schemas/http.ts'
+import { Feed, type Parts } from './feed.ts'
+import { HoldfastError, sessionPath, type Problem, type Query } from './http.ts'
+import { Observable } from './observable.ts'
+import type { Upload } from './outgoing.ts'
+import { ignore } from './platform.ts'
+import { hasEnded, type Connection } from './socket.ts'
+import { createViewer, type View } from './view.ts'
+
+export interface ConversationView extends View {
+  connection: Connection
+  /** Why it is `offline`, or has ended. */
+  problem: Problem | undefined
+  /** There is nothing to show yet, from the cache or the server. */
+  loading: boolean
+}
+
+export interface OpenOptions {
+  /** How many bytes of history an empty screen asks for. `Infinity` is all that the server replays. */
+  tail?: number
+  /** As `showAt`. */
+  at?: number
+}
+
+export interface SendOptions extends Partial<Pick<CommandOf<'send'>, 'id' | 'delivery' | 'attachments'>> {
+  /** Kept in the outbox, and uploaded before the message is sent. */
+  files?: Upload[]
+}
+
+const PAGE_BYTES = 128 * 1024
+
+/** One open session. Its commands go through the outbox; each resolves with its ack or rejects with its refusal. */
+export class Conversation extends Observable<ConversationView> {
+  readonly id: string
+  #parts: Parts
+  #feed: Feed
+  #viewer = createViewer()
+  #paging = new Map<string, Promise<void>>()
+  /** Counts moves to another place in history, so that a page for the last place is dropped. */
+  #moves = 0
+
+  constructor(parts: Parts, id: string, { tail = PAGE_BYTES, at }: OpenOptions = {}) {
+    super(parts.schedule)
+    this.id = id
+    this.#parts = parts
+    this.#feed = new Feed(parts, id, tail, () => this.changed())
+    if (at !== undefined) this.showAt(at).catch(ignore)
+  }
+
+  protected build(): ConversationView {
+    const { state, socket, sent } = this.#feed
+    const unsent = this.#parts.outbox.list.entries.filter(({ sessionId }) => sessionId === this.id)
+    const connection = socket?.connection ?? 'connecting'
+    return {
+      ...this.#viewer(state, [...sent, ...unsent]),
+      connection,
+      problem: connection === 'connecting' ? undefined : socket?.problem,
+      loading: state.events.length === 0 && (connection === 'connecting' || connection === 'open'),
+    }
+  }
+
+  /** Resolves once the replay is over. Rejects if the connection ends for good before that. */
+  async ready(): Promise<void> {
+    const { live, problem } = await this.until((view) => (view.live || hasEnded(view.connection)) && view)
+    if (!live) throw problem ?? new HoldfastError('closed', 'The conversation was closed.')
+  }
+
+  send(text: string, { files, ...rest }: SendOptions = {}): Promise<Ack> {
+    return this.#parts.outbox.add(this.id, { type: 'send', text, ...rest }, files)
+  }
+
+  answer(
+    approvalId: string,
+    optionId: string,
+    extra: Pick<CommandOf<'answer'>, 'answers' | 'message'> = {},
+  ): Promise<Ack> {
+    const request = this.view.approvals.find(({ event }) => event.id === approvalId)?.event
+    if (request?.full && request.options.find(({ id }) => id === optionId)?.effect !== 'deny')
+      return Promise.reject(new HoldfastError('not_whole', 'Load the whole request before you allow it.'))
+    return this.#parts.outbox.add(this.id, { type: 'answer', approvalId, optionId, ...extra })
+  }
+
+  /** Stop. However late it arrives, it spares a turn that this device had not seen. */
+  interrupt(): Promise<Ack> {
+    const { state, sent } = this.#feed
+    const seen = Math.max(state.cursor?.pos ?? 0, state.session?.head ?? 0, ...sent.map(({ eventPos = 0 }) => eventPos))
+    return this.#parts.outbox.add(this.id, { type: 'interrupt', seen: seen || undefined })
+  }
+
+  cancel(messageId: string): Promise<Ack> {
+    return this.#parts.outbox.add(this.id, { type: 'cancel', messageId })
+  }
+
+  resumeQueue(): Promise<Ack> {
+    return this.#parts.outbox.add(this.id, { type: 'resume_queue' })
+  }
+
+  configure(settings: Omit<CommandOf<'configure'>, 'type' | 'id'>): Promise<Ack> {
+    return this.#parts.outbox.add(this.id, { type: 'configure', ...settings })
+  }
+
+  async loadOlder(bytes = PAGE_BYTES): Promise<void> {
+    const { excerpt, oldest } = this.#feed.state
+    if (this.view.truncated) await this.#page({ before: excerpt?.[0]?.pos ?? oldest, bytes })
+  }
+
+  async loadNewer(bytes = PAGE_BYTES): Promise<void> {
+    const { excerpt } = this.#feed.state
+    if (excerpt) await this.#page({ after: excerpt.at(-1)!.pos, bytes })
+  }
+
+  /** Brings the event at `pos` into `items`: if it is far back, as an excerpt of the history around it. */
+  async showAt(pos: number): Promise<void> {
+    const move = ++this.#moves
+    if (!this.#feed.state.cursor || pos < this.#feed.state.oldest) await this.ready()
+    if (move !== this.#moves) return
+    if (pos >= this.#feed.state.oldest) return this.showLatest()
+    const bytes = PAGE_BYTES / 2
+    await this.#page({ before: pos, bytes }, { after: pos - 1, bytes })
+  }
+
+  showLatest() {
+    this.#moves++
+    this.#feed.apply({ local: 'latest' })
+  }
+
+  /** Fetches a shortened event whole. The view then has it, without `full`. */
+  async loadWhole<Event extends LoggedEvent>(event: Event): Promise<Event> {
+    const { full, ...short } = event
+    if (!full) return event
+    const { epoch } = this.#feed.state
+    const path = sessionPath(this.id, `/blobs/${encodeURIComponent(full.blob)}`)
+    const whole = { ...short, ...(await this.#parts.remote.request<Event>('GET', path)) }
+    if (epoch === this.#feed.state.epoch) this.#feed.apply({ local: 'whole', event: whole })
+    return whole
+  }
+
+  close() {
+    this.#feed.close()
+  }
+
+  /** Asking again for what is on its way, as a scroll handler does, costs nothing. */
+  #page(...queries: Query[]) {
+    const place = () => `${this.#feed.state.epoch} ${this.#moves}`
+    const asked = place()
+    const key = asked + JSON.stringify(queries)
+    const get = (query: Query) =>
+      this.#parts.remote.request<Transcript>('GET', sessionPath(this.id, '/transcript'), { query })
+    const load = async () => {
+      const pages = await Promise.all(queries.map(get)).finally(() => this.#paging.delete(key))
+      if (place() === asked) this.#feed.apply({ local: 'page', events: pages.flatMap(({ events }) => events) })
+    }
+    if (!this.#paging.has(key)) this.#paging.set(key, load())
+    return this.#paging.get(key)
+  }
+}

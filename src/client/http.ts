@@ -1,0 +1,113 @@
+import type { HttpError } from '../../schemas/http.ts'
+import { TOKEN_HEADER } from '../../schemas/transport.ts'
+import { host, replyTime, Timer, type Aborter, type Host, type Timing } from './platform.ts'
+
+export interface Problem {
+  code: string
+  message: string
+}
+
+/** Has the server's `code`, or one of the library's: `unreachable`, `bad_response`, `closed`, `discarded`, … */
+export class HoldfastError extends Error implements Problem {
+  override name = 'HoldfastError'
+  code: string
+  /** The same request may work later. */
+  retry: boolean
+  status: number | undefined
+
+  constructor(code: string, message: string, { retry = false, status }: { retry?: boolean; status?: number } = {}) {
+    super(message)
+    this.code = code
+    this.retry = retry
+    this.status = status
+  }
+}
+
+export const unreachable = (url: string) =>
+  new HoldfastError('unreachable', `Cannot reach ${url}. Check the connection, and that Holdfast runs there.`, {
+    retry: true,
+  })
+
+export type Query = Record<string, string | number | boolean | undefined>
+
+export interface RequestOptions {
+  query?: Query
+  /** Sent as JSON. */
+  body?: unknown
+  /** Sent as they are, instead of `body`. */
+  bytes?: Bytes
+  /** Milliseconds until the response must begin. */
+  timeout?: number
+  /** An `AbortController` to cancel it with. */
+  aborter?: Aborter
+}
+
+export interface Bytes {
+  data: Uint8Array
+  mime: string
+}
+
+export interface Endpoint {
+  /** With no slash at its end. */
+  url: string
+  token?: string
+  fetch: Host['fetch']
+  timing: Timing
+}
+
+export const sessionPath = (id: string, rest = '') => `/v1/sessions/${encodeURIComponent(id)}${rest}`
+
+export function withQuery(path: string, query: Query = {}) {
+  const pairs = Object.entries(query).flatMap(([name, value]) =>
+    value === undefined ? [] : `${name}=${encodeURIComponent(String(value).toWellFormed())}`,
+  )
+  return pairs.length > 0 ? `${path}?${pairs.join('&')}` : path
+}
+
+export function parseJson(data: Uint8Array): unknown {
+  try {
+    return data.length > 0 ? JSON.parse(new host.TextDecoder().decode(data)) : undefined
+  } catch {
+    const message = 'Something other than Holdfast answered. Check the address, and any proxy in front of it.'
+    throw new HoldfastError('bad_response', message, { retry: true })
+  }
+}
+
+function refusal(status: number, data: Uint8Array) {
+  let body: Partial<HttpError> | undefined
+  try {
+    body = parseJson(data) as typeof body
+  } catch {
+    // A proxy's error page: its status is all there is to tell.
+  }
+  if (typeof body?.code === 'string' && body.message)
+    return new HoldfastError(body.code, body.message, { status, retry: body.retry ?? status >= 500 })
+  const message = `The server, or a proxy in front of it, answered with HTTP status ${status}.`
+  return new HoldfastError('bad_response', message, { status, retry: status !== 413 })
+}
+
+export async function exchange(endpoint: Endpoint, method: string, path: string, options: RequestOptions = {}) {
+  const { url, token, fetch, timing } = endpoint
+  const { bytes, aborter = new host.AbortController() } = options
+  const body = bytes?.data ?? (options.body === undefined ? undefined : JSON.stringify(options.body))
+  const headers: Record<string, string> = {}
+  if (token) headers[TOKEN_HEADER] = token
+  if (body !== undefined) headers['content-type'] = bytes?.mime ?? 'application/json'
+
+  const timer = new Timer()
+  timer.set(options.timeout ?? replyTime(timing, body?.length ?? 0), () => aborter.abort())
+  let response, data
+  try {
+    // A redirect would carry the token's header to wherever it points.
+    const init = { method, headers, body, signal: aborter.signal, redirect: 'manual' }
+    response = await fetch(url + withQuery(path, options.query), init)
+    timer.set(replyTime(timing, Number(response.headers.get('content-length') ?? 1e6)), () => aborter.abort())
+    data = new Uint8Array(await response.arrayBuffer())
+  } catch {
+    throw unreachable(url)
+  } finally {
+    timer.clear()
+  }
+  if (!response.ok) throw refusal(response.status, data)
+  return { data, mime: response.headers.get('content-type') ?? '' }
+}

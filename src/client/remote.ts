@@ -1,0 +1,84 @@
+import type { Device } from '../../schemas/access.ts'
+import type { ListFrame } from '../../schemas/frames.ts'
+import { exchange, HoldfastError, parseJson, type Endpoint, type Problem, type RequestOptions } from './http.ts'
+import { host, ignore, type Aborter, type Host, type Timing } from './platform.ts'
+
+type Ending = 'unpaired' | 'closed'
+
+const endings = {
+  unpaired: () => new HoldfastError('unauthorized', 'This device is not paired, or was revoked. Pair it again.'),
+  closed: () => new HoldfastError('closed', 'The client was closed.'),
+}
+
+/** One server as this device reaches it: what all of a client's requests and sockets share. */
+export class Remote implements Endpoint {
+  url: string
+  token: string | undefined
+  fetch: Host['fetch']
+  timing: Timing
+  WebSocket: Host['WebSocket']
+  sockets = new Set<{ wake(): void; close(connection: Ending, problem: Problem): void }>()
+  ended: { connection: Ending; problem: HoldfastError } | undefined
+  lastSeen: number | undefined
+  addedDevices: Device[] = []
+  onChange = ignore
+  /** A socket has opened, so whatever waits for the server can go. */
+  onConnected = ignore
+  #requests = new Set<Aborter>()
+
+  constructor(endpoint: Endpoint, WebSocket: Host['WebSocket']) {
+    this.url = endpoint.url
+    this.token = endpoint.token
+    this.fetch = endpoint.fetch
+    this.timing = endpoint.timing
+    this.WebSocket = WebSocket
+  }
+
+  async download(method: string, path: string, options: RequestOptions = {}) {
+    if (this.ended) throw this.ended.problem
+    const { aborter = new host.AbortController() } = options
+    this.#requests.add(aborter)
+    try {
+      const response = await exchange(this, method, path, { ...options, aborter })
+      this.heard()
+      return response
+    } catch (error) {
+      throw this.#explain(error as HoldfastError)
+    } finally {
+      this.#requests.delete(aborter)
+    }
+  }
+
+  async request<Result>(method: string, path: string, options?: RequestOptions) {
+    return parseJson((await this.download(method, path, options)).data) as Result
+  }
+
+  connected() {
+    this.heard()
+    this.onConnected()
+  }
+
+  heard(frame?: { type: string }) {
+    const known = frame as ListFrame | undefined
+    // Every socket announces a new device.
+    if (known?.type === 'device_added' && !this.addedDevices.some(({ id }) => id === known.device.id))
+      this.addedDevices = [...this.addedDevices, known.device]
+    else if (Math.abs(Date.now() - (this.lastSeen ?? 0)) < 10_000) return
+    this.lastSeen = Date.now()
+    this.onChange()
+  }
+
+  end(connection: Ending) {
+    if (this.ended) return
+    const problem = endings[connection]()
+    this.ended = { connection, problem }
+    for (const socket of this.sockets) socket.close(connection, problem)
+    for (const request of this.#requests) request.abort()
+    this.onChange()
+  }
+
+  #explain(error: HoldfastError) {
+    if (error.code === 'unauthorized') this.end('unpaired')
+    return this.ended?.problem ?? error
+  }
+}

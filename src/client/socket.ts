@@ -1,0 +1,169 @@
+import { CLOSE_CODES, SUBPROTOCOL, TOKEN_SUBPROTOCOL_PREFIX } from '../../schemas/transport.ts'
+import { HoldfastError, unreachable, withQuery, type Problem, type Query } from './http.ts'
+import { backoff, ignore, Timer, type RawSocket } from './platform.ts'
+import type { Remote } from './remote.ts'
+
+/** `connecting` covers a short drop too. After `unpaired`, `gone` and `closed`, nothing more is tried. */
+export type Connection = 'connecting' | 'open' | 'offline' | 'unpaired' | 'gone' | 'closed'
+
+export const hasEnded = (connection: Connection) => ['unpaired', 'gone', 'closed'].includes(connection)
+
+export interface SocketOptions<Frame> {
+  path: string
+  /** Asked before each attempt. */
+  query?: () => Query
+  /** What to `GET` to learn why a connect failed, which browsers hide. */
+  probe?: string
+  onFrame: (frame: Frame) => void
+  /** Each `open` is a new connection. */
+  onChange?: (connection: Connection, problem?: Problem) => void
+}
+
+/** The one place where bytes from a socket become frames. What is not a frame is ignored, as an unknown type is. */
+function decode(data: unknown): { type: string } | undefined {
+  try {
+    const frame = JSON.parse(data as string)
+    return typeof frame?.type === 'string' ? frame : undefined
+  } catch {
+    return undefined
+  }
+}
+
+/** A socket that reconnects until it is closed, or the server says not to. */
+export class Socket<Frame = { type: string }> {
+  connection: Connection = 'connecting'
+  problem: Problem | undefined
+  #remote: Remote
+  #options: SocketOptions<Frame>
+  #raw: RawSocket | undefined
+  #failures = 0
+  #probing = false
+  /** Runs out on a connect that hangs, on silence, or when it is time to try again. */
+  #timer = new Timer()
+  #grace = new Timer()
+
+  constructor(remote: Remote, options: SocketOptions<Frame>) {
+    this.#remote = remote
+    this.#options = options
+    remote.sockets.add(this)
+    // Not at once, so that no callback runs before the caller holds the socket.
+    void Promise.resolve().then(() => this.wake())
+  }
+
+  /** False if it is not open. Nothing is buffered. */
+  send(frame: object): boolean {
+    if (this.connection === 'open') this.#raw?.send(JSON.stringify(frame))
+    return this.connection === 'open'
+  }
+
+  /** Connects afresh, now: after a sleep a socket can look open and be dead. */
+  wake() {
+    if (this.#remote.ended) return this.close(this.#remote.ended.connection, this.#remote.ended.problem)
+    if (hasEnded(this.connection)) return
+    this.#failures = 0
+    this.#drop()
+    this.#connect()
+  }
+
+  /** Gives up this connection, and tries again after a pause. */
+  reconnect() {
+    if (hasEnded(this.connection)) return
+    this.#timer.set(backoff(this.#remote.timing, this.#failures++), () => this.#connect())
+    this.#drop()
+  }
+
+  close(connection: Connection = 'closed', problem?: Problem) {
+    if (hasEnded(this.connection)) return
+    this.#release()
+    this.#timer.clear()
+    this.#grace.clear()
+    this.#remote.sockets.delete(this)
+    this.#set(connection, problem)
+  }
+
+  #connect() {
+    if (hasEnded(this.connection)) return
+    const { url, token, timing, WebSocket } = this.#remote
+    const address = url.replace(/^http/i, 'ws') + withQuery(this.#options.path, this.#options.query?.())
+    let raw
+    try {
+      if (!WebSocket) throw new Error('there is no global WebSocket. Pass the `ws` package as the option `WebSocket`')
+      raw = this.#raw = new WebSocket(address, [SUBPROTOCOL, TOKEN_SUBPROTOCOL_PREFIX + token])
+    } catch (error) {
+      return this.close('closed', new HoldfastError('no_socket', `Cannot open a socket: ${(error as Error).message}`))
+    }
+    const listen = () => this.#timer.set(timing.silence, () => this.reconnect())
+    this.#timer.set(timing.connect, () => this.#failed())
+    raw.binaryType = 'arraybuffer'
+    raw.onerror = ignore
+    raw.onopen = () => {
+      listen()
+      this.#grace.clear()
+      this.#set('open')
+      this.#remote.connected()
+    }
+    raw.onmessage = ({ data }) => {
+      listen()
+      this.#failures = 0
+      const frame = decode(data)
+      this.#remote.heard(frame)
+      if (frame) this.#options.onFrame(frame as Frame)
+    }
+    raw.onclose = ({ code, reason }) => {
+      const problem = (name: string, message: string) => new HoldfastError(name, message)
+      if (code === CLOSE_CODES.revoked) this.#remote.end('unpaired')
+      else if (code === CLOSE_CODES.sessionDeleted)
+        this.close('gone', problem('session_not_found', 'This session was deleted.'))
+      else if (code >= 4400 && code <= 4499)
+        this.close('closed', problem('refused', reason || `The server closed the connection with code ${code}.`))
+      else if (this.connection === 'open') this.reconnect()
+      else this.#failed()
+    }
+  }
+
+  #failed() {
+    this.reconnect()
+    if (!this.#probing) void this.#probe()
+  }
+
+  async #probe() {
+    this.#probing = true
+    const { url, timing } = this.#remote
+    const problem = await this.#remote
+      .request('GET', this.#options.probe ?? '/v1/server', { timeout: timing.connect })
+      .then(
+        () => new HoldfastError('no_socket', `${url} answers, but not on a socket. A proxy must pass WebSockets on.`),
+        (error: HoldfastError) => error,
+      )
+    this.#probing = false
+    if (problem.code === 'session_not_found') this.close('gone', problem)
+    else if (this.connection === 'offline') this.#set('offline', problem)
+    else if (this.connection === 'connecting') this.problem = problem
+  }
+
+  #drop() {
+    this.#release()
+    if (this.connection === 'offline') return
+    if (!this.#grace.pending)
+      this.#grace.set(this.#remote.timing.grace, () =>
+        this.#set('offline', this.problem ?? unreachable(this.#remote.url)),
+      )
+    if (this.connection === 'open') this.#set('connecting')
+  }
+
+  #release() {
+    const raw = this.#raw
+    if (!raw) return
+    this.#raw = undefined
+    raw.onopen = raw.onmessage = raw.onclose = null
+    if (raw.terminate) raw.terminate()
+    else raw.close()
+  }
+
+  #set(connection: Connection, problem?: Problem) {
+    if (connection === this.connection && problem?.message === this.problem?.message) return
+    this.connection = connection
+    this.problem = problem
+    this.#options.onChange?.(connection, problem)
+  }
+}

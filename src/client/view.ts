@@ -1,0 +1,101 @@
+import type { EventOf, LoggedEvent } from '../../schemas/events.ts'
+import type { Session } from '../../schemas/session.ts'
+import { fold, messageKey, reuse, type ApprovalItem, type Folded, type Item } from './items.ts'
+import type { Outgoing, OutgoingMessage } from './outgoing.ts'
+import { merge, type Draft, type State } from './reducer.ts'
+
+export interface QueuedMessage {
+  key: string
+  event: EventOf<'message_queued'>
+  /** This device's `cancel` is on its way. */
+  cancelling: boolean
+}
+
+/** Shown in this order: `items`, `drafts`, `queue`, `outbox`. What has not changed keeps its identity. */
+export interface View {
+  items: Item[]
+  drafts: Draft[]
+  queue: QueuedMessage[]
+  /** This device's messages that are not in the log yet. */
+  outbox: OutgoingMessage[]
+  /** The open approvals, which are in `items` too. */
+  approvals: ApprovalItem[]
+  /** The raw events by `pos`, with pins and unknown types. */
+  events: LoggedEvent[]
+  /** The newest `pos` that is here. */
+  head: number
+  /** Older events are left out: `loadOlder`. */
+  truncated: boolean
+  /** `items` is an excerpt of the past: `loadNewer` or `showLatest`. */
+  hasNewer: boolean
+  session: Session | undefined
+  running: boolean
+  /** Stop was pressed, here or elsewhere, and the turn has not ended. */
+  stopping: boolean
+  live: boolean
+}
+
+/** Remembers its last result, and works again only when one of its inputs is another value. */
+function memo<Result>() {
+  let last: { inputs: unknown[]; result: Result } | undefined
+  return (inputs: unknown[], work: (previous?: Result) => Result) => {
+    if (!last || reuse(inputs, last.inputs) !== last.inputs) last = { inputs, result: work(last?.result) }
+    return last.result
+  }
+}
+
+/** Makes the function from a state to its view. What it remembers changes only which objects are reused. */
+export function createViewer(): (state: State, outgoing?: Outgoing[]) => View {
+  const folds = memo<Folded>()
+  const excerpts = memo<Item[]>()
+  const queues = memo<QueuedMessage[]>()
+  const outboxes = memo<OutgoingMessage[]>()
+
+  return (state, outgoing = []) => {
+    const { events, excerpt, whole, live, running, session } = state
+    const head = state.cursor?.pos ?? 0
+    const unseen = outgoing.filter(({ eventPos }) => eventPos === undefined || eventPos > head)
+    const commands = unseen.map(({ command }) => command)
+    const answering = commands.flatMap((command) => (command.type === 'answer' ? command.approvalId : []))
+    const cancelling = commands.flatMap((command) => (command.type === 'cancel' ? command.messageId : []))
+    const messages = unseen.filter((entry): entry is OutgoingMessage => entry.command.type === 'send')
+    const background = Boolean(session?.background)
+
+    const folded = folds([events, excerpt, whole, live, running, background, ...answering], (previous) =>
+      fold(excerpt ? merge(events, excerpt) : events, { whole, live, running, background, answering }, previous),
+    )
+    const items = excerpts([folded.items, excerpt], () =>
+      excerpt ? folded.items.filter(({ pos }) => pos >= excerpt[0]!.pos && pos <= excerpt.at(-1)!.pos) : folded.items,
+    )
+    const queue = queues([state.queue, whole, ...cancelling], () =>
+      state.queue.map((event) => ({
+        key: messageKey(event.id),
+        event: (whole[event.pos] as typeof event | undefined) ?? event,
+        cancelling: cancelling.includes(event.id),
+      })),
+    )
+    const outbox = outboxes([events, ...messages], (previous) => {
+      const logged = (id: string) =>
+        events.some((event) => (event.type === 'user_message' || event.type === 'message_queued') && event.id === id)
+      return reuse(
+        messages.filter(({ id }) => !logged(id)),
+        previous,
+      )
+    })
+    return {
+      items,
+      drafts: state.drafts,
+      queue,
+      outbox,
+      approvals: folded.approvals,
+      events,
+      head,
+      truncated: excerpt ? excerpt[0]!.pos > 1 : state.truncated,
+      hasNewer: excerpt !== undefined,
+      session,
+      running,
+      stopping: running && (session?.status === 'stopping' || commands.some(({ type }) => type === 'interrupt')),
+      live,
+    }
+  }
+}
