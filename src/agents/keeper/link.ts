@@ -1,0 +1,195 @@
+import type { ChildProcess } from 'node:child_process'
+import type { Socket } from 'node:net'
+import { setTimeout as sleep } from 'node:timers/promises'
+import type { AgentLink, AgentOutput } from '../../../plugins/session-lifecycle/runner.ts'
+import type { AgentCommand } from '../../../schemas/agent.ts'
+import type { FromKeeper, KeeperRecord, ToKeeper } from '../../../schemas/keeper.ts'
+import { connectToKeeper, isFrozen } from './connect.ts'
+import { readRecord, trimLog, type KeeperFiles } from './files.ts'
+import { lineSplitter, toLine } from './lines.ts'
+import { keeperRuns, reap } from './processes.ts'
+import { addToBatch, readRemains, type Exited } from './remains.ts'
+
+/** How long a running keeper may go without listening, and stay silent when it is told to stop. */
+const PATIENCE_MS = { listen: 30_000, release: 15_000, kill: 3000 }
+
+export interface LinkOptions {
+  files: KeeperFiles
+  /** This server's build. */
+  build: string
+  /** Where to pick up, for a keeper that is found rather than started. */
+  after?: number
+  /** The keeper, if this server started it. */
+  child?: ChildProcess
+  /** Why there is no keeper, if it could not be started. */
+  failure?: Exited
+}
+
+/** The server's end of a keeper: the socket for as long as the keeper lives, then its journal. */
+export class KeeperLink implements AgentLink {
+  readonly output: AsyncIterable<AgentOutput>
+  readonly #options: LinkOptions
+  /** Sent again on each connection. The keeper drops those that it has seen. */
+  readonly #unhanded = new Map<string, AgentCommand>()
+  #record?: KeeperRecord
+  #socket?: Socket
+  #delivered: number
+  #confirmed: number
+  #owesDrafts: boolean
+  #stop?: 'release' | 'kill'
+  #exited = false
+  #detached = false
+
+  constructor(options: LinkOptions) {
+    this.#options = options
+    this.#delivered = this.#confirmed = options.after ?? 0
+    this.#owesDrafts = options.after !== undefined
+    options.child?.on('error', (error) => (options.failure ??= startFailure(error.message)))
+    // Commands go out whether or not anyone reads yet.
+    this.output = this.#read(this.#connect())
+  }
+
+  get outdated() {
+    return this.#record !== undefined && this.#record.build !== this.#options.build
+  }
+
+  send(id: string, command: AgentCommand) {
+    this.#unhanded.set(id, command)
+    this.#write({ type: 'command', id, command })
+  }
+
+  confirm(seq: number) {
+    if (seq <= this.#confirmed) return
+    this.#confirmed = seq
+    this.#write({ type: 'confirm', seq })
+  }
+
+  release() {
+    this.#stop ??= 'release'
+    void this.#sendStop()
+  }
+
+  kill() {
+    this.#stop = 'kill'
+    void this.#sendStop()
+  }
+
+  detach() {
+    this.#detached = true
+    this.#socket?.destroy()
+  }
+
+  #write(message: ToKeeper) {
+    if (this.#socket?.writable) this.#socket.write(toLine(message))
+  }
+
+  async #sendStop() {
+    if (!this.#stop || !this.#record || !this.#socket?.writable) return
+    this.#write({ type: this.#stop })
+    // Should this fail, the reaping at the output's end reports it.
+    if (await isFrozen(this.#record, PATIENCE_MS[this.#stop])) await this.#reap().catch(() => {})
+  }
+
+  async #reap() {
+    await reap(this.#options.files)
+    this.#options.child?.kill('SIGKILL')
+  }
+
+  /** Resolves with nothing once the keeper is gone. One that runs but does not listen yet is waited for. */
+  async #connect() {
+    const deadline = performance.now() + PATIENCE_MS.listen
+    while (!this.#detached && !this.#options.failure) {
+      try {
+        this.#record ??= readRecord(this.#options.files)
+        this.#socket = await connectToKeeper(this.#record, this.#confirmed)
+      } catch {
+        if (this.#stop === 'kill' || performance.now() > deadline || !(await this.#keeperRuns())) return
+        await sleep(this.#options.child ? 5 : 50)
+        continue
+      }
+      if (this.#detached) return void this.#socket.destroy()
+      this.#write({ type: 'confirm', seq: this.#confirmed })
+      for (const [id, command] of this.#unhanded) this.#write({ type: 'command', id, command })
+      void this.#sendStop()
+      return this.#socket
+    }
+  }
+
+  async #keeperRuns() {
+    const { child, files } = this.#options
+    if (child) return child.exitCode === null && child.signalCode === null
+    // Failing to look is no proof of death.
+    return keeperRuns(files).catch(() => true)
+  }
+
+  async *#read(connecting: Promise<Socket | undefined>) {
+    try {
+      for (let socket = await connecting; socket; socket = await this.#connect()) {
+        const split = lineSplitter()
+        for await (const chunk of chunksOf(socket)) {
+          if (this.#detached) return
+          const batch = this.#toBatch(split(chunk))
+          if (batch) yield batch
+        }
+        // A keeper that drops each connection must not make this spin.
+        if (!this.#detached) await sleep(5)
+      }
+      if (!this.#detached) yield* this.#readRemains()
+    } finally {
+      this.detach()
+    }
+  }
+
+  #toBatch(lines: string[]) {
+    const batch: AgentOutput = { seq: this.#delivered, events: [], handed: [] }
+    for (const line of lines) {
+      const message = JSON.parse(line) as FromKeeper
+      if (message.type === 'welcome') {
+        batch.seq = Math.max(batch.seq, message.seq)
+        if (this.#owesDrafts) batch.drafts = message.drafts
+        this.#owesDrafts = false
+      } else if (message.seq > batch.seq) addToBatch(batch, message)
+    }
+    if (batch.seq === this.#delivered && !batch.drafts) return
+    this.#delivered = batch.seq
+    this.#exited ||= batch.events.at(-1)?.type === 'exited'
+    for (const id of batch.handed) this.#unhanded.delete(id)
+    return batch
+  }
+
+  async *#readRemains() {
+    await this.#reap()
+    const death = this.#exited || this.#stop ? undefined : this.#death()
+    const { batches, drafts } = await readRemains(this.#options.files, this.#delivered, death)
+    if (this.#owesDrafts) batches[0]!.drafts = drafts
+    for (const batch of batches) {
+      if (this.#detached) return
+      if (batch.drafts || batch.seq > this.#delivered) yield batch
+    }
+  }
+
+  #death(): Exited {
+    const { child, failure, files } = this.#options
+    if (failure) return failure
+    const cause =
+      child?.signalCode ?? (child?.exitCode ? `exit code ${child.exitCode}` : 'killed, or the machine restarted')
+    const log = trimLog(files)
+    const text = `The agent's keeper process died (${cause}). Send a message to resume.`
+    return { type: 'exited', code: 'keeper_died', text: log ? `${text}\nIts last output:\n${log}` : text }
+  }
+}
+
+export const startFailure = (cause: string): Exited => ({
+  type: 'exited',
+  code: 'start_failed',
+  text: `The agent could not be started: ${cause}`,
+})
+
+/** Each chunk is all that has arrived, and the socket reads ahead only as far as its own small buffer. */
+async function* chunksOf(socket: Socket) {
+  try {
+    yield* socket as AsyncIterable<Buffer>
+  } catch {
+    // A broken connection is followed by a new one, or by the journal.
+  }
+}
