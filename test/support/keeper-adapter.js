@@ -25,7 +25,8 @@ export default function puppet(start, host, options = {}) {
       const script = '/usr/bin/env -i /bin/sleep 600 & printf "%s\\n%s\\n" $$ $! >> pids; wait'
       spawn('/bin/sh', ['-c', script], { cwd: start.cwd, detached: true, stdio: 'ignore' })
     },
-    node: (args) => void spawn(process.execPath, args, { cwd: start.cwd, detached: true, stdio: 'inherit' }),
+    node: (args) =>
+      note('node', spawn(process.execPath, args, { cwd: start.cwd, detached: true, stdio: 'inherit' }).pid),
     log: (text) => console.error(text),
     freeze() {
       note('frozen', '')

@@ -18,11 +18,11 @@ export const prompt = (messageId, ...steps) => ({ type: 'prompt', messageId, tex
 export const delta = (id, text, more) => ({ type: 'text_delta', id, kind: 'assistant_text', text, ...more })
 export const turnEnd = { type: 'turn_end', reason: 'done' }
 
-/** A zombie counts as gone: in a container, nobody may be there to collect it. */
+/** A process with no memory left counts as gone: in a container, nobody may be there to collect a zombie. */
 export function isAlive(pid) {
   try {
     if (process.platform !== 'linux') return process.kill(pid, 0)
-    return !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'utf8'))
+    return readFileSync(`/proc/${pid}/statm`, 'utf8')[0] !== '0'
   } catch {
     return false
   }

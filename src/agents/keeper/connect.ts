@@ -19,7 +19,8 @@ export async function isFrozen(record: KeeperRecord, patienceMs: number) {
   const frozen = await new Promise<boolean>((resolve) => {
     socket.once('data', () => resolve(false))
     socket.once('close', () => resolve(false))
-    socket.setTimeout(patienceMs, () => resolve(true)).unref()
+    // If it was this process that stalled, the answer is waiting and gets read first.
+    socket.setTimeout(patienceMs, () => setImmediate(resolve, true)).unref()
   })
   socket.destroy()
   return frozen

@@ -64,30 +64,31 @@ async function list() {
 }
 
 /** The keeper's processes, each unmarked one after its parent. The walk stops at another keeper's mark. */
-async function processesOf(files: KeeperFiles, spared: number[]) {
-  const all = (await list()).filter(({ pid }) => !spared.includes(pid))
+function processesOf(files: KeeperFiles, all: Listed[]) {
   const ours = all.filter(({ mark }) => mark === files.record)
   for (const { pid } of ours) ours.push(...all.filter(({ parent, mark }) => parent === pid && !mark))
   return ours.filter(({ pid }) => pid !== process.pid)
 }
 
 export async function keeperRuns(files: KeeperFiles) {
-  return (await processesOf(files, [])).some(({ command }) => command?.includes(`main.js ${files.record}`))
+  return processesOf(files, await list()).some(({ command }) => command?.includes(`main.js ${files.record}`))
 }
 
 /** Ends every process of a keeper but the caller, those given, and any server that has asked to be spared. */
 export async function reap(files: KeeperFiles, spared: number[] = []) {
-  const servers = readOrEmpty(files.spared).split('\n').map(Number)
+  const exempt = new Set([...spared, ...readOrEmpty(files.spared).split('\n').map(Number)])
+  const signalled = new Set<number>()
   for (const deadline = performance.now() + REAP_TIMEOUT_MS; performance.now() < deadline; await sleep(5)) {
-    let signalled = false
+    const all = (await list()).filter(({ pid }) => !exempt.has(pid))
     // Children first: one with no mark is known only while its parent lives.
-    for (const { pid } of (await processesOf(files, [...spared, ...servers])).reverse()) {
+    for (const { pid } of processesOf(files, all).reverse()) {
       try {
-        signalled = process.kill(pid, 'SIGKILL')
+        process.kill(pid, 'SIGKILL')
+        signalled.add(pid)
       } catch {
         // It has ended already, or runs as another user.
       }
     }
-    if (!signalled) return
+    if (!all.some(({ pid }) => signalled.has(pid))) return
   }
 }
