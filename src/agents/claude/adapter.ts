@@ -1,0 +1,133 @@
+import type { PermissionMode } from '@anthropic-ai/claude-agent-sdk/core'
+import type { AgentCommand, AgentEvent } from '../../../schemas/agent.ts'
+import type { Adapter } from '../adapter.ts'
+import { Approvals } from './approvals.ts'
+import { commandsOf, CONTROLS, modelsOf } from './controls.ts'
+import type { ClaudeOptions } from './definition.ts'
+import { notice, notResumed } from './notices.ts'
+import { cannotRun, modelOption, Program } from './program.ts'
+import { userMessage } from './prompt.ts'
+import { Reader } from './reader.ts'
+
+const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error))
+
+const adapter: Adapter<ClaudeOptions | undefined> = (start, host, { path } = {}) => {
+  let program: Program | undefined
+  let closing = false
+  let exited = false
+  let commands = Promise.resolve()
+  let model = start.model ?? 'default'
+
+  function emit(event: AgentEvent) {
+    if (exited) return
+    exited = event.type === 'exited'
+    if (event.type === 'configured') model = event.model ?? model
+    host.emit(event)
+  }
+
+  const reader = new Reader(emit, start.mode)
+  const approvals = new Approvals(emit, reader.translator, start.trusted)
+
+  /** Resolves when Claude Code is ready for a prompt. */
+  async function launch(resume?: string): Promise<Program> {
+    program = new Program({ ...start, resume, path, canUseTool: approvals.ask, room: () => host.room() })
+    try {
+      const { models, commands } = await program.query.initializationResult()
+      reader.controls = { ...CONTROLS, models: modelsOf(models), commands: commandsOf(commands) }
+    } catch (error) {
+      if (!resume || closing || !program.gaveUp) throw error
+      // Only if it starts without the conversation was the conversation at fault.
+      const fresh = await launch()
+      emit(notResumed(resume, messageOf(error)))
+      return fresh
+    }
+    if (resume) learnCost(program)
+    else reader.meter.spent = 0
+    return program
+  }
+
+  /** Without an answer, the first turn after a resume goes uncounted. */
+  function learnCost({ query }: Program) {
+    query.usage_EXPERIMENTAL_MAY_CHANGE_DO_NOT_RELY_ON_THIS_API_YET({ skipBehaviors: true }).then(
+      ({ session }) => (reader.meter.spent ??= session.total_cost_usd),
+      () => {},
+    )
+  }
+
+  async function run() {
+    let failure: unknown
+    try {
+      const { query } = await launch(start.resume)
+      emit({ type: 'ready', controls: reader.controls })
+      for await (const message of query) reader.read(message)
+    } catch (error) {
+      failure = error
+    }
+    await program?.close()
+    reader.turns.returnAll()
+    emit({ type: 'exited', ...(program?.explain(failure) ?? cannotRun(messageOf(failure))) })
+  }
+
+  function refused(what: string, error: unknown) {
+    if (!closing) emit(notice('error', 'not_configured', `Claude Code did not change ${what}: ${messageOf(error)}`))
+  }
+
+  function configure({ query }: Program, change: { mode?: string; model?: string }) {
+    if (change.mode) {
+      query.setPermissionMode(change.mode as PermissionMode).catch((error) => {
+        refused('the mode', error)
+        emit({ type: 'configured', mode: reader.mode })
+      })
+    }
+    if (change.model) {
+      query.setModel(modelOption(change.model)).then(
+        () => (model = change.model ?? model),
+        (error) => {
+          refused('the model', error)
+          emit({ type: 'configured', model })
+        },
+      )
+    }
+  }
+
+  /** Writes in the order of the commands. It never waits for a reply, which a full keeper would hold up. */
+  function inOrder(write: (program: Program) => unknown) {
+    commands = commands.then(async () => void (program && (await write(program))))
+  }
+
+  // A request fails when the process has gone, which `exited` reports.
+  const ignore = () => {}
+
+  function handle(command: AgentCommand) {
+    switch (command.type) {
+      case 'prompt': {
+        const uuid = reader.turns.handOver(command.messageId)
+        return inOrder(async (program) => program.send(await userMessage(command, uuid)))
+      }
+      case 'withdraw': {
+        const uuid = reader.turns.uuidOf(command.messageId)
+        return inOrder(({ query }) => uuid && void query.cancelAsyncMessage(uuid).catch(ignore))
+      }
+      case 'answer':
+        return inOrder(() => approvals.answer(command))
+      case 'interrupt':
+        return inOrder(({ query }) => {
+          query.interrupt({ cancelQueued: true }).catch(ignore)
+          approvals.refuseAll()
+        })
+      case 'configure':
+        return inOrder((program) => configure(program, command))
+    }
+  }
+
+  void run()
+  return {
+    handle,
+    async close() {
+      closing = true
+      await program?.close()
+    },
+  }
+}
+
+export default adapter

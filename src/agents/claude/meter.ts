@@ -1,0 +1,22 @@
+import type { SDKAssistantMessage, SDKResultMessage } from '@anthropic-ai/claude-agent-sdk/core'
+import type { Usage } from '../../../schemas/controls.ts'
+
+/** Cost and context use. */
+export class Meter {
+  /** Claude Code's running total at the last report. It outlasts a resume, and is unknown until it has been asked for. */
+  spent?: number
+  contextTokens?: number
+  model = ''
+
+  count({ message: { model, usage }, parent_tool_use_id }: SDKAssistantMessage) {
+    if (parent_tool_use_id || model === '<synthetic>') return
+    const cached = (usage.cache_read_input_tokens ?? 0) + (usage.cache_creation_input_tokens ?? 0)
+    this.contextTokens = usage.input_tokens + cached + usage.output_tokens
+  }
+
+  report({ total_cost_usd: total, modelUsage }: SDKResultMessage): Usage {
+    const costUsd = Math.max(0, total - (this.spent ?? total))
+    this.spent = total
+    return { costUsd, contextTokens: this.contextTokens, contextLimit: modelUsage[this.model]?.contextWindow }
+  }
+}

@@ -1,0 +1,135 @@
+import { spawn, type ChildProcess } from 'node:child_process'
+import { statSync } from 'node:fs'
+import { Readable } from 'node:stream'
+import {
+  query,
+  type CanUseTool,
+  type PermissionMode,
+  type Query,
+  type SDKUserMessage,
+  type SpawnedProcess,
+  type SpawnOptions,
+} from '@anthropic-ai/claude-agent-sdk/core'
+import type { AgentStart } from '../../../schemas/agent.ts'
+import type { AgentHost } from '../adapter.ts'
+
+/** With what the SDK implements but does not declare. */
+type FullQuery = Query & {
+  interrupt(options: { cancelQueued: boolean }): Promise<unknown>
+  cancelAsyncMessage(uuid: string): Promise<boolean>
+}
+
+interface Launch extends AgentStart {
+  path?: string
+  canUseTool: CanUseTool
+  room: AgentHost['room']
+}
+
+const STDERR_KEPT = 2000
+
+/** Leaves the choice to the user's settings. */
+export const modelOption = (model?: string) => (model === 'default' ? undefined : model)
+
+/** One Claude Code process. */
+export class Program {
+  readonly query: FullQuery
+  readonly #launch: Launch
+  #child?: ChildProcess
+  #gone = Promise.resolve()
+  #spawnError?: Error
+  #stderr = ''
+  #deliver!: (delivery: { message: SDKUserMessage; written: () => void }) => void
+
+  constructor(launch: Launch) {
+    this.#launch = launch
+    const { CLAUDECODE: _, ...env } = process.env
+    this.query = query({
+      prompt: this.#input(this.#nextDelivery()),
+      options: {
+        cwd: launch.cwd,
+        env: { ...env, CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS: '1' },
+        resume: launch.resume,
+        model: modelOption(launch.model),
+        permissionMode: (launch.mode ?? 'default') as PermissionMode,
+        // A folder's settings can run hooks at once, and there is no trust dialog here.
+        settingSources: launch.trusted ? ['user', 'project', 'local'] : ['user'],
+        systemPrompt: { type: 'preset', preset: 'claude_code' },
+        extraArgs: { 'thinking-display': 'summarized' },
+        includePartialMessages: true,
+        forwardSubagentText: true,
+        canUseTool: launch.canUseTool,
+        pathToClaudeCodeExecutable: launch.path,
+        spawnClaudeCodeProcess: (options) => this.#spawn(options),
+      },
+    }) as FullQuery
+  }
+
+  /** One at a time. Resolves once it is written: until then, a control request would overtake it. */
+  send(message: SDKUserMessage) {
+    return new Promise<void>((written) => this.#deliver({ message, written }))
+  }
+
+  async close() {
+    this.#child?.kill('SIGTERM')
+    this.query.close()
+    await this.#gone
+  }
+
+  /** Whether it ran and chose to exit, as opposed to being killed or never starting. */
+  get gaveUp() {
+    return !this.#spawnError && typeof this.#child?.exitCode === 'number' && this.#child.exitCode < 128
+  }
+
+  /** Why it is gone, for the user. */
+  explain(error: unknown) {
+    const { cwd, path = 'the one that came with Holdfast' } = this.#launch
+    if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) {
+      return { code: 'folder_missing', text: `The folder ${cwd} is gone. Restore it, or start a session elsewhere.` }
+    }
+    if (this.#spawnError) return cannotRun(`${path}: ${this.#spawnError.message}`)
+    const cause = this.#stderr.trim() || (error instanceof Error ? error.message : 'It gave no reason.')
+    return { code: 'agent_exited', text: `Claude Code exited. Send a message to start it again.\n${cause}` }
+  }
+
+  #nextDelivery() {
+    return new Promise<{ message: SDKUserMessage; written: () => void }>((resolve) => (this.#deliver = resolve))
+  }
+
+  async *#input(first: Promise<{ message: SDKUserMessage; written: () => void }>) {
+    for (let next = first; ;) {
+      const { message, written } = await next
+      next = this.#nextDelivery()
+      yield message
+      written()
+    }
+  }
+
+  #spawn({ command, args, cwd, env }: SpawnOptions): SpawnedProcess {
+    const child = (this.#child = spawn(command, args, { cwd, env }))
+    this.#gone = new Promise((resolve) => {
+      child.once('exit', () => resolve())
+      child.on('error', (error) => {
+        this.#spawnError = error
+        resolve()
+      })
+    })
+    child.stderr.setEncoding('utf8').on('data', (text: string) => {
+      this.#stderr = (this.#stderr + text).slice(-STDERR_KEPT)
+    })
+    // The SDK queues all that it can read, so the only place to hold Claude Code back is before it.
+    child.stdout = Readable.from(paced(child.stdout, this.#launch.room), { objectMode: false })
+    return child
+  }
+}
+
+export const cannotRun = (cause: string) => ({
+  code: 'program_missing',
+  text: `Claude Code could not be run (${cause}). Install it, and give its path to \`holdfast serve --claude-path\`.`,
+})
+
+async function* paced(output: Readable, room: AgentHost['room']) {
+  for await (const chunk of output) {
+    await room()
+    yield chunk
+  }
+}

@@ -1,0 +1,137 @@
+import type { SDKAssistantMessage, SDKMessage, SDKResultMessage } from '@anthropic-ai/claude-agent-sdk/core'
+import type { Controls } from '../../../schemas/controls.ts'
+import type { AgentHost } from '../adapter.ts'
+import { commandsOf, CONTROLS } from './controls.ts'
+import { Drafts } from './drafts.ts'
+import { Meter } from './meter.ts'
+import { notice, retrying, usageLimit } from './notices.ts'
+import { Translator, type Row } from './translate.ts'
+import { Turns, type CommandLifecycle } from './turns.ts'
+
+type SystemMessage = Extract<SDKMessage, { type: 'system' }>
+type AssistantMessage = SDKAssistantMessage & { local_command_run?: { command: string; args: string } }
+
+/** Follows a live Claude Code: its transcript through the translator, and its state here. */
+export class Reader {
+  readonly translator = new Translator()
+  readonly meter = new Meter()
+  readonly turns: Turns
+  controls: Controls = CONTROLS
+  readonly #emit: AgentHost['emit']
+  readonly #drafts: Drafts
+  mode: string
+  #sessionId?: string
+  #tasks = new Map<string, string>()
+  #limitStatus = 'allowed'
+  #errorShown = false
+
+  constructor(emit: AgentHost['emit'], mode = 'default') {
+    this.#emit = emit
+    this.mode = mode
+    this.turns = new Turns(emit)
+    this.#drafts = new Drafts(emit)
+  }
+
+  read(message: SDKMessage | CommandLifecycle) {
+    switch (message.type) {
+      case 'command_lifecycle':
+        return this.turns.follow(message)
+      case 'stream_event':
+        return message.parent_tool_use_id ? undefined : this.#drafts.stream(message)
+      case 'assistant':
+        return this.#assistant(message)
+      case 'user':
+        return this.#log(message)
+      case 'system':
+        return this.#system(message)
+      case 'result':
+        return this.#result(message)
+      case 'conversation_reset':
+        this.meter.contextTokens = this.meter.spent = 0
+        return this.#emit({
+          ...notice('info', 'cleared', 'The context was cleared: Claude no longer remembers the messages above.'),
+          key: message.uuid,
+        })
+      case 'rate_limit_event': {
+        const { status } = message.rate_limit_info
+        if (status !== 'allowed' && status !== this.#limitStatus) this.#emit(usageLimit(message.rate_limit_info))
+        this.#limitStatus = status
+      }
+    }
+  }
+
+  #log(message: SDKMessage) {
+    const row = message as Row
+    this.#drafts.finish(row.uuid, this.translator.translate(row))
+  }
+
+  #assistant(message: AssistantMessage) {
+    this.#drafts.retract(message.supersedes)
+    this.meter.count(message)
+    this.#errorShown ||= Boolean(message.error && !message.parent_tool_use_id)
+    const [block] = message.message.content
+    const run = message.local_command_run
+    if (run?.command === 'model' && block?.type === 'text' && block.text.startsWith('Set model to ')) {
+      this.#emit({ type: 'configured', model: run.args })
+    }
+    this.#log(message)
+  }
+
+  #system(message: SystemMessage) {
+    switch (message.subtype) {
+      case 'init':
+        this.turns.begin()
+        this.meter.model = message.model
+        if (message.session_id !== this.#sessionId) {
+          this.#sessionId = message.session_id
+          this.#emit({ type: 'identified', agentSessionId: message.session_id })
+        }
+        return
+      case 'status':
+        if (message.permissionMode && message.permissionMode !== this.mode) {
+          this.mode = message.permissionMode
+          this.#emit({ type: 'configured', mode: this.mode })
+        }
+        return
+      case 'session_state_changed':
+        // A turn ends at its result, because a background subagent holds off `idle`. This is for one stopped too early to have any.
+        if (message.state === 'idle') this.turns.end('interrupted')
+        return
+      case 'commands_changed':
+        this.controls = { ...this.controls, commands: commandsOf(message.commands) }
+        return this.#emit({ type: 'controls', controls: this.controls })
+      case 'api_retry':
+        if (message.attempt === 1) this.#emit(retrying(message))
+        return
+      case 'background_tasks_changed':
+        this.#tasks = new Map(
+          message.tasks.filter((task) => !task.ambient).map((task) => [task.task_id, task.description]),
+        )
+        return this.#emit({ type: 'background', count: this.#tasks.size })
+      case 'task_notification': {
+        const task = this.#tasks.get(message.task_id)
+        if (task === undefined) return
+        const level = message.status === 'failed' ? 'warning' : 'info'
+        return this.#emit(notice(level, 'background_task', `Background task ${message.status}: ${task}`))
+      }
+      case 'compact_boundary':
+        this.meter.contextTokens = message.compact_metadata.post_tokens
+        break
+      case 'model_refusal_fallback':
+        this.#drafts.retract(message.retracted_message_uuids)
+    }
+    this.#log(message)
+  }
+
+  #result(result: SDKResultMessage) {
+    const reason = result.terminal_reason?.startsWith('aborted') ? 'interrupted' : result.is_error ? 'error' : 'done'
+    if (reason === 'error' && !this.#errorShown) {
+      const cause = result.subtype === 'success' ? result.result : result.errors.join('\n')
+      this.#emit(notice('error', result.terminal_reason ?? result.subtype, `The turn failed. ${cause}`))
+    }
+    this.#errorShown = false
+    this.#drafts.endTurn()
+    this.#emit({ type: 'usage', ...this.meter.report(result) })
+    this.turns.end(reason)
+  }
+}

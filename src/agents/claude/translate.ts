@@ -1,0 +1,154 @@
+// Turns what Claude Code says into events, with no I/O. A live message and its row in a session file have the same
+// uuid, so they give the same keys.
+import { stripVTControlCharacters } from 'node:util'
+import type { AgentEvent } from '../../../schemas/agent.ts'
+import { apiError, notice } from './notices.ts'
+
+interface Block {
+  type: string
+  text?: string
+  thinking?: string
+  id?: string
+  name?: string
+  input?: unknown
+  tool_use_id?: string
+  tool_name?: string
+  content?: Content
+  is_error?: boolean
+  source?: { type: string; media_type?: string; data?: string }
+}
+type Content = string | Block[]
+
+/** The fields that are read here. Where a file spells one differently, both are listed. */
+export interface Row {
+  type: string
+  subtype?: string
+  uuid: string
+  parent_tool_use_id?: string | null
+  message?: { model?: string; content?: Content }
+  content?: string
+  level?: string
+  error?: string
+  isApiErrorMessage?: boolean
+  aborted?: boolean
+  tool_use_result?: unknown
+  toolUseResult?: unknown
+}
+
+export type Translated = Extract<
+  AgentEvent,
+  { type: 'assistant_text' | 'thinking' | 'tool_call' | 'tool_result' | 'notice' }
+>
+
+const blocksOf = (content: Content = []): Block[] =>
+  typeof content === 'string' ? [{ type: 'text', text: content }] : content
+
+const textOf = (content?: Content) =>
+  blocksOf(content)
+    .flatMap((block) => block.text ?? block.tool_name ?? [])
+    .join('\n')
+
+/** Removes what Claude Code adds for the model. The same tags in the middle of a text may be a file's own words. */
+export function stripMarkup(text: string) {
+  let rest = text
+  while (rest.trimEnd().endsWith('</system-reminder>')) {
+    const start = rest.lastIndexOf('<system-reminder>')
+    if (start < 0 || (start > 0 && rest[start - 1] !== '\n')) break
+    rest = rest.slice(0, start).trimEnd()
+  }
+  return /^<(tool_use_error|persisted-output|local-command-std(?:out|err))>(.*)<\/\1>$/s.exec(rest)?.[2] ?? rest
+}
+
+/** Output that only repeats another notice, or fills a gap for the model. */
+const REDUNDANT = /^(?:$|Compacted\b|Set model to |No response requested\.|\(no content\))/
+
+function commandOutput(output: string, id: string): Translated | undefined {
+  const text = stripVTControlCharacters(stripMarkup(output)).trim()
+  if (REDUNDANT.test(text)) return undefined
+  // Reports such as /context are Markdown, and open with a heading.
+  return text.startsWith('#') ? { type: 'assistant_text', id, text } : notice('info', 'command_output', text)
+}
+
+/** A subagent's result is addressed to the model; its structured twin has the report alone. */
+function subagentReport(row: Row) {
+  const result = (row.tool_use_result ?? row.toolUseResult) as
+    | { agentId?: string; status?: string; content?: Content }
+    | null
+    | undefined
+  if (!result?.agentId) return undefined
+  return result.status === 'async_launched' ? 'Started in the background.' : textOf(result.content) || undefined
+}
+
+export class Translator {
+  /** Calls that have no result yet. */
+  readonly #calls = new Map<string, { name: string; parent?: string }>()
+
+  parentOf(callId: string) {
+    return this.#calls.get(callId)?.parent
+  }
+
+  /** The user's own words give no event: the server has logged them. */
+  translate(row: Row): Translated[] {
+    const parent = row.parent_tool_use_id ?? undefined
+    const blocks = row.type === 'system' ? blocksOf(row.content ?? '') : blocksOf(row.message?.content)
+    return blocks.flatMap((block, index) => {
+      const key = index ? `${row.uuid}:${index}` : row.uuid
+      const event = this.#event(row, block, key)
+      return event ? [{ ...event, key, ...(parent && { parent }) }] : []
+    })
+  }
+
+  #event(row: Row, block: Block, id: string): Translated | undefined {
+    if (row.type === 'assistant') return this.#assistant(row, block, id)
+    if (row.type === 'user') return this.#user(row, block, id)
+    if (row.type !== 'system') return undefined
+    switch (row.subtype) {
+      case 'compact_boundary':
+        return notice('info', 'compacted', 'The context was compacted: Claude goes on from a summary of the above.')
+      case 'local_command':
+      case 'local_command_output':
+        return row.content?.startsWith('<command-') ? undefined : commandOutput(row.content ?? '', id)
+      case 'informational':
+      case 'model_refusal_fallback':
+      case 'model_refusal_no_fallback': {
+        const level = row.subtype === 'informational' && row.level !== 'warning' ? 'info' : 'warning'
+        return row.content ? notice(level, row.subtype, stripVTControlCharacters(row.content)) : undefined
+      }
+      default:
+        return undefined
+    }
+  }
+
+  #assistant(row: Row, block: Block, id: string): Translated | undefined {
+    if (block.type === 'tool_use' && block.id && block.name) {
+      this.#calls.set(block.id, { name: block.name, parent: row.parent_tool_use_id ?? undefined })
+      return { type: 'tool_call', id: block.id, name: block.name, input: block.input ?? {} }
+    }
+    const text = block.text ?? block.thinking
+    if (!text?.trim()) return undefined
+    if (row.error || row.isApiErrorMessage) return apiError(row.error ?? 'unknown', text)
+    if (row.message?.model === '<synthetic>') return commandOutput(text, id)
+    const type = block.type === 'thinking' ? 'thinking' : 'assistant_text'
+    return { type, id, text, ...(row.aborted && { partial: true }) }
+  }
+
+  #user(row: Row, block: Block, id: string): Translated | undefined {
+    if (block.text?.startsWith('<local-command-std')) return commandOutput(block.text, id)
+    if (block.type !== 'tool_result' || !block.tool_use_id) return undefined
+    const name = this.#calls.get(block.tool_use_id)?.name ?? 'Tool'
+    this.#calls.delete(block.tool_use_id)
+    const files = blocksOf(block.content).flatMap(({ source }) =>
+      source?.type === 'base64' && source.media_type && source.data
+        ? [{ mime: source.media_type, base64: source.data }]
+        : [],
+    )
+    return {
+      type: 'tool_result',
+      id: block.tool_use_id,
+      name,
+      output: subagentReport(row) ?? stripMarkup(textOf(block.content)),
+      ...(block.is_error && { isError: true }),
+      ...(files.length > 0 && { files }),
+    }
+  }
+}

@@ -1,0 +1,20 @@
+import { existsSync } from 'node:fs'
+import { readFile } from 'node:fs/promises'
+import { homedir } from 'node:os'
+import { dirname, join, resolve } from 'node:path'
+
+interface Config {
+  projects?: Record<string, { hasTrustDialogAccepted?: boolean } | undefined>
+}
+
+/** Whether Claude Code's trust dialog was accepted for this folder, or for one above it in the same repository. */
+export async function trusts(cwd: string, env: NodeJS.ProcessEnv) {
+  const config = await readFile(join(env.CLAUDE_CONFIG_DIR || env.HOME || homedir(), '.claude.json'), 'utf8')
+    .then((text) => JSON.parse(text) as Config | null)
+    .catch(() => null)
+  for (let folder = resolve(cwd); ; folder = dirname(folder)) {
+    if (config?.projects?.[folder]?.hasTrustDialogAccepted === true) return true
+    // A repository cloned into a trusted folder is still someone else's code.
+    if (folder === dirname(folder) || existsSync(join(folder, '.git'))) return false
+  }
+}
