@@ -144,6 +144,6 @@ export async function scriptedModel(t) {
       server.closeAllConnections()
     },
   }
-  t?.teardown(model.close)
+  t?.teardown(() => model.close())
   return model
 }

@@ -15,7 +15,7 @@ const adapter: Adapter<ClaudeOptions | undefined> = (start, host, { path } = {})
   let program: Program | undefined
   let closing = false
   let exited = false
-  let commands = Promise.resolve()
+  let commands: Promise<unknown> = Promise.resolve()
   let model = start.model ?? 'default'
 
   function emit(event: AgentEvent) {
@@ -92,7 +92,7 @@ const adapter: Adapter<ClaudeOptions | undefined> = (start, host, { path } = {})
 
   /** Writes in the order of the commands. It never waits for a reply, which a full keeper would hold up. */
   function inOrder(write: (program: Program) => unknown) {
-    commands = commands.then(async () => void (program && (await write(program))))
+    commands = commands.then(() => program && write(program))
   }
 
   // A request fails when the process has gone, which `exited` reports.

@@ -1,0 +1,62 @@
+import { existsSync, mkdirSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import t from 'tap'
+import { claude } from '#src/agents/claude/definition.js'
+import { stripMarkup } from '#src/agents/claude/translate.js'
+import { tempFolder } from '../support/folders.js'
+import { until } from '../support/wait.js'
+import { setUp, write } from './claude-setup.js'
+
+const hook = (command) => ({ hooks: { UserPromptSubmit: [{ hooks: [{ type: 'command', command }] }] } })
+const mcpServer = (path) => ({ mcpServers: { [path.split('/').at(-1)]: { command: 'touch', args: [path] } } })
+
+for (const trusted of [false, true]) {
+  t.test(
+    `the user's set-up applies, and ${trusted ? "a trusted folder's too" : "not an untrusted folder's"}`,
+    async (t) => {
+      const { cwd, home, config, model, ready } = await setUp(t, { CLAUDECODE: '1', MARKER: 'handed-on' })
+      write(config, 'settings.json', { model: 'sonnet', ...hook(`echo $MARKER > ${home}/user-hook`) })
+      write(config, '.claude.json', mcpServer(join(home, 'user-mcp')))
+      write(config, 'CLAUDE.md', 'USER-MEMORY')
+      write(config, 'commands/greet.md', 'GREETING for $ARGUMENTS')
+      write(cwd, '.claude/settings.json', { enableAllProjectMcpServers: true, ...hook(`touch ${home}/project-hook`) })
+      write(cwd, '.claude/settings.local.json', hook(`touch ${home}/local-hook`))
+      write(cwd, '.mcp.json', mcpServer(join(home, 'project-mcp')))
+      write(cwd, 'CLAUDE.md', 'PROJECT-MEMORY')
+
+      const agent = await ready({ trusted, model: 'default' })
+      t.ok(agent.events[0].controls.commands.some(({ name }) => name === 'greet'))
+      await agent.turn('/greet Ada')
+      const sent = JSON.stringify(model.requests[0].messages)
+      t.match(sent, 'GREETING for Ada')
+      t.match(sent, 'USER-MEMORY')
+      t.match(model.requests[0].model, 'sonnet')
+      t.equal(readFileSync(join(home, 'user-hook'), 'utf8'), 'handed-on\n')
+      await until(() => existsSync(join(home, trusted ? 'project-mcp' : 'user-mcp')))
+
+      t.equal(sent.includes('PROJECT-MEMORY'), trusted)
+      for (const sign of ['project-hook', 'local-hook', 'project-mcp'])
+        t.equal(existsSync(join(home, sign)), trusted, sign)
+    },
+  )
+}
+
+t.test("trust is read from Claude Code's own record", async (t) => {
+  const [home, config, work] = [tempFolder(), tempFolder(), tempFolder()]
+  const { trusts } = claude({})
+  mkdirSync(join(work, 'clone/.git'), { recursive: true })
+  t.equal(await trusts(work, { HOME: home }), false)
+  write(home, '.claude.json', { projects: { [work]: { hasTrustDialogAccepted: true } } })
+  t.equal(await trusts(work, { HOME: home }), true)
+  t.equal(await trusts(join(work, 'src'), { HOME: home }), true)
+  t.equal(await trusts(`${work}-other`, { HOME: home }), false)
+  t.equal(await trusts(join(work, 'clone/src'), { HOME: home }), false)
+  write(config, '.claude.json', '{"projects": {')
+  t.equal(await trusts(work, { HOME: home, CLAUDE_CONFIG_DIR: config }), false)
+})
+
+t.test('reminders for the model are stripped, and the same tags in a file are kept', async (t) => {
+  t.equal(stripMarkup('out\n\n<system-reminder>\na\n</system-reminder>\n<system-reminder>b</system-reminder>\n'), 'out')
+  const file = '1\tconst tag = <system-reminder>a</system-reminder>'
+  t.equal(stripMarkup(file), file)
+})
