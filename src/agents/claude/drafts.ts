@@ -3,19 +3,15 @@ import type { SDKPartialAssistantMessage } from '@anthropic-ai/claude-agent-sdk/
 import type { AgentHost } from '../adapter.ts'
 import type { Translated } from './translate.ts'
 
-/** With the field that the SDK sends but does not declare. */
-type StreamMessage = SDKPartialAssistantMessage & { abandoned_blocks?: { from_block_index: number } }
-
 interface Draft {
   id: string
   kind: 'assistant_text' | 'thinking'
-  finished?: boolean
 }
 
 /** Follows the main conversation's stream, so that each draft is replaced or dropped, and each block can be retracted. */
 export class Drafts {
   readonly #emit: AgentHost['emit']
-  /** The blocks of the model's current reply, by index. */
+  /** The unfinished blocks of the model's current reply, by index. */
   readonly #blocks = new Map<number, Draft>()
   /** The ids that this turn's messages were logged under, by uuid. */
   readonly #logged = new Map<string, string[]>()
@@ -24,9 +20,10 @@ export class Drafts {
     this.#emit = emit
   }
 
-  stream({ event, abandoned_blocks }: StreamMessage) {
+  stream({ event }: SDKPartialAssistantMessage) {
     if (event.type === 'message_start' || event.type === 'message_stop') {
-      this.#endReply(abandoned_blocks?.from_block_index)
+      for (const { id } of this.#blocks.values()) this.#emit({ type: 'draft_dropped', id })
+      this.#blocks.clear()
     } else if (event.type === 'content_block_delta') {
       if (event.delta.type === 'text_delta') this.#append(event.index, 'assistant_text', event.delta.text)
       if (event.delta.type === 'thinking_delta') this.#append(event.index, 'thinking', event.delta.thinking)
@@ -37,10 +34,10 @@ export class Drafts {
   finish(uuid: string, events: Translated[]) {
     const ids = []
     for (const event of events) {
-      const draft = [...this.#blocks.values()].findLast(({ kind, finished }) => kind === event.type && !finished)
+      const draft = [...this.#blocks].findLast(([, { kind }]) => kind === event.type)
       if (draft && 'id' in event && !event.parent) {
-        draft.finished = true
-        event.id = draft.id
+        this.#blocks.delete(draft[0])
+        event.id = draft[1].id
       }
       if ('id' in event) ids.push(event.id)
       this.#emit(event)
@@ -65,16 +62,5 @@ export class Drafts {
     const draft = this.#blocks.get(index) ?? { id: randomUUID(), kind }
     this.#blocks.set(index, draft)
     this.#emit({ type: 'text_delta', id: draft.id, kind, text })
-  }
-
-  #endReply(abandonedFrom = Infinity) {
-    const abandoned = new Set<string>()
-    for (const [index, { id, finished }] of this.#blocks) {
-      if (!finished) this.#emit({ type: 'draft_dropped', id })
-      else if (index >= abandonedFrom) abandoned.add(id)
-    }
-    this.#blocks.clear()
-    if (abandoned.size === 0) return
-    this.retract([...this.#logged].filter(([, ids]) => ids.some((id) => abandoned.has(id))).map(([uuid]) => uuid))
   }
 }

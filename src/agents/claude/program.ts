@@ -1,5 +1,4 @@
 import { spawn, type ChildProcess } from 'node:child_process'
-import { statSync } from 'node:fs'
 import { Readable } from 'node:stream'
 import {
   query,
@@ -25,6 +24,11 @@ interface Launch extends AgentStart {
   room: AgentHost['room']
 }
 
+interface Delivery {
+  message: SDKUserMessage
+  written: () => void
+}
+
 const STDERR_KEPT = 2000
 
 /** Leaves the choice to the user's settings. */
@@ -38,7 +42,7 @@ export class Program {
   #gone = Promise.resolve()
   #spawnError?: Error
   #stderr = ''
-  #deliver!: (delivery: { message: SDKUserMessage; written: () => void }) => void
+  #deliver!: (delivery: Delivery) => void
 
   constructor(launch: Launch) {
     this.#launch = launch
@@ -82,20 +86,17 @@ export class Program {
 
   /** Why it is gone, for the user. */
   explain(error: unknown) {
-    const { cwd, path = 'the one that came with Holdfast' } = this.#launch
-    if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) {
-      return { code: 'folder_missing', text: `The folder ${cwd} is gone. Restore it, or start a session elsewhere.` }
-    }
+    const { path = 'the one that came with Holdfast' } = this.#launch
     if (this.#spawnError) return cannotRun(`${path}: ${this.#spawnError.message}`)
     const cause = this.#stderr.trim() || (error instanceof Error ? error.message : 'It gave no reason.')
     return { code: 'agent_exited', text: `Claude Code exited. Send a message to start it again.\n${cause}` }
   }
 
   #nextDelivery() {
-    return new Promise<{ message: SDKUserMessage; written: () => void }>((resolve) => (this.#deliver = resolve))
+    return new Promise<Delivery>((resolve) => (this.#deliver = resolve))
   }
 
-  async *#input(first: Promise<{ message: SDKUserMessage; written: () => void }>) {
+  async *#input(first: Promise<Delivery>) {
     for (let next = first; ;) {
       const { message, written } = await next
       next = this.#nextDelivery()

@@ -94,7 +94,7 @@ export class Reader {
         }
         return
       case 'session_state_changed':
-        // A turn ends at its result, because a background subagent holds off `idle`. This is for one stopped too early to have any.
+        // A turn ends at its result, because a background subagent holds off `idle`. This ends one that had no result.
         if (message.state === 'idle') this.turns.end('interrupted')
         return
       case 'commands_changed':
