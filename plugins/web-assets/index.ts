@@ -1,0 +1,38 @@
+import { posix } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import fastifyStatic from '@fastify/static'
+import type { FastifyInstance } from 'fastify'
+import fp from 'fastify-plugin'
+
+const root = fileURLToPath(new URL('../../web', import.meta.url))
+const route = { config: { open: true }, schema: { hide: true } }
+
+/** Files whose names stay the same from one version to the next, so browsers must ask whether they changed. */
+const FIXED_NAMES = [
+  'index.html',
+  'sw.js',
+  'manifest.webmanifest',
+  'licenses.txt',
+  'icon.svg',
+  'icon-192.png',
+  'icon-512.png',
+]
+
+async function webAssets(app: FastifyInstance) {
+  await app.register(fastifyStatic, { root, serve: false, preCompressed: true })
+
+  app.get('/', route, (request, reply) => {
+    // The page's URLs are relative, so a sub-path has to end in a slash.
+    const [path = '/'] = request.originalUrl.split('?')
+    if (!path.endsWith('/')) return reply.redirect(`./${posix.basename(path)}/`)
+    return reply.sendFile('index.html')
+  })
+
+  for (const name of FIXED_NAMES) app.get(`/${name}`, route, (_request, reply) => reply.sendFile(name))
+
+  app.get<{ Params: { name: string } }>('/assets/:name(^[\\w-]+\\.\\w+$)', route, (request, reply) =>
+    reply.sendFile(`assets/${request.params.name}`, { maxAge: '1y', immutable: true }),
+  )
+}
+
+export default fp(webAssets, { name: 'web-assets', encapsulate: true })

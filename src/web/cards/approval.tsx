@@ -1,0 +1,95 @@
+import { Ban, CircleCheck, CircleSlash } from 'lucide-preact'
+import { useMemo } from 'preact/hooks'
+import type { ApprovalItem, EventOf, QuestionInput } from '../../client/index.ts'
+import type { ChatContext } from '../chat/context.ts'
+import { Rest } from '../chat/rest.tsx'
+import { useAction } from '../ui/async.ts'
+import { Fold } from '../ui/fold.tsx'
+import { Failure, Loading } from '../ui/states.tsx'
+import { Decision } from './decision.tsx'
+import { useQuestions } from './questions.tsx'
+import { Subject } from './tool.tsx'
+import { describeTool } from './tools.tsx'
+
+interface Kind {
+  /** The tool that it reads as, whatever the agent calls it. */
+  tool?: string
+  heading?: string
+  reasonPrompt?: string
+  allowed: string
+  denied: string
+}
+
+const TOOL: Kind = { reasonPrompt: 'Tell the agent why (optional)', allowed: 'Allowed', denied: 'Denied' }
+const KINDS: Partial<Record<string, Kind>> = {
+  question: { tool: 'AskUserQuestion', heading: 'The agent asks', allowed: 'Answered', denied: 'Skipped' },
+  plan: { tool: 'ExitPlanMode', heading: 'Go ahead with this plan?', reasonPrompt: 'What should change? (optional)', allowed: 'Approved', denied: 'Sent back' },
+}
+
+function useLook({ cwd }: ChatContext, event: EventOf<'approval_request'>) {
+  const kind = KINDS[event.kind] ?? TOOL
+  return { kind, look: useMemo(() => describeTool(kind.tool ?? event.name, event.input, cwd), [event, cwd]) }
+}
+
+export function OpenApproval({ chat, item }: { chat: ChatContext; item: ApprovalItem }) {
+  const { event, answerable, answering } = item
+  const { kind, look } = useLook(chat, event)
+  const asks = event.kind === 'question'
+  const { fields, answers } = useQuestions(asks && !event.full ? (event.input as QuestionInput).questions : [])
+  const sending = useAction()
+  const heading = kind.heading ?? look.request ?? `Use ${look.label}?`
+
+  function decide(optionId: string, message?: string) {
+    const denies = event.options.some(({ id, effect }) => id === optionId && effect === 'deny')
+    // The buttons are about to be disabled, which would drop the keyboard's focus.
+    document.querySelector<HTMLElement>('.transcript')?.focus({ preventScroll: true })
+    sending.run(() => chat.conversation.answer(event.id, optionId, denies || !asks ? { message } : { answers }))
+  }
+  return (
+    <section class="approval" aria-label={heading} tabIndex={-1}>
+      <header>
+        <look.icon />
+        <h2>{heading}</h2>
+        {event.parent && <span class="badge attention">Subagent</span>}
+      </header>
+      <div class={asks ? 'approval-body stack loose' : 'approval-body stack'}>
+        {asks ? fields : look.body}
+        <Rest chat={chat} event={event} />
+        <div class="stack decision">
+          <Failure message={sending.error} />
+          <Decision
+            options={event.options}
+            canAllow={answerable && !event.full && !!answers}
+            canDeny={answerable}
+            reasonPrompt={kind.reasonPrompt}
+            onDecide={decide}
+          />
+          {!answerable && <Loading label={answering ? 'Sending your answer' : 'Waiting for the server'} />}
+        </div>
+      </div>
+    </section>
+  )
+}
+
+export function SettledApproval({ chat, item, underCall }: { chat: ChatContext; item: ApprovalItem; underCall: boolean }) {
+  const { event, state, stamp } = item
+  const { kind, look } = useLook(chat, event)
+  const outcomes = { allowed: kind.allowed, denied: kind.denied, cancelled: 'Cancelled', settled: 'Settled', open: '' }
+  const Icon = state === 'allowed' ? CircleCheck : state === 'denied' ? Ban : CircleSlash
+  const summary = (
+    <>
+      <Icon />
+      <span class="outcome clip">
+        {outcomes[state]}
+        {stamp?.by && ` on ${stamp.by}`}
+      </span>
+      {!underCall && <Subject look={look} />}
+    </>
+  )
+  return (
+    <Fold class={`settled ${state}`} summary={summary}>
+      {look.body}
+      <Rest chat={chat} event={event} />
+    </Fold>
+  )
+}

@@ -1,0 +1,48 @@
+import { visible } from '../text/plain.ts'
+import { humanize } from '../ui/format.ts'
+
+// A tool's input is whatever a model wrote, so it is read without trusting its shape.
+export type Input = Record<string, unknown>
+
+export const isRecord = (value: unknown): value is Input => typeof value === 'object' && !!value && !Array.isArray(value)
+export const asInput = (value: unknown): Input => (isRecord(value) ? value : value === undefined || value === null ? {} : { input: value })
+export const asText = (value: unknown) => (typeof value === 'string' ? value : '')
+export const asRecords = (value: unknown) => (Array.isArray(value) ? value.filter(isRecord) : [])
+
+const MAX_DEPTH = 12
+
+function Value({ value, depth }: { value: unknown; depth: number }) {
+  if (typeof value === 'string') return <>{visible(value)}</>
+  if (typeof value === 'number') return <>{value}</>
+  if (typeof value === 'boolean') return <>{value ? 'Yes' : 'No'}</>
+  if (!value) return <>None</>
+  if (depth > MAX_DEPTH) return <>{JSON.stringify(value)}</>
+  if (isRecord(value)) return <Fields input={value} depth={depth + 1} />
+  return (
+    <ul>
+      {(value as unknown[]).map((each) => (
+        <li>
+          <Value value={each} depth={depth + 1} />
+        </li>
+      ))}
+    </ul>
+  )
+}
+
+/** Any input, as labelled values. */
+export function Fields({ input, except = [], depth = 0 }: { input: Input; except?: string[]; depth?: number }) {
+  const entries = Object.entries(input).filter(([name]) => !except.includes(name))
+  if (!entries.length) return null
+  return (
+    <dl class="facts">
+      {entries.map(([name, value]) => (
+        <>
+          <dt>{humanize(name)}</dt>
+          <dd>
+            <Value value={value} depth={depth} />
+          </dd>
+        </>
+      ))}
+    </dl>
+  )
+}

@@ -1,0 +1,68 @@
+import { File, ImageOff } from 'lucide-preact'
+import { useState } from 'preact/hooks'
+import type { Attachment, Bytes, Upload } from '../../client/index.ts'
+import { useLoad } from '../ui/async.ts'
+import { isPicture, saveFile, useObjectUrl } from '../ui/files.ts'
+import { size } from '../ui/format.ts'
+import { Sheet } from '../ui/sheet.tsx'
+import { Spinner } from '../ui/states.tsx'
+import { toastError } from '../ui/toasts.tsx'
+import type { ChatContext } from './context.ts'
+
+function Picture({ name = 'Image', bytes }: { name?: string; bytes?: Bytes }) {
+  const url = useObjectUrl(bytes)
+  const [enlarged, setEnlarged] = useState(false)
+  return (
+    <>
+      <button class="picture" aria-label={`Enlarge ${name}`} onClick={() => setEnlarged(true)}>
+        {url ? <img src={url} alt={name} decoding="async" /> : <Spinner />}
+      </button>
+      {enlarged && url && (
+        <Sheet wide title={name} onClose={() => setEnlarged(false)}>
+          <img src={url} alt={name} />
+        </Sheet>
+      )}
+    </>
+  )
+}
+
+function FileButton({ name = 'File', bytes, load }: { name?: string; bytes: number; load: () => Promise<Bytes> }) {
+  return (
+    <button class="file" title="Download" onClick={() => void load().then((loaded) => saveFile(name, loaded), toastError)}>
+      <File />
+      <span class="clip">{name}</span>
+      <small>{size(bytes)}</small>
+    </button>
+  )
+}
+
+function StoredPicture({ name, load }: { name?: string; load: () => Promise<Bytes> }) {
+  const { value, error, reload } = useLoad(load, [])
+  if (!error) return <Picture name={name} bytes={value} />
+  return (
+    <button class="picture" title={error} aria-label="The image did not load. Try again" onClick={reload}>
+      <ImageOff />
+    </button>
+  )
+}
+
+export function Attachments({ chat, attachments }: { chat: ChatContext; attachments?: Attachment[] }) {
+  if (!attachments?.length) return null
+  return (
+    <div class="attachments">
+      {attachments.map(({ blob, name, mime, bytes }) => {
+        const load = () => chat.server.client.blob(chat.conversation.id, blob)
+        return isPicture(mime) ? <StoredPicture name={name} load={load} /> : <FileButton name={name} bytes={bytes} load={load} />
+      })}
+    </div>
+  )
+}
+
+export function UnsentFiles({ files }: { files: Upload[] }) {
+  if (!files.length) return null
+  return (
+    <div class="attachments">
+      {files.map((file) => (isPicture(file.mime) ? <Picture name={file.name} bytes={file} /> : <FileButton name={file.name} bytes={file.data.length} load={async () => file} />))}
+    </div>
+  )
+}

@@ -1,0 +1,81 @@
+import { CloudOff, Ellipsis, MessageSquareOff } from 'lucide-preact'
+import { useEffect, useMemo, useState } from 'preact/hooks'
+import type { Session } from '../../client/index.ts'
+import { Composer } from '../composer/composer.tsx'
+import type { ScreenProps } from '../routes.tsx'
+import type { Server } from '../server.ts'
+import { titleOf } from '../sessions/session-row.tsx'
+import { contextShare, cost } from '../sessions/usage.ts'
+import { useLoad } from '../ui/async.ts'
+import { IconButton } from '../ui/buttons.tsx'
+import { baseName } from '../ui/format.ts'
+import { lazy } from '../ui/lazy.tsx'
+import { Bar, Screen } from '../ui/screen.tsx'
+import { Empty, Loading } from '../ui/states.tsx'
+import { useOpened, useView } from '../ui/store.ts'
+import { Transcript } from './transcript.tsx'
+
+const SessionMenu = lazy(() => import('../sessions/menu.tsx'))
+
+/** A few screens of history. More is fetched as the reader scrolls. */
+const FIRST_BYTES = 48 * 1024
+
+function useReadMark(server: Server, session?: Session) {
+  useEffect(() => {
+    const mark = () => session && !document.hidden && server.markRead(session)
+    mark()
+    document.addEventListener('visibilitychange', mark)
+    return () => document.removeEventListener('visibilitychange', mark)
+  }, [session])
+}
+
+function summary(server: Server, { cwd, agent, archived, usage = {} }: Session) {
+  const context = contextShare(usage)
+  const parts = [archived && 'Archived', baseName(cwd), context ? `${context} context` : (server.agent(agent)?.label ?? agent), cost(usage)]
+  return parts.filter(Boolean).join(' · ')
+}
+
+export default function Chat({ server, id }: ScreenProps) {
+  const conversation = useOpened(() => server.client.open(id, { tail: FIRST_BYTES }))
+  const view = useView(conversation)
+  const [menuOpen, setMenuOpen] = useState(false)
+  const session = view.session ?? server.sessions.view.sessions.find((each) => each.id === id)
+  const cwd = session?.cwd ?? ''
+  const chat = useMemo(() => ({ server, conversation, cwd }), [cwd])
+  useReadMark(server, view.session)
+
+  // An agent knows its models and commands only once it has started, and a turn can add to them.
+  const asked = useLoad(() => (view.live ? server.client.controls(id) : undefined), [view.live, view.running, session?.status === 'starting'])
+  const controls = asked.value ?? (session && server.agent(session.agent)?.controls)
+
+  if (view.connection === 'gone') {
+    return (
+      <Screen title="Session not found">
+        <Empty icon={MessageSquareOff} title="This session is gone">
+          <p>It was deleted, or the link is wrong.</p>
+        </Empty>
+      </Screen>
+    )
+  }
+  const uncached = !view.loading && !view.events.length && !view.outbox.length
+  return (
+    <>
+      <Bar title={session ? titleOf(session) : 'Session'} subtitle={session && summary(server, session)}>
+        {session && <IconButton icon={Ellipsis} label="Session menu" onClick={() => setMenuOpen(true)} />}
+      </Bar>
+      {view.loading && !view.outbox.length ? (
+        <div class="conversation">
+          <Loading />
+        </div>
+      ) : uncached ? (
+        <Empty icon={CloudOff} title="Not on this device yet">
+          <p>It opens when the server is back. You can write now, and your message goes then.</p>
+        </Empty>
+      ) : (
+        <Transcript chat={chat} view={view} />
+      )}
+      <Composer chat={chat} session={session} controls={controls} running={view.running} stopping={view.stopping} />
+      {menuOpen && session && <SessionMenu server={server} session={session} onClose={() => setMenuOpen(false)} />}
+    </>
+  )
+}

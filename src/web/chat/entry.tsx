@@ -1,0 +1,89 @@
+import { CircleAlert, TriangleAlert } from 'lucide-preact'
+import { useMemo, useState } from 'preact/hooks'
+import type { Draft, EventOf, Item, ToolItem } from '../../client/index.ts'
+import { SettledApproval } from '../cards/approval.tsx'
+import { ToolCard } from '../cards/tool.tsx'
+import { withoutColours } from '../text/plain.ts'
+import { count } from '../ui/format.ts'
+import { Block } from './block.tsx'
+import type { ChatContext } from './context.ts'
+import { UserMessage } from './messages.tsx'
+
+/** The items that have a place in the flow. An open card is shown at the end instead, and stands for its call. */
+export function readable(items: Item[]) {
+  const asked = new Set(items.flatMap((item) => (item.kind === 'approval' && item.state === 'open' ? (item.event.callId ?? []) : [])))
+  return items.filter((item, index) => {
+    if (item.kind === 'approval') return item.state !== 'open'
+    if (item.kind === 'tool') return !asked.has(item.id)
+    if (item.kind !== 'turn_end') return true
+    const before = items[index - 1]
+    const explained = before?.kind === 'notice' && before.event.level === 'error'
+    return item.event.reason === 'interrupted' || (item.event.reason === 'error' && !explained)
+  })
+}
+
+function Notice({ event: { level, text } }: { event: EventOf<'notice'> }) {
+  const plain = withoutColours(text)
+  if (level !== 'error' && level !== 'warning' && plain.length < 100 && !plain.includes('\n')) return <p class="aside">{plain}</p>
+  return (
+    <div class={`callout ${level === 'error' || level === 'warning' ? level : ''}`}>
+      {level === 'error' && <CircleAlert />}
+      {level === 'warning' && <TriangleAlert />}
+      <p>{plain}</p>
+    </div>
+  )
+}
+
+const STEPS_SHOWN = 30
+
+function Subagent({ chat, item, drafts }: { chat: ChatContext; item: ToolItem; drafts: Draft[] }) {
+  const steps = readable(item.children)
+  const [start, setStart] = useState(Math.max(0, steps.length - STEPS_SHOWN))
+  return (
+    <div class="nested">
+      {start > 0 && (
+        <button class="more" onClick={() => setStart(Math.max(0, start - STEPS_SHOWN))}>
+          {count(start, 'earlier step')}
+        </button>
+      )}
+      {[...steps.slice(start), ...drafts.filter(({ parent }) => parent === item.id)].map((step, index) => (
+        <div key={step.key} class="entry">
+          <Entry chat={chat} item={step} previous={steps[start + index - 1]} drafts={drafts} />
+        </div>
+      ))}
+    </div>
+  )
+}
+
+interface EntryProps {
+  chat: ChatContext
+  item: Item | Draft
+  previous?: Item
+  drafts?: Draft[]
+}
+
+function content({ chat, item, previous, drafts = [] }: EntryProps, nests: boolean) {
+  if (!('pos' in item)) return <Block chat={chat} kind={item.kind} text={item.text} />
+  switch (item.kind) {
+    case 'assistant_text':
+    case 'thinking':
+      return <Block chat={chat} kind={item.kind} text={item.event.text} event={item.event} />
+    case 'user_message':
+      return <UserMessage chat={chat} event={item.event} />
+    case 'tool':
+      return <ToolCard chat={chat} item={item} steps={nests && <Subagent chat={chat} item={item} drafts={drafts} />} />
+    case 'approval':
+      return <SettledApproval chat={chat} item={item} underCall={previous?.kind === 'tool' && previous.id === item.event.callId} />
+    case 'notice':
+      return <Notice event={item.event} />
+    case 'turn_end':
+      return <p class="aside">{item.event.reason === 'error' ? 'The turn failed' : 'Stopped'}</p>
+  }
+}
+
+/** One item or draft. It is rendered again only when it has changed, however fast the others stream. */
+export function Entry(props: EntryProps) {
+  const { chat, item, previous, drafts } = props
+  const nests = item.kind === 'tool' && (item.children.length > 0 || !!drafts?.some(({ parent }) => parent === item.id))
+  return useMemo(() => content(props, nests), [chat, item, previous?.key, nests && drafts])
+}

@@ -1,0 +1,24 @@
+import { useState } from 'preact/hooks'
+import type { LoggedEvent } from '../../client/index.ts'
+import { useLoad } from '../ui/async.ts'
+import { size } from '../ui/format.ts'
+import { Failure, Loading } from '../ui/states.tsx'
+import type { ChatContext } from './context.ts'
+
+const FETCHED_UNASKED = 256_000
+
+/** Goes under a shortened event. It fetches the whole: at once if that is cheap, or else when asked. */
+export function Rest({ chat, event }: { chat: ChatContext; event?: LoggedEvent }) {
+  const [asked, setAsked] = useState(false)
+  const full = event?.full
+  const wanted = full && (asked || full.bytes <= FETCHED_UNASKED)
+  const whole = useLoad(() => (wanted ? chat.conversation.loadWhole(event) : undefined), [wanted, full?.blob])
+  if (!full) return null
+  if (whole.error) return <Failure message={`This is shortened. ${whole.error}`} retry={whole.reload} />
+  if (wanted) return <Loading label="Loading the rest" />
+  return (
+    <button class="more rest" onClick={() => setAsked(true)}>
+      Shortened. Load all {size(full.bytes)}
+    </button>
+  )
+}

@@ -1,0 +1,95 @@
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks'
+import { ReadingPlace } from './reading-place.ts'
+
+/** Items are added a few per frame, so that no frame is long. */
+const STEP = 4
+/** More are added when fewer than so many pixels of them are left to scroll through. */
+const NEAR = 1500
+/** Past `CROWDED` items, those more than `FAR` pixels away are dropped. */
+const FAR = 4000
+const CROWDED = 100
+/** Bounds a burst, such as catching up after hours away. */
+const MOST = 300
+
+/** The rendered items, by `pos`, so that it means the same after items are added at either end. */
+interface Range {
+  from?: number
+  to?: number
+}
+
+function indices(items: { pos: number }[], { from, to = Infinity }: Range, following: boolean) {
+  const end = following ? items.length : items.findLastIndex(({ pos }) => pos <= to) + 1 || items.length
+  const start = from === undefined ? -1 : items.findIndex(({ pos }) => pos >= from)
+  if (start < 0 || start >= end) return { start: Math.max(0, end - STEP), end }
+  if (end - start <= MOST) return { start, end }
+  return following ? { start: end - STEP, end } : { start, end: start + MOST }
+}
+
+/** Renders only the part of a long conversation that is near the reader. Each rendered item needs a `data-pos`. */
+export function useWindow<Item extends { pos: number }>(items: Item[], onTop: () => void) {
+  const scroller = useRef<HTMLDivElement>(null)
+  const content = useRef<HTMLDivElement>(null)
+  const place = useRef<ReadingPlace>(null)
+  const [range, setRange] = useState<Range>({})
+  const [following, setFollowing] = useState(true)
+  const { start, end } = indices(items, range, following)
+  const atLatest = end === items.length
+
+  function nextRange(reader: ReadingPlace): Range {
+    const upTo = (index: number) => (index < items.length ? items[index - 1]?.pos : undefined)
+    const now = { from: items[start]?.pos, to: upTo(end) }
+    if (reader.above < NEAR && start > 0) return { ...now, from: items[Math.max(0, start - STEP)]?.pos }
+    if (reader.below < NEAR && !atLatest) return { ...now, to: upTo(end + STEP) }
+    if (end - start <= CROWDED) return now
+    const kept = reader.entriesNear(FAR).flatMap(({ dataset }) => (dataset.pos ? Number(dataset.pos) : []))
+    return { from: kept[0], to: reader.below > FAR ? kept.at(-1) : now.to }
+  }
+
+  const frame = useRef(0)
+  const latest = useRef({ keep() {}, adjust() {} })
+  latest.current = {
+    keep() {
+      place.current!.keep(atLatest)
+      setFollowing(place.current!.following)
+      frame.current ||= requestAnimationFrame(() => setTimeout(() => latest.current.adjust()))
+    },
+    adjust() {
+      frame.current = 0
+      const reader = place.current
+      if (!reader) return
+      const next = nextRange(reader)
+      if (next.from !== range.from || next.to !== range.to) setRange(next)
+      if (!reader.following && reader.above < NEAR && start === 0) onTop()
+    },
+  }
+  const keep = () => place.current && latest.current.keep()
+
+  useLayoutEffect(() => {
+    place.current = new ReadingPlace(scroller.current!, content.current!)
+    const observer = new ResizeObserver(keep)
+    observer.observe(scroller.current!)
+    observer.observe(content.current!)
+    return () => {
+      observer.disconnect()
+      place.current = null
+    }
+  }, [])
+  // Items can change without changing the height.
+  useEffect(() => void keep(), [items, range])
+
+  return {
+    scroller,
+    content,
+    shown: items.slice(start, end),
+    atOldest: start === 0,
+    atLatest,
+    following,
+    onScroll: keep,
+    hold: () => place.current?.hold(),
+    follow() {
+      place.current?.follow()
+      setFollowing(true)
+      if (!atLatest) setRange({})
+    },
+  }
+}

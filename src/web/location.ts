@@ -1,0 +1,21 @@
+import { Cell } from './ui/store.ts'
+
+/** The code of a pairing link, until it is used. It leaves the address bar and the history at once. */
+export const pairingCode = new Cell<string | undefined>(undefined)
+/** What follows the `#`. Routes live there so that the app works under any sub-path. */
+export const place = new Cell('/')
+
+function read() {
+  const code = new URLSearchParams(location.hash.slice(1)).get('pair')
+  if (code) {
+    history.replaceState(null, '', '#/')
+    pairingCode.set(code)
+  }
+  place.set(location.hash.slice(1) || '/')
+}
+
+read()
+addEventListener('hashchange', read)
+
+/** Goes to a link, in place of a screen that Back should not return to. */
+export const redirect = (link: string) => location.replace(link)

@@ -1,0 +1,26 @@
+/** Small values about one server that the first paint needs, so they are read and written synchronously. */
+export class Notes {
+  readonly #prefix: string
+
+  constructor(url: string) {
+    this.#prefix = `holdfast ${url} `
+  }
+
+  get<Value>(key: string) {
+    return (JSON.parse(localStorage.getItem(this.#prefix + key) ?? 'null') ?? undefined) as Value | undefined
+  }
+
+  set(key: string, value: unknown) {
+    try {
+      if (value === undefined) localStorage.removeItem(this.#prefix + key)
+      else localStorage.setItem(this.#prefix + key, JSON.stringify(value))
+    } catch (error) {
+      // Full storage must not stop the user from typing or sending.
+      console.warn(`"${key}" will not survive a reload.`, error)
+    }
+  }
+
+  wipe() {
+    for (const key of Object.keys(localStorage)) if (key.startsWith(this.#prefix)) localStorage.removeItem(key)
+  }
+}

@@ -1,0 +1,78 @@
+import { Client, type Paired, type ServerInfo, type Session, type SessionWatcher } from '../client/index.ts'
+import { Draft } from './composer/draft.ts'
+import { database } from './offline/database.ts'
+import { Notes } from './offline/notes.ts'
+import { Cell } from './ui/store.ts'
+
+const MAX_READ_MARKS = 1000
+
+/** One paired server, and all that this device keeps about it. Screens get it as a prop. */
+export class Server {
+  readonly url: string
+  readonly client: Client
+  readonly sessions: SessionWatcher
+  readonly info: Cell<ServerInfo | undefined>
+  /** By session, its `updatedAt` when it was last on screen here. */
+  readonly read: Cell<Record<string, number>>
+  readonly #paired: Paired
+  readonly #notes: Notes
+  readonly #drafts = new Map<string, Draft>()
+
+  static saved(url: string) {
+    const paired = new Notes(url).get<Paired>('paired')
+    return paired && new Server(url, paired)
+  }
+
+  constructor(url: string, paired: Paired) {
+    this.url = url
+    this.#paired = paired
+    this.#notes = new Notes(url)
+    this.#notes.set('paired', paired)
+    this.info = new Cell(this.#notes.get('info'))
+    this.read = new Cell(this.#notes.get('read') ?? {})
+    // About once a frame. Animation frames themselves stop in a hidden tab, whose title must stay current.
+    const schedule = (run: () => void) => setTimeout(run, 16)
+    this.client = new Client({ url, token: paired.token, store: database, namespace: url, schedule })
+    this.sessions = this.client.watchSessions()
+  }
+
+  /** The link to one of this server's screens. */
+  link(path: string) {
+    return `#${path}`
+  }
+
+  async refreshInfo() {
+    this.info.set(await this.client.server())
+    this.#notes.set('info', this.info.value)
+  }
+
+  agent(name: string) {
+    return this.info.value?.agents.find((agent) => agent.name === name)
+  }
+
+  /** What is being written to a session. Any screen may add to it. */
+  draft(sessionId: string) {
+    const draft = this.#drafts.get(sessionId) ?? new Draft(this.#notes, this.url, sessionId)
+    this.#drafts.set(sessionId, draft)
+    return draft
+  }
+
+  isUnread({ id, updatedAt, preview }: Session) {
+    return !!preview && updatedAt > (this.read.value[id] ?? this.#paired.device.createdAt)
+  }
+
+  markRead(session: Session) {
+    if (!this.isUnread(session)) return
+    const marks = Object.entries({ ...this.#notes.get<Record<string, number>>('read'), [session.id]: session.updatedAt })
+    this.read.set(Object.fromEntries(marks.sort(([, a], [, b]) => b - a).slice(0, MAX_READ_MARKS)))
+    this.#notes.set('read', this.read.value)
+  }
+
+  /** Once the token is dead, removes all but the outbox, whose messages exist nowhere else. */
+  async forget() {
+    await this.client.close()
+    this.#notes.wipe()
+    const keys = await database.keys(`${this.url} `)
+    await Promise.all(keys.filter((key) => !key.startsWith(`${this.url} outbox/`)).map((key) => database.delete(key)))
+  }
+}

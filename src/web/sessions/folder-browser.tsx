@@ -1,0 +1,74 @@
+import { ChevronRight, CornerLeftUp, Folder } from 'lucide-preact'
+import { useState } from 'preact/hooks'
+import type { Client } from '../../client/index.ts'
+import { useAction, useLoad } from '../ui/async.ts'
+import { Sheet } from '../ui/sheet.tsx'
+import { Failure, Progress } from '../ui/states.tsx'
+
+interface BrowserProps {
+  client: Client
+  start?: string
+  onPick: (path: string) => void
+  onClose: () => void
+}
+
+export function FolderBrowser({ client, start, onPick, onClose }: BrowserProps) {
+  const [path, setPath] = useState(start)
+  const [typed, setTyped] = useState<string>()
+  const folder = useLoad(() => client.folder({ path }), [path])
+  const choosing = useAction()
+  const shown = typed ?? path ?? folder.value?.path ?? ''
+  const { parent, folders = [] } = folder.value ?? {}
+
+  function open(next: string) {
+    setPath(next)
+    setTyped(undefined)
+  }
+  function openTyped(event: Event) {
+    event.preventDefault()
+    open(shown.trim())
+  }
+  async function choose() {
+    onPick((await client.folder({ path: shown.trim() })).path)
+    onClose()
+  }
+
+  return (
+    <Sheet title="Choose a folder" onClose={onClose}>
+      <form onSubmit={openTyped}>
+        <input
+          class="input"
+          aria-label="Path"
+          autocapitalize="none"
+          autocomplete="off"
+          spellcheck={false}
+          enterKeyHint="go"
+          value={shown}
+          onInput={({ currentTarget }) => setTyped(currentTarget.value)}
+        />
+      </form>
+      <Progress of={folder} />
+      {folder.value && (
+        <div class="group folder-list">
+          {parent && (
+            <button class="row" onClick={() => open(parent)}>
+              <CornerLeftUp /> Up one folder
+            </button>
+          )}
+          {folders.map((each) => (
+            <button class="row" onClick={() => open(each.path)}>
+              <Folder />
+              <span class="row-text">{each.name}</span>
+              <ChevronRight />
+            </button>
+          ))}
+          {!folders.length && <p class="row muted">No folders in here</p>}
+        </div>
+      )}
+      <Failure message={choosing.error} />
+      <button class="button primary" disabled={!shown || choosing.busy} onClick={() => choosing.run(choose)}>
+        Use this folder
+      </button>
+    </Sheet>
+  )
+}

@@ -1,0 +1,67 @@
+import { Archive, ArchiveRestore, Pencil, Trash2, type LucideIcon } from 'lucide-preact'
+import type { ComponentType } from 'preact'
+import { useState } from 'preact/hooks'
+import type { Session } from '../../client/index.ts'
+import { redirect } from '../location.ts'
+import type { Server } from '../server.ts'
+import { lazy } from '../ui/lazy.tsx'
+import { Sheet } from '../ui/sheet.tsx'
+import { toast, toastError } from '../ui/toasts.tsx'
+import { Details } from './details.tsx'
+import { titleOf } from './session-row.tsx'
+
+export interface SessionProps {
+  server: Server
+  session: Session
+  onClose: () => void
+}
+
+interface MenuEntry {
+  label: string
+  icon: LucideIcon
+  danger?: boolean
+  when?: (session: Session) => boolean
+  /** An entry opens a sheet, or does something at once, such as going to a route. */
+  sheet?: ComponentType<SessionProps>
+  run?: (server: Server, session: Session) => void
+}
+
+const setArchived = (server: Server, { id }: Session, archived: boolean) =>
+  void server.client.command(id, { type: 'configure', archived }).catch(toastError)
+
+function archive(server: Server, session: Session) {
+  setArchived(server, session, true)
+  redirect(server.link('/'))
+  toast({ text: `“${titleOf(session)}” is archived.`, action: { label: 'Undo', run: () => setArchived(server, session, false) } })
+}
+
+const MENU: MenuEntry[] = [
+  { label: 'Rename', icon: Pencil, sheet: lazy(() => import('./rename.tsx')) },
+  { label: 'Archive', icon: Archive, when: ({ archived }) => !archived, run: archive },
+  { label: 'Unarchive', icon: ArchiveRestore, when: ({ archived }) => archived, run: (...on) => setArchived(...on, false) },
+  { label: 'Delete', icon: Trash2, danger: true, sheet: lazy(() => import('./delete.tsx')) },
+]
+
+export default function SessionMenu(props: SessionProps) {
+  const { server, session, onClose } = props
+  const [opened, setOpened] = useState<MenuEntry>()
+  if (opened?.sheet) return <opened.sheet {...props} />
+
+  function choose(entry: MenuEntry) {
+    if (entry.sheet) return setOpened(entry)
+    onClose()
+    entry.run?.(server, session)
+  }
+  return (
+    <Sheet title={titleOf(session)} onClose={onClose}>
+      <Details server={server} session={session} />
+      <div class="group">
+        {MENU.filter(({ when }) => when?.(session) ?? true).map((entry) => (
+          <button key={entry.label} class={entry.danger ? 'row danger' : 'row'} onClick={() => choose(entry)}>
+            <entry.icon /> {entry.label}
+          </button>
+        ))}
+      </div>
+    </Sheet>
+  )
+}

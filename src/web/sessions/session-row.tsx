@@ -1,0 +1,56 @@
+import { Folder } from 'lucide-preact'
+import type { Session } from '../../client/index.ts'
+import { baseName, count } from '../ui/format.ts'
+import { Spinner } from '../ui/states.tsx'
+
+export const titleOf = (session: Session) => session.title || 'New session'
+
+const ACTIVITIES: Partial<Record<string, string>> = { starting: 'Starting', stopping: 'Stopping' }
+export const activityOf = ({ status }: Session) => ACTIVITIES[status] ?? 'Working'
+
+function Status({ session, stale }: { session: Session; stale: boolean }) {
+  if (session.status === 'waiting') return <span class="badge attention">Needs you</span>
+  if (session.running && stale) return <span>Was working</span>
+  if (session.running) {
+    return (
+      <span class="status">
+        <Spinner /> {activityOf(session)}
+      </span>
+    )
+  }
+  if (session.queueHeld) return <span class="badge attention">Queue paused</span>
+  return session.background ? <span class="status">{count(session.background, 'task')}</span> : null
+}
+
+interface RowProps {
+  session: Session
+  href: string
+  agent: string
+  age: string
+  current: boolean
+  unread: boolean
+  unsent: number
+  /** The server is out of reach, so what the session was doing may be over. */
+  stale: boolean
+}
+
+export const SessionRow = ({ session, href, agent, age, current, unread, unsent, stale }: RowProps) => (
+  <li>
+    <a class={unread ? 'session unread' : 'session'} href={href} aria-current={current ? 'page' : undefined}>
+      <span class="session-line">
+        <span class="session-title clip">{titleOf(session)}</span>
+        {unread && <span class="dot" role="img" aria-label="Unread" />}
+        <time>{age}</time>
+      </span>
+      <span class="session-preview clip">{session.preview.replace(/\*\*|`|^#+ /g, '') || 'No messages yet'}</span>
+      <span class="session-line session-meta">
+        <Folder />
+        <span class="clip">
+          {baseName(session.cwd)} · {agent}
+        </span>
+        {unsent > 0 && <span class="badge attention">{unsent} unsent</span>}
+        <Status session={session} stale={stale} />
+      </span>
+    </a>
+  </li>
+)

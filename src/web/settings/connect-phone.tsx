@@ -1,0 +1,78 @@
+import { CircleCheck, TimerOff } from 'lucide-preact'
+import { useState } from 'preact/hooks'
+import type { Client } from '../../client/index.ts'
+import type { ScreenProps } from '../routes.tsx'
+import { useLoad, useNow } from '../ui/async.ts'
+import { CopyButton } from '../ui/buttons.tsx'
+import { Screen } from '../ui/screen.tsx'
+import { Empty, Progress } from '../ui/states.tsx'
+import { useView } from '../ui/store.ts'
+import { AddressGuide } from './address-guide.tsx'
+import { QrCode } from './qr.tsx'
+
+function Invitation({ client, address }: { client: Client; address: string }) {
+  const made = useLoad(async () => ({ known: client.view.addedDevices.length, ...(await client.createPairingCode()) }), [])
+  const { addedDevices } = useView(client)
+  const now = useNow(1000)
+  if (!made.value || made.error) return <Progress of={made} />
+
+  const { code, phoneLink, expiresAt, known } = made.value
+  const joined = addedDevices[known]
+  if (joined || now > expiresAt) {
+    return (
+      <Empty icon={joined ? CircleCheck : TimerOff} title={joined ? `“${joined.name}” is connected` : 'The code has expired'}>
+        <button class="button" onClick={made.reload}>
+          {joined ? 'Connect another' : 'Get a new code'}
+        </button>
+      </Empty>
+    )
+  }
+  return (
+    <>
+      <div class="group invitation">
+        {phoneLink && <QrCode text={phoneLink} />}
+        <p class="pairing-code">{code}</p>
+        <small class="session-line">
+          Works once, until {new Date(expiresAt).toLocaleTimeString(undefined, { timeStyle: 'short' })}
+          {phoneLink && <CopyButton text={phoneLink} label="Copy the link" />}
+        </small>
+      </div>
+      <ol class="steps">
+        <li>
+          Scan this with the phone’s camera, or open <strong>{address}</strong> there and type the code.
+        </li>
+        <li>Add Holdfast to the home screen. On an iPhone, type the code in the app that this installs.</li>
+      </ol>
+    </>
+  )
+}
+
+export default function ConnectPhone({ server }: ScreenProps) {
+  const { client } = server
+  const addresses = useLoad(client.addresses, [])
+  const [changing, setChanging] = useState(false)
+  const address = addresses.value?.phoneUrl
+
+  function saved() {
+    setChanging(false)
+    addresses.reload()
+  }
+  return (
+    <Screen title="Connect a phone" back={server.link('/settings')}>
+      <Progress of={addresses} />
+      {address && !changing ? (
+        <>
+          <Invitation key={address} client={client} address={address} />
+          {address.startsWith('http:') && (
+            <p class="callout warning">This address is plain HTTP. Others on the network can read the traffic, and the app cannot be installed or open offline.</p>
+          )}
+          <button class="button" onClick={() => setChanging(true)}>
+            Use another address
+          </button>
+        </>
+      ) : (
+        addresses.value && <AddressGuide client={client} addresses={addresses.value} onSaved={saved} />
+      )}
+    </Screen>
+  )
+}

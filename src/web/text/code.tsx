@@ -1,0 +1,50 @@
+import { useState } from 'preact/hooks'
+import { CopyButton } from '../ui/buttons.tsx'
+import { count } from '../ui/format.ts'
+import { Highlighted } from './highlight.tsx'
+import { visible, withoutColours } from './plain.ts'
+
+export const languageOf = (path: string) => /\.(\w+)$/.exec(path)?.[1]
+
+interface CodeProps {
+  code: string
+  language?: string
+  title?: string
+  /** Long lines wrap, so that no part of them is out of sight. */
+  wrap?: boolean
+}
+
+export const Code = ({ code, language, title = language, wrap }: CodeProps) => (
+  <div class="code">
+    <div class="code-head">
+      <span>{title}</span>
+      <CopyButton text={code} label="Copy code" />
+    </div>
+    <pre class={wrap ? 'wrap' : undefined} tabIndex={wrap ? undefined : 0}>
+      <code>
+        <Highlighted code={visible(code)} language={language} />
+      </code>
+    </pre>
+  </div>
+)
+
+const OUTPUT_STEP = 50_000
+
+/** What a tool printed. It can be megabytes, so it is laid out a part at a time. */
+export function Output({ text, failed }: { text: string; failed?: boolean }) {
+  const [shown, setShown] = useState(OUTPUT_STEP)
+  return (
+    <div class={failed ? 'code output failed' : 'code output'}>
+      <div class="code-head">
+        <span>{failed ? 'Error' : 'Output'}</span>
+        <CopyButton text={text} label="Copy output" />
+      </div>
+      <pre tabIndex={0}>{visible(withoutColours(text.slice(0, shown))).trimEnd()}</pre>
+      {text.length > shown && (
+        <button class="more" onClick={() => setShown(shown * 4)}>
+          Show more ({count(text.length - shown, 'character')} left)
+        </button>
+      )}
+    </div>
+  )
+}

@@ -1,0 +1,71 @@
+import type { ComponentChildren } from 'preact'
+import { useState } from 'preact/hooks'
+import { count } from '../ui/format.ts'
+import type { DiffLine } from './line-diff.ts'
+import { visible } from './plain.ts'
+
+const CONTEXT = 3
+const STEP = 400
+const TAGS = { same: 'span', added: 'ins', removed: 'del' } as const
+
+export function DiffStat({ lines }: { lines: DiffLine[] }) {
+  const added = lines.filter(({ kind }) => kind === 'added').length
+  const removed = lines.filter(({ kind }) => kind === 'removed').length
+  return (
+    <span class="diff-stat">
+      {added > 0 && <span class="added">+{added}</span>} {removed > 0 && <span class="removed">−{removed}</span>}
+    </span>
+  )
+}
+
+interface DiffProps {
+  title: string
+  lines: DiffLine[]
+  /** Replaces what a line shows, for screens that let the user act on lines. */
+  renderLine?: (line: DiffLine, text: string) => ComponentChildren
+}
+
+/** One file's changes. Lines wrap, and long unchanged stretches are folded. */
+export function Diff({ title, lines, renderLine = (_line, text) => text }: DiffProps) {
+  const [limit, setLimit] = useState(STEP)
+  const [unfolded, setUnfolded] = useState(false)
+  const nearChange = (index: number) =>
+    lines.slice(Math.max(0, index - CONTEXT), index + CONTEXT + 1).some(({ kind }) => kind !== 'same')
+
+  const rows: ComponentChildren[] = []
+  let index = 0
+  while (index < lines.length && rows.length < limit) {
+    const start = index
+    while (!unfolded && index < lines.length && !nearChange(index)) index++
+    if (index - start > 1) {
+      rows.push(
+        <button class="more" onClick={() => setUnfolded(true)}>
+          {count(index - start, 'unchanged line')}
+        </button>,
+      )
+      continue
+    }
+    const line = lines[start]!
+    const Tag = TAGS[line.kind]
+    rows.push(
+      <Tag class="diff-line" data-number={line.number}>
+        {renderLine(line, visible(line.text))}
+      </Tag>,
+    )
+    index = start + 1
+  }
+  return (
+    <div class="code diff">
+      <div class="code-head">
+        <span>{visible(title)}</span>
+        <DiffStat lines={lines} />
+      </div>
+      {rows}
+      {index < lines.length && (
+        <button class="more" onClick={() => setLimit(limit * 4)}>
+          Show more ({count(lines.length - index, 'line')} left)
+        </button>
+      )}
+    </div>
+  )
+}

@@ -1,0 +1,53 @@
+import { Check, Copy, type LucideIcon } from 'lucide-preact'
+import { useEffect, useState } from 'preact/hooks'
+import { toastError } from './toasts.tsx'
+
+interface IconButtonProps {
+  icon: LucideIcon
+  label: string
+  class?: string
+  disabled?: boolean
+  onClick: () => void
+}
+
+export const IconButton = ({ icon: Icon, label, class: extra = '', ...rest }: IconButtonProps) => (
+  <button type="button" class={`icon-button ${extra}`} aria-label={label} title={label} {...rest}>
+    <Icon />
+  </button>
+)
+
+export const IconLink = ({ icon: Icon, label, href, class: extra = '' }: Omit<IconButtonProps, 'onClick'> & { href: string }) => (
+  <a class={`icon-button ${extra}`} aria-label={label} title={label} href={href}>
+    <Icon />
+  </a>
+)
+
+async function copy(text: string) {
+  if (isSecureContext) return navigator.clipboard.writeText(text)
+  // Plain HTTP has no clipboard API.
+  const fill = (event: ClipboardEvent) => {
+    event.clipboardData?.setData('text/plain', text)
+    event.preventDefault()
+  }
+  document.addEventListener('copy', fill)
+  const copied = document.execCommand('copy')
+  document.removeEventListener('copy', fill)
+  if (!copied) throw new Error('This browser would not copy. Select the text instead.')
+}
+
+export function CopyButton({ text, label = 'Copy' }: { text: string; label?: string }) {
+  const [copied, setCopied] = useState(false)
+  useEffect(() => {
+    if (!copied) return
+    const timer = setTimeout(() => setCopied(false), 1500)
+    return () => clearTimeout(timer)
+  }, [copied])
+  return (
+    <IconButton
+      class="small"
+      icon={copied ? Check : Copy}
+      label={copied ? 'Copied' : label}
+      onClick={() => void copy(text).then(() => setCopied(true), toastError)}
+    />
+  )
+}

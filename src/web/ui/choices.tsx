@@ -1,0 +1,34 @@
+import type { ComponentChildren } from 'preact'
+import { useId } from 'preact/hooks'
+import type { Choice } from '../../../schemas/index.ts'
+
+interface ChoicesProps {
+  legend: ComponentChildren
+  choices: Choice[]
+  chosen: (string | undefined)[]
+  multiple?: boolean
+  onPick: (id: string) => void
+  children?: ComponentChildren
+}
+
+/** Radio buttons or checkboxes, as rows that a thumb can hit. */
+export function Choices({ legend, choices, chosen, multiple, onPick, children }: ChoicesProps) {
+  const name = useId()
+  return (
+    <fieldset class="choices">
+      <legend>{legend}</legend>
+      <div class="group">
+        {choices.map(({ id, label, description }) => (
+          <label class="row" key={id}>
+            <input type={multiple ? 'checkbox' : 'radio'} name={name} checked={chosen.includes(id)} onChange={() => onPick(id)} />
+            <span class="row-text">
+              {label}
+              {description && <small>{description}</small>}
+            </span>
+          </label>
+        ))}
+        {children}
+      </div>
+    </fieldset>
+  )
+}

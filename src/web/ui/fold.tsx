@@ -1,0 +1,25 @@
+import { ChevronRight } from 'lucide-preact'
+import type { ComponentChildren } from 'preact'
+import { useState } from 'preact/hooks'
+
+interface FoldProps {
+  summary: ComponentChildren
+  class?: string
+  open?: boolean
+  children: ComponentChildren
+}
+
+/** One line that opens. What is inside costs nothing until then. */
+export function Fold({ summary, class: extra = '', open: byDefault = false, children }: FoldProps) {
+  const [chosen, choose] = useState<boolean>()
+  const open = chosen ?? byDefault
+  return (
+    <div class={`fold ${extra}`}>
+      <button type="button" class="fold-line" aria-expanded={open} onClick={() => choose(!open)}>
+        {summary}
+        <ChevronRight class="chevron" />
+      </button>
+      {open && <div class="fold-body stack">{children}</div>}
+    </div>
+  )
+}

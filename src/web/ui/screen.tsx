@@ -1,0 +1,42 @@
+import { ChevronLeft } from 'lucide-preact'
+import type { ComponentChildren } from 'preact'
+import { useEffect, useRef } from 'preact/hooks'
+import { IconLink } from './buttons.tsx'
+
+interface BarProps {
+  title: string
+  subtitle?: ComponentChildren
+  /** Where Back leads. A desktop shows the session list anyway, so it has no Back to there. */
+  back?: string
+  children?: ComponentChildren
+}
+
+export function Bar({ title, subtitle, back = '#/', children }: BarProps) {
+  const heading = useRef<HTMLHeadingElement>(null)
+  // Keyboards and screen readers go on from the new screen, unless it has put the focus somewhere itself.
+  useEffect(() => {
+    if (!document.activeElement?.closest('main, dialog')) heading.current?.focus()
+  }, [])
+  return (
+    <header class="bar">
+      <IconLink icon={ChevronLeft} label="Back" href={back} class={back === '#/' ? 'back narrow-only' : 'back'} />
+      <div class="bar-text">
+        <h1 ref={heading} tabIndex={-1}>
+          {title}
+        </h1>
+        {subtitle && <p>{subtitle}</p>}
+      </div>
+      {children}
+    </header>
+  )
+}
+
+export const Screen = ({ children, footer, ...bar }: BarProps & { footer?: ComponentChildren }) => (
+  <>
+    <Bar {...bar} />
+    <div class="scroll">
+      <div class="page stack loose">{children}</div>
+    </div>
+    {footer && <footer class="page page-footer stack">{footer}</footer>}
+  </>
+)

@@ -1,0 +1,37 @@
+/** Written into the script by the build. */
+declare const BUILD: { version: string; files: string[] }
+
+/** Serves the app's own files from a cache. The API is never cached here: conversations live in IndexedDB. */
+export function keepAppOffline(worker: ServiceWorkerGlobalScope) {
+  const { scope } = worker.registration
+  // Servers under different sub-paths of one origin share its caches.
+  const prefix = `holdfast ${scope} `
+  const current = prefix + BUILD.version
+
+  async function install() {
+    const cache = await caches.open(current)
+    await cache.addAll(BUILD.files)
+    await worker.skipWaiting()
+  }
+
+  async function activate() {
+    const older = (await caches.keys()).filter((name) => name.startsWith(prefix) && name !== current)
+    // The version before this one stays, for open pages that have yet to load one of its screens.
+    await Promise.all(older.slice(0, -1).map((name) => caches.delete(name)))
+    await worker.clients.claim()
+  }
+
+  async function respond(request: Request, file: string) {
+    const cacheName = BUILD.files.includes(file) ? current : undefined
+    return (await caches.match(file, { cacheName, ignoreVary: true })) ?? fetch(request)
+  }
+
+  worker.addEventListener('install', (event) => event.waitUntil(install()))
+  worker.addEventListener('activate', (event) => event.waitUntil(activate()))
+  worker.addEventListener('fetch', (event) => {
+    const { origin, pathname } = new URL(event.request.url)
+    if (event.request.method !== 'GET' || !(origin + pathname).startsWith(scope)) return
+    const file = (origin + pathname).slice(scope.length) || 'index.html'
+    if (BUILD.files.includes(file) || file.startsWith('assets/')) event.respondWith(respond(event.request, file))
+  })
+}
