@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto'
-import { readdir, readFile, writeFile } from 'node:fs/promises'
-import { join, relative } from 'node:path'
+import { appendFile, readdir, readFile, writeFile } from 'node:fs/promises'
+import { dirname, join, relative } from 'node:path'
 import { promisify } from 'node:util'
 import { brotliCompress, gzip } from 'node:zlib'
 import { defineConfig } from 'vite'
@@ -26,6 +26,14 @@ async function stampServiceWorker() {
   await writeFile(worker, `const BUILD=${JSON.stringify(build)};${await readFile(worker, 'utf8')}`)
 }
 
+/** Vite lists the licences of the page's libraries, but not those of a worker's. */
+async function creditHighlighter() {
+  for (const file of ['highlight.js/LICENSE', 'lowlight/license']) {
+    const licence = await readFile(join(import.meta.dirname, 'node_modules', file), 'utf8')
+    await appendFile(join(outDir, 'licenses.txt'), `\n## ${dirname(file)}\n\n${licence}`)
+  }
+}
+
 async function compress(file) {
   const bytes = await readFile(file)
   await writeFile(`${file}.gz`, await promisify(gzip)(bytes, { level: 9 }))
@@ -47,8 +55,6 @@ export default defineConfig({
       input: { app: join(root, 'index.html'), sw: join(root, 'worker/main.ts') },
       output: {
         entryFileNames: ({ name }) => (name === 'sw' ? 'sw.js' : 'assets/[name]-[hash].js'),
-        // What the first screen needs travels as one file.
-        codeSplitting: { groups: [{ name: 'core', tags: ['$initial'], test: (id) => !id.includes('/web/worker/') }] },
       },
     },
   },
@@ -56,6 +62,7 @@ export default defineConfig({
     {
       name: 'holdfast-finish',
       async writeBundle() {
+        await creditHighlighter()
         await stampServiceWorker()
         await Promise.all((await builtFiles()).filter((file) => !file.endsWith('.png')).map(compress))
       },

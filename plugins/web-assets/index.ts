@@ -1,11 +1,12 @@
 import { posix } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import fastifyStatic from '@fastify/static'
-import type { FastifyInstance } from 'fastify'
+import type {} from '@fastify/swagger'
+import type { FastifyInstance, RouteShorthandOptions } from 'fastify'
 import fp from 'fastify-plugin'
 
 const root = fileURLToPath(new URL('../../web', import.meta.url))
-const route = { config: { open: true }, schema: { hide: true } }
+const route = { config: { open: true }, schema: { hide: true } } as RouteShorthandOptions
 
 /** Files whose names stay the same from one version to the next, so browsers must ask whether they changed. */
 const FIXED_NAMES = [

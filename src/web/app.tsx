@@ -21,7 +21,11 @@ export function App({ url }: { url: string }) {
 
   return (
     <>
-      {server ? <Shell server={server} /> : <Pair url={url} unpaired={unpaired} onPaired={(paired) => setServer(new Server(url, paired))} />}
+      {server ? (
+        <Shell server={server} />
+      ) : (
+        <Pair url={url} unpaired={unpaired} onPaired={(paired) => setServer(new Server(url, paired))} />
+      )}
       <Toasts />
     </>
   )

@@ -63,7 +63,10 @@ export class Server {
 
   markRead(session: Session) {
     if (!this.isUnread(session)) return
-    const marks = Object.entries({ ...this.#notes.get<Record<string, number>>('read'), [session.id]: session.updatedAt })
+    const marks = Object.entries({
+      ...this.#notes.get<Record<string, number>>('read'),
+      [session.id]: session.updatedAt,
+    })
     this.read.set(Object.fromEntries(marks.sort(([, a], [, b]) => b - a).slice(0, MAX_READ_MARKS)))
     this.#notes.set('read', this.read.value)
   }

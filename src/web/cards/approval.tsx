@@ -23,7 +23,13 @@ interface Kind {
 const TOOL: Kind = { reasonPrompt: 'Tell the agent why (optional)', allowed: 'Allowed', denied: 'Denied' }
 const KINDS: Partial<Record<string, Kind>> = {
   question: { tool: 'AskUserQuestion', heading: 'The agent asks', allowed: 'Answered', denied: 'Skipped' },
-  plan: { tool: 'ExitPlanMode', heading: 'Go ahead with this plan?', reasonPrompt: 'What should change? (optional)', allowed: 'Approved', denied: 'Sent back' },
+  plan: {
+    tool: 'ExitPlanMode',
+    heading: 'Go ahead with this plan?',
+    reasonPrompt: 'What should change? (optional)',
+    allowed: 'Approved',
+    denied: 'Sent back',
+  },
 }
 
 function useLook({ cwd }: ChatContext, event: EventOf<'approval_request'>) {
@@ -71,7 +77,15 @@ export function OpenApproval({ chat, item }: { chat: ChatContext; item: Approval
   )
 }
 
-export function SettledApproval({ chat, item, underCall }: { chat: ChatContext; item: ApprovalItem; underCall: boolean }) {
+export function SettledApproval({
+  chat,
+  item,
+  underCall,
+}: {
+  chat: ChatContext
+  item: ApprovalItem
+  underCall: boolean
+}) {
   const { event, state, stamp } = item
   const { kind, look } = useLook(chat, event)
   const outcomes = { allowed: kind.allowed, denied: kind.denied, cancelled: 'Cancelled', settled: 'Settled', open: '' }

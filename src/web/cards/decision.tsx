@@ -11,7 +11,19 @@ interface DecisionProps {
   onDecide: (optionId: string, message?: string) => void
 }
 
-function Reason({ prompt, label, disabled, onBack, onSend }: { prompt: string; label: string; disabled: boolean; onBack: () => void; onSend: (reason?: string) => void }) {
+function Reason({
+  prompt,
+  label,
+  disabled,
+  onBack,
+  onSend,
+}: {
+  prompt: string
+  label: string
+  disabled: boolean
+  onBack: () => void
+  onSend: (reason?: string) => void
+}) {
   const field = useRef<HTMLInputElement>(null)
   useLayoutEffect(() => field.current?.focus(), [])
   const send = () => onSend(field.current?.value.trim() || undefined)
@@ -41,7 +53,15 @@ function Reason({ prompt, label, disabled, onBack, onSend }: { prompt: string; l
 export function Decision({ options, canAllow, canDeny, reasonPrompt, onDecide }: DecisionProps) {
   const [denial, setDenial] = useState<ApprovalOption>()
   if (denial && reasonPrompt) {
-    return <Reason prompt={reasonPrompt} label={denial.label} disabled={!canDeny} onBack={() => setDenial(undefined)} onSend={(reason) => onDecide(denial.id, reason)} />
+    return (
+      <Reason
+        prompt={reasonPrompt}
+        label={denial.label}
+        disabled={!canDeny}
+        onBack={() => setDenial(undefined)}
+        onSend={(reason) => onDecide(denial.id, reason)}
+      />
+    )
   }
 
   const primary = options.find(({ effect }) => effect === 'allow_once')

@@ -10,7 +10,15 @@ interface Reply {
 
 const NO_REPLY: Reply = { picked: [], typed: '' }
 
-function QuestionField({ question, reply, onChange }: { question: Question; reply: Reply; onChange: (reply: Reply) => void }) {
+function QuestionField({
+  question,
+  reply,
+  onChange,
+}: {
+  question: Question
+  reply: Reply
+  onChange: (reply: Reply) => void
+}) {
   const { multiSelect, options, header } = question
   function pick(label: string) {
     if (!multiSelect) return onChange({ picked: [label], typed: '' })
@@ -37,7 +45,9 @@ function QuestionField({ question, reply, onChange }: { question: Question; repl
           aria-label={`Your own answer to: ${question.question}`}
           placeholder={options.length ? 'Something else' : 'Your answer'}
           value={reply.typed}
-          onInput={({ currentTarget }) => onChange({ picked: multiSelect ? reply.picked : [], typed: currentTarget.value })}
+          onInput={({ currentTarget }) =>
+            onChange({ picked: multiSelect ? reply.picked : [], typed: currentTarget.value })
+          }
         />
       </label>
     </Choices>
@@ -53,10 +63,16 @@ export function useQuestions(questions: Question[]) {
   })
   return {
     answers: given.every(({ values }) => values.length)
-      ? Object.fromEntries(given.map(({ question, values }) => [question.question, question.multiSelect ? values : values[0]!]))
+      ? Object.fromEntries(
+          given.map(({ question, values }) => [question.question, question.multiSelect ? values : values[0]!]),
+        )
       : undefined,
     fields: questions.map((question, index) => (
-      <QuestionField question={question} reply={replies[index] ?? NO_REPLY} onChange={(reply) => setReplies((all) => ({ ...all, [index]: reply }))} />
+      <QuestionField
+        question={question}
+        reply={replies[index] ?? NO_REPLY}
+        onChange={(reply) => setReplies((all) => ({ ...all, [index]: reply }))}
+      />
     )),
   }
 }

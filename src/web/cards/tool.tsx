@@ -10,7 +10,9 @@ import { count } from '../ui/format.ts'
 import { Spinner } from '../ui/states.tsx'
 import { describeTool, type ToolLook } from './tools.tsx'
 
-export const Subject = ({ look }: { look: ToolLook }) => <span class={look.literal ? 'clip subject' : 'clip'}>{look.subject}</span>
+export const Subject = ({ look }: { look: ToolLook }) => (
+  <span class={look.literal ? 'clip subject' : 'clip'}>{look.subject}</span>
+)
 
 const ENDINGS: Partial<Record<ToolItem['state'], string>> = { failed: 'failed', stopped: 'stopped' }
 

@@ -1,4 +1,18 @@
-import { Bot, ClipboardList, FilePen, FilePlus, FileText, FolderSearch, Globe, ListChecks, MessageCircleQuestionMark, Search, SquareTerminal, Wrench, type LucideIcon } from 'lucide-preact'
+import {
+  Bot,
+  ClipboardList,
+  FilePen,
+  FilePlus,
+  FileText,
+  FolderSearch,
+  Globe,
+  ListChecks,
+  MessageCircleQuestionMark,
+  Search,
+  SquareTerminal,
+  Wrench,
+  type LucideIcon,
+} from 'lucide-preact'
 import type { ComponentChild } from 'preact'
 import { Code } from '../text/code.tsx'
 import { Diff, DiffStat } from '../text/diff.tsx'

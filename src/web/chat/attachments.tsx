@@ -28,7 +28,11 @@ function Picture({ name = 'Image', bytes }: { name?: string; bytes?: Bytes }) {
 
 function FileButton({ name = 'File', bytes, load }: { name?: string; bytes: number; load: () => Promise<Bytes> }) {
   return (
-    <button class="file" title="Download" onClick={() => void load().then((loaded) => saveFile(name, loaded), toastError)}>
+    <button
+      class="file"
+      title="Download"
+      onClick={() => void load().then((loaded) => saveFile(name, loaded), toastError)}
+    >
       <File />
       <span class="clip">{name}</span>
       <small>{size(bytes)}</small>
@@ -52,7 +56,11 @@ export function Attachments({ chat, attachments }: { chat: ChatContext; attachme
     <div class="attachments">
       {attachments.map(({ blob, name, mime, bytes }) => {
         const load = () => chat.server.client.blob(chat.conversation.id, blob)
-        return isPicture(mime) ? <StoredPicture name={name} load={load} /> : <FileButton name={name} bytes={bytes} load={load} />
+        return isPicture(mime) ? (
+          <StoredPicture name={name} load={load} />
+        ) : (
+          <FileButton name={name} bytes={bytes} load={load} />
+        )
       })}
     </div>
   )
@@ -62,7 +70,13 @@ export function UnsentFiles({ files }: { files: Upload[] }) {
   if (!files.length) return null
   return (
     <div class="attachments">
-      {files.map((file) => (isPicture(file.mime) ? <Picture name={file.name} bytes={file} /> : <FileButton name={file.name} bytes={file.data.length} load={async () => file} />))}
+      {files.map((file) =>
+        isPicture(file.mime) ? (
+          <Picture name={file.name} bytes={file} />
+        ) : (
+          <FileButton name={file.name} bytes={file.data.length} load={async () => file} />
+        ),
+      )}
     </div>
   )
 }

@@ -31,7 +31,12 @@ function useReadMark(server: Server, session?: Session) {
 
 function summary(server: Server, { cwd, agent, archived, usage = {} }: Session) {
   const context = contextShare(usage)
-  const parts = [archived && 'Archived', baseName(cwd), context ? `${context} context` : (server.agent(agent)?.label ?? agent), cost(usage)]
+  const parts = [
+    archived && 'Archived',
+    baseName(cwd),
+    context ? `${context} context` : (server.agent(agent)?.label ?? agent),
+    cost(usage),
+  ]
   return parts.filter(Boolean).join(' · ')
 }
 
@@ -45,7 +50,10 @@ export default function Chat({ server, id }: ScreenProps) {
   useReadMark(server, view.session)
 
   // An agent knows its models and commands only once it has started, and a turn can add to them.
-  const asked = useLoad(() => (view.live ? server.client.controls(id) : undefined), [view.live, view.running, session?.status === 'starting'])
+  const asked = useLoad(
+    () => (view.live ? server.client.controls(id) : undefined),
+    [view.live, view.running, session?.status === 'starting'],
+  )
   const controls = asked.value ?? (session && server.agent(session.agent)?.controls)
 
   if (view.connection === 'gone') {

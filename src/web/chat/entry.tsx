@@ -11,7 +11,9 @@ import { UserMessage } from './messages.tsx'
 
 /** The items that have a place in the flow. An open card is shown at the end instead, and stands for its call. */
 export function readable(items: Item[]) {
-  const asked = new Set(items.flatMap((item) => (item.kind === 'approval' && item.state === 'open' ? (item.event.callId ?? []) : [])))
+  const asked = new Set(
+    items.flatMap((item) => (item.kind === 'approval' && item.state === 'open' ? (item.event.callId ?? []) : [])),
+  )
   return items.filter((item, index) => {
     if (item.kind === 'approval') return item.state !== 'open'
     if (item.kind === 'tool') return !asked.has(item.id)
@@ -24,7 +26,8 @@ export function readable(items: Item[]) {
 
 function Notice({ event: { level, text } }: { event: EventOf<'notice'> }) {
   const plain = withoutColours(text)
-  if (level !== 'error' && level !== 'warning' && plain.length < 100 && !plain.includes('\n')) return <p class="aside">{plain}</p>
+  if (level !== 'error' && level !== 'warning' && plain.length < 100 && !plain.includes('\n'))
+    return <p class="aside">{plain}</p>
   return (
     <div class={`callout ${level === 'error' || level === 'warning' ? level : ''}`}>
       {level === 'error' && <CircleAlert />}
@@ -73,7 +76,13 @@ function content({ chat, item, previous, drafts = [] }: EntryProps, nests: boole
     case 'tool':
       return <ToolCard chat={chat} item={item} steps={nests && <Subagent chat={chat} item={item} drafts={drafts} />} />
     case 'approval':
-      return <SettledApproval chat={chat} item={item} underCall={previous?.kind === 'tool' && previous.id === item.event.callId} />
+      return (
+        <SettledApproval
+          chat={chat}
+          item={item}
+          underCall={previous?.kind === 'tool' && previous.id === item.event.callId}
+        />
+      )
     case 'notice':
       return <Notice event={item.event} />
     case 'turn_end':

@@ -7,7 +7,17 @@ import { Attachments, UnsentFiles } from './attachments.tsx'
 import type { ChatContext } from './context.ts'
 import { Rest } from './rest.tsx'
 
-function Message({ look = '', text, files, children }: { look?: string; text: string; files: ComponentChildren; children?: ComponentChildren }) {
+function Message({
+  look = '',
+  text,
+  files,
+  children,
+}: {
+  look?: string
+  text: string
+  files: ComponentChildren
+  children?: ComponentChildren
+}) {
   return (
     <div class={`message ${look}`}>
       <span class="unseen">You: </span>
@@ -30,7 +40,11 @@ export const QueuedMessage = ({ chat, message: { event, cancelling } }: { chat: 
     <Rest chat={chat} event={event} />
     <p class="message-note">
       {cancelling ? 'Cancelling…' : event.delivery === 'steer' ? 'Joins this turn' : 'Queued'}
-      <button class="link" disabled={cancelling} onClick={() => void chat.conversation.cancel(event.id).catch(toastError)}>
+      <button
+        class="link"
+        disabled={cancelling}
+        onClick={() => void chat.conversation.cancel(event.id).catch(toastError)}
+      >
         Cancel
       </button>
     </p>
@@ -47,7 +61,15 @@ export const QueuePaused = ({ chat }: { chat: ChatContext }) => (
   </div>
 )
 
-export function OutboxMessage({ chat, message, offline }: { chat: ChatContext; message: OutgoingMessage; offline: boolean }) {
+export function OutboxMessage({
+  chat,
+  message,
+  offline,
+}: {
+  chat: ChatContext
+  message: OutgoingMessage
+  offline: boolean
+}) {
   const { client } = chat.server
   const { id, command, files, problem, state, unsaved } = message
   const refused = state === 'refused'
@@ -61,7 +83,11 @@ export function OutboxMessage({ chat, message, offline }: { chat: ChatContext; m
   }
   const waiting = offline ? 'Sends when the server is back' : (problem?.message ?? 'Sending…')
   return (
-    <Message look={refused ? 'failed' : offline ? 'pending waiting' : 'pending'} text={command.text} files={<UnsentFiles files={files} />}>
+    <Message
+      look={refused ? 'failed' : offline ? 'pending waiting' : 'pending'}
+      text={command.text}
+      files={<UnsentFiles files={files} />}
+    >
       {refused ? (
         <p class="message-note" role="alert">
           Not sent. {problem?.message}

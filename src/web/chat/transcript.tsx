@@ -74,7 +74,9 @@ export function Transcript({ chat, view }: { chat: ChatContext; view: Conversati
     trailing('activity', <Activity view={view} />),
     ...queue.map((message) => trailing(message.key, <QueuedMessage chat={chat} message={message} />)),
     view.session?.queueHeld && queue.length > 0 && trailing('paused', <QueuePaused chat={chat} />),
-    ...outbox.map((message) => trailing(message.key, <OutboxMessage chat={chat} message={message} offline={view.connection === 'offline'} />)),
+    ...outbox.map((message) =>
+      trailing(message.key, <OutboxMessage chat={chat} message={message} offline={view.connection === 'offline'} />),
+    ),
   ]
   const blank = !truncated && !view.running && !items.length && !outbox.length && !queue.length && !approvals.length
 
@@ -98,7 +100,13 @@ export function Transcript({ chat, view }: { chat: ChatContext; view: Conversati
           {truncated && pane.atOldest && (
             <p class="omitted">
               Older messages omitted
-              {older.busy ? <Spinner /> : <button class="link" onClick={loadOlder}>Load</button>}
+              {older.busy ? (
+                <Spinner />
+              ) : (
+                <button class="link" onClick={loadOlder}>
+                  Load
+                </button>
+              )}
             </p>
           )}
           {pane.atOldest && <Failure message={older.error} />}

@@ -9,7 +9,15 @@ import { Failure } from '../ui/states.tsx'
 type Setting = 'mode' | 'model'
 
 /** The mode and the model, as far as the agent offers a choice. */
-export function AgentSettings({ conversation, session, controls }: { conversation: Conversation; session: Session; controls: Controls }) {
+export function AgentSettings({
+  conversation,
+  session,
+  controls,
+}: {
+  conversation: Conversation
+  session: Session
+  controls: Controls
+}) {
   const [open, setOpen] = useState(false)
   const [error, setError] = useState<string>()
   const [asked, setAsked] = useState<Partial<Record<Setting, string>>>({})
@@ -18,7 +26,10 @@ export function AgentSettings({ conversation, session, controls }: { conversatio
     const id = session[setting] ?? choices[0]?.id
     return { setting, legend, choices, id, label: choices.find((choice) => choice.id === id)?.label ?? id }
   }
-  const settings = [describe('mode', 'Permissions', controls.modes), describe('model', 'Model', controls.models)].filter(({ choices }) => choices.length > 1)
+  const settings = [
+    describe('mode', 'Permissions', controls.modes),
+    describe('model', 'Model', controls.models),
+  ].filter(({ choices }) => choices.length > 1)
   if (!settings.length) return null
 
   function choose(setting: Setting, id: string) {
@@ -44,7 +55,12 @@ export function AgentSettings({ conversation, session, controls }: { conversatio
         <Sheet title="Agent settings" onClose={() => setOpen(false)}>
           <Failure message={error} />
           {settings.map(({ setting, legend, choices, id }) => (
-            <Choices legend={legend} choices={choices} chosen={[asked[setting] ?? id]} onPick={(picked) => choose(setting, picked)} />
+            <Choices
+              legend={legend}
+              choices={choices}
+              chosen={[asked[setting] ?? id]}
+              onPick={(picked) => choose(setting, picked)}
+            />
           ))}
         </Sheet>
       )}

@@ -34,19 +34,15 @@ export function Composer({ chat: { server, conversation }, session, controls, ru
   const canSteer = running && controls?.steer
 
   // On a phone, the keyboard would cover what the user came to read.
-  useLayoutEffect(() => void (hasKeyboard() && field.current?.focus()), [])
+  useLayoutEffect(() => {
+    if (hasKeyboard()) field.current?.focus()
+  }, [])
 
   function send(delivery?: 'steer') {
     if (!ready) return
-    const message = { text: draft.text.value.trim(), files: draft.files.value }
+    // A refused message stays in the outbox, where it shows why.
+    conversation.send(draft.text.value.trim(), { delivery, files: draft.files.value }).catch(() => {})
     draft.clear()
-    conversation.send(message.text, { delivery, files: message.files }).catch((error: { code: string }) => {
-      // A refused message stays in the outbox, and shows why. One that never got in comes back here.
-      if (error.code !== 'too_large' || conversation.view.outbox.some(({ command }) => command.text === message.text)) return
-      draft.append(message.text)
-      draft.attach(message.files)
-      toastError(error)
-    })
   }
 
   function attach(picked?: FileList | null) {
@@ -99,7 +95,10 @@ export function Composer({ chat: { server, conversation }, session, controls, ru
           />
         </div>
         {/* Pressing a button leaves the focus in the field, so a phone's keyboard stays up. */}
-        <div class="composer-tools" onMouseDown={(event) => (event.target as Element).closest('dialog') ?? event.preventDefault()}>
+        <div
+          class="composer-tools"
+          onMouseDown={(event) => (event.target as Element).closest('dialog') ?? event.preventDefault()}
+        >
           <IconButton icon={Plus} label="Attach photos or files" onClick={() => picker.current?.click()} />
           <input
             ref={picker}
@@ -119,9 +118,23 @@ export function Composer({ chat: { server, conversation }, session, controls, ru
               <CornerDownRight /> Steer
             </button>
           )}
-          {running && <IconButton class="stop" icon={Square} label="Stop" disabled={stopping} onClick={() => void conversation.interrupt().catch(toastError)} />}
+          {running && (
+            <IconButton
+              class="stop"
+              icon={Square}
+              label="Stop"
+              disabled={stopping}
+              onClick={() => void conversation.interrupt().catch(toastError)}
+            />
+          )}
           {/* It is always there, so that a second tap on it never lands on Stop. */}
-          <IconButton class="primary" icon={running ? ListEnd : ArrowUp} label={running ? 'Queue' : 'Send'} disabled={!ready} onClick={() => send()} />
+          <IconButton
+            class="primary"
+            icon={running ? ListEnd : ArrowUp}
+            label={running ? 'Queue' : 'Send'}
+            disabled={!ready}
+            onClick={() => send()}
+          />
         </div>
       </div>
     </div>

@@ -9,7 +9,8 @@ import { shrink } from './photos.ts'
 
 export async function attachFiles(draft: Draft, picked: File[]) {
   for (const original of picked) {
-    if (draft.files.value.length >= MAX_ATTACHMENTS) throw new Error(`A message can have ${MAX_ATTACHMENTS} attachments at most.`)
+    if (draft.files.value.length >= MAX_ATTACHMENTS)
+      throw new Error(`A message can have ${MAX_ATTACHMENTS} attachments at most.`)
     const file = await shrink(original)
     if (file.size > MAX_UPLOAD_BYTES) {
       toast({ text: `${file.name} is over the limit of ${MAX_UPLOAD_BYTES / 2 ** 20} MB.` })

@@ -17,5 +17,6 @@ export const database: Store = {
   get: async (key) => (await connect()).get(TABLE, key),
   set: async (key, value) => (await connect()).put(TABLE, value, key),
   delete: async (key) => (await connect()).delete(TABLE, key),
-  keys: async (prefix) => (await (await connect()).getAllKeys(TABLE, IDBKeyRange.bound(prefix, `${prefix}\uffff`))) as string[],
+  keys: async (prefix) =>
+    (await (await connect()).getAllKeys(TABLE, IDBKeyRange.bound(prefix, `${prefix}\uffff`))) as string[],
 }

@@ -17,7 +17,11 @@ export function keepAppOnDevice() {
   workers.addEventListener('controllerchange', () => {
     // Reloading unasked could take a half-written answer with it.
     if (installed) {
-      toast({ text: 'A new version is ready.', action: { label: 'Reload', run: () => location.reload() }, sticky: true })
+      toast({
+        text: 'A new version is ready.',
+        action: { label: 'Reload', run: () => location.reload() },
+        sticky: true,
+      })
     }
     installed = true
   })

@@ -32,13 +32,21 @@ const setArchived = (server: Server, { id }: Session, archived: boolean) =>
 function archive(server: Server, session: Session) {
   setArchived(server, session, true)
   redirect(server.link('/'))
-  toast({ text: `“${titleOf(session)}” is archived.`, action: { label: 'Undo', run: () => setArchived(server, session, false) } })
+  toast({
+    text: `“${titleOf(session)}” is archived.`,
+    action: { label: 'Undo', run: () => setArchived(server, session, false) },
+  })
 }
 
 const MENU: MenuEntry[] = [
   { label: 'Rename', icon: Pencil, sheet: lazy(() => import('./rename.tsx')) },
   { label: 'Archive', icon: Archive, when: ({ archived }) => !archived, run: archive },
-  { label: 'Unarchive', icon: ArchiveRestore, when: ({ archived }) => archived, run: (...on) => setArchived(...on, false) },
+  {
+    label: 'Unarchive',
+    icon: ArchiveRestore,
+    when: ({ archived }) => archived,
+    run: (...on) => setArchived(...on, false),
+  },
   { label: 'Delete', icon: Trash2, danger: true, sheet: lazy(() => import('./delete.tsx')) },
 ]
 

@@ -45,7 +45,11 @@ export default function NewSession({ server }: ScreenProps) {
   const footer = (
     <>
       <Failure message={start.error} />
-      <button class="button primary" disabled={!checked || (asksTrust && !chosen.trust) || start.busy} onClick={() => start.run(create)}>
+      <button
+        class="button primary"
+        disabled={!checked || (asksTrust && !chosen.trust) || start.busy}
+        onClick={() => start.run(create)}
+      >
         Start session
       </button>
     </>
@@ -66,7 +70,14 @@ export default function NewSession({ server }: ScreenProps) {
             </button>
           </Choices>
           <Failure message={folder.error} retry={folder.reload} />
-          {asksTrust && <Choices legend="Do you trust this folder?" choices={TRUST} chosen={[chosen.trust]} onPick={(trust) => setChosen({ ...chosen, trust })} />}
+          {asksTrust && (
+            <Choices
+              legend="Do you trust this folder?"
+              choices={TRUST}
+              chosen={[chosen.trust]}
+              onPick={(trust) => setChosen({ ...chosen, trust })}
+            />
+          )}
           <Choices
             legend="Agent"
             choices={agents.map(({ name, label, description }) => ({ id: name, label, description }))}

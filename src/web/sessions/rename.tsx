@@ -18,7 +18,14 @@ export default function Rename({ server, session, onClose }: SessionProps) {
   return (
     <Sheet title="Rename session" onClose={onClose}>
       <form class="stack" onSubmit={save}>
-        <input ref={field} class="input" aria-label="Title" maxLength={200} value={title} onInput={({ currentTarget }) => setTitle(currentTarget.value)} />
+        <input
+          ref={field}
+          class="input"
+          aria-label="Title"
+          maxLength={200}
+          value={title}
+          onInput={({ currentTarget }) => setTitle(currentTarget.value)}
+        />
         <button class="button primary" disabled={!title.trim()}>
           Save
         </button>

@@ -12,9 +12,9 @@ export const Sidebar = ({ server, current }: { server: Server; current: string }
       </h1>
       <IconLink icon={Settings} label="Settings" href={server.link('/settings')} />
     </header>
-      <a class="button primary new-session" href={server.link('/new')}>
-        <Plus /> New session
-      </a>
+    <a class="button primary new-session" href={server.link('/new')}>
+      <Plus /> New session
+    </a>
     <div class="scroll">
       <SessionList server={server} watcher={server.sessions} current={current}>
         <Empty icon={MessagesSquare} title="No sessions yet">

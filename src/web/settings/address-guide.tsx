@@ -22,7 +22,8 @@ const WAYS: Way[] = [
     example: () => 'https://laptop.tailnet.ts.net',
     steps: ({ port }) => [
       <>
-        Install <Link href="https://tailscale.com/download">Tailscale</Link> on this computer and on the phone, with one account.
+        Install <Link href="https://tailscale.com/download">Tailscale</Link> on this computer and on the phone, with one
+        account.
       </>,
       <>Share Holdfast with your own devices: {command(`tailscale serve --bg ${port}`)}</>,
       'Enter the address that it prints.',
@@ -54,7 +55,15 @@ const WAYS: Way[] = [
 ]
 
 /** Walks through getting an address that a phone can reach. The server checks it before it is saved. */
-export function AddressGuide({ client, addresses, onSaved }: { client: Client; addresses: Addresses; onSaved: () => void }) {
+export function AddressGuide({
+  client,
+  addresses,
+  onSaved,
+}: {
+  client: Client
+  addresses: Addresses
+  onSaved: () => void
+}) {
   const [chosen, choose] = useState('tailscale')
   const [url, setUrl] = useState(addresses.publicUrl ?? '')
   const saving = useAction()
@@ -63,13 +72,16 @@ export function AddressGuide({ client, addresses, onSaved }: { client: Client; a
   async function save() {
     const typed = url.trim()
     const scheme = typed.includes('://') ? '' : chosen === 'lan' ? 'http://' : 'https://'
-    const { phoneUrl } = await client.setPublicUrl(scheme + typed)
+    await client.setPublicUrl(scheme + typed)
+    const { phoneUrl } = await client.addresses()
     if (!phoneUrl) throw new Error('That address works only on this computer. Enter one that a phone can reach.')
     onSaved()
   }
   return (
     <>
-      {!addresses.phoneUrl && <p>So far, only this computer can reach Holdfast. Give it an address that your phone can reach too.</p>}
+      {!addresses.phoneUrl && (
+        <p>So far, only this computer can reach Holdfast. Give it an address that your phone can reach too.</p>
+      )}
       <Choices legend="How should the phone connect?" choices={WAYS} chosen={[chosen]} onPick={choose} />
       <ol class="steps">{way.steps(addresses).map((step) => step && <li>{step}</li>)}</ol>
       <form class="stack" onSubmit={saving.submit(save)}>

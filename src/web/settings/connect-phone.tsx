@@ -11,7 +11,10 @@ import { AddressGuide } from './address-guide.tsx'
 import { QrCode } from './qr.tsx'
 
 function Invitation({ client, address }: { client: Client; address: string }) {
-  const made = useLoad(async () => ({ known: client.view.addedDevices.length, ...(await client.createPairingCode()) }), [])
+  const made = useLoad(
+    async () => ({ known: client.view.addedDevices.length, ...(await client.createPairingCode()) }),
+    [],
+  )
   const { addedDevices } = useView(client)
   const now = useNow(1000)
   if (!made.value || made.error) return <Progress of={made} />
@@ -20,7 +23,10 @@ function Invitation({ client, address }: { client: Client; address: string }) {
   const joined = addedDevices[known]
   if (joined || now > expiresAt) {
     return (
-      <Empty icon={joined ? CircleCheck : TimerOff} title={joined ? `“${joined.name}” is connected` : 'The code has expired'}>
+      <Empty
+        icon={joined ? CircleCheck : TimerOff}
+        title={joined ? `“${joined.name}” is connected` : 'The code has expired'}
+      >
         <button class="button" onClick={made.reload}>
           {joined ? 'Connect another' : 'Get a new code'}
         </button>
@@ -64,7 +70,10 @@ export default function ConnectPhone({ server }: ScreenProps) {
         <>
           <Invitation key={address} client={client} address={address} />
           {address.startsWith('http:') && (
-            <p class="callout warning">This address is plain HTTP. Others on the network can read the traffic, and the app cannot be installed or open offline.</p>
+            <p class="callout warning">
+              This address is plain HTTP. Others on the network can read the traffic, and the app cannot be installed or
+              open offline.
+            </p>
           )}
           <button class="button" onClick={() => setChanging(true)}>
             Use another address

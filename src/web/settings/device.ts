@@ -8,8 +8,24 @@ export const isInstalled = () => matchMedia('(display-mode: standalone)').matche
 const first = (names: Record<string, string>) => Object.entries(names).find(([mark]) => agent.includes(mark))?.[1]
 
 export function suggestDeviceName() {
-  const system = isIpad ? 'iPad' : first({ iPhone: 'iPhone', Android: 'Android', Macintosh: 'Mac', Windows: 'Windows', CrOS: 'ChromeOS', Linux: 'Linux' })
-  const browser = first({ Edg: 'Edge', Firefox: 'Firefox', FxiOS: 'Firefox', Chrome: 'Chrome', CriOS: 'Chrome', Safari: 'Safari' })
+  const system = isIpad
+    ? 'iPad'
+    : first({
+        iPhone: 'iPhone',
+        Android: 'Android',
+        Macintosh: 'Mac',
+        Windows: 'Windows',
+        CrOS: 'ChromeOS',
+        Linux: 'Linux',
+      })
+  const browser = first({
+    Edg: 'Edge',
+    Firefox: 'Firefox',
+    FxiOS: 'Firefox',
+    Chrome: 'Chrome',
+    CriOS: 'Chrome',
+    Safari: 'Safari',
+  })
   if (isInstalled()) return system ?? 'Installed app'
   return [browser ?? 'Browser', system].filter(Boolean).join(' on ')
 }

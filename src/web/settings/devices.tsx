@@ -36,7 +36,12 @@ export default function Devices({ server }: ScreenProps) {
         </ul>
       )}
       {revoking && (
-        <Confirm title={`Revoke “${revoking.name}”?`} verb="Revoke" action={() => client.revokeDevice(revoking.id).then(list.reload)} onClose={() => setRevoking(undefined)}>
+        <Confirm
+          title={`Revoke “${revoking.name}”?`}
+          verb="Revoke"
+          action={() => client.revokeDevice(revoking.id).then(list.reload)}
+          onClose={() => setRevoking(undefined)}
+        >
           It loses access at once, and needs a new pairing code to get back in.
         </Confirm>
       )}

@@ -66,14 +66,22 @@ export function Pair({ url, unpaired, onPaired }: PairProps) {
       </label>
       <label class="field">
         <span>Name of this device</span>
-        <input class="input" required maxLength={64} pattern=".*\S.*" value={name} onInput={({ currentTarget }) => setName(currentTarget.value)} />
+        <input
+          class="input"
+          required
+          maxLength={64}
+          pattern=".*\S.*"
+          value={name}
+          onInput={({ currentTarget }) => setName(currentTarget.value)}
+        />
       </label>
       <Failure message={pairing.error} />
       <button class="button primary" disabled={pairing.busy}>
         Pair this device
       </button>
       <small>
-        To get a code, run <code>holdfast pair</code> on your computer, or open Settings, then Connect a phone, on a paired device.
+        To get a code, run <code>holdfast pair</code> on your computer, or open Settings, then Connect a phone, on a
+        paired device.
       </small>
     </form>
   )
@@ -91,7 +99,13 @@ export function Pair({ url, unpaired, onPaired }: PairProps) {
             {unpaired.unsent > 0 && ` Pair it again to send ${count(unpaired.unsent, 'waiting message')}.`}
           </p>
         )}
-        {guiding ? <InstallOnIos code={linked} onSkip={() => setGuiding(false)} /> : linked ? <Loading label="Pairing" /> : form}
+        {guiding ? (
+          <InstallOnIos code={linked} onSkip={() => setGuiding(false)} />
+        ) : linked ? (
+          <Loading label="Pairing" />
+        ) : (
+          form
+        )}
       </div>
     </main>
   )

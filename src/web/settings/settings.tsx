@@ -49,11 +49,14 @@ export default function Settings({ server }: ScreenProps) {
         </button>
       </div>
       {!isSecureContext && (
-        <p class="callout warning">This address is plain HTTP. Others on the network can read the traffic, and the app cannot open offline.</p>
+        <p class="callout warning">
+          This address is plain HTTP. Others on the network can read the traffic, and the app cannot open offline.
+        </p>
       )}
       {unpairing && (
         <Confirm title="Unpair this device?" verb="Unpair" action={unpair} onClose={() => setUnpairing(false)}>
-          Its copy of your sessions is erased{unsent > 0 && `, with ${count(unsent, 'unsent message')}`}. The sessions themselves stay on the server.
+          Its copy of your sessions is erased{unsent > 0 && `, with ${count(unsent, 'unsent message')}`}. The sessions
+          themselves stay on the server.
         </Confirm>
       )}
     </Screen>

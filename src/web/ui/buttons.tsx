@@ -16,7 +16,12 @@ export const IconButton = ({ icon: Icon, label, class: extra = '', ...rest }: Ic
   </button>
 )
 
-export const IconLink = ({ icon: Icon, label, href, class: extra = '' }: Omit<IconButtonProps, 'onClick'> & { href: string }) => (
+export const IconLink = ({
+  icon: Icon,
+  label,
+  href,
+  class: extra = '',
+}: Omit<IconButtonProps, 'onClick'> & { href: string }) => (
   <a class={`icon-button ${extra}`} aria-label={label} title={label} href={href}>
     <Icon />
   </a>

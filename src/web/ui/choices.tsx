@@ -20,7 +20,12 @@ export function Choices({ legend, choices, chosen, multiple, onPick, children }:
       <div class="group">
         {choices.map(({ id, label, description }) => (
           <label class="row" key={id}>
-            <input type={multiple ? 'checkbox' : 'radio'} name={name} checked={chosen.includes(id)} onChange={() => onPick(id)} />
+            <input
+              type={multiple ? 'checkbox' : 'radio'}
+              name={name}
+              checked={chosen.includes(id)}
+              onChange={() => onPick(id)}
+            />
             <span class="row-text">
               {label}
               {description && <small>{description}</small>}

@@ -5,7 +5,9 @@ import type { Bytes } from '../../client/index.ts'
 export const isPicture = (mime: string) => /^image\/(png|jpeg|gif|webp|avif)$/.test(mime)
 
 const objectUrl = ({ data, mime }: Bytes) =>
-  URL.createObjectURL(new Blob([data as Uint8Array<ArrayBuffer>], { type: isPicture(mime) ? mime : 'application/octet-stream' }))
+  URL.createObjectURL(
+    new Blob([data as Uint8Array<ArrayBuffer>], { type: isPicture(mime) ? mime : 'application/octet-stream' }),
+  )
 
 export function useObjectUrl(bytes?: Bytes) {
   const url = useMemo(() => bytes && objectUrl(bytes), [bytes?.data])

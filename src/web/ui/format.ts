@@ -1,8 +1,10 @@
-export const count = (amount: number, noun: string) => `${amount.toLocaleString('en')} ${noun}${amount === 1 ? '' : 's'}`
+export const count = (amount: number, noun: string) =>
+  `${amount.toLocaleString('en')} ${noun}${amount === 1 ? '' : 's'}`
 
 export const baseName = (path: string) => path.split(/[\\/]/).findLast(Boolean) ?? path
 
-export const relativeTo = (cwd: string, path: string) => (path.startsWith(`${cwd}/`) ? path.slice(cwd.length + 1) : path)
+export const relativeTo = (cwd: string, path: string) =>
+  path.startsWith(`${cwd}/`) ? path.slice(cwd.length + 1) : path
 
 export function size(bytes: number) {
   if (bytes < 1000) return `${bytes} B`

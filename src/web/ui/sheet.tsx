@@ -38,7 +38,12 @@ export function Sheet({ title, onClose, wide, children }: SheetProps) {
 }
 
 /** Asks before something that cannot be undone. */
-export function Confirm({ verb, action, children, ...sheet }: SheetProps & { verb: string; action: () => Promise<unknown> }) {
+export function Confirm({
+  verb,
+  action,
+  children,
+  ...sheet
+}: SheetProps & { verb: string; action: () => Promise<unknown> }) {
   const { busy, error, run } = useAction()
   return (
     <Sheet {...sheet}>

@@ -31,7 +31,15 @@ export function Progress({ of }: { of: Loaded<unknown> }) {
   return of.loading && of.value === undefined ? <Loading /> : null
 }
 
-export function Empty({ icon: Icon, title, children }: { icon: LucideIcon; title: string; children?: ComponentChildren }) {
+export function Empty({
+  icon: Icon,
+  title,
+  children,
+}: {
+  icon: LucideIcon
+  title: string
+  children?: ComponentChildren
+}) {
   return (
     <div class="empty">
       <span class="empty-icon">
