@@ -60,6 +60,7 @@ function recordDeath(files: KeeperFiles, seq: number, event: Exited): KeeperEntr
     if (existsSync(files.record)) appendToJournal(files.journal, [toLine(entry), toLine({ type: 'end' })])
     return entry
   } catch (error) {
+    if (event.text.includes(messageOf(error))) return entry
     // This may be the very cause, which the keeper then had no way to log.
     const text = `${event.text}\nThe data folder cannot be written to: ${messageOf(error)}`
     return { ...entry, event: { ...event, text } }
