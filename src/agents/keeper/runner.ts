@@ -15,7 +15,8 @@ import { MARK } from './processes.ts'
 
 const MAIN = fileURLToPath(new URL('main.js', import.meta.url))
 const PACKAGE = fileURLToPath(new URL('../../../..', import.meta.url))
-const NODE_FLAGS = ['--max-semi-space-size=1', '--v8-pool-size=1']
+/** A keeper mostly copies text, so it trades speed that it does not need for memory. */
+const NODE_FLAGS = ['--optimize-for-size', '--no-opt', '--max-semi-space-size=1', '--v8-pool-size=1']
 const ID = /^[0-9a-f]{16}$/
 
 export interface KeeperOptions {
