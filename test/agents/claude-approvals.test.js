@@ -4,6 +4,7 @@ import t from 'tap'
 import { outline } from '../support/agent-host.js'
 import { tool } from '../support/scripted-model.js'
 import { tempFolder } from '../support/folders.js'
+import { until } from '../support/wait.js'
 import { started, write } from './claude-setup.js'
 
 const labelOf = (card, id) => card.options.find((option) => option.id === id).label
@@ -71,6 +72,14 @@ t.test('tools', async (t) => {
     t.same(agent.all('approval_withdrawn'), [{ type: 'approval_withdrawn', id: card.id }])
     t.notOk(existsSync(join(cwd, 'stopped')))
     t.equal(model.requests.length, requests)
+  })
+
+  await t.test('Stop ends a running command, and its result says so', async (t) => {
+    agent.answer(await ask(world, tool('Bash', { command: 'touch running; sleep 100' })), 'allow')
+    await until(() => existsSync(join(cwd, 'running')))
+    agent.handle({ type: 'interrupt' })
+    t.equal((await agent.next('turn_end')).reason, 'interrupted')
+    t.match(agent.all('tool_result').at(-1), { isError: true, output: /^Stopped by the user\.$/ })
   })
 
   await t.test('Always for a command grants that command and no edits', async (t) => {

@@ -34,6 +34,11 @@ for (const trusted of [false, true]) {
       t.equal(readFileSync(join(home, 'user-hook'), 'utf8'), 'handed-on\n')
       await until(() => existsSync(join(home, trusted ? 'project-mcp' : 'user-mcp')))
 
+      agent.handle({ type: 'configure', model: 'haiku' })
+      agent.handle({ type: 'configure', model: 'default' })
+      await agent.turn('which')
+      t.match(model.requests[1].model, 'sonnet', "the default model is the user's, after a switch too")
+
       t.equal(sent.includes('PROJECT-MEMORY'), trusted)
       for (const sign of ['project-hook', 'local-hook', 'project-mcp'])
         t.equal(existsSync(join(home, sign)), trusted, sign)

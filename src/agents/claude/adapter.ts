@@ -5,7 +5,7 @@ import { Approvals } from './approvals.ts'
 import { commandsOf, CONTROLS, modelsOf } from './controls.ts'
 import type { ClaudeOptions } from './definition.ts'
 import { notice, notResumed } from './notices.ts'
-import { cannotRun, modelOption, Program } from './program.ts'
+import { cannotRun, Program } from './program.ts'
 import { userMessage } from './prompt.ts'
 import { Reader } from './reader.ts'
 
@@ -72,7 +72,8 @@ const adapter: Adapter<ClaudeOptions | undefined> = (start, host, { path } = {})
     if (!closing) emit(notice('error', 'not_configured', `Claude Code did not change ${what}: ${messageOf(error)}`))
   }
 
-  function configure({ query }: Program, change: { mode?: string; model?: string }) {
+  async function configure(program: Program, change: { mode?: string; model?: string }) {
+    const { query } = program
     if (change.mode) {
       query.setPermissionMode(change.mode as PermissionMode).catch((error) => {
         refused('the mode', error)
@@ -80,7 +81,8 @@ const adapter: Adapter<ClaudeOptions | undefined> = (start, host, { path } = {})
       })
     }
     if (change.model) {
-      query.setModel(modelOption(change.model)).then(
+      const name = change.model === 'default' ? await program.defaultModel().catch(() => undefined) : change.model
+      query.setModel(name).then(
         () => (model = change.model ?? model),
         (error) => {
           refused('the model', error)

@@ -1,6 +1,8 @@
 import type { ModelInfo, SlashCommand } from '@anthropic-ai/claude-agent-sdk/core'
 import type { Controls } from '../../../schemas/controls.ts'
 
+const DEFAULT_MODEL = { id: 'default', label: 'Default', description: 'What your Claude Code settings choose' }
+
 /** What is offered before Claude Code has run and named its own models and commands. */
 export const CONTROLS: Controls = {
   steer: true,
@@ -10,7 +12,7 @@ export const CONTROLS: Controls = {
     { id: 'plan', label: 'Plan', description: 'Reads, then proposes a plan before it changes anything' },
   ],
   models: [
-    { id: 'default', label: 'Default' },
+    DEFAULT_MODEL,
     { id: 'opus', label: 'Opus' },
     { id: 'sonnet', label: 'Sonnet' },
     { id: 'haiku', label: 'Haiku' },
@@ -21,8 +23,12 @@ export const CONTROLS: Controls = {
   ],
 }
 
-export const modelsOf = (models: ModelInfo[]): Controls['models'] =>
-  models.map(({ value, displayName, description }) => ({ id: value, label: displayName, description }))
+export const modelsOf = (models: ModelInfo[]): Controls['models'] => [
+  DEFAULT_MODEL,
+  ...models
+    .filter(({ value }) => value !== DEFAULT_MODEL.id)
+    .map(({ value, displayName, description }) => ({ id: value, label: displayName, description })),
+]
 
 export const commandsOf = (commands: SlashCommand[]): Controls['commands'] =>
   commands

@@ -2,10 +2,12 @@ import { spawn, type ChildProcess } from 'node:child_process'
 import { Readable } from 'node:stream'
 import {
   query,
+  resolveSettings,
   type CanUseTool,
   type PermissionMode,
   type Query,
   type SDKUserMessage,
+  type SettingSource,
   type SpawnedProcess,
   type SpawnOptions,
 } from '@anthropic-ai/claude-agent-sdk/core'
@@ -31,8 +33,8 @@ interface Delivery {
 
 const STDERR_KEPT = 2000
 
-/** Leaves the choice to the user's settings. */
-export const modelOption = (model?: string) => (model === 'default' ? undefined : model)
+// A folder's settings can run hooks at once, and there is no trust dialog here.
+const sourcesFor = ({ trusted }: Launch): SettingSource[] => (trusted ? ['user', 'project', 'local'] : ['user'])
 
 /** One Claude Code process. */
 export class Program {
@@ -53,10 +55,9 @@ export class Program {
         cwd: launch.cwd,
         env: { ...env, CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS: '1' },
         resume: launch.resume,
-        model: modelOption(launch.model),
+        model: launch.model === 'default' ? undefined : launch.model,
         permissionMode: (launch.mode ?? 'default') as PermissionMode,
-        // A folder's settings can run hooks at once, and there is no trust dialog here.
-        settingSources: launch.trusted ? ['user', 'project', 'local'] : ['user'],
+        settingSources: sourcesFor(launch),
         systemPrompt: { type: 'preset', preset: 'claude_code' },
         extraArgs: { 'thinking-display': 'summarized' },
         includePartialMessages: true,
@@ -71,6 +72,12 @@ export class Program {
   /** One at a time. Resolves once it is written: until then, a control request would overtake it. */
   send(message: SDKUserMessage) {
     return new Promise<void>((written) => this.#deliver({ message, written }))
+  }
+
+  /** What it would have started with. Told to switch to its default, Claude Code ignores the user's settings. */
+  async defaultModel() {
+    const settings = await resolveSettings({ cwd: this.#launch.cwd, settingSources: sourcesFor(this.#launch) })
+    return process.env.ANTHROPIC_MODEL || settings.effective.model
   }
 
   async close() {

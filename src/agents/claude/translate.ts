@@ -79,6 +79,14 @@ function subagentReport(row: Row) {
   return result.status === 'async_launched' ? 'Started in the background.' : textOf(result.content) || undefined
 }
 
+/** A call that was stopped or refused gives a paragraph of orders for the model, and then any words of the user's. */
+function refusal({ is_error, content }: Block) {
+  const text = is_error ? textOf(content) : ''
+  if (!text.startsWith("The user doesn't want to proceed with this tool use.")) return undefined
+  const said = /the user said:\n(.*)/s.exec(text)?.[1]
+  return said ? `Stopped by the user, who said: ${stripMarkup(said)}` : 'Stopped by the user.'
+}
+
 export class Translator {
   /** Calls that have no result yet. */
   readonly #calls = new Map<string, { name: string; parent?: string }>()
@@ -146,7 +154,7 @@ export class Translator {
       type: 'tool_result',
       id: block.tool_use_id,
       name,
-      output: subagentReport(row) ?? stripMarkup(textOf(block.content)),
+      output: subagentReport(row) ?? refusal(block) ?? stripMarkup(textOf(block.content)),
       ...(block.is_error && { isError: true }),
       ...(files.length > 0 && { files }),
     }
