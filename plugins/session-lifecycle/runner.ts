@@ -2,6 +2,9 @@ import type { AgentCommand, AgentEvent, AgentStart } from '../../schemas/agent.t
 import type { TextDelta } from '../../schemas/frames.ts'
 import type { AgentInfo } from '../../schemas/http.ts'
 
+/** The code of the `exited` event that a link makes up when the agent was cut off without a word. */
+export const KEEPER_DIED = 'keeper_died'
+
 /** A run of an agent's output. About 512 KB at most, unless one event is larger. */
 export interface AgentOutput {
   /** The number of the last thing in it. */

@@ -1,0 +1,104 @@
+import type { AgentEvent } from '../../schemas/agent.ts'
+import type { Attachment } from '../../schemas/events.ts'
+import type { Change } from './change.ts'
+import { cancelApprovals, closeTurnItems, endTurn, keyOf, logTaken, startTurn } from './turns.ts'
+
+/** An agent's event once its files are stored. */
+export type Heard = AgentEvent & { attachments?: Attachment[] }
+type HeardOf<Tag extends Heard['type']> = Extract<Heard, { type: Tag }>
+
+/** The key by which the log recognises an event that it already has. */
+export function sourceKey(event: Heard): string | undefined {
+  if (event.type === 'approval_request') return keyOf('approval', event.id)
+  return 'key' in event && event.type !== 'taken' ? event.key : undefined
+}
+
+function taken(change: Change, { messageId, key }: HeardOf<'taken'>) {
+  const { turn, queue } = change.work
+  if (key !== undefined) change.keys.add(key)
+  if (turn?.prompt?.id === messageId) turn.prompt = undefined
+  else if (!queue.some(({ id }) => id === messageId)) return
+  else if (turn) logTaken(change, messageId, true)
+  else startTurn(change, { since: logTaken(change, messageId) })
+}
+
+function returned(change: Change, messageId: string) {
+  const { turn, queue, stopping } = change.work
+  const item = queue.find(({ id }) => id === messageId)
+  if (item) Object.assign(item, { steer: false, stage: stopping ? 'held' : 'waiting' })
+  if (turn?.prompt?.id !== messageId) return
+  if (!stopping) change.notice('error', 'message_refused', 'The agent did not take this message. Send it again.')
+  endTurn(change, stopping ? 'interrupted' : 'error')
+}
+
+function ended(change: Change, { reason, key }: HeardOf<'turn_end'>) {
+  const { turn } = change.work
+  // While our prompt is unread, the turn that ends is one that the agent began by itself. Ours is still to come.
+  if (turn && !turn.prompt) endTurn(change, reason, key)
+  else closeTurnItems(change)
+}
+
+function asked(change: Change, { background, ...request }: HeardOf<'approval_request'>) {
+  const { work, stamping } = change
+  work.approvals.push({ ...stamping.open(change.log(request, keyOf('approval', request.id))), background })
+  if (work.stopping) cancelApprovals(change)
+}
+
+function spent({ session }: Change, { costUsd, contextTokens, contextLimit }: HeardOf<'usage'>) {
+  const before = session.usage ?? {}
+  session.usage = {
+    costUsd: costUsd === undefined ? before.costUsd : (before.costUsd ?? 0) + costUsd,
+    contextTokens: contextTokens ?? before.contextTokens,
+    contextLimit: contextLimit ?? before.contextLimit,
+  }
+}
+
+/** Applies one thing that the agent said. A type that this server does not know does nothing. */
+export function applyAgentEvent(change: Change, event: Heard) {
+  const { work, session } = change
+  switch (event.type) {
+    case 'text_delta':
+      return change.stream(event)
+    case 'draft_dropped':
+      return change.dropDraft(event.id)
+    case 'assistant_text':
+    case 'thinking':
+    case 'retracted':
+    case 'tool_call':
+    case 'tool_result':
+    case 'notice': {
+      const { key, ...logged } = event
+      if (event.type === 'assistant_text' || event.type === 'thinking') change.drafts.delete(event.id)
+      change.log(logged, key)
+      return
+    }
+    case 'taken':
+      return taken(change, event)
+    case 'returned':
+      return returned(change, event.messageId)
+    case 'turn_start':
+      if (!work.turn) startTurn(change, { since: session.head + 1 })
+      return
+    case 'turn_end':
+      return ended(change, event)
+    case 'approval_request':
+      return asked(change, event)
+    case 'approval_withdrawn':
+      return cancelApprovals(change, ({ id }) => id === event.id)
+    case 'ready':
+    case 'controls':
+      if (work.agent) Object.assign(work.agent, { ready: true, canSteer: event.controls.steer })
+      return
+    case 'identified':
+      session.agentSessionId = event.agentSessionId
+      change.agentIds.push(event.agentSessionId)
+      return
+    case 'usage':
+      return spent(change, event)
+    case 'background':
+      session.background = event.count || undefined
+      return
+    case 'exited':
+      if (work.agent) work.agent.exit = { code: event.code, text: event.text }
+  }
+}

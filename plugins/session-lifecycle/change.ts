@@ -1,0 +1,77 @@
+import { randomUUID } from 'node:crypto'
+import type { EventOf, LoggedEvent, NewEvent } from '../../schemas/events.ts'
+import type { Ack, DraftDropped, TextDelta } from '../../schemas/frames.ts'
+import type { Session } from '../../schemas/session.ts'
+import type { Resolution, Stamping } from '../approval-stamping/index.ts'
+import { grow, MAX_DELTA_LENGTH, type Draft } from './drafts.ts'
+import { noteInSummary } from './summary.ts'
+import type { Message, Order, State, Work } from './state.ts'
+
+/**
+ * The next state of a session while the rules work on it, and what must be stored to reach it. It has no effect
+ * until it is committed, so a rule refuses a command simply by throwing.
+ */
+export class Change implements State {
+  readonly now: number
+  readonly stamping: Stamping
+  readonly session: Session
+  readonly work: Work
+  readonly drafts: Map<string, Draft>
+  readonly messages: Map<string, Message>
+
+  /** What subscribers get, in order. */
+  readonly output: (LoggedEvent | TextDelta | DraftDropped)[] = []
+  readonly events: LoggedEvent[] = []
+  readonly amendments: Resolution['amendment'][] = []
+  readonly keys = new Set<string>()
+  readonly agentIds: string[] = []
+  receipt?: Ack
+
+  constructor(state: State, stamping: Stamping, now: number) {
+    this.now = now
+    this.stamping = stamping
+    this.session = { ...state.session, problem: undefined }
+    this.work = structuredClone(state.work)
+    this.drafts = new Map(state.drafts)
+    this.messages = new Map(state.messages)
+  }
+
+  log<Tag extends LoggedEvent['type']>(event: NewEvent<Tag> & { type: Tag }, key?: string): EventOf<Tag> {
+    const logged = { pos: ++this.session.head, ts: this.now, ...event } as unknown as EventOf<Tag>
+    this.events.push(logged)
+    this.output.push(logged)
+    if (key !== undefined) this.keys.add(key)
+    noteInSummary(this.session, logged)
+    return logged
+  }
+
+  notice(level: EventOf<'notice'>['level'], code: string, text: string) {
+    this.log({ type: 'notice', level, code, text })
+  }
+
+  order(order: Order) {
+    this.work.orders.push({ id: randomUUID(), order })
+  }
+
+  stream(delta: TextDelta) {
+    this.drafts.set(delta.id, grow(this.drafts.get(delta.id), delta))
+    const last = this.output.at(-1)
+    const continues = last?.type === 'text_delta' && last.id === delta.id && !delta.reset
+    if (continues && last.text.length + delta.text.length <= MAX_DELTA_LENGTH) last.text += delta.text
+    else this.output.push({ ...delta })
+  }
+
+  dropDraft(id: string) {
+    const draft = this.drafts.get(id)
+    if (!draft) return
+    draft.life.dropped = true
+    this.drafts.delete(id)
+    this.output.push({ type: 'draft_dropped', id })
+  }
+
+  resolve({ event, amendment }: Resolution) {
+    this.work.approvals = this.work.approvals.filter(({ id }) => id !== event.id)
+    this.amendments.push(amendment)
+    return this.log(event)
+  }
+}

@@ -1,0 +1,43 @@
+import type { Command } from '../../schemas/commands.ts'
+import type { Ack } from '../../schemas/frames.ts'
+import { applyCommand, type Facts } from './command-rules.ts'
+import type { Context } from './context.ts'
+import type { LiveSession } from './live-session.ts'
+
+const WITHDRAW_WAIT_MS = 3000
+
+/** Asks the agent for a steer back, and waits a moment for it to return the message or to take it. */
+async function withdraw(live: LiveSession, messageId: string) {
+  const handed = () => live.state.work.queue.some(({ id, stage }) => id === messageId && stage === 'handed')
+  if (!handed()) return
+  await live.change((change) => handed() && change.order({ type: 'withdraw', messageId }))
+  if (!handed()) return
+  await new Promise<void>((resolve) => {
+    const timer = setTimeout(done, WITHDRAW_WAIT_MS)
+    const unwatch = live.watch({ update: () => handed() || done() })
+    function done() {
+      clearTimeout(timer)
+      unwatch()
+      resolve()
+    }
+  })
+}
+
+/** Runs a client's command once: its receipt is committed with its events, and a repeat gets that receipt. */
+export async function runCommand(context: Context, live: LiveSession, command: Command, by: string): Promise<Ack> {
+  const { storage, preferences } = context
+  const { id } = live.state.session
+  const facts: Facts = {
+    knows: async (key) => (await storage.log.known(id, [key])).has(key),
+    blob: (blob) => storage.blobs.info(id, blob),
+    controls: () => preferences.controls(live.state.session),
+  }
+  if (command.type === 'cancel') await withdraw(live, command.messageId)
+  return live.change(async (change) => {
+    const receipt = await storage.log.receipt(id, command.id)
+    if (receipt) return receipt
+    await applyCommand(change, command, by, facts)
+    if (command.type === 'configure' && (command.mode || command.model)) await preferences.rememberChoices(change.session)
+    return (change.receipt = { type: 'ack', id: command.id, eventPos: change.events[0]?.pos })
+  })
+}

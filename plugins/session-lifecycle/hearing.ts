@@ -1,0 +1,45 @@
+import type { AgentEvent } from '../../schemas/agent.ts'
+import type { Session } from '../../schemas/session.ts'
+import { applyAgentEvent, sourceKey, type Heard } from './agent-rules.ts'
+import type { Change } from './change.ts'
+import type { Context } from './context.ts'
+import { deltasOf, grow } from './drafts.ts'
+import type { AgentOutput } from './runner.ts'
+import { adopt } from './settings.ts'
+
+type ToolResult = Extract<AgentEvent, { type: 'tool_result' }>
+
+async function storeFiles({ storage }: Context, session: Session, { files = [], ...result }: ToolResult): Promise<Heard> {
+  const attachments = []
+  for (const { base64, mime, name } of files) {
+    attachments.push({ ...(await storage.blobs.put(session.id, Buffer.from(base64, 'base64'), mime)), name })
+  }
+  return { ...result, attachments }
+}
+
+/** Applies an agent's events, leaving out those that the log already has. */
+export async function hearEvents(context: Context, change: Change, events: AgentEvent[]) {
+  const { session } = change
+  const known = await context.storage.log.known(session.id, events.flatMap((event) => sourceKey(event) ?? []))
+  for (const event of events) {
+    const key = sourceKey(event)
+    if (key !== undefined && (known.has(key) || change.keys.has(key))) {
+      if (event.type === 'assistant_text' || event.type === 'thinking') change.dropDraft(event.id)
+    } else if (event.type === 'tool_result' && event.files) {
+      applyAgentEvent(change, await storeFiles(context, session, event))
+    } else if (event.type === 'configured') {
+      adopt(change, event, await context.preferences.controls(session))
+    } else {
+      if ('controls' in event) await context.preferences.setControls(session, event.controls)
+      applyAgentEvent(change, event)
+    }
+  }
+}
+
+export async function hear(context: Context, change: Change, { seq, handed, drafts = [], events }: AgentOutput) {
+  const { work } = change
+  if (handed.length > 0) work.orders = work.orders.filter(({ id }) => !handed.includes(id))
+  for (const draft of drafts) for (const delta of deltasOf(grow(undefined, draft))) change.stream(delta)
+  await hearEvents(context, change, events)
+  if (work.agent) work.agent.seq = seq
+}

@@ -1,0 +1,128 @@
+import { EventEmitter } from 'node:events'
+import type { Command } from '../../schemas/commands.ts'
+import type { NewSession, SessionList, SessionListQuery } from '../../schemas/http.ts'
+import type { Session } from '../../schemas/session.ts'
+import { runCommand } from './commands.ts'
+import type { Context, SessionChange } from './context.ts'
+import { LiveSession } from './live-session.ts'
+import { admit, storeNew } from './new-session.ts'
+import { isQuiet, unreadIn, type Message, type Work } from './state.ts'
+import { stop } from './turns.ts'
+
+/** This machine's sessions. One is in memory only while it is in use; storage alone has the others. */
+export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted: [id: string] }> {
+  readonly context: Context
+  readonly #machine: string
+  readonly #maxAgents: number
+  readonly #loading = new Map<string, Promise<LiveSession>>()
+  readonly #live = new Map<string, LiveSession>()
+
+  constructor(parts: Omit<Context, 'changed' | 'closing'>, machine: string, maxAgents: number) {
+    super()
+    this.#machine = machine
+    this.#maxAgents = maxAgents
+    this.context = {
+      ...parts,
+      closing: false,
+      changed: (change) => {
+        if (change.session.running !== change.previous?.running) queueMicrotask(() => this.#keepToCap())
+        this.emit('changed', change)
+      },
+    }
+  }
+
+  async create(request: NewSession): Promise<Session> {
+    return storeNew(this.context, { machine: this.#machine, ...(await admit(this.context, request)) })
+  }
+
+  async get(id: string): Promise<Session> {
+    return this.#live.get(id)?.state.session ?? (await this.context.storage.sessions.get(id)).session
+  }
+
+  async list(query: SessionListQuery): Promise<SessionList> {
+    const page = await this.context.storage.sessions.list(query)
+    return { ...page, sessions: page.sessions.map((stored) => this.#live.get(stored.id)?.state.session ?? stored) }
+  }
+
+  /** Use the result at once, or watch it: a session that nobody uses is unloaded. */
+  async open(id: string): Promise<LiveSession> {
+    const known = this.#live.get(id) ?? this.#loading.get(id)
+    if (known) return known
+    const loading = this.#load(id).finally(() => this.#loading.delete(id))
+    this.#loading.set(id, loading)
+    return loading
+  }
+
+  async command(id: string, command: Command, by: string) {
+    return runCommand(this.context, await this.open(id), command, by)
+  }
+
+  async delete(id: string) {
+    await (await this.open(id)).delete()
+    this.#unload(id)
+    this.emit('deleted', id)
+    await this.context.storage.eraser.wipe()
+  }
+
+  /** Picks up the agents that an earlier server left, and ends any that no session claims. */
+  async recover() {
+    const { storage, runner } = this.context
+    const sessions = await Promise.all((await storage.sessions.active(this.#machine)).map((id) => this.open(id)))
+    await runner.sweep(new Set(sessions.flatMap(({ state }) => state.work.agent?.id ?? [])))
+  }
+
+  /** The sessions whose agents have work in hand. */
+  busy(): Session[] {
+    return [...this.#live.values()].flatMap(({ agent, state }) => (agent && !isQuiet(state) ? state.session : []))
+  }
+
+  /** Ends every turn and every agent, for good: the server is about to close. */
+  async stopAgents() {
+    this.context.closing = true
+    const stopping = [...this.#live.values()].map(async (live) => {
+      await live.change(stop).catch((error: unknown) => this.context.log.error(error, 'A stop could not be stored'))
+      live.agent?.end('release')
+      await live.agent?.finished
+    })
+    await Promise.all(stopping)
+  }
+
+  /** Idle agents exit. Busy ones go on, for the next server to find. */
+  async close() {
+    this.context.closing = true
+    const closing = [...this.#live.values()].map(async (live) => {
+      live.agent?.end(isQuiet(live.state) ? 'release' : 'detach')
+      await live.agent?.finished
+      await live.close()
+    })
+    await Promise.all(closing)
+  }
+
+  async #load(id: string) {
+    const { log, sessions } = this.context.storage
+    const { session, work } = await sessions.get<Work>(id)
+    const messages = new Map<string, Message>()
+    for (const { pos } of unreadIn(work)) {
+      const logged = await log.event(id, pos)
+      const { id: messageId, text, attachments } = (logged && (await log.whole(id, logged))) as Message
+      messages.set(messageId, { id: messageId, text, attachments })
+    }
+    const live = new LiveSession(this.context, { session, work, messages, drafts: new Map() }, () => this.#unload(id))
+    this.#live.set(id, live)
+    return live
+  }
+
+  #unload(id: string) {
+    this.#live.delete(id)
+    this.context.storage.log.release(id)
+  }
+
+  /** Only idle agents make way, so the cap never stops work. */
+  #keepToCap() {
+    const running = [...this.#live.values()].filter(({ agent }) => agent && !agent.leaving)
+    if (running.length <= this.#maxAgents) return
+    const idle = running.filter(({ state }) => isQuiet(state))
+    idle.sort((a, b) => a.state.session.updatedAt - b.state.session.updatedAt)
+    for (const { agent } of idle.slice(0, running.length - this.#maxAgents)) agent?.end('release')
+  }
+}

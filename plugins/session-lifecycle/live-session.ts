@@ -1,0 +1,148 @@
+import { isDeepStrictEqual } from 'node:util'
+import { sessionNotFound, type Refusal } from '../refusal.ts'
+import { toJson } from '../text.ts'
+import { Change } from './change.ts'
+import type { Context } from './context.ts'
+import { IdleTimer } from './idle-timer.ts'
+import { RunningAgent } from './running-agent.ts'
+import { isQuiet, pinsOf, type State } from './state.ts'
+import { settle } from './turns.ts'
+
+export interface Watcher {
+  /** `frames` are JSON, and take a client that is at `before` to the session's present state. */
+  update(frames: (Uint8Array | string)[], before: State): void
+  deleted?(): void
+}
+
+/** What a state is apart from how far it has counted. */
+const summaryOf = ({ session }: State) => toJson({ ...session, head: 0 })
+const workOf = ({ work }: State) => ({ ...work, agent: work.agent && { ...work.agent, seq: 0 } })
+
+/**
+ * A session that is in use. Its changes run one at a time, and each takes the same steps: the rules decide, storage
+ * commits, watchers are told, and only then is the agent told.
+ */
+export class LiveSession {
+  readonly #context: Context
+  readonly #watchers = new Set<Watcher>()
+  readonly #idle: IdleTimer
+  #state: State
+  #agent: RunningAgent | undefined
+  #mailbox: Promise<unknown> = Promise.resolve()
+  #pending = 0
+  #gone = false
+
+  constructor(context: Context, state: State, unload: () => void) {
+    this.#context = context
+    this.#state = state
+    const { agent } = state.work
+    if (agent) this.#agent = new RunningAgent(context, this, agent.id, agent.seq)
+    this.#idle = new IdleTimer(context.idleMs, () => {
+      if (this.#pending > 0) return
+      if (this.#agent) return this.#agent.end('release')
+      this.#idle.restart(false)
+      unload()
+    })
+    this.#restartIdle()
+  }
+
+  get state() {
+    return this.#state
+  }
+
+  get agent() {
+    return this.#agent
+  }
+
+  /** A session is not released while it has a watcher. Returns the way to stop watching. */
+  watch(watcher: Watcher): () => void {
+    this.#watchers.add(watcher)
+    this.#restartIdle()
+    return () => {
+      this.#watchers.delete(watcher)
+      this.#restartIdle()
+    }
+  }
+
+  /** Resolves with the rule's result once its change is committed. If it rejects, nothing has happened. */
+  change<Result>(rule: (change: Change) => Result | Promise<Result>): Promise<Result> {
+    return this.#inTurn(async () => {
+      const change = new Change(this.#state, this.#context.stamping, Date.now())
+      const result = await rule(change)
+      settle(change)
+      await this.#commit(change)
+      return result
+    })
+  }
+
+  /** Tells everyone why the agent's output is held up. The next commit takes it back. */
+  showProblem({ code, message }: Refusal) {
+    if (this.#state.session.problem?.message === message) return
+    this.#context.log.error({ session: this.#state.session.id, code }, message)
+    this.#publish({ ...this.#state, session: { ...this.#state.session, problem: { code, message } } }, [], true)
+  }
+
+  async delete() {
+    await this.#inTurn(async () => {
+      await this.#context.storage.eraser.remove(this.#state.session.id)
+      this.#gone = true
+      this.#restartIdle()
+      for (const watcher of this.#watchers) watcher.deleted?.()
+    })
+    this.#agent?.end('kill')
+    await this.#agent?.finished
+  }
+
+  /** Waits for the changes that are under way, and refuses any more. */
+  async close() {
+    await this.#mailbox
+    this.#gone = true
+    this.#restartIdle()
+  }
+
+  #inTurn<Result>(job: () => Promise<Result>): Promise<Result> {
+    this.#pending++
+    const result = this.#mailbox.then(() => (this.#gone ? Promise.reject(sessionNotFound()) : job()))
+    const next = () => void this.#pending--
+    this.#mailbox = result.then(next, next)
+    return result
+  }
+
+  async #commit(change: Change) {
+    const { session, work, drafts, messages, events, amendments, agentIds, receipt } = change
+    const stateChanged = summaryOf(change) !== summaryOf(this.#state)
+    const durable =
+      stateChanged ||
+      receipt ||
+      events.length + change.keys.size > 0 ||
+      !isDeepStrictEqual(workOf(change), workOf(this.#state))
+    const record = { session, work, pins: pinsOf(work), active: !!work.agent }
+    const entries = durable
+      ? await this.#context.storage.commit({ ...record, events, amendments, keys: [...change.keys], agentIds, receipt })
+      : []
+
+    const firstPos = this.#state.session.head + 1
+    const watched = this.#watchers.size > 0 ? change.output : []
+    const frames = watched.map((item) => ('pos' in item && entries[item.pos - firstPos]) || toJson(item))
+    this.#publish({ session, work, drafts, messages }, frames, stateChanged, events)
+    if (!durable) return
+
+    if (work.agent?.id !== this.#agent?.id) {
+      this.#agent = work.agent && !this.#context.closing ? new RunningAgent(this.#context, this, work.agent.id) : undefined
+    }
+    this.#agent?.follow()
+    this.#restartIdle()
+  }
+
+  #publish(state: State, frames: (Uint8Array | string)[], stateChanged: boolean, events: Change['events'] = []) {
+    const before = this.#state
+    const { session } = (this.#state = state)
+    if (stateChanged) frames.push(toJson({ type: 'session_state', session }))
+    for (const watcher of this.#watchers) watcher.update(frames, before)
+    if (stateChanged || events.length > 0) this.#context.changed({ session, previous: before.session, stateChanged, events })
+  }
+
+  #restartIdle() {
+    this.#idle.restart(!this.#gone && this.#watchers.size === 0 && isQuiet(this.#state))
+  }
+}

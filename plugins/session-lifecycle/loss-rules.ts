@@ -1,0 +1,41 @@
+import type { Change } from './change.ts'
+import { KEEPER_DIED } from './runner.ts'
+import { isRunning } from './state.ts'
+import { cancelApprovals, endTurn, holdQueue, logPartials, logTaken, startTurn } from './turns.ts'
+
+/** How many agents are started for one message before it is given up. */
+const MAX_TRIES = 3
+const UNSEEN = { code: 'agent_lost', text: 'The agent stopped while the server was down. Send a message to go on.' }
+const UNEXPLAINED = { code: 'agent_exited', text: 'The agent stopped. Send a message to start it again.' }
+
+/** Closes everything that an agent which is gone has left open. `unseen` means that it went while no server ran. */
+export function applyAgentLoss(change: Change, unseen: boolean) {
+  const { work, session } = change
+  const { ready, exit } = work.agent ?? {}
+  /** It was cut off, so its last words may be missing. */
+  const abrupt = exit ? exit.code === KEEPER_DIED : !work.stopping
+  const unhanded = (id: string) => work.orders.find(({ order }) => order.type === 'prompt' && order.messageId === id)
+  const cutShort = isRunning(work) || !!session.background || work.approvals.length > 0
+
+  logPartials(change)
+  cancelApprovals(change)
+  for (const item of work.queue.filter(({ stage }) => stage === 'handed')) {
+    // A steer that the agent may have acted on must not be able to run a second time.
+    if (!abrupt || unhanded(item.id)) item.stage = 'waiting'
+    else if (work.turn) logTaken(change, item.id, true)
+    else startTurn(change, { since: logTaken(change, item.id) })
+  }
+
+  const prompt = work.turn?.prompt
+  const order = prompt && unhanded(prompt.id)
+  const retry = order && !work.stopping && (ready || abrupt) && prompt.tries++ < MAX_TRIES
+  work.orders = retry ? [order] : []
+  work.agent = session.background = undefined
+  if (retry || !cutShort) return
+
+  holdQueue(change)
+  const lost = unseen && abrupt
+  const { code, text } = lost ? UNSEEN : (exit ?? UNEXPLAINED)
+  if (!work.stopping) change.notice(lost ? 'warning' : 'error', code, text)
+  if (work.turn) endTurn(change, work.stopping || lost ? 'interrupted' : 'error')
+}

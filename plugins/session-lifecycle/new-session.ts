@@ -1,0 +1,43 @@
+import { randomUUID } from 'node:crypto'
+import { stat } from 'node:fs/promises'
+import { isAbsolute, resolve } from 'node:path'
+import type { NewSession } from '../../schemas/http.ts'
+import type { Session } from '../../schemas/session.ts'
+import { Refusal } from '../refusal.ts'
+import type { Context } from './context.ts'
+import { checkMode } from './settings.ts'
+import { pinsOf, runStateOf, type Work } from './state.ts'
+
+/** The tidy form of a folder's path, if that folder exists. */
+export async function checkFolder(path: string): Promise<string> {
+  if (!isAbsolute(path)) throw new Refusal(400, 'folder_not_absolute', `Give the folder's full path, not "${path}".`)
+  const found = await stat(path).catch(() => undefined)
+  if (found?.isDirectory()) return resolve(path)
+  throw new Refusal(400, 'folder_not_found', `There is no folder ${path} on the server's machine. Make it, or choose another.`)
+}
+
+/** Checks a request for a session, and remembers its choices for the folder. */
+export async function admit({ runner, preferences }: Context, request: NewSession) {
+  const { agent, mode, model, trust } = request
+  const names = runner.agents.map(({ name }) => name)
+  if (!names.includes(agent)) {
+    throw new Refusal(400, 'unknown_agent', `This server has no agent "${agent}". It has: ${names.join(', ')}.`)
+  }
+  const choices = { agent, cwd: await checkFolder(request.cwd), mode, model }
+  checkMode(mode, await preferences.controls(choices))
+  await Promise.all([preferences.rememberChoices(choices), trust !== undefined && preferences.setTrust(choices.cwd, trust)])
+  return choices
+}
+
+/** Commits a session that has only its anchor. */
+export async function storeNew(context: Context, fields: Pick<Session, 'machine' | 'agent' | 'cwd'> & Partial<Session>) {
+  const now = Date.now()
+  const work: Work = { approvals: [], queue: [], orders: [] }
+  const start = { title: '', ...runStateOf(work), head: 1, createdAt: now, updatedAt: now, preview: '', archived: false }
+  const session: Session = { id: randomUUID(), ...fields, ...start, ...fields }
+  const events = [{ pos: 1, ts: now, type: 'session_init' as const, agent: session.agent, cwd: session.cwd }]
+  const agentIds = session.agentSessionId ? [session.agentSessionId] : []
+  await context.storage.commit({ session, work, pins: pinsOf(work), active: false, events, amendments: [], keys: [], agentIds })
+  context.changed({ session, stateChanged: true, events })
+  return session
+}

@@ -1,0 +1,57 @@
+import type { Controls } from '../../schemas/controls.ts'
+import type { RecentFolders } from '../../schemas/machine.ts'
+import type { Session } from '../../schemas/session.ts'
+import type { Notes } from '../transcript-storage/notes.ts'
+import type { Storage } from '../transcript-storage/storage.ts'
+import type { AgentRunner } from './runner.ts'
+
+type Place = Pick<Session, 'agent' | 'cwd'>
+type Choices = Pick<Session, 'agent' | 'mode' | 'model'>
+
+const NO_CONTROLS: Controls = { steer: false, modes: [], models: [], commands: [] }
+const RECENT_FOLDERS = 30
+
+/** What is remembered about folders and agents from one session to the next. */
+export class Preferences {
+  readonly #runner: AgentRunner
+  readonly #trust: Notes<boolean>
+  readonly #controls: Notes<Controls>
+  readonly #choices: Notes<Choices>
+
+  constructor(storage: Storage, runner: AgentRunner) {
+    this.#runner = runner
+    this.#trust = storage.notes('trust')
+    this.#controls = storage.notes('controls')
+    this.#choices = storage.notes('folders')
+  }
+
+  /** What the user has said here, or else in the agent itself. Undefined if they have not been asked. */
+  async trusts({ agent, cwd }: Place): Promise<boolean | undefined> {
+    return (await this.#trust.get(cwd)) ?? ((await this.#runner.trusts(agent, cwd)) || undefined)
+  }
+
+  setTrust(cwd: string, trusted: boolean) {
+    return this.#trust.set(cwd, trusted)
+  }
+
+  /** What the agent last reported in this folder, or else in any folder, or else what it is known to support. */
+  async controls({ agent, cwd }: Place): Promise<Controls> {
+    const here = await this.#controls.get(`${agent} ${cwd}`)
+    if (here) return here
+    const known = this.#runner.agents.find(({ name }) => name === agent)?.controls ?? NO_CONTROLS
+    // Slash commands can come from the folder itself.
+    return { ...((await this.#controls.get(agent)) ?? known), commands: known.commands }
+  }
+
+  async setControls({ agent, cwd }: Place, controls: Controls) {
+    await Promise.all([this.#controls.set(`${agent} ${cwd}`, controls), this.#controls.set(agent, controls)])
+  }
+
+  rememberChoices({ cwd, agent, mode, model }: Place & Choices) {
+    return this.#choices.set(cwd, { agent, mode, model })
+  }
+
+  async recentFolders(): Promise<RecentFolders> {
+    return { folders: (await this.#choices.list(RECENT_FOLDERS)).map(({ key, value }) => ({ path: key, ...value })) }
+  }
+}

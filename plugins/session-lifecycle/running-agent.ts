@@ -1,0 +1,119 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import type { AgentCommand } from '../../schemas/agent.ts'
+import { Refusal } from '../refusal.ts'
+import type { Change } from './change.ts'
+import type { Context } from './context.ts'
+import { hear } from './hearing.ts'
+import { applyAgentLoss } from './loss-rules.ts'
+import type { AgentLink } from './runner.ts'
+import { isQuiet, type Order, type State } from './state.ts'
+
+/** With the time to end a process tree, Stop takes 10 s at most. */
+const STOP_DEADLINE_MS = 8000
+const RETRY_MS = 500
+
+export interface Owner {
+  readonly state: State
+  change(rule: (change: Change) => unknown): Promise<unknown>
+  showProblem(refusal: Refusal): void
+}
+
+/** One agent process of a session: it is told what the session's state asks for, and its output is committed. */
+export class RunningAgent {
+  readonly id: string
+  /** Resolves when the agent's end is stored, or when it has been left for the next server. */
+  readonly finished: Promise<void>
+  readonly #context: Context
+  readonly #owner: Owner
+  #link: AgentLink | undefined
+  #sent = new Set<string>()
+  #fate: 'release' | 'kill' | 'detach' | undefined
+  #deadline: NodeJS.Timeout | undefined
+
+  /** With `foundAt`, it was started by an earlier server, and its output is stored up to that number. */
+  constructor(context: Context, owner: Owner, id: string, foundAt?: number) {
+    this.id = id
+    this.#context = context
+    this.#owner = owner
+    this.finished = this.#run(foundAt)
+      .catch((error: unknown) => context.log.error(error, 'Lost track of an agent'))
+      .finally(() => clearTimeout(this.#deadline))
+  }
+
+  get leaving() {
+    return this.#fate !== undefined
+  }
+
+  /** Orders that come from now on wait for the next agent. */
+  end(fate: 'release' | 'kill' | 'detach') {
+    if (this.#fate === fate) return
+    this.#fate = fate
+    this.#link?.[fate]()
+  }
+
+  /** Called after every commit. */
+  follow() {
+    const { state } = this.#owner
+    if (state.work.stopping) this.#deadline ??= setTimeout(() => this.end('kill'), STOP_DEADLINE_MS)
+    else this.#deadline = void clearTimeout(this.#deadline)
+    if (!this.#link || this.leaving) return
+    for (const { id, order } of state.work.orders) if (!this.#sent.has(id)) this.#link.send(id, this.#command(order))
+    this.#sent = new Set(state.work.orders.map(({ id }) => id))
+    if (this.#link.outdated && isQuiet(state)) this.end('release')
+  }
+
+  #command(order: Order): AgentCommand {
+    if (order.type !== 'prompt') return order
+    const { session, messages } = this.#owner.state
+    const { text = '', attachments } = messages.get(order.messageId) ?? {}
+    const { blobs } = this.#context.storage
+    const files = attachments?.map(({ blob, mime, name }) => ({ path: blobs.path(session.id, blob), mime, name }))
+    return { ...order, text, attachments: files }
+  }
+
+  async #start() {
+    const { session } = this.#owner.state
+    const { agent, cwd, mode, model, agentSessionId: resume } = session
+    const trusted = (await this.#context.preferences.trusts(session)) ?? false
+    return this.#context.runner.start(this.id, agent, { cwd, trusted, resume, mode, model })
+  }
+
+  async #run(foundAt: number | undefined) {
+    const { runner } = this.#context
+    const link = foundAt === undefined ? await this.#start() : runner.find(this.id, foundAt)
+    this.#link = link
+    if (this.#fate) link[this.#fate]()
+    this.follow()
+
+    for await (const output of link.output) {
+      if (!(await this.#store((change) => hear(this.#context, change, output)))) return link.detach()
+      link.confirm(output.seq)
+      this.follow()
+    }
+    if (this.#fate === 'detach') return
+    if (await this.#store((change) => applyAgentLoss(change, link.foundGone))) await runner.forget(this.id)
+  }
+
+  /** Tries until it is stored, since an agent cannot be asked to say it again. Meanwhile the agent is paused. */
+  async #store(rule: (change: Change) => unknown): Promise<boolean> {
+    for (;;) {
+      try {
+        await this.#owner.change(rule)
+        return true
+      } catch (error) {
+        if (error instanceof Refusal && error.code === 'session_not_found') return true
+        if (this.#context.closing) return false
+        if (!(error instanceof Refusal)) return this.#giveUp(error)
+        this.#owner.showProblem(error)
+        await sleep(RETRY_MS)
+      }
+    }
+  }
+
+  /** Output that the rules cannot digest would fail for ever, so the agent is ended and the turn with it. */
+  #giveUp(error: unknown) {
+    this.#context.log.error(error, "An agent's output could not be understood")
+    this.end('kill')
+    return true
+  }
+}

@@ -1,0 +1,82 @@
+import type { AgentCommand } from '../../schemas/agent.ts'
+import type { Attachment } from '../../schemas/events.ts'
+import type { Session } from '../../schemas/session.ts'
+import type { OpenApproval } from '../approval-stamping/rules.ts'
+import type { Drafts } from './drafts.ts'
+
+/** A message that the agent has not read. Its text is in the log, at `pos`. */
+export interface Unread {
+  id: string
+  pos: number
+}
+
+export interface Queued extends Unread {
+  /** It should join the running turn. */
+  steer: boolean
+  /** `handed` is a steer that the agent will either take or return. */
+  stage: 'waiting' | 'held' | 'handed'
+}
+
+/** A command for the agent. A prompt's text is filled in when it is sent. */
+export type Order = Exclude<AgentCommand, { type: 'prompt' }> | { type: 'prompt'; messageId: string }
+
+/**
+ * Everything that is open in a session. It is stored with each commit, so a restarted server goes on from exactly
+ * where the log ends. It is part of the stored format.
+ */
+export interface Work {
+  turn?: {
+    /** Where it began. */
+    since: number
+    /** The message that began it, until the agent takes it, and how many agents have been started for it. */
+    prompt?: Unread & { tries: number }
+  }
+  /** Stop was pressed, and the agent has yet to let go. */
+  stopping?: true
+  approvals: (OpenApproval & { background?: boolean })[]
+  queue: Queued[]
+  /** What the agent has yet to be handed, in order. */
+  orders: { id: string; order: Order }[]
+  /** The running agent, and the number of its last output that is stored. */
+  agent?: { id: string; seq: number; ready?: true; canSteer?: boolean; exit?: { code: string; text: string } }
+}
+
+export interface Message {
+  id: string
+  text: string
+  attachments?: Attachment[]
+}
+
+/** A session at one moment. It is never changed in place, so a reader can keep one as a snapshot. */
+export interface State {
+  readonly session: Session
+  readonly work: Work
+  readonly drafts: Drafts
+  /** The whole of every unread message. */
+  readonly messages: ReadonlyMap<string, Message>
+}
+
+export const unreadIn = (work: Work): Unread[] => (work.turn?.prompt ? [work.turn.prompt, ...work.queue] : work.queue)
+
+export const isRunning = (work: Work) => !!work.turn || work.queue.some((item) => item.stage === 'handed')
+
+/** Nothing would be lost if the agent were to exit now. */
+export const isQuiet = ({ work, session }: State) =>
+  !isRunning(work) && !session.background && work.approvals.length + work.orders.length === 0
+
+/** The anchor, open approvals and queued messages. */
+export const pinsOf = (work: Work) =>
+  [1, ...[...work.approvals, ...work.queue].map((item) => item.pos)].sort((a, b) => a - b)
+
+function statusOf(work: Work): Session['status'] {
+  if (work.stopping) return 'stopping'
+  if (work.approvals.length > 0) return 'waiting'
+  if (!isRunning(work)) return 'idle'
+  return work.agent?.ready ? 'working' : 'starting'
+}
+
+export const runStateOf = (work: Work) => ({
+  running: isRunning(work),
+  status: statusOf(work),
+  queueHeld: work.queue.some((item) => item.stage === 'held'),
+})

@@ -1,0 +1,23 @@
+const SURROGATE_ESCAPE = /\\ud[89a-f]/
+const ESCAPE = /\\(?:ud[89a-f]..|.)/g
+
+/** JSON that every parser accepts: a lone surrogate, which Swift and jq refuse, becomes U+FFFD. */
+export function toJson(value: unknown): string {
+  const json = JSON.stringify(value)
+  return SURROGATE_ESCAPE.test(json) ? json.replace(ESCAPE, (escape) => (escape.length > 2 ? '\ufffd' : escape)) : json
+}
+
+/** At most `length` UTF-16 units from the start of `text`, never ending inside a surrogate pair. */
+export function cut(text: string, length: number): string {
+  if (text.length <= length) return text
+  return text.slice(0, (text.codePointAt(length - 1) ?? 0) > 0xffff ? length - 1 : length)
+}
+
+/** The start of `text` as one short line. */
+export const oneLine = (text: string, length: number) =>
+  cut(
+    cut(text.trimStart(), length * 4)
+      .replace(/[\s\p{Cc}]+/gu, ' ')
+      .trim(),
+    length,
+  )

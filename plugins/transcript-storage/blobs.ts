@@ -1,0 +1,65 @@
+import { createHash, randomUUID, subtle } from 'node:crypto'
+import { mkdir, open, rename, rm, writeFile } from 'node:fs/promises'
+import { dirname, join } from 'node:path'
+import type { BlobInfo } from '../../schemas/http.ts'
+import { sessionNotFound } from '../refusal.ts'
+import type { Database } from './database.ts'
+import { writeFailed } from './failures.ts'
+
+/** Makes a folder's new entries survive a power cut. Windows needs no such step, and has none. */
+async function syncFolder(path: string) {
+  if (process.platform === 'win32') return
+  const folder = await open(path)
+  await folder.sync().finally(() => folder.close())
+}
+
+/** Files that belong to a session, named by their type and content. A file is on disk before its row is committed. */
+export class Blobs {
+  readonly #db: Database
+  readonly #root: string
+
+  constructor(db: Database) {
+    this.#db = db
+    this.#root = join(dirname(db.file), 'blobs')
+  }
+
+  async put(session: string, content: Uint8Array<ArrayBuffer>, mime: string): Promise<BlobInfo> {
+    const digest = new Uint8Array(await subtle.digest('SHA-256', content))
+    const info = { blob: createHash('sha256').update(digest).update(mime).digest('hex'), mime, bytes: content.length }
+    if (await this.info(session, info.blob)) return info
+    await this.#writeFile(this.path(session, info.blob), content)
+    const sql = 'INSERT OR REPLACE INTO blobs SELECT n, ?, ?, ? FROM sessions WHERE id = ?'
+    if (await this.#db.write(() => this.#db.run(sql, info.blob, mime, info.bytes, session))) return info
+    await this.removeAll(session)
+    throw sessionNotFound()
+  }
+
+  async info(session: string, blob: string): Promise<BlobInfo | undefined> {
+    const sql = 'SELECT b.id AS blob, mime, bytes FROM blobs b JOIN sessions s ON b.session = n WHERE s.id = ? AND b.id = ?'
+    const row = this.#db.get<BlobInfo>(sql, session, blob)
+    return row && { ...row }
+  }
+
+  /** Only for ids that storage has given out. */
+  path(session: string, blob: string) {
+    return join(this.#root, session, blob)
+  }
+
+  removeAll(session: string) {
+    return rm(join(this.#root, session), { recursive: true, force: true })
+  }
+
+  async #writeFile(path: string, content: Uint8Array) {
+    const draft = `${path}.${randomUUID()}`
+    try {
+      const madeFolder = await mkdir(dirname(path), { recursive: true, mode: 0o700 })
+      await writeFile(draft, content, { mode: 0o600, flush: true })
+      await rename(draft, path)
+      const changed = madeFolder ? [dirname(path), this.#root, dirname(this.#root)] : [dirname(path)]
+      await Promise.all(changed.map(syncFolder))
+    } catch (error) {
+      await rm(draft, { force: true }).catch(() => {})
+      throw writeFailed(error)
+    }
+  }
+}

@@ -1,0 +1,28 @@
+import { Refusal } from '../refusal.ts'
+
+const causeOf = (error: unknown) => {
+  const { sqliteCodeName, code } = error as { sqliteCodeName?: string; code?: string }
+  return sqliteCodeName ?? code ?? ''
+}
+
+export const isDamage = (error: unknown) => /^SQLITE_(CORRUPT|NOTADB)/.test(causeOf(error))
+export const isBusy = (error: unknown) => causeOf(error).startsWith('SQLITE_BUSY')
+
+export const damaged = (file: string, cause?: unknown) =>
+  new Refusal(
+    500,
+    'storage_damaged',
+    `The database ${file} is damaged, so Holdfast will not write to it. Restore a backup, or move it away to start afresh.`,
+    { cause },
+  )
+
+export function writeFailed(cause: unknown): Refusal {
+  if (cause instanceof Refusal) return cause
+  const options = { retry: true, cause } as const
+  if (['SQLITE_FULL', 'ENOSPC', 'EDQUOT'].includes(causeOf(cause))) {
+    return new Refusal(507, 'disk_full', "The server's disk is full. Work goes on when there is room.", options)
+  }
+  const reason = cause instanceof Error ? cause.message : String(cause)
+  const message = `The server cannot write to its data folder (${reason}). Work goes on when it can.`
+  return new Refusal(503, 'write_failed', message, options)
+}

@@ -1,0 +1,42 @@
+/**
+ * The steps that make the database, in order. Its `user_version` is the number of steps that it has had: its format.
+ * A released step never changes.
+ *
+ * The driver ends a string at its first NUL, so text from outside is stored as JSON.
+ */
+export const MIGRATIONS = [
+  `
+  CREATE TABLE sessions (
+    n INTEGER PRIMARY KEY AUTOINCREMENT,
+    id TEXT NOT NULL UNIQUE,
+    machine TEXT NOT NULL,
+    archived INTEGER NOT NULL,
+    waiting INTEGER NOT NULL,
+    updated_at INTEGER NOT NULL,
+    active INTEGER NOT NULL,
+    session TEXT NOT NULL,
+    pins TEXT NOT NULL,
+    work TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX sessions_listed ON sessions (archived, waiting, updated_at, n);
+  CREATE INDEX sessions_active ON sessions (machine) WHERE active;
+
+  -- The id is sessions.n << 32 | pos, which keeps a session's events together and in order with no second index.
+  CREATE TABLE events (id INTEGER PRIMARY KEY, json TEXT NOT NULL) STRICT;
+
+  CREATE TABLE source_keys (session INTEGER, key TEXT, PRIMARY KEY (session, key)) STRICT, WITHOUT ROWID;
+  CREATE TABLE receipts (session INTEGER, id TEXT, event_pos INTEGER, PRIMARY KEY (session, id)) STRICT, WITHOUT ROWID;
+  CREATE TABLE agent_ids (session INTEGER, id TEXT, PRIMARY KEY (session, id)) STRICT, WITHOUT ROWID;
+  CREATE INDEX agent_ids_by_id ON agent_ids (id);
+  CREATE TABLE blobs (
+    session INTEGER, id TEXT, mime TEXT NOT NULL, bytes INTEGER NOT NULL, PRIMARY KEY (session, id)
+  ) STRICT, WITHOUT ROWID;
+
+  -- Deleted sessions whose rows and files are still being removed.
+  CREATE TABLE deleted (n INTEGER PRIMARY KEY, id TEXT NOT NULL) STRICT;
+
+  CREATE TABLE devices (id TEXT PRIMARY KEY, token_hash TEXT NOT NULL UNIQUE, json TEXT NOT NULL) STRICT;
+  CREATE TABLE notes (topic TEXT, key TEXT, written INTEGER NOT NULL, json TEXT NOT NULL, PRIMARY KEY (topic, key)) STRICT;
+  CREATE INDEX notes_by_age ON notes (topic, written);
+  `,
+]

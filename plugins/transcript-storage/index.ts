@@ -1,0 +1,40 @@
+import fp from 'fastify-plugin'
+import { hostname } from 'node:os'
+import { lockFolder } from './lock.ts'
+import { DEFAULT_RING, openStorage, type Storage } from './storage.ts'
+
+declare module 'fastify' {
+  interface FastifyInstance {
+    storage: Storage
+    /** This machine's name as it was at the first start, so that a new host name orphans no session. */
+    machine: string
+  }
+}
+
+export interface StorageOptions {
+  /** The data folder. */
+  data: string
+  ringEvents?: number
+  ringBytes?: number
+}
+
+export default fp<StorageOptions>(
+  async (app, { data, ringEvents = DEFAULT_RING.events, ringBytes = DEFAULT_RING.bytes }) => {
+    let storage: Storage | undefined
+    const unlock = lockFolder(data)
+    app.addHook('onClose', async () => {
+      storage?.close()
+      unlock()
+    })
+    storage = openStorage(data, { mayMigrate: true, ring: { events: ringEvents, bytes: ringBytes } })
+
+    const server = storage.notes<string>('server')
+    let machine = await server.get('machine')
+    if (!machine) await server.set('machine', (machine = hostname().replace(/\.local$/, '')))
+
+    app.decorate('storage', storage)
+    app.decorate('machine', machine)
+    storage.eraser.wipe().catch((error: unknown) => app.log.warn(error, 'A deleted session could not be wiped'))
+  },
+  { name: 'transcript-storage' },
+)

@@ -1,0 +1,103 @@
+import { readFile } from 'node:fs/promises'
+import type { LoggedEvent } from '../../schemas/events.ts'
+import type { Ack } from '../../schemas/frames.ts'
+import { toJson } from '../text.ts'
+import type { Blobs } from './blobs.ts'
+import type { Database } from './database.ts'
+import type { Entry } from './ring.ts'
+import type { Rings } from './rings.ts'
+import { sessionNumber } from './sessions.ts'
+
+/** Positions `from` to `to`, both included, read in that direction until `bytes` is used up. */
+export interface Span {
+  from: number
+  to: number
+  bytes: number
+}
+
+const RANGE = 'SELECT CAST(json AS BLOB) AS entry FROM events WHERE id BETWEEN ?1 << 32 | ?2 AND ?1 << 32 | ?3 ORDER BY id'
+const decoder = new TextDecoder()
+
+export const parseEntry = (entry: Entry): LoggedEvent => JSON.parse(decoder.decode(entry))
+
+export class LogReader {
+  readonly #db: Database
+  readonly #blobs: Blobs
+  readonly #rings: Rings
+
+  constructor(db: Database, blobs: Blobs, rings: Rings) {
+    this.#db = db
+    this.#blobs = blobs
+    this.#rings = rings
+  }
+
+  /** A span's entries in the order of reading: always the first, then as many as fit. */
+  async read(id: string, { from, to, bytes }: Span): Promise<Entry[]> {
+    const entries: Entry[] = []
+    const take = (entry: Entry) => ((bytes -= entry.length) >= 0 || entries.length === 0) && entries.push(entry) > 0
+    const step = to < from ? -1 : 1
+    const ring = this.#rings.peek(id)
+    for (let pos = from; pos !== to + step; pos += step) {
+      const entry = ring?.get(pos)
+      if (!entry) this.#scan(id, pos, to, take)
+      if (!entry || !take(entry)) break
+    }
+    return entries
+  }
+
+  /** The event as it was logged. */
+  async event(id: string, pos: number): Promise<LoggedEvent | undefined> {
+    const [entry] = await this.read(id, { from: pos, to: pos, bytes: 0 })
+    return entry && parseEntry(entry)
+  }
+
+  /** A logged event with nothing shortened, and with what was added to it later. */
+  async whole(id: string, { full, ...logged }: LoggedEvent): Promise<LoggedEvent> {
+    return full ? { ...logged, ...parseEntry(await readFile(this.#blobs.path(id, full.blob))) } : logged
+  }
+
+  /**
+   * How far back from `from` the ring reaches, going no further than `to` or `bytes`. The ring is refilled that far.
+   * The event at `from` always counts as reached.
+   */
+  async reach(id: string, { from, to, bytes }: Span): Promise<number> {
+    const ring = this.#rings.open(id, () => this.#head(id))
+    let next = from
+    const take = (entry: Entry) => ((bytes -= entry.length) >= 0 || next === from) && next-- > 0
+    for (let entry; next >= to && (entry = ring.get(next)); ) if (!take(entry)) return next + 1
+    if (next >= to && next === ring.first - 1) {
+      this.#rings.update(id, () => this.#scan(id, next, to, (entry) => ring.prepend(entry) && take(entry)))
+    }
+    return Math.min(next + 1, from)
+  }
+
+  /** The ack that a command with this id has had. */
+  async receipt(id: string, commandId: string): Promise<Ack | undefined> {
+    const sql = 'SELECT event_pos AS pos FROM receipts WHERE session = ? AND id = ?'
+    const row = this.#db.get<{ pos: number | null }>(sql, sessionNumber(this.#db, id), toJson(commandId))
+    return row && { type: 'ack', id: commandId, eventPos: row.pos ?? undefined }
+  }
+
+  /** Which of these source keys the log already has. */
+  async known(id: string, keys: string[]): Promise<Set<string>> {
+    if (keys.length === 0) return new Set()
+    const n = sessionNumber(this.#db, id)
+    const sql = 'SELECT 1 FROM source_keys WHERE session = ? AND key = ?'
+    return new Set(keys.filter((key) => this.#db.get(sql, n, toJson(key))))
+  }
+
+  /** Gives up the session's ring. */
+  release(id: string) {
+    this.#rings.drop(id)
+  }
+
+  #head(id: string) {
+    const sql = 'SELECT max(id) & 0xffffffff AS head FROM events WHERE id BETWEEN ?1 << 32 AND ?1 << 32 | 0xffffffff'
+    return this.#db.get<{ head: number }>(sql, sessionNumber(this.#db, id))?.head ?? 0
+  }
+
+  #scan(id: string, from: number, to: number, visit: (entry: Entry) => boolean) {
+    const values = [sessionNumber(this.#db, id), Math.min(from, to), Math.max(from, to)]
+    this.#db.scan<{ entry: Entry }>(to < from ? `${RANGE} DESC` : RANGE, values, (row) => visit(row.entry))
+  }
+}

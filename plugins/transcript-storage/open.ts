@@ -1,0 +1,65 @@
+import { DatabaseSync, type DatabaseSyncInstance } from '@photostructure/sqlite'
+import { randomUUID } from 'node:crypto'
+import { existsSync, linkSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs'
+import { dirname } from 'node:path'
+import { Refusal } from '../refusal.ts'
+import { damaged, isDamage } from './failures.ts'
+import { MIGRATIONS } from './format.ts'
+
+export interface OpenOptions {
+  /** Only the holder of the folder's lock may change the format: an older server could be running otherwise. */
+  mayMigrate: boolean
+  migrations?: string[]
+}
+
+/** Opens the database, making it or bringing it up to today's format first. */
+export function openFile(file: string, { mayMigrate, migrations = MIGRATIONS }: OpenOptions): DatabaseSyncInstance {
+  if (!existsSync(file)) create(file, migrations)
+  // SQLite would take an emptied file for a new one, and discard its write-ahead log.
+  if (statSync(file).size === 0) throw damaged(file)
+  const db = new DatabaseSync(file, { timeout: 2000 })
+  try {
+    const format = Number(db.prepare('PRAGMA user_version').get().user_version)
+    if (format === 0) throw damaged(file)
+    if (format > migrations.length) {
+      throw new Refusal(500, 'format_too_new', `${file} was written by a newer Holdfast. Upgrade this one to open it.`)
+    }
+    db.prepare('SELECT count(*) FROM sqlite_schema').get()
+    db.exec('PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON')
+    if (format < migrations.length) {
+      if (!mayMigrate) throw new Refusal(500, 'format_too_old', `Run \`holdfast serve\` first, to upgrade ${file}.`)
+      const copy = `${file}.format-${format}`
+      writeFileSync(copy, '', { mode: 0o600 })
+      db.prepare('VACUUM INTO ?').run(copy)
+      migrate(db, migrations, format)
+    }
+    return db
+  } catch (error) {
+    db.close()
+    throw isDamage(error) ? damaged(file, error) : error
+  }
+}
+
+/** Built under another name, so that a file under the real one is either whole or damaged, never half made. */
+function create(file: string, migrations: string[]) {
+  const draft = `${file}.${randomUUID()}`
+  mkdirSync(dirname(file), { recursive: true, mode: 0o700 })
+  writeFileSync(draft, '', { mode: 0o600 })
+  try {
+    const db = new DatabaseSync(draft)
+    db.exec('PRAGMA auto_vacuum = INCREMENTAL')
+    migrate(db, migrations, 0)
+    db.exec('PRAGMA journal_mode = WAL')
+    db.close()
+    linkSync(draft, file)
+  } catch (error) {
+    // Another process may have made it meanwhile.
+    if (!existsSync(file)) throw error
+  } finally {
+    rmSync(draft)
+  }
+}
+
+function migrate(db: DatabaseSyncInstance, migrations: string[], from: number) {
+  db.exec(`BEGIN IMMEDIATE; ${migrations.slice(from).join(';')}; PRAGMA user_version = ${migrations.length}; COMMIT`)
+}

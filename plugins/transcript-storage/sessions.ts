@@ -1,0 +1,76 @@
+import type { SessionList, SessionListQuery } from '../../schemas/http.ts'
+import type { Session } from '../../schemas/session.ts'
+import { sessionNotFound } from '../refusal.ts'
+import { toJson } from '../text.ts'
+import type { Database } from './database.ts'
+
+/** A session as of its newest commit. */
+export interface SessionRecord<Work = unknown> {
+  session: Session
+  /** The events to replay however old they are, ascending. */
+  pins: number[]
+  /** It has something to pick up when the server starts. */
+  active: boolean
+  /** The writer's own state. Storage does not look inside. */
+  work: Work
+}
+
+/** The sessions' own rows. They are written only as part of a commit to the log. */
+export class Sessions {
+  readonly #db: Database
+
+  constructor(db: Database) {
+    this.#db = db
+  }
+
+  async get<Work>(id: string): Promise<SessionRecord<Work>> {
+    const row = this.#db.get<{ session: string; pins: string; work: string; active: number }>(
+      'SELECT session, pins, work, active FROM sessions WHERE id = ?',
+      id,
+    )
+    // The driver would match an id up to its first NUL.
+    if (!row || id.includes('\0')) throw sessionNotFound()
+    return { session: JSON.parse(row.session), pins: JSON.parse(row.pins), work: JSON.parse(row.work), active: !!row.active }
+  }
+
+  async list({ limit = 100, cursor = '2-0-0', archived = false }: SessionListQuery): Promise<SessionList> {
+    const rows = this.#db.all<{ session: string; cursor: string }>(
+      `SELECT session, waiting || '-' || updated_at || '-' || n AS cursor FROM sessions
+       WHERE archived = ? AND (waiting, updated_at, n) < (?, ?, ?)
+       ORDER BY waiting DESC, updated_at DESC, n DESC LIMIT ?`,
+      Number(archived),
+      ...cursor.split('-').map(Number),
+      limit + 1,
+    )
+    const sessions = rows.slice(0, limit).map((row): Session => JSON.parse(row.session))
+    return { sessions, next: rows.length > limit ? rows[limit - 1]?.cursor : undefined }
+  }
+
+  async active(machine: string): Promise<string[]> {
+    return this.#db.all<{ id: string }>('SELECT id FROM sessions WHERE active AND machine = ?', machine).map((row) => row.id)
+  }
+
+  /** The session that an agent has ever known by this id. */
+  async knownAs(agentSessionId: string): Promise<string | undefined> {
+    const sql = 'SELECT s.id FROM agent_ids a JOIN sessions s ON a.session = n WHERE a.id = ?'
+    return this.#db.get<{ id: string }>(sql, toJson(agentSessionId))?.id
+  }
+}
+
+/** Writes a session's row, and returns the number by which other rows refer to it. */
+export function saveSession(db: Database, { session, pins, active, work }: SessionRecord): number {
+  const { id, machine, archived, status, updatedAt } = session
+  const fields = [+archived, +(status === 'waiting'), updatedAt, +active, toJson(session), toJson(pins), toJson(work)]
+  const update = `UPDATE sessions SET archived = ?, waiting = ?, updated_at = ?, active = ?, session = ?, pins = ?, work = ?
+                  WHERE id = ?`
+  if (!db.run(update, ...fields, id)) {
+    db.run('INSERT INTO sessions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)', id, machine, ...fields)
+  }
+  return sessionNumber(db, id)
+}
+
+export function sessionNumber(db: Database, id: string): number {
+  const row = db.get<{ n: number }>('SELECT n FROM sessions WHERE id = ?', id)
+  if (!row) throw sessionNotFound()
+  return row.n
+}

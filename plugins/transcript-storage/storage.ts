@@ -1,0 +1,32 @@
+import { Blobs } from './blobs.ts'
+import { Database } from './database.ts'
+import { Devices } from './devices.ts'
+import { Eraser } from './eraser.ts'
+import { LogReader } from './log-reader.ts'
+import { logWriter } from './log-writer.ts'
+import { notesOn } from './notes.ts'
+import type { OpenOptions } from './open.ts'
+import type { RingCaps } from './ring.ts'
+import { Rings } from './rings.ts'
+import { Sessions } from './sessions.ts'
+
+export const DEFAULT_RING: RingCaps = { events: 5000, bytes: 8 * 1024 * 1024 }
+
+/** Everything that Holdfast keeps. The interface is asynchronous and shows no SQL, so another database could back it. */
+export function openStorage(data: string, options: OpenOptions & { ring?: RingCaps }) {
+  const db = new Database(data, options)
+  const blobs = new Blobs(db)
+  const rings = new Rings(options.ring ?? DEFAULT_RING)
+  return {
+    commit: logWriter(db, blobs, rings),
+    log: new LogReader(db, blobs, rings),
+    sessions: new Sessions(db),
+    blobs,
+    eraser: new Eraser(db, blobs),
+    devices: new Devices(db),
+    notes: <Value>(topic: string) => notesOn<Value>(db, topic),
+    close: () => db.close(),
+  }
+}
+
+export type Storage = ReturnType<typeof openStorage>
