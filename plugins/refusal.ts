@@ -15,3 +15,10 @@ export class Refusal extends Error {
 
 export const sessionNotFound = () =>
   new Refusal(404, 'session_not_found', 'There is no session with this id. It may have been deleted.')
+
+/** What to tell a client about any error. One that nobody foresaw goes to the log instead. */
+export function asRefusal(error: unknown, log: { error(error: unknown): void }): Refusal {
+  if (error instanceof Refusal) return error
+  log.error(error)
+  return new Refusal(500, 'internal_error', "The server has a fault. The server's log has the cause.", { retry: true })
+}

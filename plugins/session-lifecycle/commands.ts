@@ -6,10 +6,12 @@ import type { LiveSession } from './live-session.ts'
 
 const WITHDRAW_WAIT_MS = 3000
 
+const isHanded = (live: LiveSession, messageId: string) =>
+  live.state.work.queue.some(({ id, stage }) => id === messageId && stage === 'handed')
+
 /** Asks the agent for a steer back, and waits a moment for it to return the message or to take it. */
 async function withdraw(live: LiveSession, messageId: string) {
-  const handed = () => live.state.work.queue.some(({ id, stage }) => id === messageId && stage === 'handed')
-  if (!handed()) return
+  const handed = () => isHanded(live, messageId)
   await live.change((change) => handed() && change.order({ type: 'withdraw', messageId }))
   if (!handed()) return
   await new Promise<void>((resolve) => {
@@ -32,7 +34,7 @@ export async function runCommand(context: Context, live: LiveSession, command: C
     blob: (blob) => storage.blobs.info(id, blob),
     controls: () => preferences.controls(live.state.session),
   }
-  if (command.type === 'cancel') await withdraw(live, command.messageId)
+  if (command.type === 'cancel' && isHanded(live, command.messageId)) await withdraw(live, command.messageId)
   return live.change(async (change) => {
     const receipt = await storage.log.receipt(id, command.id)
     if (receipt) return receipt

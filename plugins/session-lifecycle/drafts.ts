@@ -6,21 +6,30 @@ export const MAX_DELTA_LENGTH = 32 * 1024
 
 /** Text that is still streaming. */
 export interface Draft extends Readonly<Pick<TextDelta, 'id' | 'kind' | 'parent' | 'text'>> {
-  /** Shared by the versions of a draft that only grew from one another. It tells a late reader how the draft ended. */
+  /** Shared by all versions of one draft. It tells a reader who has fallen behind that the draft was taken back. */
   readonly life: { dropped: boolean }
+  /** Versions with the same life and count have only grown from one another. */
+  readonly resets: number
 }
 
 export type Drafts = ReadonlyMap<string, Draft>
 
 export function grow(draft: Draft | undefined, { id, kind, parent, text, reset }: TextDelta): Draft {
-  return draft && !reset ? { ...draft, text: draft.text + text } : { id, kind, parent, text, life: { dropped: false } }
+  if (!draft) return { id, kind, parent, text, life: { dropped: false }, resets: 0 }
+  return reset ? { ...draft, kind, parent, text, resets: draft.resets + 1 } : { ...draft, text: draft.text + text }
 }
 
-/** The deltas that give `draft` to a reader who has its first `known` characters. */
-export function* deltasOf({ id, kind, parent, text }: Draft, known = 0): Generator<TextDelta> {
-  for (let at = known; at < text.length; ) {
-    const part = cut(text.slice(at), MAX_DELTA_LENGTH)
-    yield { type: 'text_delta', id, kind, text: part, reset: at === 0 || undefined, parent }
-    at += part.length
-  }
+/** The next delta for a reader who has the first `known` characters of a draft. */
+export function deltaOf({ id, kind, parent, text }: Omit<Draft, 'life' | 'resets'>, known: number): TextDelta {
+  return { type: 'text_delta', id, kind, text: cut(text.slice(known), MAX_DELTA_LENGTH), reset: known === 0 || undefined, parent }
+}
+
+/** The whole of a draft, in deltas that each fit a frame. */
+export function* deltasOf(draft: Omit<Draft, 'life' | 'resets'>): Generator<TextDelta> {
+  let known = 0
+  do {
+    const delta = deltaOf(draft, known)
+    known += delta.text.length
+    yield delta
+  } while (known < draft.text.length)
 }

@@ -3,7 +3,7 @@ import type { Session } from '../../schemas/session.ts'
 import { applyAgentEvent, sourceKey, type Heard } from './agent-rules.ts'
 import type { Change } from './change.ts'
 import type { Context } from './context.ts'
-import { deltasOf, grow } from './drafts.ts'
+import { deltasOf } from './drafts.ts'
 import type { AgentOutput } from './runner.ts'
 import { adopt } from './settings.ts'
 
@@ -39,7 +39,7 @@ export async function hearEvents(context: Context, change: Change, events: Agent
 export async function hear(context: Context, change: Change, { seq, handed, drafts = [], events }: AgentOutput) {
   const { work } = change
   if (handed.length > 0) work.orders = work.orders.filter(({ id }) => !handed.includes(id))
-  for (const draft of drafts) for (const delta of deltasOf(grow(undefined, draft))) change.stream(delta)
+  for (const draft of drafts) for (const delta of deltasOf(draft)) change.stream(delta)
   await hearEvents(context, change, events)
   if (work.agent) work.agent.seq = seq
 }

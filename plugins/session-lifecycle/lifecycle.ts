@@ -61,12 +61,13 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
     await (await this.open(id)).delete()
     this.#unload(id)
     this.emit('deleted', id)
-    await this.context.storage.eraser.wipe()
+    await this.#wipe()
   }
 
   /** Picks up the agents that an earlier server left, and ends any that no session claims. */
   async recover() {
     const { storage, runner } = this.context
+    void this.#wipe()
     const sessions = await Promise.all((await storage.sessions.active(this.#machine)).map((id) => this.open(id)))
     await runner.sweep(new Set(sessions.flatMap(({ state }) => state.work.agent?.id ?? [])))
   }
@@ -110,6 +111,12 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
     const live = new LiveSession(this.context, { session, work, messages, drafts: new Map() }, () => this.#unload(id))
     this.#live.set(id, live)
     return live
+  }
+
+  /** What cannot be wiped now is wiped with the next deletion, or at the next start. */
+  #wipe() {
+    const { storage, log } = this.context
+    return storage.eraser.wipe().catch((error: unknown) => log.warn(error, 'A deleted session is not wiped yet'))
   }
 
   #unload(id: string) {

@@ -5,7 +5,7 @@ import { Change } from './change.ts'
 import type { Context } from './context.ts'
 import { IdleTimer } from './idle-timer.ts'
 import { RunningAgent } from './running-agent.ts'
-import { isQuiet, pinsOf, type State } from './state.ts'
+import { differsBeyondHead, isQuiet, pinsOf, type State } from './state.ts'
 import { settle } from './turns.ts'
 
 export interface Watcher {
@@ -14,8 +14,7 @@ export interface Watcher {
   deleted?(): void
 }
 
-/** What a state is apart from how far it has counted. */
-const summaryOf = ({ session }: State) => toJson({ ...session, head: 0 })
+/** The work apart from how far the agent has counted. */
 const workOf = ({ work }: State) => ({ ...work, agent: work.agent && { ...work.agent, seq: 0 } })
 
 /**
@@ -110,7 +109,7 @@ export class LiveSession {
 
   async #commit(change: Change) {
     const { session, work, drafts, messages, events, amendments, agentIds, receipt } = change
-    const stateChanged = summaryOf(change) !== summaryOf(this.#state)
+    const stateChanged = differsBeyondHead(session, this.#state.session)
     const durable =
       stateChanged ||
       receipt ||

@@ -91,7 +91,7 @@ export class RunningAgent {
       this.follow()
     }
     if (this.#fate === 'detach') return
-    if (await this.#store((change) => applyAgentLoss(change, link.foundGone))) await runner.forget(this.id)
+    if (await this.#store((change) => applyAgentLoss(change, !!link.foundGone))) await runner.forget(this.id)
   }
 
   /** Tries until it is stored, since an agent cannot be asked to say it again. Meanwhile the agent is paused. */

@@ -80,3 +80,6 @@ export const runStateOf = (work: Work) => ({
   status: statusOf(work),
   queueHeld: work.queue.some((item) => item.stage === 'held'),
 })
+
+export const differsBeyondHead = (a: Session, b: Session) =>
+  JSON.stringify({ ...a, head: 0 }) !== JSON.stringify({ ...b, head: 0 })

@@ -33,8 +33,9 @@ export function cancelApprovals(change: Change, which: (approval: Work['approval
 
 export function logPartials(change: Change, which: (draft: Draft) => boolean = () => true) {
   for (const { id, kind, text, parent } of [...change.drafts.values()].filter(which)) {
+    if (text) change.log({ type: kind, id, text, partial: true, parent })
+    else change.dropDraft(id)
     change.drafts.delete(id)
-    change.log({ type: kind, id, text, partial: true, parent })
   }
 }
 

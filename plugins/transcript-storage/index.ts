@@ -34,7 +34,6 @@ export default fp<StorageOptions>(
 
     app.decorate('storage', storage)
     app.decorate('machine', machine)
-    storage.eraser.wipe().catch((error: unknown) => app.log.warn(error, 'A deleted session could not be wiped'))
   },
   { name: 'transcript-storage' },
 )

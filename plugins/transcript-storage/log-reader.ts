@@ -45,6 +45,16 @@ export class LogReader {
     return entries
   }
 
+  /** An ascending span in pages of about `bytes`, each read only when it is asked for. */
+  async *pages(id: string, { from, to, bytes }: Span): AsyncGenerator<Entry[]> {
+    while (from <= to) {
+      const page = await this.read(id, { from, to, bytes })
+      if (page.length === 0) throw new Error(`The log of ${id} has no event ${from}`)
+      from += page.length
+      yield page
+    }
+  }
+
   /** The event as it was logged. */
   async event(id: string, pos: number): Promise<LoggedEvent | undefined> {
     const [entry] = await this.read(id, { from: pos, to: pos, bytes: 0 })

@@ -1,0 +1,71 @@
+import helmet from '@fastify/helmet'
+import fp from 'fastify-plugin'
+import type { AddressInfo } from 'node:net'
+import type { Device } from '../../schemas/access.ts'
+import type { Address } from './address.ts'
+import { watchDevices } from './device-watch.ts'
+import { checkHostAndOrigin, tokenIn, unauthorized } from './guard.ts'
+import { addAccessRoutes } from './routes.ts'
+import { hash, newToken } from './tokens.ts'
+
+export const LOCAL_DEVICE_ID = 'local'
+
+declare module 'fastify' {
+  interface FastifyInstance {
+    address: Address
+    /** Valid until this server stops. The command line reads it from the private data folder. */
+    localToken: string
+  }
+  interface FastifyRequest {
+    /** Who asks. Not set on an open route. */
+    device: Device
+  }
+  interface FastifyContextConfig {
+    /** The route needs no token. */
+    open?: boolean
+  }
+}
+
+const SELF = "'self'"
+const PAGE_POLICY = {
+  defaultSrc: [SELF],
+  imgSrc: [SELF, 'blob:', 'data:'],
+  baseUri: ["'none'"],
+  objectSrc: ["'none'"],
+  formAction: ["'none'"],
+  frameAncestors: ["'none'"],
+}
+
+/** Every request and upgrade passes these checks, on routes that other plugins add too. */
+export default fp<{ address: Address }>(
+  async (app, { address }) => {
+    const localToken = newToken()
+    const localHash = hash(localToken)
+    const local = { id: LOCAL_DEVICE_ID, name: `Terminal on ${app.machine}`, createdAt: Date.now() }
+    app.decorate('address', address)
+    app.decorate('localToken', localToken)
+    app.decorateRequest('device')
+    app.server.on('listening', () => (address.port = (app.server.address() as AddressInfo).port))
+
+    // Whether a name is HTTPS-only is for its owner's proxy to say.
+    await app.register(helmet, {
+      contentSecurityPolicy: { useDefaults: false, directives: PAGE_POLICY },
+      strictTransportSecurity: false,
+    })
+
+    app.addHook('onRequest', async (request, reply) => {
+      checkHostAndOrigin(address, request)
+      // The app's links are relative, so they need the slash.
+      if (address.prefix && request.originalUrl === address.prefix) return reply.redirect(`${address.prefix}/`)
+      if (request.routeOptions.config.open) return
+      reply.header('cache-control', 'no-store')
+      const given = hash(tokenIn(request.headers) ?? '')
+      const device = given === localHash ? local : await app.storage.devices.withToken(given)
+      if (!device) throw unauthorized()
+      request.device = device
+    })
+
+    addAccessRoutes(app, await watchDevices(app, LOCAL_DEVICE_ID))
+  },
+  { name: 'access', dependencies: ['requests', 'transcript-storage', 'sockets'] },
+)

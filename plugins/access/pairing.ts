@@ -1,0 +1,52 @@
+import { randomInt } from 'node:crypto'
+import type { Paired, PairingCode, PairRequest } from '../../schemas/access.ts'
+import { Refusal } from '../refusal.ts'
+import type { Storage } from '../transcript-storage/storage.ts'
+import type { Address } from './address.ts'
+import { createToken, deviceName, hash } from './tokens.ts'
+
+/** Crockford's base 32, which has no two characters that look alike. */
+const ALPHABET = '0123456789ABCDEFGHJKMNPQRSTVWXYZ'
+const LIFETIME_MS = 10 * 60_000
+const MAX_WRONG_TRIES = 5
+const MAX_LIVE_CODES = 20
+
+interface Pending {
+  hash: string
+  expiresAt: number
+  wrongTries: number
+}
+
+// They are stored, so that the command line can add one while the server runs.
+const codesIn = (storage: Storage) => storage.notes<Pending[]>('pairing')
+const alive = (codes: Pending[] = []) => codes.filter((code) => code.expiresAt > Date.now() && code.wrongTries < MAX_WRONG_TRIES)
+const hashOf = (code: string) => hash(code.toUpperCase().replace(/[\s-]/g, '').replace(/O/g, '0').replace(/[IL]/g, '1'))
+
+export async function createPairingCode(storage: Storage, address: Address): Promise<PairingCode> {
+  const half = () => Array.from({ length: 4 }, () => ALPHABET[randomInt(ALPHABET.length)]).join('')
+  const code = `${half()}-${half()}`
+  const expiresAt = Date.now() + LIFETIME_MS
+  const pending = { hash: hashOf(code), expiresAt, wrongTries: 0 }
+  await codesIn(storage).update('codes', (codes) => [...alive(codes), pending].slice(-MAX_LIVE_CODES))
+  const linkAt = (base: string) => `${base}/#pair=${code}`
+  const { phoneUrl } = address.describe()
+  return { code, link: linkAt(address.publicUrl ?? address.localUrl), phoneLink: phoneUrl && linkAt(phoneUrl), expiresAt }
+}
+
+/** A wrong try counts against every live code, since it could have been a guess at any of them. */
+export async function pair(storage: Storage, request: PairRequest): Promise<Paired> {
+  const name = deviceName(request.name)
+  const given = hashOf(request.code)
+  let redeemed = false
+  // With no code to guess, a stranger's tries cost no write.
+  if (alive(await codesIn(storage).get('codes')).length > 0) {
+    await codesIn(storage).update('codes', (codes) => {
+      const live = alive(codes)
+      const others = live.filter((code) => code.hash !== given)
+      redeemed = others.length < live.length
+      return redeemed ? others : others.map((code) => ({ ...code, wrongTries: code.wrongTries + 1 }))
+    })
+  }
+  if (redeemed) return createToken(storage, name)
+  throw new Refusal(403, 'invalid_code', 'That code is wrong, used or expired. Get a new one with `holdfast pair`.')
+}

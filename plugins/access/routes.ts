@@ -1,0 +1,61 @@
+import type { FastifyInstance } from 'fastify'
+import { DeviceList, Paired, PairingCode, PairRequest } from '../../schemas/access.ts'
+import { IdParams } from '../../schemas/http.ts'
+import { Refusal } from '../refusal.ts'
+import { answers, NoContent, typed } from '../requests/typed.ts'
+import { createPairingCode, pair } from './pairing.ts'
+
+const tags = ['Access']
+
+export function addAccessRoutes(app: FastifyInstance, devicesChanged: () => Promise<void>) {
+  const { storage } = app
+
+  typed(app).post('/v1/pair', {
+    config: { open: true },
+    bodyLimit: 4096,
+    schema: {
+      tags,
+      operationId: 'pair',
+      summary: 'Redeem a pairing code for a token',
+      body: PairRequest,
+      response: answers({ 201: Paired }),
+    },
+    async handler(request, reply) {
+      const paired = await pair(storage, request.body)
+      await devicesChanged()
+      return reply.code(201).header('cache-control', 'no-store').send(paired)
+    },
+  })
+
+  typed(app).post('/v1/pairing-codes', {
+    schema: {
+      tags,
+      operationId: 'createPairingCode',
+      summary: 'Make a code with which another device can pair',
+      response: answers({ 201: PairingCode }),
+    },
+    handler: async (_, reply) => reply.code(201).send(await createPairingCode(storage, app.address)),
+  })
+
+  typed(app).get('/v1/devices', {
+    schema: { tags, operationId: 'listDevices', summary: 'List the paired devices', response: answers({ 200: DeviceList }) },
+    handler: async (request) => ({ devices: await storage.devices.list(), current: request.device.id }),
+  })
+
+  typed(app).delete('/v1/devices/:id', {
+    schema: {
+      tags,
+      operationId: 'revokeDevice',
+      summary: 'Revoke a device and close its sockets. The id `current` means the one that asks',
+      params: IdParams,
+      response: answers({ 204: NoContent }),
+    },
+    async handler({ params: { id }, device }, reply) {
+      if (!(await storage.devices.remove(id === 'current' ? device.id : id))) {
+        throw new Refusal(404, 'device_not_found', 'There is no device with this id. It may have been revoked already.')
+      }
+      await devicesChanged()
+      return reply.code(204).send(null)
+    },
+  })
+}

@@ -1,0 +1,23 @@
+import { createHash, randomBytes, randomUUID } from 'node:crypto'
+import type { Paired } from '../../schemas/access.ts'
+import { Refusal } from '../refusal.ts'
+import { oneLine } from '../text.ts'
+import type { Storage } from '../transcript-storage/storage.ts'
+
+export const hash = (secret: string) => createHash('sha256').update(secret).digest('hex')
+
+/** Only characters that a WebSocket subprotocol may have. */
+export const newToken = () => `hf_${randomBytes(32).toString('base64url')}`
+
+export function deviceName(text: string) {
+  const name = oneLine(text, 64)
+  if (!name) throw new Refusal(400, 'invalid_request', 'A device needs a name, such as "Phone".')
+  return name
+}
+
+export async function createToken(storage: Storage, name: string): Promise<Paired> {
+  const token = newToken()
+  const device = { id: randomUUID(), name: deviceName(name), createdAt: Date.now() }
+  await storage.devices.add(device, hash(token))
+  return { token, device }
+}

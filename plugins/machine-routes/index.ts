@@ -1,0 +1,45 @@
+import fp from 'fastify-plugin'
+import { Health, ServerInfo } from '../../schemas/http.ts'
+import { answers, typed } from '../requests/typed.ts'
+import { addFolderRoutes } from './folders.ts'
+import { addAddressRoutes } from './public-url.ts'
+
+export interface MachineOptions {
+  version: string
+  /** Keeps a public URL that was set in the app for the next start. */
+  savePublicUrl?: (url: string) => Promise<void>
+}
+
+const tags = ['Machine']
+
+/** What a client asks about the server and its machine, rather than about a session. */
+export default fp<MachineOptions>(
+  async (app, { version, savePublicUrl }) => {
+    typed(app).get('/healthz', {
+      config: { open: true },
+      schema: { tags, operationId: 'getHealth', summary: 'Whether the server is up', response: answers({ 200: Health }) },
+      handler: async () => ({ ok: true }),
+    })
+
+    typed(app).get('/v1/server', {
+      schema: {
+        tags,
+        operationId: 'getServer',
+        summary: "The machine's name, and its agents",
+        response: answers({ 200: ServerInfo }),
+      },
+      async handler() {
+        const { runner, preferences } = app.lifecycle.context
+        const withControls = runner.agents.map(async (agent) => ({
+          ...agent,
+          controls: await preferences.controls({ agent: agent.name, cwd: '' }),
+        }))
+        return { machine: app.machine, version, publicUrl: app.address.publicUrl, agents: await Promise.all(withControls) }
+      },
+    })
+
+    addFolderRoutes(app)
+    addAddressRoutes(app, savePublicUrl)
+  },
+  { name: 'machine-routes', dependencies: ['access', 'session-lifecycle'] },
+)

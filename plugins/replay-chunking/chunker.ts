@@ -1,0 +1,51 @@
+import type { StructuredReplay } from '../../schemas/frames.ts'
+import { MAX_FRAME_BYTES } from '../../schemas/limits.ts'
+import type { Session } from '../../schemas/session.ts'
+import { toJson } from '../text.ts'
+
+export type ReplayFacts = Pick<StructuredReplay, 'truncated' | 'running' | 'oldest' | 'resumed'>
+
+const COMMA = Buffer.from(',')
+const END = Buffer.from(']}')
+
+/** Packs events that are already JSON into envelopes, none over the frame limit. An envelope is a list of parts. */
+export class Chunker {
+  /** The bytes that an envelope has for events. Any might turn out to be the last, which also holds the session. */
+  readonly capacity: number
+  readonly #facts: ReplayFacts
+  readonly #session: Session
+  #parts: Uint8Array[] = []
+  #bytes = 0
+  #seq = 0
+
+  constructor(facts: ReplayFacts, session: Session, frameBytes = MAX_FRAME_BYTES) {
+    this.#facts = facts
+    this.#session = session
+    this.capacity = frameBytes - this.#opening(Number.MAX_SAFE_INTEGER, true).length - END.length
+  }
+
+  /** Returns the envelope before, if this event does not fit in it. */
+  add(event: Uint8Array): Uint8Array[] | undefined {
+    const sealed = this.#bytes > 0 && this.#bytes + event.length > this.capacity ? this.#seal(false) : undefined
+    if (this.#bytes > 0) this.#parts.push(COMMA)
+    this.#parts.push(event)
+    this.#bytes += event.length + COMMA.length
+    return sealed
+  }
+
+  finish() {
+    return this.#seal(true)
+  }
+
+  #opening(seq: number, last: boolean) {
+    const envelope = { type: 'structured_replay', seq, last, ...this.#facts, session: last ? this.#session : undefined }
+    return Buffer.from(toJson({ ...envelope, events: [] }).slice(0, -END.length))
+  }
+
+  #seal(last: boolean) {
+    const envelope = [this.#opening(this.#seq++, last), ...this.#parts, END]
+    this.#parts = []
+    this.#bytes = 0
+    return envelope
+  }
+}

@@ -1,0 +1,51 @@
+import fp from 'fastify-plugin'
+import type { AttachQuery } from '../../schemas/http.ts'
+import { CLOSE_CODES } from '../../schemas/transport.ts'
+import type { LiveSession } from '../session-lifecycle/live-session.ts'
+import { frame } from '../sockets/framing.ts'
+import type { Peer } from '../sockets/peer.ts'
+import { Subscriber } from './subscriber.ts'
+
+declare module 'fastify' {
+  interface FastifyInstance {
+    /** Sends a socket the session's replay and all that follows, and holds the session until the socket closes. */
+    subscribe(live: LiveSession, peer: Peer, query: AttachQuery): void
+  }
+}
+
+/** A session's subscribers share one watcher, so that each update is framed once for all of them. */
+function gather(live: LiveSession) {
+  const subscribers = new Set<Subscriber>()
+  const unwatch = live.watch({
+    update(messages, before) {
+      if (messages.length === 0) return
+      const frames = frame(messages)
+      for (const subscriber of subscribers) subscriber.deliver(frames, before)
+    },
+    deleted() {
+      for (const { peer } of subscribers) peer.close(CLOSE_CODES.sessionDeleted, 'The session was deleted')
+    },
+  })
+  return { subscribers, unwatch }
+}
+
+export default fp(
+  async (app) => {
+    const audiences = new Map<LiveSession, ReturnType<typeof gather>>()
+
+    app.decorate('subscribe', (live: LiveSession, peer: Peer, query: AttachQuery) => {
+      if (!peer.open) return
+      const audience = audiences.get(live) ?? gather(live)
+      const subscriber = new Subscriber({ live, log: app.storage.log, logger: app.log }, peer, query)
+      audiences.set(live, audience)
+      audience.subscribers.add(subscriber)
+      peer.ws.on('close', () => {
+        audience.subscribers.delete(subscriber)
+        if (audience.subscribers.size > 0) return
+        audiences.delete(live)
+        audience.unwatch()
+      })
+    })
+  },
+  { name: 'replay-chunking', dependencies: ['transcript-storage', 'session-lifecycle', 'sockets'] },
+)

@@ -1,0 +1,38 @@
+import type { AttachQuery } from '../../schemas/http.ts'
+import { deltasOf } from '../session-lifecycle/drafts.ts'
+import { pinsOf, type State } from '../session-lifecycle/state.ts'
+import { toJson } from '../text.ts'
+import type { LogReader } from '../transcript-storage/log-reader.ts'
+import { Chunker } from './chunker.ts'
+
+/** Where the unbroken run starts. It resumes only from an event that the log provably has. */
+async function plan(log: LogReader, { id, head }: State['session'], { after, tail: bytes = Infinity }: AttachQuery) {
+  const [pos = 0, ts] = after?.split('-').map(Number) ?? []
+  const known = pos >= 1 && pos <= head && (await log.event(id, pos))?.ts === ts
+  if (known && pos === head) return { oldest: head + 1, resumed: true }
+  const oldest = await log.reach(id, { from: head, to: known ? pos + 1 : 1, bytes })
+  return { oldest, resumed: known && oldest === pos + 1 }
+}
+
+/** The envelopes that restore `state`. The log is read as they are taken, so a slow reader holds only one. */
+export async function* replay(log: LogReader, state: State, query: AttachQuery): AsyncGenerator<Uint8Array[]> {
+  const { session } = state
+  const { oldest, resumed } = await plan(log, session, query)
+  const pins = resumed ? [] : pinsOf(state.work).filter((pos) => pos < oldest)
+  const truncated = !resumed && pins.length < oldest - 1
+  const chunker = new Chunker({ truncated, running: session.running, oldest, resumed }, session)
+
+  function* pack(events: Iterable<Uint8Array>) {
+    for (const event of events) {
+      const envelope = chunker.add(event)
+      if (envelope) yield envelope
+    }
+  }
+
+  for (const pos of pins) yield* pack(await log.read(session.id, { from: pos, to: pos, bytes: 0 }))
+  for await (const page of log.pages(session.id, { from: oldest, to: session.head, bytes: chunker.capacity })) {
+    yield* pack(page)
+  }
+  for (const draft of state.drafts.values()) for (const delta of deltasOf(draft)) yield* pack([Buffer.from(toJson(delta))])
+  yield chunker.finish()
+}

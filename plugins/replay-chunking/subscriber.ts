@@ -1,0 +1,79 @@
+import type { FastifyBaseLogger } from 'fastify'
+import { setImmediate as nextTick } from 'node:timers/promises'
+import type { AttachQuery } from '../../schemas/http.ts'
+import { MAX_FRAME_BYTES } from '../../schemas/limits.ts'
+import type { Session } from '../../schemas/session.ts'
+import { CLOSE_CODES } from '../../schemas/transport.ts'
+import type { LiveSession } from '../session-lifecycle/live-session.ts'
+import { differsBeyondHead, type State } from '../session-lifecycle/state.ts'
+import { frame } from '../sockets/framing.ts'
+import type { Peer } from '../sockets/peer.ts'
+import type { LogReader } from '../transcript-storage/log-reader.ts'
+import { KnownDrafts } from './known-drafts.ts'
+import { replay } from './replay.ts'
+
+export interface Source {
+  live: LiveSession
+  log: LogReader
+  logger: FastifyBaseLogger
+}
+
+/**
+ * One client of one session. It is either level with the session, and gets the frames that everyone gets, or behind,
+ * and then it is only a cursor that is moved on while its socket has room. Nothing is ever queued for it.
+ */
+export class Subscriber {
+  readonly peer: Peer
+  readonly #source: Source
+  #level = false
+
+  constructor(source: Source, peer: Peer, query: AttachQuery) {
+    this.#source = source
+    this.peer = peer
+    this.#guard(this.#replay(source.live.state, query))
+  }
+
+  /** `frames` lead on from `before`. */
+  deliver(frames: Uint8Array, before: State) {
+    if (!this.#level) return
+    if (!this.peer.full) return this.peer.write(frames)
+    this.#level = false
+    this.#guard(this.#catchUp(before.session, new KnownDrafts(before.drafts)))
+  }
+
+  async #replay(state: State, query: AttachQuery) {
+    for await (const envelope of replay(this.#source.log, state, query)) {
+      if (!(await this.peer.room())) return
+      this.peer.write(frame([envelope]))
+    }
+    return this.#catchUp(state.session, new KnownDrafts(state.drafts))
+  }
+
+  async #catchUp(shown: Session, known: KnownDrafts) {
+    const { live, log } = this.#source
+    let cursor = shown.head
+    while (await this.peer.room()) {
+      const { session, drafts } = live.state
+      const draftFrame = known.nextDrop() ?? (cursor === session.head && known.nextDelta(drafts))
+      if (draftFrame) this.peer.send(draftFrame)
+      else if (cursor < session.head) {
+        const page = await log.read(session.id, { from: cursor + 1, to: session.head, bytes: MAX_FRAME_BYTES })
+        this.peer.write(frame(page))
+        cursor += page.length
+        if (cursor < session.head) await nextTick()
+      } else {
+        if (differsBeyondHead(session, shown)) this.peer.send({ type: 'session_state', session })
+        this.#level = true
+        return
+      }
+    }
+  }
+
+  #guard(feeding: Promise<void>) {
+    feeding.catch((error: unknown) => {
+      if (!this.peer.open) return
+      this.#source.logger.error(error)
+      this.peer.close(CLOSE_CODES.serverError, 'The transcript could not be read')
+    })
+  }
+}

@@ -1,0 +1,45 @@
+import type { FastifyError, FastifyRequest } from 'fastify'
+import fp from 'fastify-plugin'
+import { STATUS_CODES } from 'node:http'
+import { asRefusal, Refusal } from '../refusal.ts'
+import { toJson } from '../text.ts'
+import { validatorCompiler } from './validation.ts'
+
+function refusalFor(error: FastifyError | Refusal, request: FastifyRequest): Refusal {
+  const { code, statusCode = 500, message } = error
+  if (code === 'FST_ERR_CTP_BODY_TOO_LARGE') {
+    return new Refusal(413, 'too_large', `The body is over this route's limit of ${request.routeOptions.bodyLimit} bytes.`)
+  }
+  if (code === 'FST_ERR_CTP_INVALID_MEDIA_TYPE') {
+    return new Refusal(415, 'unsupported_type', 'Send a valid Content-Type header: application/json for JSON.')
+  }
+  if (error instanceof Refusal || statusCode >= 500) return asRefusal(error, request.log)
+  return new Refusal(statusCode, 'invalid_request', message)
+}
+
+/** How requests are read and checked, and how every failure is answered. */
+export default fp(
+  async (app) => {
+    app.setValidatorCompiler(validatorCompiler)
+    app.setSerializerCompiler(() => toJson)
+
+    app.removeAllContentTypeParsers()
+    app.addContentTypeParser('application/json', { parseAs: 'buffer' }, async (_: FastifyRequest, body: Buffer) => {
+      try {
+        return body.length > 0 ? JSON.parse(new TextDecoder().decode(body)) : undefined
+      } catch (error) {
+        throw new Refusal(400, 'invalid_json', `The body is not JSON: ${(error as Error).message}`)
+      }
+    })
+
+    app.setNotFoundHandler(() => {
+      throw new Refusal(404, 'not_found', 'There is no such route. /docs lists them all.')
+    })
+    app.setErrorHandler((error: FastifyError | Refusal, request, reply) => {
+      const { statusCode, code, message, retry } = refusalFor(error, request)
+      reply.code(statusCode).type('application/json')
+      return toJson({ statusCode, code, error: STATUS_CODES[statusCode], message, retry })
+    })
+  },
+  { name: 'requests' },
+)

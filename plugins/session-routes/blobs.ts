@@ -1,0 +1,63 @@
+import type { FastifyInstance } from 'fastify'
+import { createReadStream } from 'node:fs'
+import { BlobInfo, BlobParams, IdParams } from '../../schemas/http.ts'
+import { MAX_UPLOAD_BYTES } from '../../schemas/limits.ts'
+import { Refusal } from '../refusal.ts'
+import { answers, Bytes, typed } from '../requests/typed.ts'
+
+const tags = ['Transcript']
+const UNKNOWN_TYPE = 'application/octet-stream'
+/** Types that a browser can show without running anything. Any other is served as a download. */
+const INERT = /^(image\/(png|jpeg|gif|webp|avif)|application\/json|text\/plain)$/
+
+const mimeOf = (header = '') => header.toLowerCase().match(/^[\w.+-]{1,60}\/[\w.+-]{1,100}(?=\s*(;|$))/)?.[0] ?? UNKNOWN_TYPE
+
+/** A scope of its own, because here every body is plain bytes. */
+export async function blobRoutes(app: FastifyInstance) {
+  const { blobs } = app.storage
+  app.removeAllContentTypeParsers()
+  app.addContentTypeParser('*', { parseAs: 'buffer' }, (_, body, done) => done(null, body))
+
+  typed(app).post('/v1/sessions/:id/blobs', {
+    bodyLimit: MAX_UPLOAD_BYTES,
+    schema: {
+      tags,
+      operationId: 'uploadBlob',
+      summary: 'Store a file, to attach to a message. Send its bytes with their Content-Type',
+      consumes: ['*/*'],
+      params: IdParams,
+      body: Bytes,
+      response: answers({ 201: BlobInfo }),
+    },
+    validatorCompiler: () => () => true,
+    async handler({ params, body, headers }, reply) {
+      const { id } = await app.lifecycle.get(params.id)
+      const content = (body ?? Buffer.alloc(0)) as Buffer<ArrayBuffer>
+      return reply.code(201).send(await blobs.put(id, content, mimeOf(headers['content-type'])))
+    },
+  })
+
+  typed(app).get('/v1/sessions/:id/blobs/:blob', {
+    schema: {
+      tags,
+      operationId: 'getBlob',
+      summary: 'Get an attachment, or the whole of a shortened event',
+      produces: ['*/*'],
+      params: BlobParams,
+      response: answers({ 200: Bytes }),
+    },
+    async handler({ params }, reply) {
+      const { id } = await app.lifecycle.get(params.id)
+      const info = await blobs.info(id, params.blob)
+      if (!info) throw new Refusal(404, 'blob_not_found', 'This session has no blob with that id.')
+      const inert = INERT.test(info.mime)
+      reply.headers({
+        'content-type': inert ? info.mime : UNKNOWN_TYPE,
+        'content-length': info.bytes,
+        'content-disposition': inert ? 'inline' : 'attachment',
+        'content-security-policy': "sandbox; default-src 'none'",
+      })
+      return createReadStream(blobs.path(id, info.blob), { highWaterMark: 512 * 1024 })
+    },
+  })
+}

@@ -1,0 +1,41 @@
+import type { FastifyInstance } from 'fastify'
+import { ListFrame } from '../../schemas/frames.ts'
+import { CLOSE_CODES } from '../../schemas/transport.ts'
+import { answers, typed } from '../requests/typed.ts'
+import { frame } from '../sockets/framing.ts'
+import { upgradeRequired } from '../sockets/index.ts'
+import type { Peer } from '../sockets/peer.ts'
+import { toJson } from '../text.ts'
+
+export function addListSocket(app: FastifyInstance) {
+  const peers = new Set<Peer>()
+
+  /** Nothing is kept for a client that falls behind: it reconnects and fetches the list. */
+  function tell(change: ListFrame) {
+    if (peers.size === 0) return
+    const frames = frame([toJson(change)])
+    for (const peer of peers) {
+      if (peer.full && peers.delete(peer)) peer.close(CLOSE_CODES.tooSlow, 'Reconnect and fetch the list again')
+      else peer.write(frames)
+    }
+  }
+  app.lifecycle.on('changed', ({ session, stateChanged }) => stateChanged && tell({ type: 'session_state', session }))
+  app.lifecycle.on('deleted', (id) => tell({ type: 'session_deleted', id }))
+
+  typed(app).route({
+    method: 'GET',
+    url: '/v1/socket',
+    schema: {
+      tags: ['Sessions'],
+      operationId: 'watchSessions',
+      summary: 'Follow changes to the list. Open it first, then fetch the list',
+      response: answers({ 101: ListFrame }),
+    },
+    handler: upgradeRequired,
+    wsHandler(ws, request) {
+      const peer = app.sockets.accept(ws, request)
+      peers.add(peer)
+      ws.on('close', () => peers.delete(peer))
+    },
+  })
+}

@@ -1,0 +1,75 @@
+import type { FastifyInstance } from 'fastify'
+import { Command } from '../../schemas/commands.ts'
+import { ServerFrame, type Ack, type ErrorFrame } from '../../schemas/frames.ts'
+import { AttachQuery, IdParams } from '../../schemas/http.ts'
+import { CLOSE_CODES } from '../../schemas/transport.ts'
+import { asRefusal, Refusal } from '../refusal.ts'
+import { answers, typed } from '../requests/typed.ts'
+import { upgradeRequired } from '../sockets/index.ts'
+import type { Peer } from '../sockets/peer.ts'
+import { idOf, parseCommand } from './parse-command.ts'
+
+/** Past this many commands whose replies the client has not had room for, its socket is not read. */
+const MAX_UNANSWERED = 64
+
+function parseFrame(data: Buffer, isBinary: boolean): unknown {
+  try {
+    if (!isBinary) return JSON.parse(data.toString())
+  } catch {
+    // Refused below.
+  }
+  throw new Refusal(400, 'invalid_json', 'A frame must be text that holds one JSON object.')
+}
+
+function takeCommands(app: FastifyInstance, peer: Peer, session: string, by: string) {
+  async function answer(data: Buffer, isBinary: boolean): Promise<Ack | ErrorFrame> {
+    let value: unknown
+    try {
+      value = parseFrame(data, isBinary)
+      return await app.lifecycle.command(session, parseCommand(value), by)
+    } catch (error) {
+      const { code, message, retry } = asRefusal(error, app.log)
+      return { type: 'error', id: idOf(value), code, message, retry }
+    }
+  }
+
+  let unanswered = 0
+  async function take(data: Buffer, isBinary: boolean) {
+    if (++unanswered === MAX_UNANSWERED) peer.ws.pause()
+    peer.send(await answer(data, isBinary))
+    await peer.room()
+    if (unanswered-- === MAX_UNANSWERED) peer.ws.resume()
+  }
+  // A socket that the server has begun to close, for a revoked device too, can still deliver frames.
+  peer.ws.on('message', (data: Buffer, isBinary) => void (peer.open && take(data, isBinary)))
+}
+
+export function addSessionSocket(app: FastifyInstance) {
+  typed(app).route({
+    method: 'GET',
+    url: '/v1/sessions/:id/socket',
+    schema: {
+      tags: ['Sessions'],
+      operationId: 'attach',
+      summary: 'Attach to a session: its replay, then all that happens',
+      params: IdParams,
+      querystring: AttachQuery,
+      clientFrames: Command,
+      response: answers({ 101: ServerFrame }),
+    },
+    // Refuses an unknown session while there is still an HTTP status to do it with.
+    preHandler: async (request) => void (await app.lifecycle.open(request.params.id)),
+    handler: upgradeRequired,
+    async wsHandler(ws, request) {
+      const { id } = request.params
+      const peer = app.sockets.accept(ws, request)
+      takeCommands(app, peer, id, request.device.name)
+      try {
+        app.subscribe(await app.lifecycle.open(id), peer, request.query)
+      } catch (error) {
+        const { code } = asRefusal(error, app.log)
+        peer.close(code === 'session_not_found' ? CLOSE_CODES.sessionDeleted : CLOSE_CODES.serverError, code)
+      }
+    },
+  })
+}

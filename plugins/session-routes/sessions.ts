@@ -1,0 +1,83 @@
+import type { FastifyInstance } from 'fastify'
+import { Command } from '../../schemas/commands.ts'
+import { Controls } from '../../schemas/controls.ts'
+import { Ack } from '../../schemas/frames.ts'
+import { IdParams, NewSession, SessionList, SessionListQuery } from '../../schemas/http.ts'
+import { MAX_COMMAND_BYTES } from '../../schemas/limits.ts'
+import { Session } from '../../schemas/session.ts'
+import { answers, NoContent, typed } from '../requests/typed.ts'
+import { parseCommand } from './parse-command.ts'
+
+const tags = ['Sessions']
+const params = IdParams
+
+export function addSessionRoutes(app: FastifyInstance) {
+  const { lifecycle } = app
+
+  typed(app).post('/v1/sessions', {
+    schema: {
+      tags,
+      operationId: 'createSession',
+      summary: 'Make a session. Its agent starts with the first message',
+      body: NewSession,
+      response: answers({ 201: Session }),
+    },
+    handler: async (request, reply) => reply.code(201).send(await lifecycle.create(request.body)),
+  })
+
+  typed(app).get('/v1/sessions', {
+    schema: {
+      tags,
+      operationId: 'listSessions',
+      summary: 'List sessions',
+      querystring: SessionListQuery,
+      response: answers({ 200: SessionList }),
+    },
+    handler: (request) => lifecycle.list(request.query),
+  })
+
+  typed(app).get('/v1/sessions/:id', {
+    schema: { tags, operationId: 'getSession', summary: 'Get a session', params, response: answers({ 200: Session }) },
+    handler: (request) => lifecycle.get(request.params.id),
+  })
+
+  typed(app).delete('/v1/sessions/:id', {
+    schema: {
+      tags,
+      operationId: 'deleteSession',
+      summary: 'End its agent, and delete its transcript and blobs',
+      params,
+      response: answers({ 204: NoContent }),
+    },
+    async handler(request, reply) {
+      await lifecycle.delete(request.params.id)
+      return reply.code(204).send(null)
+    },
+  })
+
+  typed(app).get('/v1/sessions/:id/controls', {
+    schema: {
+      tags,
+      operationId: 'getControls',
+      summary: "What the session's agent supports, as far as it has said",
+      params,
+      response: answers({ 200: Controls }),
+    },
+    handler: async (request) => lifecycle.context.preferences.controls(await lifecycle.get(request.params.id)),
+  })
+
+  typed(app).post('/v1/sessions/:id/commands', {
+    bodyLimit: MAX_COMMAND_BYTES,
+    schema: {
+      tags,
+      operationId: 'sendCommand',
+      summary: 'Send a command, as the socket does',
+      params,
+      body: Command,
+      response: answers({ 200: Ack }),
+    },
+    // `parseCommand` checks it, so that both ways in give the same errors.
+    validatorCompiler: () => () => true,
+    handler: ({ params: { id }, body, device }) => lifecycle.command(id, parseCommand(body), device.name),
+  })
+}

@@ -1,0 +1,73 @@
+import websocket from '@fastify/websocket'
+import type { TSchema } from '@sinclair/typebox'
+import type { FastifyRequest } from 'fastify'
+import fp from 'fastify-plugin'
+import type { WebSocket } from 'ws'
+import { MAX_FRAME_BYTES, PING_INTERVAL_MS } from '../../schemas/limits.ts'
+import { CLOSE_CODES, SUBPROTOCOL } from '../../schemas/transport.ts'
+import { Refusal } from '../refusal.ts'
+import { toJson } from '../text.ts'
+import { frame } from './framing.ts'
+import { Peer } from './peer.ts'
+
+export interface Sockets {
+  readonly peers: ReadonlySet<Peer>
+  /** Every `wsHandler` starts with this, so that its socket is pinged, and closed on revocation and at shutdown. */
+  accept(ws: WebSocket, request: FastifyRequest): Peer
+  /** To every client that is keeping up. */
+  broadcast<Message extends { type: string }>(message: Message): void
+}
+
+declare module 'fastify' {
+  interface FastifyInstance {
+    sockets: Sockets
+  }
+  interface FastifySchema {
+    /** For openapi.yaml: what a client may send on this socket. What the server sends is the 101 response. */
+    clientFrames?: TSchema
+  }
+}
+
+/** The `handler` of a route that is only a socket. */
+export function upgradeRequired(): never {
+  const message = 'This is a WebSocket. If you opened it as one, have your proxy pass on the Upgrade and Connection headers.'
+  throw new Refusal(426, 'upgrade_required', message)
+}
+
+export default fp<{ pingMs?: number }>(
+  async (app, { pingMs = PING_INTERVAL_MS }) => {
+    const peers = new Set<Peer>()
+
+    const sockets: Sockets = {
+      peers,
+      accept(ws, request) {
+        const peer = new Peer(ws, request.raw.socket, request.device.id)
+        peers.add(peer)
+        ws.on('close', () => peers.delete(peer))
+        return peer
+      },
+      broadcast(message) {
+        const frames = frame([toJson(message)])
+        for (const peer of peers) if (!peer.full) peer.write(frames)
+      },
+    }
+    app.decorate('sockets', sockets)
+
+    const pings = setInterval(() => sockets.broadcast({ type: 'ping' }), pingMs).unref()
+
+    await app.register(websocket, {
+      options: { maxPayload: MAX_FRAME_BYTES, handleProtocols: (offered) => offered.has(SUBPROTOCOL) && SUBPROTOCOL },
+      errorHandler(error, ws) {
+        // For a frame that breaks the rules, `ws` has already begun to close with the code that names the cause.
+        if (ws.readyState !== ws.OPEN) return
+        app.log.error(error)
+        ws.close(CLOSE_CODES.serverError)
+      },
+      async preClose() {
+        clearInterval(pings)
+        for (const peer of peers) peer.close(CLOSE_CODES.goingAway, 'The server is shutting down')
+      },
+    })
+  },
+  { name: 'sockets' },
+)
