@@ -11,3 +11,6 @@ export const MAX_QUEUED_MESSAGES = 100
 export const MAX_QUEUED_CHARACTERS = 8 * 1024 * 1024
 export const MAX_PAGE_BYTES = 8 * 1024 * 1024
 export const PING_INTERVAL_MS = 20_000
+
+/** Limits that a setting can change. */
+export const DEFAULTS = { ringEvents: 5000, ringBytes: 8 * 1024 * 1024, idleSeconds: 15 * 60, maxAgents: 12 }

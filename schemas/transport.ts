@@ -7,4 +7,10 @@ export const SUBPROTOCOL = 'holdfast'
 export const TOKEN_SUBPROTOCOL_PREFIX = 'holdfast.token.'
 
 /** 4400 to 4499 mean "do not reconnect". */
-export const CLOSE_CODES = { goingAway: 1001, serverError: 1011, tooSlow: 1013, revoked: 4401, sessionDeleted: 4404 } as const
+export const CLOSE_CODES = {
+  goingAway: 1001,
+  serverError: 1011,
+  tooSlow: 1013,
+  revoked: 4401,
+  sessionDeleted: 4404,
+} as const

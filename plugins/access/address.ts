@@ -41,7 +41,12 @@ export class Address {
   set publicUrl(text: string | undefined) {
     const url = text && normalisePublicUrl(text)
     const parsed = url ? new URL(url) : undefined
-    this.#public = parsed && { url: `${url}`, origin: parsed.origin, hostname: parsed.hostname, prefix: parsed.pathname.replace(/\/$/, '') }
+    this.#public = parsed && {
+      url: `${url}`,
+      origin: parsed.origin,
+      hostname: parsed.hostname,
+      prefix: parsed.pathname.replace(/\/$/, ''),
+    }
   }
 
   /** The sub-path, or an empty string. */
@@ -59,7 +64,8 @@ export class Address {
     const own = lanAddresses().flatMap(({ family, address }) => (family === 'IPv4' ? address : []))
     const hosts = lanOpen && !EVERY_INTERFACE.includes(this.host) ? [bracketed(this.host)] : own
     const lanUrls = hosts.map((host) => `http://${host}:${this.port}`)
-    const phoneUrl = this.#public && !isLoopback(this.#public.hostname) ? this.publicUrl : lanOpen ? lanUrls[0] : undefined
+    const phoneUrl =
+      this.#public && !isLoopback(this.#public.hostname) ? this.publicUrl : lanOpen ? lanUrls[0] : undefined
     return { port: this.port, publicUrl: this.publicUrl, phoneUrl, lanOpen, lanUrls }
   }
 

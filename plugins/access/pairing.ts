@@ -19,7 +19,8 @@ interface Pending {
 
 // They are stored, so that the command line can add one while the server runs.
 const codesIn = (storage: Storage) => storage.notes<Pending[]>('pairing')
-const alive = (codes: Pending[] = []) => codes.filter((code) => code.expiresAt > Date.now() && code.wrongTries < MAX_WRONG_TRIES)
+const alive = (codes: Pending[] = []) =>
+  codes.filter((code) => code.expiresAt > Date.now() && code.wrongTries < MAX_WRONG_TRIES)
 const hashOf = (code: string) => hash(code.toUpperCase().replace(/[\s-]/g, '').replace(/O/g, '0').replace(/[IL]/g, '1'))
 
 export async function createPairingCode(storage: Storage, address: Address): Promise<PairingCode> {
@@ -30,7 +31,12 @@ export async function createPairingCode(storage: Storage, address: Address): Pro
   await codesIn(storage).update('codes', (codes) => [...alive(codes), pending].slice(-MAX_LIVE_CODES))
   const linkAt = (base: string) => `${base}/#pair=${code}`
   const { phoneUrl } = address.describe()
-  return { code, link: linkAt(address.publicUrl ?? address.localUrl), phoneLink: phoneUrl && linkAt(phoneUrl), expiresAt }
+  return {
+    code,
+    link: linkAt(address.publicUrl ?? address.localUrl),
+    phoneLink: phoneUrl && linkAt(phoneUrl),
+    expiresAt,
+  }
 }
 
 /** A wrong try counts against every live code, since it could have been a guess at any of them. */

@@ -38,7 +38,12 @@ export function addAccessRoutes(app: FastifyInstance, devicesChanged: () => Prom
   })
 
   typed(app).get('/v1/devices', {
-    schema: { tags, operationId: 'listDevices', summary: 'List the paired devices', response: answers({ 200: DeviceList }) },
+    schema: {
+      tags,
+      operationId: 'listDevices',
+      summary: 'List the paired devices',
+      response: answers({ 200: DeviceList }),
+    },
     handler: async (request) => ({ devices: await storage.devices.list(), current: request.device.id }),
   })
 

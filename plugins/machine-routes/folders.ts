@@ -10,7 +10,11 @@ import { checkFolder } from '../session-lifecycle/new-session.ts'
 const tags = ['Machine']
 const MAX_FOLDERS = 2000
 
-const isFolder = (path: string) => stat(path).then((found) => found.isDirectory(), () => false)
+const isFolder = (path: string) =>
+  stat(path).then(
+    (found) => found.isDirectory(),
+    () => false,
+  )
 
 async function foldersIn(path: string) {
   const entries = await readdir(path, { withFileTypes: true }).catch((cause: NodeJS.ErrnoException) => {
@@ -18,7 +22,8 @@ async function foldersIn(path: string) {
   })
   const names: string[] = []
   for (const entry of entries) {
-    if (entry.isDirectory() || (entry.isSymbolicLink() && (await isFolder(join(path, entry.name))))) names.push(entry.name)
+    if (entry.isDirectory() || (entry.isSymbolicLink() && (await isFolder(join(path, entry.name)))))
+      names.push(entry.name)
   }
   const collator = new Intl.Collator(undefined, { numeric: true })
   names.sort((a, b) => +a.startsWith('.') - +b.startsWith('.') || collator.compare(a, b))
@@ -39,7 +44,12 @@ export function addFolderRoutes(app: FastifyInstance) {
     async handler({ query }) {
       const path = await checkFolder(query.path ?? homedir())
       const trusted = await preferences.trusts({ cwd: path, agent: query.agent ?? '' })
-      return { path, parent: dirname(path) === path ? undefined : dirname(path), folders: await foldersIn(path), trusted }
+      return {
+        path,
+        parent: dirname(path) === path ? undefined : dirname(path),
+        folders: await foldersIn(path),
+        trusted,
+      }
     },
   })
 

@@ -17,7 +17,12 @@ export default fp<MachineOptions>(
   async (app, { version, savePublicUrl }) => {
     typed(app).get('/healthz', {
       config: { open: true },
-      schema: { tags, operationId: 'getHealth', summary: 'Whether the server is up', response: answers({ 200: Health }) },
+      schema: {
+        tags,
+        operationId: 'getHealth',
+        summary: 'Whether the server is up',
+        response: answers({ 200: Health }),
+      },
       handler: async () => ({ ok: true }),
     })
 
@@ -34,7 +39,12 @@ export default fp<MachineOptions>(
           ...agent,
           controls: await preferences.controls({ agent: agent.name, cwd: '' }),
         }))
-        return { machine: app.machine, version, publicUrl: app.address.publicUrl, agents: await Promise.all(withControls) }
+        return {
+          machine: app.machine,
+          version,
+          publicUrl: app.address.publicUrl,
+          agents: await Promise.all(withControls),
+        }
       },
     })
 

@@ -27,7 +27,11 @@ async function checkLeadsHere(app: FastifyInstance, url: string) {
     if (error instanceof Refusal) throw error
     const { message, cause } = error as Error & { cause?: Error }
     const reason = cause?.message || message
-    throw new Refusal(400, 'url_unreachable', `This machine cannot reach ${url} (${reason}). Check that the proxy runs.`)
+    throw new Refusal(
+      400,
+      'url_unreachable',
+      `This machine cannot reach ${url} (${reason}). Check that the proxy runs.`,
+    )
   } finally {
     app.server.off('request', watch)
   }

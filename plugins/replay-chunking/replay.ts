@@ -33,6 +33,7 @@ export async function* replay(log: LogReader, state: State, query: AttachQuery):
   for await (const page of log.pages(session.id, { from: oldest, to: session.head, bytes: chunker.capacity })) {
     yield* pack(page)
   }
-  for (const draft of state.drafts.values()) for (const delta of deltasOf(draft)) yield* pack([Buffer.from(toJson(delta))])
+  for (const draft of state.drafts.values())
+    for (const delta of deltasOf(draft)) yield* pack([Buffer.from(toJson(delta))])
   yield chunker.finish()
 }

@@ -8,7 +8,11 @@ import { validatorCompiler } from './validation.ts'
 function refusalFor(error: FastifyError | Refusal, request: FastifyRequest): Refusal {
   const { code, statusCode = 500, message } = error
   if (code === 'FST_ERR_CTP_BODY_TOO_LARGE') {
-    return new Refusal(413, 'too_large', `The body is over this route's limit of ${request.routeOptions.bodyLimit} bytes.`)
+    return new Refusal(
+      413,
+      'too_large',
+      `The body is over this route's limit of ${request.routeOptions.bodyLimit} bytes.`,
+    )
   }
   if (code === 'FST_ERR_CTP_INVALID_MEDIA_TYPE') {
     return new Refusal(415, 'unsupported_type', 'Send a valid Content-Type header: application/json for JSON.')

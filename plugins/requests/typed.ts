@@ -21,7 +21,11 @@ declare module 'fastify' {
 export const typed = (app: FastifyInstance) => app.withTypeProvider<TypeBoxTypeProvider>()
 
 /** A route's responses, with the shape that all errors have. */
-export const answers = <Responses extends object>(responses: Responses) => ({ ...responses, '4xx': HttpError, '5xx': HttpError })
+export const answers = <Responses extends object>(responses: Responses) => ({
+  ...responses,
+  '4xx': HttpError,
+  '5xx': HttpError,
+})
 
 export const NoContent = Type.Null({ description: 'Done' })
 /** A body that is not JSON. */

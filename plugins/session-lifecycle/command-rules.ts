@@ -17,7 +17,8 @@ export interface Facts {
 }
 
 async function messageOf({ id, text, attachments: refs = [] }: CommandOf<'send'>, facts: Facts): Promise<Message> {
-  if (refs.length === 0 && !text.trim()) throw new Refusal(400, 'empty_message', 'A message needs text or an attachment.')
+  if (refs.length === 0 && !text.trim())
+    throw new Refusal(400, 'empty_message', 'A message needs text or an attachment.')
   const attachments = []
   for (const { blob, name } of refs) {
     const info = await facts.blob(blob)

@@ -39,7 +39,8 @@ export async function runCommand(context: Context, live: LiveSession, command: C
     const receipt = await storage.log.receipt(id, command.id)
     if (receipt) return receipt
     await applyCommand(change, command, by, facts)
-    if (command.type === 'configure' && (command.mode || command.model)) await preferences.rememberChoices(change.session)
+    if (command.type === 'configure' && (command.mode || command.model))
+      await preferences.rememberChoices(change.session)
     return (change.receipt = { type: 'ack', id: command.id, eventPos: change.events[0]?.pos })
   })
 }

@@ -21,7 +21,14 @@ export function grow(draft: Draft | undefined, { id, kind, parent, text, reset }
 
 /** The next delta for a reader who has the first `known` characters of a draft. */
 export function deltaOf({ id, kind, parent, text }: Omit<Draft, 'life' | 'resets'>, known: number): TextDelta {
-  return { type: 'text_delta', id, kind, text: cut(text.slice(known), MAX_DELTA_LENGTH), reset: known === 0 || undefined, parent }
+  return {
+    type: 'text_delta',
+    id,
+    kind,
+    text: cut(text.slice(known), MAX_DELTA_LENGTH),
+    reset: known === 0 || undefined,
+    parent,
+  }
 }
 
 /** The whole of a draft, in deltas that each fit a frame. */

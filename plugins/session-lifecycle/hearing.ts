@@ -9,7 +9,11 @@ import { adopt } from './settings.ts'
 
 type ToolResult = Extract<AgentEvent, { type: 'tool_result' }>
 
-async function storeFiles({ storage }: Context, session: Session, { files = [], ...result }: ToolResult): Promise<Heard> {
+async function storeFiles(
+  { storage }: Context,
+  session: Session,
+  { files = [], ...result }: ToolResult,
+): Promise<Heard> {
   const attachments = []
   for (const { base64, mime, name } of files) {
     attachments.push({ ...(await storage.blobs.put(session.id, Buffer.from(base64, 'base64'), mime)), name })
@@ -20,7 +24,10 @@ async function storeFiles({ storage }: Context, session: Session, { files = [], 
 /** Applies an agent's events, leaving out those that the log already has. */
 export async function hearEvents(context: Context, change: Change, events: AgentEvent[]) {
   const { session } = change
-  const known = await context.storage.log.known(session.id, events.flatMap((event) => sourceKey(event) ?? []))
+  const known = await context.storage.log.known(
+    session.id,
+    events.flatMap((event) => sourceKey(event) ?? []),
+  )
   for (const event of events) {
     const key = sourceKey(event)
     if (key !== undefined && (known.has(key) || change.keys.has(key))) {

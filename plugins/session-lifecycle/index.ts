@@ -1,4 +1,5 @@
 import fp from 'fastify-plugin'
+import { DEFAULTS } from '../../schemas/limits.ts'
 import { Lifecycle } from './lifecycle.ts'
 import { Preferences } from './preferences.ts'
 import type { AgentRunner } from './runner.ts'
@@ -15,11 +16,8 @@ export interface LifecycleOptions {
   maxAgents?: number
 }
 
-export const DEFAULT_IDLE_SECONDS = 15 * 60
-export const DEFAULT_MAX_AGENTS = 12
-
 export default fp<LifecycleOptions>(
-  async (app, { runner, idleSeconds = DEFAULT_IDLE_SECONDS, maxAgents = DEFAULT_MAX_AGENTS }) => {
+  async (app, { runner, idleSeconds = DEFAULTS.idleSeconds, maxAgents = DEFAULTS.maxAgents }) => {
     const { storage, stamping, log } = app
     const preferences = new Preferences(storage, runner)
     const parts = { storage, stamping, runner, preferences, log, idleMs: idleSeconds * 1000 }

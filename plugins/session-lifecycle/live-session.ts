@@ -127,7 +127,8 @@ export class LiveSession {
     if (!durable) return
 
     if (work.agent?.id !== this.#agent?.id) {
-      this.#agent = work.agent && !this.#context.closing ? new RunningAgent(this.#context, this, work.agent.id) : undefined
+      this.#agent =
+        work.agent && !this.#context.closing ? new RunningAgent(this.#context, this, work.agent.id) : undefined
     }
     this.#agent?.follow()
     this.#restartIdle()
@@ -138,7 +139,8 @@ export class LiveSession {
     const { session } = (this.#state = state)
     if (stateChanged) frames.push(toJson({ type: 'session_state', session }))
     for (const watcher of this.#watchers) watcher.update(frames, before)
-    if (stateChanged || events.length > 0) this.#context.changed({ session, previous: before.session, stateChanged, events })
+    if (stateChanged || events.length > 0)
+      this.#context.changed({ session, previous: before.session, stateChanged, events })
   }
 
   #restartIdle() {

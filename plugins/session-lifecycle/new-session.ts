@@ -13,7 +13,11 @@ export async function checkFolder(path: string): Promise<string> {
   if (!isAbsolute(path)) throw new Refusal(400, 'folder_not_absolute', `Give the folder's full path, not "${path}".`)
   const found = await stat(path).catch(() => undefined)
   if (found?.isDirectory()) return resolve(path)
-  throw new Refusal(400, 'folder_not_found', `There is no folder ${path} on the server's machine. Make it, or choose another.`)
+  throw new Refusal(
+    400,
+    'folder_not_found',
+    `There is no folder ${path} on the server's machine. Make it, or choose another.`,
+  )
 }
 
 /** Checks a request for a session, and remembers its choices for the folder. */
@@ -25,19 +29,42 @@ export async function admit({ runner, preferences }: Context, request: NewSessio
   }
   const choices = { agent, cwd: await checkFolder(request.cwd), mode, model }
   checkMode(mode, await preferences.controls(choices))
-  await Promise.all([preferences.rememberChoices(choices), trust !== undefined && preferences.setTrust(choices.cwd, trust)])
+  await Promise.all([
+    preferences.rememberChoices(choices),
+    trust !== undefined && preferences.setTrust(choices.cwd, trust),
+  ])
   return choices
 }
 
 /** Commits a session that has only its anchor. */
-export async function storeNew(context: Context, fields: Pick<Session, 'machine' | 'agent' | 'cwd'> & Partial<Session>) {
+export async function storeNew(
+  context: Context,
+  fields: Pick<Session, 'machine' | 'agent' | 'cwd'> & Partial<Session>,
+) {
   const now = Date.now()
   const work: Work = { approvals: [], queue: [], orders: [] }
-  const start = { title: '', ...runStateOf(work), head: 1, createdAt: now, updatedAt: now, preview: '', archived: false }
+  const start = {
+    title: '',
+    ...runStateOf(work),
+    head: 1,
+    createdAt: now,
+    updatedAt: now,
+    preview: '',
+    archived: false,
+  }
   const session: Session = { id: randomUUID(), ...fields, ...start, ...fields }
   const events = [{ pos: 1, ts: now, type: 'session_init' as const, agent: session.agent, cwd: session.cwd }]
   const agentIds = session.agentSessionId ? [session.agentSessionId] : []
-  await context.storage.commit({ session, work, pins: pinsOf(work), active: false, events, amendments: [], keys: [], agentIds })
+  await context.storage.commit({
+    session,
+    work,
+    pins: pinsOf(work),
+    active: false,
+    events,
+    amendments: [],
+    keys: [],
+    agentIds,
+  })
   context.changed({ session, stateChanged: true, events })
   return session
 }

@@ -28,7 +28,8 @@ export function promptWith(change: Change, id: string) {
 }
 
 export function cancelApprovals(change: Change, which: (approval: Work['approvals'][number]) => boolean = () => true) {
-  for (const approval of change.work.approvals.filter(which)) change.resolve(change.stamping.cancel(approval, change.now))
+  for (const approval of change.work.approvals.filter(which))
+    change.resolve(change.stamping.cancel(approval, change.now))
 }
 
 export function logPartials(change: Change, which: (draft: Draft) => boolean = () => true) {

@@ -10,7 +10,8 @@ const UNKNOWN_TYPE = 'application/octet-stream'
 /** Types that a browser can show without running anything. Any other is served as a download. */
 const INERT = /^(image\/(png|jpeg|gif|webp|avif)|application\/json|text\/plain)$/
 
-const mimeOf = (header = '') => header.toLowerCase().match(/^[\w.+-]{1,60}\/[\w.+-]{1,100}(?=\s*(;|$))/)?.[0] ?? UNKNOWN_TYPE
+const mimeOf = (header = '') =>
+  header.toLowerCase().match(/^[\w.+-]{1,60}\/[\w.+-]{1,100}(?=\s*(;|$))/)?.[0] ?? UNKNOWN_TYPE
 
 /** A scope of its own, because here every body is plain bytes. */
 export async function blobRoutes(app: FastifyInstance) {

@@ -30,12 +30,13 @@ declare module 'fastify' {
 
 /** The `handler` of a route that is only a socket. */
 export function upgradeRequired(): never {
-  const message = 'This is a WebSocket. If you opened it as one, have your proxy pass on the Upgrade and Connection headers.'
+  const message =
+    'This is a WebSocket. If you opened it as one, have your proxy pass on the Upgrade and Connection headers.'
   throw new Refusal(426, 'upgrade_required', message)
 }
 
-export default fp<{ pingMs?: number }>(
-  async (app, { pingMs = PING_INTERVAL_MS }) => {
+export default fp(
+  async (app) => {
     const peers = new Set<Peer>()
 
     const sockets: Sockets = {
@@ -53,7 +54,7 @@ export default fp<{ pingMs?: number }>(
     }
     app.decorate('sockets', sockets)
 
-    const pings = setInterval(() => sockets.broadcast({ type: 'ping' }), pingMs).unref()
+    const pings = setInterval(() => sockets.broadcast({ type: 'ping' }), PING_INTERVAL_MS).unref()
 
     await app.register(websocket, {
       options: { maxPayload: MAX_FRAME_BYTES, handleProtocols: (offered) => offered.has(SUBPROTOCOL) && SUBPROTOCOL },

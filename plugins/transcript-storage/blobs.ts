@@ -35,7 +35,8 @@ export class Blobs {
   }
 
   async info(session: string, blob: string): Promise<BlobInfo | undefined> {
-    const sql = 'SELECT b.id AS blob, mime, bytes FROM blobs b JOIN sessions s ON b.session = n WHERE s.id = ? AND b.id = ?'
+    const sql =
+      'SELECT b.id AS blob, mime, bytes FROM blobs b JOIN sessions s ON b.session = n WHERE s.id = ? AND b.id = ?'
     const row = this.#db.get<BlobInfo>(sql, session, blob)
     return row && { ...row }
   }

@@ -61,7 +61,8 @@ export class Database {
         committed?.(result)
         resolve(result)
       }
-      if (this.#writes.push({ apply: () => void (result = apply()), done, fail }) === 1) setImmediate(() => this.#flush())
+      if (this.#writes.push({ apply: () => void (result = apply()), done, fail }) === 1)
+        setImmediate(() => this.#flush())
     })
   }
 

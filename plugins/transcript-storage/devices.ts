@@ -10,7 +10,9 @@ export class Devices {
   }
 
   async add(device: Device, tokenHash: string) {
-    await this.#db.write(() => this.#db.run('INSERT INTO devices VALUES (?, ?, ?)', device.id, tokenHash, toJson(device)))
+    await this.#db.write(() =>
+      this.#db.run('INSERT INTO devices VALUES (?, ?, ?)', device.id, tokenHash, toJson(device)),
+    )
   }
 
   async withToken(tokenHash: string): Promise<Device | undefined> {

@@ -1,7 +1,8 @@
 import fp from 'fastify-plugin'
 import { hostname } from 'node:os'
+import { DEFAULTS } from '../../schemas/limits.ts'
 import { lockFolder } from './lock.ts'
-import { DEFAULT_RING, openStorage, type Storage } from './storage.ts'
+import { openStorage, type Storage } from './storage.ts'
 
 declare module 'fastify' {
   interface FastifyInstance {
@@ -19,7 +20,7 @@ export interface StorageOptions {
 }
 
 export default fp<StorageOptions>(
-  async (app, { data, ringEvents = DEFAULT_RING.events, ringBytes = DEFAULT_RING.bytes }) => {
+  async (app, { data, ringEvents = DEFAULTS.ringEvents, ringBytes = DEFAULTS.ringBytes }) => {
     let storage: Storage | undefined
     const unlock = lockFolder(data)
     app.addHook('onClose', async () => {

@@ -15,7 +15,8 @@ export interface Span {
   bytes: number
 }
 
-const RANGE = 'SELECT CAST(json AS BLOB) AS entry FROM events WHERE id BETWEEN ?1 << 32 | ?2 AND ?1 << 32 | ?3 ORDER BY id'
+const RANGE =
+  'SELECT CAST(json AS BLOB) AS entry FROM events WHERE id BETWEEN ?1 << 32 | ?2 AND ?1 << 32 | ?3 ORDER BY id'
 const decoder = new TextDecoder()
 
 export const parseEntry = (entry: Entry): LoggedEvent => JSON.parse(decoder.decode(entry))
@@ -74,7 +75,7 @@ export class LogReader {
     const ring = this.#rings.open(id, () => this.#head(id))
     let next = from
     const take = (entry: Entry) => ((bytes -= entry.length) >= 0 || next === from) && next-- > 0
-    for (let entry; next >= to && (entry = ring.get(next)); ) if (!take(entry)) return next + 1
+    for (let entry; next >= to && (entry = ring.get(next));) if (!take(entry)) return next + 1
     if (next >= to && next === ring.first - 1) {
       this.#rings.update(id, () => this.#scan(id, next, to, (entry) => ring.prepend(entry) && take(entry)))
     }

@@ -30,7 +30,12 @@ export class Sessions {
     )
     // The driver would match an id up to its first NUL.
     if (!row || id.includes('\0')) throw sessionNotFound()
-    return { session: JSON.parse(row.session), pins: JSON.parse(row.pins), work: JSON.parse(row.work), active: !!row.active }
+    return {
+      session: JSON.parse(row.session),
+      pins: JSON.parse(row.pins),
+      work: JSON.parse(row.work),
+      active: !!row.active,
+    }
   }
 
   async list({ limit = 100, cursor = '2-0-0', archived = false }: SessionListQuery): Promise<SessionList> {
@@ -47,7 +52,9 @@ export class Sessions {
   }
 
   async active(machine: string): Promise<string[]> {
-    return this.#db.all<{ id: string }>('SELECT id FROM sessions WHERE active AND machine = ?', machine).map((row) => row.id)
+    return this.#db
+      .all<{ id: string }>('SELECT id FROM sessions WHERE active AND machine = ?', machine)
+      .map((row) => row.id)
   }
 
   /** The session that an agent has ever known by this id. */

@@ -21,7 +21,10 @@ function clip(value: unknown, length: number, depth: number): unknown {
 export function shorten(event: LoggedEvent, full: NonNullable<LoggedEvent['full']>): string {
   let json = ''
   for (let length = 12_288; length >= 24; length /= 2) {
-    const fields = Object.entries(event).map(([key, value]) => [key, KEPT_WHOLE.has(key) ? value : clip(value, length, 0)])
+    const fields = Object.entries(event).map(([key, value]) => [
+      key,
+      KEPT_WHOLE.has(key) ? value : clip(value, length, 0),
+    ])
     json = toJson({ ...Object.fromEntries(fields), full })
     if (Buffer.byteLength(json) <= MAX_EVENT_BYTES) return json
   }

@@ -1,3 +1,4 @@
+import { DEFAULTS } from '../../schemas/limits.ts'
 import { Blobs } from './blobs.ts'
 import { Database } from './database.ts'
 import { Devices } from './devices.ts'
@@ -10,13 +11,11 @@ import type { RingCaps } from './ring.ts'
 import { Rings } from './rings.ts'
 import { Sessions } from './sessions.ts'
 
-export const DEFAULT_RING: RingCaps = { events: 5000, bytes: 8 * 1024 * 1024 }
-
 /** Everything that Holdfast keeps. The interface is asynchronous and shows no SQL, so another database could back it. */
 export function openStorage(data: string, options: OpenOptions & { ring?: RingCaps }) {
   const db = new Database(data, options)
   const blobs = new Blobs(db)
-  const rings = new Rings(options.ring ?? DEFAULT_RING)
+  const rings = new Rings(options.ring ?? { events: DEFAULTS.ringEvents, bytes: DEFAULTS.ringBytes })
   return {
     commit: logWriter(db, blobs, rings),
     log: new LogReader(db, blobs, rings),

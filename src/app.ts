@@ -1,0 +1,60 @@
+import Fastify, { type FastifyInstance, type FastifyServerOptions } from 'fastify'
+import { Address } from '../plugins/access/address.ts'
+import access from '../plugins/access/index.ts'
+import approvalStamping from '../plugins/approval-stamping/index.ts'
+import machineRoutes, { type MachineOptions } from '../plugins/machine-routes/index.ts'
+import replayChunking from '../plugins/replay-chunking/index.ts'
+import requests from '../plugins/requests/index.ts'
+import sessionLifecycle, { type LifecycleOptions } from '../plugins/session-lifecycle/index.ts'
+import sessionRoutes from '../plugins/session-routes/index.ts'
+import sockets from '../plugins/sockets/index.ts'
+import transcriptStorage, { type StorageOptions } from '../plugins/transcript-storage/index.ts'
+import type { AgentDefinition } from './agents/adapter.ts'
+import { catalog, type CatalogOptions } from './agents/catalog.ts'
+import { keeperRunner } from './agents/keeper/runner.ts'
+import { version } from './version.ts'
+
+export type { Adapter, AgentDefinition } from './agents/adapter.ts'
+
+export interface AppOptions
+  extends StorageOptions, Omit<LifecycleOptions, 'runner'>, Omit<MachineOptions, 'version'>, Partial<CatalogOptions> {
+  /** What the caller will listen on. It decides which Host headers are allowed. */
+  host?: string
+  publicUrl?: string
+  /** Agents to offer beside the usual ones. */
+  agents?: AgentDefinition[]
+  logger?: FastifyServerOptions['logger']
+}
+
+/** The whole server, not yet listening. */
+export async function createApp(options: AppOptions): Promise<FastifyInstance> {
+  const { data, host = '127.0.0.1', publicUrl, logger = false } = options
+  const env = Object.fromEntries(
+    Object.entries(options.env ?? process.env).filter(([name]) => !name.startsWith('HOLDFAST_')),
+  )
+  const agents = [...(await catalog({ ...options, env })), ...(options.agents ?? [])]
+  const address = new Address(host, publicUrl)
+  const app = Fastify({
+    logger,
+    disableRequestLogging: true,
+    forceCloseConnections: true,
+    pluginTimeout: 0,
+    rewriteUrl: ({ url = '/' }) => address.strip(url),
+  })
+
+  try {
+    await app.register(requests)
+    await app.register(transcriptStorage, options)
+    await app.register(approvalStamping)
+    await app.register(sessionLifecycle, { ...options, runner: keeperRunner({ data, agents, env }) })
+    await app.register(sockets)
+    await app.register(replayChunking)
+    await app.register(access, { address })
+    await app.register(sessionRoutes)
+    await app.register(machineRoutes, { ...options, version })
+  } catch (error) {
+    await app.close()
+    throw error
+  }
+  return app
+}

@@ -1,0 +1,41 @@
+import { readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+
+/** What a running server leaves in its private data folder. Reading it is how the command line proves itself. */
+export interface LocalServer {
+  pid: number
+  url: string
+  token: string
+}
+
+const fileIn = (data: string) => join(data, 'server.json')
+
+export function advertise(data: string, server: LocalServer) {
+  writeFileSync(`${fileIn(data)}.new`, JSON.stringify(server), { mode: 0o600 })
+  renameSync(`${fileIn(data)}.new`, fileIn(data))
+}
+
+export const withdraw = (data: string) => rmSync(fileIn(data), { force: true })
+
+/** The server of this data folder, unless its process is gone. */
+export function localServer(data: string): LocalServer | undefined {
+  try {
+    const server: LocalServer = JSON.parse(readFileSync(fileIn(data), 'utf8'))
+    process.kill(server.pid, 0)
+    return server
+  } catch {
+    return undefined
+  }
+}
+
+/** Posts to the running server. Resolves with nothing if none answers to the folder's token. */
+export async function postToLocal<Answer>(data: string, path: string): Promise<Answer | undefined> {
+  const server = localServer(data)
+  if (!server) return undefined
+  const headers = { authorization: `Bearer ${server.token}` }
+  const response = await fetch(server.url + path, { method: 'POST', headers }).catch(() => undefined)
+  if (!response || response.status === 401) return undefined
+  const answer = (await response.json()) as Answer & { message?: string }
+  if (!response.ok) throw new Error(answer.message)
+  return answer
+}

@@ -1,0 +1,30 @@
+import type { PairingCode } from '../../schemas/access.ts'
+import { postToLocal } from './local-server.ts'
+import { dataFolder, loadSettings, type Flags } from './settings.ts'
+
+export async function describePairing({ code, link, phoneLink }: PairingCode) {
+  const lines = [`Open:  ${link}`]
+  if (phoneLink && phoneLink !== link) lines.push(`Phone: ${phoneLink}`)
+  lines.push(`Code:  ${code}  (works once, for ten minutes)`, '')
+  if (!phoneLink)
+    return [...lines, 'A phone cannot reach this address. In the app, "Connect a phone" sets one up.'].join('\n')
+  const { renderUnicodeCompact } = await import('uqr')
+  return [...lines, renderUnicodeCompact(phoneLink, { border: 2 })].join('\n')
+}
+
+/** For when no server runs: the code works once one does, at the address that the settings give it. */
+async function codeFromStorage(flags: Flags) {
+  const { Address } = await import('../../plugins/access/address.ts')
+  const { createPairingCode } = await import('../../plugins/access/pairing.ts')
+  const { openStorage } = await import('../../plugins/transcript-storage/storage.ts')
+  const { data, host, port, publicUrl } = loadSettings(flags)
+  const storage = openStorage(data, { mayMigrate: false })
+  console.error('No server is running for this data folder. Start one with `holdfast serve`.')
+  return createPairingCode(storage, Object.assign(new Address(host, publicUrl), { port })).finally(storage.close)
+}
+
+export async function pair(flags: Flags & { json?: boolean }) {
+  const code =
+    (await postToLocal<PairingCode>(dataFolder(flags), '/v1/pairing-codes')) ?? (await codeFromStorage(flags))
+  console.log(flags.json ? JSON.stringify(code) : await describePairing(code))
+}

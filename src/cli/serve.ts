@@ -1,0 +1,80 @@
+import type { FastifyInstance } from 'fastify'
+import { LOCAL_DEVICE_ID } from '../../plugins/access/index.ts'
+import { createPairingCode } from '../../plugins/access/pairing.ts'
+import { Refusal } from '../../plugins/refusal.ts'
+import { oneLine } from '../../plugins/text.ts'
+import { createApp, type AgentDefinition } from '../app.ts'
+import { advertise, withdraw } from './local-server.ts'
+import { describePairing } from './pair.ts'
+import { loadSettings, saveSettings, type Flags, type Settings } from './settings.ts'
+
+async function listen(app: FastifyInstance, { host, port }: Settings) {
+  try {
+    await app.listen({ host, port })
+  } catch (error) {
+    await app.close()
+    const { code } = error as NodeJS.ErrnoException
+    if (code === 'EADDRINUSE') throw new Error(`Port ${port} is in use. Choose another with --port.`)
+    if (code === 'EACCES') throw new Error(`This user may not listen on port ${port}. Choose another with --port.`)
+    if (code === 'EADDRNOTAVAIL' || code === 'ENOTFOUND')
+      throw new Error(`--host ${host} is no address of this machine.`)
+    throw error
+  }
+}
+
+async function greet(app: FastifyInstance, data: string) {
+  const { localUrl, publicUrl } = app.address
+  console.log(`Holdfast is serving ${localUrl}${publicUrl ? `, and ${publicUrl}` : ''}\nIts data is in ${data}\n`)
+  // Anything but a terminal may be a service's log, where a code would let its readers in.
+  if (!process.stdout.isTTY) return console.log('To connect a browser or a phone, run `holdfast pair`.')
+  console.log(await describePairing(await createPairingCode(app.storage, app.address)))
+}
+
+function sayWhatRunsOn(app: FastifyInstance) {
+  const busy = app.lifecycle.busy()
+  if (busy.length === 0) return
+  // A title is conversation text, which has no place in a service's log.
+  const lines = busy.map(({ id, cwd, title }) => oneLine(`${id} ${cwd} ${process.stdout.isTTY ? title : ''}`, 200))
+  console.log(`Still running, and picked up by the next start:\n  ${lines.join('\n  ')}\n\`holdfast stop\` ends them.`)
+}
+
+export async function serve(flags: Flags, agents: AgentDefinition[] = []) {
+  const settings = loadSettings(flags)
+  const { data } = settings
+  // A closed terminal or a full log disk must not end the server.
+  for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {})
+  const app = await createApp({
+    ...settings,
+    agents,
+    logger: { level: settings.logLevel, stream: process.stderr },
+    savePublicUrl: (publicUrl) => saveSettings(data, { publicUrl }),
+  })
+
+  let closing: Promise<void> | undefined
+  async function close() {
+    withdraw(data)
+    sayWhatRunsOn(app)
+    await app.close()
+    process.exit()
+  }
+  const shutDown = () => void (closing ??= close())
+
+  app.post('/v1/shutdown', { schema: { hide: true } }, async (request, reply) => {
+    if (request.device.id !== LOCAL_DEVICE_ID) {
+      throw new Refusal(403, 'local_only', "Only `holdfast stop`, on the server's machine, can stop it.")
+    }
+    await app.lifecycle.stopAgents()
+    reply.then(shutDown, shutDown)
+    return { ok: true }
+  })
+
+  await listen(app, settings)
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, shutDown)
+  try {
+    advertise(data, { pid: process.pid, url: app.address.localUrl, token: app.localToken })
+    await greet(app, data)
+  } catch (error) {
+    // With a full disk the transcripts can still be read, and agents still be found.
+    app.log.error(error, 'The data folder cannot be written to')
+  }
+}

@@ -1,0 +1,49 @@
+import { Option, type Command } from 'commander'
+import { flagOf, SETTINGS, type Flags } from './settings.ts'
+
+export const dataOption = () => new Option('--data <DIR>', "the server's data folder")
+
+/** The commands that run a server or work on its data folder. Each loads its code only when it is used. */
+export function addServerCommands(program: Command) {
+  program.commandsGroup('The server:')
+
+  const serve = program.command('serve').description('run the server').addOption(dataOption())
+  for (const [key, setting] of Object.entries(SETTINGS)) {
+    const about = 'fallback' in setting ? `${setting.about} (default: ${setting.fallback})` : setting.about
+    serve.option(`${flagOf(key)} <${setting.takes}>`, about)
+  }
+  serve
+    .addHelpText(
+      'after',
+      `
+Each flag is also a variable, such as HOLDFAST_PUBLIC_URL, and a key of settings.json
+in the data folder, such as "publicUrl".
+
+Examples:
+  holdfast serve
+  holdfast serve --public-url https://laptop.example.com/holdfast`,
+    )
+    .action(async (flags: Flags) => (await import('./serve.ts')).serve(flags))
+
+  program
+    .command('stop')
+    .description('end the server and every agent')
+    .addOption(dataOption())
+    .action(async (flags: Flags) => (await import('./stop.ts')).stop(flags))
+
+  program
+    .command('pair')
+    .description('print a link and a code with which a browser or a phone can pair')
+    .addOption(dataOption())
+    .option('--json', 'print JSON')
+    .action(async (flags: Flags) => (await import('./pair.ts')).pair(flags))
+
+  program
+    .command('token')
+    .description('make tokens for programs')
+    .command('create <NAME>')
+    .description('print a new bearer token')
+    .addOption(dataOption())
+    .addHelpText('after', '\nExample:\n  TOKEN=$(holdfast token create backup-script)')
+    .action(async (name: string, flags: Flags) => (await import('./token.ts')).tokenCreate(name, flags))
+}

@@ -1,0 +1,121 @@
+import envPaths from 'env-paths'
+import { existsSync, readFileSync } from 'node:fs'
+import { rename, writeFile } from 'node:fs/promises'
+import { join, resolve } from 'node:path'
+import { DEFAULTS } from '../../schemas/limits.ts'
+
+interface Setting<Value> {
+  /** The name of its value in `--help`. A setting without one is a switch. */
+  takes?: string
+  about: string
+  fallback?: Value
+  /** Throws, saying what a right value is. */
+  read(value: unknown): Value
+}
+
+function expect(what: string): never {
+  throw new Error(what)
+}
+
+const text = (value: unknown) => (typeof value === 'string' && value ? value : expect('some text'))
+
+const number =
+  (least: number, most = Number.MAX_SAFE_INTEGER, digits = /^\d+$/) =>
+  (value: unknown) =>
+    digits.test(String(value)) && Number(value) >= least && Number(value) <= most
+      ? Number(value)
+      : expect(`a number from ${least}${most < Number.MAX_SAFE_INTEGER ? ` to ${most}` : ' up'}`)
+
+const LOG_LEVELS = ['silent', 'error', 'warn', 'info', 'debug']
+
+/** Each is a flag of `serve`, a HOLDFAST_* variable and a key of settings.json, and counts in that order. */
+export const SETTINGS = {
+  port: { takes: 'N', about: 'the port to listen on; 0 picks a free one', fallback: 4653, read: number(0, 65_535) },
+  host: { takes: 'H', about: 'the address to listen on', fallback: '127.0.0.1', read: text },
+  publicUrl: { takes: 'URL', about: 'the address of your proxy, with its sub-path if it has one', read: text },
+  claudePath: { takes: 'FILE', about: 'a Claude Code program to run instead of the bundled one', read: text },
+  ringEvents: {
+    takes: 'N',
+    about: 'the most events that an attach replays',
+    fallback: DEFAULTS.ringEvents,
+    read: number(1),
+  },
+  ringBytes: {
+    takes: 'N',
+    about: 'the most bytes that an attach replays',
+    fallback: DEFAULTS.ringBytes,
+    read: number(1),
+  },
+  idleSeconds: {
+    takes: 'N',
+    about: 'how long an unused session keeps its agent',
+    fallback: DEFAULTS.idleSeconds,
+    read: number(0, 2_000_000, /^\d+(\.\d+)?$/),
+  },
+  maxAgents: {
+    takes: 'N',
+    about: 'past this many agents, idle ones are released',
+    fallback: DEFAULTS.maxAgents,
+    read: number(1),
+  },
+  logLevel: {
+    takes: 'LEVEL',
+    about: LOG_LEVELS.join(', '),
+    fallback: 'warn',
+    read: (value) => LOG_LEVELS.find((level) => level === value) ?? expect(`one of ${LOG_LEVELS.join(', ')}`),
+  },
+} satisfies Record<string, Setting<unknown>>
+
+type Table = typeof SETTINGS
+export type Settings = { data: string } & {
+  [Key in keyof Table]: ReturnType<Table[Key]['read']> | (Table[Key] extends { fallback: unknown } ? never : undefined)
+}
+export type Flags = { data?: string } & Partial<Record<keyof Table, unknown>>
+
+export const flagOf = (key: string) => `--${key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`
+const variableOf = (key: string) => `HOLDFAST_${key.replace(/[A-Z]/g, '_$&').toUpperCase()}`
+const fileIn = (data: string) => join(data, 'settings.json')
+
+export const dataFolder = ({ data }: Flags) =>
+  resolve(data ?? (process.env.HOLDFAST_DATA || envPaths('holdfast', { suffix: '' }).data))
+
+function readFile(file: string): Record<string, unknown> {
+  if (!existsSync(file)) return {}
+  try {
+    const saved: unknown = JSON.parse(new TextDecoder().decode(readFileSync(file)).trim() || '{}')
+    if (typeof saved !== 'object' || !saved || Array.isArray(saved)) expect('it must hold one JSON object')
+    const unknown = Object.keys(saved).find((key) => !Object.hasOwn(SETTINGS, key))
+    if (unknown) expect(`"${unknown}" is no setting. These are: ${Object.keys(SETTINGS).join(', ')}`)
+    return { ...saved }
+  } catch (error) {
+    throw new Error(`Cannot use ${file}: ${(error as Error).message}.`)
+  }
+}
+
+export function loadSettings(flags: Flags): Settings {
+  const data = dataFolder(flags)
+  const saved = readFile(fileIn(data))
+  const values = Object.entries<Setting<unknown>>(SETTINGS).map(([key, setting]) => {
+    const sources = [
+      { name: flagOf(key), value: flags[key as keyof Table] },
+      { name: variableOf(key), value: process.env[variableOf(key)] || undefined },
+      { name: `"${key}" in ${fileIn(data)}`, value: saved[key] },
+    ]
+    const source = sources.find(({ value }) => value !== undefined)
+    try {
+      return [key, source ? setting.read(source.value) : setting.fallback]
+    } catch (error) {
+      throw new Error(`${source?.name} must be ${(error as Error).message}, not ${JSON.stringify(source?.value)}.`)
+    }
+  })
+  return { data, ...Object.fromEntries(values) }
+}
+
+export async function saveSettings(data: string, changes: Partial<Omit<Settings, 'data'>>) {
+  const file = fileIn(data)
+  await writeFile(`${file}.new`, `${JSON.stringify({ ...readFile(file), ...changes }, null, 2)}\n`, {
+    mode: 0o600,
+    flush: true,
+  })
+  await rename(`${file}.new`, file)
+}

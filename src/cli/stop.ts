@@ -1,0 +1,38 @@
+import { existsSync } from 'node:fs'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { lockFolder } from '../../plugins/transcript-storage/lock.ts'
+import { keeperRunner } from '../agents/keeper/runner.ts'
+import { postToLocal } from './local-server.ts'
+import { dataFolder, type Flags } from './settings.ts'
+
+const PATIENCE_MS = 30_000
+
+/** Asks the server to stop, until it has let go of the folder. One that is still starting cannot be asked at once. */
+async function takeFolder(data: string) {
+  const deadline = Date.now() + PATIENCE_MS
+  let asked = false
+  for (;;) {
+    asked ||= !!(await postToLocal(data, '/v1/shutdown'))
+    try {
+      return { unlock: lockFolder(data), asked }
+    } catch (error) {
+      if ((error as { code?: string }).code !== 'data_in_use') throw error
+      if (Date.now() > deadline)
+        throw new Error(`The server of ${data} does not stop. End its process, then try again.`)
+      await sleep(20)
+    }
+  }
+}
+
+/** Ends the server of a data folder and every agent of it. Resolves with whether a server was running. */
+export async function stopEverything(data: string): Promise<boolean> {
+  if (!existsSync(data)) return false
+  const { unlock, asked } = await takeFolder(data)
+  await keeperRunner({ data, agents: [], env: {} }).sweep(new Set()).finally(unlock)
+  return asked
+}
+
+export async function stop(flags: Flags) {
+  const stopped = await stopEverything(dataFolder(flags))
+  console.log(stopped ? 'Stopped the server and its agents.' : 'No server was running. No agent is left.')
+}
