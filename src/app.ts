@@ -9,6 +9,13 @@ import sessionLifecycle, { type LifecycleOptions } from '../plugins/session-life
 import sessionRoutes from '../plugins/session-routes/index.ts'
 import sockets from '../plugins/sockets/index.ts'
 import transcriptStorage, { type StorageOptions } from '../plugins/transcript-storage/index.ts'
+import apiDocs from '../plugins/api-docs/index.ts'
+import search from '../plugins/search/index.ts'
+import exporting from '../plugins/export/index.ts'
+import review from '../plugins/review/index.ts'
+import notifications, { type NotificationsOptions } from '../plugins/notifications/index.ts'
+import terminal, { type TerminalOptions } from '../plugins/terminal/index.ts'
+import webAssets from '../plugins/web-assets/index.ts'
 import type { AgentDefinition } from './agents/adapter.ts'
 import { catalog, type CatalogOptions } from './agents/catalog.ts'
 import { keeperRunner } from './agents/keeper/runner.ts'
@@ -17,12 +24,20 @@ import { version } from './version.ts'
 export type { Adapter, AgentDefinition } from './agents/adapter.ts'
 
 export interface AppOptions
-  extends StorageOptions, Omit<LifecycleOptions, 'runner'>, Omit<MachineOptions, 'version'>, Partial<CatalogOptions> {
+  extends
+    StorageOptions,
+    Omit<LifecycleOptions, 'runner'>,
+    Omit<MachineOptions, 'version'>,
+    Partial<CatalogOptions>,
+    NotificationsOptions,
+    Omit<TerminalOptions, 'env'> {
   /** What the caller will listen on. It decides which Host headers are allowed. */
   host?: string
   publicUrl?: string
   /** Agents to offer beside the usual ones. */
   agents?: AgentDefinition[]
+  /** Called before any route is added. */
+  prepare?: (app: FastifyInstance) => unknown
   logger?: FastifyServerOptions['logger']
 }
 
@@ -43,6 +58,7 @@ export async function createApp(options: AppOptions): Promise<FastifyInstance> {
   })
 
   try {
+    await options.prepare?.(app)
     await app.register(requests)
     await app.register(transcriptStorage, options)
     await app.register(approvalStamping)
@@ -52,6 +68,13 @@ export async function createApp(options: AppOptions): Promise<FastifyInstance> {
     await app.register(access, { address })
     await app.register(sessionRoutes)
     await app.register(machineRoutes, { ...options, version })
+    await app.register(apiDocs)
+    await app.register(search, options)
+    await app.register(exporting)
+    await app.register(review, { ...options, env })
+    await app.register(notifications, options)
+    await app.register(terminal, { ...options, env })
+    await app.register(webAssets)
   } catch (error) {
     await app.close()
     throw error

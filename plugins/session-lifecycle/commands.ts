@@ -38,6 +38,7 @@ export async function runCommand(context: Context, live: LiveSession, command: C
   return live.change(async (change) => {
     const receipt = await storage.log.receipt(id, command.id)
     if (receipt) return receipt
+    for (const extension of context.extensions) await extension.commanded?.(change, command)
     await applyCommand(change, command, by, facts)
     if (command.type === 'configure' && (command.mode || command.model))
       await preferences.rememberChoices(change.session)

@@ -1,8 +1,11 @@
 import type { FastifyBaseLogger } from 'fastify'
+import type { Command } from '../../schemas/commands.ts'
 import type { LoggedEvent } from '../../schemas/events.ts'
+import type { NewSession } from '../../schemas/http.ts'
 import type { Session } from '../../schemas/session.ts'
 import type { Stamping } from '../approval-stamping/index.ts'
 import type { Storage } from '../transcript-storage/storage.ts'
+import type { Change } from './change.ts'
 import type { Preferences } from './preferences.ts'
 import type { AgentRunner } from './runner.ts'
 
@@ -17,6 +20,16 @@ export interface SessionChange {
   events: LoggedEvent[]
 }
 
+/** How another plugin takes part in a session's life. Each step is awaited, and a Refusal stops all but `deleted`. */
+export interface Extension {
+  /** The session is not stored yet, and may still be changed. An import has no request. */
+  creating?(session: Session, request?: NewSession): Promise<void>
+  /** Before a command that is not a repeat, in the same change. */
+  commanded?(change: Change, command: Command): Promise<void>
+  /** The session and its agent are gone. */
+  deleted?(session: Session): Promise<void>
+}
+
 /** What every live session shares. */
 export interface Context {
   storage: Storage
@@ -25,6 +38,7 @@ export interface Context {
   preferences: Preferences
   log: FastifyBaseLogger
   idleMs: number
+  extensions: Extension[]
   /** No agent is started any more. */
   closing: boolean
   changed(change: SessionChange): void

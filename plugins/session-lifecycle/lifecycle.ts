@@ -3,7 +3,7 @@ import type { Command } from '../../schemas/commands.ts'
 import type { NewSession, SessionList, SessionListQuery } from '../../schemas/http.ts'
 import type { Session } from '../../schemas/session.ts'
 import { runCommand } from './commands.ts'
-import type { Context, SessionChange } from './context.ts'
+import type { Context, Extension, SessionChange } from './context.ts'
 import { LiveSession } from './live-session.ts'
 import { admit, storeNew } from './new-session.ts'
 import { isQuiet, unreadIn, type Message, type Work } from './state.ts'
@@ -17,13 +17,14 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
   readonly #loading = new Map<string, Promise<LiveSession>>()
   readonly #live = new Map<string, LiveSession>()
 
-  constructor(parts: Omit<Context, 'changed' | 'closing'>, machine: string, maxAgents: number) {
+  constructor(parts: Omit<Context, 'changed' | 'closing' | 'extensions'>, machine: string, maxAgents: number) {
     super()
     this.#machine = machine
     this.#maxAgents = maxAgents
     this.context = {
       ...parts,
       closing: false,
+      extensions: [],
       changed: (change) => {
         if (change.session.running !== change.previous?.running) queueMicrotask(() => this.#keepToCap())
         this.emit('changed', change)
@@ -31,8 +32,12 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
     }
   }
 
+  extend(extension: Extension) {
+    this.context.extensions.push(extension)
+  }
+
   async create(request: NewSession): Promise<Session> {
-    return storeNew(this.context, { machine: this.#machine, ...(await admit(this.context, request)) })
+    return storeNew(this.context, { machine: this.#machine, ...(await admit(this.context, request)) }, request)
   }
 
   async get(id: string): Promise<Session> {
@@ -58,10 +63,15 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
   }
 
   async delete(id: string) {
-    await (await this.open(id)).delete()
+    const live = await this.open(id)
+    await live.delete()
     this.#unload(id)
     this.emit('deleted', id)
-    await this.#wipe()
+    const cleanUps = this.context.extensions.map(async (extension) => extension.deleted?.(live.state.session))
+    await Promise.all([
+      this.#wipe(),
+      ...cleanUps.map((done) => done.catch((error: unknown) => this.context.log.error(error))),
+    ])
   }
 
   /** Picks up the agents that an earlier server left, and ends any that no session claims. */

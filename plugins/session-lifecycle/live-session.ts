@@ -102,7 +102,7 @@ export class LiveSession {
   #inTurn<Result>(job: () => Promise<Result>): Promise<Result> {
     this.#pending++
     const result = this.#mailbox.then(() => (this.#gone ? Promise.reject(sessionNotFound()) : job()))
-    const next = () => void this.#pending--
+    const next = () => this.#pending--
     this.#mailbox = result.then(next, next)
     return result
   }

@@ -40,6 +40,7 @@ export async function admit({ runner, preferences }: Context, request: NewSessio
 export async function storeNew(
   context: Context,
   fields: Pick<Session, 'machine' | 'agent' | 'cwd'> & Partial<Session>,
+  request?: NewSession,
 ) {
   const now = Date.now()
   const work: Work = { approvals: [], queue: [], orders: [] }
@@ -53,6 +54,7 @@ export async function storeNew(
     archived: false,
   }
   const session: Session = { id: randomUUID(), ...fields, ...start, ...fields }
+  for (const extension of context.extensions) await extension.creating?.(session, request)
   const events = [{ pos: 1, ts: now, type: 'session_init' as const, agent: session.agent, cwd: session.cwd }]
   const agentIds = session.agentSessionId ? [session.agentSessionId] : []
   await context.storage.commit({

@@ -26,7 +26,7 @@ export interface AgentLink {
   /** Whether it runs an older build than this server's. Known from the first output on. */
   readonly outdated: boolean
   /** On a link from `find` whose output has ended: the agent was already gone. */
-  readonly foundGone?: boolean
+  readonly foundGone: boolean
   /** Commands reach the agent in order, and each `id` once however often it is sent. */
   send(id: string, command: AgentCommand): void
   /** Everything up to this number is stored, or need not be. */

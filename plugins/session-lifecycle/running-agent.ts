@@ -55,7 +55,10 @@ export class RunningAgent {
   follow() {
     const { state } = this.#owner
     if (state.work.stopping) this.#deadline ??= setTimeout(() => this.end('kill'), STOP_DEADLINE_MS)
-    else this.#deadline = void clearTimeout(this.#deadline)
+    else {
+      clearTimeout(this.#deadline)
+      this.#deadline = undefined
+    }
     if (!this.#link || this.leaving) return
     for (const { id, order } of state.work.orders) if (!this.#sent.has(id)) this.#link.send(id, this.#command(order))
     this.#sent = new Set(state.work.orders.map(({ id }) => id))
@@ -85,13 +88,17 @@ export class RunningAgent {
     if (this.#fate) link[this.#fate]()
     this.follow()
 
-    for await (const output of link.output) {
-      if (!(await this.#store((change) => hear(this.#context, change, output)))) return link.detach()
-      link.confirm(output.seq)
-      this.follow()
+    try {
+      for await (const output of link.output) {
+        if (!(await this.#store((change) => hear(this.#context, change, output)))) return link.detach()
+        link.confirm(output.seq)
+        this.follow()
+      }
+    } catch (error) {
+      this.#context.log.error(error, "An agent's last output could not be read")
     }
     if (this.#fate === 'detach') return
-    if (await this.#store((change) => applyAgentLoss(change, !!link.foundGone))) await runner.forget(this.id)
+    if (await this.#store((change) => applyAgentLoss(change, link.foundGone))) await runner.forget(this.id)
   }
 
   /** Tries until it is stored, since an agent cannot be asked to say it again. Meanwhile the agent is paused. */

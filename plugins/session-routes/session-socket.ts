@@ -58,7 +58,9 @@ export function addSessionSocket(app: FastifyInstance) {
       response: answers({ 101: ServerFrame }),
     },
     // Refuses an unknown session while there is still an HTTP status to do it with.
-    preHandler: async (request) => void (await app.lifecycle.open(request.params.id)),
+    async preHandler(request) {
+      await app.lifecycle.open(request.params.id)
+    },
     handler: upgradeRequired,
     async wsHandler(ws, request) {
       const { id } = request.params

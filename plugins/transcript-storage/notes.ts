@@ -4,8 +4,8 @@ import type { Database } from './database.ts'
 /** Small values on one topic that belong to no session, such as which folders are trusted. */
 export interface Notes<Value> {
   get(key: string): Promise<Value | undefined>
-  set(key: string, value: Value): Promise<void>
-  delete(key: string): Promise<void>
+  set(key: string, value: Value): Promise<unknown>
+  delete(key: string): Promise<unknown>
   /** Reads and writes in one step, also between processes. `undefined` deletes. Resolves with the value before. */
   update(key: string, change: (value: Value | undefined) => Value | undefined): Promise<Value | undefined>
   /** Those written last come first. */
@@ -29,8 +29,8 @@ export function notesOn<Value>(db: Database, topic: string): Notes<Value> {
 
   return {
     get: async (key) => read(key),
-    set: async (key, value) => void (await update(key, () => value)),
-    delete: async (key) => void (await update(key, () => undefined)),
+    set: (key, value) => update(key, () => value),
+    delete: (key) => update(key, () => undefined),
     update,
     async list(limit = -1) {
       const sql = 'SELECT key, json FROM notes WHERE topic = ? ORDER BY written DESC, rowid DESC LIMIT ?'

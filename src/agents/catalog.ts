@@ -1,13 +1,16 @@
 import type { AgentDefinition } from './adapter.ts'
+import { claude } from './claude/definition.ts'
 import { demo } from './demo/definition.ts'
 
 export interface CatalogOptions {
   /** The environment that agents get. */
   env: NodeJS.ProcessEnv
   claudePath?: string
+  /** ACP agents, each as NAME=COMMAND. */
+  agent?: string[]
 }
 
 /** The agents that a server offers, in the order in which it offers them. */
-export async function catalog(_options: CatalogOptions): Promise<AgentDefinition[]> {
-  return [demo]
+export async function catalog({ claudePath }: CatalogOptions): Promise<AgentDefinition[]> {
+  return [claude({ path: claudePath }), demo]
 }

@@ -10,7 +10,9 @@ export function addServerCommands(program: Command) {
   const serve = program.command('serve').description('run the server').addOption(dataOption())
   for (const [key, setting] of Object.entries(SETTINGS)) {
     const about = 'fallback' in setting ? `${setting.about} (default: ${setting.fallback})` : setting.about
-    serve.option(`${flagOf(key)} <${setting.takes}>`, about)
+    const option = new Option('takes' in setting ? `${flagOf(key)} <${setting.takes}>` : flagOf(key), about)
+    if ('repeats' in setting) option.argParser((value, earlier: string[] | undefined) => [...(earlier ?? []), value])
+    serve.addOption(option)
   }
   serve
     .addHelpText(

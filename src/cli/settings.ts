@@ -9,6 +9,8 @@ interface Setting<Value> {
   takes?: string
   about: string
   fallback?: Value
+  /** As a variable, it has one value to a line. */
+  repeats?: true
   /** Throws, saying what a right value is. */
   read(value: unknown): Value
 }
@@ -26,6 +28,11 @@ const number =
       ? Number(value)
       : expect(`a number from ${least}${most < Number.MAX_SAFE_INTEGER ? ` to ${most}` : ' up'}`)
 
+const texts = (value: unknown) => (Array.isArray(value) ? value : text(value).split(/\r?\n/).filter(Boolean)).map(text)
+
+const onOrOff = (value: unknown) =>
+  /^(true|false|1|0)$/.test(String(value)) ? /^(true|1)$/.test(String(value)) : expect('true or false')
+
 const LOG_LEVELS = ['silent', 'error', 'warn', 'info', 'debug']
 
 /** Each is a flag of `serve`, a HOLDFAST_* variable and a key of settings.json, and counts in that order. */
@@ -33,6 +40,10 @@ export const SETTINGS = {
   port: { takes: 'N', about: 'the port to listen on; 0 picks a free one', fallback: 4653, read: number(0, 65_535) },
   host: { takes: 'H', about: 'the address to listen on', fallback: '127.0.0.1', read: text },
   publicUrl: { takes: 'URL', about: 'the address of your proxy, with its sub-path if it has one', read: text },
+  agent: { takes: 'NAME=COMMAND', about: 'add an ACP agent; can be repeated', repeats: true, read: texts },
+  terminal: { about: 'offer a shell in each session. What is typed there is in no transcript', read: onOrOff },
+  notifyUrl: { takes: 'URL', about: 'also post notifications to this ntfy topic or webhook', read: text },
+  notifyText: { about: 'put conversation text in what is posted to --notify-url', read: onOrOff },
   claudePath: { takes: 'FILE', about: 'a Claude Code program to run instead of the bundled one', read: text },
   ringEvents: {
     takes: 'N',

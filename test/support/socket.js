@@ -14,7 +14,7 @@ export class CheckedWebSocket extends WebSocket {
     this.on('message', (data, isBinary) => {
       if (data.length > MAX_FRAME_BYTES) throw new Error(`A frame has ${data.length} bytes`)
       if (isBinary || checks.some((check) => check.Check(JSON.parse(data)))) return
-      throw new Error(`A frame does not fit its schema: ${String(data).slice(0, 500)}`)
+      throw new Error(`A frame does not fit its schema: ${JSON.stringify(JSON.parse(data)).slice(0, 500)}`)
     })
   }
 }

@@ -1,7 +1,7 @@
 import type { ChildProcess } from 'node:child_process'
 import type { Socket } from 'node:net'
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { AgentLink, AgentOutput } from '../../../plugins/session-lifecycle/runner.ts'
+import { KEEPER_DIED, type AgentLink, type AgentOutput } from '../../../plugins/session-lifecycle/runner.ts'
 import type { AgentCommand } from '../../../schemas/agent.ts'
 import type { FromKeeper, KeeperRecord, ToKeeper } from '../../../schemas/keeper.ts'
 import { connectToKeeper, isFrozen } from './connect.ts'
@@ -51,6 +51,10 @@ export class KeeperLink implements AgentLink {
 
   get outdated() {
     return this.#record !== undefined && this.#record.build !== this.#options.build
+  }
+
+  get foundGone() {
+    return this.#options.after !== undefined && !this.#socket
   }
 
   send(id: string, command: AgentCommand) {
@@ -175,7 +179,7 @@ export class KeeperLink implements AgentLink {
       child?.signalCode ?? (child?.exitCode ? `exit code ${child.exitCode}` : 'killed, or the machine restarted')
     const log = trimLog(files)
     const text = `The agent's keeper process died (${cause}). Send a message to resume.`
-    return { type: 'exited', code: 'keeper_died', text: log ? `${text}\nIts last output:\n${log}` : text }
+    return { type: 'exited', code: KEEPER_DIED, text: log ? `${text}\nIts last output:\n${log}` : text }
   }
 }
 
