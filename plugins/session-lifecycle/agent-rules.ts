@@ -27,8 +27,14 @@ function returned(change: Change, messageId: string) {
   const item = queue.find(({ id }) => id === messageId)
   if (item) Object.assign(item, { steer: false, stage: stopping ? 'held' : 'waiting' })
   if (turn?.prompt?.id !== messageId) return
-  if (!stopping) change.notice('error', 'message_refused', 'The agent did not take this message. Send it again.')
-  endTurn(change, stopping ? 'interrupted' : 'error')
+  if (stopping) return endTurn(change, 'interrupted')
+  // An agent returns what it has not read when it dies, so the message is offered again: to it, or to the next one.
+  if (!turn.prompt.returned) {
+    turn.prompt.returned = true
+    return change.order({ type: 'prompt', messageId })
+  }
+  change.notice('error', 'message_refused', 'The agent did not take this message. Send it again.')
+  endTurn(change, 'error')
 }
 
 function ended(change: Change, { reason, key }: HeardOf<'turn_end'>) {

@@ -29,6 +29,7 @@ export function applyAgentLoss(change: Change, unseen: boolean) {
   const prompt = work.turn?.prompt
   const order = prompt && unhanded(prompt.id)
   const retry = order && !work.stopping && (ready || abrupt) && prompt.tries++ < MAX_TRIES
+  if (retry) prompt.returned = undefined
   work.orders = retry ? [order] : []
   work.agent = session.background = undefined
   if (retry || !cutShort) return

@@ -29,7 +29,7 @@ export interface Work {
     /** Where it began. */
     since: number
     /** The message that began it, until the agent takes it, and how many agents have been started for it. */
-    prompt?: Unread & { tries: number }
+    prompt?: Unread & { tries: number; returned?: true }
   }
   /** Stop was pressed, and the agent has yet to let go. */
   stopping?: true

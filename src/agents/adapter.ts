@@ -26,6 +26,8 @@ export interface AgentDefinition extends AgentInfo {
   adapter: string
   /** Plain data for the adapter, such as the program to run. */
   options?: unknown
+  /** The URL of a module that lists and reads the sessions which the agent has had outside Holdfast. */
+  outside?: string
   /** Whether the user has already trusted this folder in the agent itself. */
   trusts?(cwd: string, env: NodeJS.ProcessEnv): Promise<boolean>
 }
