@@ -1,0 +1,52 @@
+import { once } from 'node:events'
+import { createServer } from 'node:http'
+import WebSocket, { WebSocketServer } from 'ws'
+import { Client } from '#src/client/index.js'
+import { until } from '../support/wait.js'
+
+export const event = (pos, type, fields) => ({ type, pos, ts: 1000 + pos, ...fields })
+export const init = event(1, 'session_init', { agent: 'demo', cwd: '/project' })
+
+export const envelope = (events, fields) => ({
+  type: 'structured_replay',
+  seq: 0,
+  last: true,
+  truncated: false,
+  running: false,
+  oldest: 1,
+  resumed: false,
+  events,
+  ...fields,
+})
+
+/** A client that retries quickly, and is closed with the test. */
+export function connect(t, { url, token = 'token' }, { timing, ...options } = {}) {
+  const client = new Client({ url, token, WebSocket, timing: { retryMin: 10, retryMax: 80, ...timing }, ...options })
+  t.teardown(() => client.close())
+  return client
+}
+
+/** The view, once `check` holds. Unlike the library's `until`, it gives up. */
+export const viewWhen = (source, check) => until(() => check(source.view) && source.view, String(check))
+
+/** A server that says what the test tells it to: what a later version might, or in an order that is hard to provoke. */
+export async function startPeer(t, respond = () => ({})) {
+  const sockets = []
+  const server = createServer(async (request, response) => {
+    const body = Buffer.concat(await request.toArray()).toString()
+    const { status = 200, json = {}, text } = await respond(request, body)
+    response.writeHead(status).end(text ?? JSON.stringify(json))
+  })
+  new WebSocketServer({ server }).on('connection', (socket, { url }) => {
+    const commands = []
+    socket.on('message', (data) => commands.push(JSON.parse(data)))
+    const say = (...frames) => frames.forEach((frame) => socket.send(JSON.stringify(frame)))
+    sockets.push({ socket, url, commands, say })
+  })
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  t.teardown(() => {
+    for (const { socket } of sockets) socket.terminate()
+    server.close().closeAllConnections()
+  })
+  return { url: `http://127.0.0.1:${server.address().port}`, sockets, socket: (index) => until(() => sockets[index]) }
+}
