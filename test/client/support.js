@@ -30,7 +30,7 @@ export function connect(t, { url, token = 'token' }, { timing, ...options } = {}
 export const viewWhen = (source, check) => until(() => check(source.view) && source.view, String(check))
 
 /** A server that says what the test tells it to: what a later version might, or in an order that is hard to provoke. */
-export async function startPeer(t, respond = () => ({})) {
+export async function startPeer(t, respond = async () => ({})) {
   const sockets = []
   const server = createServer(async (request, response) => {
     const body = Buffer.concat(await request.toArray()).toString()
