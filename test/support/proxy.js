@@ -113,6 +113,6 @@ export async function startProxy(t, target) {
       server.close()
     },
   }
-  t?.teardown(proxy.close)
+  t?.teardown(() => proxy.close())
   return proxy
 }
