@@ -1,12 +1,11 @@
 import { posix } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import fastifyStatic from '@fastify/static'
-import type {} from '@fastify/swagger'
-import type { FastifyInstance, RouteShorthandOptions } from 'fastify'
+import type { FastifyInstance } from 'fastify'
 import fp from 'fastify-plugin'
 
 const root = fileURLToPath(new URL('../../web', import.meta.url))
-const route = { config: { open: true }, schema: { hide: true } } as RouteShorthandOptions
+const route = { config: { open: true }, schema: { hide: true } }
 
 /** Files whose names stay the same from one version to the next, so browsers must ask whether they changed. */
 const FIXED_NAMES = [

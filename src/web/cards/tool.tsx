@@ -1,6 +1,6 @@
 import type { ComponentChild } from 'preact'
 import { useMemo } from 'preact/hooks'
-import type { ToolItem } from '../../client/index.ts'
+import type { Item, ToolItem } from '../../client/index.ts'
 import { Attachments } from '../chat/attachments.tsx'
 import type { ChatContext } from '../chat/context.ts'
 import { Rest } from '../chat/rest.tsx'
@@ -14,14 +14,24 @@ export const Subject = ({ look }: { look: ToolLook }) => (
   <span class={look.literal ? 'clip subject' : 'clip'}>{look.subject}</span>
 )
 
-const ENDINGS: Partial<Record<ToolItem['state'], string>> = { failed: 'failed', stopped: 'stopped' }
+export const isTodoList = (item: Item) =>
+  item.kind === 'tool' && item.name === 'TodoWrite' && !!item.call && item.state !== 'failed'
 
-export function ToolCard({ chat, item, steps }: { chat: ChatContext; item: ToolItem; steps?: ComponentChild }) {
+interface ToolCardProps {
+  chat: ChatContext
+  item: ToolItem
+  open?: boolean
+  /** It was not allowed, which is no failure, and the next line says so. */
+  refused?: boolean
+  steps?: ComponentChild
+}
+
+export function ToolCard({ chat, item, open, refused, steps }: ToolCardProps) {
   const { name, call, result, state } = item
   const look = useMemo(() => describeTool(name, call?.input, chat.cwd), [call, chat])
   const calls = item.children.filter(({ kind }) => kind === 'tool').length
-  const note = ENDINGS[state] ?? (calls ? count(calls, 'step') : call && look.note)
-  const isList = name === 'TodoWrite' && !!call && state !== 'failed'
+  const ending = !refused && (state === 'failed' || state === 'stopped') ? state : undefined
+  const note = ending ?? (calls ? count(calls, 'step') : call && look.note)
   const summary = (
     <>
       {state === 'running' ? <Spinner /> : <look.icon />}
@@ -32,11 +42,11 @@ export function ToolCard({ chat, item, steps }: { chat: ChatContext; item: ToolI
   )
   return (
     <>
-      <Fold class={state} summary={summary} open={isList}>
+      <Fold class={ending} summary={summary} open={open}>
         {call && look.body}
         <Rest chat={chat} event={call} />
         {steps}
-        {result?.output && !isList && <Output text={result.output} failed={result.isError} />}
+        {result?.output && !isTodoList(item) && <Output text={result.output} failed={result.isError} />}
         <Rest chat={chat} event={result} />
       </Fold>
       <Attachments chat={chat} attachments={result?.attachments} />

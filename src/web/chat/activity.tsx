@@ -5,7 +5,7 @@ import { count } from '../ui/format.ts'
 /** What the agent is doing. Screen readers hear this line, and not every word that streams. */
 export function Activity({ view }: { view: ConversationView }) {
   const { session, running, stopping, approvals, connection } = view
-  const turn = stopping ? 'Stopping…' : running && !approvals.length && `${session ? activityOf(session) : 'Working'}…`
+  const turn = stopping ? 'Stopping' : running && !approvals.length && (session ? activityOf(session) : 'Working')
   const background = session?.background && `${count(session.background, 'task')} in the background`
   const doing = [turn, background].filter(Boolean).join(' · ')
   const offline = connection === 'offline'

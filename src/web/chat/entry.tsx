@@ -51,7 +51,13 @@ function Subagent({ chat, item, drafts }: { chat: ChatContext; item: ToolItem; d
       )}
       {[...steps.slice(start), ...drafts.filter(({ parent }) => parent === item.id)].map((step, index) => (
         <div key={step.key} class="entry">
-          <Entry chat={chat} item={step} previous={steps[start + index - 1]} drafts={drafts} />
+          <Entry
+            chat={chat}
+            item={step}
+            previous={steps[start + index - 1]}
+            next={steps[start + index + 1]}
+            drafts={drafts}
+          />
         </div>
       ))}
     </div>
@@ -62,10 +68,13 @@ interface EntryProps {
   chat: ChatContext
   item: Item | Draft
   previous?: Item
+  next?: Item
+  /** It is the to-do list that counts. Earlier ones are folded. */
+  currentList?: boolean
   drafts?: Draft[]
 }
 
-function content({ chat, item, previous, drafts = [] }: EntryProps, nests: boolean) {
+function content({ chat, item, previous, next, currentList, drafts = [] }: EntryProps, nests: boolean) {
   if (!('pos' in item)) return <Block chat={chat} kind={item.kind} text={item.text} />
   switch (item.kind) {
     case 'assistant_text':
@@ -74,7 +83,15 @@ function content({ chat, item, previous, drafts = [] }: EntryProps, nests: boole
     case 'user_message':
       return <UserMessage chat={chat} event={item.event} />
     case 'tool':
-      return <ToolCard chat={chat} item={item} steps={nests && <Subagent chat={chat} item={item} drafts={drafts} />} />
+      return (
+        <ToolCard
+          chat={chat}
+          item={item}
+          open={currentList}
+          refused={next?.kind === 'approval' && next.event.callId === item.id && next.state !== 'allowed'}
+          steps={nests && <Subagent chat={chat} item={item} drafts={drafts} />}
+        />
+      )
     case 'approval':
       return (
         <SettledApproval
@@ -92,7 +109,10 @@ function content({ chat, item, previous, drafts = [] }: EntryProps, nests: boole
 
 /** One item or draft. It is rendered again only when it has changed, however fast the others stream. */
 export function Entry(props: EntryProps) {
-  const { chat, item, previous, drafts } = props
+  const { chat, item, previous, next, currentList, drafts } = props
   const nests = item.kind === 'tool' && (item.children.length > 0 || !!drafts?.some(({ parent }) => parent === item.id))
-  return useMemo(() => content(props, nests), [chat, item, previous?.key, nests && drafts])
+  return useMemo(
+    () => content(props, nests),
+    [chat, item, previous?.key, next?.kind === 'approval' && next, currentList, nests && drafts],
+  )
 }

@@ -19,6 +19,6 @@ function flatten(node: Node, className: string): Span[] {
 }
 
 addEventListener('message', ({ data: { id, code, language } }: MessageEvent<Job>) => {
-  const tree = lowlight.registered(language) ? lowlight.highlight(code, language, { prefix: 'hl-' }) : undefined
+  const tree = lowlight.registered(language) ? lowlight.highlight(language, code, { prefix: 'hl-' }) : undefined
   postMessage({ id, spans: tree?.children.flatMap((node) => flatten(node, '')) })
 })

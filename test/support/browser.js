@@ -1,0 +1,69 @@
+import { readFileSync } from 'node:fs'
+import { fileURLToPath } from 'node:url'
+import { chromium } from 'playwright-core'
+import { findProgram, needs } from './programs.js'
+
+export const needsBrowser = needs('chromium')
+
+export const PHONE = { viewport: { width: 390, height: 844 }, isMobile: true, hasTouch: true }
+export const DESKTOP = { viewport: { width: 1280, height: 800 } }
+
+/** Names under `.test` lead to loopback, and no other name leads anywhere. */
+const RESOLVER = '--host-resolver-rules=MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'
+
+export const launchBrowser = () => chromium.launch({ executablePath: findProgram('chromium'), args: [RESOLVER] })
+
+let shared
+
+/** Call it once in a test file, with the root test. The file's tests then share one Chromium. */
+export const shareBrowser = (t) => t.teardown(async () => (await shared)?.close())
+
+/**
+ * A page on a new device, with storage of its own. An uncaught error or a breach of the content security policy fails
+ * the test. Options are Playwright's for a context. Service workers are off unless `serviceWorkers` is 'allow'.
+ */
+export async function newDevice(t, { browser, ...options } = {}) {
+  browser ??= await (shared ??= launchBrowser())
+  const context = await browser.newContext({ ...DESKTOP, serviceWorkers: 'block', ...options })
+  context.setDefaultTimeout(30_000)
+  context.on('weberror', (error) => t?.error(error.error(), 'the page throws nothing'))
+  context.on('console', (line) => /Content Security Policy/.test(line.text()) && t?.fail(line.text()))
+  t?.teardown(() => context.close())
+  return context.newPage()
+}
+
+export const pairingCode = async (server) => (await server.call('POST', '/v1/pairing-codes')).code
+
+/** The app on a new device, paired by link, at `route`. `url` is where it finds the server, such as a proxy. */
+export async function openApp(t, server, { url = server.url, route, ...options } = {}) {
+  const page = await newDevice(t, options)
+  await page.goto(`${url}/#pair=${await pairingCode(server)}`)
+  await page.locator('.sidebar').waitFor()
+  if (route) await go(page, route)
+  return page
+}
+
+export const go = (page, route) => page.evaluate((hash) => void (location.hash = hash), route)
+
+export const button = (scope, name) => scope.getByRole('button', { name, exact: typeof name === 'string' })
+export const composer = (page) => page.getByRole('textbox', { name: 'Message' })
+export const conversation = (page) => page.getByRole('region', { name: 'Conversation' })
+
+/** Waits for this text in the conversation. */
+export const reads = (page, text) => conversation(page).getByText(text).last().waitFor()
+
+export async function say(page, text, how = /^(Send|Queue)$/) {
+  await composer(page).fill(text)
+  await button(page, how).click()
+}
+
+/** What axe finds to be serious or critical. */
+export async function accessibilityFaults(page) {
+  if (!(await page.evaluate(() => 'axe' in window))) {
+    await page.evaluate(readFileSync(fileURLToPath(import.meta.resolve('axe-core/axe.min.js')), 'utf8'))
+  }
+  const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ['violations'], preload: false }))
+  return violations
+    .filter(({ impact }) => impact === 'serious' || impact === 'critical')
+    .flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`))
+}

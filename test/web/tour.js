@@ -1,0 +1,102 @@
+import { mkdirSync } from 'node:fs'
+import { join } from 'node:path'
+import { button, composer, go, pairingCode, reads, say } from '../support/browser.js'
+
+const RICH = `## What I found
+
+The **total** is wrong for an empty cart, and \`checkout()\` hides it. See [the docs](https://example.com/docs).
+
+| File | Callers | Tested |
+|---|--:|---|
+| src/cart.js | 3 | yes |
+| src/checkout.js | 12 | no |
+
+> A cart with nothing in it should cost nothing.
+
+\`\`\`ts
+const aVeryLongLine: string = await fetchEverythingAboutTheCart({ includeDiscounts: true, currency: 'EUR', retries: 3 }) // wide
+\`\`\``
+
+/** Uses the app as a new user would, and calls `visit(name)` on each screen. */
+export async function tour(page, server, visit) {
+  const link = (name) => page.getByRole('link', { name }).locator('visible=true').first().click()
+  const see = async (name, text) => {
+    await page.getByText(text).locator('visible=true').first().waitFor()
+    await visit(name)
+  }
+  for (const folder of ['shop', 'blog', 'dotfiles']) mkdirSync(join(server.home, folder), { recursive: true })
+
+  await page.goto(server.url)
+  await see('pair', 'Pair this device')
+  await page.getByLabel('Pairing code').fill(await pairingCode(server))
+  await button(page, 'Pair this device').click()
+  await see('empty', 'No sessions yet')
+
+  await link('New session')
+  await button(page, 'Choose a folder…').click()
+  await see('folders', 'dotfiles')
+  await button(page, 'shop').click()
+  await page.getByText('No folders in here').waitFor()
+  await button(page, 'Use this folder').click()
+  await page.getByLabel('Trust it').check()
+  await page.getByLabel('Demo (scripted)').check()
+  await visit('new-session')
+  await button(page, 'Start session').click()
+  await see('blank', 'What shall we work on?')
+
+  await composer(page).fill('/')
+  await see('commands', 'Propose a plan')
+  await say(page, 'The cart total is wrong when it is empty')
+  await see('approval', 'Run this command?')
+  await button(page, 'Allow').click()
+  await reads(page, 'end of the tour')
+  await button(page, /^Edit/).click()
+  await button(page, /^Run/).click()
+  await see('tools', '1 of 2 passed')
+  await say(page, 'question')
+  await page.getByLabel('SQLite').check()
+  await see('question', 'The agent asks')
+  await button(page, 'Skip').click()
+  await reads(page, 'You skipped')
+  await say(page, 'plan')
+  await see('plan', 'Go ahead with this plan?')
+  await button(page, /Agent settings/).click()
+  await see('modes', 'Permissions')
+  await button(page, 'Close').click()
+  await button(page, 'Session menu').click()
+  await see('menu', 'Rename')
+  await button(page, 'Close').click()
+
+  const { id, agent } = await server.working({ cwd: join(server.home, 'blog') })
+  await go(page, `/s/${id}`)
+  await agent.say(
+    { type: 'tool_call', id: 'a', name: 'Agent', input: { description: 'Find callers', prompt: 'List the callers.' } },
+    { type: 'tool_call', id: 'b', parent: 'a', name: 'Grep', input: { pattern: 'total\\(' } },
+    { type: 'tool_call', id: 'c', name: 'mcp__github__create_issue', input: { title: 'Empty cart', labels: ['bug'] } },
+    { type: 'tool_result', id: 'c', name: 'mcp__github__create_issue', output: 'Not signed in', isError: true },
+    { type: 'notice', level: 'warning', code: 'limit', text: 'You are close to your usage limit.' },
+    { type: 'assistant_text', id: 'rich', text: RICH },
+    { type: 'usage', costUsd: 0.42, contextTokens: 68_000, contextLimit: 200_000 },
+    { type: 'background', count: 1 },
+  )
+  await say(page, 'Then update the changelog')
+  await composer(page).fill('Use integer cents')
+  await page.locator('.hl-keyword').first().waitFor()
+  await see('working', 'Queued')
+  await button(page, /^Subagent/).click()
+  await button(page, /^Github/).click()
+  await visit('subagent')
+
+  await go(page, '/')
+  await see('sessions', 'Needs you')
+  await link('Settings')
+  await see('settings', 'Unpair this device')
+  await link(/^Devices/)
+  await see('devices', 'This device')
+  await go(page, '/archived')
+  await see('archived', 'Nothing is archived')
+  await go(page, '/settings/phone')
+  await see('qr', 'Works once')
+  await button(page, 'Use another address').click()
+  await see('address', 'How should the phone connect?')
+}
