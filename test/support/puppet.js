@@ -39,6 +39,7 @@ class Puppet extends EventEmitter {
   constructor(socket, hello) {
     super()
     this.#socket = socket
+    this.closed = new Promise((resolve) => socket.on('close', resolve))
     Object.assign(this, hello)
   }
 
