@@ -2,7 +2,12 @@ import { Type, type Static } from '@sinclair/typebox'
 import { optionalText, time } from './shapes.ts'
 
 export const Device = Type.Object(
-  { id: Type.String(), name: Type.String(), createdAt: time('When it got its token') },
+  {
+    id: Type.String(),
+    name: Type.String(),
+    createdAt: time('When it got its token'),
+    origin: optionalText("The origin of another server's app, from which it may call"),
+  },
   { title: 'Device' },
 )
 export type Device = Static<typeof Device>
@@ -14,6 +19,16 @@ export const DeviceList = Type.Object(
 export type DeviceList = Static<typeof DeviceList>
 
 export const DeviceName = Type.String({ minLength: 1, maxLength: 64 })
+
+export const NewPairingCode = Type.Object(
+  {
+    origin: Type.Optional(
+      Type.String({ maxLength: 2048, description: "For the app of another server: that app's address" }),
+    ),
+  },
+  { title: 'NewPairingCode' },
+)
+export type NewPairingCode = Static<typeof NewPairingCode>
 
 export const PairingCode = Type.Object(
   {

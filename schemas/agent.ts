@@ -11,6 +11,7 @@ export const AgentStart = Type.Object({
   cwd: Type.String(),
   trusted: Type.Boolean({ description: "The folder's own hooks and settings may be loaded" }),
   resume: optionalText('The newest id that the agent gave in `identified`'),
+  forkOf: optionalText('Start from a copy of this conversation, and leave it as it is'),
   mode: Type.Optional(Type.String()),
   model: Type.Optional(Type.String()),
 })

@@ -31,6 +31,7 @@ export const AgentInfo = Type.Object(
     label: Type.String(),
     description: Type.String(),
     controls: Controls,
+    imports: optionalFlag('Sessions that it has had outside Holdfast can be listed and imported'),
   },
   { title: 'AgentInfo' },
 )
@@ -53,6 +54,7 @@ export const NewSession = Type.Object(
     cwd: Type.String({ maxLength: 4096, description: "An absolute path on the server's machine" }),
     mode: Type.Optional(Type.String({ maxLength: 200 })),
     model: Type.Optional(Type.String({ maxLength: 200 })),
+    worktree: optionalFlag('Work in a new git worktree and branch, made from the commit that `cwd` is at'),
     trust: optionalFlag("Whether agents may load this folder's own hooks and settings. Remembered for the folder"),
   },
   { title: 'NewSession' },
@@ -63,6 +65,9 @@ export const SessionListQuery = Type.Object({
   limit: count('Sessions per page; 100 by default', 1, 1000),
   cursor: Type.Optional(Type.String({ pattern: '^[01]-\\d{1,15}-\\d{1,15}$', description: 'The `next` of a page' })),
   archived: optionalFlag('List the archived sessions instead'),
+  status: Type.Optional(Session.properties.status),
+  folder: Type.Optional(Type.String({ maxLength: 4096, description: 'Only those with this `cwd` or `repository`' })),
+  updatedBefore: count('Only those whose `updatedAt` is earlier'),
 })
 export type SessionListQuery = Static<typeof SessionListQuery>
 

@@ -1,5 +1,5 @@
 import { Type, type Static } from '@sinclair/typebox'
-import { optionalText } from './shapes.ts'
+import { optionalFlag, optionalText } from './shapes.ts'
 
 export const FolderQuery = Type.Object({
   path: Type.Optional(Type.String({ maxLength: 4096, description: 'An absolute path; the home folder by default' })),
@@ -13,6 +13,7 @@ export const Folder = Type.Object(
     folders: Type.Array(Type.Object({ name: Type.String(), path: Type.String() }), {
       description: 'The folders in it, by name: the first 2,000, hidden ones last',
     }),
+    git: optionalFlag('It is in a git repository, so a session can have a worktree'),
     trusted: Type.Optional(
       Type.Boolean({ description: 'Whether its own hooks and settings may be loaded. Left out if nobody has said' }),
     ),

@@ -1,6 +1,6 @@
 import { Type, type Static } from '@sinclair/typebox'
 import { Usage } from './controls.ts'
-import { oneOf, optionalText, time } from './shapes.ts'
+import { oneOf, optionalFlag, optionalText, time } from './shapes.ts'
 
 export const Session = Type.Object(
   {
@@ -22,6 +22,10 @@ export const Session = Type.Object(
     usage: Type.Optional(Usage),
     background: Type.Optional(Type.Integer({ description: 'How many background tasks run, if any do' })),
     agentSessionId: optionalText("The agent's own id for the conversation"),
+    openInTerminal: optionalFlag('Another program has it open. It is followed, and takes no message'),
+    importing: Type.Optional(Type.Integer({ description: 'While its history is read: how much is done, in percent' })),
+    branch: optionalText('The branch of its own worktree'),
+    repository: optionalText('The folder that its worktree was made from'),
     problem: Type.Optional(
       Type.Object(
         { code: Type.String(), message: Type.String() },

@@ -1,7 +1,8 @@
-import Fastify, { type FastifyInstance, type FastifyServerOptions } from 'fastify'
+import Fastify, { LogController, type FastifyInstance, type FastifyServerOptions } from 'fastify'
 import { Address } from '../plugins/access/address.ts'
 import access from '../plugins/access/index.ts'
 import approvalStamping from '../plugins/approval-stamping/index.ts'
+import imports from '../plugins/imports/index.ts'
 import machineRoutes, { type MachineOptions } from '../plugins/machine-routes/index.ts'
 import replayChunking from '../plugins/replay-chunking/index.ts'
 import requests from '../plugins/requests/index.ts'
@@ -51,7 +52,7 @@ export async function createApp(options: AppOptions): Promise<FastifyInstance> {
   const address = new Address(host, publicUrl)
   const app = Fastify({
     logger,
-    disableRequestLogging: true,
+    logController: new LogController({ disableRequestLogging: true }),
     forceCloseConnections: true,
     pluginTimeout: 0,
     rewriteUrl: ({ url = '/' }) => address.strip(url),
@@ -68,6 +69,7 @@ export async function createApp(options: AppOptions): Promise<FastifyInstance> {
     await app.register(access, { address })
     await app.register(sessionRoutes)
     await app.register(machineRoutes, { ...options, version })
+    await app.register(imports, { agents, env })
     await app.register(apiDocs)
     await app.register(search, options)
     await app.register(exporting)

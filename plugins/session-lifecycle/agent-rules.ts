@@ -97,6 +97,7 @@ export function applyAgentEvent(change: Change, event: Heard) {
       return
     case 'identified':
       session.agentSessionId = event.agentSessionId
+      work.forkOf = undefined
       change.agentIds.push(event.agentSessionId)
       return
     case 'usage':

@@ -25,6 +25,19 @@ async function withdraw(live: LiveSession, messageId: string) {
   })
 }
 
+/** Each session's newest preparation. The next one waits for it, so that commands keep their order. */
+const preparations = new WeakMap<LiveSession, Promise<unknown>>()
+
+function prepare({ extensions }: Context, live: LiveSession, command: Command) {
+  const unwatch = live.watch({ update() {} })
+  const run = async () => {
+    for (const extension of extensions) await extension.preparing?.(live, command)
+  }
+  const prepared = (preparations.get(live) ?? Promise.resolve()).then(run, run).finally(unwatch)
+  preparations.set(live, prepared)
+  return prepared
+}
+
 /** Runs a client's command once: its receipt is committed with its events, and a repeat gets that receipt. */
 export async function runCommand(context: Context, live: LiveSession, command: Command, by: string): Promise<Ack> {
   const { storage, preferences } = context
@@ -34,6 +47,7 @@ export async function runCommand(context: Context, live: LiveSession, command: C
     blob: (blob) => storage.blobs.info(id, blob),
     controls: () => preferences.controls(live.state.session),
   }
+  await prepare(context, live, command)
   if (command.type === 'cancel' && isHanded(live, command.messageId)) await withdraw(live, command.messageId)
   return live.change(async (change) => {
     const receipt = await storage.log.receipt(id, command.id)

@@ -6,6 +6,7 @@ import type { Session } from '../../schemas/session.ts'
 import type { Stamping } from '../approval-stamping/index.ts'
 import type { Storage } from '../transcript-storage/storage.ts'
 import type { Change } from './change.ts'
+import type { LiveSession } from './live-session.ts'
 import type { Preferences } from './preferences.ts'
 import type { AgentRunner } from './runner.ts'
 
@@ -24,6 +25,10 @@ export interface SessionChange {
 export interface Extension {
   /** The session is not stored yet, and may still be changed. An import has no request. */
   creating?(session: Session, request?: NewSession): Promise<void>
+  /** The session is in use from now on. What it returns is called when that ends. */
+  loaded?(live: LiveSession): (() => void) | undefined
+  /** Before each command, in their order. It may make changes of its own. */
+  preparing?(live: LiveSession, command: Command): Promise<void>
   /** Before a command that is not a repeat, in the same change. */
   commanded?(change: Change, command: Command): Promise<void>
   /** The session and its agent are gone. */

@@ -16,6 +16,7 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
   readonly #maxAgents: number
   readonly #loading = new Map<string, Promise<LiveSession>>()
   readonly #live = new Map<string, LiveSession>()
+  readonly #onUnload = new Map<string, (() => void)[]>()
 
   constructor(parts: Omit<Context, 'changed' | 'closing' | 'extensions'>, machine: string, maxAgents: number) {
     super()
@@ -105,6 +106,7 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
       live.agent?.end(isQuiet(live.state) ? 'release' : 'detach')
       await live.agent?.finished
       await live.close()
+      this.#unload(live.state.session.id)
     })
     await Promise.all(closing)
   }
@@ -120,6 +122,10 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
     }
     const live = new LiveSession(this.context, { session, work, messages, drafts: new Map() }, () => this.#unload(id))
     this.#live.set(id, live)
+    this.#onUnload.set(
+      id,
+      this.context.extensions.flatMap((extension) => extension.loaded?.(live) ?? []),
+    )
     return live
   }
 
@@ -130,6 +136,8 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
   }
 
   #unload(id: string) {
+    for (const end of this.#onUnload.get(id) ?? []) end()
+    this.#onUnload.delete(id)
     this.#live.delete(id)
     this.context.storage.log.release(id)
   }

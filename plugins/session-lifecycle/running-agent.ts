@@ -75,10 +75,10 @@ export class RunningAgent {
   }
 
   async #start() {
-    const { session } = this.#owner.state
+    const { session, work } = this.#owner.state
     const { agent, cwd, mode, model, agentSessionId: resume } = session
     const trusted = (await this.#context.preferences.trusts(session)) ?? false
-    return this.#context.runner.start(this.id, agent, { cwd, trusted, resume, mode, model })
+    return this.#context.runner.start(this.id, agent, { cwd, trusted, resume, forkOf: work.forkOf, mode, model })
   }
 
   async #run(foundAt: number | undefined) {

@@ -37,6 +37,8 @@ export interface Work {
   queue: Queued[]
   /** What the agent has yet to be handed, in order. */
   orders: { id: string; order: Order }[]
+  /** The agent's id for a conversation that this one branches from, until the agent gives it one of its own. */
+  forkOf?: string
   /** The running agent, and the number of its last output that is stored. */
   agent?: { id: string; seq: number; ready?: true; canSteer?: boolean; exit?: { code: string; text: string } }
 }

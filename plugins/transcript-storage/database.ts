@@ -68,6 +68,12 @@ export class Database {
 
   close() {
     this.#flush()
+    try {
+      // The driver closes for good only once its statements are collected, which an exit does not wait for.
+      if (!this.#damage) this.exec('PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE)')
+    } catch {
+      // The write-ahead log stays, and the next start reads it.
+    }
     this.#db.close()
   }
 

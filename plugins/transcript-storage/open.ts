@@ -35,6 +35,7 @@ export function openFile(file: string, { mayMigrate, migrations = MIGRATIONS }: 
     }
     return db
   } catch (error) {
+    if (db.isTransaction) db.exec('ROLLBACK')
     db.close()
     throw isDamage(error) ? damaged(file, error) : error
   }

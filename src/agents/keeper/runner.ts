@@ -80,7 +80,13 @@ export function keeperRunner({ data, agents, env, graceMs = 60_000 }: KeeperOpti
   }
 
   return {
-    agents: agents.map(({ name, label, description, controls }) => ({ name, label, description, controls })),
+    agents: agents.map(({ name, label, description, controls, outside }) => ({
+      name,
+      label,
+      description,
+      controls,
+      imports: !!outside || undefined,
+    })),
     trusts: async (agent, cwd) => (await definitionOf(agent)?.trusts?.(cwd, env)) ?? false,
     start(id, agent, start) {
       const files = filesOf(id)

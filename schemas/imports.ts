@@ -1,0 +1,45 @@
+import { Type, type Static } from '@sinclair/typebox'
+import { optionalFlag, optionalText, time } from './shapes.ts'
+
+const Agent = Type.Optional(Type.String({ maxLength: 200, description: '`claude` by default' }))
+
+export const ImportListQuery = Type.Object({
+  agent: Agent,
+  limit: Type.Optional(Type.Integer({ minimum: 1, maximum: 1000, description: 'Sessions per page; 100 by default' })),
+  cursor: Type.Optional(Type.String({ pattern: '^\\d{1,15}-.{1,200}$', description: 'The `next` of a page' })),
+})
+export type ImportListQuery = Static<typeof ImportListQuery>
+
+export const OutsideSession = Type.Object(
+  {
+    agentSessionId: Type.String(),
+    cwd: Type.String(),
+    title: Type.String(),
+    updatedAt: Type.Optional(time('When it last changed')),
+    openInTerminal: optionalFlag('Another program has it open'),
+    sessionId: optionalText('The session that it has been imported as'),
+  },
+  { title: 'OutsideSession', description: 'A session that was started outside Holdfast' },
+)
+export type OutsideSession = Static<typeof OutsideSession>
+
+export const ImportList = Type.Object(
+  {
+    imports: Type.Array(OutsideSession, { description: 'The newest first' }),
+    next: optionalText('The cursor of the next page, if there is one'),
+  },
+  { title: 'ImportList' },
+)
+export type ImportList = Static<typeof ImportList>
+
+export const ImportRequest = Type.Object(
+  { agentSessionId: Type.String({ minLength: 1, maxLength: 200 }), agent: Agent },
+  { title: 'ImportRequest' },
+)
+export type ImportRequest = Static<typeof ImportRequest>
+
+export const HandBack = Type.Object(
+  { command: Type.String({ description: "Continues the session in a terminal on the server's machine" }) },
+  { title: 'HandBack' },
+)
+export type HandBack = Static<typeof HandBack>

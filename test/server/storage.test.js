@@ -1,0 +1,121 @@
+import { execFileSync } from 'node:child_process'
+import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import t from 'tap'
+import { MIGRATIONS } from '#plugins/transcript-storage/format.js'
+import { openStorage } from '#plugins/transcript-storage/storage.js'
+import { tempFolder } from '../support/folders.js'
+import { needs } from '../support/programs.js'
+import { holdfast, startServer } from '../support/server.js'
+import { until } from '../support/wait.js'
+
+const server = await startServer(t)
+const serveFrom = (data) => holdfast(['serve', '--port', '0', '--data', data])
+
+t.test('a second server on the same data folder is refused, and the first is unharmed', async (t) => {
+  const { agent, client } = await server.working()
+  t.match(await serveFrom(server.data), { code: 1, stderr: `Another Holdfast server is using ${server.data}` })
+  await agent.text('still here')
+  t.ok(await client.sees({ text: 'still here' }))
+})
+
+t.test(
+  'when writes fail, nothing is acknowledged or shown, users see why, and work then resumes',
+  needs('prlimit', 'util-linux'),
+  async (t) => {
+    const limitFiles = (size) => execFileSync('prlimit', ['--pid', String(server.pid), `--fsize=${size}:`])
+    const { id, agent, client } = await server.working()
+    limitFiles(0)
+    t.teardown(() => limitFiles('unlimited'))
+    t.match(await client.send('refused', { id: 'again' }), { type: 'error', code: 'write_failed', retry: true })
+    t.match(await server.fetch(`/v1/sessions/${id}/blobs`, { method: 'POST', body: 'x' }), { status: 503 })
+    await agent.text('held up')
+    await agent.text('y'.repeat(100_000))
+    t.match(await until(() => client.session.problem), { message: 'cannot write' })
+    t.match(await server.session(id), { head: 3, problem: Object })
+    t.equal((await server.attach(id)).events.length, 3, 'what is stored can still be read')
+
+    limitFiles('unlimited')
+    await until(() => client.events.length === 5)
+    t.match(await client.send('refused', { id: 'again' }), { type: 'ack', eventPos: 6 })
+    t.notOk(client.session.problem)
+    t.same(client.events, await server.transcript(id))
+  },
+)
+
+t.test('a damaged database is reported, and left as it is', async (t) => {
+  const good = tempFolder()
+  openStorage(good, { mayMigrate: true }).close()
+  const whole = readFileSync(join(good, 'holdfast.db'))
+  const damages = {
+    overwritten: Buffer.from('not a database '.repeat(999)),
+    emptied: Buffer.alloc(0),
+    'cut short': whole.subarray(0, 5000),
+  }
+  for (const [how, content] of Object.entries(damages)) {
+    const file = join(tempFolder(), 'holdfast.db')
+    writeFileSync(file, content)
+    t.match(await serveFrom(join(file, '..')), { code: 1, stderr: `${file} is damaged` }, how)
+    t.ok(readFileSync(file).equals(content))
+  }
+})
+
+t.test('an older format is copied and then migrated, whole or not at all; a newer one is refused', async (t) => {
+  const data = tempFolder()
+  const first = openStorage(data, { mayMigrate: true })
+  await first.notes('topic').set('key', 'value')
+  first.close()
+
+  const step = 'UPDATE notes SET json = \'"migrated"\''
+  const open = (mayMigrate, ...steps) => openStorage(data, { mayMigrate, migrations: [...MIGRATIONS, ...steps] })
+  async function valueIn(storage) {
+    return storage.notes('topic').get('key').finally(storage.close)
+  }
+  t.throws(() => open(false, step), { code: 'format_too_old' })
+  t.throws(() => open(true, step, 'NONSENSE'))
+  t.equal(await valueIn(open(true)), 'value')
+  t.equal(await valueIn(open(true, step)), 'migrated')
+  t.ok(statSync(join(data, `holdfast.db.format-${MIGRATIONS.length}`)).size > 0)
+  t.match(await serveFrom(data), { code: 1, stderr: 'newer Holdfast' })
+})
+
+t.test('a deleted session leaves nothing in the data folder, and gives its space back', async (t) => {
+  const server = await startServer(t)
+  const { id, agent, client } = await server.working()
+  await client.send('xyzzy in a message')
+  await agent.text('xyzzy in a blob '.repeat(5000))
+  await agent.say(
+    ...Array.from({ length: 500 }, (_, n) => ({
+      type: 'thinking',
+      id: `${n}`,
+      key: `xyzzy${n}`,
+      text: 'xyzzy '.repeat(2000),
+    })),
+  )
+  await client.sees({ id: '499' })
+  await server.call('DELETE', `/v1/sessions/${id}`)
+  const files = readdirSync(server.data, { recursive: true })
+    .map((path) => join(server.data, path))
+    .filter((path) => statSync(path).isFile())
+  t.same(
+    files.filter((path) => readFileSync(path).includes('xyzzy')),
+    [],
+  )
+  t.ok(files.reduce((sum, path) => sum + statSync(path).size, 0) < 500_000)
+})
+
+t.test('the list is paged, newest first, with no gap or repeat', async (t) => {
+  const made = await Promise.all(Array.from({ length: 25 }, () => server.createSession()))
+  const listed = []
+  for (let query = 'limit=7'; query;) {
+    const { sessions, next } = await server.call('GET', `/v1/sessions?${query}`)
+    listed.push(...sessions)
+    query = next && `limit=7&cursor=${next}`
+  }
+  t.same(new Set(listed.slice(0, 25).map(({ id }) => id)), new Set(made.map(({ id }) => id)))
+  t.equal(new Set(listed.map(({ id }) => id)).size, listed.length)
+  t.same(
+    listed,
+    listed.toSorted((a, b) => b.updatedAt - a.updatedAt),
+  )
+})
