@@ -4,9 +4,9 @@ import type { AddressInfo } from 'node:net'
 import type { Device } from '../../schemas/access.ts'
 import type { Address } from './address.ts'
 import { watchDevices } from './device-watch.ts'
-import { checkHostAndOrigin, tokenIn, unauthorized } from './guard.ts'
+import { guard } from './guard.ts'
 import { addAccessRoutes } from './routes.ts'
-import { hash, newToken } from './tokens.ts'
+import { newToken } from './tokens.ts'
 
 export const LOCAL_DEVICE_ID = 'local'
 
@@ -19,6 +19,8 @@ declare module 'fastify' {
   interface FastifyRequest {
     /** Who asks. Not set on an open route. */
     device: Device
+    /** Set if the request comes from another server's app. */
+    foreignOrigin: string | undefined
   }
   interface FastifyContextConfig {
     /** The route needs no token. */
@@ -30,6 +32,8 @@ const SELF = "'self'"
 const PAGE_POLICY = {
   defaultSrc: [SELF],
   imgSrc: [SELF, 'blob:', 'data:'],
+  // The app talks to each server that the user pairs it with, and this one is not told which they are.
+  connectSrc: [SELF, 'blob:', 'http:', 'https:', 'ws:', 'wss:'],
   baseUri: ["'none'"],
   objectSrc: ["'none'"],
   formAction: ["'none'"],
@@ -39,12 +43,11 @@ const PAGE_POLICY = {
 /** Every request and upgrade passes these checks, on routes that other plugins add too. */
 export default fp<{ address: Address }>(
   async (app, { address }) => {
-    const localToken = newToken()
-    const localHash = hash(localToken)
     const local = { id: LOCAL_DEVICE_ID, name: `Terminal on ${app.machine}`, createdAt: Date.now() }
     app.decorate('address', address)
-    app.decorate('localToken', localToken)
+    app.decorate('localToken', newToken())
     app.decorateRequest('device')
+    app.decorateRequest('foreignOrigin')
     app.server.on('listening', () => (address.port = (app.server.address() as AddressInfo).port))
 
     // Whether a name is HTTPS-only is for its owner's proxy to say.
@@ -53,18 +56,7 @@ export default fp<{ address: Address }>(
       strictTransportSecurity: false,
     })
 
-    app.addHook('onRequest', async (request, reply) => {
-      checkHostAndOrigin(address, request)
-      // The app's links are relative, so they need the slash.
-      if (address.prefix && request.originalUrl === address.prefix) return reply.redirect(`${address.prefix}/`)
-      if (request.routeOptions.config.open) return
-      reply.header('cache-control', 'no-store')
-      const given = hash(tokenIn(request.headers) ?? '')
-      const device = given === localHash ? local : await app.storage.devices.withToken(given)
-      if (!device) throw unauthorized()
-      request.device = device
-    })
-
+    app.addHook('onRequest', guard(app, local))
     addAccessRoutes(app, await watchDevices(app, LOCAL_DEVICE_ID))
   },
   { name: 'access', dependencies: ['requests', 'transcript-storage', 'sockets'] },

@@ -3,6 +3,8 @@ import type { Paired, PairingCode, PairRequest } from '../../schemas/access.ts'
 import { Refusal } from '../refusal.ts'
 import type { Storage } from '../transcript-storage/storage.ts'
 import type { Address } from './address.ts'
+import { invitedOrigins, originOf } from './foreign-apps.ts'
+import { originRefused } from './guard.ts'
 import { createToken, deviceName, hash } from './tokens.ts'
 
 /** Crockford's base 32, which has no two characters that look alike. */
@@ -15,6 +17,8 @@ interface Pending {
   hash: string
   expiresAt: number
   wrongTries: number
+  /** The foreign app that it is for. */
+  origin?: string
 }
 
 // They are stored, so that the command line can add one while the server runs.
@@ -23,11 +27,13 @@ const alive = (codes: Pending[] = []) =>
   codes.filter((code) => code.expiresAt > Date.now() && code.wrongTries < MAX_WRONG_TRIES)
 const hashOf = (code: string) => hash(code.toUpperCase().replace(/[\s-]/g, '').replace(/O/g, '0').replace(/[IL]/g, '1'))
 
-export async function createPairingCode(storage: Storage, address: Address): Promise<PairingCode> {
+export async function createPairingCode(storage: Storage, address: Address, app?: string): Promise<PairingCode> {
+  const origin = app === undefined ? undefined : originOf(app)
+  if (origin) await invitedOrigins(storage).set(origin, true)
   const half = () => Array.from({ length: 4 }, () => ALPHABET[randomInt(ALPHABET.length)]).join('')
   const code = `${half()}-${half()}`
   const expiresAt = Date.now() + LIFETIME_MS
-  const pending = { hash: hashOf(code), expiresAt, wrongTries: 0 }
+  const pending = { hash: hashOf(code), expiresAt, wrongTries: 0, origin }
   await codesIn(storage).update('codes', (codes) => [...alive(codes), pending].slice(-MAX_LIVE_CODES))
   const linkAt = (base: string) => `${base}/#pair=${code}`
   const { phoneUrl } = address.describe()
@@ -40,19 +46,21 @@ export async function createPairingCode(storage: Storage, address: Address): Pro
 }
 
 /** A wrong try counts against every live code, since it could have been a guess at any of them. */
-export async function pair(storage: Storage, request: PairRequest): Promise<Paired> {
+export async function pair(storage: Storage, request: PairRequest, foreignOrigin?: string): Promise<Paired> {
   const name = deviceName(request.name)
   const given = hashOf(request.code)
-  let redeemed = false
+  let found: Pending | undefined
+  const fits = () => found && (foreignOrigin === undefined || foreignOrigin === found.origin)
   // With no code to guess, a stranger's tries cost no write.
   if (alive(await codesIn(storage).get('codes')).length > 0) {
     await codesIn(storage).update('codes', (codes) => {
       const live = alive(codes)
-      const others = live.filter((code) => code.hash !== given)
-      redeemed = others.length < live.length
-      return redeemed ? others : others.map((code) => ({ ...code, wrongTries: code.wrongTries + 1 }))
+      found = live.find((code) => code.hash === given)
+      if (fits()) return live.filter((code) => code !== found)
+      return live.map((code) => ({ ...code, wrongTries: code.wrongTries + 1 }))
     })
   }
-  if (redeemed) return createToken(storage, name)
+  if (fits()) return createToken(storage, name, found?.origin)
+  if (found && foreignOrigin) throw originRefused(foreignOrigin)
   throw new Refusal(403, 'invalid_code', 'That code is wrong, used or expired. Get a new one with `holdfast pair`.')
 }

@@ -1,5 +1,5 @@
 import type { FastifyInstance } from 'fastify'
-import { DeviceList, Paired, PairingCode, PairRequest } from '../../schemas/access.ts'
+import { DeviceList, NewPairingCode, Paired, PairingCode, PairRequest } from '../../schemas/access.ts'
 import { IdParams } from '../../schemas/http.ts'
 import { Refusal } from '../refusal.ts'
 import { answers, NoContent, typed } from '../requests/typed.ts'
@@ -21,7 +21,7 @@ export function addAccessRoutes(app: FastifyInstance, devicesChanged: () => Prom
       response: answers({ 201: Paired }),
     },
     async handler(request, reply) {
-      const paired = await pair(storage, request.body)
+      const paired = await pair(storage, request.body, request.foreignOrigin)
       await devicesChanged()
       return reply.code(201).header('cache-control', 'no-store').send(paired)
     },
@@ -32,9 +32,14 @@ export function addAccessRoutes(app: FastifyInstance, devicesChanged: () => Prom
       tags,
       operationId: 'createPairingCode',
       summary: 'Make a code with which another device can pair',
+      body: NewPairingCode,
       response: answers({ 201: PairingCode }),
     },
-    handler: async (_, reply) => reply.code(201).send(await createPairingCode(storage, app.address)),
+    async preValidation(request) {
+      request.body ??= {}
+    },
+    handler: async ({ body }, reply) =>
+      reply.code(201).send(await createPairingCode(storage, app.address, body.origin)),
   })
 
   typed(app).get('/v1/devices', {

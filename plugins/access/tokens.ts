@@ -15,9 +15,9 @@ export function deviceName(text: string) {
   return name
 }
 
-export async function createToken(storage: Storage, name: string): Promise<Paired> {
+export async function createToken(storage: Storage, name: string, origin?: string): Promise<Paired> {
   const token = newToken()
-  const device = { id: randomUUID(), name: deviceName(name), createdAt: Date.now() }
+  const device = { id: randomUUID(), name: deviceName(name), createdAt: Date.now(), origin }
   await storage.devices.add(device, hash(token))
   return { token, device }
 }

@@ -5,7 +5,8 @@ import type { Notes } from '../transcript-storage/notes.ts'
 import type { Storage } from '../transcript-storage/storage.ts'
 import type { AgentRunner } from './runner.ts'
 
-type Place = Pick<Session, 'agent' | 'cwd'>
+/** A worktree counts as the folder that it was made from. */
+type Place = Pick<Session, 'agent' | 'cwd' | 'repository'>
 type Choices = Pick<Session, 'agent' | 'mode' | 'model'>
 
 const NO_CONTROLS: Controls = { steer: false, modes: [], models: [], commands: [] }
@@ -26,8 +27,8 @@ export class Preferences {
   }
 
   /** What the user has said here, or else in the agent itself. Undefined if they have not been asked. */
-  async trusts({ agent, cwd }: Place): Promise<boolean | undefined> {
-    return (await this.#trust.get(cwd)) ?? ((await this.#runner.trusts(agent, cwd)) || undefined)
+  async trusts({ agent, cwd, repository: folder = cwd }: Place): Promise<boolean | undefined> {
+    return (await this.#trust.get(folder)) ?? ((await this.#runner.trusts(agent, folder)) || undefined)
   }
 
   setTrust(cwd: string, trusted: boolean) {
@@ -35,20 +36,20 @@ export class Preferences {
   }
 
   /** What the agent last reported in this folder, or else in any folder, or else what it is known to support. */
-  async controls({ agent, cwd }: Place): Promise<Controls> {
-    const here = await this.#controls.get(`${agent} ${cwd}`)
+  async controls({ agent, cwd, repository: folder = cwd }: Place): Promise<Controls> {
+    const here = await this.#controls.get(`${agent} ${folder}`)
     if (here) return here
     const known = this.#runner.agents.find(({ name }) => name === agent)?.controls ?? NO_CONTROLS
     // Slash commands can come from the folder itself.
     return { ...((await this.#controls.get(agent)) ?? known), commands: known.commands }
   }
 
-  async setControls({ agent, cwd }: Place, controls: Controls) {
-    await Promise.all([this.#controls.set(`${agent} ${cwd}`, controls), this.#controls.set(agent, controls)])
+  async setControls({ agent, cwd, repository: folder = cwd }: Place, controls: Controls) {
+    await Promise.all([this.#controls.set(`${agent} ${folder}`, controls), this.#controls.set(agent, controls)])
   }
 
-  rememberChoices({ cwd, agent, mode, model }: Place & Choices) {
-    return this.#choices.set(cwd, { agent, mode, model })
+  rememberChoices({ cwd, repository: folder = cwd, agent, mode, model }: Place & Choices) {
+    return this.#choices.set(folder, { agent, mode, model })
   }
 
   async recentFolders(): Promise<RecentFolders> {

@@ -2,6 +2,7 @@ import type { FastifyInstance } from 'fastify'
 import { Command } from '../../schemas/commands.ts'
 import { Controls } from '../../schemas/controls.ts'
 import { Ack } from '../../schemas/frames.ts'
+import { DiskUse } from '../../schemas/housekeeping.ts'
 import { IdParams, NewSession, SessionList, SessionListQuery } from '../../schemas/http.ts'
 import { MAX_COMMAND_BYTES } from '../../schemas/limits.ts'
 import { Session } from '../../schemas/session.ts'
@@ -34,6 +35,16 @@ export function addSessionRoutes(app: FastifyInstance) {
       response: answers({ 200: SessionList }),
     },
     handler: (request) => lifecycle.list(request.query),
+  })
+
+  typed(app).get('/v1/disk', {
+    schema: {
+      tags,
+      operationId: 'getDiskUse',
+      summary: 'What each session takes on disk',
+      response: answers({ 200: DiskUse }),
+    },
+    handler: () => app.storage.sessions.sizes(),
   })
 
   typed(app).get('/v1/sessions/:id', {

@@ -28,8 +28,12 @@ export class Blobs {
     const info = { blob: createHash('sha256').update(digest).update(mime).digest('hex'), mime, bytes: content.length }
     if (await this.info(session, info.blob)) return info
     await this.#writeFile(this.path(session, info.blob), content)
-    const sql = 'INSERT OR REPLACE INTO blobs SELECT n, ?, ?, ? FROM sessions WHERE id = ?'
-    if (await this.#db.write(() => this.#db.run(sql, info.blob, mime, info.bytes, session))) return info
+    const stored = await this.#db.write(() => {
+      const sql = 'INSERT OR IGNORE INTO blobs SELECT n, ?, ?, ? FROM sessions WHERE id = ?'
+      const added = this.#db.run(sql, info.blob, mime, info.bytes, session)
+      return this.#db.run('UPDATE sessions SET bytes = bytes + ? WHERE id = ?', added * info.bytes, session)
+    })
+    if (stored) return info
     await this.removeAll(session)
     throw sessionNotFound()
   }

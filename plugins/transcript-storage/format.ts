@@ -14,6 +14,7 @@ export const MIGRATIONS = [
     waiting INTEGER NOT NULL,
     updated_at INTEGER NOT NULL,
     active INTEGER NOT NULL,
+    bytes INTEGER NOT NULL,
     session TEXT NOT NULL,
     pins TEXT NOT NULL,
     work TEXT NOT NULL

@@ -48,7 +48,11 @@ export function logWriter(db: Database, blobs: Blobs, rings: Rings) {
     const firstPos = session.head - rows.length + 1
     await db.write(
       () => {
-        const n = saveSession(db, change)
+        const n = saveSession(
+          db,
+          change,
+          rows.reduce((sum, { entry }) => sum + entry.length, 0),
+        )
         rows.forEach(({ json }, i) => db.run('INSERT INTO events VALUES (? << 32 | ?, ?)', n, firstPos + i, json))
         for (const key of change.keys) db.run('INSERT OR IGNORE INTO source_keys VALUES (?, ?)', n, toJson(key))
         for (const id of change.agentIds) db.run('INSERT OR IGNORE INTO agent_ids VALUES (?, ?)', n, toJson(id))

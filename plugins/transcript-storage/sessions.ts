@@ -1,3 +1,4 @@
+import type { DiskUse } from '../../schemas/housekeeping.ts'
 import type { SessionList, SessionListQuery } from '../../schemas/http.ts'
 import type { Session } from '../../schemas/session.ts'
 import { sessionNotFound } from '../refusal.ts'
@@ -38,17 +39,28 @@ export class Sessions {
     }
   }
 
-  async list({ limit = 100, cursor = '2-0-0', archived = false }: SessionListQuery): Promise<SessionList> {
+  async list(query: SessionListQuery): Promise<SessionList> {
+    const { limit = 100, cursor = '2-0-0', archived = false, status, folder, updatedBefore } = query
     const rows = this.#db.all<{ session: string; cursor: string }>(
       `SELECT session, waiting || '-' || updated_at || '-' || n AS cursor FROM sessions
-       WHERE archived = ? AND (waiting, updated_at, n) < (?, ?, ?)
-       ORDER BY waiting DESC, updated_at DESC, n DESC LIMIT ?`,
+       WHERE archived = ?1 AND (waiting, updated_at, n) < (?2, ?3, ?4)
+         AND (?5 IS NULL OR updated_at < ?5)
+         AND (?6 IS NULL OR session ->> 'status' = ?6)
+         AND (?7 IS NULL OR ?7 IN (session ->> 'cwd', session ->> 'repository'))
+       ORDER BY waiting DESC, updated_at DESC, n DESC LIMIT ?8`,
       Number(archived),
       ...cursor.split('-').map(Number),
+      updatedBefore ?? null,
+      status ?? null,
+      folder ?? null,
       limit + 1,
     )
     const sessions = rows.slice(0, limit).map((row): Session => JSON.parse(row.session))
     return { sessions, next: rows.length > limit ? rows[limit - 1]?.cursor : undefined }
+  }
+
+  async sizes(): Promise<DiskUse> {
+    return { sessions: this.#db.all('SELECT id, bytes FROM sessions') }
   }
 
   async active(machine: string): Promise<string[]> {
@@ -65,13 +77,22 @@ export class Sessions {
 }
 
 /** Writes a session's row, and returns the number by which other rows refer to it. */
-export function saveSession(db: Database, { session, pins, active, work }: SessionRecord): number {
+export function saveSession(db: Database, { session, pins, active, work }: SessionRecord, addedBytes: number): number {
   const { id, machine, archived, status, updatedAt } = session
-  const fields = [+archived, +(status === 'waiting'), updatedAt, +active, toJson(session), toJson(pins), toJson(work)]
-  const update = `UPDATE sessions SET archived = ?, waiting = ?, updated_at = ?, active = ?, session = ?, pins = ?, work = ?
-                  WHERE id = ?`
+  const fields = [
+    +archived,
+    +(status === 'waiting'),
+    updatedAt,
+    +active,
+    addedBytes,
+    toJson(session),
+    toJson(pins),
+    toJson(work),
+  ]
+  const update = `UPDATE sessions SET archived = ?, waiting = ?, updated_at = ?, active = ?, bytes = bytes + ?,
+                  session = ?, pins = ?, work = ? WHERE id = ?`
   if (!db.run(update, ...fields, id)) {
-    db.run('INSERT INTO sessions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)', id, machine, ...fields)
+    db.run('INSERT INTO sessions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)', id, machine, ...fields)
   }
   return sessionNumber(db, id)
 }

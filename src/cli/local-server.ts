@@ -29,11 +29,13 @@ export function localServer(data: string): LocalServer | undefined {
 }
 
 /** Posts to the running server. Resolves with nothing if none answers to the folder's token. */
-export async function postToLocal<Answer>(data: string, path: string): Promise<Answer | undefined> {
+export async function postToLocal<Answer>(data: string, path: string, body = {}): Promise<Answer | undefined> {
   const server = localServer(data)
   if (!server) return undefined
-  const headers = { authorization: `Bearer ${server.token}` }
-  const response = await fetch(server.url + path, { method: 'POST', headers }).catch(() => undefined)
+  const headers = { authorization: `Bearer ${server.token}`, 'content-type': 'application/json' }
+  const response = await fetch(server.url + path, { method: 'POST', headers, body: JSON.stringify(body) }).catch(
+    () => undefined,
+  )
   if (!response || response.status === 401) return undefined
   const answer = (await response.json()) as Answer & { message?: string }
   if (!response.ok) throw new Error(answer.message)

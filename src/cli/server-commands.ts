@@ -37,6 +37,7 @@ Examples:
     .command('pair')
     .description('print a link and a code with which a browser or a phone can pair')
     .addOption(dataOption())
+    .option('--origin <URL>', 'for adding this server to the app of another, which is at that address')
     .option('--json', 'print JSON')
     .action(async (flags: Flags) => (await import('./pair.ts')).pair(flags))
 
