@@ -1,4 +1,3 @@
-import { posix } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import fastifyStatic from '@fastify/static'
 import type { FastifyInstance } from 'fastify'
@@ -21,13 +20,7 @@ const FIXED_NAMES = [
 async function webAssets(app: FastifyInstance) {
   await app.register(fastifyStatic, { root, serve: false, preCompressed: true })
 
-  app.get('/', route, (request, reply) => {
-    // The page's URLs are relative, so a sub-path has to end in a slash.
-    const [path = '/'] = request.originalUrl.split('?')
-    if (!path.endsWith('/')) return reply.redirect(`./${posix.basename(path)}/`)
-    return reply.sendFile('index.html')
-  })
-
+  app.get('/', route, (_request, reply) => reply.sendFile('index.html'))
   for (const name of FIXED_NAMES) app.get(`/${name}`, route, (_request, reply) => reply.sendFile(name))
 
   app.get<{ Params: { name: string } }>('/assets/:name(^[\\w-]+\\.\\w+$)', route, (request, reply) =>

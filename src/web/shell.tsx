@@ -13,10 +13,13 @@ import { Failure } from './ui/states.tsx'
 import { useCell, useView } from './ui/store.ts'
 import { toast } from './ui/toasts.tsx'
 
+/** Any other problem is one that the user can mend, so it is spelled out. */
+const SERVER_DOWN = ['unreachable', 'bad_response']
+
 function useWakeUps({ client }: Server) {
   useEffect(() => {
     const wake = () => document.hidden || client.wake()
-    const events = ['visibilitychange', 'online', 'pageshow']
+    const events = ['visibilitychange', 'online']
     for (const name of events) addEventListener(name, wake)
     return () => events.forEach((name) => removeEventListener(name, wake))
   }, [client])
@@ -24,17 +27,22 @@ function useWakeUps({ client }: Server) {
 
 /** Keeps the link to a server in good order, and says so when it is not. */
 function Connection({ server }: { server: Server }) {
-  const { connection, live, sessions } = useView(server.sessions)
+  const { connection, problem, live, sessions } = useView(server.sessions)
   const { unsent, addedDevices } = useView(server.client)
   useWakeUps(server)
 
   // A server that is back may have been upgraded.
   useLoad(() => {
     if (!live) return
-    pairingCode.set(undefined)
     checkForUpdate()
     return server.refreshInfo()
   }, [live])
+
+  // A device whose token works has no use for a pairing link.
+  const code = useCell(pairingCode)
+  useEffect(() => {
+    if (live && code) pairingCode.set(undefined)
+  }, [live, code])
 
   const added = addedDevices.at(-1)
   useEffect(() => {
@@ -49,7 +57,10 @@ function Connection({ server }: { server: Server }) {
   return (
     <aside class="banner" aria-label="Connection">
       <CloudOff />
-      <span role="status">Offline{unsent > 0 && ` · ${count(unsent, 'message')} unsent`}</span>
+      <span role="status">
+        {problem && !SERVER_DOWN.includes(problem.code) ? problem.message : 'Offline'}
+        {unsent > 0 && ` · ${count(unsent, 'message')} unsent`}
+      </span>
       <button class="link" onClick={() => server.client.wake()}>
         Retry now
       </button>

@@ -3,7 +3,8 @@ const agent = navigator.userAgent
 const isIpad = agent.includes('iPad') || (agent.includes('Macintosh') && navigator.maxTouchPoints > 1)
 
 export const isIos = isIpad || agent.includes('iPhone')
-export const isInstalled = () => matchMedia('(display-mode: standalone)').matches
+export const isInstalled = () =>
+  matchMedia('(display-mode: standalone)').matches || ('standalone' in navigator && navigator.standalone === true)
 
 const first = (names: Record<string, string>) => Object.entries(names).find(([mark]) => agent.includes(mark))?.[1]
 
