@@ -17,6 +17,7 @@ import review from '../plugins/review/index.ts'
 import notifications, { type NotificationsOptions } from '../plugins/notifications/index.ts'
 import terminal, { type TerminalOptions } from '../plugins/terminal/index.ts'
 import webAssets from '../plugins/web-assets/index.ts'
+import worktrees from '../plugins/worktrees/index.ts'
 import type { AgentDefinition } from './agents/adapter.ts'
 import { catalog, type CatalogOptions } from './agents/catalog.ts'
 import { keeperRunner } from './agents/keeper/runner.ts'
@@ -69,6 +70,7 @@ export async function createApp(options: AppOptions): Promise<FastifyInstance> {
     await app.register(access, { address })
     await app.register(sessionRoutes)
     await app.register(machineRoutes, { ...options, version })
+    await app.register(worktrees, { data, env })
     await app.register(imports, { agents, env })
     await app.register(apiDocs)
     await app.register(search, options)

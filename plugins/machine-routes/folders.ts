@@ -1,4 +1,5 @@
 import type { FastifyInstance } from 'fastify'
+import { existsSync } from 'node:fs'
 import { readdir, stat } from 'node:fs/promises'
 import { homedir } from 'node:os'
 import { dirname, join } from 'node:path'
@@ -15,6 +16,9 @@ const isFolder = (path: string) =>
     (found) => found.isDirectory(),
     () => false,
   )
+
+const inRepository = (path: string): boolean =>
+  existsSync(join(path, '.git')) || (dirname(path) !== path && inRepository(dirname(path)))
 
 async function foldersIn(path: string) {
   const entries = await readdir(path, { withFileTypes: true }).catch((cause: NodeJS.ErrnoException) => {
@@ -48,6 +52,7 @@ export function addFolderRoutes(app: FastifyInstance) {
         path,
         parent: dirname(path) === path ? undefined : dirname(path),
         folders: await foldersIn(path),
+        git: inRepository(path),
         trusted,
       }
     },

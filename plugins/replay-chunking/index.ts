@@ -4,7 +4,8 @@ import { CLOSE_CODES } from '../../schemas/transport.ts'
 import type { LiveSession } from '../session-lifecycle/live-session.ts'
 import { frame } from '../sockets/framing.ts'
 import type { Peer } from '../sockets/peer.ts'
-import { Subscriber } from './subscriber.ts'
+import { EnvelopeDeflater } from './deflate.ts'
+import { Subscriber, type Source } from './subscriber.ts'
 
 declare module 'fastify' {
   interface FastifyInstance {
@@ -32,11 +33,23 @@ function gather(live: LiveSession) {
 export default fp(
   async (app) => {
     const audiences = new Map<LiveSession, ReturnType<typeof gather>>()
+    const sources = new WeakMap<LiveSession, Source>()
+
+    function sourceOf(live: LiveSession) {
+      const source = sources.get(live) ?? {
+        live,
+        log: app.storage.log,
+        deflater: new EnvelopeDeflater(),
+        logger: app.log,
+      }
+      sources.set(live, source)
+      return source
+    }
 
     app.decorate('subscribe', (live: LiveSession, peer: Peer, query: AttachQuery) => {
       if (!peer.open) return
       const audience = audiences.get(live) ?? gather(live)
-      const subscriber = new Subscriber({ live, log: app.storage.log, logger: app.log }, peer, query)
+      const subscriber = new Subscriber(sourceOf(live), peer, query)
       audiences.set(live, audience)
       audience.subscribers.add(subscriber)
       peer.ws.on('close', () => {

@@ -9,12 +9,14 @@ import { differsBeyondHead, type State } from '../session-lifecycle/state.ts'
 import { frame } from '../sockets/framing.ts'
 import type { Peer } from '../sockets/peer.ts'
 import type { LogReader } from '../transcript-storage/log-reader.ts'
+import type { EnvelopeDeflater } from './deflate.ts'
 import { KnownDrafts } from './known-drafts.ts'
 import { replay } from './replay.ts'
 
 export interface Source {
   live: LiveSession
   log: LogReader
+  deflater: EnvelopeDeflater
   logger: FastifyBaseLogger
 }
 
@@ -42,9 +44,11 @@ export class Subscriber {
   }
 
   async #replay(state: State, query: AttachQuery) {
-    for await (const envelope of replay(this.#source.log, state, query)) {
+    const { log, deflater } = this.#source
+    const { inflates } = this.peer
+    for await (const envelope of replay(log, state, query)) {
+      this.peer.write(frame([inflates ? await deflater.deflate(envelope) : envelope], inflates))
       if (!(await this.peer.room())) return
-      this.peer.write(frame([envelope]))
     }
     return this.#catchUp(state.session, new KnownDrafts(state.drafts))
   }

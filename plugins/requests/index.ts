@@ -3,6 +3,7 @@ import fp from 'fastify-plugin'
 import { STATUS_CODES } from 'node:http'
 import { asRefusal, Refusal } from '../refusal.ts'
 import { toJson } from '../text.ts'
+import { compressIfAsked } from './compression.ts'
 import { validatorCompiler } from './validation.ts'
 
 function refusalFor(error: FastifyError | Refusal, request: FastifyRequest): Refusal {
@@ -26,6 +27,8 @@ export default fp(
   async (app) => {
     app.setValidatorCompiler(validatorCompiler)
     app.setSerializerCompiler(() => toJson)
+
+    app.addHook('onSend', compressIfAsked)
 
     app.removeAllContentTypeParsers()
     app.addContentTypeParser('application/json', { parseAs: 'buffer' }, async (_: FastifyRequest, body: Buffer) => {

@@ -61,12 +61,10 @@ function spent({ session }: Change, { costUsd, contextTokens, contextLimit }: He
 
 /** Applies one thing that the agent said. A type that this server does not know does nothing. */
 export function applyAgentEvent(change: Change, event: Heard) {
+  if (event.type === 'text_delta') return change.stream(event)
+  if (event.type === 'draft_dropped') return change.dropDraft(event.id)
   const { work, session } = change
   switch (event.type) {
-    case 'text_delta':
-      return change.stream(event)
-    case 'draft_dropped':
-      return change.dropDraft(event.id)
     case 'assistant_text':
     case 'thinking':
     case 'retracted':

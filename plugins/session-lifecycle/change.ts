@@ -14,10 +14,10 @@ import type { Message, Order, State, Work } from './state.ts'
 export class Change implements State {
   readonly now: number
   readonly stamping: Stamping
-  readonly session: Session
-  readonly work: Work
+  /** Reading this, unlike reading `session` or `work`, causes no commit. */
+  readonly before: State
   readonly drafts: Map<string, Draft>
-  readonly messages: Map<string, Message>
+  #next: { session: Session; work: Work; messages: Map<string, Message> } | undefined
 
   /** What subscribers get, in order. */
   readonly output: (LoggedEvent | TextDelta | DraftDropped)[] = []
@@ -30,10 +30,38 @@ export class Change implements State {
   constructor(state: State, stamping: Stamping, now: number) {
     this.now = now
     this.stamping = stamping
-    this.session = { ...state.session, problem: undefined }
-    this.work = structuredClone(state.work)
+    this.before = state
     this.drafts = new Map(state.drafts)
-    this.messages = new Map(state.messages)
+  }
+
+  get session() {
+    return this.#copy().session
+  }
+
+  get work() {
+    return this.#copy().work
+  }
+
+  get messages() {
+    return this.#copy().messages
+  }
+
+  /** A rule has looked at more than the drafts, so there may be something to store. Most changes are only deltas. */
+  get durable() {
+    return this.#next !== undefined || this.receipt !== undefined || this.keys.size > 0
+  }
+
+  get next(): State {
+    return { ...this.before, ...this.#next, drafts: this.drafts }
+  }
+
+  #copy() {
+    const { session, work, messages } = this.before
+    return (this.#next ??= {
+      session: { ...session, problem: undefined },
+      work: structuredClone(work),
+      messages: new Map(messages),
+    })
   }
 
   log<Tag extends LoggedEvent['type']>(event: NewEvent<Tag> & { type: Tag }, key?: string): EventOf<Tag> {

@@ -23,7 +23,7 @@ async function storeFiles(
 
 /** Applies an agent's events, leaving out those that the log already has. */
 export async function hearEvents(context: Context, change: Change, events: AgentEvent[]) {
-  const { session } = change
+  const { session } = change.before
   const known = await context.storage.log.known(
     session.id,
     events.flatMap((event) => sourceKey(event) ?? []),
@@ -44,9 +44,8 @@ export async function hearEvents(context: Context, change: Change, events: Agent
 }
 
 export async function hear(context: Context, change: Change, { seq, handed, drafts = [], events }: AgentOutput) {
-  const { work } = change
-  if (handed.length > 0) work.orders = work.orders.filter(({ id }) => !handed.includes(id))
+  if (handed.length > 0) change.work.orders = change.work.orders.filter(({ id }) => !handed.includes(id))
   for (const draft of drafts) for (const delta of deltasOf(draft)) change.stream(delta)
   await hearEvents(context, change, events)
-  if (work.agent) work.agent.seq = seq
+  if (change.durable && change.work.agent) change.work.agent.seq = seq
 }

@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util'
 import { sessionNotFound, type Refusal } from '../refusal.ts'
 import { toJson } from '../text.ts'
 import { Change } from './change.ts'
@@ -13,9 +12,6 @@ export interface Watcher {
   update(frames: (Uint8Array | string)[], before: State): void
   deleted?(): void
 }
-
-/** The work apart from how far the agent has counted. */
-const workOf = ({ work }: State) => ({ ...work, agent: work.agent && { ...work.agent, seq: 0 } })
 
 /**
  * A session that is in use. Its changes run one at a time, and each takes the same steps: the rules decide, storage
@@ -68,8 +64,8 @@ export class LiveSession {
     return this.#inTurn(async () => {
       const change = new Change(this.#state, this.#context.stamping, Date.now())
       const result = await rule(change)
-      settle(change)
-      await this.#commit(change)
+      if (change.durable) await this.#commit(change)
+      else this.#publish(change.next, change.output)
       return result
     })
   }
@@ -78,7 +74,7 @@ export class LiveSession {
   showProblem({ code, message }: Refusal) {
     if (this.#state.session.problem?.message === message) return
     this.#context.log.error({ session: this.#state.session.id, code }, message)
-    this.#publish({ ...this.#state, session: { ...this.#state.session, problem: { code, message } } }, [], true)
+    this.#publish({ ...this.#state, session: { ...this.#state.session, problem: { code, message } } }, [])
   }
 
   async delete() {
@@ -108,23 +104,18 @@ export class LiveSession {
   }
 
   async #commit(change: Change) {
-    const { session, work, drafts, messages, events, amendments, agentIds, receipt } = change
-    const stateChanged = differsBeyondHead(session, this.#state.session)
-    const durable =
-      stateChanged ||
-      receipt ||
-      events.length + change.keys.size > 0 ||
-      !isDeepStrictEqual(workOf(change), workOf(this.#state))
+    settle(change)
+    const { session, work, events, amendments, agentIds, receipt } = change
     const record = { session, work, pins: pinsOf(work), active: !!work.agent }
-    const entries = durable
-      ? await this.#context.storage.commit({ ...record, events, amendments, keys: [...change.keys], agentIds, receipt })
-      : []
-
-    const firstPos = this.#state.session.head + 1
-    const watched = this.#watchers.size > 0 ? change.output : []
-    const frames = watched.map((item) => ('pos' in item && entries[item.pos - firstPos]) || toJson(item))
-    this.#publish({ session, work, drafts, messages }, frames, stateChanged, events)
-    if (!durable) return
+    const entries = await this.#context.storage.commit({
+      ...record,
+      events,
+      amendments,
+      keys: [...change.keys],
+      agentIds,
+      receipt,
+    })
+    this.#publish(change.next, change.output, events, entries)
 
     if (work.agent?.id !== this.#agent?.id) {
       this.#agent =
@@ -134,11 +125,18 @@ export class LiveSession {
     this.#restartIdle()
   }
 
-  #publish(state: State, frames: (Uint8Array | string)[], stateChanged: boolean, events: Change['events'] = []) {
+  /** `entries` are the `events` as they were logged. */
+  #publish(state: State, output: Change['output'], events: Change['events'] = [], entries: Uint8Array[] = []) {
     const before = this.#state
     const { session } = (this.#state = state)
-    if (stateChanged) frames.push(toJson({ type: 'session_state', session }))
-    for (const watcher of this.#watchers) watcher.update(frames, before)
+    const stateChanged = session !== before.session && differsBeyondHead(session, before.session)
+    if (this.#watchers.size > 0) {
+      const frames = output.map(
+        (item) => ('pos' in item && entries[item.pos - before.session.head - 1]) || toJson(item),
+      )
+      if (stateChanged) frames.push(toJson({ type: 'session_state', session }))
+      for (const watcher of this.#watchers) watcher.update(frames, before)
+    }
     if (stateChanged || events.length > 0)
       this.#context.changed({ session, previous: before.session, stateChanged, events })
   }

@@ -92,7 +92,7 @@ export class RunningAgent {
       for await (const output of link.output) {
         if (!(await this.#store((change) => hear(this.#context, change, output)))) return link.detach()
         link.confirm(output.seq)
-        this.follow()
+        if (link.outdated) this.follow()
       }
     } catch (error) {
       this.#context.log.error(error, "An agent's last output could not be read")

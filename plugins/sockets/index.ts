@@ -6,6 +6,7 @@ import type { WebSocket } from 'ws'
 import { MAX_FRAME_BYTES, PING_INTERVAL_MS } from '../../schemas/limits.ts'
 import { CLOSE_CODES, SUBPROTOCOL } from '../../schemas/transport.ts'
 import { Refusal } from '../refusal.ts'
+import { asksToCompress } from '../requests/compression.ts'
 import { toJson } from '../text.ts'
 import { frame } from './framing.ts'
 import { Peer } from './peer.ts'
@@ -56,8 +57,22 @@ export default fp(
 
     const pings = setInterval(() => sockets.broadcast({ type: 'ping' }), PING_INTERVAL_MS).unref()
 
+    // Browsers and most libraries offer compression unasked. A small window is one that shared frames could not keep to.
+    app.addHook('onRequest', (request, _, done) => {
+      const { headers } = request.raw
+      const offer = headers['sec-websocket-extensions']
+      if (offer && (!asksToCompress(request) || offer.includes('server_max_window_bits'))) {
+        headers['sec-websocket-extensions'] = undefined
+      }
+      done()
+    })
+
     await app.register(websocket, {
-      options: { maxPayload: MAX_FRAME_BYTES, handleProtocols: (offered) => offered.has(SUBPROTOCOL) && SUBPROTOCOL },
+      options: {
+        maxPayload: MAX_FRAME_BYTES,
+        perMessageDeflate: { serverNoContextTakeover: true, clientNoContextTakeover: true },
+        handleProtocols: (offered) => offered.has(SUBPROTOCOL) && SUBPROTOCOL,
+      },
       errorHandler(error, ws) {
         // For a frame that breaks the rules, `ws` has already begun to close with the code that names the cause.
         if (ws.readyState !== ws.OPEN) return

@@ -24,6 +24,11 @@ export class Peer {
     return this.ws.readyState === this.ws.OPEN
   }
 
+  /** It takes frames that are each compressed on their own. */
+  get inflates() {
+    return this.ws.extensions.includes('permessage-deflate')
+  }
+
   /** The client is not keeping up. Whoever writes must wait for `room`, or the server's memory would grow. */
   get full() {
     return this.#connection.writableLength >= MAX_FRAME_BYTES

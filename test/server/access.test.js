@@ -198,3 +198,29 @@ t.test('a public URL is saved only if it leads to this server', async (t) => {
   await own.restart()
   t.match(await own.call('GET', '/sub/v1/addresses'), { publicUrl: `${link.url}/sub`, lanOpen: false })
 })
+
+t.test("another server's app gets in only with a device that was paired for its origin", async (t) => {
+  const origin = 'https://laptop.example'
+  const pairFrom = (origin, code) =>
+    fetch(`${server.url}/v1/pair`, {
+      method: 'POST',
+      headers: { origin, 'content-type': 'application/json' },
+      body: JSON.stringify({ code, name: 'App' }),
+    })
+  const list = (token, from = origin) => ask(`${server.url}/v1/sessions`, { origin: from, [TOKEN_HEADER]: token })
+  const preflight = () => ask(`${server.url}/v1/sessions`, { origin }, 'OPTIONS')
+  t.equal((await preflight()).status, 403)
+
+  const { code } = await server.call('POST', '/v1/pairing-codes', { origin: `${origin}/holdfast/` })
+  await server.call('POST', '/v1/pairing-codes', { origin: 'https://other.example' })
+  t.match(await preflight(), { status: 204, headers: { 'access-control-allow-origin': origin } })
+  t.equal((await pairFrom(origin, await newCode())).status, 403, 'a plain code is not for it')
+  t.equal((await pairFrom('https://other.example', code)).status, 403, 'nor is its code for another app')
+  const { token } = await (await pairFrom(origin, code)).json()
+
+  t.match(await list(token), { status: 200, headers: { 'access-control-allow-origin': origin } })
+  t.ok(await openSocket(`${server.url}/v1/socket`, { origin, ...bearer(token) }))
+  t.match([await list(server.token), await list(token, 'https://other.example')], [{ status: 403 }, { status: 403 }])
+  await server.request('DELETE', '/v1/devices/current', undefined, token)
+  t.match(await list(token), { status: 401, headers: { 'access-control-allow-origin': origin } }, 'it can read why')
+})

@@ -150,3 +150,19 @@ t.test('a huge request keeps its options and its id, and can be fetched whole', 
   t.same((await server.call('GET', `/v1/sessions/${id}/blobs/${request.full.blob}`)).input, input)
   t.match(await answer(client, 'huge'), { type: 'ack' })
 })
+
+t.test('a compressed replay, which is cached, is the plain one, also after a stamp', async (t) => {
+  const { id, agent, client } = await server.working()
+  await agent.text('Words, 言葉, '.repeat(500))
+  await agent.ask('card')
+  await client.status('waiting')
+  for (const round of ['first', 'again', 'stamped']) {
+    if (round === 'stamped') await answer(client, 'card')
+    const [plain, compressed] = [await server.attach(id), await server.attach(id, { compress: true })]
+    t.same([plain.ws.extensions, compressed.ws.extensions], ['', 'permessage-deflate'])
+    t.same(compressed.frames, plain.frames)
+  }
+  const zipped = await server.fetch(`/v1/sessions/${id}/transcript?compress=true`)
+  t.same([zipped.headers.get('content-encoding'), (await zipped.json()).events], ['gzip', await server.transcript(id)])
+  t.match(await (await server.attach(id, { compress: true })).send('long '.repeat(2000)), { type: 'ack' })
+})

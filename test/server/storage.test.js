@@ -119,3 +119,16 @@ t.test('the list is paged, newest first, with no gap or repeat', async (t) => {
     listed.toSorted((a, b) => b.updatedAt - a.updatedAt),
   )
 })
+
+t.test('the list can be filtered, and each session has a size', async (t) => {
+  const { id, session, agent, client } = await server.working()
+  const ids = async (query) =>
+    (await server.call('GET', `/v1/sessions?${new URLSearchParams(query)}`)).sessions.map(({ id }) => id)
+  await agent.text('x'.repeat(100_000))
+  await agent.ask('card')
+  await client.status('waiting')
+  t.same([await ids({ status: 'waiting' }), await ids({ folder: session.cwd })], [[id], [id]])
+  t.same(await ids({ folder: session.cwd, updatedBefore: client.session.updatedAt }), [])
+  const { bytes } = (await server.call('GET', '/v1/disk')).sessions.find((each) => each.id === id)
+  t.ok(bytes > 100_000 && bytes < 120_000)
+})

@@ -13,6 +13,9 @@ import { addToBatch, readRemains, type Exited } from './remains.ts'
 /** How long a running keeper may go without listening, and stay silent when it is told to stop. */
 const PATIENCE_MS = { listen: 30_000, release: 15_000, kill: 3000 }
 
+/** A confirmation only frees the keeper's memory, so one covers this much output, or this much time. */
+const CONFIRM = { bytes: 32 * 1024, ms: 1000 }
+
 export interface LinkOptions {
   files: KeeperFiles
   /** This server's build. */
@@ -35,6 +38,8 @@ export class KeeperLink implements AgentLink {
   #socket?: Socket
   #delivered: number
   #confirmed: number
+  #bytesSinceConfirm = 0
+  #confirmTimer?: NodeJS.Timeout
   #owesDrafts: boolean
   #stop?: 'release' | 'kill'
   #exited = false
@@ -65,7 +70,8 @@ export class KeeperLink implements AgentLink {
   confirm(seq: number) {
     if (seq <= this.#confirmed) return
     this.#confirmed = seq
-    this.#write({ type: 'confirm', seq })
+    if (this.#bytesSinceConfirm >= CONFIRM.bytes) this.#sendConfirm()
+    else this.#confirmTimer ??= setTimeout(() => this.#sendConfirm(), CONFIRM.ms)
   }
 
   release() {
@@ -80,7 +86,15 @@ export class KeeperLink implements AgentLink {
 
   detach() {
     this.#detached = true
+    clearTimeout(this.#confirmTimer)
     this.#socket?.destroy()
+  }
+
+  #sendConfirm() {
+    clearTimeout(this.#confirmTimer)
+    this.#confirmTimer = undefined
+    this.#bytesSinceConfirm = 0
+    this.#write({ type: 'confirm', seq: this.#confirmed })
   }
 
   #write(message: ToKeeper) {
@@ -112,7 +126,7 @@ export class KeeperLink implements AgentLink {
         continue
       }
       if (this.#detached) return void this.#socket.destroy()
-      this.#write({ type: 'confirm', seq: this.#confirmed })
+      this.#sendConfirm()
       for (const [id, command] of this.#unhanded) this.#write({ type: 'command', id, command })
       void this.#sendStop()
       return this.#socket
@@ -132,6 +146,7 @@ export class KeeperLink implements AgentLink {
         const split = lineSplitter()
         for await (const chunk of chunksOf(socket)) {
           if (this.#detached) return
+          this.#bytesSinceConfirm += chunk.length
           const batch = this.#toBatch(split(chunk))
           if (batch) yield batch
         }
