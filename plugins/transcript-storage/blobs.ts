@@ -40,7 +40,7 @@ export class Blobs {
 
   async info(session: string, blob: string): Promise<BlobInfo | undefined> {
     const sql =
-      'SELECT b.id AS blob, mime, bytes FROM blobs b JOIN sessions s ON b.session = n WHERE s.id = ? AND b.id = ?'
+      'SELECT b.id AS blob, mime, b.bytes FROM blobs b JOIN sessions s ON b.session = n WHERE s.id = ? AND b.id = ?'
     const row = this.#db.get<BlobInfo>(sql, session, blob)
     return row && { ...row }
   }

@@ -1,7 +1,7 @@
 import type { DatabaseSyncInstance, StatementSyncInstance } from '@photostructure/sqlite'
 import { join } from 'node:path'
 import type { Refusal } from '../refusal.ts'
-import { damaged, isDamage, writeFailed } from './failures.ts'
+import { damaged, isDamage, mayPass, writeFailed } from './failures.ts'
 import { openFile, type OpenOptions } from './open.ts'
 
 type Value = string | number | null
@@ -102,7 +102,8 @@ export class Database {
     } catch (error) {
       // A statement that has failed would report that failure once more when it is next reset.
       this.#statements.delete(sql)
-      throw isDamage(error) ? (this.#damage = damaged(this.file, error)) : error
+      if (isDamage(error)) throw (this.#damage = damaged(this.file, error))
+      throw mayPass(error) ? writeFailed(error) : error
     }
   }
 }

@@ -6,6 +6,7 @@ const causeOf = (error: unknown) => {
 }
 
 export const isDamage = (error: unknown) => /^SQLITE_(CORRUPT|NOTADB)/.test(causeOf(error))
+export const mayPass = (error: unknown) => /^SQLITE_(BUSY|IOERR|FULL|NOMEM|CANTOPEN)/.test(causeOf(error))
 export const isBusy = (error: unknown) => causeOf(error).startsWith('SQLITE_BUSY')
 
 export const damaged = (file: string, cause?: unknown) =>

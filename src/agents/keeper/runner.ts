@@ -85,7 +85,7 @@ export function keeperRunner({ data, agents, env, graceMs = 60_000 }: KeeperOpti
       label,
       description,
       controls,
-      imports: !!outside || undefined,
+      ...(outside && { imports: true }),
     })),
     trusts: async (agent, cwd) => (await definitionOf(agent)?.trusts?.(cwd, env)) ?? false,
     start(id, agent, start) {
