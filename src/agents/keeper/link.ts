@@ -63,6 +63,7 @@ export class KeeperLink implements AgentLink {
   }
 
   send(id: string, command: AgentCommand) {
+    if (this.#confirmTimer) this.#sendConfirm()
     this.#unhanded.set(id, command)
     this.#write({ type: 'command', id, command })
   }
