@@ -50,7 +50,13 @@ export const composer = (page) => page.getByRole('textbox', { name: 'Message' })
 export const conversation = (page) => page.getByRole('region', { name: 'Conversation' })
 
 /** Waits for this text in the conversation. */
-export const reads = (page, text) => conversation(page).getByText(text).last().waitFor()
+export async function reads(page, text) {
+  try {
+    await conversation(page).getByText(text).last().waitFor()
+  } catch (cause) {
+    throw new Error(`"${text}" never showed. The page reads:\n${await page.locator('body').innerText()}`, { cause })
+  }
+}
 
 export async function say(page, text, how = /^(Send|Queue)$/) {
   await composer(page).fill(text)
