@@ -6,8 +6,8 @@ const STEP = 4
 /** More are added when fewer than so many pixels of them are left to scroll through. */
 const NEAR = 1500
 /** Past `CROWDED` items, those more than `FAR` pixels away are dropped. */
-const FAR = 4000
-const CROWDED = 100
+const FAR = 2500
+const CROWDED = 40
 /** Bounds a burst, such as catching up after hours away. */
 const MOST = 300
 
