@@ -26,7 +26,7 @@ export interface AgentDefinition extends AgentInfo {
   adapter: string
   /** Plain data for the adapter, such as the program to run. */
   options?: unknown
-  /** The URL of a module that lists and reads the sessions which the agent has had outside Holdfast. */
+  /** The URL of a module for the sessions that the agent has had outside Holdfast. See plugins/imports/outside.ts. */
   outside?: string
   /** Whether the user has already trusted this folder in the agent itself. */
   trusts?(cwd: string, env: NodeJS.ProcessEnv): Promise<boolean>

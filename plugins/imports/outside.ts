@@ -1,0 +1,63 @@
+// What an agent's `outside` module provides: the sessions that the agent has had without Holdfast.
+// It runs in the server, so it must not block. A Refusal that it throws reaches the client as it is.
+import type { AgentEvent } from '../../schemas/agent.ts'
+import type { NewEvent } from '../../schemas/events.ts'
+
+type Said = 'assistant_text' | 'thinking' | 'tool_call' | 'tool_result' | 'notice'
+export type Files = Extract<AgentEvent, { type: 'tool_result' }>['files']
+
+/**
+ * An event of the past. One whose `key` the log already has is left out. Turns are not given: one begins at each
+ * `user_message` that is no steer and has no `parent`, and ends at the next, at a `turn_end`, or with the history.
+ */
+export type PastEvent = { key: string } & (
+  | Extract<AgentEvent, { type: Said | 'turn_end' }>
+  | (Omit<NewEvent<'user_message'>, 'attachments'> & { files?: Files })
+)
+
+/** Stored in one commit, so about 1 MB at most. */
+export interface Batch {
+  events: PastEvent[]
+  /** How much of the reading is done, from 0 to 1. */
+  progress?: number
+  /** Plain data from which a later `read` goes on after this batch. */
+  bookmark?: unknown
+}
+
+export interface Described {
+  cwd: string
+  title: string
+}
+
+export interface Listed {
+  agentSessionId: string
+  updatedAt: number
+  /** Called only for those that are shown or imported. Undefined if it holds no conversation. */
+  describe(): Promise<Described | undefined>
+}
+
+/** Another program that has a session open. */
+export interface Holder {
+  agentSessionId: string
+  /** Ends it, if it is provably still the same process. Resolves once it is gone. */
+  end(): Promise<void>
+}
+
+export interface Outside {
+  /** In any order. */
+  list(): Promise<Listed[]>
+  /** The history in order: all of it, or what follows the bookmark. */
+  read(session: { agentSessionId: string; cwd: string }, bookmark?: unknown): AsyncIterable<Batch>
+  /**
+   * `read` is cheap, and gives the same keys as the adapter, so a session is read again before each resume.
+   * Otherwise it is read once, when it is imported.
+   */
+  catchesUp?: boolean
+  /** Agents that this server runs are left out. */
+  holders?(): Promise<Holder[]>
+  /** The program and arguments that continue a session in a terminal, in its folder. */
+  resumeCommand?(agentSessionId: string): { argv: string[]; env?: Record<string, string> }
+}
+
+/** The module's default export. It gets the agents' environment, and the `options` of the agent's definition. */
+export type OpenOutside<Options = unknown> = (env: NodeJS.ProcessEnv, options: Options) => Outside
