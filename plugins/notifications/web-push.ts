@@ -1,0 +1,109 @@
+import { ECDH, generateKeyPairSync } from 'node:crypto'
+import type { Notification, PushSubscription } from '../../schemas/notifications.ts'
+import type { Address } from '../access/address.ts'
+import { Refusal } from '../refusal.ts'
+import { toJson } from '../text.ts'
+import type { Notes } from '../transcript-storage/notes.ts'
+import type { Storage } from '../transcript-storage/storage.ts'
+import { post } from './post.ts'
+
+/** Those of Chromium, Firefox, Safari and Edge. */
+const PUSH_HOSTS =
+  /^(fcm\.googleapis\.com|jmt17\.google\.com|[\w.-]+\.(push\.services\.mozilla\.com|push\.apple\.com|notify\.windows\.com))$/
+const CURVE = 'prime256v1'
+const KEEP_SECONDS = 24 * 3600
+/** Push services want a contact, and Apple's refuses one on localhost. */
+const NO_CONTACT = 'mailto:holdfast@example.com'
+
+interface Keys {
+  publicKey: string
+  privateKey: string
+}
+
+function newKeys(): Keys {
+  const { privateKey, publicKey } = generateKeyPairSync('ec', { namedCurve: CURVE })
+  const point = publicKey.export({ type: 'spki', format: 'der' }).subarray(-65)
+  return { publicKey: point.toString('base64url'), privateKey: `${privateKey.export({ format: 'jwk' }).d}` }
+}
+
+function checkEndpoint(endpoint: string) {
+  const url = URL.canParse(endpoint) ? new URL(endpoint) : undefined
+  if (url?.protocol === 'https:' && PUSH_HOSTS.test(url.host) && !url.username && !url.password) return url.href
+  const message =
+    'Pushes go only to the services of Google, Mozilla, Apple and Microsoft. For another, use --notify-url.'
+  throw new Refusal(400, 'unknown_push_service', message)
+}
+
+function checkKeys({ p256dh, auth }: PushSubscription['keys']) {
+  try {
+    const point = ECDH.convertKey(p256dh, CURVE, 'base64url', 'base64url').toString()
+    const secret = Buffer.from(auth, 'base64url')
+    if (point && secret.length === 16) return { p256dh: point, auth: secret.toString('base64url') }
+  } catch {
+    // Refused below.
+  }
+  throw new Refusal(400, 'invalid_request', "These are not a subscription's keys. Send what the browser gave.")
+}
+
+/** The server's keys, and one subscription for each device. */
+export class WebPush {
+  readonly #storage: Storage
+  readonly #address: Address
+  readonly #keys: Keys
+  readonly #subscriptions: Notes<PushSubscription>
+
+  constructor(storage: Storage, address: Address, keys: Keys) {
+    this.#storage = storage
+    this.#address = address
+    this.#keys = keys
+    this.#subscriptions = storage.notes('push-subscriptions')
+  }
+
+  static async open(storage: Storage, address: Address) {
+    const notes = storage.notes<Keys>('push')
+    let keys = await notes.get('keys')
+    if (!keys) await notes.set('keys', (keys = newKeys()))
+    return new WebPush(storage, address, keys)
+  }
+
+  get publicKey() {
+    return this.#keys.publicKey
+  }
+
+  /** By device. Those of revoked devices are removed first. */
+  async subscriptions() {
+    const stored = await this.#subscriptions.list()
+    const devices = new Set((await this.#storage.devices.list()).map(({ id }) => id))
+    for (const { key } of stored) if (!devices.has(key)) await this.unsubscribe(key)
+    return new Map(stored.filter(({ key }) => devices.has(key)).map(({ key, value }) => [key, value]))
+  }
+
+  async subscribe(deviceId: string, { endpoint, keys }: PushSubscription) {
+    const subscription = { endpoint: checkEndpoint(endpoint), keys: checkKeys(keys) }
+    await this.#subscriptions.set(deviceId, subscription)
+    // A browser that has paired again would otherwise be told twice.
+    for (const [other, { endpoint: theirs }] of await this.subscriptions()) {
+      if (other !== deviceId && theirs === subscription.endpoint) await this.unsubscribe(other)
+    }
+  }
+
+  unsubscribe = (deviceId: string) => this.#subscriptions.delete(deviceId)
+
+  /** Resolves with the push service's status, or undefined if the device is not subscribed. */
+  async send(deviceId: string, notification: Notification) {
+    const { generateRequestDetails } = await import('web-push')
+    const subscription = (await this.subscriptions()).get(deviceId)
+    if (!subscription) return undefined
+    const { phoneUrl } = this.#address.describe()
+    const { headers, body } = generateRequestDetails(subscription, toJson(notification), {
+      vapidDetails: { ...this.#keys, subject: phoneUrl?.startsWith('https:') ? phoneUrl : NO_CONTACT },
+      TTL: KEEP_SECONDS,
+      urgency: 'high',
+    })
+    const status = await post(subscription.endpoint, headers, body)
+    if (status === 404 || status === 410) {
+      await this.#subscriptions.update(deviceId, (now) => (now?.endpoint === subscription.endpoint ? undefined : now))
+    }
+    return status
+  }
+}

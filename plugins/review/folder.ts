@@ -1,0 +1,74 @@
+import { constants } from 'node:fs'
+import { lstat, open, readlink, realpath, stat } from 'node:fs/promises'
+import { dirname, isAbsolute, relative, resolve, sep } from 'node:path'
+import type { FolderFile } from '../../schemas/review.ts'
+import { Refusal } from '../refusal.ts'
+import { MAX_FILE_BYTES } from './limits.ts'
+
+/** A path with one character for each byte, so that a name that is not UTF-8 still finds its file. */
+export type RawPath = string
+const bytesOf = (path: RawPath) => Buffer.from(path, 'latin1')
+export const readable = (path: RawPath) => bytesOf(path).toString()
+
+function isWithin(root: string, path: string) {
+  const way = relative(root, path)
+  return !isAbsolute(way) && way.split(sep)[0] !== '..'
+}
+
+/** Undefined for a binary file. */
+export async function textOf(content: Buffer): Promise<string | undefined> {
+  const { legacyHookDecode } = await import('@exodus/bytes/encoding-lite.js')
+  const text = legacyHookDecode(content)
+  return text.includes('\0') ? undefined : text.replace(/\r\n?/g, '\n')
+}
+
+/** The file may have been swapped since it was looked at, so this follows no link, waits on no pipe and has an end. */
+async function readStart(path: string | Buffer, bytes: number) {
+  const file = await open(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK)
+  const { buffer, bytesRead } = await file.read(Buffer.alloc(bytes), 0, bytes, 0).finally(() => file.close())
+  return buffer.subarray(0, bytesRead)
+}
+
+export interface DiskFile {
+  bytes: number
+  /** As git writes it. */
+  mode: string
+  /** Changes when the file does. */
+  stamp: string
+  /** Undefined if it cannot be read. */
+  read(): Promise<Buffer | undefined>
+}
+
+/** A file as git sees it: a link's content is the name of its target, and nothing lies behind a linked folder. */
+export async function onDisk(root: RawPath, path: RawPath): Promise<DiskFile | undefined> {
+  const whole = resolve(root, path)
+  const name = bytesOf(whole)
+  const found = await lstat(name).catch(() => undefined)
+  if (!found || !(found.isFile() || found.isSymbolicLink())) return undefined
+  const parent = await realpath(bytesOf(dirname(whole)), 'latin1').catch(() => undefined)
+  if (parent !== dirname(whole) || !isWithin(root, parent)) return undefined
+  return {
+    bytes: found.size,
+    mode: found.isSymbolicLink() ? '120000' : found.mode & 0o100 ? '100755' : '100644',
+    stamp: `${found.size} ${found.mtimeMs}`,
+    read: () => (found.isFile() ? readStart(name, found.size) : readlink(name, 'buffer')).catch(() => undefined),
+  }
+}
+
+export async function viewFile(cwd: string, path: string): Promise<FolderFile> {
+  const outside = () => new Refusal(403, 'outside_folder', "Only files inside the session's folder can be viewed.")
+  const missing = (): never => {
+    throw new Refusal(404, 'file_not_found', `The session's folder has no readable file ${path}.`)
+  }
+  const root = await realpath(cwd).catch(missing)
+  const asked = resolve(cwd, path)
+  if (!isWithin(cwd, asked) && !isWithin(root, asked)) throw outside()
+  const real = await realpath(asked).catch(missing)
+  if (!isWithin(root, real)) throw outside()
+  const found = await stat(real).catch(missing)
+  if (!found.isFile()) missing()
+  const file = { path, bytes: found.size }
+  if (found.size > MAX_FILE_BYTES) return { ...file, omitted: 'too_large' }
+  const text = await textOf(await readStart(real, found.size).catch(missing))
+  return text === undefined ? { ...file, omitted: 'binary' } : { ...file, text }
+}

@@ -1,0 +1,17 @@
+/** A larger file is summarised. */
+export const MAX_FILE_BYTES = 2 * 1024 * 1024
+/** What is read for one side of a comparison, or copied at the start. Files past it are summarised. */
+export const MAX_TOTAL_BYTES = 32 * 1024 * 1024
+export const MAX_LISTED_FILES = 2000
+export const MAX_UNCOMMITTED_FILES = 20_000
+export const MAX_DIFF_LINES = 20_000
+
+/** Says, for one size after another, whether a file of that size may still be read. */
+export function allowance() {
+  let left = MAX_TOTAL_BYTES
+  return (bytes: number) => {
+    const fits = bytes <= Math.min(left, MAX_FILE_BYTES)
+    if (fits) left -= bytes
+    return fits
+  }
+}

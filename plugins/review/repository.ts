@@ -1,0 +1,120 @@
+import { realpath } from 'node:fs/promises'
+import { openGit, type Git } from '../git.ts'
+import { Refusal } from '../refusal.ts'
+import type { RawPath } from './folder.ts'
+import { MAX_TOTAL_BYTES, MAX_UNCOMMITTED_FILES } from './limits.ts'
+
+/** A file in a commit. */
+export interface Blob {
+  mode: string
+  id: string
+}
+
+/** A path that differs from the newest commit. */
+export interface Uncommitted {
+  committed?: Blob
+  /** Git's view of a tracked file's mode, which allows for file systems that have none. */
+  mode?: string
+}
+
+/** Undefined for "no file" and for a submodule. */
+const blob = (mode = '', id = '') => (/^1[02]/.test(mode) ? { mode, id } : undefined)
+
+/** What git knows of one folder, by commands that only read. Paths are from that folder. */
+export class Repository {
+  readonly root: RawPath
+  readonly #git: Git
+  readonly #prefix: RawPath
+
+  constructor(git: Git, root: RawPath, prefix: RawPath) {
+    this.#git = git
+    this.root = root
+    this.#prefix = prefix
+  }
+
+  static async open(cwd: string, env: NodeJS.ProcessEnv) {
+    const git = await openGit(cwd, env)
+    const prefix = (await git(['rev-parse', '--show-prefix'])).toString('latin1').slice(0, -1)
+    return new Repository(git, await realpath(cwd, 'latin1'), prefix)
+  }
+
+  async status() {
+    const flags = ['--porcelain=v2', '--branch', '--no-ahead-behind', '--no-renames', '--untracked-files=all']
+    const uncommitted = new Map<RawPath, Uncommitted>()
+    let head: string | undefined
+    for (const record of await this.#records('status', ...flags, '-z', '--', '.')) {
+      head ??= /^# branch\.oid (\w+)$/.exec(record)?.[1]
+      const fields = record.split(' ')
+      const pathFrom = (index: number) => fields.slice(index).join(' ').slice(this.#prefix.length)
+      if (fields[0] === '1') {
+        uncommitted.set(pathFrom(8), { committed: blob(fields[3], fields[6]), mode: blob(fields[5])?.mode })
+      } else if (fields[0] === 'u') {
+        // In a conflict, the second stage is our side.
+        uncommitted.set(pathFrom(10), { committed: blob(fields[4], fields[8]) })
+      } else if (fields[0] === '?' && !uncommitted.has(pathFrom(1))) uncommitted.set(pathFrom(1), {})
+    }
+    if (uncommitted.size <= MAX_UNCOMMITTED_FILES) return { head, uncommitted }
+    const message = `More than ${MAX_UNCOMMITTED_FILES} files are not committed. Add generated files to .gitignore.`
+    throw new Refusal(413, 'too_large', message)
+  }
+
+  /** The files that differ between two commits. Undefined stands for a repository that has none yet. */
+  async between(from: string | undefined, to: string | undefined) {
+    const changed = new Map<RawPath, { before?: Blob; after?: Blob }>()
+    if (from === to) return changed
+    if (from && !(await this.sizes([from])).has(from)) {
+      throw new Refusal(409, 'start_lost', 'The commit at which this session began is no longer in the repository.')
+    }
+    const [empty = ''] = from && to ? [] : await this.#lines(['hash-object', '-t', 'tree', '--stdin'])
+    const records = await this.#records(
+      'diff-tree',
+      '-r',
+      '-z',
+      '--no-renames',
+      '--relative',
+      from ?? empty,
+      to ?? empty,
+    )
+    for (let at = 0; at + 1 < records.length; at += 2) {
+      const [oldMode, newMode, oldId, newId] = records[at]?.slice(1).split(' ') ?? []
+      changed.set(records[at + 1] ?? '', { before: blob(oldMode, oldId), after: blob(newMode, newId) })
+    }
+    return changed
+  }
+
+  async commitBefore(time: number, head: string): Promise<string | undefined> {
+    const before = `--before=${new Date(time).toISOString()}`
+    return (await this.#lines(['rev-list', '-1', '--first-parent', before, head, '--']))[0]
+  }
+
+  /** Leaves out objects that are not on this machine. */
+  async sizes(ids: string[]) {
+    // `rev-list` passes over what a partial clone lacks, where `cat-file` may give up altogether.
+    const list = ['rev-list', '--objects', '--no-walk', '--filter=tree:0', '--ignore-missing', '--missing=allow-any']
+    const present = await this.#lines([...list, '--no-object-names', '--stdin'], ids)
+    const lines = await this.#lines(['cat-file', '--batch-check=%(objectname) %(objectsize)'], present)
+    return new Map(lines.map((line) => line.split(' ')).map(([id = '', size]) => [id, Number(size)]))
+  }
+
+  /** The contents of objects whose sizes are known, and within the allowance. */
+  async read(sizes: Map<string, number>) {
+    const input = [...sizes.keys()].map((id) => `${id}\n`).join('')
+    const output = await this.#git(['cat-file', '--batch'], { input, maxBytes: 2 * MAX_TOTAL_BYTES })
+    const contents = new Map<string, Buffer>()
+    let end = -1
+    for (const [id, size] of sizes) {
+      const start = output.indexOf('\n', end + 1) + 1
+      contents.set(id, output.subarray(start, (end = start + size)))
+    }
+    return contents
+  }
+
+  async #records(...args: string[]) {
+    return (await this.#git(args)).toString('latin1').split('\0')
+  }
+
+  async #lines(args: string[], input: string[] = []) {
+    const output = await this.#git(args, { input: input.map((line) => `${line}\n`).join('') })
+    return output.toString().split('\n').filter(Boolean)
+  }
+}

@@ -1,0 +1,83 @@
+import { readFile } from 'node:fs/promises'
+import { join } from 'node:path'
+import { onDisk, readable, type RawPath } from './folder.ts'
+import { allowance, MAX_LISTED_FILES } from './limits.ts'
+import type { Blob, Repository } from './repository.ts'
+import { readStart } from './start.ts'
+
+/** One file at one time. It lies in a commit if it has an `id`, and on disk if it has `read`. */
+export interface Version {
+  mode: string
+  id?: string
+  bytes?: number
+  stamp?: string
+  read?(): Promise<Buffer | undefined>
+  content?: Buffer
+  omitted?: 'too_large' | 'unavailable'
+}
+
+export interface Pair {
+  path: string
+  before?: Version
+  after?: Version
+}
+
+async function load(repository: Repository, versions: Version[]) {
+  const ids = versions.flatMap(({ id }) => id ?? [])
+  const sizes = ids.length > 0 ? await repository.sizes(ids) : undefined
+  const wanted = new Map<string, number>()
+  const fits = allowance()
+  for (const version of versions) {
+    if (version.id) version.bytes = sizes?.get(version.id)
+    if (version.bytes === undefined) continue
+    if (!fits(version.bytes)) version.omitted = 'too_large'
+    else if (version.id) wanted.set(version.id, version.bytes)
+    else version.content = await version.read?.()
+  }
+  const blobs = wanted.size > 0 ? await repository.read(wanted) : undefined
+  for (const version of versions.filter(({ omitted }) => !omitted)) {
+    version.content ??= blobs?.get(version.id ?? '')
+    if (!version.content) version.omitted = 'unavailable'
+  }
+}
+
+const differs = ({ before, after }: Pair) =>
+  before?.mode !== after?.mode || !(before?.content && after?.content?.equals(before.content))
+
+/** Both versions of each file that differs from the start, or of those in `only`. */
+export async function changedPairs(repository: Repository, store: string, began: number, only?: string[]) {
+  const [start, { head, uncommitted }] = await Promise.all([readStart(store), repository.status()])
+  const from = start ? start.head : head && (await repository.commitBefore(began, head))
+  const committed = await repository.between(from, head)
+  const saved = new Map(start?.uncommitted)
+
+  function versionBefore(path: RawPath): Version | undefined {
+    if (!saved.has(path)) return committed.has(path) ? committed.get(path)?.before : uncommitted.get(path)?.committed
+    const file = saved.get(path) ?? undefined
+    return file && { ...file, read: async () => (file.copy ? readFile(join(store, file.copy)) : undefined) }
+  }
+
+  async function versionNow(path: RawPath): Promise<Version | undefined> {
+    // A committed file that git does not miss, yet is not on disk, is outside a sparse checkout.
+    const clean: Blob | undefined = uncommitted.has(path) ? undefined : committed.get(path)?.after
+    const file = await onDisk(repository.root, path)
+    return file ? { ...file, mode: uncommitted.get(path)?.mode ?? clean?.mode ?? file.mode } : clean
+  }
+
+  const pairs: Pair[] = []
+  let more = 0
+  for (const raw of [...new Set([...committed.keys(), ...saved.keys(), ...uncommitted.keys()])].sort()) {
+    const path = readable(raw)
+    if (only && !only.includes(path)) continue
+    const before = versionBefore(raw)
+    if (pairs.length === MAX_LISTED_FILES) more++
+    else {
+      const after = await versionNow(raw)
+      const untouched = before?.stamp && before.stamp === after?.stamp && before.mode === after.mode
+      if ((before || after) && !untouched) pairs.push({ path, before, after })
+    }
+  }
+  const side = (name: 'before' | 'after') => pairs.flatMap((pair) => pair[name] ?? [])
+  await Promise.all([load(repository, side('before')), load(repository, side('after'))])
+  return { pairs: pairs.filter(differs), more, exact: !!start }
+}
