@@ -101,4 +101,4 @@ export function describeRoutes(routes) {
 }
 
 export const toYaml = (document) =>
-  `# Written by \`node scripts/openapi.js\` from the routes and schemas/.\n${stringify(document, { lineWidth: 0 })}`
+  `# Written by \`npm run openapi\` from the routes and schemas/.\n${stringify(document, { lineWidth: 0 })}`

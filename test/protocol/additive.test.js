@@ -22,6 +22,7 @@ function rename(object, from, to) {
   object[to] = object[from]
   delete object[from]
 }
+const tail = ({ attach }) => attach.parameters.find(({ name }) => name === 'tail')
 const makeOptional = (schema, name) => (schema.required = schema.required.filter((each) => each !== name))
 const add = (schema, name, { required } = {}) => {
   schema.properties[name] = text
@@ -41,7 +42,7 @@ const BREAKING = [
   [(d) => d.TurnEnd.properties.reason.anyOf.pop(), 'TurnEnd.reason: string was removed'],
   [(d) => d.ServerFrame.anyOf.shift(), 'ServerFrame: SessionInit was removed'],
   [(d) => d.ServerFrame.anyOf.pop(), 'ServerFrame: UnknownFrame was removed'],
-  [(d) => (d.Ping.properties.type.enum = ['beat']), 'Ping.type: "ping" became "beat"'],
+  [(d) => (d.Ping.properties.type.enum = ['beat']), 'Ping: type ping became type beat'],
   [(d) => (d.Ack.properties.id = { anyOf: [text, { type: 'null' }] }), 'Ack.id: the server may now send null'],
   [(d) => (d.Notice.properties.pos.minimum = 0), 'Notice.pos: `minimum` became looser'],
   [(d) => delete d.Question.properties.header, 'Question: field header was removed or renamed'],
@@ -66,10 +67,10 @@ const BREAKING = [
   [(d) => delete d.paths['/v1/sessions/{id}'].delete, 'route DELETE /v1/sessions/{id} was removed or renamed'],
   [(d) => rename(d.paths, '/v1/devices', '/v1/phones'), 'route GET /v1/devices was removed or renamed'],
   [(d) => (d.attach.operationId = 'join'), 'attach became join'],
-  [(d) => (d.attach.parameters[1].name = 'since'), 'parameter query.after was removed or renamed'],
-  [(d) => d.attach.parameters.splice(2, 1), 'parameter query.tail was removed or renamed'],
-  [(d) => (d.attach.parameters[2].schema = text), 'query.tail: integer became string'],
-  [(d) => (d.attach.parameters[2].required = true), 'parameter query.tail is newly required'],
+  [(d) => (tail(d).name = 'end'), 'parameter query.tail was removed or renamed'],
+  [(d) => (d.attach.parameters.length = 1), 'parameter query.after was removed or renamed'],
+  [(d) => (tail(d).schema = text), 'query.tail: integer became string'],
+  [(d) => (tail(d).required = true), 'parameter query.tail is newly required'],
   [(d) => (d.deleteSession.requestBody = d.pair.requestBody), 'a body is newly required'],
   [(d) => rename(d.createSession.responses, 201, 200), 'response 201 was removed or renamed'],
   [(d) => rename(d.pair.requestBody.content, 'application/json', 'text/plain'), 'media type application/json was'],

@@ -16,7 +16,7 @@ const published = parse(text)
 const operations = Object.values(published.paths).flatMap(Object.values)
 
 t.test('openapi.yaml is current', async (t) => {
-  t.ok(text === toYaml(describeRoutes(routes)), 'if not, run `node scripts/openapi.js`')
+  t.ok(text === toYaml(describeRoutes(routes)), 'if not, run `npm run openapi`')
 })
 
 t.test('openapi.yaml is valid', async (t) => {

@@ -1,0 +1,2438 @@
+# Written by `npm run openapi` from the routes and schemas/.
+openapi: 3.1.0
+info:
+  title: Holdfast
+  version: 0.1.0
+  description: |-
+    The server runs a coding agent and owns the transcript. A client attaches, gets the transcript back, and carries on.
+
+    The protocol only grows. Ignore unknown types and fields, and have a fallback for unknown values.
+
+    A socket's `101` response is what the server sends on it, and `x-client-frames` is what the client may send. The rules for both are in `docs/protocol.md`.
+  license:
+    name: MIT
+    identifier: MIT
+servers:
+  - url: .
+security:
+  - bearer: []
+  - header: []
+paths:
+  /v1/pair:
+    post:
+      tags:
+        - Access
+      operationId: pair
+      summary: Redeem a pairing code for a token
+      security: []
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/PairRequest"
+      responses:
+        "201":
+          description: Created
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Paired"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/pairing-codes:
+    post:
+      tags:
+        - Access
+      operationId: createPairingCode
+      summary: Make a code with which another device can pair
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/NewPairingCode"
+      responses:
+        "201":
+          description: Created
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/PairingCode"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/devices:
+    get:
+      tags:
+        - Access
+      operationId: listDevices
+      summary: List the paired devices
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/DeviceList"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/devices/{id}:
+    delete:
+      tags:
+        - Access
+      operationId: revokeDevice
+      summary: Revoke a device and close its sockets. The id `current` means the one that asks
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+      responses:
+        "204":
+          description: Done
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/sessions:
+    post:
+      tags:
+        - Sessions
+      operationId: createSession
+      summary: Make a session. Its agent starts with the first message
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/NewSession"
+      responses:
+        "201":
+          description: Created
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Session"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+    get:
+      tags:
+        - Sessions
+      operationId: listSessions
+      summary: List sessions
+      parameters:
+        - name: limit
+          in: query
+          required: false
+          description: Sessions per page; 100 by default
+          schema:
+            minimum: 1
+            maximum: 1000
+            type: integer
+        - name: cursor
+          in: query
+          required: false
+          description: The `next` of a page
+          schema:
+            pattern: ^[01]-\d{1,15}-\d{1,15}$
+            type: string
+        - name: archived
+          in: query
+          required: false
+          description: List the archived sessions instead
+          schema:
+            type: boolean
+        - name: status
+          in: query
+          required: false
+          schema:
+            type: string
+            enum:
+              - idle
+              - starting
+              - working
+              - waiting
+              - stopping
+        - name: folder
+          in: query
+          required: false
+          description: Only those with this `cwd` or `repository`
+          schema:
+            maxLength: 4096
+            type: string
+        - name: updatedBefore
+          in: query
+          required: false
+          description: Only those whose `updatedAt` is earlier
+          schema:
+            minimum: 0
+            maximum: 9007199254740991
+            type: integer
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/SessionList"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/disk:
+    get:
+      tags:
+        - Sessions
+      operationId: getDiskUse
+      summary: What each session takes on disk
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/DiskUse"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/sessions/{id}:
+    get:
+      tags:
+        - Sessions
+      operationId: getSession
+      summary: Get a session
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Session"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+    delete:
+      tags:
+        - Sessions
+      operationId: deleteSession
+      summary: End its agent, and delete its transcript and blobs
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+      responses:
+        "204":
+          description: Done
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/sessions/{id}/controls:
+    get:
+      tags:
+        - Sessions
+      operationId: getControls
+      summary: What the session's agent supports, as far as it has said
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+      responses:
+        "200":
+          description: What an agent supports
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Controls"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/sessions/{id}/commands:
+    post:
+      tags:
+        - Sessions
+      operationId: sendCommand
+      summary: Send a command, as the socket does
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/Command"
+      responses:
+        "200":
+          description: The command is stored and will take effect. A repeat gets the same ack
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Ack"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/sessions/{id}/socket:
+    get:
+      tags:
+        - Sessions
+      operationId: attach
+      summary: "Attach to a session: its replay, then all that happens"
+      description: Each frame from the client is a `Command`.
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+        - name: after
+          in: query
+          required: false
+          description: "`POS-TS` of the newest event of the client's unbroken run"
+          schema:
+            pattern: ^\d{1,15}-\d{1,15}$
+            type: string
+        - name: compress
+          in: query
+          required: false
+          description: Accept permessage-deflate, if it is offered. Only replays are compressed
+          schema:
+            type: boolean
+        - name: tail
+          in: query
+          required: false
+          description: Replay about so many bytes of the newest events
+          schema:
+            minimum: 0
+            maximum: 9007199254740991
+            type: integer
+      x-client-frames:
+        $ref: "#/components/schemas/Command"
+      responses:
+        "101":
+          description: A WebSocket. Each frame from the server
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ServerFrame"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/socket:
+    get:
+      tags:
+        - Sessions
+      operationId: watchSessions
+      summary: Follow changes to the list. Open it first, then fetch the list
+      responses:
+        "101":
+          description: A WebSocket. Each frame from the server
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ListFrame"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/sessions/{id}/transcript:
+    get:
+      tags:
+        - Transcript
+      operationId: getTranscript
+      summary: The whole log, or the page next to a position
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+        - name: compress
+          in: query
+          required: false
+          description: Use gzip, if it is accepted. Every route takes this
+          schema:
+            type: boolean
+        - name: before
+          in: query
+          required: false
+          description: The page that ends just before this `pos`
+          schema:
+            minimum: 0
+            maximum: 9007199254740991
+            type: integer
+        - name: after
+          in: query
+          required: false
+          description: The page that starts just after this `pos`
+          schema:
+            minimum: 0
+            maximum: 9007199254740991
+            type: integer
+        - name: bytes
+          in: query
+          required: false
+          description: About how large the page is; 256 KB by default. Alone, it asks for the newest page
+          schema:
+            minimum: 1
+            maximum: 8388608
+            type: integer
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Transcript"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/sessions/{id}/blobs:
+    post:
+      tags:
+        - Transcript
+      operationId: uploadBlob
+      summary: Store a file, to attach to a message. Send its bytes with their Content-Type
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+      requestBody:
+        required: true
+        content:
+          "*/*":
+            schema:
+              type: string
+              format: binary
+      responses:
+        "201":
+          description: Created
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/BlobInfo"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/sessions/{id}/blobs/{blob}:
+    get:
+      tags:
+        - Transcript
+      operationId: getBlob
+      summary: Get an attachment, or the whole of a shortened event
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+        - name: blob
+          in: path
+          required: true
+          schema:
+            type: string
+      responses:
+        "200":
+          description: OK
+          content:
+            "*/*":
+              schema:
+                type: string
+                format: binary
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /healthz:
+    get:
+      tags:
+        - Machine
+      operationId: getHealth
+      summary: Whether the server is up
+      security: []
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Health"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/server:
+    get:
+      tags:
+        - Machine
+      operationId: getServer
+      summary: The machine's name, and its agents
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ServerInfo"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/folders:
+    get:
+      tags:
+        - Machine
+      operationId: getFolder
+      summary: Browse for a folder to work in
+      parameters:
+        - name: path
+          in: query
+          required: false
+          description: An absolute path; the home folder by default
+          schema:
+            maxLength: 4096
+            type: string
+        - name: agent
+          in: query
+          required: false
+          description: Counts this agent's own trust in `trusted`
+          schema:
+            maxLength: 200
+            type: string
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Folder"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/recent-folders:
+    get:
+      tags:
+        - Machine
+      operationId: listRecentFolders
+      summary: The folders of the newest sessions
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/RecentFolders"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/addresses:
+    get:
+      tags:
+        - Machine
+      operationId: getAddresses
+      summary: How this server can be reached
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Addresses"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/public-url:
+    put:
+      tags:
+        - Machine
+      operationId: setPublicUrl
+      summary: Check that an address leads to this server, then use and save it
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/PublicUrl"
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Addresses"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/sessions/{id}/worktree:
+    get:
+      tags:
+        - Sessions
+      operationId: getWorktree
+      summary: Whether the session's worktree holds work that is nowhere else
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+      responses:
+        "200":
+          description: Deleting its session removes it only if it has nothing uncommitted or unmerged
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Worktree"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+x-approval-inputs:
+  - $ref: "#/components/schemas/QuestionInput"
+components:
+  securitySchemes:
+    bearer:
+      type: http
+      scheme: bearer
+      description: A token from pairing or `holdfast token create NAME`
+    header:
+      type: apiKey
+      in: header
+      name: x-holdfast-token
+      description: The same token, for when a proxy takes `Authorization`. A browser's socket offers the subprotocols `holdfast` and `holdfast.token.TOKEN` instead
+  schemas:
+    Ack:
+      title: Ack
+      description: The command is stored and will take effect. A repeat gets the same ack
+      type: object
+      required:
+        - type
+        - id
+      properties:
+        type:
+          type: string
+          enum:
+            - ack
+        id:
+          type: string
+        eventPos:
+          description: The event that the command logged
+          type: integer
+    Addresses:
+      title: Addresses
+      type: object
+      required:
+        - port
+        - lanOpen
+        - lanUrls
+      properties:
+        port:
+          type: integer
+        publicUrl:
+          type: string
+        phoneUrl:
+          description: An address that another device can reach, if there is one
+          type: string
+        lanOpen:
+          description: The server listens on more than loopback
+          type: boolean
+        lanUrls:
+          description: What its addresses on the local network are, or would be
+          type: array
+          items:
+            type: string
+    AgentInfo:
+      title: AgentInfo
+      type: object
+      required:
+        - name
+        - label
+        - description
+        - controls
+      properties:
+        name:
+          type: string
+        label:
+          type: string
+        description:
+          type: string
+        controls:
+          $ref: "#/components/schemas/Controls"
+        imports:
+          description: Sessions that it has had outside Holdfast can be listed and imported
+          type: boolean
+    Answer:
+      title: Answer
+      description: Answer an approval. The first valid answer wins
+      type: object
+      required:
+        - type
+        - id
+        - approvalId
+        - optionId
+      properties:
+        type:
+          type: string
+          enum:
+            - answer
+        id:
+          minLength: 1
+          maxLength: 128
+          description: Made by the client. In one session, a command with this id takes effect once
+          type: string
+        approvalId:
+          type: string
+        optionId:
+          type: string
+        answers:
+          description: "For a question: the reply to each question, by the question's text"
+          type: object
+          additionalProperties:
+            anyOf:
+              - type: string
+              - type: array
+                items:
+                  type: string
+        message:
+          description: Why it is denied, for the agent
+          type: string
+    ApprovalOption:
+      title: ApprovalOption
+      type: object
+      required:
+        - id
+        - label
+        - effect
+      properties:
+        id:
+          type: string
+        label:
+          type: string
+        effect:
+          anyOf:
+            - type: string
+              enum:
+                - allow_once
+                - allow_always
+                - deny
+            - type: string
+    ApprovalRequest:
+      title: ApprovalRequest
+      description: The agent waits for an `answer`
+      type: object
+      required:
+        - type
+        - pos
+        - ts
+        - id
+        - kind
+        - name
+        - input
+        - options
+      properties:
+        type:
+          type: string
+          enum:
+            - approval_request
+        pos:
+          minimum: 1
+          description: "The place in the log: 1, 2, 3, … with no holes"
+          type: integer
+        ts:
+          description: When it was committed, in milliseconds since 1970
+          type: integer
+        id:
+          type: string
+        kind:
+          anyOf:
+            - type: string
+              enum:
+                - tool
+                - question
+                - plan
+            - type: string
+        name:
+          type: string
+        input:
+          description: "For a `question`, `{questions: Question[]}`; for a `plan`, `{plan}` in Markdown"
+        callId:
+          description: The `tool_call` that it is about
+          type: string
+        options:
+          type: array
+          items:
+            $ref: "#/components/schemas/ApprovalOption"
+        stamp:
+          $ref: "#/components/schemas/Stamp"
+        at:
+          description: When an imported event first happened, in milliseconds since 1970
+          type: integer
+        parent:
+          description: "On a subagent's output: the id of the call that started it"
+          type: string
+        full:
+          $ref: "#/components/schemas/FullEvent"
+    ApprovalResolved:
+      title: ApprovalResolved
+      description: An approval ended
+      type: object
+      required:
+        - type
+        - pos
+        - ts
+        - id
+        - outcome
+      properties:
+        type:
+          type: string
+          enum:
+            - approval_resolved
+        pos:
+          minimum: 1
+          description: "The place in the log: 1, 2, 3, … with no holes"
+          type: integer
+        ts:
+          description: When it was committed, in milliseconds since 1970
+          type: integer
+        id:
+          type: string
+        outcome:
+          anyOf:
+            - type: string
+              enum:
+                - allowed
+                - denied
+                - cancelled
+            - type: string
+        by:
+          description: The name of the device that answered
+          type: string
+        at:
+          description: When an imported event first happened, in milliseconds since 1970
+          type: integer
+        parent:
+          description: "On a subagent's output: the id of the call that started it"
+          type: string
+        full:
+          $ref: "#/components/schemas/FullEvent"
+    AssistantText:
+      title: AssistantText
+      description: A finished block of reply; replaces the draft with its id
+      type: object
+      required:
+        - type
+        - pos
+        - ts
+        - id
+        - text
+      properties:
+        type:
+          type: string
+          enum:
+            - assistant_text
+        pos:
+          minimum: 1
+          description: "The place in the log: 1, 2, 3, … with no holes"
+          type: integer
+        ts:
+          description: When it was committed, in milliseconds since 1970
+          type: integer
+        id:
+          type: string
+        text:
+          type: string
+        partial:
+          description: It was cut short
+          type: boolean
+        at:
+          description: When an imported event first happened, in milliseconds since 1970
+          type: integer
+        parent:
+          description: "On a subagent's output: the id of the call that started it"
+          type: string
+        full:
+          $ref: "#/components/schemas/FullEvent"
+    Attachment:
+      title: Attachment
+      type: object
+      required:
+        - blob
+        - mime
+        - bytes
+      properties:
+        blob:
+          type: string
+        name:
+          type: string
+        mime:
+          type: string
+        bytes:
+          type: integer
+    AttachmentRef:
+      title: AttachmentRef
+      description: A blob that was uploaded to this session
+      type: object
+      required:
+        - blob
+      properties:
+        blob:
+          minLength: 1
+          maxLength: 200
+          type: string
+        name:
+          maxLength: 255
+          type: string
+    BlobInfo:
+      title: BlobInfo
+      type: object
+      required:
+        - blob
+        - mime
+        - bytes
+      properties:
+        blob:
+          type: string
+        mime:
+          type: string
+        bytes:
+          type: integer
+    Cancel:
+      title: Cancel
+      description: Take a message off the queue
+      type: object
+      required:
+        - type
+        - id
+        - messageId
+      properties:
+        type:
+          type: string
+          enum:
+            - cancel
+        id:
+          minLength: 1
+          maxLength: 128
+          description: Made by the client. In one session, a command with this id takes effect once
+          type: string
+        messageId:
+          minLength: 1
+          maxLength: 128
+          description: Made by the client. In one session, a command with this id takes effect once
+          type: string
+    Choice:
+      title: Choice
+      type: object
+      required:
+        - id
+        - label
+      properties:
+        id:
+          type: string
+        label:
+          type: string
+        description:
+          type: string
+    Command:
+      title: Command
+      oneOf:
+        - $ref: "#/components/schemas/Send"
+        - $ref: "#/components/schemas/Cancel"
+        - $ref: "#/components/schemas/Answer"
+        - $ref: "#/components/schemas/Interrupt"
+        - $ref: "#/components/schemas/ResumeQueue"
+        - $ref: "#/components/schemas/Configure"
+    Configure:
+      title: Configure
+      description: Change settings of the session
+      type: object
+      required:
+        - type
+        - id
+      properties:
+        type:
+          type: string
+          enum:
+            - configure
+        id:
+          minLength: 1
+          maxLength: 128
+          description: Made by the client. In one session, a command with this id takes effect once
+          type: string
+        mode:
+          minLength: 1
+          maxLength: 200
+          type: string
+        model:
+          minLength: 1
+          maxLength: 200
+          type: string
+        title:
+          minLength: 1
+          maxLength: 200
+          type: string
+        archived:
+          type: boolean
+    Controls:
+      title: Controls
+      description: What an agent supports
+      type: object
+      required:
+        - steer
+        - modes
+        - models
+        - commands
+      properties:
+        steer:
+          description: A message can join a running turn
+          type: boolean
+        modes:
+          description: What `configure` accepts as `mode`. The first is the default
+          type: array
+          items:
+            $ref: "#/components/schemas/Choice"
+        models:
+          description: What to offer as `model`. The first is the default
+          type: array
+          items:
+            $ref: "#/components/schemas/Choice"
+        commands:
+          type: array
+          items:
+            $ref: "#/components/schemas/SlashCommand"
+    Device:
+      title: Device
+      type: object
+      required:
+        - id
+        - name
+        - createdAt
+      properties:
+        id:
+          type: string
+        name:
+          type: string
+        createdAt:
+          description: When it got its token, in milliseconds since 1970
+          type: integer
+        origin:
+          description: The origin of another server's app, from which it may call
+          type: string
+    DeviceAdded:
+      title: DeviceAdded
+      description: A new token was issued
+      type: object
+      required:
+        - type
+        - device
+      properties:
+        type:
+          type: string
+          enum:
+            - device_added
+        device:
+          $ref: "#/components/schemas/Device"
+    DeviceList:
+      title: DeviceList
+      type: object
+      required:
+        - devices
+        - current
+      properties:
+        devices:
+          type: array
+          items:
+            $ref: "#/components/schemas/Device"
+        current:
+          description: The id of the device that asks
+          type: string
+    DiskUse:
+      title: DiskUse
+      type: object
+      required:
+        - sessions
+      properties:
+        sessions:
+          description: Each session's transcript and blobs. Its worktree is not counted
+          type: array
+          items:
+            $ref: "#/components/schemas/SessionSize"
+    DraftDropped:
+      title: DraftDropped
+      description: The agent took a draft back
+      type: object
+      required:
+        - type
+        - id
+      properties:
+        type:
+          type: string
+          enum:
+            - draft_dropped
+        id:
+          type: string
+    ErrorFrame:
+      title: ErrorFrame
+      description: The command took no effect, and is not remembered
+      type: object
+      required:
+        - type
+        - code
+        - message
+      properties:
+        type:
+          type: string
+          enum:
+            - error
+        id:
+          description: The command's id, if it had one
+          type: string
+        code:
+          type: string
+        message:
+          type: string
+        retry:
+          description: The same command may work later
+          type: boolean
+    Folder:
+      title: Folder
+      type: object
+      required:
+        - path
+        - folders
+      properties:
+        path:
+          type: string
+        parent:
+          description: Left out at the root
+          type: string
+        folders:
+          description: "The folders in it, by name: the first 2,000, hidden ones last"
+          type: array
+          items:
+            type: object
+            required:
+              - name
+              - path
+            properties:
+              name:
+                type: string
+              path:
+                type: string
+        git:
+          description: It is in a git repository, so a session can have a worktree
+          type: boolean
+        trusted:
+          description: Whether its own hooks and settings may be loaded. Left out if nobody has said
+          type: boolean
+    FullEvent:
+      title: FullEvent
+      description: "On a shortened event: the blob that holds the whole event's JSON"
+      type: object
+      required:
+        - blob
+        - bytes
+      properties:
+        blob:
+          type: string
+        bytes:
+          type: integer
+    Health:
+      title: Health
+      type: object
+      required:
+        - ok
+      properties:
+        ok:
+          type: boolean
+    HttpError:
+      title: HttpError
+      type: object
+      required:
+        - statusCode
+        - code
+        - error
+        - message
+      properties:
+        statusCode:
+          type: integer
+        code:
+          description: Stable; for programs
+          type: string
+        error:
+          type: string
+        message:
+          description: The cause and what to do; for people
+          type: string
+        retry:
+          description: The same request may work later
+          type: boolean
+    Interrupt:
+      title: Interrupt
+      description: Stop the turn, and hold the queue
+      type: object
+      required:
+        - type
+        - id
+      properties:
+        type:
+          type: string
+          enum:
+            - interrupt
+        id:
+          minLength: 1
+          maxLength: 128
+          description: Made by the client. In one session, a command with this id takes effect once
+          type: string
+        seen:
+          minimum: 0
+          description: Spares a turn that began after this `pos`
+          type: integer
+    ListFrame:
+      title: ListFrame
+      description: What the session list's socket sends
+      anyOf:
+        - $ref: "#/components/schemas/SessionState"
+        - $ref: "#/components/schemas/SessionDeleted"
+        - $ref: "#/components/schemas/Ping"
+        - $ref: "#/components/schemas/DeviceAdded"
+        - $ref: "#/components/schemas/UnknownFrame"
+    LoggedEvent:
+      title: LoggedEvent
+      anyOf:
+        - $ref: "#/components/schemas/SessionInit"
+        - $ref: "#/components/schemas/MessageQueued"
+        - $ref: "#/components/schemas/UserMessage"
+        - $ref: "#/components/schemas/MessageCancelled"
+        - $ref: "#/components/schemas/TurnStart"
+        - $ref: "#/components/schemas/AssistantText"
+        - $ref: "#/components/schemas/Thinking"
+        - $ref: "#/components/schemas/Retracted"
+        - $ref: "#/components/schemas/ToolCall"
+        - $ref: "#/components/schemas/ToolResult"
+        - $ref: "#/components/schemas/ApprovalRequest"
+        - $ref: "#/components/schemas/ApprovalResolved"
+        - $ref: "#/components/schemas/TurnEnd"
+        - $ref: "#/components/schemas/Notice"
+        - $ref: "#/components/schemas/UnknownFrame"
+    MessageCancelled:
+      title: MessageCancelled
+      description: A message was taken off the queue
+      type: object
+      required:
+        - type
+        - pos
+        - ts
+        - id
+      properties:
+        type:
+          type: string
+          enum:
+            - message_cancelled
+        pos:
+          minimum: 1
+          description: "The place in the log: 1, 2, 3, … with no holes"
+          type: integer
+        ts:
+          description: When it was committed, in milliseconds since 1970
+          type: integer
+        id:
+          type: string
+        at:
+          description: When an imported event first happened, in milliseconds since 1970
+          type: integer
+        parent:
+          description: "On a subagent's output: the id of the call that started it"
+          type: string
+        full:
+          $ref: "#/components/schemas/FullEvent"
+    MessageQueued:
+      title: MessageQueued
+      description: Accepted during a turn; the agent has not read it
+      type: object
+      required:
+        - type
+        - pos
+        - ts
+        - id
+        - text
+        - delivery
+      properties:
+        type:
+          type: string
+          enum:
+            - message_queued
+        pos:
+          minimum: 1
+          description: "The place in the log: 1, 2, 3, … with no holes"
+          type: integer
+        ts:
+          description: When it was committed, in milliseconds since 1970
+          type: integer
+        id:
+          type: string
+        text:
+          type: string
+        attachments:
+          type: array
+          items:
+            $ref: "#/components/schemas/Attachment"
+        delivery:
+          description: During a turn, `queue` waits for its end and `steer` joins it
+          anyOf:
+            - type: string
+              enum:
+                - queue
+                - steer
+            - type: string
+        at:
+          description: When an imported event first happened, in milliseconds since 1970
+          type: integer
+        parent:
+          description: "On a subagent's output: the id of the call that started it"
+          type: string
+        full:
+          $ref: "#/components/schemas/FullEvent"
+    NewPairingCode:
+      title: NewPairingCode
+      type: object
+      properties:
+        origin:
+          maxLength: 2048
+          description: "For the app of another server: that app's address"
+          type: string
+    NewSession:
+      title: NewSession
+      type: object
+      required:
+        - agent
+        - cwd
+      properties:
+        agent:
+          maxLength: 200
+          type: string
+        cwd:
+          maxLength: 4096
+          description: An absolute path on the server's machine
+          type: string
+        mode:
+          maxLength: 200
+          type: string
+        model:
+          maxLength: 200
+          type: string
+        worktree:
+          description: Work in a new git worktree and branch, made from the commit that `cwd` is at
+          type: boolean
+        trust:
+          description: Whether agents may load this folder's own hooks and settings. Remembered for the folder
+          type: boolean
+    Notice:
+      title: Notice
+      description: "Something to tell the user: an error, a limit, a change of mode"
+      type: object
+      required:
+        - type
+        - pos
+        - ts
+        - level
+        - code
+        - text
+      properties:
+        type:
+          type: string
+          enum:
+            - notice
+        pos:
+          minimum: 1
+          description: "The place in the log: 1, 2, 3, … with no holes"
+          type: integer
+        ts:
+          description: When it was committed, in milliseconds since 1970
+          type: integer
+        level:
+          anyOf:
+            - type: string
+              enum:
+                - info
+                - warning
+                - error
+            - type: string
+        code:
+          type: string
+        text:
+          type: string
+        at:
+          description: When an imported event first happened, in milliseconds since 1970
+          type: integer
+        parent:
+          description: "On a subagent's output: the id of the call that started it"
+          type: string
+        full:
+          $ref: "#/components/schemas/FullEvent"
+    Paired:
+      title: Paired
+      type: object
+      required:
+        - token
+        - device
+      properties:
+        token:
+          type: string
+        device:
+          $ref: "#/components/schemas/Device"
+    PairingCode:
+      title: PairingCode
+      type: object
+      required:
+        - code
+        - link
+        - expiresAt
+      properties:
+        code:
+          description: To type. Case, spaces and dashes do not matter
+          type: string
+        link:
+          description: Opens the app, with `#pair=CODE`
+          type: string
+        phoneLink:
+          description: The link again, only if another device can reach it
+          type: string
+        expiresAt:
+          description: When it stops working, in milliseconds since 1970
+          type: integer
+    PairRequest:
+      title: PairRequest
+      type: object
+      required:
+        - code
+        - name
+      properties:
+        code:
+          maxLength: 64
+          type: string
+        name:
+          minLength: 1
+          maxLength: 64
+          type: string
+    Ping:
+      title: Ping
+      description: Sent at least every 25 s
+      type: object
+      required:
+        - type
+      properties:
+        type:
+          type: string
+          enum:
+            - ping
+    Problem:
+      title: Problem
+      description: Why nothing can be stored just now. It goes when writes work again
+      type: object
+      required:
+        - code
+        - message
+      properties:
+        code:
+          type: string
+        message:
+          type: string
+    PublicUrl:
+      title: PublicUrl
+      type: object
+      required:
+        - url
+      properties:
+        url:
+          maxLength: 2048
+          type: string
+    Question:
+      title: Question
+      description: Answered with the label of an option or with free text; a list if `multiSelect`
+      type: object
+      required:
+        - question
+        - options
+      properties:
+        question:
+          type: string
+        header:
+          description: A short name for it
+          type: string
+        options:
+          type: array
+          items:
+            type: object
+            required:
+              - label
+            properties:
+              label:
+                type: string
+              description:
+                type: string
+        multiSelect:
+          type: boolean
+    QuestionInput:
+      title: QuestionInput
+      type: object
+      required:
+        - questions
+      properties:
+        questions:
+          type: array
+          items:
+            $ref: "#/components/schemas/Question"
+    RecentFolder:
+      title: RecentFolder
+      description: A folder, with what was last chosen for it
+      type: object
+      required:
+        - path
+        - agent
+      properties:
+        path:
+          type: string
+        agent:
+          type: string
+        mode:
+          type: string
+        model:
+          type: string
+    RecentFolders:
+      title: RecentFolders
+      type: object
+      required:
+        - folders
+      properties:
+        folders:
+          type: array
+          items:
+            $ref: "#/components/schemas/RecentFolder"
+    ReplayedEvent:
+      title: ReplayedEvent
+      anyOf:
+        - $ref: "#/components/schemas/SessionInit"
+        - $ref: "#/components/schemas/MessageQueued"
+        - $ref: "#/components/schemas/UserMessage"
+        - $ref: "#/components/schemas/MessageCancelled"
+        - $ref: "#/components/schemas/TurnStart"
+        - $ref: "#/components/schemas/AssistantText"
+        - $ref: "#/components/schemas/Thinking"
+        - $ref: "#/components/schemas/Retracted"
+        - $ref: "#/components/schemas/ToolCall"
+        - $ref: "#/components/schemas/ToolResult"
+        - $ref: "#/components/schemas/ApprovalRequest"
+        - $ref: "#/components/schemas/ApprovalResolved"
+        - $ref: "#/components/schemas/TurnEnd"
+        - $ref: "#/components/schemas/Notice"
+        - $ref: "#/components/schemas/TextDelta"
+        - $ref: "#/components/schemas/UnknownFrame"
+    ResumeQueue:
+      title: ResumeQueue
+      description: Let held messages run
+      type: object
+      required:
+        - type
+        - id
+      properties:
+        type:
+          type: string
+          enum:
+            - resume_queue
+        id:
+          minLength: 1
+          maxLength: 128
+          description: Made by the client. In one session, a command with this id takes effect once
+          type: string
+    Retracted:
+      title: Retracted
+      description: The agent withdrew finished blocks
+      type: object
+      required:
+        - type
+        - pos
+        - ts
+        - ids
+      properties:
+        type:
+          type: string
+          enum:
+            - retracted
+        pos:
+          minimum: 1
+          description: "The place in the log: 1, 2, 3, … with no holes"
+          type: integer
+        ts:
+          description: When it was committed, in milliseconds since 1970
+          type: integer
+        ids:
+          type: array
+          items:
+            type: string
+        at:
+          description: When an imported event first happened, in milliseconds since 1970
+          type: integer
+        parent:
+          description: "On a subagent's output: the id of the call that started it"
+          type: string
+        full:
+          $ref: "#/components/schemas/FullEvent"
+    Send:
+      title: Send
+      description: Send a message. The command's id becomes the message's
+      type: object
+      required:
+        - type
+        - id
+        - text
+      properties:
+        type:
+          type: string
+          enum:
+            - send
+        id:
+          minLength: 1
+          maxLength: 128
+          description: Made by the client. In one session, a command with this id takes effect once
+          type: string
+        text:
+          type: string
+        delivery:
+          description: During a turn, `queue` waits for its end and `steer` joins it
+          type: string
+          enum:
+            - queue
+            - steer
+        attachments:
+          maxItems: 20
+          type: array
+          items:
+            $ref: "#/components/schemas/AttachmentRef"
+    ServerFrame:
+      title: ServerFrame
+      description: What a session's socket sends
+      anyOf:
+        - $ref: "#/components/schemas/SessionInit"
+        - $ref: "#/components/schemas/MessageQueued"
+        - $ref: "#/components/schemas/UserMessage"
+        - $ref: "#/components/schemas/MessageCancelled"
+        - $ref: "#/components/schemas/TurnStart"
+        - $ref: "#/components/schemas/AssistantText"
+        - $ref: "#/components/schemas/Thinking"
+        - $ref: "#/components/schemas/Retracted"
+        - $ref: "#/components/schemas/ToolCall"
+        - $ref: "#/components/schemas/ToolResult"
+        - $ref: "#/components/schemas/ApprovalRequest"
+        - $ref: "#/components/schemas/ApprovalResolved"
+        - $ref: "#/components/schemas/TurnEnd"
+        - $ref: "#/components/schemas/Notice"
+        - $ref: "#/components/schemas/StructuredReplay"
+        - $ref: "#/components/schemas/TextDelta"
+        - $ref: "#/components/schemas/DraftDropped"
+        - $ref: "#/components/schemas/SessionState"
+        - $ref: "#/components/schemas/Ack"
+        - $ref: "#/components/schemas/ErrorFrame"
+        - $ref: "#/components/schemas/Ping"
+        - $ref: "#/components/schemas/DeviceAdded"
+        - $ref: "#/components/schemas/UnknownFrame"
+    ServerInfo:
+      title: ServerInfo
+      type: object
+      required:
+        - machine
+        - version
+        - agents
+      properties:
+        machine:
+          type: string
+        version:
+          type: string
+        publicUrl:
+          type: string
+        agents:
+          type: array
+          items:
+            $ref: "#/components/schemas/AgentInfo"
+    Session:
+      title: Session
+      type: object
+      required:
+        - id
+        - machine
+        - agent
+        - cwd
+        - title
+        - running
+        - status
+        - queueHeld
+        - head
+        - createdAt
+        - updatedAt
+        - preview
+        - archived
+      properties:
+        id:
+          type: string
+        machine:
+          description: The machine that has its folder
+          type: string
+        agent:
+          type: string
+        cwd:
+          type: string
+        title:
+          description: The start of the first message, until it is renamed
+          type: string
+        running:
+          description: True from the moment a message is taken until the agent is idle
+          type: boolean
+        status:
+          anyOf:
+            - type: string
+              enum:
+                - idle
+                - starting
+                - working
+                - waiting
+                - stopping
+            - type: string
+        queueHeld:
+          description: Queued messages wait for `resume_queue`
+          type: boolean
+        head:
+          description: The newest `pos`
+          type: integer
+        createdAt:
+          description: When it was created, in milliseconds since 1970
+          type: integer
+        updatedAt:
+          description: When it last had a message, a reply, an approval or the end of a turn, in milliseconds since 1970
+          type: integer
+        preview:
+          description: One line of the newest message, reply, approval or error
+          type: string
+        archived:
+          type: boolean
+        mode:
+          description: The permission mode, if one was chosen
+          type: string
+        model:
+          description: The model, if one was chosen
+          type: string
+        usage:
+          $ref: "#/components/schemas/Usage"
+        background:
+          description: How many background tasks run, if any do
+          type: integer
+        agentSessionId:
+          description: The agent's own id for the conversation
+          type: string
+        openInTerminal:
+          description: Another program has it open. It is followed, and takes no message
+          type: boolean
+        importing:
+          description: "While its history is read: how much is done, in percent"
+          type: integer
+        branch:
+          description: The branch of its own worktree
+          type: string
+        repository:
+          description: The folder that its worktree was made from
+          type: string
+        problem:
+          $ref: "#/components/schemas/Problem"
+    SessionDeleted:
+      title: SessionDeleted
+      description: A session is gone
+      type: object
+      required:
+        - type
+        - id
+      properties:
+        type:
+          type: string
+          enum:
+            - session_deleted
+        id:
+          type: string
+    SessionInit:
+      title: SessionInit
+      description: "The anchor: always `pos` 1, and always replayed"
+      type: object
+      required:
+        - type
+        - pos
+        - ts
+        - agent
+        - cwd
+      properties:
+        type:
+          type: string
+          enum:
+            - session_init
+        pos:
+          minimum: 1
+          description: "The place in the log: 1, 2, 3, … with no holes"
+          type: integer
+        ts:
+          description: When it was committed, in milliseconds since 1970
+          type: integer
+        agent:
+          type: string
+        cwd:
+          type: string
+        at:
+          description: When an imported event first happened, in milliseconds since 1970
+          type: integer
+        parent:
+          description: "On a subagent's output: the id of the call that started it"
+          type: string
+        full:
+          $ref: "#/components/schemas/FullEvent"
+    SessionList:
+      title: SessionList
+      type: object
+      required:
+        - sessions
+      properties:
+        sessions:
+          description: Those that wait for an answer first, then the newest first
+          type: array
+          items:
+            $ref: "#/components/schemas/Session"
+        next:
+          description: The cursor of the next page, if there is one
+          type: string
+    SessionSize:
+      title: SessionSize
+      type: object
+      required:
+        - id
+        - bytes
+      properties:
+        id:
+          type: string
+        bytes:
+          type: integer
+    SessionState:
+      title: SessionState
+      description: The whole session, when more than its `head` changes
+      type: object
+      required:
+        - type
+        - session
+      properties:
+        type:
+          type: string
+          enum:
+            - session_state
+        session:
+          $ref: "#/components/schemas/Session"
+    SlashCommand:
+      title: SlashCommand
+      type: object
+      required:
+        - name
+        - description
+      properties:
+        name:
+          description: Without the slash
+          type: string
+        description:
+          type: string
+        hint:
+          description: What may follow it
+          type: string
+    Stamp:
+      title: Stamp
+      description: How an approval ended. Every resolved request that is read back has one
+      type: object
+      required:
+        - outcome
+        - ts
+      properties:
+        outcome:
+          anyOf:
+            - type: string
+              enum:
+                - allowed
+                - denied
+                - cancelled
+            - type: string
+        by:
+          description: The name of the device that answered
+          type: string
+        ts:
+          description: When it was resolved, in milliseconds since 1970
+          type: integer
+    StructuredReplay:
+      title: StructuredReplay
+      description: One envelope of the history that an attach restores
+      type: object
+      required:
+        - type
+        - seq
+        - last
+        - truncated
+        - running
+        - oldest
+        - resumed
+        - events
+      properties:
+        type:
+          type: string
+          enum:
+            - structured_replay
+        seq:
+          minimum: 0
+          description: Counts the envelopes of this replay from 0
+          type: integer
+        last:
+          type: boolean
+        truncated:
+          description: Events before `oldest` were left out
+          type: boolean
+        running:
+          description: As it was on attach
+          type: boolean
+        oldest:
+          description: Where the unbroken run starts. Events before it are pins
+          type: integer
+        resumed:
+          description: "Holds only what follows `after`: keep your own `oldest` and `truncated`"
+          type: boolean
+        events:
+          type: array
+          items:
+            $ref: "#/components/schemas/ReplayedEvent"
+        session:
+          $ref: "#/components/schemas/Session"
+    TextDelta:
+      title: TextDelta
+      description: More text for a draft. Drafts are not logged
+      type: object
+      required:
+        - type
+        - id
+        - kind
+        - text
+      properties:
+        type:
+          type: string
+          enum:
+            - text_delta
+        id:
+          type: string
+        kind:
+          description: The type that it will be logged as
+          anyOf:
+            - type: string
+              enum:
+                - assistant_text
+                - thinking
+            - type: string
+        text:
+          type: string
+        reset:
+          description: Start the draft afresh
+          type: boolean
+        parent:
+          description: "On a subagent's output: the id of the call that started it"
+          type: string
+    Thinking:
+      title: Thinking
+      description: A finished block of thinking; replaces the draft with its id
+      type: object
+      required:
+        - type
+        - pos
+        - ts
+        - id
+        - text
+      properties:
+        type:
+          type: string
+          enum:
+            - thinking
+        pos:
+          minimum: 1
+          description: "The place in the log: 1, 2, 3, … with no holes"
+          type: integer
+        ts:
+          description: When it was committed, in milliseconds since 1970
+          type: integer
+        id:
+          type: string
+        text:
+          type: string
+        partial:
+          description: It was cut short
+          type: boolean
+        at:
+          description: When an imported event first happened, in milliseconds since 1970
+          type: integer
+        parent:
+          description: "On a subagent's output: the id of the call that started it"
+          type: string
+        full:
+          $ref: "#/components/schemas/FullEvent"
+    ToolCall:
+      title: ToolCall
+      description: The agent calls a tool
+      type: object
+      required:
+        - type
+        - pos
+        - ts
+        - id
+        - name
+        - input
+      properties:
+        type:
+          type: string
+          enum:
+            - tool_call
+        pos:
+          minimum: 1
+          description: "The place in the log: 1, 2, 3, … with no holes"
+          type: integer
+        ts:
+          description: When it was committed, in milliseconds since 1970
+          type: integer
+        id:
+          type: string
+        name:
+          type: string
+        input: {}
+        at:
+          description: When an imported event first happened, in milliseconds since 1970
+          type: integer
+        parent:
+          description: "On a subagent's output: the id of the call that started it"
+          type: string
+        full:
+          $ref: "#/components/schemas/FullEvent"
+    ToolResult:
+      title: ToolResult
+      description: What the call with this id gave
+      type: object
+      required:
+        - type
+        - pos
+        - ts
+        - id
+        - name
+        - output
+      properties:
+        type:
+          type: string
+          enum:
+            - tool_result
+        pos:
+          minimum: 1
+          description: "The place in the log: 1, 2, 3, … with no holes"
+          type: integer
+        ts:
+          description: When it was committed, in milliseconds since 1970
+          type: integer
+        id:
+          type: string
+        name:
+          type: string
+        output:
+          type: string
+        isError:
+          type: boolean
+        attachments:
+          type: array
+          items:
+            $ref: "#/components/schemas/Attachment"
+        at:
+          description: When an imported event first happened, in milliseconds since 1970
+          type: integer
+        parent:
+          description: "On a subagent's output: the id of the call that started it"
+          type: string
+        full:
+          $ref: "#/components/schemas/FullEvent"
+    Transcript:
+      title: Transcript
+      type: object
+      required:
+        - events
+      properties:
+        events:
+          type: array
+          items:
+            $ref: "#/components/schemas/LoggedEvent"
+        more:
+          description: "On a page: there are more events in that direction"
+          type: boolean
+    TurnEnd:
+      title: TurnEnd
+      description: Closes the turn's open calls, but not background work or its approvals
+      type: object
+      required:
+        - type
+        - pos
+        - ts
+        - reason
+      properties:
+        type:
+          type: string
+          enum:
+            - turn_end
+        pos:
+          minimum: 1
+          description: "The place in the log: 1, 2, 3, … with no holes"
+          type: integer
+        ts:
+          description: When it was committed, in milliseconds since 1970
+          type: integer
+        reason:
+          anyOf:
+            - type: string
+              enum:
+                - done
+                - interrupted
+                - error
+            - type: string
+        at:
+          description: When an imported event first happened, in milliseconds since 1970
+          type: integer
+        parent:
+          description: "On a subagent's output: the id of the call that started it"
+          type: string
+        full:
+          $ref: "#/components/schemas/FullEvent"
+    TurnStart:
+      title: TurnStart
+      description: The agent began to work, on a message or by itself
+      type: object
+      required:
+        - type
+        - pos
+        - ts
+      properties:
+        type:
+          type: string
+          enum:
+            - turn_start
+        pos:
+          minimum: 1
+          description: "The place in the log: 1, 2, 3, … with no holes"
+          type: integer
+        ts:
+          description: When it was committed, in milliseconds since 1970
+          type: integer
+        at:
+          description: When an imported event first happened, in milliseconds since 1970
+          type: integer
+        parent:
+          description: "On a subagent's output: the id of the call that started it"
+          type: string
+        full:
+          $ref: "#/components/schemas/FullEvent"
+    UnknownFrame:
+      title: UnknownFrame
+      description: A type from a later version. Show nothing for it, but let its `pos` move the cursor
+      type: object
+      required:
+        - type
+      properties:
+        type:
+          type: string
+        pos:
+          type: integer
+        ts:
+          type: integer
+    Usage:
+      title: Usage
+      type: object
+      properties:
+        costUsd:
+          description: The whole session's cost, as the agent estimates it
+          type: number
+        contextTokens:
+          type: integer
+        contextLimit:
+          type: integer
+    UserMessage:
+      title: UserMessage
+      description: A message, at the place where the agent took it
+      type: object
+      required:
+        - type
+        - pos
+        - ts
+        - id
+        - text
+      properties:
+        type:
+          type: string
+          enum:
+            - user_message
+        pos:
+          minimum: 1
+          description: "The place in the log: 1, 2, 3, … with no holes"
+          type: integer
+        ts:
+          description: When it was committed, in milliseconds since 1970
+          type: integer
+        id:
+          type: string
+        text:
+          type: string
+        attachments:
+          type: array
+          items:
+            $ref: "#/components/schemas/Attachment"
+        steer:
+          description: It joined a running turn
+          type: boolean
+        at:
+          description: When an imported event first happened, in milliseconds since 1970
+          type: integer
+        parent:
+          description: "On a subagent's output: the id of the call that started it"
+          type: string
+        full:
+          $ref: "#/components/schemas/FullEvent"
+    Worktree:
+      title: Worktree
+      description: Deleting its session removes it only if it has nothing uncommitted or unmerged
+      type: object
+      required:
+        - path
+        - branch
+        - uncommitted
+        - unmerged
+      properties:
+        path:
+          type: string
+        branch:
+          type: string
+        uncommitted:
+          description: It has changes or files that are in no commit
+          type: boolean
+        unmerged:
+          description: How many of its commits are on no other branch
+          type: integer
