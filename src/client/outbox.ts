@@ -70,7 +70,9 @@ export class Outbox {
   }
 
   retry(id: string): Promise<Ack> {
-    this.list.update(id, { state: 'pending', problem: undefined })
+    // They are uploaded again, since a server that has lost them may be why it was refused.
+    const files = this.list.find(id)?.files.map((file) => ({ ...file, blob: undefined }))
+    this.list.update(id, { state: 'pending', problem: undefined, files })
     this.#resting.delete(id)
     return this.#wait(id)
   }

@@ -2,6 +2,7 @@ import { once } from 'node:events'
 import { createServer } from 'node:http'
 import WebSocket, { WebSocketServer } from 'ws'
 import { Client } from '#src/client/index.js'
+import { startProxy } from '../support/proxy.js'
 import { until } from '../support/wait.js'
 
 export const event = (pos, type, fields) => ({ type, pos, ts: 1000 + pos, ...fields })
@@ -24,6 +25,25 @@ export function connect(t, { url, token = 'token' }, { timing, ...options } = {}
   const client = new Client({ url, token, WebSocket, timing: { retryMin: 10, retryMax: 80, ...timing }, ...options })
   t.teardown(() => client.close())
   return client
+}
+
+/** A client with a network of its own to break. */
+export async function connectThroughProxy(t, server, options) {
+  const proxy = await startProxy(t, server.url)
+  const again = () => connect(t, { url: proxy.url, token: server.token }, options)
+  return { proxy, client: again(), again }
+}
+
+/** A request has a stamp only if it was read back after it was resolved. */
+const unstamped = (events) => events.map(({ stamp: _, ...event }) => event)
+
+export const textsOf = ({ items }, kind) => items.flatMap((item) => (item.kind === kind ? item.event.text : []))
+
+/** Waits until a conversation has caught up, and asserts that it has the server's whole transcript. */
+export async function assertCurrent(t, server, chat) {
+  const transcript = await server.transcript(chat.id)
+  await viewWhen(chat, ({ live, head }) => live && head >= transcript.length)
+  t.strictSame(unstamped(chat.view.events), unstamped(transcript))
 }
 
 /** The view, once `check` holds. Unlike the library's `until`, it gives up. */
