@@ -35,7 +35,7 @@ export async function connectThroughProxy(t, server, options) {
 }
 
 /** A request has a stamp only if it was read back after it was resolved. */
-const unstamped = (events) => events.map(({ stamp: _, ...event }) => event)
+const unstamped = (events) => events.map((event) => ({ ...event, stamp: undefined }))
 
 export const textsOf = ({ items }, kind) => items.flatMap((item) => (item.kind === kind ? item.event.text : []))
 
