@@ -24,6 +24,8 @@ export interface ServerOptions {
   url: string
   fetch?: (url: string, init: never) => Promise<FetchResponse>
   timing?: Partial<Timing>
+  /** Asks for history and answers compressed. On by default, except on loopback, where it costs more than it saves. */
+  compress?: boolean
 }
 
 export interface ClientOptions extends ServerOptions {
@@ -60,11 +62,13 @@ const TIMING: Timing = {
   retryMax: 10_000,
 }
 
-function endpointOf({ url, fetch, timing }: ServerOptions, token?: string): Endpoint {
+const LOOPBACK = /^https?:\/\/(localhost|127(\.\d+){3}|\[::1])(:|\/|$)/i
+
+function endpointOf({ url, fetch, timing, compress = !LOOPBACK.test(url) }: ServerOptions, token?: string): Endpoint {
   if (!/^https?:\/\/[^/?#\s][^?#\s]*$/i.test(url))
     throw new HoldfastError('bad_url', `"${url}" is not a server's address, such as https://example.com/holdfast.`)
   const send = (fetch as Host['fetch'] | undefined) ?? host.fetch
-  return { url: url.replace(/\/+$/, ''), token, fetch: send, timing: { ...TIMING, ...timing } }
+  return { url: url.replace(/\/+$/, ''), token, compress, fetch: send, timing: { ...TIMING, ...timing } }
 }
 
 /** Redeems a pairing code for this device's token. */

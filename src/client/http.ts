@@ -53,15 +53,16 @@ export interface Endpoint {
   token?: string
   fetch: Host['fetch']
   timing: Timing
+  compress: boolean
 }
 
 export const sessionPath = (id: string, rest = '') => `/v1/sessions/${encodeURIComponent(id)}${rest}`
 
-export function withQuery(path: string, query: Query = {}) {
-  const pairs = Object.entries(query).flatMap(([name, value]) =>
+export function addressOf({ url, compress }: Endpoint, path: string, query: Query = {}) {
+  const pairs = Object.entries({ compress: compress || undefined, ...query }).flatMap(([name, value]) =>
     value === undefined ? [] : `${name}=${encodeURIComponent(String(value).toWellFormed())}`,
   )
-  return pairs.length > 0 ? `${path}?${pairs.join('&')}` : path
+  return pairs.length > 0 ? `${url}${path}${path.includes('?') ? '&' : '?'}${pairs.join('&')}` : url + path
 }
 
 export function parseJson(data: Uint8Array): unknown {
@@ -100,7 +101,7 @@ export async function exchange(endpoint: Endpoint, method: string, path: string,
   try {
     // A redirect would carry the token's header to wherever it points.
     const init = { method, headers, body, signal: aborter.signal, redirect: 'manual' }
-    response = await fetch(url + withQuery(path, options.query), init)
+    response = await fetch(addressOf(endpoint, path, options.query), init)
     timer.set(replyTime(timing, Number(response.headers.get('content-length') ?? 1e6)), () => aborter.abort())
     data = new Uint8Array(await response.arrayBuffer())
   } catch {

@@ -16,6 +16,7 @@ export class Remote implements Endpoint {
   token: string | undefined
   fetch: Host['fetch']
   timing: Timing
+  compress: boolean
   WebSocket: Host['WebSocket']
   sockets = new Set<{ wake(): void; close(connection: Ending, problem: Problem): void }>()
   ended: { connection: Ending; problem: HoldfastError } | undefined
@@ -31,6 +32,7 @@ export class Remote implements Endpoint {
     this.token = endpoint.token
     this.fetch = endpoint.fetch
     this.timing = endpoint.timing
+    this.compress = endpoint.compress
     this.WebSocket = WebSocket
   }
 

@@ -1,5 +1,5 @@
 import { CLOSE_CODES, SUBPROTOCOL, TOKEN_SUBPROTOCOL_PREFIX } from '../../schemas/transport.ts'
-import { HoldfastError, unreachable, withQuery, type Problem, type Query } from './http.ts'
+import { addressOf, HoldfastError, unreachable, type Problem, type Query } from './http.ts'
 import { backoff, ignore, Timer, type RawSocket } from './platform.ts'
 import type { Remote } from './remote.ts'
 
@@ -83,8 +83,8 @@ export class Socket<Frame = { type: string }> {
 
   #connect() {
     if (hasEnded(this.connection)) return
-    const { url, token, timing, WebSocket } = this.#remote
-    const address = url.replace(/^http/i, 'ws') + withQuery(this.#options.path, this.#options.query?.())
+    const { token, timing, WebSocket } = this.#remote
+    const address = addressOf(this.#remote, this.#options.path, this.#options.query?.()).replace(/^http/i, 'ws')
     let raw
     try {
       if (!WebSocket) throw new Error('there is no global WebSocket. Pass the `ws` package as the option `WebSocket`')

@@ -187,3 +187,18 @@ t.test('a reconnect is a true resume after a restart, and a fresh replay after a
   await assertCurrent(t, own, chat)
   t.strictSame(textsOf(chat.view, 'user_message'), ['At the same position'])
 })
+
+t.test('history is compressed for a client that asks, and is the same history', async (t) => {
+  const { id, agent, client: raw } = await server.working()
+  for (let n = 0; n < 200; n++) await agent.text(`Reply ${n}. ${'The same words again. '.repeat(100)}`)
+  await agent.end()
+  await raw.status('idle')
+
+  const bytes = []
+  for (const compress of [false, true]) {
+    const { client, proxy } = await connectThroughProxy(t, server, { compress })
+    await assertCurrent(t, server, client.open(id, { tail: 1e7 }))
+    bytes.push(proxy.bytes.down)
+  }
+  t.ok(bytes[1] < bytes[0] / 5, `${bytes[1]} bytes against ${bytes[0]}`)
+})
