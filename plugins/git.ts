@@ -5,6 +5,8 @@ import { oneLine } from './text.ts'
 
 export interface GitOptions {
   input?: string
+  /** Another folder to run in, with the same filters turned off. */
+  cwd?: string
   /** Exit codes that are no failure, beside 0. */
   allow?: number[]
   /** More output is refused. 16 MB by default. */
@@ -30,18 +32,13 @@ const SETTINGS: Setting[] = [
   ['maintenance.auto', 'false'],
 ]
 
-const VARIABLES = {
-  GIT_OPTIONAL_LOCKS: '0',
-  GIT_NO_LAZY_FETCH: '1',
-  // No transport is allowed, which stops a fetch in a git that does not know the variable above.
-  GIT_ALLOW_PROTOCOL: '',
-  GIT_TERMINAL_PROMPT: '0',
-  GIT_LITERAL_PATHSPECS: '1',
-  LC_ALL: 'C',
-}
+const VARIABLES = { GIT_OPTIONAL_LOCKS: '0', GIT_TERMINAL_PROMPT: '0', GIT_LITERAL_PATHSPECS: '1', LC_ALL: 'C' }
 
-/** Other `GIT_*` variables could point git at another repository or program. */
-const INHERITED = /^(?!GIT_)|^GIT_(CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|EXEC_PATH)$/
+/** Allowing no transport stops a fetch in a git that does not know the first variable. */
+const OFFLINE = { GIT_NO_LAZY_FETCH: '1', GIT_ALLOW_PROTOCOL: '' }
+
+/** Other `GIT_*` variables could point git at another repository. */
+const INHERITED = /^(?!GIT_)|^GIT_(CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|EXEC_PATH|ASKPASS|(SSH|SSL|LFS)\w*)$/
 
 /** No setting turns off these commands' diff programs, or keeps `status` out of a submodule with settings of its own. */
 const NO_DIFF_PROGRAMS = ['--no-ext-diff', '--no-textconv', '--ignore-submodules=all']
@@ -71,17 +68,21 @@ function refusalFor(error: ExecFileException, said: string, cwd: string) {
   return new Refusal(409, 'git_failed', `Git failed: ${oneLine(said || error.message, 500)}`)
 }
 
-function runner(cwd: string, inherited: NodeJS.ProcessEnv, settings: Setting[]): Git {
+function runner(home: string, inherited: NodeJS.ProcessEnv, settings: Setting[], variables: object = OFFLINE): Git {
   const env: NodeJS.ProcessEnv = {
     ...Object.fromEntries(Object.entries(inherited).filter(([name]) => INHERITED.test(name))),
     ...VARIABLES,
+    ...variables,
     GIT_CONFIG_COUNT: String(settings.length),
   }
   for (const [index, [key, value]] of settings.entries()) {
     env[`GIT_CONFIG_KEY_${index}`] = key
     env[`GIT_CONFIG_VALUE_${index}`] = value
   }
-  return ([command = '', ...rest], { input, allow = [], maxBytes = 16 * 1024 * 1024, timeoutMs = 30_000 } = {}) =>
+  return (
+    [command = '', ...rest],
+    { input, cwd = home, allow = [], maxBytes = 16 * 1024 * 1024, timeoutMs = 30_000 } = {},
+  ) =>
     new Promise((resolve, reject) => {
       const args = ['--no-pager', command, ...(FLAGS[command] ?? []), ...rest]
       const options = { cwd, env, encoding: 'buffer', maxBuffer: maxBytes, timeout: timeoutMs } as const
@@ -97,9 +98,9 @@ function runner(cwd: string, inherited: NodeJS.ProcessEnv, settings: Setting[]):
 /**
  * Git in a folder that nobody has vouched for. It runs no hook, filter, monitor, pager or diff program, fetches
  * nothing, and writes only what the command is for. Open it anew for each job: it turns off the filters that are
- * configured at this moment.
+ * configured at this moment. A `trusted` folder keeps its filters and may fetch, which a checkout needs for Git LFS.
  */
-export async function openGit(cwd: string, env: NodeJS.ProcessEnv): Promise<Git> {
+export async function openGit(cwd: string, env: NodeJS.ProcessEnv, trusted = false): Promise<Git> {
   const plain = runner(cwd, env, SETTINGS)
   const [version, keys] = await Promise.all([plain(['version']), plain(['config', '--list', '--name-only', '-z'])])
   const [major = 0, minor = 0] = version.toString().match(/\d+/g)?.map(Number) ?? []
@@ -111,6 +112,7 @@ export async function openGit(cwd: string, env: NodeJS.ProcessEnv): Promise<Git>
       `This needs git 2.31 or newer, and the server's machine has ${major}.${minor}.`,
     )
   }
+  if (trusted) return runner(cwd, env, SETTINGS, {})
   const names = keys.toString().split('\0')
   const filters = [...new Set(names.flatMap((key) => /^filter\..*\./s.exec(key) ?? []))]
   if (filters.some((filter) => filter.includes('\ufffd'))) {

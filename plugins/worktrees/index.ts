@@ -7,7 +7,7 @@ import type { Session } from '../../schemas/session.ts'
 import { openGit } from '../git.ts'
 import { Refusal } from '../refusal.ts'
 import { answers, typed } from '../requests/typed.ts'
-import { addWorktree, inspect, removeIfSpent, type Place } from './worktree.ts'
+import { addWorktree, inspect, removeIfSpent, type Open, type Place } from './worktree.ts'
 
 export interface WorktreeOptions {
   data: string
@@ -21,6 +21,11 @@ export default fp<WorktreeOptions>(
     const places = storage.notes<Place>('worktrees')
     const placeOf = async ({ branch }: Session) => (branch === undefined ? undefined : places.get(branch))
 
+    const gitFor =
+      (session: Session): Open =>
+      async (folder) =>
+        openGit(folder, env, await lifecycle.context.preferences.trusts(session))
+
     async function inUse(folder: string) {
       const pages = await Promise.all(
         [false, true].map((archived) => storage.sessions.list({ folder, archived, limit: 1 })),
@@ -33,8 +38,8 @@ export default fp<WorktreeOptions>(
         if (!request?.worktree) return
         const root = join(data, 'worktrees')
         await mkdir(root, { recursive: true, mode: 0o700 })
-        const git = await openGit(session.cwd, env)
-        const { place, cwd } = await addWorktree(git, await realpath(root), session.id.slice(0, 8))
+        const name = session.id.slice(0, 8)
+        const { place, cwd } = await addWorktree(gitFor(session), session.cwd, await realpath(root), name)
         await places.set(place.branch, place)
         Object.assign(session, { cwd, branch: place.branch, repository: session.cwd })
       },
@@ -42,7 +47,8 @@ export default fp<WorktreeOptions>(
         const place = await placeOf(session)
         if (!place || (await inUse(session.cwd)) || (await inUse(place.path))) return
         await places.delete(place.branch)
-        if (!(await removeIfSpent(place, env))) app.log.warn(`Kept ${place.path}: it has work that is nowhere else`)
+        if (!(await removeIfSpent(place, gitFor(session))))
+          app.log.warn(`Kept ${place.path}: it has work that is nowhere else`)
       },
     })
 
@@ -55,9 +61,10 @@ export default fp<WorktreeOptions>(
         response: answers({ 200: Worktree }),
       },
       async handler({ params }) {
-        const place = await placeOf(await lifecycle.get(params.id))
+        const session = await lifecycle.get(params.id)
+        const place = await placeOf(session)
         if (!place) throw new Refusal(404, 'no_worktree', 'This session has no worktree of its own.')
-        return inspect(place, env)
+        return inspect(place, gitFor(session))
       },
     })
   },

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process'
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { existsSync, mkdirSync, readFileSync, utimesSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import t from 'tap'
 import { tempFolder } from '../support/folders.js'
@@ -76,6 +76,42 @@ t.test('a worktree whose work is merged goes with its session, unless another se
   await Promise.all([remove(merged), remove(shared)])
   t.same([existsSync(merged.cwd), git(origin, 'branch', '--list', merged.branch)], [false, ''])
   t.ok(existsSync(shared.cwd))
+})
+
+/** Its filter is configured only on the branches of worktrees. `ran` exists once that has run. */
+function filtered(smudge) {
+  const origin = repository()
+  const ran = join(tempFolder(), 'ran')
+  writeFileSync(join(origin, '.git/info/attributes'), 'file filter=loud\n')
+  const filter = { smudge: `touch ${ran}; ${smudge}`, clean: `touch ${ran}; tr A-Z a-z`, required: 'true' }
+  for (const [key, value] of Object.entries(filter))
+    git(origin, 'config', '-f', '.git/more', `filter.loud.${key}`, value)
+  git(origin, 'config', 'includeIf.onbranch:holdfast/**.path', 'more')
+  return { origin, ran }
+}
+
+for (const trust of [true, false]) {
+  t.test(`${trust ? 'a trusted' : 'no other'} folder's filters run for its worktree`, GIT, async (t) => {
+    const { origin, ran } = filtered('tr a-z A-Z')
+    const session = await server.createSession({ cwd: origin, worktree: true, trust })
+    const file = join(session.cwd, 'sub/file')
+    t.equal(readFileSync(file, 'utf8'), trust ? 'ONE\n' : 'one\n')
+    // Git now has to read it to know that it has not changed.
+    utimesSync(file, 1, 1)
+    t.match(await server.call('GET', `/v1/sessions/${session.id}/worktree`), { uncommitted: false })
+    await remove(session)
+    t.same([existsSync(session.cwd), existsSync(ran)], [false, trust])
+  })
+}
+
+t.test('a checkout that fails says why, and leaves no worktree or branch', GIT, async (t) => {
+  const { origin } = filtered('echo No such object >&2; exit 1')
+  const request = { agent: 'demo', cwd: origin, worktree: true, trust: true }
+  t.match((await server.request('POST', '/v1/sessions', request)).body, {
+    code: 'git_failed',
+    message: /No such object/,
+  })
+  t.notMatch(git(origin, 'branch') + git(origin, 'worktree', 'list'), /holdfast\/|worktrees/)
 })
 
 t.test('a folder with no repository, or no commit, is refused by name', GIT, async (t) => {
