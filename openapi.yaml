@@ -209,6 +209,13 @@ paths:
           schema:
             maxLength: 4096
             type: string
+        - name: idPrefix
+          in: query
+          required: false
+          description: Only those whose id starts with this
+          schema:
+            maxLength: 200
+            type: string
         - name: updatedBefore
           in: query
           required: false
@@ -805,6 +812,245 @@ paths:
             application/json:
               schema:
                 $ref: "#/components/schemas/HttpError"
+  /v1/sessions/{id}/changes:
+    get:
+      tags:
+        - Review
+      operationId: listChanges
+      summary: List what changed in the session's folder since it began, commits included
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Changes"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/sessions/{id}/diff:
+    get:
+      tags:
+        - Review
+      operationId: getDiff
+      summary: Get the diff of one changed file
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+        - name: path
+          in: query
+          required: true
+          description: From the session's folder, with `/`
+          schema:
+            minLength: 1
+            maxLength: 4096
+            type: string
+        - name: from
+          in: query
+          required: false
+          description: "For a renamed file: its `from`"
+          schema:
+            type: string
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/FileDiff"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/sessions/{id}/file:
+    get:
+      tags:
+        - Review
+      operationId: viewFile
+      summary: Read a file of the session's folder. It needs no git
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+        - name: path
+          in: query
+          required: true
+          description: From the session's folder, with `/`
+          schema:
+            minLength: 1
+            maxLength: 4096
+            type: string
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/FolderFile"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/push:
+    get:
+      tags:
+        - Notifications
+      operationId: getPush
+      summary: Get the server's push key, and this device's subscription
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/PushStatus"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/push/subscription:
+    put:
+      tags:
+        - Notifications
+      operationId: subscribe
+      summary: Push to this device, in place of any earlier subscription of it
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/PushSubscription"
+      responses:
+        "204":
+          description: Done
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+    delete:
+      tags:
+        - Notifications
+      operationId: unsubscribe
+      summary: Stop pushing to this device
+      responses:
+        "204":
+          description: Done
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/push/test:
+    post:
+      tags:
+        - Notifications
+      operationId: testPush
+      summary: Send a test to this device, or to `--notify-url` if it is not subscribed
+      responses:
+        "200":
+          description: The payload of a push
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Notification"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/presence:
+    post:
+      tags:
+        - Notifications
+      operationId: reportPresence
+      summary: Say that the user is looking at a session, or has left it
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/Presence"
+      responses:
+        "204":
+          description: Done
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
 x-approval-inputs:
   - $ref: "#/components/schemas/QuestionInput"
 components:
@@ -1137,6 +1383,72 @@ components:
           maxLength: 128
           description: Made by the client. In one session, a command with this id takes effect once
           type: string
+    ChangedFile:
+      title: ChangedFile
+      type: object
+      required:
+        - path
+        - status
+        - added
+        - removed
+      properties:
+        path:
+          minLength: 1
+          maxLength: 4096
+          description: From the session's folder, with `/`
+          type: string
+        status:
+          anyOf:
+            - type: string
+              enum:
+                - added
+                - modified
+                - deleted
+                - renamed
+            - type: string
+        from:
+          description: Its path before it was renamed
+          type: string
+        added:
+          description: Lines
+          type: integer
+        removed:
+          description: Lines
+          type: integer
+        bytes:
+          description: Its size now
+          type: integer
+        bytesBefore:
+          description: Its size at the start
+          type: integer
+        omitted:
+          description: Why no text or line counts are given
+          anyOf:
+            - type: string
+              enum:
+                - binary
+                - too_large
+                - unavailable
+            - type: string
+    Changes:
+      title: Changes
+      type: object
+      required:
+        - files
+        - more
+        - exact
+      properties:
+        files:
+          description: By path
+          type: array
+          items:
+            $ref: "#/components/schemas/ChangedFile"
+        more:
+          description: How many more paths may have changed, past the limit of the list
+          type: integer
+        exact:
+          description: False if the start was not recorded. The changes are then since the last commit before it
+          type: boolean
     Choice:
       title: Choice
       type: object
@@ -1311,6 +1623,23 @@ components:
         retry:
           description: The same command may work later
           type: boolean
+    FileDiff:
+      title: FileDiff
+      type: object
+      required:
+        - file
+        - hunks
+        - truncated
+      properties:
+        file:
+          $ref: "#/components/schemas/ChangedFile"
+        hunks:
+          type: array
+          items:
+            $ref: "#/components/schemas/Hunk"
+        truncated:
+          description: The diff has more lines than are given
+          type: boolean
     Folder:
       title: Folder
       type: object
@@ -1342,6 +1671,47 @@ components:
         trusted:
           description: Whether its own hooks and settings may be loaded. Left out if nobody has said
           type: boolean
+        last:
+          $ref: "#/components/schemas/FolderChoices"
+    FolderChoices:
+      title: FolderChoices
+      description: What was last chosen for it
+      type: object
+      required:
+        - agent
+      properties:
+        agent:
+          type: string
+        mode:
+          type: string
+        model:
+          type: string
+    FolderFile:
+      title: FolderFile
+      type: object
+      required:
+        - path
+        - bytes
+      properties:
+        path:
+          minLength: 1
+          maxLength: 4096
+          description: From the session's folder, with `/`
+          type: string
+        bytes:
+          type: integer
+        text:
+          description: With `\n` as its line end
+          type: string
+        omitted:
+          description: Why no text or line counts are given
+          anyOf:
+            - type: string
+              enum:
+                - binary
+                - too_large
+                - unavailable
+            - type: string
     FullEvent:
       title: FullEvent
       description: "On a shortened event: the blob that holds the whole event's JSON"
@@ -1384,6 +1754,48 @@ components:
         retry:
           description: The same request may work later
           type: boolean
+    Hunk:
+      title: Hunk
+      type: object
+      required:
+        - oldStart
+        - newStart
+        - heading
+        - lines
+      properties:
+        oldStart:
+          type: integer
+        newStart:
+          type: integer
+        heading:
+          description: The line above it that seems to begin its section, if any
+          type: string
+        lines:
+          type: array
+          items:
+            $ref: "#/components/schemas/HunkLine"
+    HunkLine:
+      title: HunkLine
+      type: object
+      required:
+        - kind
+        - text
+        - number
+      properties:
+        kind:
+          anyOf:
+            - type: string
+              enum:
+                - same
+                - added
+                - removed
+            - type: string
+        text:
+          description: Without its line end
+          type: string
+        number:
+          description: In the file as it is now; for a removed line, as it was
+          type: integer
     Interrupt:
       title: Interrupt
       description: Stop the turn, and hold the queue
@@ -1587,6 +1999,58 @@ components:
           type: string
         full:
           $ref: "#/components/schemas/FullEvent"
+    Notification:
+      title: Notification
+      description: The payload of a push
+      type: object
+      required:
+        - kind
+        - title
+        - body
+        - tag
+        - badge
+        - machine
+        - ts
+      properties:
+        kind:
+          anyOf:
+            - type: string
+              enum:
+                - needs_you
+                - finished
+                - failed
+                - test
+            - type: string
+        title:
+          description: Names the folder and the machine
+          type: string
+        body:
+          description: The request, the reply or the error, as one line of plain text
+          type: string
+        tag:
+          description: The same for the same cause, and unique across servers
+          type: string
+        badge:
+          description: How many of this server's sessions wait for an answer
+          type: integer
+        machine:
+          type: string
+        ts:
+          description: When it happened, in milliseconds since 1970
+          type: integer
+        folder:
+          description: The last part of the session's `cwd`
+          type: string
+        sessionId:
+          type: string
+        sessionTitle:
+          type: string
+        pos:
+          description: Of the event that caused it
+          type: integer
+        approvalId:
+          description: The card to open
+          type: string
     Paired:
       title: Paired
       type: object
@@ -1643,6 +2107,25 @@ components:
           type: string
           enum:
             - ping
+    Presence:
+      title: Presence
+      type: object
+      required:
+        - page
+      properties:
+        page:
+          maxLength: 64
+          description: Made up by the page, to tell it from others of its device
+          type: string
+        sessionId:
+          maxLength: 64
+          description: What it shows. Left out, the user has left
+          type: string
+        forMs:
+          minimum: 1
+          maximum: 120000
+          description: How long it counts. 30 seconds by default
+          type: integer
     Problem:
       title: Problem
       description: Why nothing can be stored just now. It goes when writes work again
@@ -1664,6 +2147,45 @@ components:
         url:
           maxLength: 2048
           type: string
+    PushStatus:
+      title: PushStatus
+      type: object
+      required:
+        - publicKey
+        - notifyUrl
+      properties:
+        publicKey:
+          description: This server's `applicationServerKey`, in base64url
+          type: string
+        endpoint:
+          description: That of the asking device, if it is subscribed
+          type: string
+        notifyUrl:
+          description: The server also posts to ntfy or a webhook
+          type: boolean
+    PushSubscription:
+      title: PushSubscription
+      description: What a browser's `PushSubscription.toJSON()` gives
+      type: object
+      required:
+        - endpoint
+        - keys
+      properties:
+        endpoint:
+          maxLength: 2048
+          type: string
+        keys:
+          type: object
+          required:
+            - p256dh
+            - auth
+          properties:
+            p256dh:
+              maxLength: 100
+              type: string
+            auth:
+              maxLength: 30
+              type: string
     Question:
       title: Question
       description: Answered with the label of an option or with free text; a list if `multiSelect`

@@ -67,6 +67,7 @@ export const SessionListQuery = Type.Object({
   archived: optionalFlag('List the archived sessions instead'),
   status: Type.Optional(Session.properties.status),
   folder: Type.Optional(Type.String({ maxLength: 4096, description: 'Only those with this `cwd` or `repository`' })),
+  idPrefix: Type.Optional(Type.String({ maxLength: 200, description: 'Only those whose id starts with this' })),
   updatedBefore: count('Only those whose `updatedAt` is earlier'),
 })
 export type SessionListQuery = Static<typeof SessionListQuery>

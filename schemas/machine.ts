@@ -6,6 +6,8 @@ export const FolderQuery = Type.Object({
   agent: Type.Optional(Type.String({ maxLength: 200, description: "Counts this agent's own trust in `trusted`" })),
 })
 
+const choices = { agent: Type.String(), mode: Type.Optional(Type.String()), model: Type.Optional(Type.String()) }
+
 export const Folder = Type.Object(
   {
     path: Type.String(),
@@ -17,6 +19,7 @@ export const Folder = Type.Object(
     trusted: Type.Optional(
       Type.Boolean({ description: 'Whether its own hooks and settings may be loaded. Left out if nobody has said' }),
     ),
+    last: Type.Optional(Type.Object(choices, { title: 'FolderChoices', description: 'What was last chosen for it' })),
   },
   { title: 'Folder' },
 )
@@ -26,12 +29,7 @@ export const RecentFolders = Type.Object(
   {
     folders: Type.Array(
       Type.Object(
-        {
-          path: Type.String(),
-          agent: Type.String(),
-          mode: Type.Optional(Type.String()),
-          model: Type.Optional(Type.String()),
-        },
+        { path: Type.String(), ...choices },
         { title: 'RecentFolder', description: 'A folder, with what was last chosen for it' },
       ),
     ),

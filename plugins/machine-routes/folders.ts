@@ -54,6 +54,7 @@ export function addFolderRoutes(app: FastifyInstance) {
         folders: await foldersIn(path),
         git: inRepository(path),
         trusted,
+        last: await preferences.lastChoices(path),
       }
     },
   })

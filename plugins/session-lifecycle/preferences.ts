@@ -52,6 +52,10 @@ export class Preferences {
     return this.#choices.set(folder, { agent, mode, model })
   }
 
+  lastChoices(folder: string) {
+    return this.#choices.get(folder)
+  }
+
   async recentFolders(): Promise<RecentFolders> {
     return { folders: (await this.#choices.list(RECENT_FOLDERS)).map(({ key, value }) => ({ path: key, ...value })) }
   }

@@ -40,13 +40,14 @@ export class Sessions {
   }
 
   async list(query: SessionListQuery): Promise<SessionList> {
-    const { limit = 100, cursor = '2-0-0', archived = false, status, folder, updatedBefore } = query
+    const { limit = 100, cursor = '2-0-0', archived = false, status, folder, updatedBefore, idPrefix } = query
     const rows = this.#db.all<{ session: string; cursor: string }>(
       `SELECT session, waiting || '-' || updated_at || '-' || n AS cursor FROM sessions
        WHERE archived = ?1 AND (waiting, updated_at, n) < (?2, ?3, ?4)
          AND (?5 IS NULL OR updated_at < ?5)
          AND (?6 IS NULL OR session ->> 'status' = ?6)
          AND (?7 IS NULL OR ?7 IN (session ->> 'cwd', session ->> 'repository'))
+         AND (?9 IS NULL OR n IN (SELECT n FROM sessions WHERE id BETWEEN ?9 AND ?9 || '~'))
        ORDER BY waiting DESC, updated_at DESC, n DESC LIMIT ?8`,
       Number(archived),
       ...cursor.split('-').map(Number),
@@ -54,6 +55,7 @@ export class Sessions {
       status ?? null,
       folder ?? null,
       limit + 1,
+      idPrefix ?? null,
     )
     const sessions = rows.slice(0, limit).map((row): Session => JSON.parse(row.session))
     return { sessions, next: rows.length > limit ? rows[limit - 1]?.cursor : undefined }

@@ -1,7 +1,8 @@
 import type { Device, DeviceList, Paired, PairingCode } from '../../schemas/access.ts'
 import type { Controls } from '../../schemas/controls.ts'
 import type { Ack } from '../../schemas/frames.ts'
-import type { BlobInfo, NewSession, ServerInfo } from '../../schemas/http.ts'
+import type { DiskUse, Worktree } from '../../schemas/housekeeping.ts'
+import type { BlobInfo, NewSession, ServerInfo, SessionList, SessionListQuery } from '../../schemas/http.ts'
 import { PING_INTERVAL_MS } from '../../schemas/limits.ts'
 import type { Addresses, Folder, RecentFolders } from '../../schemas/machine.ts'
 import type { Session } from '../../schemas/session.ts'
@@ -14,7 +15,7 @@ import { Observable, type Schedule } from './observable.ts'
 import { Outbox, type NewCommand } from './outbox.ts'
 import type { Outgoing, Upload } from './outgoing.ts'
 import { host, ignore, type FetchResponse, type Host, type Timing } from './platform.ts'
-import { Remote } from './remote.ts'
+import { Remote, type Locate } from './remote.ts'
 import { SessionWatcher } from './session-list.ts'
 import { Socket, type SocketOptions } from './socket.ts'
 import { memoryStore, Shelf, type Store } from './store.ts'
@@ -32,6 +33,8 @@ export interface ClientOptions extends ServerOptions {
   token: string
   /** Node 20 has none: pass the `ws` package's. */
   WebSocket?: new (url: string, protocols: string[]) => object
+  /** For a server whose address or token changes. Asked before each request and connect; nothing means unreachable. */
+  locate?: Locate
   store?: Store
   /** Keeps this server's keys apart from another's in one store. The URL by default. */
   namespace?: string
@@ -85,7 +88,7 @@ export class Client extends Observable<ClientView> {
     const { schedule = (run) => host.queueMicrotask(run), store = memoryStore() } = options
     super(schedule)
     const WebSocket = (options.WebSocket as Host['WebSocket']) ?? host.WebSocket
-    const remote = new Remote(endpointOf(options, options.token), WebSocket)
+    const remote = new Remote(endpointOf(options, options.token), WebSocket, options.locate)
     const shelf = new Shelf(store, options.namespace ?? remote.url)
     const outbox = new Outbox(remote, shelf)
     const cache = new Cache(shelf, { sessions: 50, size: 512 * 1024, ...options.cache })
@@ -154,6 +157,10 @@ export class Client extends Observable<ClientView> {
 
   server = () => this.request<ServerInfo>('GET', '/v1/server')
   createSession = (body: NewSession) => this.request<Session>('POST', '/v1/sessions', { body })
+  sessions = (query: SessionListQuery = {}, timeout?: number) =>
+    this.request<SessionList>('GET', '/v1/sessions', { query, timeout })
+  diskUse = () => this.request<DiskUse>('GET', '/v1/disk')
+  worktree = (id: string) => this.request<Worktree>('GET', sessionPath(id, '/worktree'))
   session = (id: string) => this.request<Session>('GET', sessionPath(id))
   controls = (id: string) => this.request<Controls>('GET', sessionPath(id, '/controls'))
   upload = (id: string, bytes: Bytes) => this.request<BlobInfo>('POST', sessionPath(id, '/blobs'), { bytes })

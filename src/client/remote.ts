@@ -1,7 +1,17 @@
 import type { Device } from '../../schemas/access.ts'
 import type { ListFrame } from '../../schemas/frames.ts'
-import { exchange, HoldfastError, parseJson, type Endpoint, type Problem, type RequestOptions } from './http.ts'
+import {
+  exchange,
+  HoldfastError,
+  parseJson,
+  unreachable,
+  type Endpoint,
+  type Problem,
+  type RequestOptions,
+} from './http.ts'
 import { host, ignore, type Aborter, type Host, type Timing } from './platform.ts'
+
+export type Locate = () => { url: string; token: string } | undefined
 
 type Ending = 'unpaired' | 'closed'
 
@@ -26,18 +36,28 @@ export class Remote implements Endpoint {
   /** A socket has opened, so whatever waits for the server can go. */
   onConnected = ignore
   #requests = new Set<Aborter>()
+  #locate: Locate | undefined
 
-  constructor(endpoint: Endpoint, WebSocket: Host['WebSocket']) {
+  constructor(endpoint: Endpoint, WebSocket: Host['WebSocket'], locate?: Locate) {
     this.url = endpoint.url
     this.token = endpoint.token
     this.fetch = endpoint.fetch
     this.timing = endpoint.timing
     this.compress = endpoint.compress
     this.WebSocket = WebSocket
+    this.#locate = locate
+  }
+
+  /** Follows a server that moves. False if it is nowhere just now. */
+  locate() {
+    const found = this.#locate ? this.#locate() : this
+    if (found) Object.assign(this, { url: found.url, token: found.token })
+    return found !== undefined
   }
 
   async download(method: string, path: string, options: RequestOptions = {}) {
     if (this.ended) throw this.ended.problem
+    if (!this.locate()) throw unreachable(this.url)
     const { aborter = new host.AbortController() } = options
     this.#requests.add(aborter)
     try {

@@ -83,6 +83,7 @@ export class Socket<Frame = { type: string }> {
 
   #connect() {
     if (hasEnded(this.connection)) return
+    if (!this.#remote.locate()) return this.#failed()
     const { token, timing, WebSocket } = this.#remote
     const address = addressOf(this.#remote, this.#options.path, this.#options.query?.()).replace(/^http/i, 'ws')
     let raw
