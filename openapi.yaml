@@ -178,6 +178,7 @@ paths:
             minimum: 1
             maximum: 1000
             type: integer
+            format: int64
         - name: cursor
           in: query
           required: false
@@ -224,6 +225,7 @@ paths:
             minimum: 0
             maximum: 9007199254740991
             type: integer
+            format: int64
       responses:
         "200":
           description: OK
@@ -427,6 +429,7 @@ paths:
             minimum: 0
             maximum: 9007199254740991
             type: integer
+            format: int64
       x-client-frames:
         $ref: "#/components/schemas/Command"
       responses:
@@ -499,6 +502,7 @@ paths:
             minimum: 0
             maximum: 9007199254740991
             type: integer
+            format: int64
         - name: after
           in: query
           required: false
@@ -507,6 +511,7 @@ paths:
             minimum: 0
             maximum: 9007199254740991
             type: integer
+            format: int64
         - name: bytes
           in: query
           required: false
@@ -515,6 +520,7 @@ paths:
             minimum: 1
             maximum: 8388608
             type: integer
+            format: int64
       responses:
         "200":
           description: OK
@@ -1082,6 +1088,7 @@ components:
         eventPos:
           description: The event that the command logged
           type: integer
+          format: int64
     Addresses:
       title: Addresses
       type: object
@@ -1092,6 +1099,7 @@ components:
       properties:
         port:
           type: integer
+          format: int64
         publicUrl:
           type: string
         phoneUrl:
@@ -1202,9 +1210,11 @@ components:
           minimum: 1
           description: "The place in the log: 1, 2, 3, … with no holes"
           type: integer
+          format: int64
         ts:
           description: When it was committed, in milliseconds since 1970
           type: integer
+          format: int64
         id:
           type: string
         kind:
@@ -1231,6 +1241,7 @@ components:
         at:
           description: When an imported event first happened, in milliseconds since 1970
           type: integer
+          format: int64
         parent:
           description: "On a subagent's output: the id of the call that started it"
           type: string
@@ -1255,9 +1266,11 @@ components:
           minimum: 1
           description: "The place in the log: 1, 2, 3, … with no holes"
           type: integer
+          format: int64
         ts:
           description: When it was committed, in milliseconds since 1970
           type: integer
+          format: int64
         id:
           type: string
         outcome:
@@ -1274,6 +1287,7 @@ components:
         at:
           description: When an imported event first happened, in milliseconds since 1970
           type: integer
+          format: int64
         parent:
           description: "On a subagent's output: the id of the call that started it"
           type: string
@@ -1298,9 +1312,11 @@ components:
           minimum: 1
           description: "The place in the log: 1, 2, 3, … with no holes"
           type: integer
+          format: int64
         ts:
           description: When it was committed, in milliseconds since 1970
           type: integer
+          format: int64
         id:
           type: string
         text:
@@ -1311,6 +1327,7 @@ components:
         at:
           description: When an imported event first happened, in milliseconds since 1970
           type: integer
+          format: int64
         parent:
           description: "On a subagent's output: the id of the call that started it"
           type: string
@@ -1332,6 +1349,7 @@ components:
           type: string
         bytes:
           type: integer
+          format: int64
     AttachmentRef:
       title: AttachmentRef
       description: A blob that was uploaded to this session
@@ -1360,6 +1378,7 @@ components:
           type: string
         bytes:
           type: integer
+          format: int64
     Cancel:
       title: Cancel
       description: Take a message off the queue
@@ -1412,15 +1431,19 @@ components:
         added:
           description: Lines
           type: integer
+          format: int64
         removed:
           description: Lines
           type: integer
+          format: int64
         bytes:
           description: Its size now
           type: integer
+          format: int64
         bytesBefore:
           description: Its size at the start
           type: integer
+          format: int64
         omitted:
           description: Why no text or line counts are given
           anyOf:
@@ -1446,6 +1469,7 @@ components:
         more:
           description: How many more paths may have changed, past the limit of the list
           type: integer
+          format: int64
         exact:
           description: False if the start was not recorded. The changes are then since the last commit before it
           type: boolean
@@ -1471,6 +1495,15 @@ components:
         - $ref: "#/components/schemas/Interrupt"
         - $ref: "#/components/schemas/ResumeQueue"
         - $ref: "#/components/schemas/Configure"
+      discriminator:
+        propertyName: type
+        mapping:
+          send: "#/components/schemas/Send"
+          cancel: "#/components/schemas/Cancel"
+          answer: "#/components/schemas/Answer"
+          interrupt: "#/components/schemas/Interrupt"
+          resume_queue: "#/components/schemas/ResumeQueue"
+          configure: "#/components/schemas/Configure"
     Configure:
       title: Configure
       description: Change settings of the session
@@ -1544,6 +1577,7 @@ components:
         createdAt:
           description: When it got its token, in milliseconds since 1970
           type: integer
+          format: int64
         origin:
           description: The origin of another server's app, from which it may call
           type: string
@@ -1700,6 +1734,7 @@ components:
           type: string
         bytes:
           type: integer
+          format: int64
         text:
           description: With `\n` as its line end
           type: string
@@ -1724,6 +1759,7 @@ components:
           type: string
         bytes:
           type: integer
+          format: int64
     Health:
       title: Health
       type: object
@@ -1743,6 +1779,7 @@ components:
       properties:
         statusCode:
           type: integer
+          format: int64
         code:
           description: Stable; for programs
           type: string
@@ -1765,8 +1802,10 @@ components:
       properties:
         oldStart:
           type: integer
+          format: int64
         newStart:
           type: integer
+          format: int64
         heading:
           description: The line above it that seems to begin its section, if any
           type: string
@@ -1796,6 +1835,7 @@ components:
         number:
           description: In the file as it is now; for a removed line, as it was
           type: integer
+          format: int64
     Interrupt:
       title: Interrupt
       description: Stop the turn, and hold the queue
@@ -1817,18 +1857,23 @@ components:
           minimum: 0
           description: Spares a turn that began after this `pos`
           type: integer
-    ListFrame:
-      title: ListFrame
-      description: What the session list's socket sends
-      anyOf:
+          format: int64
+    KnownListFrame:
+      oneOf:
         - $ref: "#/components/schemas/SessionState"
         - $ref: "#/components/schemas/SessionDeleted"
         - $ref: "#/components/schemas/Ping"
         - $ref: "#/components/schemas/DeviceAdded"
-        - $ref: "#/components/schemas/UnknownFrame"
-    LoggedEvent:
-      title: LoggedEvent
-      anyOf:
+      discriminator:
+        propertyName: type
+        mapping:
+          session_state: "#/components/schemas/SessionState"
+          session_deleted: "#/components/schemas/SessionDeleted"
+          ping: "#/components/schemas/Ping"
+          device_added: "#/components/schemas/DeviceAdded"
+      title: KnownListFrame
+    KnownLoggedEvent:
+      oneOf:
         - $ref: "#/components/schemas/SessionInit"
         - $ref: "#/components/schemas/MessageQueued"
         - $ref: "#/components/schemas/UserMessage"
@@ -1843,6 +1888,120 @@ components:
         - $ref: "#/components/schemas/ApprovalResolved"
         - $ref: "#/components/schemas/TurnEnd"
         - $ref: "#/components/schemas/Notice"
+      discriminator:
+        propertyName: type
+        mapping:
+          session_init: "#/components/schemas/SessionInit"
+          message_queued: "#/components/schemas/MessageQueued"
+          user_message: "#/components/schemas/UserMessage"
+          message_cancelled: "#/components/schemas/MessageCancelled"
+          turn_start: "#/components/schemas/TurnStart"
+          assistant_text: "#/components/schemas/AssistantText"
+          thinking: "#/components/schemas/Thinking"
+          retracted: "#/components/schemas/Retracted"
+          tool_call: "#/components/schemas/ToolCall"
+          tool_result: "#/components/schemas/ToolResult"
+          approval_request: "#/components/schemas/ApprovalRequest"
+          approval_resolved: "#/components/schemas/ApprovalResolved"
+          turn_end: "#/components/schemas/TurnEnd"
+          notice: "#/components/schemas/Notice"
+      title: KnownLoggedEvent
+    KnownReplayedEvent:
+      oneOf:
+        - $ref: "#/components/schemas/SessionInit"
+        - $ref: "#/components/schemas/MessageQueued"
+        - $ref: "#/components/schemas/UserMessage"
+        - $ref: "#/components/schemas/MessageCancelled"
+        - $ref: "#/components/schemas/TurnStart"
+        - $ref: "#/components/schemas/AssistantText"
+        - $ref: "#/components/schemas/Thinking"
+        - $ref: "#/components/schemas/Retracted"
+        - $ref: "#/components/schemas/ToolCall"
+        - $ref: "#/components/schemas/ToolResult"
+        - $ref: "#/components/schemas/ApprovalRequest"
+        - $ref: "#/components/schemas/ApprovalResolved"
+        - $ref: "#/components/schemas/TurnEnd"
+        - $ref: "#/components/schemas/Notice"
+        - $ref: "#/components/schemas/TextDelta"
+      discriminator:
+        propertyName: type
+        mapping:
+          session_init: "#/components/schemas/SessionInit"
+          message_queued: "#/components/schemas/MessageQueued"
+          user_message: "#/components/schemas/UserMessage"
+          message_cancelled: "#/components/schemas/MessageCancelled"
+          turn_start: "#/components/schemas/TurnStart"
+          assistant_text: "#/components/schemas/AssistantText"
+          thinking: "#/components/schemas/Thinking"
+          retracted: "#/components/schemas/Retracted"
+          tool_call: "#/components/schemas/ToolCall"
+          tool_result: "#/components/schemas/ToolResult"
+          approval_request: "#/components/schemas/ApprovalRequest"
+          approval_resolved: "#/components/schemas/ApprovalResolved"
+          turn_end: "#/components/schemas/TurnEnd"
+          notice: "#/components/schemas/Notice"
+          text_delta: "#/components/schemas/TextDelta"
+      title: KnownReplayedEvent
+    KnownServerFrame:
+      oneOf:
+        - $ref: "#/components/schemas/SessionInit"
+        - $ref: "#/components/schemas/MessageQueued"
+        - $ref: "#/components/schemas/UserMessage"
+        - $ref: "#/components/schemas/MessageCancelled"
+        - $ref: "#/components/schemas/TurnStart"
+        - $ref: "#/components/schemas/AssistantText"
+        - $ref: "#/components/schemas/Thinking"
+        - $ref: "#/components/schemas/Retracted"
+        - $ref: "#/components/schemas/ToolCall"
+        - $ref: "#/components/schemas/ToolResult"
+        - $ref: "#/components/schemas/ApprovalRequest"
+        - $ref: "#/components/schemas/ApprovalResolved"
+        - $ref: "#/components/schemas/TurnEnd"
+        - $ref: "#/components/schemas/Notice"
+        - $ref: "#/components/schemas/StructuredReplay"
+        - $ref: "#/components/schemas/TextDelta"
+        - $ref: "#/components/schemas/DraftDropped"
+        - $ref: "#/components/schemas/SessionState"
+        - $ref: "#/components/schemas/Ack"
+        - $ref: "#/components/schemas/ErrorFrame"
+        - $ref: "#/components/schemas/Ping"
+        - $ref: "#/components/schemas/DeviceAdded"
+      discriminator:
+        propertyName: type
+        mapping:
+          session_init: "#/components/schemas/SessionInit"
+          message_queued: "#/components/schemas/MessageQueued"
+          user_message: "#/components/schemas/UserMessage"
+          message_cancelled: "#/components/schemas/MessageCancelled"
+          turn_start: "#/components/schemas/TurnStart"
+          assistant_text: "#/components/schemas/AssistantText"
+          thinking: "#/components/schemas/Thinking"
+          retracted: "#/components/schemas/Retracted"
+          tool_call: "#/components/schemas/ToolCall"
+          tool_result: "#/components/schemas/ToolResult"
+          approval_request: "#/components/schemas/ApprovalRequest"
+          approval_resolved: "#/components/schemas/ApprovalResolved"
+          turn_end: "#/components/schemas/TurnEnd"
+          notice: "#/components/schemas/Notice"
+          structured_replay: "#/components/schemas/StructuredReplay"
+          text_delta: "#/components/schemas/TextDelta"
+          draft_dropped: "#/components/schemas/DraftDropped"
+          session_state: "#/components/schemas/SessionState"
+          ack: "#/components/schemas/Ack"
+          error: "#/components/schemas/ErrorFrame"
+          ping: "#/components/schemas/Ping"
+          device_added: "#/components/schemas/DeviceAdded"
+      title: KnownServerFrame
+    ListFrame:
+      title: ListFrame
+      description: What the session list's socket sends
+      anyOf:
+        - $ref: "#/components/schemas/KnownListFrame"
+        - $ref: "#/components/schemas/UnknownFrame"
+    LoggedEvent:
+      title: LoggedEvent
+      anyOf:
+        - $ref: "#/components/schemas/KnownLoggedEvent"
         - $ref: "#/components/schemas/UnknownFrame"
     MessageCancelled:
       title: MessageCancelled
@@ -1862,14 +2021,17 @@ components:
           minimum: 1
           description: "The place in the log: 1, 2, 3, … with no holes"
           type: integer
+          format: int64
         ts:
           description: When it was committed, in milliseconds since 1970
           type: integer
+          format: int64
         id:
           type: string
         at:
           description: When an imported event first happened, in milliseconds since 1970
           type: integer
+          format: int64
         parent:
           description: "On a subagent's output: the id of the call that started it"
           type: string
@@ -1895,9 +2057,11 @@ components:
           minimum: 1
           description: "The place in the log: 1, 2, 3, … with no holes"
           type: integer
+          format: int64
         ts:
           description: When it was committed, in milliseconds since 1970
           type: integer
+          format: int64
         id:
           type: string
         text:
@@ -1917,6 +2081,7 @@ components:
         at:
           description: When an imported event first happened, in milliseconds since 1970
           type: integer
+          format: int64
         parent:
           description: "On a subagent's output: the id of the call that started it"
           type: string
@@ -1976,9 +2141,11 @@ components:
           minimum: 1
           description: "The place in the log: 1, 2, 3, … with no holes"
           type: integer
+          format: int64
         ts:
           description: When it was committed, in milliseconds since 1970
           type: integer
+          format: int64
         level:
           anyOf:
             - type: string
@@ -1994,6 +2161,7 @@ components:
         at:
           description: When an imported event first happened, in milliseconds since 1970
           type: integer
+          format: int64
         parent:
           description: "On a subagent's output: the id of the call that started it"
           type: string
@@ -2033,11 +2201,13 @@ components:
         badge:
           description: How many of this server's sessions wait for an answer
           type: integer
+          format: int64
         machine:
           type: string
         ts:
           description: When it happened, in milliseconds since 1970
           type: integer
+          format: int64
         folder:
           description: The last part of the session's `cwd`
           type: string
@@ -2048,6 +2218,7 @@ components:
         pos:
           description: Of the event that caused it
           type: integer
+          format: int64
         approvalId:
           description: The card to open
           type: string
@@ -2082,6 +2253,7 @@ components:
         expiresAt:
           description: When it stops working, in milliseconds since 1970
           type: integer
+          format: int64
     PairRequest:
       title: PairRequest
       type: object
@@ -2126,6 +2298,7 @@ components:
           maximum: 120000
           description: How long it counts. 30 seconds by default
           type: integer
+          format: int64
     Problem:
       title: Problem
       description: Why nothing can be stored just now. It goes when writes work again
@@ -2251,21 +2424,7 @@ components:
     ReplayedEvent:
       title: ReplayedEvent
       anyOf:
-        - $ref: "#/components/schemas/SessionInit"
-        - $ref: "#/components/schemas/MessageQueued"
-        - $ref: "#/components/schemas/UserMessage"
-        - $ref: "#/components/schemas/MessageCancelled"
-        - $ref: "#/components/schemas/TurnStart"
-        - $ref: "#/components/schemas/AssistantText"
-        - $ref: "#/components/schemas/Thinking"
-        - $ref: "#/components/schemas/Retracted"
-        - $ref: "#/components/schemas/ToolCall"
-        - $ref: "#/components/schemas/ToolResult"
-        - $ref: "#/components/schemas/ApprovalRequest"
-        - $ref: "#/components/schemas/ApprovalResolved"
-        - $ref: "#/components/schemas/TurnEnd"
-        - $ref: "#/components/schemas/Notice"
-        - $ref: "#/components/schemas/TextDelta"
+        - $ref: "#/components/schemas/KnownReplayedEvent"
         - $ref: "#/components/schemas/UnknownFrame"
     ResumeQueue:
       title: ResumeQueue
@@ -2302,9 +2461,11 @@ components:
           minimum: 1
           description: "The place in the log: 1, 2, 3, … with no holes"
           type: integer
+          format: int64
         ts:
           description: When it was committed, in milliseconds since 1970
           type: integer
+          format: int64
         ids:
           type: array
           items:
@@ -2312,6 +2473,7 @@ components:
         at:
           description: When an imported event first happened, in milliseconds since 1970
           type: integer
+          format: int64
         parent:
           description: "On a subagent's output: the id of the call that started it"
           type: string
@@ -2352,28 +2514,7 @@ components:
       title: ServerFrame
       description: What a session's socket sends
       anyOf:
-        - $ref: "#/components/schemas/SessionInit"
-        - $ref: "#/components/schemas/MessageQueued"
-        - $ref: "#/components/schemas/UserMessage"
-        - $ref: "#/components/schemas/MessageCancelled"
-        - $ref: "#/components/schemas/TurnStart"
-        - $ref: "#/components/schemas/AssistantText"
-        - $ref: "#/components/schemas/Thinking"
-        - $ref: "#/components/schemas/Retracted"
-        - $ref: "#/components/schemas/ToolCall"
-        - $ref: "#/components/schemas/ToolResult"
-        - $ref: "#/components/schemas/ApprovalRequest"
-        - $ref: "#/components/schemas/ApprovalResolved"
-        - $ref: "#/components/schemas/TurnEnd"
-        - $ref: "#/components/schemas/Notice"
-        - $ref: "#/components/schemas/StructuredReplay"
-        - $ref: "#/components/schemas/TextDelta"
-        - $ref: "#/components/schemas/DraftDropped"
-        - $ref: "#/components/schemas/SessionState"
-        - $ref: "#/components/schemas/Ack"
-        - $ref: "#/components/schemas/ErrorFrame"
-        - $ref: "#/components/schemas/Ping"
-        - $ref: "#/components/schemas/DeviceAdded"
+        - $ref: "#/components/schemas/KnownServerFrame"
         - $ref: "#/components/schemas/UnknownFrame"
     ServerInfo:
       title: ServerInfo
@@ -2442,12 +2583,15 @@ components:
         head:
           description: The newest `pos`
           type: integer
+          format: int64
         createdAt:
           description: When it was created, in milliseconds since 1970
           type: integer
+          format: int64
         updatedAt:
           description: When it last had a message, a reply, an approval or the end of a turn, in milliseconds since 1970
           type: integer
+          format: int64
         preview:
           description: One line of the newest message, reply, approval or error
           type: string
@@ -2464,6 +2608,7 @@ components:
         background:
           description: How many background tasks run, if any do
           type: integer
+          format: int64
         agentSessionId:
           description: The agent's own id for the conversation
           type: string
@@ -2473,6 +2618,7 @@ components:
         importing:
           description: "While its history is read: how much is done, in percent"
           type: integer
+          format: int64
         branch:
           description: The branch of its own worktree
           type: string
@@ -2514,9 +2660,11 @@ components:
           minimum: 1
           description: "The place in the log: 1, 2, 3, … with no holes"
           type: integer
+          format: int64
         ts:
           description: When it was committed, in milliseconds since 1970
           type: integer
+          format: int64
         agent:
           type: string
         cwd:
@@ -2524,6 +2672,7 @@ components:
         at:
           description: When an imported event first happened, in milliseconds since 1970
           type: integer
+          format: int64
         parent:
           description: "On a subagent's output: the id of the call that started it"
           type: string
@@ -2554,6 +2703,7 @@ components:
           type: string
         bytes:
           type: integer
+          format: int64
     SessionState:
       title: SessionState
       description: The whole session, when more than its `head` changes
@@ -2605,6 +2755,7 @@ components:
         ts:
           description: When it was resolved, in milliseconds since 1970
           type: integer
+          format: int64
     StructuredReplay:
       title: StructuredReplay
       description: One envelope of the history that an attach restores
@@ -2627,6 +2778,7 @@ components:
           minimum: 0
           description: Counts the envelopes of this replay from 0
           type: integer
+          format: int64
         last:
           type: boolean
         truncated:
@@ -2638,6 +2790,7 @@ components:
         oldest:
           description: Where the unbroken run starts. Events before it are pins
           type: integer
+          format: int64
         resumed:
           description: "Holds only what follows `after`: keep your own `oldest` and `truncated`"
           type: boolean
@@ -2698,9 +2851,11 @@ components:
           minimum: 1
           description: "The place in the log: 1, 2, 3, … with no holes"
           type: integer
+          format: int64
         ts:
           description: When it was committed, in milliseconds since 1970
           type: integer
+          format: int64
         id:
           type: string
         text:
@@ -2711,6 +2866,7 @@ components:
         at:
           description: When an imported event first happened, in milliseconds since 1970
           type: integer
+          format: int64
         parent:
           description: "On a subagent's output: the id of the call that started it"
           type: string
@@ -2736,9 +2892,11 @@ components:
           minimum: 1
           description: "The place in the log: 1, 2, 3, … with no holes"
           type: integer
+          format: int64
         ts:
           description: When it was committed, in milliseconds since 1970
           type: integer
+          format: int64
         id:
           type: string
         name:
@@ -2747,6 +2905,7 @@ components:
         at:
           description: When an imported event first happened, in milliseconds since 1970
           type: integer
+          format: int64
         parent:
           description: "On a subagent's output: the id of the call that started it"
           type: string
@@ -2772,9 +2931,11 @@ components:
           minimum: 1
           description: "The place in the log: 1, 2, 3, … with no holes"
           type: integer
+          format: int64
         ts:
           description: When it was committed, in milliseconds since 1970
           type: integer
+          format: int64
         id:
           type: string
         name:
@@ -2790,6 +2951,7 @@ components:
         at:
           description: When an imported event first happened, in milliseconds since 1970
           type: integer
+          format: int64
         parent:
           description: "On a subagent's output: the id of the call that started it"
           type: string
@@ -2826,9 +2988,11 @@ components:
           minimum: 1
           description: "The place in the log: 1, 2, 3, … with no holes"
           type: integer
+          format: int64
         ts:
           description: When it was committed, in milliseconds since 1970
           type: integer
+          format: int64
         reason:
           anyOf:
             - type: string
@@ -2840,6 +3004,7 @@ components:
         at:
           description: When an imported event first happened, in milliseconds since 1970
           type: integer
+          format: int64
         parent:
           description: "On a subagent's output: the id of the call that started it"
           type: string
@@ -2862,12 +3027,15 @@ components:
           minimum: 1
           description: "The place in the log: 1, 2, 3, … with no holes"
           type: integer
+          format: int64
         ts:
           description: When it was committed, in milliseconds since 1970
           type: integer
+          format: int64
         at:
           description: When an imported event first happened, in milliseconds since 1970
           type: integer
+          format: int64
         parent:
           description: "On a subagent's output: the id of the call that started it"
           type: string
@@ -2884,8 +3052,10 @@ components:
           type: string
         pos:
           type: integer
+          format: int64
         ts:
           type: integer
+          format: int64
     Usage:
       title: Usage
       type: object
@@ -2895,8 +3065,10 @@ components:
           type: number
         contextTokens:
           type: integer
+          format: int64
         contextLimit:
           type: integer
+          format: int64
     UserMessage:
       title: UserMessage
       description: A message, at the place where the agent took it
@@ -2916,9 +3088,11 @@ components:
           minimum: 1
           description: "The place in the log: 1, 2, 3, … with no holes"
           type: integer
+          format: int64
         ts:
           description: When it was committed, in milliseconds since 1970
           type: integer
+          format: int64
         id:
           type: string
         text:
@@ -2933,6 +3107,7 @@ components:
         at:
           description: When an imported event first happened, in milliseconds since 1970
           type: integer
+          format: int64
         parent:
           description: "On a subagent's output: the id of the call that started it"
           type: string
@@ -2958,3 +3133,4 @@ components:
         unmerged:
           description: How many of its commits are on no other branch
           type: integer
+          format: int64

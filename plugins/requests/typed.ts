@@ -9,6 +9,7 @@ declare module 'fastify' {
     tags?: readonly string[]
     operationId?: string
     summary?: string
+    description?: string
     /** The media types of a body that is not JSON. */
     consumes?: readonly string[]
     produces?: readonly string[]

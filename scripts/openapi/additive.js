@@ -1,6 +1,6 @@
 // The additive-only rule. An old client must work with a new server, and a new client with an old server and its logs.
 // So nothing is removed, renamed, retyped or newly required; the server never promises less, and never accepts less.
-import { REF_PREFIX, UNKNOWN } from './components.js'
+import { KNOWN, REF_PREFIX, UNKNOWN } from './components.js'
 
 const LOWER_BOUNDS = ['minimum', 'exclusiveMinimum', 'minLength', 'minItems', 'minProperties']
 const UPPER_BOUNDS = ['maximum', 'exclusiveMaximum', 'maxLength', 'maxItems', 'maxProperties']
@@ -17,9 +17,10 @@ const stricter = (base, next) => [
 ]
 
 /** What a value may be, as `[label, schema]`: each named type, enum value and plain type. */
-function alternatives(schema) {
+function alternatives(schema, document) {
+  if (nameOf(schema)?.startsWith(KNOWN)) schema = document.components.schemas[nameOf(schema)]
   const members = schema.anyOf ?? schema.oneOf
-  if (members) return members.flatMap(alternatives)
+  if (members) return members.flatMap((member) => alternatives(member, document))
   if (schema.enum) return schema.enum.map((value) => [JSON.stringify(value), { isWord: typeof value === 'string' }])
   const tag = schema.properties?.type?.enum
   return [[nameOf(schema) ?? (tag ? `type ${tag}` : String(schema.type ?? 'any value')), schema]]
@@ -44,7 +45,7 @@ class Comparison {
   }
 
   schema(where, old, now, sender) {
-    const [was, is] = [old, now].map((schema) => new Map(alternatives(schema)))
+    const [was, is] = [new Map(alternatives(old, this.before)), new Map(alternatives(now, this.after))]
     const labels = [...is.keys()].filter((label) => !was.has(label))
     for (const [label, member] of was) {
       if (is.has(label)) this.#member(where, member, is.get(label), sender)

@@ -2,6 +2,8 @@ import { isDeepStrictEqual } from 'node:util'
 
 export const REF_PREFIX = '#/components/schemas/'
 export const UNKNOWN = 'UnknownFrame'
+/** Starts the name of the closed part of an open union. A generated client can switch over that part. */
+export const KNOWN = 'Known'
 
 const UnknownFrame = {
   title: UNKNOWN,
@@ -11,7 +13,7 @@ const UnknownFrame = {
   properties: { type: { type: 'string' }, pos: { type: 'integer' }, ts: { type: 'integer' } },
 }
 
-export const mapValues = (object, change) =>
+const mapValues = (object, change) =>
   Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value, key)]))
 
 const isWord = (schema) => typeof schema.const === 'string'
@@ -47,6 +49,16 @@ export class Components {
 
   #differs = (schema) => !isDeepStrictEqual(this.#named.server.get(schema.title), schema)
 
+  #taggedUnion({ anyOf, title }, sender) {
+    const oneOf = anyOf.map((member) => this.convert(member, sender))
+    const mapping = Object.fromEntries(anyOf.map(({ properties }, index) => [properties.type.const, oneOf[index].$ref]))
+    const discriminator = oneOf.every(({ $ref }) => $ref) ? { propertyName: 'type', mapping } : undefined
+    const closed = { oneOf, discriminator }
+    if (sender === 'client') return closed
+    const known = title ? this.#refer({ title: KNOWN + title }, closed, sender) : closed
+    return { anyOf: [known, this.convert(UnknownFrame, sender)] }
+  }
+
   #shape(source, sender) {
     // JSON leaves out TypeBox's symbols.
     const { anyOf, properties, patternProperties, const: value, ...schema } = JSON.parse(JSON.stringify(source))
@@ -58,11 +70,11 @@ export class Components {
       const known = { type: 'string', enum: members.map((member) => member.const) }
       return { ...notes, ...(sender === 'server' ? { anyOf: [known, { type: 'string' }] } : known) }
     }
-    if (anyOf?.every(isTagged)) {
-      if (sender === 'client') schema.oneOf = anyOf.map(convert)
-      else schema.anyOf = [...anyOf, UnknownFrame].map(convert)
-    } else if (anyOf) schema.anyOf = anyOf.map(convert)
+    if (anyOf?.every(isTagged)) return { ...schema, ...this.#taggedUnion(source, sender) }
 
+    if (anyOf) schema.anyOf = anyOf.map(convert)
+    // Without it, some generators choose 32 bits, which no time in milliseconds fits.
+    if (schema.type === 'integer') schema.format = 'int64'
     if (value !== undefined) schema.enum = [value]
     if (schema.allOf) schema.allOf = schema.allOf.map(convert)
     if (schema.items) schema.items = convert(schema.items)

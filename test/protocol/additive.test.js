@@ -40,8 +40,10 @@ const BREAKING = [
   [(d) => makeOptional(d.Session, 'title'), 'Session: field title is no longer always sent'],
   [(d) => d.TurnEnd.properties.reason.anyOf[0].enum.shift(), 'TurnEnd.reason: "done" was removed'],
   [(d) => d.TurnEnd.properties.reason.anyOf.pop(), 'TurnEnd.reason: string was removed'],
-  [(d) => d.ServerFrame.anyOf.shift(), 'ServerFrame: SessionInit was removed'],
+  [(d) => d.KnownServerFrame.oneOf.shift(), 'ServerFrame: SessionInit was removed'],
   [(d) => d.ServerFrame.anyOf.pop(), 'ServerFrame: UnknownFrame was removed'],
+  [(d) => delete d.ApprovalOption.properties.label, 'ApprovalOption: field label was removed or renamed'],
+  [(d) => delete d.SessionDeleted.properties.id, 'SessionDeleted: field id was removed or renamed'],
   [(d) => (d.Ping.properties.type.enum = ['beat']), 'Ping: type ping became type beat'],
   [(d) => (d.Ack.properties.id = { anyOf: [text, { type: 'null' }] }), 'Ack.id: the server may now send null'],
   [(d) => (d.Notice.properties.pos.minimum = 0), 'Notice.pos: `minimum` became looser'],
@@ -84,14 +86,14 @@ const ALLOWED = {
   'an optional field from the client': (d) => add(d.Send, 'locale'),
   'a value from the server': (d) => d.TurnEnd.properties.reason.anyOf[0].enum.push('paused'),
   'a value from the client': (d) => d.Send.properties.delivery.enum.push('later'),
-  'an event': (d) => ((d.schemas.Hologram = hologram), d.ServerFrame.anyOf.unshift(ref('Hologram'))),
+  'an event': (d) => ((d.schemas.Hologram = hologram), d.KnownServerFrame.oneOf.unshift(ref('Hologram'))),
   'a command': (d) => ((d.schemas.Hologram = hologram), d.Command.oneOf.unshift(ref('Hologram'))),
   'a field that the client may now leave out': (d) => makeOptional(d.NewSession, 'agent'),
   'a looser limit on the client': (d) => (d.Send.properties.id.maxLength *= 2),
   'a stricter limit on the server': (d) => (d.Session.properties.title.maxLength = 200),
   'a route': (d) => (d.paths['/v1/themes'] = { post: { ...d.pair, operationId: 'addTheme' } }),
   'an optional parameter': (d) => d.attach.parameters.push({ name: 'dense', in: 'query', schema: text }),
-  'other wording and order': (d) => ((d.Session.description = 'A chat'), d.ServerFrame.anyOf.reverse()),
+  'other wording and order': (d) => ((d.Session.description = 'A chat'), d.KnownServerFrame.oneOf.reverse()),
 }
 
 t.test('a change that is not an addition is named', async (t) => {

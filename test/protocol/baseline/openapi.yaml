@@ -178,6 +178,7 @@ paths:
             minimum: 1
             maximum: 1000
             type: integer
+            format: int64
         - name: cursor
           in: query
           required: false
@@ -209,6 +210,13 @@ paths:
           schema:
             maxLength: 4096
             type: string
+        - name: idPrefix
+          in: query
+          required: false
+          description: Only those whose id starts with this
+          schema:
+            maxLength: 200
+            type: string
         - name: updatedBefore
           in: query
           required: false
@@ -217,6 +225,7 @@ paths:
             minimum: 0
             maximum: 9007199254740991
             type: integer
+            format: int64
       responses:
         "200":
           description: OK
@@ -420,6 +429,7 @@ paths:
             minimum: 0
             maximum: 9007199254740991
             type: integer
+            format: int64
       x-client-frames:
         $ref: "#/components/schemas/Command"
       responses:
@@ -492,6 +502,7 @@ paths:
             minimum: 0
             maximum: 9007199254740991
             type: integer
+            format: int64
         - name: after
           in: query
           required: false
@@ -500,6 +511,7 @@ paths:
             minimum: 0
             maximum: 9007199254740991
             type: integer
+            format: int64
         - name: bytes
           in: query
           required: false
@@ -508,6 +520,7 @@ paths:
             minimum: 1
             maximum: 8388608
             type: integer
+            format: int64
       responses:
         "200":
           description: OK
@@ -805,6 +818,245 @@ paths:
             application/json:
               schema:
                 $ref: "#/components/schemas/HttpError"
+  /v1/sessions/{id}/changes:
+    get:
+      tags:
+        - Review
+      operationId: listChanges
+      summary: List what changed in the session's folder since it began, commits included
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Changes"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/sessions/{id}/diff:
+    get:
+      tags:
+        - Review
+      operationId: getDiff
+      summary: Get the diff of one changed file
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+        - name: path
+          in: query
+          required: true
+          description: From the session's folder, with `/`
+          schema:
+            minLength: 1
+            maxLength: 4096
+            type: string
+        - name: from
+          in: query
+          required: false
+          description: "For a renamed file: its `from`"
+          schema:
+            type: string
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/FileDiff"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/sessions/{id}/file:
+    get:
+      tags:
+        - Review
+      operationId: viewFile
+      summary: Read a file of the session's folder. It needs no git
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+        - name: path
+          in: query
+          required: true
+          description: From the session's folder, with `/`
+          schema:
+            minLength: 1
+            maxLength: 4096
+            type: string
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/FolderFile"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/push:
+    get:
+      tags:
+        - Notifications
+      operationId: getPush
+      summary: Get the server's push key, and this device's subscription
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/PushStatus"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/push/subscription:
+    put:
+      tags:
+        - Notifications
+      operationId: subscribe
+      summary: Push to this device, in place of any earlier subscription of it
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/PushSubscription"
+      responses:
+        "204":
+          description: Done
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+    delete:
+      tags:
+        - Notifications
+      operationId: unsubscribe
+      summary: Stop pushing to this device
+      responses:
+        "204":
+          description: Done
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/push/test:
+    post:
+      tags:
+        - Notifications
+      operationId: testPush
+      summary: Send a test to this device, or to `--notify-url` if it is not subscribed
+      responses:
+        "200":
+          description: The payload of a push
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Notification"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/presence:
+    post:
+      tags:
+        - Notifications
+      operationId: reportPresence
+      summary: Say that the user is looking at a session, or has left it
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/Presence"
+      responses:
+        "204":
+          description: Done
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
 x-approval-inputs:
   - $ref: "#/components/schemas/QuestionInput"
 components:
@@ -836,6 +1088,7 @@ components:
         eventPos:
           description: The event that the command logged
           type: integer
+          format: int64
     Addresses:
       title: Addresses
       type: object
@@ -846,6 +1099,7 @@ components:
       properties:
         port:
           type: integer
+          format: int64
         publicUrl:
           type: string
         phoneUrl:
@@ -956,9 +1210,11 @@ components:
           minimum: 1
           description: "The place in the log: 1, 2, 3, … with no holes"
           type: integer
+          format: int64
         ts:
           description: When it was committed, in milliseconds since 1970
           type: integer
+          format: int64
         id:
           type: string
         kind:
@@ -985,6 +1241,7 @@ components:
         at:
           description: When an imported event first happened, in milliseconds since 1970
           type: integer
+          format: int64
         parent:
           description: "On a subagent's output: the id of the call that started it"
           type: string
@@ -1009,9 +1266,11 @@ components:
           minimum: 1
           description: "The place in the log: 1, 2, 3, … with no holes"
           type: integer
+          format: int64
         ts:
           description: When it was committed, in milliseconds since 1970
           type: integer
+          format: int64
         id:
           type: string
         outcome:
@@ -1028,6 +1287,7 @@ components:
         at:
           description: When an imported event first happened, in milliseconds since 1970
           type: integer
+          format: int64
         parent:
           description: "On a subagent's output: the id of the call that started it"
           type: string
@@ -1052,9 +1312,11 @@ components:
           minimum: 1
           description: "The place in the log: 1, 2, 3, … with no holes"
           type: integer
+          format: int64
         ts:
           description: When it was committed, in milliseconds since 1970
           type: integer
+          format: int64
         id:
           type: string
         text:
@@ -1065,6 +1327,7 @@ components:
         at:
           description: When an imported event first happened, in milliseconds since 1970
           type: integer
+          format: int64
         parent:
           description: "On a subagent's output: the id of the call that started it"
           type: string
@@ -1086,6 +1349,7 @@ components:
           type: string
         bytes:
           type: integer
+          format: int64
     AttachmentRef:
       title: AttachmentRef
       description: A blob that was uploaded to this session
@@ -1114,6 +1378,7 @@ components:
           type: string
         bytes:
           type: integer
+          format: int64
     Cancel:
       title: Cancel
       description: Take a message off the queue
@@ -1137,6 +1402,77 @@ components:
           maxLength: 128
           description: Made by the client. In one session, a command with this id takes effect once
           type: string
+    ChangedFile:
+      title: ChangedFile
+      type: object
+      required:
+        - path
+        - status
+        - added
+        - removed
+      properties:
+        path:
+          minLength: 1
+          maxLength: 4096
+          description: From the session's folder, with `/`
+          type: string
+        status:
+          anyOf:
+            - type: string
+              enum:
+                - added
+                - modified
+                - deleted
+                - renamed
+            - type: string
+        from:
+          description: Its path before it was renamed
+          type: string
+        added:
+          description: Lines
+          type: integer
+          format: int64
+        removed:
+          description: Lines
+          type: integer
+          format: int64
+        bytes:
+          description: Its size now
+          type: integer
+          format: int64
+        bytesBefore:
+          description: Its size at the start
+          type: integer
+          format: int64
+        omitted:
+          description: Why no text or line counts are given
+          anyOf:
+            - type: string
+              enum:
+                - binary
+                - too_large
+                - unavailable
+            - type: string
+    Changes:
+      title: Changes
+      type: object
+      required:
+        - files
+        - more
+        - exact
+      properties:
+        files:
+          description: By path
+          type: array
+          items:
+            $ref: "#/components/schemas/ChangedFile"
+        more:
+          description: How many more paths may have changed, past the limit of the list
+          type: integer
+          format: int64
+        exact:
+          description: False if the start was not recorded. The changes are then since the last commit before it
+          type: boolean
     Choice:
       title: Choice
       type: object
@@ -1159,6 +1495,15 @@ components:
         - $ref: "#/components/schemas/Interrupt"
         - $ref: "#/components/schemas/ResumeQueue"
         - $ref: "#/components/schemas/Configure"
+      discriminator:
+        propertyName: type
+        mapping:
+          send: "#/components/schemas/Send"
+          cancel: "#/components/schemas/Cancel"
+          answer: "#/components/schemas/Answer"
+          interrupt: "#/components/schemas/Interrupt"
+          resume_queue: "#/components/schemas/ResumeQueue"
+          configure: "#/components/schemas/Configure"
     Configure:
       title: Configure
       description: Change settings of the session
@@ -1232,6 +1577,7 @@ components:
         createdAt:
           description: When it got its token, in milliseconds since 1970
           type: integer
+          format: int64
         origin:
           description: The origin of another server's app, from which it may call
           type: string
@@ -1311,6 +1657,23 @@ components:
         retry:
           description: The same command may work later
           type: boolean
+    FileDiff:
+      title: FileDiff
+      type: object
+      required:
+        - file
+        - hunks
+        - truncated
+      properties:
+        file:
+          $ref: "#/components/schemas/ChangedFile"
+        hunks:
+          type: array
+          items:
+            $ref: "#/components/schemas/Hunk"
+        truncated:
+          description: The diff has more lines than are given
+          type: boolean
     Folder:
       title: Folder
       type: object
@@ -1342,6 +1705,48 @@ components:
         trusted:
           description: Whether its own hooks and settings may be loaded. Left out if nobody has said
           type: boolean
+        last:
+          $ref: "#/components/schemas/FolderChoices"
+    FolderChoices:
+      title: FolderChoices
+      description: What was last chosen for it
+      type: object
+      required:
+        - agent
+      properties:
+        agent:
+          type: string
+        mode:
+          type: string
+        model:
+          type: string
+    FolderFile:
+      title: FolderFile
+      type: object
+      required:
+        - path
+        - bytes
+      properties:
+        path:
+          minLength: 1
+          maxLength: 4096
+          description: From the session's folder, with `/`
+          type: string
+        bytes:
+          type: integer
+          format: int64
+        text:
+          description: With `\n` as its line end
+          type: string
+        omitted:
+          description: Why no text or line counts are given
+          anyOf:
+            - type: string
+              enum:
+                - binary
+                - too_large
+                - unavailable
+            - type: string
     FullEvent:
       title: FullEvent
       description: "On a shortened event: the blob that holds the whole event's JSON"
@@ -1354,6 +1759,7 @@ components:
           type: string
         bytes:
           type: integer
+          format: int64
     Health:
       title: Health
       type: object
@@ -1373,6 +1779,7 @@ components:
       properties:
         statusCode:
           type: integer
+          format: int64
         code:
           description: Stable; for programs
           type: string
@@ -1384,6 +1791,51 @@ components:
         retry:
           description: The same request may work later
           type: boolean
+    Hunk:
+      title: Hunk
+      type: object
+      required:
+        - oldStart
+        - newStart
+        - heading
+        - lines
+      properties:
+        oldStart:
+          type: integer
+          format: int64
+        newStart:
+          type: integer
+          format: int64
+        heading:
+          description: The line above it that seems to begin its section, if any
+          type: string
+        lines:
+          type: array
+          items:
+            $ref: "#/components/schemas/HunkLine"
+    HunkLine:
+      title: HunkLine
+      type: object
+      required:
+        - kind
+        - text
+        - number
+      properties:
+        kind:
+          anyOf:
+            - type: string
+              enum:
+                - same
+                - added
+                - removed
+            - type: string
+        text:
+          description: Without its line end
+          type: string
+        number:
+          description: In the file as it is now; for a removed line, as it was
+          type: integer
+          format: int64
     Interrupt:
       title: Interrupt
       description: Stop the turn, and hold the queue
@@ -1405,18 +1857,23 @@ components:
           minimum: 0
           description: Spares a turn that began after this `pos`
           type: integer
-    ListFrame:
-      title: ListFrame
-      description: What the session list's socket sends
-      anyOf:
+          format: int64
+    KnownListFrame:
+      oneOf:
         - $ref: "#/components/schemas/SessionState"
         - $ref: "#/components/schemas/SessionDeleted"
         - $ref: "#/components/schemas/Ping"
         - $ref: "#/components/schemas/DeviceAdded"
-        - $ref: "#/components/schemas/UnknownFrame"
-    LoggedEvent:
-      title: LoggedEvent
-      anyOf:
+      discriminator:
+        propertyName: type
+        mapping:
+          session_state: "#/components/schemas/SessionState"
+          session_deleted: "#/components/schemas/SessionDeleted"
+          ping: "#/components/schemas/Ping"
+          device_added: "#/components/schemas/DeviceAdded"
+      title: KnownListFrame
+    KnownLoggedEvent:
+      oneOf:
         - $ref: "#/components/schemas/SessionInit"
         - $ref: "#/components/schemas/MessageQueued"
         - $ref: "#/components/schemas/UserMessage"
@@ -1431,6 +1888,120 @@ components:
         - $ref: "#/components/schemas/ApprovalResolved"
         - $ref: "#/components/schemas/TurnEnd"
         - $ref: "#/components/schemas/Notice"
+      discriminator:
+        propertyName: type
+        mapping:
+          session_init: "#/components/schemas/SessionInit"
+          message_queued: "#/components/schemas/MessageQueued"
+          user_message: "#/components/schemas/UserMessage"
+          message_cancelled: "#/components/schemas/MessageCancelled"
+          turn_start: "#/components/schemas/TurnStart"
+          assistant_text: "#/components/schemas/AssistantText"
+          thinking: "#/components/schemas/Thinking"
+          retracted: "#/components/schemas/Retracted"
+          tool_call: "#/components/schemas/ToolCall"
+          tool_result: "#/components/schemas/ToolResult"
+          approval_request: "#/components/schemas/ApprovalRequest"
+          approval_resolved: "#/components/schemas/ApprovalResolved"
+          turn_end: "#/components/schemas/TurnEnd"
+          notice: "#/components/schemas/Notice"
+      title: KnownLoggedEvent
+    KnownReplayedEvent:
+      oneOf:
+        - $ref: "#/components/schemas/SessionInit"
+        - $ref: "#/components/schemas/MessageQueued"
+        - $ref: "#/components/schemas/UserMessage"
+        - $ref: "#/components/schemas/MessageCancelled"
+        - $ref: "#/components/schemas/TurnStart"
+        - $ref: "#/components/schemas/AssistantText"
+        - $ref: "#/components/schemas/Thinking"
+        - $ref: "#/components/schemas/Retracted"
+        - $ref: "#/components/schemas/ToolCall"
+        - $ref: "#/components/schemas/ToolResult"
+        - $ref: "#/components/schemas/ApprovalRequest"
+        - $ref: "#/components/schemas/ApprovalResolved"
+        - $ref: "#/components/schemas/TurnEnd"
+        - $ref: "#/components/schemas/Notice"
+        - $ref: "#/components/schemas/TextDelta"
+      discriminator:
+        propertyName: type
+        mapping:
+          session_init: "#/components/schemas/SessionInit"
+          message_queued: "#/components/schemas/MessageQueued"
+          user_message: "#/components/schemas/UserMessage"
+          message_cancelled: "#/components/schemas/MessageCancelled"
+          turn_start: "#/components/schemas/TurnStart"
+          assistant_text: "#/components/schemas/AssistantText"
+          thinking: "#/components/schemas/Thinking"
+          retracted: "#/components/schemas/Retracted"
+          tool_call: "#/components/schemas/ToolCall"
+          tool_result: "#/components/schemas/ToolResult"
+          approval_request: "#/components/schemas/ApprovalRequest"
+          approval_resolved: "#/components/schemas/ApprovalResolved"
+          turn_end: "#/components/schemas/TurnEnd"
+          notice: "#/components/schemas/Notice"
+          text_delta: "#/components/schemas/TextDelta"
+      title: KnownReplayedEvent
+    KnownServerFrame:
+      oneOf:
+        - $ref: "#/components/schemas/SessionInit"
+        - $ref: "#/components/schemas/MessageQueued"
+        - $ref: "#/components/schemas/UserMessage"
+        - $ref: "#/components/schemas/MessageCancelled"
+        - $ref: "#/components/schemas/TurnStart"
+        - $ref: "#/components/schemas/AssistantText"
+        - $ref: "#/components/schemas/Thinking"
+        - $ref: "#/components/schemas/Retracted"
+        - $ref: "#/components/schemas/ToolCall"
+        - $ref: "#/components/schemas/ToolResult"
+        - $ref: "#/components/schemas/ApprovalRequest"
+        - $ref: "#/components/schemas/ApprovalResolved"
+        - $ref: "#/components/schemas/TurnEnd"
+        - $ref: "#/components/schemas/Notice"
+        - $ref: "#/components/schemas/StructuredReplay"
+        - $ref: "#/components/schemas/TextDelta"
+        - $ref: "#/components/schemas/DraftDropped"
+        - $ref: "#/components/schemas/SessionState"
+        - $ref: "#/components/schemas/Ack"
+        - $ref: "#/components/schemas/ErrorFrame"
+        - $ref: "#/components/schemas/Ping"
+        - $ref: "#/components/schemas/DeviceAdded"
+      discriminator:
+        propertyName: type
+        mapping:
+          session_init: "#/components/schemas/SessionInit"
+          message_queued: "#/components/schemas/MessageQueued"
+          user_message: "#/components/schemas/UserMessage"
+          message_cancelled: "#/components/schemas/MessageCancelled"
+          turn_start: "#/components/schemas/TurnStart"
+          assistant_text: "#/components/schemas/AssistantText"
+          thinking: "#/components/schemas/Thinking"
+          retracted: "#/components/schemas/Retracted"
+          tool_call: "#/components/schemas/ToolCall"
+          tool_result: "#/components/schemas/ToolResult"
+          approval_request: "#/components/schemas/ApprovalRequest"
+          approval_resolved: "#/components/schemas/ApprovalResolved"
+          turn_end: "#/components/schemas/TurnEnd"
+          notice: "#/components/schemas/Notice"
+          structured_replay: "#/components/schemas/StructuredReplay"
+          text_delta: "#/components/schemas/TextDelta"
+          draft_dropped: "#/components/schemas/DraftDropped"
+          session_state: "#/components/schemas/SessionState"
+          ack: "#/components/schemas/Ack"
+          error: "#/components/schemas/ErrorFrame"
+          ping: "#/components/schemas/Ping"
+          device_added: "#/components/schemas/DeviceAdded"
+      title: KnownServerFrame
+    ListFrame:
+      title: ListFrame
+      description: What the session list's socket sends
+      anyOf:
+        - $ref: "#/components/schemas/KnownListFrame"
+        - $ref: "#/components/schemas/UnknownFrame"
+    LoggedEvent:
+      title: LoggedEvent
+      anyOf:
+        - $ref: "#/components/schemas/KnownLoggedEvent"
         - $ref: "#/components/schemas/UnknownFrame"
     MessageCancelled:
       title: MessageCancelled
@@ -1450,14 +2021,17 @@ components:
           minimum: 1
           description: "The place in the log: 1, 2, 3, … with no holes"
           type: integer
+          format: int64
         ts:
           description: When it was committed, in milliseconds since 1970
           type: integer
+          format: int64
         id:
           type: string
         at:
           description: When an imported event first happened, in milliseconds since 1970
           type: integer
+          format: int64
         parent:
           description: "On a subagent's output: the id of the call that started it"
           type: string
@@ -1483,9 +2057,11 @@ components:
           minimum: 1
           description: "The place in the log: 1, 2, 3, … with no holes"
           type: integer
+          format: int64
         ts:
           description: When it was committed, in milliseconds since 1970
           type: integer
+          format: int64
         id:
           type: string
         text:
@@ -1505,6 +2081,7 @@ components:
         at:
           description: When an imported event first happened, in milliseconds since 1970
           type: integer
+          format: int64
         parent:
           description: "On a subagent's output: the id of the call that started it"
           type: string
@@ -1564,9 +2141,11 @@ components:
           minimum: 1
           description: "The place in the log: 1, 2, 3, … with no holes"
           type: integer
+          format: int64
         ts:
           description: When it was committed, in milliseconds since 1970
           type: integer
+          format: int64
         level:
           anyOf:
             - type: string
@@ -1582,11 +2161,67 @@ components:
         at:
           description: When an imported event first happened, in milliseconds since 1970
           type: integer
+          format: int64
         parent:
           description: "On a subagent's output: the id of the call that started it"
           type: string
         full:
           $ref: "#/components/schemas/FullEvent"
+    Notification:
+      title: Notification
+      description: The payload of a push
+      type: object
+      required:
+        - kind
+        - title
+        - body
+        - tag
+        - badge
+        - machine
+        - ts
+      properties:
+        kind:
+          anyOf:
+            - type: string
+              enum:
+                - needs_you
+                - finished
+                - failed
+                - test
+            - type: string
+        title:
+          description: Names the folder and the machine
+          type: string
+        body:
+          description: The request, the reply or the error, as one line of plain text
+          type: string
+        tag:
+          description: The same for the same cause, and unique across servers
+          type: string
+        badge:
+          description: How many of this server's sessions wait for an answer
+          type: integer
+          format: int64
+        machine:
+          type: string
+        ts:
+          description: When it happened, in milliseconds since 1970
+          type: integer
+          format: int64
+        folder:
+          description: The last part of the session's `cwd`
+          type: string
+        sessionId:
+          type: string
+        sessionTitle:
+          type: string
+        pos:
+          description: Of the event that caused it
+          type: integer
+          format: int64
+        approvalId:
+          description: The card to open
+          type: string
     Paired:
       title: Paired
       type: object
@@ -1618,6 +2253,7 @@ components:
         expiresAt:
           description: When it stops working, in milliseconds since 1970
           type: integer
+          format: int64
     PairRequest:
       title: PairRequest
       type: object
@@ -1643,6 +2279,26 @@ components:
           type: string
           enum:
             - ping
+    Presence:
+      title: Presence
+      type: object
+      required:
+        - page
+      properties:
+        page:
+          maxLength: 64
+          description: Made up by the page, to tell it from others of its device
+          type: string
+        sessionId:
+          maxLength: 64
+          description: What it shows. Left out, the user has left
+          type: string
+        forMs:
+          minimum: 1
+          maximum: 120000
+          description: How long it counts. 30 seconds by default
+          type: integer
+          format: int64
     Problem:
       title: Problem
       description: Why nothing can be stored just now. It goes when writes work again
@@ -1664,6 +2320,45 @@ components:
         url:
           maxLength: 2048
           type: string
+    PushStatus:
+      title: PushStatus
+      type: object
+      required:
+        - publicKey
+        - notifyUrl
+      properties:
+        publicKey:
+          description: This server's `applicationServerKey`, in base64url
+          type: string
+        endpoint:
+          description: That of the asking device, if it is subscribed
+          type: string
+        notifyUrl:
+          description: The server also posts to ntfy or a webhook
+          type: boolean
+    PushSubscription:
+      title: PushSubscription
+      description: What a browser's `PushSubscription.toJSON()` gives
+      type: object
+      required:
+        - endpoint
+        - keys
+      properties:
+        endpoint:
+          maxLength: 2048
+          type: string
+        keys:
+          type: object
+          required:
+            - p256dh
+            - auth
+          properties:
+            p256dh:
+              maxLength: 100
+              type: string
+            auth:
+              maxLength: 30
+              type: string
     Question:
       title: Question
       description: Answered with the label of an option or with free text; a list if `multiSelect`
@@ -1729,21 +2424,7 @@ components:
     ReplayedEvent:
       title: ReplayedEvent
       anyOf:
-        - $ref: "#/components/schemas/SessionInit"
-        - $ref: "#/components/schemas/MessageQueued"
-        - $ref: "#/components/schemas/UserMessage"
-        - $ref: "#/components/schemas/MessageCancelled"
-        - $ref: "#/components/schemas/TurnStart"
-        - $ref: "#/components/schemas/AssistantText"
-        - $ref: "#/components/schemas/Thinking"
-        - $ref: "#/components/schemas/Retracted"
-        - $ref: "#/components/schemas/ToolCall"
-        - $ref: "#/components/schemas/ToolResult"
-        - $ref: "#/components/schemas/ApprovalRequest"
-        - $ref: "#/components/schemas/ApprovalResolved"
-        - $ref: "#/components/schemas/TurnEnd"
-        - $ref: "#/components/schemas/Notice"
-        - $ref: "#/components/schemas/TextDelta"
+        - $ref: "#/components/schemas/KnownReplayedEvent"
         - $ref: "#/components/schemas/UnknownFrame"
     ResumeQueue:
       title: ResumeQueue
@@ -1780,9 +2461,11 @@ components:
           minimum: 1
           description: "The place in the log: 1, 2, 3, … with no holes"
           type: integer
+          format: int64
         ts:
           description: When it was committed, in milliseconds since 1970
           type: integer
+          format: int64
         ids:
           type: array
           items:
@@ -1790,6 +2473,7 @@ components:
         at:
           description: When an imported event first happened, in milliseconds since 1970
           type: integer
+          format: int64
         parent:
           description: "On a subagent's output: the id of the call that started it"
           type: string
@@ -1830,28 +2514,7 @@ components:
       title: ServerFrame
       description: What a session's socket sends
       anyOf:
-        - $ref: "#/components/schemas/SessionInit"
-        - $ref: "#/components/schemas/MessageQueued"
-        - $ref: "#/components/schemas/UserMessage"
-        - $ref: "#/components/schemas/MessageCancelled"
-        - $ref: "#/components/schemas/TurnStart"
-        - $ref: "#/components/schemas/AssistantText"
-        - $ref: "#/components/schemas/Thinking"
-        - $ref: "#/components/schemas/Retracted"
-        - $ref: "#/components/schemas/ToolCall"
-        - $ref: "#/components/schemas/ToolResult"
-        - $ref: "#/components/schemas/ApprovalRequest"
-        - $ref: "#/components/schemas/ApprovalResolved"
-        - $ref: "#/components/schemas/TurnEnd"
-        - $ref: "#/components/schemas/Notice"
-        - $ref: "#/components/schemas/StructuredReplay"
-        - $ref: "#/components/schemas/TextDelta"
-        - $ref: "#/components/schemas/DraftDropped"
-        - $ref: "#/components/schemas/SessionState"
-        - $ref: "#/components/schemas/Ack"
-        - $ref: "#/components/schemas/ErrorFrame"
-        - $ref: "#/components/schemas/Ping"
-        - $ref: "#/components/schemas/DeviceAdded"
+        - $ref: "#/components/schemas/KnownServerFrame"
         - $ref: "#/components/schemas/UnknownFrame"
     ServerInfo:
       title: ServerInfo
@@ -1920,12 +2583,15 @@ components:
         head:
           description: The newest `pos`
           type: integer
+          format: int64
         createdAt:
           description: When it was created, in milliseconds since 1970
           type: integer
+          format: int64
         updatedAt:
           description: When it last had a message, a reply, an approval or the end of a turn, in milliseconds since 1970
           type: integer
+          format: int64
         preview:
           description: One line of the newest message, reply, approval or error
           type: string
@@ -1942,6 +2608,7 @@ components:
         background:
           description: How many background tasks run, if any do
           type: integer
+          format: int64
         agentSessionId:
           description: The agent's own id for the conversation
           type: string
@@ -1951,6 +2618,7 @@ components:
         importing:
           description: "While its history is read: how much is done, in percent"
           type: integer
+          format: int64
         branch:
           description: The branch of its own worktree
           type: string
@@ -1992,9 +2660,11 @@ components:
           minimum: 1
           description: "The place in the log: 1, 2, 3, … with no holes"
           type: integer
+          format: int64
         ts:
           description: When it was committed, in milliseconds since 1970
           type: integer
+          format: int64
         agent:
           type: string
         cwd:
@@ -2002,6 +2672,7 @@ components:
         at:
           description: When an imported event first happened, in milliseconds since 1970
           type: integer
+          format: int64
         parent:
           description: "On a subagent's output: the id of the call that started it"
           type: string
@@ -2032,6 +2703,7 @@ components:
           type: string
         bytes:
           type: integer
+          format: int64
     SessionState:
       title: SessionState
       description: The whole session, when more than its `head` changes
@@ -2083,6 +2755,7 @@ components:
         ts:
           description: When it was resolved, in milliseconds since 1970
           type: integer
+          format: int64
     StructuredReplay:
       title: StructuredReplay
       description: One envelope of the history that an attach restores
@@ -2105,6 +2778,7 @@ components:
           minimum: 0
           description: Counts the envelopes of this replay from 0
           type: integer
+          format: int64
         last:
           type: boolean
         truncated:
@@ -2116,6 +2790,7 @@ components:
         oldest:
           description: Where the unbroken run starts. Events before it are pins
           type: integer
+          format: int64
         resumed:
           description: "Holds only what follows `after`: keep your own `oldest` and `truncated`"
           type: boolean
@@ -2176,9 +2851,11 @@ components:
           minimum: 1
           description: "The place in the log: 1, 2, 3, … with no holes"
           type: integer
+          format: int64
         ts:
           description: When it was committed, in milliseconds since 1970
           type: integer
+          format: int64
         id:
           type: string
         text:
@@ -2189,6 +2866,7 @@ components:
         at:
           description: When an imported event first happened, in milliseconds since 1970
           type: integer
+          format: int64
         parent:
           description: "On a subagent's output: the id of the call that started it"
           type: string
@@ -2214,9 +2892,11 @@ components:
           minimum: 1
           description: "The place in the log: 1, 2, 3, … with no holes"
           type: integer
+          format: int64
         ts:
           description: When it was committed, in milliseconds since 1970
           type: integer
+          format: int64
         id:
           type: string
         name:
@@ -2225,6 +2905,7 @@ components:
         at:
           description: When an imported event first happened, in milliseconds since 1970
           type: integer
+          format: int64
         parent:
           description: "On a subagent's output: the id of the call that started it"
           type: string
@@ -2250,9 +2931,11 @@ components:
           minimum: 1
           description: "The place in the log: 1, 2, 3, … with no holes"
           type: integer
+          format: int64
         ts:
           description: When it was committed, in milliseconds since 1970
           type: integer
+          format: int64
         id:
           type: string
         name:
@@ -2268,6 +2951,7 @@ components:
         at:
           description: When an imported event first happened, in milliseconds since 1970
           type: integer
+          format: int64
         parent:
           description: "On a subagent's output: the id of the call that started it"
           type: string
@@ -2304,9 +2988,11 @@ components:
           minimum: 1
           description: "The place in the log: 1, 2, 3, … with no holes"
           type: integer
+          format: int64
         ts:
           description: When it was committed, in milliseconds since 1970
           type: integer
+          format: int64
         reason:
           anyOf:
             - type: string
@@ -2318,6 +3004,7 @@ components:
         at:
           description: When an imported event first happened, in milliseconds since 1970
           type: integer
+          format: int64
         parent:
           description: "On a subagent's output: the id of the call that started it"
           type: string
@@ -2340,12 +3027,15 @@ components:
           minimum: 1
           description: "The place in the log: 1, 2, 3, … with no holes"
           type: integer
+          format: int64
         ts:
           description: When it was committed, in milliseconds since 1970
           type: integer
+          format: int64
         at:
           description: When an imported event first happened, in milliseconds since 1970
           type: integer
+          format: int64
         parent:
           description: "On a subagent's output: the id of the call that started it"
           type: string
@@ -2362,8 +3052,10 @@ components:
           type: string
         pos:
           type: integer
+          format: int64
         ts:
           type: integer
+          format: int64
     Usage:
       title: Usage
       type: object
@@ -2373,8 +3065,10 @@ components:
           type: number
         contextTokens:
           type: integer
+          format: int64
         contextLimit:
           type: integer
+          format: int64
     UserMessage:
       title: UserMessage
       description: A message, at the place where the agent took it
@@ -2394,9 +3088,11 @@ components:
           minimum: 1
           description: "The place in the log: 1, 2, 3, … with no holes"
           type: integer
+          format: int64
         ts:
           description: When it was committed, in milliseconds since 1970
           type: integer
+          format: int64
         id:
           type: string
         text:
@@ -2411,6 +3107,7 @@ components:
         at:
           description: When an imported event first happened, in milliseconds since 1970
           type: integer
+          format: int64
         parent:
           description: "On a subagent's output: the id of the call that started it"
           type: string
@@ -2436,3 +3133,4 @@ components:
         unmerged:
           description: How many of its commits are on no other branch
           type: integer
+          format: int64
