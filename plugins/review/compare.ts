@@ -2,6 +2,7 @@ import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises'
 import { basename, join } from 'node:path'
 import type { ChangedFile, Hunk } from '../../schemas/review.ts'
 import { openGit } from '../git.ts'
+import { inBatches } from './batches.ts'
 import { textOf } from './folder.ts'
 import { MAX_DIFF_LINES } from './limits.ts'
 import type { Pair } from './versions.ts'
@@ -65,15 +66,16 @@ function parseHunks(patch: string) {
  * With `hunksOf`, the result has that file's diff too.
  */
 export async function compare(pairs: Pair[], scratch: string, env: NodeJS.ProcessEnv, hunksOf?: string) {
+  if (pairs.length === 0) return { files: [], diff: undefined }
   await mkdir(scratch, { recursive: true, mode: 0o700 })
   const folder = await mkdtemp(join(scratch, 'compare-'))
   try {
     for (const side of ['before', 'after'] as const) {
       await mkdir(join(folder, side))
-      for (const [index, pair] of pairs.entries()) {
+      await inBatches([...pairs.entries()], async ([index, pair]) => {
         const content = omissionIn(pair) ? undefined : pair[side]?.content
         if (content) await writeFile(join(folder, side, String(index)), (await textOf(content)) ?? content)
-      }
+      })
     }
 
     const git = await openGit(folder, { ...env, ...ISOLATED })

@@ -20,6 +20,10 @@ export interface Uncommitted {
 /** Undefined for "no file" and for a submodule. */
 const blob = (mode = '', id = '') => (/^1[02]/.test(mode) ? { mode, id } : undefined)
 
+/** Narrows git's search to these paths, unless one could lead outside or was not UTF-8. The caller still picks. */
+const narrowedTo = (paths?: string[]) =>
+  paths?.every((path) => !/^$|^[/\\]|\.\.|[:\0\ufffd]/.test(path)) ? ['--', ...paths] : ['--', '.']
+
 /** What git knows of one folder, by commands that only read. Paths are from that folder. */
 export class Repository {
   readonly root: RawPath
@@ -38,11 +42,11 @@ export class Repository {
     return new Repository(git, await realpath(cwd, 'latin1'), prefix)
   }
 
-  async status() {
+  async status(only?: string[]) {
     const flags = ['--porcelain=v2', '--branch', '--no-ahead-behind', '--no-renames', '--untracked-files=all']
     const uncommitted = new Map<RawPath, Uncommitted>()
     let head: string | undefined
-    for (const record of await this.#records('status', ...flags, '-z', '--', '.')) {
+    for (const record of await this.#records('status', ...flags, '-z', ...narrowedTo(only))) {
       head ??= /^# branch\.oid (\w+)$/.exec(record)?.[1]
       const fields = record.split(' ')
       const pathFrom = (index: number) => fields.slice(index).join(' ').slice(this.#prefix.length)
@@ -59,22 +63,15 @@ export class Repository {
   }
 
   /** The files that differ between two commits. Undefined stands for a repository that has none yet. */
-  async between(from: string | undefined, to: string | undefined) {
+  async between(from: string | undefined, to: string | undefined, only?: string[]) {
     const changed = new Map<RawPath, { before?: Blob; after?: Blob }>()
     if (from === to) return changed
     if (from && !(await this.sizes([from])).has(from)) {
       throw new Refusal(409, 'start_lost', 'The commit at which this session began is no longer in the repository.')
     }
     const [empty = ''] = from && to ? [] : await this.#lines(['hash-object', '-t', 'tree', '--stdin'])
-    const records = await this.#records(
-      'diff-tree',
-      '-r',
-      '-z',
-      '--no-renames',
-      '--relative',
-      from ?? empty,
-      to ?? empty,
-    )
+    const flags = ['-r', '-z', '--no-renames', '--relative']
+    const records = await this.#records('diff-tree', ...flags, from ?? empty, to ?? empty, ...narrowedTo(only))
     for (let at = 0; at + 1 < records.length; at += 2) {
       const [oldMode, newMode, oldId, newId] = records[at]?.slice(1).split(' ') ?? []
       changed.set(records[at + 1] ?? '', { before: blob(oldMode, oldId), after: blob(newMode, newId) })

@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises'
 import { join } from 'node:path'
+import { inBatches } from './batches.ts'
 import { onDisk, readable, type RawPath } from './folder.ts'
 import { allowance, MAX_LISTED_FILES } from './limits.ts'
 import type { Blob, Repository } from './repository.ts'
@@ -26,14 +27,16 @@ async function load(repository: Repository, versions: Version[]) {
   const ids = versions.flatMap(({ id }) => id ?? [])
   const sizes = ids.length > 0 ? await repository.sizes(ids) : undefined
   const wanted = new Map<string, number>()
+  const files: Version[] = []
   const fits = allowance()
   for (const version of versions) {
     if (version.id) version.bytes = sizes?.get(version.id)
     if (version.bytes === undefined) continue
     if (!fits(version.bytes)) version.omitted = 'too_large'
     else if (version.id) wanted.set(version.id, version.bytes)
-    else version.content = await version.read?.()
+    else files.push(version)
   }
+  await inBatches(files, async (file) => (file.content = await file.read?.()))
   const blobs = wanted.size > 0 ? await repository.read(wanted) : undefined
   for (const version of versions.filter(({ omitted }) => !omitted)) {
     version.content ??= blobs?.get(version.id ?? '')
@@ -46,9 +49,9 @@ const differs = ({ before, after }: Pair) =>
 
 /** Both versions of each file that differs from the start, or of those in `only`. */
 export async function changedPairs(repository: Repository, store: string, began: number, only?: string[]) {
-  const [start, { head, uncommitted }] = await Promise.all([readStart(store), repository.status()])
+  const [start, { head, uncommitted }] = await Promise.all([readStart(store), repository.status(only)])
   const from = start ? start.head : head && (await repository.commitBefore(began, head))
-  const committed = await repository.between(from, head)
+  const committed = await repository.between(from, head, only)
   const saved = new Map(start?.uncommitted)
 
   function versionBefore(path: RawPath): Version | undefined {
@@ -64,20 +67,19 @@ export async function changedPairs(repository: Repository, store: string, began:
     return file ? { ...file, mode: uncommitted.get(path)?.mode ?? clean?.mode ?? file.mode } : clean
   }
 
+  async function pairAt(raw: RawPath): Promise<Pair[]> {
+    const [before, after] = [versionBefore(raw), await versionNow(raw)]
+    const untouched = before?.stamp && before.stamp === after?.stamp && before.mode === after.mode
+    return (before || after) && !untouched ? [{ path: readable(raw), before, after }] : []
+  }
+
+  const known = new Set([...committed.keys(), ...saved.keys(), ...uncommitted.keys()])
+  const left = [...known].filter((raw) => !only || only.includes(readable(raw))).sort()
   const pairs: Pair[] = []
-  let more = 0
-  for (const raw of [...new Set([...committed.keys(), ...saved.keys(), ...uncommitted.keys()])].sort()) {
-    const path = readable(raw)
-    if (only && !only.includes(path)) continue
-    const before = versionBefore(raw)
-    if (pairs.length === MAX_LISTED_FILES) more++
-    else {
-      const after = await versionNow(raw)
-      const untouched = before?.stamp && before.stamp === after?.stamp && before.mode === after.mode
-      if ((before || after) && !untouched) pairs.push({ path, before, after })
-    }
+  while (left.length > 0 && pairs.length < MAX_LISTED_FILES) {
+    pairs.push(...(await inBatches(left.splice(0, MAX_LISTED_FILES - pairs.length), pairAt)).flat())
   }
   const side = (name: 'before' | 'after') => pairs.flatMap((pair) => pair[name] ?? [])
   await Promise.all([load(repository, side('before')), load(repository, side('after'))])
-  return { pairs: pairs.filter(differs), more, exact: !!start }
+  return { pairs: pairs.filter(differs), more: left.length, exact: !!start }
 }

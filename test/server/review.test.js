@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process'
 import fs from 'node:fs'
 import { dirname, join } from 'node:path'
 import t from 'tap'
-import { MAX_DIFF_LINES, MAX_FILE_BYTES } from '#plugins/review/limits.js'
+import { MAX_DIFF_LINES, MAX_FILE_BYTES, MAX_LISTED_FILES } from '#plugins/review/limits.js'
 import { tempFolder } from '../support/folders.js'
 import { needs } from '../support/programs.js'
 import { bareEnv, startServer } from '../support/server.js'
@@ -81,17 +81,19 @@ test('the changes are those since the start, committed or not, and none that wer
     { oldStart: 2, newStart: 2, heading: 'edited 1', lines: [...same(2, 3, 4), ...change, ...same(6, 7, 8)] },
   ])
   t.match(await get('diff', { path: 'to/moved', from: 'moved' }), { file: { from: 'moved' }, hunks: [{ newStart: 8 }] })
-  t.match(await get('diff', { path: 'mine' }), { code: 'file_unchanged' })
+  for (const path of ['mine', 'to', '../x', '/x', 'a\0'])
+    t.match(await get('diff', { path }), { code: 'file_unchanged' })
 })
 
 test('a subfolder of a repository with no commit shows only its own changes, until it is deleted', async (t) => {
   const { root, write, commit } = repository()
   write({ 'my app/old': 'secret\n' })
-  const { id, list } = await begin(join(root, 'my app'))
+  const { id, list, lines } = await begin(join(root, 'my app'))
   write({ 'my app/new': 'new\n', outside: 'x\n' })
   t.same(await list(), ['added new +1 -0'])
   commit({ 'my app/old': 'secret\nmore\n' })
   t.same(await list(), ['added new +1 -0', 'modified old +1 -0'])
+  t.same(await lines('old'), ['same secret', 'added more'])
   t.ok(fs.existsSync(join(server.data, 'review', id)))
   await server.call('DELETE', `/v1/sessions/${id}`)
   t.notOk(fs.existsSync(join(server.data, 'review', id)))
@@ -134,6 +136,14 @@ test('odd names, encodings and line ends read right; binary and huge files are s
   t.match(await get('file', { path: 'wide' }), { text: 'ä\n語\n' })
   t.same(await get('file', { path: 'image' }), { path: 'image', bytes: 6, omitted: 'binary' })
   t.match(await get('file', { path: 'huge' }), { omitted: 'too_large' })
+})
+
+test('past the limit of the list, the other files are counted and still have a diff', async (t) => {
+  const { root, write } = repository()
+  const { get, lines } = await begin(root)
+  write({ ...Object.fromEntries(Array.from({ length: MAX_LISTED_FILES }, (_, n) => [n, ''])), last: 'x\n' })
+  t.match(await get('changes'), { files: { length: MAX_LISTED_FILES }, more: 1 })
+  t.same(await lines('last'), ['added x'])
 })
 
 test('nothing outside the folder is shown, through a link either', async (t) => {
