@@ -16,7 +16,7 @@ import { Outbox, type NewCommand } from './outbox.ts'
 import type { Outgoing, Upload } from './outgoing.ts'
 import { host, ignore, type FetchResponse, type Host, type Timing } from './platform.ts'
 import { Remote, type Locate } from './remote.ts'
-import { SessionWatcher } from './session-list.ts'
+import { SessionWatcher, type SessionFilter } from './session-list.ts'
 import { Socket, type SocketOptions } from './socket.ts'
 import { memoryStore, Shelf, type Store } from './store.ts'
 
@@ -121,8 +121,8 @@ export class Client extends Observable<ClientView> {
     return new Conversation(this.#parts, sessionId, options)
   }
 
-  watchSessions({ archived = false } = {}): SessionWatcher {
-    return new SessionWatcher(this.#parts, archived)
+  watchSessions(filter: SessionFilter = {}): SessionWatcher {
+    return new SessionWatcher(this.#parts, filter)
   }
 
   /** Puts a command in the outbox of a session, which need not be open. */

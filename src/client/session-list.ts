@@ -1,5 +1,5 @@
 import type { ListFrame } from '../../schemas/frames.ts'
-import type { SessionList } from '../../schemas/http.ts'
+import type { SessionList, SessionListQuery } from '../../schemas/http.ts'
 import type { Session } from '../../schemas/session.ts'
 import { SAVE_DELAY_MS, type Parts } from './feed.ts'
 import type { Problem } from './http.ts'
@@ -20,6 +20,13 @@ export interface SessionListView {
   problem: Problem | undefined
 }
 
+export type SessionFilter = Pick<SessionListQuery, 'archived' | 'status' | 'folder'>
+
+const passes = (session: Session, { archived = false, status, folder }: SessionFilter) =>
+  session.archived === archived &&
+  (!status || session.status === status) &&
+  (!folder || session.cwd === folder || session.repository === folder)
+
 /** Those that wait for an answer first, then the newest first. */
 export const compareSessions = (a: Session, b: Session) =>
   Number(b.status === 'waiting') - Number(a.status === 'waiting') || b.updatedAt - a.updatedAt
@@ -29,7 +36,7 @@ const PAGE_SIZE = 100
 /** The socket sends only changes, so the list is fetched after each connect, and changes meanwhile are laid over it. */
 export class SessionWatcher extends Observable<SessionListView> {
   #parts: Parts
-  #archived: boolean
+  #filter: SessionFilter
   #key: string
   #socket: Socket<ListFrame>
   #sessions: Map<string, Session> | undefined
@@ -42,11 +49,11 @@ export class SessionWatcher extends Observable<SessionListView> {
   #retryTimer = new Timer()
   #saveTimer = new Timer()
 
-  constructor(parts: Parts, archived: boolean) {
+  constructor(parts: Parts, filter: SessionFilter) {
     super(parts.schedule)
     this.#parts = parts
-    this.#archived = archived
-    this.#key = archived ? 'archived' : 'sessions'
+    this.#filter = filter
+    this.#key = filter.archived ? 'archived' : 'sessions'
     this.#socket = new Socket(parts.remote, {
       path: '/v1/socket',
       onFrame: (frame) => {
@@ -65,7 +72,7 @@ export class SessionWatcher extends Observable<SessionListView> {
     parts.shelf
       .get<Session[]>(this.#key)
       .then((copy) => {
-        this.#sessions ??= copy && new Map(copy.map((session) => [session.id, session]))
+        this.#sessions ??= copy && new Map(copy.filter((each) => passes(each, filter)).map((each) => [each.id, each]))
         this.changed()
       })
       .catch(ignore)
@@ -104,7 +111,7 @@ export class SessionWatcher extends Observable<SessionListView> {
   #fetch(cursor?: string) {
     const fetching: { changes: ListFrame[]; done?: Promise<void> } = (this.#fetching = { changes: [] })
     const limit = cursor ? PAGE_SIZE : Math.min(1000, PAGE_SIZE * this.#pages)
-    const query = { cursor, limit, archived: this.#archived || undefined }
+    const query = { cursor, limit, ...this.#filter }
     fetching.done = this.#parts.remote
       .request<SessionList>('GET', '/v1/sessions', { query })
       .then(({ sessions, next }) => {
@@ -131,9 +138,7 @@ export class SessionWatcher extends Observable<SessionListView> {
     }
     if (frame.type !== 'session_state') return false
     const { session } = frame
-    return session.archived === this.#archived
-      ? this.#sessions?.set(session.id, session)
-      : this.#sessions?.delete(session.id)
+    return passes(session, this.#filter) ? this.#sessions?.set(session.id, session) : this.#sessions?.delete(session.id)
   }
 
   #updated() {
@@ -143,6 +148,8 @@ export class SessionWatcher extends Observable<SessionListView> {
 
   #save() {
     this.#saveTimer.clear()
+    // A narrowed list starts from the copy of the whole one, and must not replace it.
+    if (this.#filter.status || this.#filter.folder) return
     const sessions = [...(this.#sessions?.values() ?? [])].sort(compareSessions)
     this.#parts.shelf.set(this.#key, sessions.slice(0, PAGE_SIZE)).catch(ignore)
   }

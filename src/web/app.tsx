@@ -1,32 +1,12 @@
-import { useEffect, useState } from 'preact/hooks'
-import { Server } from './server.ts'
+import { servers } from './servers.ts'
 import { Pair } from './settings/pair.tsx'
 import { Shell } from './shell.tsx'
+import { useCell } from './ui/store.ts'
 import { Toasts } from './ui/toasts.tsx'
 
-export function App({ url }: { url: string }) {
-  const [server, setServer] = useState(() => Server.saved(url))
-  const [unpaired, setUnpaired] = useState<{ unsent: number }>()
-
-  useEffect(() => {
-    if (!server) return
-    void server.client
-      .until((view) => view.unpaired)
-      .then(() => server.forget())
-      .finally(() => {
-        setUnpaired({ unsent: server.client.view.unsent })
-        setServer(undefined)
-      })
-  }, [server])
-
-  return (
-    <>
-      {server ? (
-        <Shell server={server} />
-      ) : (
-        <Pair url={url} unpaired={unpaired} onPaired={(paired) => setServer(new Server(url, paired))} />
-      )}
-      <Toasts />
-    </>
-  )
-}
+export const App = () => (
+  <>
+    {useCell(servers).length ? <Shell /> : <Pair />}
+    <Toasts />
+  </>
+)

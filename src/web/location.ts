@@ -1,5 +1,7 @@
 import { Cell } from './ui/store.ts'
 
+/** The URL of the server that served the app. */
+export const HOME = new URL('.', location.href).href.replace(/\/$/, '')
 /** The code of a pairing link, until it is used. It leaves the address bar and the history at once. */
 export const pairingCode = new Cell<string | undefined>(undefined)
 /** What follows the `#`. Routes live there so that the app works under any sub-path. */

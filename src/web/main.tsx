@@ -5,6 +5,6 @@ import { keepAppOnDevice } from './offline/updates.ts'
 import { followViewport } from './ui/viewport.ts'
 
 followViewport()
-render(<App url={new URL('.', location.href).href.replace(/\/$/, '')} />, document.getElementById('app')!)
+render(<App />, document.getElementById('app')!)
 keepAppOnDevice()
 listenForInstallOffer()

@@ -1,6 +1,7 @@
 import { Compass } from 'lucide-preact'
 import type { ComponentType } from 'preact'
 import Chat from './chat/chat.tsx'
+import { HOME } from './location.ts'
 import type { Server } from './server.ts'
 import { Home } from './sessions/home.tsx'
 import { lazy } from './ui/lazy.tsx'
@@ -18,8 +19,9 @@ const ROUTES: Record<string, ComponentType<ScreenProps>> = {
   '/': Home,
   '/s/:id': Chat,
   '/new': lazy(() => import('./sessions/new-session.tsx')),
-  '/archived': lazy(() => import('./sessions/archived.tsx')),
+  '/manage': lazy(() => import('./sessions/manage.tsx')),
   '/settings': lazy(() => import('./settings/settings.tsx')),
+  '/settings/add': lazy(() => import('./settings/add-server.tsx')),
   '/settings/phone': lazy(() => import('./settings/connect-phone.tsx')),
   '/settings/devices': lazy(() => import('./settings/devices.tsx')),
 }
@@ -30,12 +32,15 @@ const NotFound = () => (
   </Screen>
 )
 
+/** Reads what `Server.link` writes. */
 export function route(place: string) {
-  const [path = '', search] = place.split('?')
+  const [, at, path = '', search] = /^(?:\/@([^/?]*))?([^?]*)(.*)/s.exec(place)!
+  // Unlike `decodeURIComponent`, this takes a broken escape.
+  const url = at ? new URLSearchParams(`url=${at}`).get('url')! : HOME
   const query = new URLSearchParams(search)
   for (const [pattern, View] of Object.entries(ROUTES)) {
     const match = new RegExp(`^${pattern.replace(':id', '([\\w.~-]+)')}$`).exec(path)
-    if (match) return { View, path, id: match[1] ?? '', query }
+    if (match) return { View, url, path, id: match[1] ?? '', query }
   }
-  return { View: NotFound, path, id: '', query }
+  return { View: NotFound, url, path, id: '', query }
 }

@@ -1,5 +1,13 @@
-import { Client, type Paired, type ServerInfo, type Session, type SessionWatcher } from '../client/index.ts'
+import {
+  Client,
+  type Paired,
+  type RecentFolders,
+  type ServerInfo,
+  type Session,
+  type SessionWatcher,
+} from '../client/index.ts'
 import { Draft } from './composer/draft.ts'
+import { HOME } from './location.ts'
 import { database } from './offline/database.ts'
 import { Notes } from './offline/notes.ts'
 import { Cell } from './ui/store.ts'
@@ -14,6 +22,7 @@ export class Server {
   readonly info: Cell<ServerInfo | undefined>
   /** By session, its `updatedAt` when it was last on screen here. */
   readonly read: Cell<Record<string, number>>
+  recentFolders: RecentFolders['folders'] = []
   readonly #paired: Paired
   readonly #notes: Notes
   readonly #drafts = new Map<string, Draft>()
@@ -38,12 +47,15 @@ export class Server {
 
   /** The link to one of this server's screens. */
   link(path: string) {
-    return `#${path}`
+    return this.url === HOME || path === '/' ? `#${path}` : `#/@${encodeURIComponent(this.url)}${path}`
   }
 
   async refreshInfo() {
-    this.info.set(await this.client.server())
-    this.#notes.set('info', this.info.value)
+    const [info, { folders }] = await Promise.all([this.client.server(), this.client.recentFolders()])
+    this.recentFolders = folders
+    this.info.set(info)
+    this.#notes.set('info', info)
+    return info
   }
 
   agent(name: string) {
@@ -55,6 +67,21 @@ export class Server {
     const draft = this.#drafts.get(sessionId) ?? new Draft(this.#notes, this.url, sessionId)
     this.#drafts.set(sessionId, draft)
     return draft
+  }
+
+  /** How many of a session's messages the server does not have. */
+  unsent(id: string) {
+    return this.client.view.outbox.filter(({ sessionId, command }) => sessionId === id && command.type === 'send')
+      .length
+  }
+
+  setArchived(id: string, archived: boolean) {
+    return this.client.command(id, { type: 'configure', archived })
+  }
+
+  async deleteSession(id: string) {
+    await this.client.deleteSession(id)
+    this.draft(id).clear()
   }
 
   isUnread({ id, updatedAt, preview }: Session) {

@@ -1,72 +1,29 @@
-import { CloudOff } from 'lucide-preact'
+import { ServerOff } from 'lucide-preact'
 import type { ComponentChildren } from 'preact'
 import { useEffect, useErrorBoundary } from 'preact/hooks'
-import { pairingCode, place } from './location.ts'
-import { checkForUpdate } from './offline/updates.ts'
+import { Connections, Upkeep } from './connection.tsx'
+import { HOME, pairingCode, place, redirect } from './location.ts'
 import { route } from './routes.tsx'
 import type { Server } from './server.ts'
+import { serverAt, servers } from './servers.ts'
 import { Sidebar } from './sessions/sidebar.tsx'
-import { explain, useLoad } from './ui/async.ts'
-import { count } from './ui/format.ts'
+import { explain } from './ui/async.ts'
 import { Screen } from './ui/screen.tsx'
-import { Failure } from './ui/states.tsx'
-import { useCell, useView } from './ui/store.ts'
-import { toast } from './ui/toasts.tsx'
+import { Empty, Failure } from './ui/states.tsx'
+import { useCell, useSources } from './ui/store.ts'
 
-/** Any other problem is one that the user can mend, so it is spelled out. */
-const SERVER_DOWN = ['unreachable', 'bad_response']
+const pairingLink = (from: Server, address: string) => from.link(`/settings/add?${new URLSearchParams({ address })}`)
 
-function useWakeUps({ client }: Server) {
-  useEffect(() => {
-    const wake = () => document.hidden || client.wake()
-    const events = ['visibilitychange', 'online']
-    for (const name of events) addEventListener(name, wake)
-    return () => events.forEach((name) => removeEventListener(name, wake))
-  }, [client])
-}
-
-/** Keeps the link to a server in good order, and says so when it is not. */
-function Connection({ server }: { server: Server }) {
-  const { connection, problem, live, sessions } = useView(server.sessions)
-  const { unsent, addedDevices } = useView(server.client)
-  useWakeUps(server)
-
-  // A server that is back may have been upgraded.
-  useLoad(() => {
-    if (!live) return
-    checkForUpdate()
-    return server.refreshInfo()
-  }, [live])
-
-  // A device whose token works has no use for a pairing link.
-  const code = useCell(pairingCode)
-  useEffect(() => {
-    if (live && code) pairingCode.set(undefined)
-  }, [live, code])
-
-  const added = addedDevices.at(-1)
-  useEffect(() => {
-    const action = { label: 'Devices', run: () => location.assign(server.link('/settings/devices')) }
-    if (added) toast({ text: `“${added.name}” was paired.`, action })
-  }, [added])
-
-  const waiting = sessions.filter(({ status }) => status === 'waiting').length
-  useEffect(() => void (document.title = waiting ? `(${waiting}) Holdfast` : 'Holdfast'), [waiting])
-
-  if (connection !== 'offline') return null
-  return (
-    <aside class="banner" aria-label="Connection">
-      <CloudOff />
-      <span role="status">
-        {problem && !SERVER_DOWN.includes(problem.code) ? problem.message : 'Offline'}
-        {unsent > 0 && ` · ${count(unsent, 'message')} unsent`}
-      </span>
-      <button class="link" onClick={() => server.client.wake()}>
-        Retry now
-      </button>
-    </aside>
-  )
-}
+const NotPaired = ({ url, link }: { url: string; link: string }) => (
+  <Screen title="Not paired">
+    <Empty icon={ServerOff} title="This is on another server">
+      <p>This device is not paired with {url}.</p>
+      <a class="button" href={link}>
+        Add the server
+      </a>
+    </Empty>
+  </Screen>
+)
 
 function Boundary({ children }: { children: ComponentChildren }) {
   const [error] = useErrorBoundary((caught) => console.error(caught))
@@ -78,18 +35,34 @@ function Boundary({ children }: { children: ComponentChildren }) {
   )
 }
 
-export function Shell({ server }: { server: Server }) {
-  const { View, path, id, query } = route(useCell(place))
-  useCell(server.info)
+export function Shell() {
+  const all = servers.value
+  const first = all[0]!
+  const { View, url, path, id, query } = route(useCell(place))
+  const server = path === '/' ? first : serverAt(url)
+  useSources(all.map(({ info }) => info))
+
+  const invited = !!useCell(pairingCode) && first.url !== HOME
+  useEffect(() => {
+    if (invited) redirect(pairingLink(first, HOME))
+  }, [invited])
+
   return (
     <>
-      <Connection server={server} />
+      {all.map((each) => (
+        <Upkeep key={each.url} server={each} />
+      ))}
+      <Connections inUse={path === '/' ? undefined : server} />
       <div class={path === '/' ? 'panes at-home' : 'panes'}>
-        <Sidebar server={server} current={id} />
+        <Sidebar server={first} current={id && server?.link(`/s/${id}`)} />
         <main class="pane">
           {/* The key gives each session a screen of its own, so nothing of one can show in another. */}
-          <Boundary key={path}>
-            <View server={server} id={id} query={query} />
+          <Boundary key={`${server?.url} ${path}`}>
+            {server ? (
+              <View server={server} id={id} query={query} />
+            ) : (
+              <NotPaired url={url} link={pairingLink(first, url)} />
+            )}
           </Boundary>
         </main>
       </div>

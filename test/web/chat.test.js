@@ -348,7 +348,7 @@ test('the list puts who needs you first, marks what is unread, and renames, arch
   await row(id).getByText('Cart bug').waitFor()
   await choose('Archive')
   await row(id).waitFor({ state: 'detached' })
-  await go(page, '/archived')
+  await page.getByLabel('Status').selectOption('Archived')
   await page.getByRole('link', { name: /Cart bug/ }).click()
   await choose('Delete')
   await button(page.getByRole('dialog', { name: 'Delete this session?' }), 'Delete').click()

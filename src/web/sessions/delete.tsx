@@ -1,17 +1,31 @@
+import type { Worktree } from '../../client/index.ts'
 import { redirect } from '../location.ts'
+import { useLoad } from '../ui/async.ts'
+import { count } from '../ui/format.ts'
 import { Confirm } from '../ui/sheet.tsx'
 import type { SessionProps } from './menu.tsx'
 import { titleOf } from './session-row.tsx'
 
+function fateOf(worktree?: Worktree) {
+  if (!worktree) return 'Its worktree is kept if it has uncommitted or unmerged work.'
+  const { uncommitted, unmerged, path, branch } = worktree
+  const work = [uncommitted && 'uncommitted changes', unmerged && count(unmerged, 'unmerged commit')].filter(Boolean)
+  return work.length
+    ? `Its worktree has ${work.join(' and ')}, so it stays at ${path}, on ${branch}.`
+    : `Its worktree and the branch ${branch} hold nothing new, so they go too.`
+}
+
 export default function Delete({ server, session, onClose }: SessionProps) {
-  async function remove() {
-    await server.client.deleteSession(session.id)
-    server.draft(session.id).clear()
-    redirect(server.link('/'))
-  }
+  const { id, branch } = session
+  const worktree = useLoad(
+    () => (branch ? server.client.request<Worktree>('GET', `/v1/sessions/${id}/worktree`) : undefined),
+    [],
+  )
+  const remove = () => server.deleteSession(id).then(() => redirect(server.link('/')))
   return (
     <Confirm title="Delete this session?" verb="Delete" action={remove} onClose={onClose}>
-      “{titleOf(session)}” stops, and its history goes from every device. The files in its folder stay as they are.
+      “{titleOf(session)}” stops, and its history goes from every device.{' '}
+      {branch ? fateOf(worktree.value) : 'The files in its folder stay as they are.'}
     </Confirm>
   )
 }

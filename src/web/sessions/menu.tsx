@@ -27,7 +27,7 @@ interface MenuEntry {
 }
 
 const setArchived = (server: Server, { id }: Session, archived: boolean) =>
-  void server.client.command(id, { type: 'configure', archived }).catch(toastError)
+  void server.setArchived(id, archived).catch(toastError)
 
 function archive(server: Server, session: Session) {
   setArchived(server, session, true)

@@ -1,68 +1,48 @@
-import { CloudOff } from 'lucide-preact'
-import type { ComponentChildren } from 'preact'
-import { useMemo } from 'preact/hooks'
-import type { Session, SessionWatcher } from '../../client/index.ts'
-import type { Server } from '../server.ts'
-import { useAction, useNow } from '../ui/async.ts'
-import { ago } from '../ui/format.ts'
+import { CloudOff, ListFilter } from 'lucide-preact'
+import type { ComponentChild, ComponentChildren } from 'preact'
+import { useAction } from '../ui/async.ts'
 import { Empty, Failure, Loading } from '../ui/states.tsx'
-import { useCell, useView } from '../ui/store.ts'
-import { SessionRow } from './session-row.tsx'
+import type { Listed, Sessions } from './use-sessions.ts'
 
 interface ListProps {
-  server: Server
-  watcher: SessionWatcher
-  current?: string
+  of: Sessions
+  class: string
+  row: (listed: Listed) => ComponentChild
   /** Shown if there are no sessions. */
   children: ComponentChildren
 }
 
-/** A row is rendered again only when it would look different. */
-function StableRow(props: Parameters<typeof SessionRow>[0]) {
-  return useMemo(() => <SessionRow {...props} />, Object.values(props))
-}
+export const NoMatch = ({ onClear }: { onClear: () => void }) => (
+  <Empty icon={ListFilter} title="No session matches">
+    <button class="button" onClick={onClear}>
+      Clear the filters
+    </button>
+  </Empty>
+)
 
-export function SessionList({ server, watcher, current, children }: ListProps) {
-  const { sessions, more, loading, live, problem, connection } = useView(watcher)
-  const { outbox } = useView(server.client)
-  useCell(server.read)
-  const now = useNow(30_000)
+/** A list's rows, or else why it has none. */
+export function SessionList({ of: { listed, more, loading, problem, loadMore }, row, children, ...list }: ListProps) {
   const paging = useAction()
-
   if (loading) return <Loading />
-  if (!sessions.length && problem) {
+  if (!listed.length && problem) {
     return (
       <Empty icon={CloudOff} title="The server is out of reach">
         <p>{problem.message}</p>
       </Empty>
     )
   }
-  if (!sessions.length) return <>{children}</>
-
-  const row = (session: Session) => (
-    <StableRow
-      key={session.id}
-      session={session}
-      href={server.link(`/s/${session.id}`)}
-      agent={server.agent(session.agent)?.label ?? session.agent}
-      age={ago(session.updatedAt, now)}
-      current={session.id === current}
-      unread={session.id !== current && server.isUnread(session)}
-      unsent={outbox.filter(({ sessionId, command }) => sessionId === session.id && command.type === 'send').length}
-      stale={connection === 'offline'}
-    />
-  )
+  if (!listed.length) return <>{children}</>
   return (
-    <div class="sessions">
-      <ul class="plain-list">{sessions.map(row)}</ul>
+    <>
+      <ul class={`plain-list ${list.class}`}>{listed.map(row)}</ul>
       <Failure message={paging.error} />
-      {more && live && (
+      {more && (
         <div class="list-footer">
-          <button class="link" disabled={paging.busy} onClick={() => paging.run(() => watcher.loadMore())}>
+          <button class="link" disabled={paging.busy} onClick={() => paging.run(async () => loadMore())}>
             Show more
           </button>
         </div>
       )}
-    </div>
+    </>
   )
 }

@@ -1,9 +1,12 @@
-import { Folder } from 'lucide-preact'
+import { Folder, GitBranch } from 'lucide-preact'
 import type { Session } from '../../client/index.ts'
 import { baseName, count } from '../ui/format.ts'
 import { Spinner } from '../ui/states.tsx'
 
 export const titleOf = (session: Session) => session.title || 'New session'
+
+/** A worktree counts as the folder that it was made from. */
+export const folderOf = ({ repository, cwd }: Session) => repository ?? cwd
 
 const ACTIVITIES: Partial<Record<string, string>> = { starting: 'Starting', stopping: 'Stopping' }
 export const activityOf = ({ status }: Session) => ACTIVITIES[status] ?? 'Working'
@@ -25,6 +28,8 @@ function Status({ session, stale }: { session: Session; stale: boolean }) {
 interface RowProps {
   session: Session
   href: string
+  /** Named only where there are several. */
+  machine?: string
   agent: string
   age: string
   current: boolean
@@ -34,7 +39,7 @@ interface RowProps {
   stale: boolean
 }
 
-export const SessionRow = ({ session, href, agent, age, current, unread, unsent, stale }: RowProps) => (
+export const SessionRow = ({ session, href, machine, agent, age, current, unread, unsent, stale }: RowProps) => (
   <li>
     <a class={unread ? 'session unread' : 'session'} href={href} aria-current={current ? 'page' : undefined}>
       <span class="session-line">
@@ -44,9 +49,9 @@ export const SessionRow = ({ session, href, agent, age, current, unread, unsent,
       </span>
       <span class="session-preview clip">{session.preview.replace(/\*\*|`|^#+ /g, '') || 'No messages yet'}</span>
       <span class="session-line session-meta">
-        <Folder />
+        {session.branch ? <GitBranch /> : <Folder />}
         <span class="clip">
-          {baseName(session.cwd)} · {agent}
+          {[machine, baseName(folderOf(session)), session.branch ?? agent].filter(Boolean).join(' · ')}
         </span>
         {unsent > 0 && <span class="badge attention">{unsent} unsent</span>}
         <Status session={session} stale={stale} />

@@ -1,26 +1,97 @@
-import { MessagesSquare, Plus, Settings } from 'lucide-preact'
+import { CloudOff, ListChecks, MessagesSquare, Plus, Settings } from 'lucide-preact'
+import { useMemo } from 'preact/hooks'
+import { absence, isOffline } from '../connection.tsx'
 import type { Server } from '../server.ts'
+import { nameOf, serverAt, servers } from '../servers.ts'
+import { useNow } from '../ui/async.ts'
 import { IconLink } from '../ui/buttons.tsx'
+import { ago } from '../ui/format.ts'
 import { Empty } from '../ui/states.tsx'
-import { SessionList } from './session-list.tsx'
+import { useCell, useSources } from '../ui/store.ts'
+import { Filters, listFilter } from './filters.tsx'
+import { NoMatch, SessionList } from './session-list.tsx'
+import { SessionRow } from './session-row.tsx'
+import { isFiltered, useSessions, type Listed } from './use-sessions.ts'
 
-export const Sidebar = ({ server, current }: { server: Server; current: string }) => (
-  <nav class="pane sidebar" aria-label="Sessions">
-    <header class="bar">
-      <h1 class="brand">
-        <img src="icon.svg" alt="" width={28} height={28} /> Holdfast
-      </h1>
-      <IconLink icon={Settings} label="Settings" href={server.link('/settings')} />
-    </header>
-    <a class="button primary new-session" href={server.link('/new')}>
-      <Plus /> New session
-    </a>
-    <div class="scroll">
-      <SessionList server={server} watcher={server.sessions} current={current}>
-        <Empty icon={MessagesSquare} title="No sessions yet">
-          <p>Start one in any folder on your computer.</p>
-        </Empty>
-      </SessionList>
-    </div>
-  </nav>
-)
+interface SidebarProps {
+  /** For screens that cover every server, and so could be at any. */
+  server: Server
+  /** The link of the session that is open. */
+  current?: string
+}
+
+/** A row is rendered again only when it would look different. */
+function StableRow(props: Parameters<typeof SessionRow>[0]) {
+  return useMemo(() => <SessionRow {...props} />, Object.values(props))
+}
+
+function AllSessions({ server: first, current }: SidebarProps) {
+  const filter = useCell(listFilter)
+  const sessions = useSessions(filter)
+  const all = servers.value
+  useSources(all.flatMap(({ client, read, sessions }) => [client, read, sessions]))
+  const now = useNow(30_000)
+  const several = all.length > 1
+
+  const row = ({ server, session, href }: Listed) => (
+    <StableRow
+      key={href}
+      session={session}
+      href={href}
+      machine={several ? nameOf(server) : undefined}
+      agent={server.agent(session.agent)?.label ?? session.agent}
+      age={ago(session.updatedAt, now)}
+      current={href === current}
+      unread={href !== current && server.isUnread(session)}
+      unsent={server.unsent(session.id)}
+      stale={isOffline(server)}
+    />
+  )
+  return (
+    <>
+      {(sessions.listed.length > 0 || isFiltered(filter) || first.recentFolders.length > 0) && (
+        <Filters filter={filter} onChange={(next) => listFilter.set(next)} listed={sessions.listed}>
+          <IconLink class="small" icon={ListChecks} label="Manage sessions" href={first.link('/manage')} />
+        </Filters>
+      )}
+      <div class="scroll">
+        {several &&
+          sessions.servers.filter(isOffline).map((server) => (
+            <p key={server.url} class="absent">
+              <CloudOff />
+              <span>
+                <b>{nameOf(server)}</b> · {absence(server, now)}
+              </span>
+            </p>
+          ))}
+        <SessionList of={sessions} class="sessions" row={row}>
+          {isFiltered(filter) ? (
+            <NoMatch onClear={() => listFilter.set({})} />
+          ) : (
+            <Empty icon={MessagesSquare} title="No sessions yet">
+              <p>Start one in any folder on your computer.</p>
+            </Empty>
+          )}
+        </SessionList>
+      </div>
+    </>
+  )
+}
+
+export function Sidebar({ server, current }: SidebarProps) {
+  const { machine = '' } = useCell(listFilter)
+  return (
+    <nav class="pane sidebar" aria-label="Sessions">
+      <header class="bar">
+        <h1 class="brand">
+          <img src="icon.svg" alt="" width={28} height={28} /> Holdfast
+        </h1>
+        <IconLink icon={Settings} label="Settings" href={server.link('/settings')} />
+      </header>
+      <a class="button primary new-session" href={(serverAt(machine) ?? server).link('/new')}>
+        <Plus /> New session
+      </a>
+      <AllSessions server={server} current={current} />
+    </nav>
+  )
+}

@@ -1,19 +1,14 @@
 import { Share } from 'lucide-preact'
 import { useEffect, useState } from 'preact/hooks'
-import { pair, type Paired } from '../../client/index.ts'
-import { pairingCode } from '../location.ts'
+import { pair } from '../../client/index.ts'
+import { HOME, pairingCode } from '../location.ts'
+import { addServer, departed } from '../servers.ts'
 import { useAction } from '../ui/async.ts'
 import { count } from '../ui/format.ts'
-import { Failure, Loading } from '../ui/states.tsx'
+import { Loading } from '../ui/states.tsx'
 import { useCell } from '../ui/store.ts'
 import { isInstalled, isIos, suggestDeviceName } from './device.ts'
-
-interface PairProps {
-  url: string
-  /** Set if this device was paired a moment ago. */
-  unpaired?: { unsent: number }
-  onPaired: (paired: Paired) => void
-}
+import { PairForm } from './pair-form.tsx'
 
 /** A home-screen app on iOS has storage of its own, so a code that Safari redeems would pair the wrong one. */
 const InstallOnIos = ({ code, onSkip }: { code?: string; onSkip: () => void }) => (
@@ -32,58 +27,28 @@ const InstallOnIos = ({ code, onSkip }: { code?: string; onSkip: () => void }) =
   </>
 )
 
-export function Pair({ url, unpaired, onPaired }: PairProps) {
+/** The first screen, until the device is paired with a server. */
+export function Pair() {
   const linked = useCell(pairingCode)
+  const unpaired = useCell(departed)?.client.view
   const [guiding, setGuiding] = useState(isIos && !isInstalled())
-  const [code, setCode] = useState('')
-  const [name, setName] = useState(suggestDeviceName)
   const pairing = useAction()
 
-  async function redeem(given: string) {
-    const paired = await pair({ url, code: given, name: name.trim() }).finally(() => pairingCode.set(undefined))
-    // Asks the browser not to evict the token and the outbox. Plain HTTP has no such API.
-    if (matchMedia('(pointer: coarse)').matches) void navigator.storage?.persist()
-    onPaired(paired)
+  async function redeem(code: string, name: string) {
+    addServer(HOME, await pair({ url: HOME, code, name }).finally(() => pairingCode.set(undefined)))
   }
   useEffect(() => {
-    if (linked && !guiding) pairing.run(() => redeem(linked))
+    if (linked && !guiding) pairing.run(() => redeem(linked, suggestDeviceName()))
   }, [linked, guiding])
 
   const form = (
-    <form class="stack" onSubmit={pairing.submit(() => redeem(code))}>
-      <label class="field">
-        <span>Pairing code</span>
-        <input
-          class="input pairing-code"
-          required
-          maxLength={64}
-          autocomplete="one-time-code"
-          autocapitalize="characters"
-          spellcheck={false}
-          value={code}
-          onInput={({ currentTarget }) => setCode(currentTarget.value)}
-        />
-      </label>
-      <label class="field">
-        <span>Name of this device</span>
-        <input
-          class="input"
-          required
-          maxLength={64}
-          pattern=".*\S.*"
-          value={name}
-          onInput={({ currentTarget }) => setName(currentTarget.value)}
-        />
-      </label>
-      <Failure message={pairing.error} />
-      <button class="button primary" disabled={pairing.busy}>
-        Pair this device
-      </button>
+    <div class="stack">
+      <PairForm verb="Pair this device" action={pairing} redeem={redeem} />
       <small>
         To get a code, run <code>holdfast pair</code> on your computer, or open Settings, then Connect a phone, on a
         paired device.
       </small>
-    </form>
+    </div>
   )
   return (
     <main class="scroll">

@@ -1,17 +1,20 @@
-import { Archive, ChevronRight, Download, LogOut, MonitorSmartphone, Smartphone } from 'lucide-preact'
+import { ChevronRight, Download, ListChecks, LogOut, MonitorSmartphone, Plus, Smartphone } from 'lucide-preact'
 import { useState } from 'preact/hooks'
+import { redirect } from '../location.ts'
 import { installPrompt } from '../offline/install.ts'
 import type { ScreenProps } from '../routes.tsx'
+import { nameOf, servers } from '../servers.ts'
 import { count } from '../ui/format.ts'
 import { Screen } from '../ui/screen.tsx'
 import { Confirm } from '../ui/sheet.tsx'
 import { useCell } from '../ui/store.ts'
 import { toast } from '../ui/toasts.tsx'
+import { Machines } from './machines.tsx'
 
 const SECTIONS = [
   { path: '/settings/phone', icon: Smartphone, label: 'Connect a phone', about: 'Pair another device with a QR code' },
   { path: '/settings/devices', icon: MonitorSmartphone, label: 'Devices', about: 'See what has access, and revoke it' },
-  { path: '/archived', icon: Archive, label: 'Archived sessions', about: 'Off the list, with their history kept' },
+  { path: '/manage', icon: ListChecks, label: 'Manage sessions', about: 'Archive, delete, and see disk use' },
 ]
 
 export default function Settings({ server }: ScreenProps) {
@@ -19,13 +22,26 @@ export default function Settings({ server }: ScreenProps) {
   const install = useCell(installPrompt)
   const info = server.info.value
   const { unsent } = server.client.view
+  const from = servers.value.length > 1 ? `from ${nameOf(server)}` : 'this device'
 
   async function unpair() {
-    if (await server.client.unpair()) return
+    const told = await server.client.unpair()
+    redirect('#/')
+    if (told) return
     toast({ text: 'The server could not be told. Revoke this device from another one.', sticky: true })
   }
   return (
     <Screen title="Settings" subtitle={info && `${info.machine} · Holdfast ${info.version}`}>
+      <Machines server={server} path="/settings">
+        <a class="row" href={server.link('/settings/add')}>
+          <Plus />
+          <span class="row-text">
+            Add a server
+            <small>See another machine’s sessions in the same list</small>
+          </span>
+          <ChevronRight />
+        </a>
+      </Machines>
       <div class="group">
         {SECTIONS.map(({ path, icon: Icon, label, about }) => (
           <a key={path} class="row" href={server.link(path)}>
@@ -45,7 +61,7 @@ export default function Settings({ server }: ScreenProps) {
           </button>
         )}
         <button class="row danger" onClick={() => setUnpairing(true)}>
-          <LogOut /> Unpair this device
+          <LogOut /> Unpair {from}
         </button>
       </div>
       {!isSecureContext && (
@@ -54,9 +70,9 @@ export default function Settings({ server }: ScreenProps) {
         </p>
       )}
       {unpairing && (
-        <Confirm title="Unpair this device?" verb="Unpair" action={unpair} onClose={() => setUnpairing(false)}>
-          Its copy of your sessions is erased{unsent > 0 && `, with ${count(unsent, 'unsent message')}`}. The sessions
-          themselves stay on the server.
+        <Confirm title={`Unpair ${from}?`} verb="Unpair" action={unpair} onClose={() => setUnpairing(false)}>
+          This device’s copy of its sessions is erased{unsent > 0 && `, with ${count(unsent, 'unsent message')}`}. The
+          sessions themselves stay on the server.
         </Confirm>
       )}
     </Screen>

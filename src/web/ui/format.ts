@@ -8,10 +8,14 @@ export const relativeTo = (cwd: string, path: string) =>
 
 export function size(bytes: number) {
   if (bytes < 1000) return `${bytes} B`
-  return bytes < 999_500 ? `${Math.round(bytes / 1e3)} KB` : `${(bytes / 1e6).toFixed(1)} MB`
+  if (bytes < 999_500) return `${Math.round(bytes / 1e3)} KB`
+  return bytes < 999_950_000 ? `${(bytes / 1e6).toFixed(1)} MB` : `${(bytes / 1e9).toFixed(1)} GB`
 }
 
-export const date = (time: number) => new Date(time).toLocaleDateString(undefined, { month: 'short', day: 'numeric' })
+let days: Intl.DateTimeFormat | undefined
+/** One formatter serves every row: making one takes far longer than using it. */
+export const date = (time: number) =>
+  (days ??= new Intl.DateTimeFormat(undefined, { month: 'short', day: 'numeric' })).format(time)
 
 export function ago(time: number, now: number) {
   const minutes = Math.floor((now - time) / 60_000)
@@ -19,6 +23,12 @@ export function ago(time: number, now: number) {
   if (minutes < 60) return `${minutes}m`
   if (minutes < 24 * 60) return `${Math.floor(minutes / 60)}h`
   return minutes < 7 * 24 * 60 ? `${Math.floor(minutes / (24 * 60))}d` : date(time)
+}
+
+/** As `ago`, to end a sentence with. */
+export function since(time: number, now: number) {
+  const age = ago(time, now)
+  return age === 'now' ? 'just now' : /^\d+[mhd]$/.test(age) ? `${age} ago` : age
 }
 
 /** `file_path`, `filePath` and `file-path` all read "File path". */

@@ -24,16 +24,27 @@ export class Cell<Value> implements Source {
   }
 }
 
-function useSource<Value>(source: Source, read: () => Value) {
+/** Renders again whenever one of them changes. */
+export function useSources(sources: Source[]) {
   const [, redraw] = useReducer<number, void>((count) => count + 1, 0)
-  useLayoutEffect(() => source.subscribe(() => redraw()), [source])
-  return read()
+  useLayoutEffect(() => {
+    const stops = sources.map((source) => source.subscribe(() => redraw()))
+    return () => stops.forEach((stop) => stop())
+  }, [sources.length, ...sources])
 }
 
-export const useCell = <Value>(cell: Cell<Value>) => useSource(cell, () => cell.value)
+export function useCell<Value>(cell: Cell<Value>) {
+  useSources([cell])
+  return cell.value
+}
 
-/** The current view of a client, a conversation or a session list. */
-export const useView = <View>(source: Source & { view: View }) => useSource(source, () => source.view)
+/** The current views of clients, conversations or session lists. */
+export function useViews<View>(sources: (Source & { view: View })[]) {
+  useSources(sources)
+  return sources.map(({ view }) => view)
+}
+
+export const useView = <View>(source: Source & { view: View }) => useViews([source])[0] as View
 
 /** Something that is open for as long as the component is shown. Give the component a key to open another. */
 export function useOpened<Opened extends { close(): void }>(open: () => Opened) {

@@ -1,0 +1,90 @@
+import { CloudOff } from 'lucide-preact'
+import { useEffect } from 'preact/hooks'
+import { HOME, pairingCode } from './location.ts'
+import { checkForUpdate } from './offline/updates.ts'
+import type { Server } from './server.ts'
+import { departed, nameOf, servers, wakeServers } from './servers.ts'
+import { useLoad, useNow } from './ui/async.ts'
+import { count, since } from './ui/format.ts'
+import { useCell, useView, useViews } from './ui/store.ts'
+import { toast } from './ui/toasts.tsx'
+
+/** Any other problem is one that the user can mend, so it is spelled out. */
+const SERVER_DOWN = ['unreachable', 'bad_response']
+
+export const isOffline = (server: Server) => server.sessions.view.connection === 'offline'
+
+/** What to say of a server that is offline. */
+export function absence({ sessions, client }: Server, now: number) {
+  const [{ problem }, { lastSeen }] = [sessions.view, client.view]
+  if (problem && !SERVER_DOWN.includes(problem.code)) return problem.message
+  return lastSeen ? `Last seen ${since(lastSeen, now)}` : 'Out of reach'
+}
+
+/** What follows from one server's news. It shows nothing itself. */
+export function Upkeep({ server }: { server: Server }) {
+  const { live } = useView(server.sessions)
+  const home = server.url === HOME
+
+  // A server that is back may have been upgraded.
+  useLoad(() => {
+    if (!live) return
+    if (home) checkForUpdate()
+    return server.refreshInfo()
+  }, [live])
+
+  // A device whose token works has no use for a pairing link.
+  const code = useCell(pairingCode)
+  useEffect(() => {
+    if (home && live && code) pairingCode.set(undefined)
+  }, [live, code])
+
+  const added = useView(server.client).addedDevices.at(-1)
+  useEffect(() => {
+    const action = { label: 'Devices', run: () => location.assign(server.link('/settings/devices')) }
+    const where = servers.value.length > 1 ? ` with ${nameOf(server)}` : ''
+    if (added) toast({ text: `“${added.name}” was paired${where}.`, action })
+  }, [added])
+  return null
+}
+
+function useDepartures() {
+  const gone = useCell(departed)
+  useEffect(() => {
+    if (!gone || servers.value.every((each) => each === gone)) return
+    const { unsent } = gone.client.view
+    const waiting = unsent ? ` Pair it again to send ${count(unsent, 'waiting message')}.` : ''
+    toast({ text: `${nameOf(gone)} is no longer paired, and this device’s copy is erased.${waiting}`, sticky: true })
+  }, [gone])
+}
+
+/** Says when something is held up. A machine that merely sleeps is noted in the list instead. */
+export function Connections({ inUse }: { inUse?: Server }) {
+  const all = useCell(servers)
+  const lists = useViews(all.map(({ sessions }) => sessions))
+  const unsent = useViews(all.map(({ client }) => client)).reduce((sum, view) => sum + view.unsent, 0)
+  const now = useNow(30_000)
+  useDepartures()
+
+  const waiting = lists.flatMap(({ sessions }) => sessions).filter(({ status }) => status === 'waiting').length
+  useEffect(() => void (document.title = waiting ? `(${waiting}) Holdfast` : 'Holdfast'), [waiting])
+
+  const offline = all.filter(isOffline)
+  const everything = offline.length === all.length
+  const missed = offline.filter((server) => everything || server === inUse || server.client.view.unsent > 0)
+  if (!missed.length) return null
+  const parts = [
+    everything ? 'Offline' : `${missed.map(nameOf).join(', ')} offline`,
+    unsent > 0 && `${count(unsent, 'message')} unsent`,
+    missed.length === 1 && absence(missed[0]!, now),
+  ]
+  return (
+    <aside class="banner" aria-label="Connection">
+      <CloudOff />
+      <span role="status">{parts.filter(Boolean).join(' · ')}</span>
+      <button class="link" onClick={wakeServers}>
+        Retry
+      </button>
+    </aside>
+  )
+}

@@ -1,0 +1,61 @@
+import type { Paired } from '../client/index.ts'
+import { HOME } from './location.ts'
+import { Notes } from './offline/notes.ts'
+import { Server } from './server.ts'
+import { Cell } from './ui/store.ts'
+
+/** Apps under different sub-paths of one origin share its storage, and each has servers of its own. */
+const notes = new Notes(`${HOME}#app`)
+/** Read each time, since another tab may have changed them. */
+const otherUrls = () => notes.get<string[]>('servers') ?? []
+
+function remember(url: string, paired: boolean) {
+  const urls = otherUrls().filter((each) => each !== url)
+  if (paired && url !== HOME) urls.push(url)
+  notes.set('servers', urls.length ? urls : undefined)
+}
+
+/** Every server that this device is paired with. The one that served the app comes first. */
+export const servers = new Cell([HOME, ...otherUrls()].flatMap((url) => Server.saved(url) ?? []))
+/** The server that last stopped accepting this device, once its copy is erased. */
+export const departed = new Cell<Server | undefined>(undefined)
+
+export const serverAt = (url: string) => servers.value.find((server) => server.url === url)
+
+/** Its machine's name, with its address if that alone would not tell it from another. */
+export function nameOf(server: Server) {
+  const machine = server.info.value?.machine
+  const address = server.url.replace(/^.*?\/\//, '')
+  if (!machine) return address
+  const shared = servers.value.some((other) => other !== server && other.info.value?.machine === machine)
+  return shared ? `${machine} (${address})` : machine
+}
+
+function dropWhenUnpaired(server: Server) {
+  void server.client
+    .until((view) => view.unpaired)
+    .then(() => server.forget())
+    .finally(() => {
+      remember(server.url, false)
+      departed.set(server)
+      servers.set(servers.value.filter((each) => each !== server))
+    })
+}
+
+export function addServer(url: string, paired: Paired) {
+  // Asks the browser not to evict the token and the outbox. Plain HTTP has no such API.
+  if (matchMedia('(pointer: coarse)').matches) void navigator.storage?.persist()
+  const server = new Server(url, paired)
+  remember(url, true)
+  dropWhenUnpaired(server)
+  departed.set(undefined)
+  servers.set(url === HOME ? [server, ...servers.value] : [...servers.value, server])
+  return server
+}
+
+export function wakeServers() {
+  if (!document.hidden) for (const { client } of servers.value) client.wake()
+}
+
+servers.value.forEach(dropWhenUnpaired)
+for (const name of ['visibilitychange', 'online']) addEventListener(name, wakeServers)

@@ -1,0 +1,97 @@
+import { ChevronDown } from 'lucide-preact'
+import type { ComponentChildren } from 'preact'
+import type { Session } from '../../client/index.ts'
+import { nameOf, servers } from '../servers.ts'
+import { baseName } from '../ui/format.ts'
+import { Cell } from '../ui/store.ts'
+import { folderOf } from './session-row.tsx'
+import type { Filter, Listed } from './use-sessions.ts'
+
+export const listFilter = new Cell<Filter>({})
+
+const STATUSES = { waiting: 'Needs you', working: 'Working', idle: 'Idle', archived: 'Archived' }
+
+interface PickerProps {
+  label: string
+  any: string
+  /** Labels by value. */
+  options: Record<string, string>
+  value?: string
+  onPick: (value?: string) => void
+}
+
+/** A chip with the system's own menu laid invisibly over it. */
+const Picker = ({ label, any, options, value = '', onPick }: PickerProps) => (
+  <span class={options[value] ? 'chip picker set' : 'chip picker'}>
+    <span class="clip" aria-hidden="true">
+      {options[value] ?? label}
+    </span>
+    <ChevronDown />
+    <select aria-label={label} value={value} onChange={({ currentTarget }) => onPick(currentTarget.value || undefined)}>
+      {[['', any], ...Object.entries(options)].map(([id, text]) => (
+        <option key={id} value={id}>
+          {text}
+        </option>
+      ))}
+    </select>
+  </span>
+)
+
+/** By their own names, except where two have the same. */
+function named(paths: string[]) {
+  const groups = new Map<string, string[]>()
+  for (const path of new Set(paths)) groups.set(baseName(path), [...(groups.get(baseName(path)) ?? []), path])
+  const sorted = [...groups].sort(([a], [b]) => (a.toLowerCase() < b.toLowerCase() ? -1 : 1))
+  return Object.fromEntries(sorted.flatMap(([name, same]) => same.map((path) => [path, same[1] ? path : name])))
+}
+
+interface FiltersProps {
+  filter: Filter
+  onChange: (filter: Filter) => void
+  listed: Listed[]
+  children?: ComponentChildren
+}
+
+export function Filters({ filter, onChange, listed, children }: FiltersProps) {
+  const all = servers.value
+  const folders = all
+    .filter(({ url }) => url === (filter.machine ?? url))
+    .flatMap(({ sessions, recentFolders }) => [
+      ...sessions.view.sessions.map(folderOf),
+      ...recentFolders.map(({ path }) => path),
+    ])
+  const pickStatus = (status?: string) =>
+    onChange({
+      ...filter,
+      archived: status === 'archived',
+      status: status === 'archived' ? undefined : (status as Session['status']),
+    })
+  return (
+    <div class="filters" role="group" aria-label="Filters">
+      <Picker
+        label="Status"
+        any="Any status"
+        options={STATUSES}
+        value={filter.archived ? 'archived' : filter.status}
+        onPick={pickStatus}
+      />
+      <Picker
+        label="Folder"
+        any="All folders"
+        options={named([...folders, ...listed.map(({ session }) => folderOf(session))].concat(filter.folder ?? []))}
+        value={filter.folder}
+        onPick={(folder) => onChange({ ...filter, folder })}
+      />
+      {all.length > 1 && (
+        <Picker
+          label="Machine"
+          any="All machines"
+          options={Object.fromEntries(all.map((server) => [server.url, nameOf(server)]))}
+          value={filter.machine}
+          onPick={(machine) => onChange({ ...filter, machine })}
+        />
+      )}
+      {children}
+    </div>
+  )
+}

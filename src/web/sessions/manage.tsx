@@ -1,0 +1,138 @@
+import { Archive, ArchiveRestore, Trash2 } from 'lucide-preact'
+import { useState } from 'preact/hooks'
+import type { DiskUse } from '../../client/index.ts'
+import type { Server } from '../server.ts'
+import { nameOf, servers } from '../servers.ts'
+import { explain, useLoad } from '../ui/async.ts'
+import { baseName, count, date, size } from '../ui/format.ts'
+import { Screen } from '../ui/screen.tsx'
+import { Confirm } from '../ui/sheet.tsx'
+import { toast, toastError } from '../ui/toasts.tsx'
+import { Filters, listFilter } from './filters.tsx'
+import { NoMatch, SessionList } from './session-list.tsx'
+import { folderOf, titleOf } from './session-row.tsx'
+import { useSessions, type Listed } from './use-sessions.ts'
+
+const sum = (numbers: number[]) => numbers.reduce((total, each) => total + each, 0)
+
+/** Bytes by session. A server that does not answer holds up no other. */
+function useDiskUse(all: Server[]) {
+  const [sizes, setSizes] = useState(new Map<Server, Map<string, number>>())
+  async function measure(server: Server) {
+    const { sessions } = await server.client.request<DiskUse>('GET', '/v1/disk')
+    setSizes((known) => new Map(known).set(server, new Map(sessions.map(({ id, bytes }) => [id, bytes]))))
+  }
+  const { reload } = useLoad(() => Promise.allSettled(all.map(measure)), [all])
+  return { sizes, reload }
+}
+
+function setArchived(chosen: Listed[], archived: boolean) {
+  for (const { server, session } of chosen) server.setArchived(session.id, archived).catch(toastError)
+}
+
+/** Each server's go one by one, and stop at its first failure. */
+async function deleteAll(chosen: Listed[]) {
+  const results = await Promise.allSettled(
+    servers.value.map(async (each) => {
+      for (const { server, session } of chosen) if (server === each) await server.deleteSession(session.id)
+    }),
+  )
+  const failure = results.find((result) => result.status === 'rejected')
+  if (failure) throw new Error(`Some are not deleted. ${explain(failure.reason)}`)
+}
+
+export default function Manage() {
+  const [filter, setFilter] = useState(listFilter.value)
+  const sessions = useSessions(filter)
+  const { sizes, reload } = useDiskUse(servers.value)
+  const [picked, setPicked] = useState(new Set<string>())
+  const [deleting, setDeleting] = useState<Listed[]>()
+
+  const { listed } = sessions
+  const chosen = listed.filter(({ href }) => picked.has(href))
+  const bytesOf = ({ server, session }: Listed) => sizes.get(server)?.get(session.id)
+  const sizeOf = (some: Listed[]) => size(sum(some.map((each) => bytesOf(each) ?? 0)))
+  const stored = sessions.servers.flatMap((server) => [...(sizes.get(server)?.values() ?? [])])
+
+  function toggle(href: string) {
+    const next = new Set(picked)
+    if (!next.delete(href)) next.add(href)
+    setPicked(next)
+  }
+  function archive() {
+    setArchived(chosen, !filter.archived)
+    setPicked(new Set())
+    toast({
+      text: `${count(chosen.length, 'session')} ${filter.archived ? 'unarchived' : 'archived'}.`,
+      action: { label: 'Undo', run: () => setArchived(chosen, !!filter.archived) },
+    })
+  }
+
+  function row(each: Listed) {
+    const { server, session, href } = each
+    const about = [baseName(folderOf(session)), servers.value.length > 1 && nameOf(server), date(session.updatedAt)]
+    return (
+      <li key={href}>
+        <label class="row">
+          <input type="checkbox" checked={picked.has(href)} onChange={() => toggle(href)} />
+          <span class="row-text">
+            <span class="clip">{titleOf(session)}</span>
+            <small class="clip">{about.filter(Boolean).join(' · ')}</small>
+          </span>
+          {session.running && <span class="badge">Running</span>}
+          {bytesOf(each) !== undefined && <small class="size">{sizeOf([each])}</small>}
+        </label>
+      </li>
+    )
+  }
+  const everything = chosen.length === listed.length
+  const footer = listed.length > 0 && (
+    <>
+      <p class="selection">
+        <span role="status">{chosen.length ? `${chosen.length} selected · ${sizeOf(chosen)}` : 'None selected'}</span>
+        <button class="link" onClick={() => setPicked(new Set(everything ? [] : listed.map(({ href }) => href)))}>
+          {everything ? 'Select none' : sessions.more ? `Select these ${listed.length}` : 'Select all'}
+        </button>
+      </p>
+      <div class="actions">
+        <button class="button" disabled={!chosen.length} onClick={archive}>
+          {filter.archived ? <ArchiveRestore /> : <Archive />} {filter.archived ? 'Unarchive' : 'Archive'}
+        </button>
+        <button class="button danger" disabled={!chosen.length} onClick={() => setDeleting(chosen)}>
+          <Trash2 /> Delete
+        </button>
+      </div>
+    </>
+  )
+  const running = deleting?.filter(({ session }) => session.running).length
+  return (
+    <Screen
+      title="Manage sessions"
+      subtitle={sizes.size > 0 && `${count(stored.length, 'session')} · ${size(sum(stored))} on disk`}
+      footer={footer}
+    >
+      <div class="stack">
+        <Filters filter={filter} onChange={setFilter} listed={listed} />
+        <SessionList of={sessions} class="group long" row={row}>
+          <NoMatch onClear={() => setFilter({})} />
+        </SessionList>
+      </div>
+      {deleting && (
+        <Confirm
+          title={`Delete ${count(deleting.length, 'session')}?`}
+          verb="Delete"
+          action={() =>
+            deleteAll(chosen.filter(({ href }) => deleting.some((each) => each.href === href))).finally(reload)
+          }
+          onClose={() => setDeleting(undefined)}
+        >
+          Their history goes from every device, which frees {sizeOf(deleting)}.
+          {!!running && ` This stops ${count(running, 'running agent')}.`} Your folders stay as they are
+          {deleting.some(({ session }) => session.branch) &&
+            ', and so does a worktree with uncommitted or unmerged work'}
+          .
+        </Confirm>
+      )}
+    </Screen>
+  )
+}

@@ -1,0 +1,52 @@
+import type { ComponentChildren } from 'preact'
+import { useState } from 'preact/hooks'
+import type { useAction } from '../ui/async.ts'
+import { Failure } from '../ui/states.tsx'
+import { suggestDeviceName } from './device.ts'
+
+interface PairFormProps {
+  verb: string
+  code?: string
+  action: ReturnType<typeof useAction>
+  redeem: (code: string, name: string) => Promise<unknown>
+  /** Fields that come first. */
+  children?: ComponentChildren
+}
+
+export function PairForm({ verb, code: given = '', action, redeem, children }: PairFormProps) {
+  const [code, setCode] = useState(given)
+  const [name, setName] = useState(suggestDeviceName)
+  return (
+    <form class="stack" onSubmit={action.submit(() => redeem(code, name.trim()))}>
+      {children}
+      <label class="field">
+        <span>Pairing code</span>
+        <input
+          class="input pairing-code"
+          required
+          maxLength={64}
+          autocomplete="one-time-code"
+          autocapitalize="characters"
+          spellcheck={false}
+          value={code}
+          onInput={({ currentTarget }) => setCode(currentTarget.value)}
+        />
+      </label>
+      <label class="field">
+        <span>Name of this device</span>
+        <input
+          class="input"
+          required
+          maxLength={64}
+          pattern=".*\S.*"
+          value={name}
+          onInput={({ currentTarget }) => setName(currentTarget.value)}
+        />
+      </label>
+      <Failure message={action.error} />
+      <button class="button primary" disabled={action.busy}>
+        {verb}
+      </button>
+    </form>
+  )
+}
