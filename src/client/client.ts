@@ -5,6 +5,8 @@ import type { DiskUse, Worktree } from '../../schemas/housekeeping.ts'
 import type { BlobInfo, NewSession, ServerInfo, SessionList, SessionListQuery } from '../../schemas/http.ts'
 import { PING_INTERVAL_MS } from '../../schemas/limits.ts'
 import type { Addresses, Folder, RecentFolders } from '../../schemas/machine.ts'
+import type { Notification, Presence, PushStatus, PushSubscription } from '../../schemas/notifications.ts'
+import type { Changes, DiffQuery, FileDiff, FolderFile } from '../../schemas/review.ts'
 import type { Session } from '../../schemas/session.ts'
 import { Cache, type CacheLimits } from './cache.ts'
 import { Conversation, type OpenOptions } from './conversation.ts'
@@ -66,6 +68,9 @@ const TIMING: Timing = {
 }
 
 const LOOPBACK = /^https?:\/\/(localhost|127(\.\d+){3}|\[::1])(:|\/|$)/i
+
+/** Git can be slow in a large repository. */
+const GIT_TIMEOUT_MS = 60_000
 
 function endpointOf({ url, fetch, timing, compress = !LOOPBACK.test(url) }: ServerOptions, token?: string): Endpoint {
   if (!/^https?:\/\/[^/?#\s][^?#\s]*$/i.test(url))
@@ -172,6 +177,15 @@ export class Client extends Observable<ClientView> {
   createPairingCode = () => this.request<PairingCode>('POST', '/v1/pairing-codes')
   devices = () => this.request<DeviceList>('GET', '/v1/devices')
   revokeDevice = (id: string) => this.request<void>('DELETE', `/v1/devices/${encodeURIComponent(id)}`)
+  changes = (id: string) => this.request<Changes>('GET', sessionPath(id, '/changes'), { timeout: GIT_TIMEOUT_MS })
+  diff = (id: string, { path, from }: DiffQuery) =>
+    this.request<FileDiff>('GET', sessionPath(id, '/diff'), { query: { path, from }, timeout: GIT_TIMEOUT_MS })
+  file = (id: string, path: string) => this.request<FolderFile>('GET', sessionPath(id, '/file'), { query: { path } })
+  pushStatus = () => this.request<PushStatus>('GET', '/v1/push')
+  subscribePush = (body: PushSubscription) => this.request<void>('PUT', '/v1/push/subscription', { body })
+  unsubscribePush = () => this.request<void>('DELETE', '/v1/push/subscription')
+  testPush = () => this.request<Notification>('POST', '/v1/push/test')
+  reportPresence = (body: Presence) => this.request<void>('POST', '/v1/presence', { body, keepalive: true })
 
   /** Also drops the device's copy of it, and what was still to be sent to it. */
   async deleteSession(id: string): Promise<void> {

@@ -40,6 +40,8 @@ export interface RequestOptions {
   timeout?: number
   /** An `AbortController` to cancel it with. */
   aborter?: Aborter
+  /** It is sent even if the page closes. */
+  keepalive?: boolean
 }
 
 export interface Bytes {
@@ -100,7 +102,7 @@ export async function exchange(endpoint: Endpoint, method: string, path: string,
   let response, data
   try {
     // A redirect would carry the token's header to wherever it points.
-    const init = { method, headers, body, signal: aborter.signal, redirect: 'manual' }
+    const init = { method, headers, body, signal: aborter.signal, redirect: 'manual', keepalive: options.keepalive }
     response = await fetch(addressOf(endpoint, path, options.query), init)
     timer.set(replyTime(timing, Number(response.headers.get('content-length') ?? 1e6)), () => aborter.abort())
     data = new Uint8Array(await response.arrayBuffer())

@@ -18,6 +18,8 @@ export interface ScreenProps {
 const ROUTES: Record<string, ComponentType<ScreenProps>> = {
   '/': Home,
   '/s/:id': Chat,
+  '/s/:id/changes': lazy(() => import('./review/changes.tsx')),
+  '/s/:id/file': lazy(() => import('./review/file.tsx')),
   '/new': lazy(() => import('./sessions/new-session.tsx')),
   '/manage': lazy(() => import('./sessions/manage.tsx')),
   '/settings': lazy(() => import('./settings/settings.tsx')),

@@ -1,38 +1,15 @@
 import { execFileSync } from 'node:child_process'
 import fs from 'node:fs'
-import { dirname, join } from 'node:path'
+import { join } from 'node:path'
 import t from 'tap'
 import { MAX_DIFF_LINES, MAX_FILE_BYTES, MAX_LISTED_FILES } from '#plugins/review/limits.js'
 import { tempFolder } from '../support/folders.js'
 import { needs } from '../support/programs.js'
-import { bareEnv, startServer } from '../support/server.js'
+import { numbered, repository } from '../support/repository.js'
+import { startServer } from '../support/server.js'
 
 const server = await startServer(t)
 const test = (name, run) => t.test(name, needs('git'), run)
-const numbered = (count, word = 'line') => Array.from({ length: count }, (_, n) => `${word} ${n + 1}\n`).join('')
-
-function repository(files) {
-  const root = tempFolder()
-  const identity = ['-c', 'user.name=Test', '-c', 'user.email=test@example.com']
-  const run = (args, env) =>
-    execFileSync('git', [...identity, ...args], { cwd: root, env: { ...bareEnv(root), ...env }, stdio: 'pipe' })
-  const git = (...args) => run(args)
-  const write = (changes) => {
-    for (const [path, content] of Object.entries(changes)) {
-      fs.mkdirSync(dirname(join(root, path)), { recursive: true })
-      if (content === null) fs.rmSync(join(root, path))
-      else fs.writeFileSync(join(root, path), content)
-    }
-  }
-  const commit = (changes = {}, date) => {
-    write(changes)
-    git('add', '-A')
-    run(['commit', '-m', 'Change'], { GIT_COMMITTER_DATE: date })
-  }
-  git('init')
-  if (files) commit(files)
-  return { root, git, write, commit }
-}
 
 async function begin(cwd, on = server) {
   const { id } = await on.createSession({ cwd })

@@ -4,10 +4,12 @@ import type { Item, ToolItem } from '../../client/index.ts'
 import { Attachments } from '../chat/attachments.tsx'
 import type { ChatContext } from '../chat/context.ts'
 import { Rest } from '../chat/rest.tsx'
+import { fileLink } from '../review/link.ts'
 import { Output } from '../text/code.tsx'
 import { Fold } from '../ui/fold.tsx'
-import { count } from '../ui/format.ts'
+import { count, relativeTo } from '../ui/format.ts'
 import { Spinner } from '../ui/states.tsx'
+import { asInput, asText } from './fields.tsx'
 import { describeTool, type ToolLook } from './tools.tsx'
 
 export const Subject = ({ look }: { look: ToolLook }) => (
@@ -32,6 +34,8 @@ export function ToolCard({ chat, item, open, refused, steps }: ToolCardProps) {
   const calls = item.children.filter(({ kind }) => kind === 'tool').length
   const ending = !refused && (state === 'failed' || state === 'stopped') ? state : undefined
   const note = ending ?? (calls ? count(calls, 'step') : call && look.note)
+  const file = asText(asInput(call?.input).file_path)
+  const inFolder = relativeTo(chat.cwd, file)
   const summary = (
     <>
       {state === 'running' ? <Spinner /> : <look.icon />}
@@ -48,6 +52,7 @@ export function ToolCard({ chat, item, open, refused, steps }: ToolCardProps) {
         {steps}
         {result?.output && !isTodoList(item) && <Output text={result.output} failed={result.isError} />}
         <Rest chat={chat} event={result} />
+        {inFolder !== file && <a href={fileLink(chat.server, chat.conversation.id, inFolder, 'chat')}>View file</a>}
       </Fold>
       <Attachments chat={chat} attachments={result?.attachments} />
     </>

@@ -1,4 +1,4 @@
-import { CloudOff, Ellipsis, MessageSquareOff } from 'lucide-preact'
+import { CloudOff, Ellipsis, FileDiff, MessageSquareOff } from 'lucide-preact'
 import { useEffect, useMemo, useState } from 'preact/hooks'
 import type { Session } from '../../client/index.ts'
 import { Composer } from '../composer/composer.tsx'
@@ -7,7 +7,7 @@ import type { Server } from '../server.ts'
 import { titleOf } from '../sessions/session-row.tsx'
 import { contextShare, cost } from '../sessions/usage.ts'
 import { useLoad } from '../ui/async.ts'
-import { IconButton } from '../ui/buttons.tsx'
+import { IconButton, IconLink } from '../ui/buttons.tsx'
 import { baseName } from '../ui/format.ts'
 import { lazy } from '../ui/lazy.tsx'
 import { Bar, Screen } from '../ui/screen.tsx'
@@ -69,6 +69,7 @@ export default function Chat({ server, id }: ScreenProps) {
   return (
     <>
       <Bar title={session ? titleOf(session) : 'Session'} subtitle={session && summary(server, session)}>
+        <IconLink icon={FileDiff} label="Changes" href={server.link(`/s/${id}/changes`)} />
         {session && <IconButton icon={Ellipsis} label="Session menu" onClick={() => setMenuOpen(true)} />}
       </Bar>
       {view.loading && !view.outbox.length ? (

@@ -8,25 +8,34 @@ const CONTEXT = 3
 const STEP = 400
 const TAGS = { same: 'span', added: 'ins', removed: 'del' } as const
 
+export const Counts = ({ added, removed }: { added: number; removed: number }) => (
+  <span class="diff-stat">
+    {added > 0 && <span class="added">+{added}</span>} {removed > 0 && <span class="removed">−{removed}</span>}
+  </span>
+)
+
 export function DiffStat({ lines }: { lines: DiffLine[] }) {
   const added = lines.filter(({ kind }) => kind === 'added').length
   const removed = lines.filter(({ kind }) => kind === 'removed').length
+  return <Counts added={added} removed={removed} />
+}
+
+export function DiffRow({ line, children }: { line: DiffLine; children: ComponentChildren }) {
+  const Tag = TAGS[line.kind] ?? TAGS.same
   return (
-    <span class="diff-stat">
-      {added > 0 && <span class="added">+{added}</span>} {removed > 0 && <span class="removed">−{removed}</span>}
-    </span>
+    <Tag class="diff-line" data-number={line.number}>
+      {children}
+    </Tag>
   )
 }
 
 interface DiffProps {
   title: string
   lines: DiffLine[]
-  /** Replaces what a line shows, for screens that let the user act on lines. */
-  renderLine?: (line: DiffLine, text: string) => ComponentChildren
 }
 
 /** One file's changes. Lines wrap, and long unchanged stretches are folded. */
-export function Diff({ title, lines, renderLine = (_line, text) => text }: DiffProps) {
+export function Diff({ title, lines }: DiffProps) {
   const [limit, setLimit] = useState(STEP)
   const [unfolded, setUnfolded] = useState(false)
   const nearChange = (index: number) =>
@@ -46,12 +55,7 @@ export function Diff({ title, lines, renderLine = (_line, text) => text }: DiffP
       continue
     }
     const line = lines[start]!
-    const Tag = TAGS[line.kind]
-    rows.push(
-      <Tag class="diff-line" data-number={line.number}>
-        {renderLine(line, visible(line.text))}
-      </Tag>,
-    )
+    rows.push(<DiffRow line={line}>{visible(line.text)}</DiffRow>)
     index = start + 1
   }
   return (

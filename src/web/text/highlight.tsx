@@ -8,7 +8,7 @@ let worker: Worker | undefined
 let jobs = 0
 const waiting = new Map<number, (spans?: Span[]) => void>()
 
-function highlight(code: string, language: string) {
+export function highlight(code: string, language: string) {
   if (!worker) {
     worker = new Worker(new URL('./highlighter.ts', import.meta.url))
     worker.onmessage = ({ data }: MessageEvent<{ id: number; spans?: Span[] }>) => {
@@ -20,6 +20,9 @@ function highlight(code: string, language: string) {
   worker.postMessage(job)
   return new Promise<Span[] | undefined>((resolve) => waiting.set(job.id, resolve))
 }
+
+export const coloured = (spans: Span[]) =>
+  spans.map(([text, className]) => (className ? <span class={className}>{text}</span> : text))
 
 /** Code as text at once, and coloured when the worker answers. Streaming code keeps the colours that it has. */
 export function Highlighted({ code, language }: { code: string; language?: string }) {
@@ -36,7 +39,7 @@ export function Highlighted({ code, language }: { code: string; language?: strin
   if (!done?.spans || !code.startsWith(done.code)) return <>{code}</>
   return (
     <>
-      {done.spans.map(([text, className]) => (className ? <span class={className}>{text}</span> : text))}
+      {coloured(done.spans)}
       {code.slice(done.code.length)}
     </>
   )

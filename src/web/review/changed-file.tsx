@@ -1,0 +1,65 @@
+import type { ChangedFile } from '../../client/index.ts'
+import type { ScreenProps } from '../routes.tsx'
+import { Counts } from '../text/diff.tsx'
+import { visible } from '../text/plain.ts'
+import { useLoad } from '../ui/async.ts'
+import { Fold } from '../ui/fold.tsx'
+import { size } from '../ui/format.ts'
+import { Progress } from '../ui/states.tsx'
+import { Lines } from './lines.tsx'
+import { fileLink } from './link.ts'
+import { whyOmitted } from './omitted.ts'
+import type { Quoting } from './quoting.tsx'
+
+interface FileProps extends Pick<ScreenProps, 'server' | 'id'> {
+  file: ChangedFile
+  quoting: Quoting
+}
+
+const STATUS: Partial<Record<string, string>> = { added: 'New', deleted: 'Deleted', renamed: 'Renamed' }
+
+/** What to say of a file that has no lines to show. */
+function summaryOf({ omitted, added, removed, status, bytes, bytesBefore }: ChangedFile) {
+  const sizes = [bytesBefore, bytes].flatMap((each) => (each === undefined ? [] : size(each))).join(' → ')
+  if (omitted) return [whyOmitted(omitted), sizes].filter(Boolean).join(' · ')
+  if (added + removed > 0) return undefined
+  if (status === 'modified') return 'Only its mode, encoding or line ends changed'
+  return status === 'renamed' ? 'Its text is the same' : 'Empty'
+}
+
+function Body({ server, id, file, quoting }: FileProps) {
+  const summary = summaryOf(file)
+  const diff = useLoad(() => (summary ? undefined : server.client.diff(id, file)), [file])
+  return (
+    <>
+      {!summary && <Progress of={diff} />}
+      {!summary && diff.value && <Lines path={file.path} stretches={diff.value.hunks} quoting={quoting} />}
+      <p class="file-note">
+        <span>{summary ?? (diff.value?.truncated && 'The rest of this diff is too long to show')}</span>
+        {file.status !== 'deleted' && !file.omitted && <a href={fileLink(server, id, file.path)}>View file</a>}
+      </p>
+    </>
+  )
+}
+
+export function FileChange({ open, ...props }: FileProps & { open: boolean }) {
+  const { path, from, status, omitted } = props.file
+  const folders = path.split('/')
+  const name = folders.pop()!
+  const where = [folders.join('/'), from && `from ${from}`].filter(Boolean).join(' · ')
+  const summary = (
+    <>
+      <span class="row-text">
+        <b>{visible(name)}</b>
+        {where && <small>{visible(where)}</small>}
+      </span>
+      {STATUS[status] && <span class={`badge ${status}`}>{STATUS[status]}</span>}
+      {omitted === 'binary' ? <small>Binary</small> : <Counts {...props.file} />}
+    </>
+  )
+  return (
+    <Fold class="changed-file" summary={summary} open={open}>
+      <Body {...props} />
+    </Fold>
+  )
+}

@@ -1,0 +1,118 @@
+import { FileCheck, GitBranch, RefreshCw } from 'lucide-preact'
+import { useState } from 'preact/hooks'
+import type { ChangedFile, Changes, HoldfastError } from '../../client/index.ts'
+import type { ScreenProps } from '../routes.tsx'
+import { Counts } from '../text/diff.tsx'
+import { useLoad } from '../ui/async.ts'
+import { IconButton } from '../ui/buttons.tsx'
+import { baseName, count } from '../ui/format.ts'
+import { Bar } from '../ui/screen.tsx'
+import { Empty, Progress } from '../ui/states.tsx'
+import { useView } from '../ui/store.ts'
+import { FileChange } from './changed-file.tsx'
+import { fileLink } from './link.ts'
+import { useQuoting, type Quoting } from './quoting.tsx'
+
+/** Up to this much is shown open. More is easier to take in as a list. */
+const SMALL = { files: 8, lines: 300 }
+const STEP = 100
+
+const sum = (files: ChangedFile[], field: 'added' | 'removed') => files.reduce((all, file) => all + file[field], 0)
+
+function Files({ server, id, changes, quoting }: ScreenProps & { changes: Changes; quoting: Quoting }) {
+  const { files, more } = changes
+  const [added, removed] = [sum(files, 'added'), sum(files, 'removed')]
+  const [open] = useState(files.length <= SMALL.files && added + removed <= SMALL.lines)
+  const [limit, setLimit] = useState(STEP)
+  return (
+    <section class="stack" aria-label="Changed files">
+      <p class="review-total">
+        <b>{count(files.length, 'file')}</b>
+        <Counts added={added} removed={removed} />
+        <small>Choose a line to quote it</small>
+      </p>
+      <div class="changed-files">
+        {files.slice(0, limit).map((file) => (
+          <FileChange key={file.path} server={server} id={id} file={file} open={open} quoting={quoting} />
+        ))}
+        {files.length > limit && (
+          <button class="more" onClick={() => setLimit(limit + 4 * STEP)}>
+            Show more ({count(files.length - limit, 'file')} left)
+          </button>
+        )}
+      </div>
+      {more > 0 && <p class="callout">The list ends here. Up to {count(more, 'more file')} may have changed.</p>}
+    </section>
+  )
+}
+
+function OpenFile({ server, id }: ScreenProps) {
+  const [path, setPath] = useState('')
+  function open(event: Event) {
+    event.preventDefault()
+    location.assign(fileLink(server, id, path.trim()))
+  }
+  return (
+    <form class="open-file" onSubmit={open}>
+      <input
+        class="input"
+        aria-label="Path of a file"
+        placeholder="Any file, such as README.md"
+        autocapitalize="none"
+        spellcheck={false}
+        value={path}
+        onInput={({ currentTarget }) => setPath(currentTarget.value)}
+      />
+      <button class="button" disabled={!path.trim()}>
+        View
+      </button>
+    </form>
+  )
+}
+
+function withoutGit(error: HoldfastError) {
+  if (error.code === 'not_a_repository') return null
+  throw error
+}
+
+export default function Review(props: ScreenProps) {
+  const { server, id } = props
+  const session = useView(server.sessions).sessions.find((each) => each.id === id)
+  const changes = useLoad(() => server.client.changes(id).catch(withoutGit), [session?.running])
+  const { quoting, footer } = useQuoting(props)
+  const { value } = changes
+  return (
+    <>
+      <Bar title="Changes" subtitle={session && baseName(session.cwd)} back={server.link(`/s/${id}`)}>
+        <IconButton icon={RefreshCw} label="Refresh" disabled={changes.loading} onClick={changes.reload} />
+      </Bar>
+      <div class="scroll">
+        <div class="review stack">
+          <Progress of={changes} />
+          {value === null && (
+            <Empty icon={GitBranch} title="This folder has no git">
+              <p>
+                Changes come from git. Run <code>git init</code> in the folder to see them here.
+              </p>
+            </Empty>
+          )}
+          {value?.exact === false && (
+            <p class="callout">
+              The start of this session was not recorded, so these are the changes since the last commit before it.
+            </p>
+          )}
+          {value &&
+            (value.files.length > 0 || value.more > 0 ? (
+              <Files {...props} changes={value} quoting={quoting} />
+            ) : (
+              <Empty icon={FileCheck} title="No changes">
+                <p>The folder is as it was when the session began.</p>
+              </Empty>
+            ))}
+          {(value !== undefined || changes.error) && <OpenFile {...props} />}
+        </div>
+      </div>
+      {footer}
+    </>
+  )
+}

@@ -1,0 +1,90 @@
+import { useMemo, useState } from 'preact/hooks'
+import type { HunkLine } from '../../client/index.ts'
+import { languageOf } from '../text/code.tsx'
+import { DiffRow } from '../text/diff.tsx'
+import { coloured, highlight } from '../text/highlight.tsx'
+import type { Span } from '../text/highlighter.ts'
+import { visible } from '../text/plain.ts'
+import { useLoad } from '../ui/async.ts'
+import { count } from '../ui/format.ts'
+import { shortened } from './quotation.ts'
+import type { Quoting } from './quoting.tsx'
+
+const STEP = 400
+/** Lines past this many characters of a stretch stay plain. */
+const MAX_COLOURED = 60_000
+
+/** Lines with no gap between them. */
+interface Stretch {
+  heading?: string
+  lines: HunkLine[]
+}
+
+interface LinesProps {
+  path: string
+  quoting: Quoting
+}
+
+/** Colours the lines together, since a comment or a string can span several. */
+async function colour(texts: string[], language: string) {
+  let length = 0
+  const code = texts.filter((text) => (length += text.length + 1) <= MAX_COLOURED).join('\n')
+  const lines: Span[][] = []
+  for (const [text, className] of (await highlight(code, language)) ?? []) {
+    for (const [index, part] of text.split('\n').entries()) {
+      if (index > 0 || lines.length === 0) lines.push([])
+      lines.at(-1)!.push([part, className])
+    }
+  }
+  return { texts, lines }
+}
+
+function Rows({ path, quoting, lines, shown }: LinesProps & Stretch & { shown: number }) {
+  const texts = useMemo(() => lines.slice(0, shown).map(({ text }) => visible(shortened(text))), [lines, shown])
+  const language = languageOf(path)
+  const { value } = useLoad(() => (language ? colour(texts, language) : undefined), [texts])
+  const chosen = new Set(quoting.chosen?.lines)
+  return texts.map((text, index) => {
+    const line = lines[index]!
+    const spans = value?.texts[index] === text ? value.lines[index] : undefined
+    return (
+      <DiffRow line={line}>
+        <button
+          aria-pressed={chosen.has(line)}
+          aria-label={text.trim() ? undefined : 'Empty line'}
+          onClick={() => quoting.tap(path, line, lines)}
+        >
+          {spans ? coloured(spans) : text}
+        </button>
+      </DiffRow>
+    )
+  })
+}
+
+/** A file or its diff. Lines wrap, and each can be chosen for quoting. */
+export function Lines({ stretches, ...props }: LinesProps & { stretches: Stretch[] }) {
+  const [limit, setLimit] = useState(STEP)
+  let total = 0
+  const rows = stretches.map(({ heading, lines }) => {
+    const shown = Math.min(lines.length, limit - total)
+    total += lines.length
+    return (
+      shown > 0 && (
+        <>
+          {lines[0]!.number > 1 && <p class="gap clip">⋯ {visible(heading ?? '')}</p>}
+          <Rows {...props} lines={lines} shown={shown} />
+        </>
+      )
+    )
+  })
+  return (
+    <div class="code lines">
+      {rows}
+      {total > limit && (
+        <button class="more" onClick={() => setLimit(limit + 2 * STEP)}>
+          Show more ({count(total - limit, 'line')} left)
+        </button>
+      )}
+    </div>
+  )
+}

@@ -1,0 +1,95 @@
+import { writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import t from 'tap'
+import {
+  accessibilityFaults,
+  button,
+  composer,
+  needsBrowser,
+  openApp,
+  PHONE,
+  shareBrowser,
+} from '../support/browser.js'
+import { needs } from '../support/programs.js'
+import { numbered, repository } from '../support/repository.js'
+import { startServer } from '../support/server.js'
+
+shareBrowser(t)
+const server = await startServer(t)
+const test = (name, run) => t.test(name, { ...needsBrowser, ...needs('git') }, run)
+const link = (scope, name) => scope.getByRole('link', { name, exact: true })
+const heads = async (page) =>
+  (await page.locator('.changed-file > button').allInnerTexts()).map((text) => text.replace(/\s+/g, ' ').trim())
+
+const CART = `// Totals\n${numbered(8, '// note')}const total = 1\nexport default total\n`
+
+test('on a phone, the changes read well, and quoted lines go to the composer', async (t) => {
+  const { root, write, commit } = repository({ 'src/cart.js': CART, gone: 'old\n', before: numbered(9) })
+  const { id } = await server.createSession({ cwd: root })
+  commit({ 'src/cart.js': CART.replace('total = 1', 'total = 0'), gone: null, before: null, after: numbered(9) })
+  write({ 'new.html': `<img src=x> ${'wide'.repeat(900)}\n`, 'logo.png': '\x89PNG\0', dump: 'x'.repeat(3e6) })
+  const page = await openApp(t, server, { ...PHONE, route: `/s/${id}` })
+  await composer(page).fill('Two things:')
+  await link(page, 'Changes').click()
+  await page.locator('ins .hl-keyword').waitFor()
+  t.same(await heads(page), [
+    'after from before Renamed',
+    'dump New',
+    'gone Deleted −1',
+    'logo.png New Binary',
+    'new.html New +1',
+    'cart.js src +1 −1',
+  ])
+  for (const text of ['Too large to show · 3.0 MB', 'Binary · 6 B', /^<img src=x> .*1,612 more characters/]) {
+    await page.getByText(text).waitFor()
+  }
+  t.ok(await page.locator('main .scroll').evaluate((pane) => pane.scrollWidth === pane.clientWidth))
+
+  await button(page, 'const total = 1').tap()
+  await button(page, 'export default total').tap()
+  await page.getByLabel('Comment').fill('Why zero?')
+  t.same(await accessibilityFaults(page), [])
+  await button(page, 'Quote').tap()
+  await button(page, 'old').tap()
+  await button(page, 'Quote').tap()
+  await link(page, 'Open it').tap()
+  t.equal(
+    await composer(page).inputValue(),
+    'Two things:\n\nsrc/cart.js:10-11\n> -const total = 1\n> +const total = 0\n>  export default total\n\nWhy zero?' +
+      '\n\ngone:1 (removed)\n> old\n\n',
+  )
+})
+
+test('the list follows the agent, and a long diff comes a part at a time', async (t) => {
+  const { root, write } = repository({ a: 'a\n' })
+  const { id, agent } = await server.working({ cwd: root })
+  const page = await openApp(t, server, { route: `/s/${id}/changes` })
+  await page.getByText('No changes').waitFor()
+  write({ long: numbered(1000) })
+  await agent.end()
+  await button(page, /^long/).click()
+  await button(page, 'Show more (600 lines left)').click()
+  await page.getByText('line 1000').waitFor()
+  t.equal(await page.locator('ins').count(), 1000)
+})
+
+test('a folder without git says so, and its files can still be viewed and quoted, but none outside', async (t) => {
+  const { id, session, agent } = await server.working()
+  const file = join(session.cwd, 'a & b.txt')
+  writeFileSync(file, 'one\ntwo\n')
+  await agent.say({ type: 'tool_call', id: 'r', name: 'Read', input: { file_path: file } })
+  const page = await openApp(t, server, { route: `/s/${id}`, colorScheme: 'dark' })
+  await button(page, /^Read/).click()
+  await link(page, 'View file').click()
+  await button(page, 'two').press('Enter')
+  t.same(await accessibilityFaults(page), [])
+  await page.getByLabel('Comment').press('Enter')
+  await link(page, 'Back').click()
+  t.equal(await composer(page).inputValue(), 'a & b.txt:2\n> two\n\n')
+
+  await link(page, 'Changes').click()
+  await page.getByText('This folder has no git').waitFor()
+  await page.getByLabel('Path of a file').fill('../other')
+  await button(page, 'View').click()
+  t.match(await page.getByRole('alert').innerText(), /Only files inside the session's folder/)
+})
