@@ -818,6 +818,124 @@ paths:
             application/json:
               schema:
                 $ref: "#/components/schemas/HttpError"
+  /v1/search:
+    get:
+      tags:
+        - Search
+      operationId: search
+      summary: Find text in every session, archived ones too
+      parameters:
+        - name: q
+          in: query
+          required: true
+          description: Plain text, found inside words too. Case, accents and the kind of white space do not count
+          schema:
+            maxLength: 256
+            type: string
+        - name: limit
+          in: query
+          required: false
+          description: Results per page; 50 by default
+          schema:
+            minimum: 1
+            maximum: 1000
+            type: integer
+            format: int64
+        - name: cursor
+          in: query
+          required: false
+          description: The `next` of a page
+          schema:
+            pattern: ^[01]-\d{1,15}-\d{1,9}-\d{1,9}$
+            type: string
+        - name: session
+          in: query
+          required: false
+          description: Search only the session with this id
+          schema:
+            type: string
+        - name: perSession
+          in: query
+          required: false
+          description: At most so many results from one session
+          schema:
+            minimum: 1
+            maximum: 1000
+            type: integer
+            format: int64
+        - name: wait
+          in: query
+          required: false
+          description: Wait at most so many milliseconds for the index. By default, as long as it takes
+          schema:
+            minimum: 0
+            maximum: 600000
+            type: integer
+            format: int64
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/SearchResults"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/sessions/{id}/export:
+    get:
+      tags:
+        - Transcript
+      operationId: exportSession
+      summary: The whole session as a file, with nothing shortened
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+        - name: format
+          in: query
+          required: false
+          description: "`markdown` by default"
+          schema:
+            type: string
+            enum:
+              - markdown
+              - ndjson
+      responses:
+        "200":
+          description: OK
+          content:
+            text/markdown:
+              schema:
+                type: string
+                format: binary
+            application/x-ndjson:
+              schema:
+                type: string
+                format: binary
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
   /v1/sessions/{id}/changes:
     get:
       tags:
@@ -2479,6 +2597,67 @@ components:
           type: string
         full:
           $ref: "#/components/schemas/FullEvent"
+    SearchResult:
+      title: SearchResult
+      type: object
+      required:
+        - sessionId
+        - pos
+        - snippet
+        - matches
+        - type
+        - ts
+        - title
+        - cwd
+      properties:
+        sessionId:
+          type: string
+        pos:
+          description: The event that matches
+          type: integer
+          format: int64
+        snippet:
+          description: One line of plain text around the match
+          type: string
+        matches:
+          description: Where in the snippet, in UTF-16 units, ascending
+          type: array
+          items:
+            $ref: "#/components/schemas/TextRange"
+        type:
+          description: The event's type
+          type: string
+        ts:
+          description: When the event happened, in milliseconds since 1970
+          type: integer
+          format: int64
+        title:
+          description: The session's
+          type: string
+        cwd:
+          description: The session's
+          type: string
+    SearchResults:
+      title: SearchResults
+      type: object
+      required:
+        - results
+      properties:
+        results:
+          description: "One per event: the session that was made last comes first, and in it the newest event"
+          type: array
+          items:
+            $ref: "#/components/schemas/SearchResult"
+        next:
+          description: The cursor of the next page, if there is one
+          type: string
+        loose:
+          description: No event has the text as it was typed. These have all its words, near each other
+          type: boolean
+        indexing:
+          description: "`wait` ran out, so results may be missing: how much is indexed, in percent"
+          type: integer
+          format: int64
     Send:
       title: Send
       description: Send a message. The command's id becomes the message's
@@ -2832,6 +3011,19 @@ components:
         parent:
           description: "On a subagent's output: the id of the call that started it"
           type: string
+    TextRange:
+      title: TextRange
+      type: object
+      required:
+        - start
+        - end
+      properties:
+        start:
+          type: integer
+          format: int64
+        end:
+          type: integer
+          format: int64
     Thinking:
       title: Thinking
       description: A finished block of thinking; replaces the draft with its id

@@ -10,6 +10,7 @@ export const MAX_ATTACHMENTS = 20
 export const MAX_QUEUED_MESSAGES = 100
 export const MAX_QUEUED_CHARACTERS = 8 * 1024 * 1024
 export const MAX_PAGE_BYTES = 8 * 1024 * 1024
+export const MAX_SEARCH_LENGTH = 256
 export const PING_INTERVAL_MS = 20_000
 
 /** Limits that a setting can change. */

@@ -1,7 +1,36 @@
 import fp from 'fastify-plugin'
+import { join } from 'node:path'
+import { SearchQuery, SearchResults } from '../../schemas/search.ts'
+import { answers, typed } from '../requests/typed.ts'
+import { Indexer } from './indexer.ts'
+import { Search } from './search.ts'
 
 export interface SearchOptions {
   data: string
 }
 
-export default fp<SearchOptions>(async () => {}, { name: 'search', dependencies: ['access', 'session-lifecycle'] })
+export default fp<SearchOptions>(
+  async (app, { data }) => {
+    const { storage, lifecycle } = app
+    const indexer = new Indexer(storage, join(data, 'search'), app.log)
+    lifecycle.on('changed', ({ events }) => events.length > 0 && indexer.changed())
+    storage.eraser.include((serial) => indexer.erase(serial))
+    app.addHook('onClose', () => indexer.close())
+
+    typed(app).get('/v1/search', {
+      schema: {
+        tags: ['Search'],
+        operationId: 'search',
+        summary: 'Find text in every session, archived ones too',
+        querystring: SearchQuery,
+        response: answers({ 200: SearchResults }),
+      },
+      handler({ query }, reply) {
+        const wanted = new AbortController()
+        reply.raw.once('close', () => wanted.abort())
+        return new Search(storage, indexer, query, wanted.signal).run()
+      },
+    })
+  },
+  { name: 'search', dependencies: ['access', 'session-lifecycle'] },
+)

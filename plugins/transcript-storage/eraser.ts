@@ -12,10 +12,16 @@ const SLICES = [
 export class Eraser {
   readonly #db: Database
   readonly #blobs: Blobs
+  readonly #copies: ((serial: number) => Promise<void>)[] = []
 
   constructor(db: Database, blobs: Blobs) {
     this.#db = db
     this.#blobs = blobs
+  }
+
+  /** For whoever keeps a copy of what sessions say. `wipe` is called until it has worked, after a restart too. */
+  include(wipe: (serial: number) => Promise<void>) {
+    this.#copies.push(wipe)
   }
 
   async remove(id: string) {
@@ -37,6 +43,9 @@ export class Eraser {
         return removed
       }
       for (const sql of SLICES) while (await db.write(() => slice(sql)));
+      // Until nothing is left anywhere, the row in `deleted` must stay: it is what makes the next start try again.
+      db.exec('PRAGMA wal_checkpoint(TRUNCATE)')
+      for (const wipe of this.#copies) await wipe(n)
       await db.write(() => db.run('DELETE FROM deleted WHERE n = ?', n))
     }
     if (deleted.length > 0) db.exec('PRAGMA wal_checkpoint(TRUNCATE)')

@@ -16,6 +16,15 @@ export interface SessionRecord<Work = unknown> {
   work: Work
 }
 
+/** How far a session's log has come. */
+export interface LogMark {
+  id: string
+  /** Larger for a session that was made later, and never given out again. */
+  serial: number
+  head: number
+  bytes: number
+}
+
 /** The sessions' own rows. They are written only as part of a commit to the log. */
 export class Sessions {
   readonly #db: Database
@@ -63,6 +72,11 @@ export class Sessions {
 
   async sizes(): Promise<DiskUse> {
     return { sessions: this.#db.all('SELECT id, bytes FROM sessions') }
+  }
+
+  /** Of every session, as of one moment, the newest first. */
+  async marks(): Promise<LogMark[]> {
+    return this.#db.all(`SELECT id, n AS serial, session ->> 'head' AS head, bytes FROM sessions ORDER BY n DESC`)
   }
 
   async active(machine: string): Promise<string[]> {

@@ -7,6 +7,7 @@ import { PING_INTERVAL_MS } from '../../schemas/limits.ts'
 import type { Addresses, Folder, RecentFolders } from '../../schemas/machine.ts'
 import type { Notification, Presence, PushStatus, PushSubscription } from '../../schemas/notifications.ts'
 import type { Changes, DiffQuery, FileDiff, FolderFile } from '../../schemas/review.ts'
+import type { ExportFormat, SearchQuery, SearchResults } from '../../schemas/search.ts'
 import type { Session } from '../../schemas/session.ts'
 import { Cache, type CacheLimits } from './cache.ts'
 import { Conversation, type OpenOptions } from './conversation.ts'
@@ -71,6 +72,7 @@ const LOOPBACK = /^https?:\/\/(localhost|127(\.\d+){3}|\[::1])(:|\/|$)/i
 
 /** Git can be slow in a large repository. */
 const GIT_TIMEOUT_MS = 60_000
+const SEARCH_TIMEOUT_MS = 15 * 60_000
 
 function endpointOf({ url, fetch, timing, compress = !LOOPBACK.test(url) }: ServerOptions, token?: string): Endpoint {
   if (!/^https?:\/\/[^/?#\s][^?#\s]*$/i.test(url))
@@ -186,6 +188,16 @@ export class Client extends Observable<ClientView> {
   unsubscribePush = () => this.request<void>('DELETE', '/v1/push/subscription')
   testPush = () => this.request<Notification>('POST', '/v1/push/test')
   reportPresence = (body: Presence) => this.request<void>('POST', '/v1/presence', { body, keepalive: true })
+
+  /** One page of results. It may take minutes while an index is built, unless the query has `wait`. */
+  search(query: SearchQuery, options?: Pick<RequestOptions, 'aborter' | 'timeout'>): Promise<SearchResults> {
+    return this.request('GET', '/v1/search', { query, timeout: SEARCH_TIMEOUT_MS, ...options })
+  }
+
+  /** Gives a whole session to `write`, piece by piece. Resolves with a name for the file; rejects if it is cut short. */
+  async export(id: string, format: ExportFormat, write: NonNullable<RequestOptions['write']>): Promise<string> {
+    return (await this.download(sessionPath(id, '/export'), { query: { format }, write })).name ?? id
+  }
 
   /** Also drops the device's copy of it, and what was still to be sent to it. */
   async deleteSession(id: string): Promise<void> {

@@ -42,11 +42,15 @@ export interface RequestOptions {
   aborter?: Aborter
   /** It is sent even if the page closes. */
   keepalive?: boolean
+  /** Gets a successful response piece by piece, in place of `data`. The next piece waits for its promise. */
+  write?: (piece: Uint8Array) => unknown
 }
 
 export interface Bytes {
   data: Uint8Array
   mime: string
+  /** The file name that the server suggests. */
+  name?: string
 }
 
 export interface Endpoint {
@@ -91,26 +95,43 @@ function refusal(status: number, data: Uint8Array) {
 
 export async function exchange(endpoint: Endpoint, method: string, path: string, options: RequestOptions = {}) {
   const { url, token, fetch, timing } = endpoint
-  const { bytes, aborter = new host.AbortController() } = options
+  const { bytes, write, aborter = new host.AbortController() } = options
   const body = bytes?.data ?? (options.body === undefined ? undefined : JSON.stringify(options.body))
   const headers: Record<string, string> = {}
   if (token) headers[TOKEN_HEADER] = token
   if (body !== undefined) headers['content-type'] = bytes?.mime ?? 'application/json'
 
-  const timer = new Timer()
-  timer.set(options.timeout ?? replyTime(timing, body?.length ?? 0), () => aborter.abort())
-  let response, data
-  try {
-    // A redirect would carry the token's header to wherever it points.
-    const init = { method, headers, body, signal: aborter.signal, redirect: 'manual', keepalive: options.keepalive }
-    response = await fetch(addressOf(endpoint, path, options.query), init)
-    timer.set(replyTime(timing, Number(response.headers.get('content-length') ?? 1e6)), () => aborter.abort())
-    data = new Uint8Array(await response.arrayBuffer())
-  } catch {
-    throw unreachable(url)
-  } finally {
-    timer.clear()
+  async function within<Result>(ms: number, step: () => Promise<Result>) {
+    const timer = new Timer()
+    timer.set(ms, () => aborter.abort())
+    try {
+      return await step()
+    } catch {
+      throw unreachable(url)
+    } finally {
+      timer.clear()
+    }
   }
+
+  // A redirect would carry the token's header to wherever it points.
+  const init = { method, headers, body, signal: aborter.signal, redirect: 'manual', keepalive: options.keepalive }
+  const patience = options.timeout ?? replyTime(timing, body?.length ?? 0)
+  const response = await within(patience, () => fetch(addressOf(endpoint, path, options.query), init))
+  const header = (name: string) => response.headers.get(name) ?? ''
+  const name = /filename\*=UTF-8''([^;]+)/.exec(header('content-disposition'))?.[1]
+  const about = { mime: header('content-type'), ...(name && { name: decodeURIComponent(name) }) }
+
+  if (write && response.ok && response.body) {
+    const reader = response.body.getReader()
+    try {
+      for (let piece; (piece = (await within(timing.silence, () => reader.read())).value);) await write(piece)
+    } finally {
+      aborter.abort()
+    }
+    return { data: new Uint8Array(), ...about }
+  }
+  const length = Number(header('content-length') || 1e6)
+  const data = new Uint8Array(await within(replyTime(timing, length), () => response.arrayBuffer()))
   if (!response.ok) throw refusal(response.status, data)
-  return { data, mime: response.headers.get('content-type') ?? '' }
+  return { data, ...about }
 }

@@ -4,6 +4,7 @@ export interface FetchResponse {
   ok: boolean
   status: number
   headers: { get(name: string): string | null }
+  body: { getReader(): { read(): Promise<{ value?: Uint8Array }> } } | null
   arrayBuffer(): Promise<ArrayBuffer>
 }
 

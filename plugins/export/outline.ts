@@ -1,0 +1,65 @@
+import type { EventOf, LoggedEvent } from '../../schemas/events.ts'
+import { oneLine } from '../text.ts'
+import { moment, placed, type Setting } from './render.ts'
+import { inline } from './syntax.ts'
+
+/** Calls are remembered past their result, since a subagent can go on in the background. */
+const MAX_CALLS = 2000
+const SPOKEN = new Set(['assistant_text', 'thinking', 'tool_call', 'tool_result', 'approval_request'])
+
+function subjectOf({ input }: EventOf<'tool_call'>) {
+  const fields = Object(input) as Record<string, unknown>
+  const subject = [fields.description, ...Object.values(fields)].find((value) => typeof value === 'string')
+  // A copy, because a slice would keep the whole text in memory.
+  return Array.from(oneLine(subject ?? '', 80)).join('')
+}
+
+/** Follows a log in its own order, and says who is speaking whenever that changes. */
+export class Outline {
+  readonly #agent: string
+  readonly #calls = new Map<string, { subject: string; depth: number }>()
+  #speaker: string | undefined
+  #subagent: string | undefined
+  #lastCall: string | undefined
+
+  constructor(agent: string) {
+    this.#agent = agent
+  }
+
+  /** What to write before this event, and how to write the event. */
+  next(event: LoggedEvent): { lead: string; setting: Setting } {
+    const { type, parent } = event
+    const starter = parent === undefined ? undefined : (this.#calls.get(parent) ?? { subject: '', depth: 0 })
+    const depth = starter ? starter.depth + 1 : 0
+    const setting: Setting = { depth }
+    let lead = ''
+
+    if (type === 'user_message' || type === 'message_queued') {
+      const note = type === 'message_queued' ? ', still queued' : event.steer ? ', during the turn' : ''
+      if (!starter) lead = `## You (${moment(event.at ?? event.ts)}${note})\n\n`
+      if (!starter) this.#speaker = 'user'
+    } else if (SPOKEN.has(type) && this.#speaker !== 'agent') {
+      lead = `## ${inline(this.#agent)}\n\n`
+      this.#speaker = 'agent'
+      this.#subagent = undefined
+    }
+    if (!SPOKEN.has(type)) return { lead, setting }
+
+    if (starter && parent !== this.#subagent) {
+      const gap = this.#subagent === undefined ? '' : '\n'
+      lead += gap + placed([`**Subagent${starter.subject && `: ${inline(starter.subject)}`}**`], depth)
+    } else if (!starter && this.#subagent !== undefined) lead += '\n'
+    this.#subagent = parent
+
+    if (type === 'tool_result' && event.id !== this.#lastCall) {
+      const subject = this.#calls.get(event.id)?.subject
+      setting.call = subject ? `${event.name} (${subject})` : event.name
+    }
+    if (type === 'tool_call') {
+      this.#calls.set(event.id, { subject: subjectOf(event), depth })
+      if (this.#calls.size > MAX_CALLS) this.#calls.delete(this.#calls.keys().next().value!)
+    }
+    if (type !== 'approval_request') this.#lastCall = type === 'tool_call' ? event.id : undefined
+    return { lead, setting }
+  }
+}

@@ -1,0 +1,82 @@
+import type { Attachment, EventOf, LoggedEvent } from '../../schemas/events.ts'
+import { contained, fenced, inline, quoted } from './syntax.ts'
+
+/** What an event needs from the ones before it. */
+export interface Setting {
+  /** How many subagents deep it is. */
+  depth: number
+  /** Names the call that a result belongs to, if that is not right above it. */
+  call?: string
+}
+
+const ENDINGS: Record<string, string> = { interrupted: '*Stopped*', error: '*The turn failed*' }
+const REQUESTS: Record<string, string> = { question: 'Question', plan: 'Plan' }
+
+export const moment = (time: number) => `${new Date(time).toISOString().slice(0, 16).replace('T', ' ')} UTC`
+
+const listed = (attachments: Attachment[] = []) =>
+  attachments.map(
+    ({ name, mime, bytes }) => `*Attached: ${inline(name ?? 'a file')} (${inline(mime)}, ${bytes} bytes)*`,
+  )
+
+/** Field by field, so that a command or a file reads as itself and not as a JSON string. */
+function fields(input: unknown): string[] {
+  const block = (value: unknown) =>
+    typeof value === 'string' ? fenced(value) : fenced(JSON.stringify(value, null, 2), 'json')
+  if (input === undefined || input === null) return []
+  if (typeof input !== 'object' || Array.isArray(input)) return [block(input)]
+  return Object.entries(input).map(([name, value]) => {
+    const word = typeof value !== 'object' && /^[\w./:@ -]{1,200}$/.test(String(value))
+    return word ? `${inline(name)}: \`${value}\`` : `${inline(name)}:\n\n${block(value)}`
+  })
+}
+
+function approval({ kind, name, input, stamp }: EventOf<'approval_request'>) {
+  const outcome = stamp
+    ? `${stamp.outcome}${stamp.by ? ` by ${stamp.by}` : ''}, ${moment(stamp.ts)}`
+    : 'not answered yet'
+  const { plan, ...rest } = Object(input) as Record<string, unknown>
+  const body = kind === 'plan' && typeof plan === 'string' ? [contained(plan), ...fields(rest)] : fields(input)
+  return [`**${REQUESTS[kind] ?? `Approval for ${inline(name)}`}:** ${inline(outcome)}`, ...body]
+}
+
+function paragraphs(event: LoggedEvent, { call }: Setting): string[] {
+  switch (event.type) {
+    case 'user_message':
+    case 'message_queued':
+      return [contained(event.text), ...listed(event.attachments)]
+    case 'assistant_text':
+      return [contained(event.text), event.partial ? '*Cut short*' : '']
+    case 'thinking':
+      return event.text ? [quoted(`*Thinking*\n\n${contained(event.text)}`)] : []
+    case 'tool_call':
+      return [`**${inline(event.name)}**`, ...fields(event.input)]
+    case 'tool_result': {
+      const label = `${event.isError ? 'Error' : 'Result'}${call === undefined ? '' : ` of ${inline(call)}`}:`
+      return [...(event.output ? [label, fenced(event.output)] : [`${label} no output`]), ...listed(event.attachments)]
+    }
+    case 'approval_request':
+      return approval(event)
+    case 'notice':
+      return [
+        contained(
+          `**${event.level === 'error' ? 'Error' : 'Notice'}:**${event.text.includes('\n') ? '\n\n' : ' '}${event.text}`,
+        ),
+      ]
+    case 'turn_end':
+      return [ENDINGS[event.reason] ?? '']
+    default:
+      return []
+  }
+}
+
+/** Paragraphs as they go into the file, quoted once for each subagent that they are inside. */
+export function placed(parts: string[], depth: number) {
+  let text = parts.filter(Boolean).join('\n\n')
+  if (!text) return ''
+  text += '\n'
+  for (let level = 0; level < depth; level++) text = quoted(text)
+  return `${text}\n`
+}
+
+export const render = (event: LoggedEvent, setting: Setting) => placed(paragraphs(event, setting), setting.depth)

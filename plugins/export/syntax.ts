@@ -1,0 +1,52 @@
+// oxlint-disable no-control-regex
+import { stripVTControlCharacters } from 'node:util'
+import { oneLine } from '../text.ts'
+
+/** An export may be printed, so nothing in it can steer a terminal. */
+const printable = (text: string) =>
+  stripVTControlCharacters(text)
+    .replace(/\r\n?/g, '\n')
+    .replace(/[\0-\x08\x0b-\x1f]/g, (control) => String.fromCharCode(0x2400 + control.charCodeAt(0)))
+    .replace(/[\x7f-\x9f]/g, '\ufffd')
+
+/** A short text within a line, with no meaning as Markdown. */
+export const inline = (text: string, length = 1000) =>
+  oneLine(text, length).replace(/[\\`*[\]<&~]|(?<![a-z\d])_|_(?![a-z\d])/gi, '\\$&')
+
+/** A block whose fence is longer than any in the text. */
+export function fenced(text: string, language = '') {
+  const body = printable(text)
+  let fence = '```'
+  for (const [run] of body.matchAll(/`{3,}/g)) if (run.length >= fence.length) fence = `${run}\``
+  return `${fence}${language}\n${body}${body.endsWith('\n') ? '' : '\n'}${fence}`
+}
+
+export const quoted = (text: string) => text.replace(/^(?<![\u2028\u2029])/gm, '> ')
+
+const OPENING = /^([ \t>]*(?:(?:[-*+]|\d{1,9}[.)]) +)?)(`{3,}(?!.*`)|~{3,})/
+/** An escape or a code span, which stay as they are, or the start of a tag or an image. */
+const LIVE = /\\.|(?<!`)(`{1,9})(?!`).{1,500}?(?<!`)\1(?!`)|(<(?!https?:\/\/)(?=[a-z/!?])|!(?=\[))/gi
+
+/**
+ * Markdown that someone wrote, made safe to put among the rest: a fence that it leaves open is closed, and, as in the
+ * app, HTML is text and no image loads.
+ */
+export function contained(markdown: string) {
+  let open: { lead: string; fence: string; closing: RegExp } | undefined
+  const lines = printable(markdown).trimEnd().split('\n')
+  for (const [index, line] of lines.entries()) {
+    // A fence in a list or a quote ends with it.
+    if (open && line.trim() && !line.startsWith(open.lead.trimEnd() || (open.lead && ' '))) open = undefined
+    if (open) {
+      if (open.closing.test(line)) open = undefined
+      continue
+    }
+    const [, prefix = '', fence] = OPENING.exec(line) ?? []
+    if (fence) {
+      const lead = prefix.replace(/[^>\t]/g, ' ')
+      const closing = new RegExp(`^[ \\t>]{0,${lead.length}} {0,3}${fence[0]}{${fence.length},}\\s*$`)
+      open = { lead, fence, closing }
+    } else lines[index] = line.replace(LIVE, (found, _, live) => (live ? `\\${found}` : found))
+  }
+  return lines.join('\n') + (open ? `\n${open.lead}${open.fence}` : '')
+}

@@ -1,0 +1,142 @@
+import type { FastifyBaseLogger } from 'fastify'
+import { existsSync } from 'node:fs'
+import type { Refusal } from '../refusal.ts'
+import type { LogMark } from '../transcript-storage/sessions.ts'
+import type { Storage } from '../transcript-storage/storage.ts'
+import { shardFile, shardOf } from './files.ts'
+import { Thread } from './thread.ts'
+
+/** Room for any two entries, since a page repeats the last of the one before. */
+const PAGE_BYTES = 512 * 1024
+
+/** In milliseconds: how long nothing has happened when the index is brought up to date and its thread is ended. */
+const QUIET = 30_000
+/** A server that is never quiet does so after this many times as long. */
+const PATIENCE = 10
+
+export function unlessDeleted(error: Refusal): undefined {
+  if (error.code !== 'session_not_found') throw error
+}
+
+/** Keeps the index in step with the logs: at once for a search, otherwise when the server has a quiet moment. */
+export class Indexer {
+  readonly thread: Thread
+  /** Counts the times that part of the index was lost. A search during which it changes may have missed something. */
+  losses = 0
+  /** In percent of the logs' bytes, while it catches up. */
+  progress = 0
+  readonly #storage: Storage
+  readonly #folder: string
+  readonly #log: FastifyBaseLogger
+  readonly #quiet: number
+  /** Counts commits and losses. The index has everything up to `#reached`. */
+  #version = 1
+  #reached = 0
+  #pass: Promise<void> | undefined
+  #users = 0
+  #timer: NodeJS.Timeout | undefined
+  #due = 0
+
+  constructor(storage: Storage, folder: string, log: FastifyBaseLogger, quiet = QUIET) {
+    this.#storage = storage
+    this.#folder = folder
+    this.#log = log
+    this.#quiet = quiet
+    this.thread = new Thread(folder, (error) => log.error(error, 'The search index failed'))
+  }
+
+  changed() {
+    this.#version++
+    this.#putOff()
+  }
+
+  async erase(serial: number) {
+    if (!this.thread.running && !existsSync(shardFile(this.#folder, shardOf(serial)))) return
+    this.#lost()
+    await this.using(() => this.thread.run('erase', serial))
+  }
+
+  /** Resolves when the index has all that is committed now, unless `losses` has changed meanwhile. */
+  async catchUp() {
+    // While no thread ran, anything may have happened to the files.
+    if (!this.thread.running) this.#version++
+    for (const wanted = this.#version; this.#reached < wanted;) {
+      await (this.#pass ??= this.using(() => this.#runPass()).finally(() => (this.#pass = undefined)))
+    }
+  }
+
+  /** Keeps the thread for `work`, and starts it over if that meets a damaged file, which is empty by then. */
+  async using<Result>(work: () => Promise<Result>): Promise<Result> {
+    this.#users++
+    try {
+      for (let tries = 1; ; tries++) {
+        try {
+          return await work()
+        } catch (error) {
+          if ((error as Refusal).code !== 'index_damaged') throw error
+          this.#log.warn(error, 'Part of the search index is built afresh')
+          this.#lost()
+          if (tries > 3) throw error
+        }
+      }
+    } finally {
+      this.#users--
+      this.#putOff()
+    }
+  }
+
+  /** Delays the quiet moment. */
+  #putOff() {
+    if (this.thread.closed) return
+    const now = performance.now()
+    if (!this.#timer) {
+      this.#due = now + this.#quiet * PATIENCE
+      this.#timer = setTimeout(() => void this.#settle(), this.#quiet).unref()
+    } else if (now < this.#due) this.#timer.refresh()
+  }
+
+  async close() {
+    clearTimeout(this.#timer)
+    await this.thread.close()
+    await this.#pass?.catch(() => {})
+  }
+
+  #lost() {
+    this.losses++
+    this.changed()
+  }
+
+  async #settle() {
+    this.#timer = undefined
+    if (this.#reached < this.#version)
+      await this.catchUp().catch((error: unknown) => this.#log.warn(error, 'The search index is behind'))
+    if (this.#users === 0) await this.thread.end()
+  }
+
+  async #runPass() {
+    const version = this.#version
+    const logs = await this.#storage.sessions.marks()
+    const { behind, emptied } = await this.thread.run('compare', logs)
+    if (emptied) this.losses++
+    const losses = this.losses
+    const total = logs.reduce((sum, { bytes }) => sum + bytes, 0)
+    let left = behind.reduce((sum, { log, head }) => sum + log.bytes * (1 - head / log.head), 0)
+    for (let { log, head } of behind) {
+      do {
+        this.progress = Math.max(0, Math.min(99, Math.floor(100 * (1 - left / total))))
+        const reached = await this.#addPage(log, head)
+        if (losses !== this.losses) return
+        left -= (log.bytes * (reached - head)) / log.head
+        head = reached
+      } while (head < log.head)
+    }
+    this.#reached = version
+  }
+
+  /** Resolves with the index's new head. A session that was deleted meanwhile counts as done. */
+  async #addPage(log: LogMark, head: number) {
+    const span = { from: Math.max(head, 1), to: log.head, bytes: PAGE_BYTES }
+    const entries = await this.#storage.log.read(log.id, span).catch(unlessDeleted)
+    return entries ? this.thread.run('add', log, head, entries, this.#storage.blobs.path(log.id, '')) : log.head
+  }
+}

@@ -1,0 +1,135 @@
+import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from '@photostructure/sqlite'
+import { writeFileSync } from 'node:fs'
+import type { LoggedEvent } from '../../schemas/events.ts'
+import type { LogMark } from '../transcript-storage/sessions.ts'
+import { fold, passagesOf, spread, textOf } from './text.ts'
+
+/** Raise it with any change to the tables or to text.ts. A file of another format is built afresh. */
+const FORMAT = 1
+
+// A passage's id is its session's serial << 32 | its number in that session. `trigrams` knows only which passages have
+// a trigram, not where, which keeps it small. So it gives candidates, and their text decides.
+const TABLES = `
+  CREATE TABLE sessions (
+    serial INTEGER PRIMARY KEY, id TEXT NOT NULL, head INTEGER NOT NULL, bytes INTEGER NOT NULL,
+    ts INTEGER NOT NULL, passages INTEGER NOT NULL
+  ) STRICT;
+  CREATE TABLE passages (
+    id INTEGER PRIMARY KEY, pos INTEGER NOT NULL, first INTEGER NOT NULL, type TEXT NOT NULL, ts INTEGER NOT NULL,
+    key TEXT, text TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX passages_by_key ON passages (key) WHERE key IS NOT NULL;
+  CREATE VIRTUAL TABLE trigrams USING fts5(
+    text, content = '', columnsize = 0, detail = none, tokenize = 'trigram case_sensitive 1'
+  );
+  PRAGMA user_version = ${FORMAT}`
+
+const COLUMNS = 'p.id >> 32 AS serial, p.id & 0xffffffff AS number, pos, first, type, ts, p.text'
+const between = (id: string) => `${id} >= ?1 << 32 AND ${id} < (?2 << 32) + ?3 ORDER BY ${id} DESC`
+const ALL = `SELECT ${COLUMNS} FROM passages p WHERE ${between('id')}`
+const LIKELY = `SELECT ${COLUMNS} FROM trigrams t CROSS JOIN passages p ON p.id = t.rowid
+                WHERE trigrams MATCH ?4 AND ${between('t.rowid')}`
+
+/** How far the index has followed a log. `ts` is that of the event at `head`. */
+export interface Indexed extends LogMark {
+  ts: number
+  passages: number
+}
+
+/** A place in the order of results. What is still to come is below it. */
+export interface Place {
+  serial: number
+  number: number
+}
+
+export interface Passage extends Place {
+  pos: number
+  /** The number of its event's first passage. */
+  first: number
+  type: string
+  ts: number
+  text: string
+}
+
+/** The name by which a later event can take this one out of the conversation. */
+function keyOf(event: LoggedEvent) {
+  if (event.type === 'message_queued') return `queued ${event.id}`
+  const retractable = ['assistant_text', 'thinking', 'tool_call', 'tool_result'].includes(event.type)
+  return retractable && 'id' in event ? `block ${event.id}` : undefined
+}
+
+function keysEndedBy(event: LoggedEvent): string[] {
+  if (event.type === 'user_message' || event.type === 'message_cancelled') return [`queued ${event.id}`]
+  return event.type === 'retracted' ? event.ids.map((id) => `block ${id}`) : []
+}
+
+/** One file of the index, with the text of a few sessions. */
+export class Shard {
+  readonly #db: DatabaseSyncInstance
+  readonly #statements = new Map<string, StatementSyncInstance>()
+
+  constructor(file: string) {
+    writeFileSync(file, '', { mode: 0o600, flag: 'a' })
+    this.#db = new DatabaseSync(file)
+    try {
+      this.#db.exec('PRAGMA synchronous = NORMAL; PRAGMA cache_size = -256; PRAGMA temp_store = MEMORY')
+      const format = this.#sql('PRAGMA user_version').get().user_version
+      if (format === 0) this.#db.exec(`BEGIN; ${TABLES}; COMMIT`)
+      else if (format !== FORMAT) throw new Error(`${file} has format ${format}`)
+    } catch (error) {
+      this.close()
+      throw error
+    }
+  }
+
+  sessions(): Indexed[] {
+    return this.#sql('SELECT * FROM sessions').all()
+  }
+
+  session(serial: number): Indexed | undefined {
+    return this.#sql('SELECT * FROM sessions WHERE serial = ?').get(serial)
+  }
+
+  /** Adds the events that follow what it has of this log, all or none, and returns its new head. */
+  add(log: LogMark, events: Iterable<LoggedEvent>) {
+    const { serial, id } = log
+    let { head = 0, ts = 0, passages = 0 } = this.session(serial) ?? {}
+    const stored = (key: string) => JSON.stringify([serial, key])
+    this.#db.exec('BEGIN')
+    for (const event of events) {
+      for (const key of keysEndedBy(event)) this.#sql('DELETE FROM passages WHERE key = ?').run(stored(key))
+      const key = keyOf(event)
+      const fields = [event.pos, passages, event.type, event.at ?? event.ts, key ? stored(key) : null]
+      // Results are read from the highest id down, and an event's earliest match is the one to show.
+      for (const text of passagesOf(textOf(event)).reverse()) {
+        const id = (BigInt(serial) << 32n) | BigInt(passages++)
+        this.#sql('INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?)').run(id, ...fields, text)
+        this.#sql('INSERT INTO trigrams (rowid, text) VALUES (?, ?)').run(id, spread(fold(text)))
+      }
+      head = event.pos
+      ts = event.ts
+    }
+    const bytes = head === log.head ? log.bytes : 0
+    this.#sql('REPLACE INTO sessions VALUES (?, ?, ?, ?, ?, ?)').run(serial, id, head, bytes, ts, passages)
+    this.#db.exec('COMMIT')
+    return head
+  }
+
+  /** The passages that fit an FTS5 query, or all if it is empty: from below a place down to the session `oldest`. */
+  candidates(query: string, below: Place, oldest: number): Iterable<Passage> {
+    const range = [oldest, below.serial, below.number]
+    return query ? this.#sql(LIKELY).iterate(...range, query) : this.#sql(ALL).iterate(...range)
+  }
+
+  /** The driver really closes only once its statements are collected, so no lock may be left. */
+  close() {
+    if (this.#db.isTransaction) this.#db.exec('ROLLBACK')
+    this.#db.close()
+  }
+
+  #sql(sql: string) {
+    let statement = this.#statements.get(sql)
+    if (!statement) this.#statements.set(sql, (statement = this.#db.prepare(sql)))
+    return statement
+  }
+}

@@ -1,0 +1,57 @@
+import { existsSync, mkdirSync, readdirSync, rmSync, truncateSync } from 'node:fs'
+import { mayPass } from '../transcript-storage/failures.ts'
+import { shardFile, shardOf } from './files.ts'
+import { Shard } from './shard.ts'
+
+/** A file could not be used and has been emptied. What it held must be indexed again. */
+export class Emptied extends Error {}
+
+/**
+ * The whole index. It is only a copy of the logs, so there is one cure for a deleted session, a damaged file and a log
+ * that was restored from a backup: empty the file. Unlike deleting rows, that is quick and leaves no trace.
+ */
+export class Shards {
+  readonly #folder: string
+  readonly #open = new Map<number, Shard>()
+
+  constructor(folder: string) {
+    this.#folder = folder
+  }
+
+  /** The highest first. */
+  numbers(): number[] {
+    mkdirSync(this.#folder, { recursive: true, mode: 0o700 })
+    const stored = readdirSync(this.#folder).flatMap((name) => /^(\d+)\.db$/.exec(name)?.slice(1).map(Number) ?? [])
+    return [...new Set([...stored, ...this.#open.keys()])].sort((a, b) => b - a)
+  }
+
+  /** An error that is not the disk's empties the file. */
+  use<Result>(number: number, action: (shard: Shard) => Result): Result {
+    try {
+      if (!this.#open.has(number)) this.#open.set(number, new Shard(shardFile(this.#folder, number)))
+      return action(this.#open.get(number)!)
+    } catch (error) {
+      this.#close(number)
+      if (mayPass(error) || 'syscall' in (error as Error)) throw error
+      this.#empty(number)
+      throw new Emptied((error as Error).message)
+    }
+  }
+
+  erase(serial: number) {
+    this.#empty(shardOf(serial))
+  }
+
+  #close(number: number) {
+    this.#open.get(number)?.close()
+    this.#open.delete(number)
+  }
+
+  /** Not removed: the driver may still have it open, which keeps its content on disk, and which Windows would refuse. */
+  #empty(number: number) {
+    const file = shardFile(this.#folder, number)
+    this.#close(number)
+    if (existsSync(file)) truncateSync(file)
+    rmSync(`${file}-journal`, { force: true })
+  }
+}

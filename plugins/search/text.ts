@@ -1,0 +1,62 @@
+import { stripVTControlCharacters } from 'node:util'
+import type { LoggedEvent } from '../../schemas/events.ts'
+import { MAX_SEARCH_LENGTH } from '../../schemas/limits.ts'
+
+/** Short enough that few passages have all of a word's trigrams without the word. */
+const PASSAGE_LENGTH = 2048
+
+/** Every text and number inside a value, in order. It does not recurse, since an input can have any depth. */
+function valuesIn(value: unknown): string[] {
+  const values: string[] = []
+  for (const rest = [value]; rest.length > 0;) {
+    const next = rest.pop()
+    if (typeof next === 'string' || typeof next === 'number') values.push(String(next))
+    else if (next && typeof next === 'object') for (const inner of Object.values(next).reverse()) rest.push(inner)
+  }
+  return values
+}
+
+/** One line, in the one form that is stored, shown and compared. */
+export const tidy = (text: string) =>
+  text
+    .replace(/[\s\p{Cc}]{2,}|[^\S ]|\p{Cc}/gu, ' ')
+    .trim()
+    .toWellFormed()
+    .normalize()
+
+/** What can be found of an event: what people and agents wrote, and no ids or field names. */
+export function textOf(event: LoggedEvent): string {
+  const { text, input, output, cwd } = event as Record<string, unknown>
+  const names = 'attachments' in event ? event.attachments?.map(({ name }) => name) : []
+  return tidy(stripVTControlCharacters(valuesIn([text, input, output, cwd, names]).join(' ')))
+}
+
+/** They overlap by the length of the longest query, so that every match lies whole within one. */
+export function passagesOf(text: string): string[] {
+  const edge = (at: number) => ((text.codePointAt(at - 1) ?? 0) > 0xffff ? at + 1 : at)
+  const passages = []
+  for (let start = 0, end = 0; end < text.length; start = end - MAX_SEARCH_LENGTH) {
+    end = start + PASSAGE_LENGTH + MAX_SEARCH_LENGTH
+    passages.push(text.slice(edge(start), edge(end)))
+  }
+  return passages
+}
+
+const folded = new Map<string, string>()
+
+function foldCharacter(character: string) {
+  let plain = folded.get(character)
+  if (plain === undefined) {
+    // The way through upper case turns ß into ss, and ς into σ.
+    const bare = character.normalize('NFKD').replace(/[\u0300-\u036f]/g, '')
+    folded.set(character, (plain = bare.normalize().toUpperCase().toLowerCase()))
+  }
+  return plain
+}
+
+/** Without case, accents and width. Each character is folded by itself, so a match can be traced back. */
+export const fold = (text: string) => text.toLowerCase().replace(/[^ -~]/gu, foldCharacter)
+
+/** A filler follows each character of the scripts whose words are short, so that two of them make a trigram. */
+export const spread = (foldedText: string) =>
+  foldedText.replace(/[\u3040-\u9fff\uac00-\ud7af\u{20000}-\u{3ffff}]/gu, '$&\x01')

@@ -1,0 +1,100 @@
+// The index's own thread. It alone touches the index, and it never opens the log: the server hands it events.
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { parentPort, workerData } from 'node:worker_threads'
+import type { LoggedEvent } from '../../schemas/events.ts'
+import { writeFailed } from '../transcript-storage/failures.ts'
+import type { LogMark } from '../transcript-storage/sessions.ts'
+import { shardOf } from './files.ts'
+import { find, type Hunt } from './find.ts'
+import type { Indexed, Shard } from './shard.ts'
+import { Emptied, Shards } from './shards.ts'
+
+/** Searches and deletions wait for a batch, which ends with the event that passes this. */
+const BATCH_MS = 200
+
+const shards = new Shards(workerData as string)
+const decoder = new TextDecoder()
+
+function* wholeEvents(events: LoggedEvent[], blobs: string) {
+  const deadline = performance.now() + BATCH_MS
+  for (const event of events) {
+    yield event.full ? (readEvent(join(blobs, event.full.blob)) ?? event) : event
+    if (performance.now() > deadline) return
+  }
+}
+
+function readEvent(file: string): LoggedEvent | undefined {
+  try {
+    return JSON.parse(readFileSync(file, 'utf8'))
+  } catch {
+    // A lost blob must not keep the rest of its session from being found.
+    return undefined
+  }
+}
+
+const jobs = {
+  /** The logs that the index is behind, each with how far it has come. What no log bears out is erased first. */
+  compare(logs: LogMark[]) {
+    const bySerial = new Map(logs.map((log) => [log.serial, log]))
+    const heads = new Map<number, Indexed>()
+    let emptied = false
+    function check(shard: Shard) {
+      const sessions = shard.sessions()
+      for (const { serial, id, head } of sessions) {
+        const log = bySerial.get(serial)
+        if (log?.id !== id || log.head < head) throw new Error(`The log of ${id} is gone`)
+      }
+      for (const session of sessions) heads.set(session.serial, session)
+    }
+    for (const number of shards.numbers()) {
+      try {
+        shards.use(number, check)
+      } catch (error) {
+        if (!(error instanceof Emptied)) throw error
+        emptied = true
+      }
+    }
+    const behind = logs.flatMap((log) => {
+      const { head = 0, bytes } = heads.get(log.serial) ?? {}
+      return head === log.head && bytes === log.bytes ? [] : { log, head }
+    })
+    return { behind, emptied }
+  },
+
+  /** `entries` start at `head`, which the index already has, to show that this is still the same log. */
+  add(log: LogMark, head: number, entries: Uint8Array[], blobs: string) {
+    const events = entries.map((entry): LoggedEvent => JSON.parse(decoder.decode(entry)))
+    return shards.use(shardOf(log.serial), (shard) => {
+      const known = shard.session(log.serial)
+      const follows = known ? known.head === head && known.ts === events.shift()?.ts : head === 0
+      if (!follows) throw new Error(`The index does not fit the log of ${log.id}`)
+      return shard.add(log, wholeEvents(events, blobs))
+    })
+  },
+
+  find: (hunt: Hunt) => find(shards, hunt),
+  erase: (serial: number) => shards.erase(serial),
+  end: () => void setImmediate(() => parentPort!.close()),
+}
+
+export type Jobs = typeof jobs
+export interface Failure {
+  statusCode: number
+  code: string
+  message: string
+}
+
+function failure(error: unknown): Failure {
+  if (error instanceof Emptied) return { statusCode: 503, code: 'index_damaged', message: error.message }
+  const { statusCode, code, message } = writeFailed(error)
+  return { statusCode, code, message }
+}
+
+parentPort!.on('message', ({ job, input }: { job: keyof Jobs; input: never[] }) => {
+  try {
+    parentPort!.postMessage({ result: (jobs[job] as (...input: never[]) => unknown)(...input) })
+  } catch (error) {
+    parentPort!.postMessage({ failure: failure(error) })
+  }
+})

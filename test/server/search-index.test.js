@@ -1,0 +1,149 @@
+import fc from 'fast-check'
+import { copyFileSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import t from 'tap'
+import { Indexer } from '#plugins/search/indexer.js'
+import { Search } from '#plugins/search/search.js'
+import { openStorage } from '#plugins/transcript-storage/storage.js'
+import { tempFolder } from '../support/folders.js'
+import { reply, storeSession } from '../support/logs.js'
+import { startServer } from '../support/server.js'
+import { until } from '../support/wait.js'
+
+const filesIn = (data) =>
+  readdirSync(data, { recursive: true })
+    .map((path) => join(data, path))
+    .filter((path) => statSync(path, { throwIfNoEntry: false })?.isFile())
+const filesWith = (data, text) => filesIn(data).filter((path) => readFileSync(path).includes(text))
+const sessionsWith = async (server, q) =>
+  (await server.call('GET', `/v1/search?q=${q}&perSession=1`)).results.map(({ sessionId }) => sessionId)
+
+/** The plugin's parts with no server around them. */
+function open(t, { data = tempFolder(), quiet } = {}) {
+  const storage = openStorage(data, { mayMigrate: true })
+  const indexer = new Indexer(storage, join(data, 'search'), { warn() {}, error: t.error }, quiet)
+  const search = (query) => new Search(storage, indexer, query, new AbortController().signal).run()
+  const snippets = async (q) => (await search({ q })).results.map(({ snippet }) => snippet)
+  let closed
+  const close = () => (closed ??= indexer.close().then(storage.close))
+  t.teardown(close)
+  return { data, storage, indexer, search, snippets, close }
+}
+
+t.test('a deleted session leaves no byte in the data folder, even if the server is killed', async (t) => {
+  const server = await startServer(t)
+  const sessions = await Promise.all([0, 1, 2].map(() => server.working()))
+  const [kept, deleted, halfDeleted] = sessions
+  // Three Cyrillic letters are one whole term of the index.
+  const secrets = ['harmless', 'xyzzy жщю', 'plugh фыъ']
+  for (let round = 0; round < 40; round++) {
+    const texts = secrets.map((secret) => `${secret} `.repeat(round === 7 ? 5000 : 1 + ((round * 37) % 90)))
+    await Promise.all(sessions.map(({ agent }, n) => agent.text(texts[n], `round ${round}`)))
+    await Promise.all(sessions.map(({ client }) => client.sees({ id: `round ${round}` })))
+  }
+  await deleted.client.send('xyzzy in the queue')
+  t.same(await sessionsWith(server, 'xyzzy'), [deleted.id])
+  t.ok(filesWith(join(server.data, 'search'), 'жщю').length > 0)
+
+  await server.call('DELETE', `/v1/sessions/${deleted.id}`)
+  await server.kill()
+  for (const trace of ['xyzzy', 'жщю', deleted.id]) t.same(filesWith(server.data, trace), [], trace)
+
+  await server.start()
+  t.same([await sessionsWith(server, 'xyzzy'), await sessionsWith(server, 'plugh')], [[], [halfDeleted.id]])
+  await server.kill()
+  // This is what a server leaves if it dies right after a deletion's first commit.
+  const storage = openStorage(server.data, { mayMigrate: false })
+  await storage.eraser.remove(halfDeleted.id).finally(storage.close)
+  await server.start()
+  // Files come and go while it wipes.
+  const wiped = async () => ['plugh', 'фыъ'].every((trace) => filesWith(server.data, trace).length === 0)
+  await until(() => wiped().catch(() => false), 'the wipe to be finished, with no search asked for')
+  t.same(await sessionsWith(server, 'harmless'), [kept.id])
+  t.same(new Set(filesIn(join(server.data, 'search')).map((path) => statSync(path).mode & 0o777)), new Set([0o600]))
+})
+
+t.test('a search that overlaps a deletion still finds all the other sessions', async (t) => {
+  const { storage, indexer, search } = open(t)
+  storage.eraser.include((serial) => indexer.erase(serial))
+  const sessions = await Promise.all(Array.from({ length: 60 }, () => storeSession(storage, [reply('otter')])))
+  for (const { id } of sessions.splice(0, 5)) {
+    const searching = search({ q: 'otter', limit: 100 })
+    await storage.eraser.remove(id)
+    await storage.eraser.wipe()
+    const found = (await searching).results.map(({ sessionId }) => sessionId)
+    t.same(found.slice(0, 55), sessions.map(({ id }) => id).reverse())
+  }
+})
+
+t.test('an index that is missing or damaged is built again from the log', async (t) => {
+  const { data, storage, indexer, snippets } = open(t)
+  await storeSession(storage, [reply('a heron'), ...Array.from({ length: 200 }, (_, n) => reply(`${n} `.repeat(200)))])
+  const file = join(data, 'search', '0.db')
+  const faults = {
+    missing: () => rmSync(join(data, 'search'), { recursive: true }),
+    'not a database': () => writeFileSync(file, 'junk'.repeat(2000)),
+    'cut short': () => writeFileSync(file, readFileSync(file).subarray(0, 50_000)),
+    'damaged inside': () => writeFileSync(file, readFileSync(file).fill(0xff, 3 * 4096)),
+    'of another format': () => writeFileSync(file, readFileSync(file).fill(9, 63, 64)),
+  }
+  await snippets('heron')
+  for (const [name, cause] of Object.entries(faults)) {
+    await indexer.thread.end()
+    cause()
+    t.same(await snippets('heron'), ['a heron'], name)
+  }
+})
+
+t.test('after an older backup is restored, only what it holds is found', async (t) => {
+  const first = open(t)
+  const { id } = await storeSession(first.storage, [reply('crane one')])
+  await first.close()
+  const [file, backup] = [join(first.data, 'holdfast.db'), join(tempFolder(), 'backup')]
+  copyFileSync(file, backup)
+
+  for (const texts of [['crane two', 'crane three'], ['crane 2', 'crane 3', 'crane 4'], []]) {
+    const data = tempFolder()
+    copyFileSync(backup, join(data, 'holdfast.db'))
+    const storage = openStorage(data, { mayMigrate: false })
+    const record = await storage.sessions.get(id)
+    const events = texts.map((text) => reply(text, { pos: ++record.session.head, ts: Date.now() }))
+    await storage.commit({ ...record, events, amendments: [], keys: [], agentIds: [] })
+    const indexer = new Indexer(storage, join(first.data, 'search'), { warn() {} })
+    const { results } = await new Search(storage, indexer, { q: 'crane' }, new AbortController().signal).run()
+    t.same(results.map(({ snippet }) => snippet).reverse(), ['crane one', ...texts])
+    await indexer.close().then(storage.close)
+  }
+})
+
+t.test('no thread runs until a quiet moment, which indexes what is new and then ends it', async (t) => {
+  const { data, storage, indexer } = open(t, { quiet: 20 })
+  await storeSession(storage, [reply('a stork')])
+  indexer.changed()
+  t.same([indexer.thread.running, existsSync(join(data, 'search'))], [false, false])
+  await until(() => indexer.thread.running || existsSync(join(data, 'search')), 'the thread to start')
+  await until(() => !indexer.thread.running, 'the thread to end')
+  t.equal(filesWith(join(data, 'search'), 'a stork').length, 1)
+})
+
+t.test('a search that will not wait says that the index is behind', async (t) => {
+  const { storage, search } = open(t)
+  await storeSession(storage, [reply('an egret')])
+  t.match(await search({ q: 'egret', wait: 0 }), { indexing: Number })
+  t.match(await search({ q: 'egret', wait: 60_000 }), { indexing: undefined, results: [{ snippet: 'an egret' }] })
+})
+
+t.test('any stretch of a text finds it, wherever its passages are cut', async (t) => {
+  const { storage, search } = open(t)
+  const letters = fc.constantFrom(...Array.from('abAB"(*ßÄİΣﬁ数据서버😀𠮷'))
+  const [text] = fc.sample(fc.array(letters, { minLength: 6000, maxLength: 6000 }), { seed: 1, numRuns: 1 })
+  await storeSession(storage, [reply(text.join(''))])
+  const stretches = fc.tuple(fc.nat(5870), fc.oneof(fc.integer({ min: 1, max: 4 }), fc.constant(128)))
+  for (const [start, length] of fc.sample(stretches, { seed: 1, numRuns: 200, unbiased: true })) {
+    const q = text.slice(start, start + length).join('')
+    const [{ snippet, matches }, ...others] = (await search({ q })).results
+    const shown = matches.map(({ start, end }) => snippet.slice(start, end))
+    if (others.length > 0 || !snippet.isWellFormed() || !shown[0] || (length > 4 && shown[0] !== q)) t.fail(q)
+  }
+  t.pass()
+})

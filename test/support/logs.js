@@ -1,0 +1,37 @@
+import { randomUUID } from 'node:crypto'
+
+/** Writes a session straight into storage, while no server runs. `append` adds more to it. */
+export async function storeSession(storage, events = [], fields = {}) {
+  const now = Date.now()
+  const session = {
+    id: randomUUID(),
+    machine: 'stored',
+    agent: 'demo',
+    cwd: '/project',
+    title: 'Stored',
+    preview: '',
+    running: false,
+    status: 'idle',
+    queueHeld: false,
+    archived: false,
+    head: 0,
+    createdAt: now,
+    updatedAt: now,
+    ...fields,
+  }
+  const append = (events) =>
+    storage.commit({
+      events: events.map((event) => ({ pos: ++session.head, ts: Date.now(), ...event })),
+      session,
+      work: { approvals: [], queue: [], orders: [] },
+      pins: [1],
+      active: false,
+      amendments: [],
+      keys: [],
+      agentIds: [],
+    })
+  await append([{ type: 'session_init', agent: session.agent, cwd: session.cwd }, ...events])
+  return { id: session.id, append }
+}
+
+export const reply = (text, fields) => ({ type: 'assistant_text', id: randomUUID(), text, ...fields })
