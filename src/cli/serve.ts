@@ -77,4 +77,5 @@ export async function serve(flags: Flags, agents: AgentDefinition[] = []) {
     // With a full disk the transcripts can still be read, and agents still be found.
     app.log.error(error, 'The data folder cannot be written to')
   }
+  return app
 }

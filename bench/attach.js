@@ -1,0 +1,69 @@
+// A whole session to a new client: time, server CPU and bytes, beside the peers and the limit.
+import { setTimeout as sleep } from 'node:timers/promises'
+import { startProxy } from '../test/support/proxy.js'
+import { Content } from './support/content.js'
+import { HOLDFAST, LIMIT, PEERS, standings, withContestants } from './support/contest.js'
+import { atLeast, cpuMs, figure, interleaved, within } from './support/measure.js'
+
+async function attach({ name, module, server }, { session, digest }, { address = server.address, ...options } = {}) {
+  const [cpu, start] = [cpuMs(server.pid), performance.now()]
+  const { events, close } = await module.whole(address, session, options)
+  const content = Content.of(events)
+  const ms = performance.now() - start
+  await close()
+  // The close is part of the cost.
+  await sleep(30)
+  const cost = { ms, cpu: cpuMs(server.pid) - cpu }
+  content.check(digest, name)
+  return cost
+}
+
+async function compressedBytes(contestant, stored) {
+  const { address } = contestant.server
+  const proxy = await startProxy(null, `http://127.0.0.1:${address.port}`)
+  await attach(contestant, stored, { address: { ...address, port: proxy.port }, compress: true })
+  proxy.close()
+  return { bytes: proxy.bytes.down }
+}
+
+const contest = (turns, rounds) => async (contestants) => {
+  const trials = {}
+  const sizes = {}
+  for (const contestant of contestants) {
+    const stored = await contestant.stored(turns)
+    trials[contestant.name] = () => attach(contestant, stored)
+    // Of the peers, only Durable Streams compresses history.
+    if ([HOLDFAST, 'Durable Streams'].includes(contestant.name))
+      sizes[contestant.name] = await compressedBytes(contestant, stored)
+  }
+  const results = await interleaved(trials, rounds)
+  const time = standings(
+    results,
+    ({ ms }) => ms,
+    ({ ms }) => `${figure(ms)} ms`,
+  )
+  const cpu = standings(
+    results,
+    ({ cpu }) => cpu,
+    ({ cpu }) => `${figure(cpu)} ms`,
+  )
+  const bytes = standings(
+    sizes,
+    ({ bytes }) => bytes,
+    ({ bytes }) => `${figure(bytes / 1e6)} MB`,
+  )
+  return [
+    atLeast(`${turns} turns to a new client: speed against the best peer`, time.lead, 4, time.detail),
+    within(`${turns} turns to a new client: time against the limit`, results[HOLDFAST].ms / results[LIMIT].ms, 1.5),
+    atLeast(`${turns} turns: the best peer's server CPU against ours`, cpu.lead, 20, cpu.detail),
+    atLeast(`${turns} turns: the best peer's compressed bytes against ours`, bytes.lead, 1.5, bytes.detail),
+  ]
+}
+
+export default async function benchAttach() {
+  const names = [HOLDFAST, LIMIT, ...PEERS]
+  return [
+    ...(await withContestants(names, contest(200, { rounds: 15, warmUp: 5 }))),
+    ...(await withContestants(names, contest(2000, { rounds: 3 }))),
+  ]
+}

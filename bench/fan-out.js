@@ -1,0 +1,88 @@
+// Live events to many clients, per second of the server's CPU. A delivery is one of the agent's events at one client.
+import { Content } from './support/content.js'
+import { HOLDFAST, PEERS, standings, withContestants } from './support/contest.js'
+import { atLeast, cpuMs, figure, interleaved, percentile, under } from './support/measure.js'
+
+const now = () => Number(process.hrtime.bigint()) / 1e6
+
+/** A client that takes in one turn at a time. */
+class Reader {
+  expect() {
+    this.content = new Content()
+    this.arrivals = []
+    return new Promise((resolve) => (this.ended = resolve))
+  }
+
+  take = (event) => {
+    if (event.type === 'user_message') return
+    const item = this.content?.add(event)
+    if (item || event.type === 'text_delta') this.arrivals.push({ at: now(), characters: item ? 0 : event.text.length })
+    if (event.type === 'turn_end') this.ended()
+  }
+
+  /** How long each event took. Deltas may have been joined on the way, so they are matched by length. */
+  delays(published) {
+    let [index, left] = [-1, 0]
+    return published.map(({ at, characters }) => {
+      if (left === 0) left = this.arrivals[++index].characters
+      left -= characters
+      return this.arrivals[index].at - at
+    })
+  }
+}
+
+async function audience({ name, module, server, order }, { sessions: sessionCount, clients, events, perSecond }) {
+  const sessions = []
+  const readers = []
+  const closers = []
+  while (sessions.length < sessionCount) {
+    sessions.push(await module.create(server.address, { live: true }))
+    readers.push(Array.from({ length: clients }, () => new Reader()))
+    for (const { take } of readers.at(-1)) closers.push(await module.follow(server.address, sessions.at(-1), take))
+  }
+
+  let round = 0
+  async function trial() {
+    const scripts = await order('prepare', sessions, events, round++)
+    const ended = readers.flat().map((reader) => reader.expect())
+    const before = cpuMs(server.pid)
+    const [published] = await Promise.all([perSecond ? order('pace', perSecond) : order('burst'), ...ended])
+    const cpu = cpuMs(server.pid) - before
+    readers.forEach((group, index) => group.forEach(({ content }) => content.check(scripts[index].digest, name)))
+    const deliveries = scripts.reduce((sum, { length }) => sum + length * clients, 0)
+    const delays = perSecond
+      ? readers.flatMap((group, index) => group.flatMap((each) => each.delays(published[index])))
+      : [0]
+    return { cpuPerDelivery: cpu / deliveries, p99: percentile(delays, 0.99) }
+  }
+  return { trial, close: () => Promise.all(closers.map((close) => close())) }
+}
+
+const contest = (shape) =>
+  withContestants([HOLDFAST, ...PEERS], async (contestants) => {
+    const audiences = []
+    for (const contestant of contestants) audiences.push([contestant.name, await audience(contestant, shape)])
+    const trials = Object.fromEntries(audiences.map(([name, { trial }]) => [name, trial]))
+    const results = await interleaved(trials, { rounds: 3 })
+    await Promise.all(audiences.map(([, { close }]) => close()))
+    const rate = ({ cpuPerDelivery }) => `${figure(1 / cpuPerDelivery)}k`
+    return { results, ...standings(results, ({ cpuPerDelivery }) => cpuPerDelivery, rate) }
+  })
+
+export default async function benchFanOut() {
+  const wide = await contest({ sessions: 1, clients: 100, events: 5000 })
+  const many = await contest({ sessions: 200, clients: 3, events: 500 })
+  const paced = await contest({ sessions: 200, clients: 3, events: 200, perSecond: 50 })
+  const delays = standings(
+    paced.results,
+    ({ p99 }) => p99,
+    ({ p99 }) => `${figure(p99)} ms`,
+  )
+  const measure = (shape) => `${shape}: deliveries per CPU second against the best peer`
+  return [
+    atLeast(measure('Burst, 1 session x 100 clients'), wide.lead, 2, wide.detail),
+    atLeast(measure('Burst, 200 x 3'), many.lead, 2, many.detail),
+    atLeast(measure('200 x 3 at 50 events/s each'), paced.lead, 1.3, paced.detail),
+    under('200 x 3 at 50 events/s each: delay, 99th percentile', paced.results[HOLDFAST].p99, 10, 'ms', delays.detail),
+  ]
+}
