@@ -94,6 +94,8 @@ export async function whole(address, { id }, options) {
   const chat = client.open(id, { tail: Infinity })
   await chat.ready()
   while (chat.view.truncated) await chat.loadOlder(MAX_PAGE_BYTES)
-  await Promise.all(chat.view.events.filter(({ full }) => full).map((event) => chat.loadWhole(event)))
-  return { events: chat.view.events, close: () => client.close() }
+  const { events } = chat.view
+  const shortened = events.filter(({ full }) => full)
+  const fetched = new Map(await Promise.all(shortened.map(async (event) => [event, await chat.loadWhole(event)])))
+  return { events: events.map((event) => fetched.get(event) ?? event), close: () => client.close() }
 }

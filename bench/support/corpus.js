@@ -6,7 +6,7 @@ import { fileURLToPath } from 'node:url'
 function textOf(extension) {
   const root = fileURLToPath(new URL('.', import.meta.resolve('fastify')))
   const names = readdirSync(root, { recursive: true }).filter((name) => name.endsWith(extension))
-  return names.sort().reduce((text, name) => text + readFileSync(root + name, 'utf8'), '')
+  return names.sort((a, b) => (a < b ? -1 : 1)).reduce((text, name) => text + readFileSync(root + name, 'utf8'), '')
 }
 const TEXTS = { prose: textOf('.md'), code: textOf('.js') }
 

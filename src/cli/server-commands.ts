@@ -25,7 +25,9 @@ Examples:
   holdfast serve
   holdfast serve --public-url https://laptop.example.com/holdfast`,
     )
-    .action(async (flags: Flags) => void (await (await import('./serve.ts')).serve(flags)))
+    .action(async (flags: Flags) => {
+      await (await import('./serve.ts')).serve(flags)
+    })
 
   program
     .command('stop')
