@@ -3,6 +3,7 @@ import { createServer } from 'node:http'
 import WebSocket, { WebSocketServer } from 'ws'
 import { Client } from '#src/client/index.js'
 import { startProxy } from '../support/proxy.js'
+import { CheckedWebSocket } from '../support/socket.js'
 import { until } from '../support/wait.js'
 
 export const event = (pos, type, fields) => ({ type, pos, ts: 1000 + pos, ...fields })
@@ -21,7 +22,7 @@ export const envelope = (events, fields) => ({
 })
 
 /** A client that retries quickly, and is closed with the test. */
-export function connect(t, { url, token = 'token' }, { timing, ...options } = {}) {
+export function connect(t, { url, token = 'token', WebSocket = CheckedWebSocket }, { timing, ...options } = {}) {
   const client = new Client({ url, token, WebSocket, timing: { retryMin: 10, retryMax: 80, ...timing }, ...options })
   t.teardown(() => client.close())
   return client
@@ -68,5 +69,7 @@ export async function startPeer(t, respond = async () => ({})) {
     for (const { socket } of sockets) socket.terminate()
     server.close().closeAllConnections()
   })
-  return { url: `http://127.0.0.1:${server.address().port}`, sockets, socket: (index) => until(() => sockets[index]) }
+  const url = `http://127.0.0.1:${server.address().port}`
+  // Its frames need fit no schema, so its clients get a plain WebSocket.
+  return { url, WebSocket, sockets, socket: (index) => until(() => sockets[index]) }
 }

@@ -36,7 +36,7 @@ t.test('unknown types, fields and values are survived on one connection, and kep
 
 t.test('a skipped event makes the client resume from the last one that it has', async (t) => {
   const peer = await startPeer(t)
-  const chat = connect(t, { url: `${peer.url}/x/y/` }).open('s')
+  const chat = connect(t, { ...peer, url: `${peer.url}/x/y/` }).open('s')
   const first = await peer.socket(0)
   t.equal(first.url, '/x/y/v1/sessions/s/socket?tail=131072')
   first.say(envelope([init, text(2)]), text(4))

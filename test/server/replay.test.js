@@ -102,11 +102,17 @@ t.test('a reply of 50,000 deltas is one block, and pushes nothing out of the rin
 t.test('a client that predates envelopes sees nothing twice', async (t) => {
   const turn = await server.working()
   await sayMany(turn, 3)
+  await turn.agent.delta('draft', 'Once')
+  await turn.client.sees({ type: 'text_delta' })
   turn.client.ws.terminate()
   const again = await server.attach(turn.id)
   await sayMany({ ...turn, client: again }, 2)
-  const appended = [...turn.client.frames, ...again.frames].filter(({ pos }) => pos)
-  t.same(positions(appended), range(2, 8))
+  const bare = [...turn.client.frames, ...again.frames]
+  t.same(positions(bare.filter(({ pos }) => pos)), range(2, 8))
+  t.match(
+    bare.filter(({ type }) => type === 'text_delta'),
+    { length: 1, 0: { text: 'Once' } },
+  )
 })
 
 t.test('a cursor survives a restart, but not the restoring of an older backup', async (t) => {

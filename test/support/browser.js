@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
 import { chromium } from 'playwright-core'
 import { findProgram, needs } from './programs.js'
+import { checkFrame } from './schemas.js'
 
 export const needsBrowser = needs('chromium')
 
@@ -13,14 +14,17 @@ const RESOLVER = '--host-resolver-rules=MAP *.test 127.0.0.1, MAP * ~NOTFOUND, E
 
 export const launchBrowser = () => chromium.launch({ executablePath: findProgram('chromium'), args: [RESOLVER] })
 
+const checkFrames = (socket) => socket.on('framereceived', ({ payload }) => checkFrame(socket.url(), payload))
+
 let shared
 
 /** Call it once in a test file, with the root test. The file's tests then share one Chromium. */
 export const shareBrowser = (t) => t.teardown(async () => (await shared)?.close())
 
 /**
- * A page on a new device, with storage of its own. An uncaught error or a breach of the content security policy fails
- * the test. Options are Playwright's for a context. Service workers are off unless `serviceWorkers` is 'allow'.
+ * A page on a new device, with storage of its own. An uncaught error, a breach of the content security policy or a
+ * frame that does not fit its schema fails the test. Options are Playwright's for a context.
+ * Service workers are off unless `serviceWorkers` is 'allow'.
  */
 export async function newDevice(t, { browser, ...options } = {}) {
   browser ??= await (shared ??= launchBrowser())
@@ -28,6 +32,7 @@ export async function newDevice(t, { browser, ...options } = {}) {
   context.setDefaultTimeout(30_000)
   context.on('weberror', (error) => t?.error(error.error(), 'the page throws nothing'))
   context.on('console', (line) => /Content Security Policy/.test(line.text()) && t?.fail(line.text()))
+  if (t) context.on('page', (page) => page.on('websocket', checkFrames))
   t?.teardown(() => context.close())
   return context.newPage()
 }

@@ -1,21 +1,14 @@
-import { TypeCompiler } from '@sinclair/typebox/compiler'
 import { randomUUID } from 'node:crypto'
 import { once } from 'node:events'
 import { WebSocket } from 'ws'
-import { ListFrame, MAX_FRAME_BYTES, ServerFrame } from '#schemas/index.js'
+import { checkFrame } from './schemas.js'
 import { until } from './wait.js'
-
-const checks = [ServerFrame, ListFrame].map((schema) => TypeCompiler.Compile(schema))
 
 /** A WebSocket that fails the test on a frame that is too large or does not fit its schema. */
 export class CheckedWebSocket extends WebSocket {
   constructor(...parts) {
     super(...parts)
-    this.on('message', (data, isBinary) => {
-      if (data.length > MAX_FRAME_BYTES) throw new Error(`A frame has ${data.length} bytes`)
-      if (isBinary || checks.some((check) => check.Check(JSON.parse(data)))) return
-      throw new Error(`A frame does not fit its schema: ${JSON.stringify(JSON.parse(data)).slice(0, 500)}`)
-    })
+    this.on('message', (data, isBinary) => checkFrame(this.url, isBinary ? data : new TextDecoder().decode(data)))
   }
 }
 
