@@ -6,7 +6,7 @@ const Agent = Type.Optional(Type.String({ maxLength: 200, description: '`claude`
 export const ImportListQuery = Type.Object({
   agent: Agent,
   limit: Type.Optional(Type.Integer({ minimum: 1, maximum: 1000, description: 'Sessions per page; 100 by default' })),
-  cursor: Type.Optional(Type.String({ pattern: '^\\d{1,15}-.{1,200}$', description: 'The `next` of a page' })),
+  cursor: Type.Optional(Type.String({ pattern: '^\\d{1,15}-.{1,400}$', description: 'The `next` of a page' })),
 })
 export type ImportListQuery = Static<typeof ImportListQuery>
 

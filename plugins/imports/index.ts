@@ -1,10 +1,96 @@
 import fp from 'fastify-plugin'
+import { IdParams } from '../../schemas/http.ts'
+import { HandBack, ImportList, ImportListQuery, ImportRequest } from '../../schemas/imports.ts'
+import { Session } from '../../schemas/session.ts'
+import { Refusal } from '../refusal.ts'
+import { answers, typed } from '../requests/typed.ts'
+import { Follower } from './follower.ts'
+import { Imports } from './imports.ts'
+import { listOutside, originsIn } from './listing.ts'
+import { Sources, type SourceOptions } from './sources.ts'
 
-export interface ImportsOptions {
-  /** `outside` is the URL of the module that reads an agent's own sessions, and `options` is for that module. */
-  agents: { name: string; outside?: string; options?: unknown }[]
-  /** The agents' environment. */
-  env: NodeJS.ProcessEnv
-}
+const tags = ['Imports']
+const params = IdParams
+const DEFAULT_AGENT = 'claude'
+const startsWork = ({ type }: { type: string }) => type === 'send' || type === 'resume_queue'
 
-export default fp<ImportsOptions>(async () => {}, { name: 'imports', dependencies: ['access', 'session-lifecycle'] })
+export default fp<SourceOptions>(
+  async (app, options) => {
+    const { lifecycle, storage } = app
+    const sources = new Sources(options)
+    const follower = new Follower(lifecycle.context, sources)
+    const imports = new Imports(lifecycle, app.machine, sources, follower)
+
+    lifecycle.extend({
+      loaded: (live) => (sources.has(live.state.session.agent) ? follower.follow(live) : undefined),
+      async preparing(live, command) {
+        if (startsWork(command) && sources.has(live.state.session.agent)) await follower.sync(live)
+      },
+      async commanded({ before }, command) {
+        if (!startsWork(command) || !before.session.openInTerminal) return
+        const message = 'This session is open in a terminal. Close it there, take it over, or fork it.'
+        throw new Refusal(409, 'open_in_terminal', message)
+      },
+      async deleted({ id }) {
+        await Promise.all([follower.bookmarks.delete(id), originsIn(storage).delete(id)])
+      },
+    })
+
+    typed(app).get('/v1/imports', {
+      schema: {
+        tags,
+        operationId: 'listImports',
+        summary: 'List the sessions that were started outside Holdfast',
+        querystring: ImportListQuery,
+        response: answers({ 200: ImportList }),
+      },
+      handler: async ({ query: { agent = DEFAULT_AGENT, ...page } }) =>
+        listOutside(storage, await sources.open(agent), { agent, ...page }),
+    })
+
+    typed(app).post('/v1/imports', {
+      schema: {
+        tags,
+        operationId: 'importSession',
+        summary: 'Import one with its whole history. Asked again, it gives the same session, caught up',
+        body: ImportRequest,
+        response: answers({ 200: Session }),
+      },
+      handler: ({ body }) => imports.adopt(body.agent ?? DEFAULT_AGENT, body.agentSessionId),
+    })
+
+    typed(app).post('/v1/sessions/:id/fork', {
+      schema: {
+        tags,
+        operationId: 'forkSession',
+        summary: 'Make a new session that goes on from a copy of this conversation',
+        params,
+        response: answers({ 201: Session }),
+      },
+      handler: async (request, reply) => reply.code(201).send(await imports.fork(request.params.id)),
+    })
+
+    typed(app).post('/v1/sessions/:id/take-over', {
+      schema: {
+        tags,
+        operationId: 'takeOver',
+        summary: 'End the process that has this session open in a terminal. Ask the user first',
+        params,
+        response: answers({ 200: Session }),
+      },
+      handler: (request) => imports.takeOver(request.params.id),
+    })
+
+    typed(app).post('/v1/sessions/:id/hand-back', {
+      schema: {
+        tags,
+        operationId: 'handBack',
+        summary: "End the session's idle agent, and get the command that continues it in a terminal",
+        params,
+        response: answers({ 200: HandBack }),
+      },
+      handler: (request) => imports.handBack(request.params.id),
+    })
+  },
+  { name: 'imports', dependencies: ['access', 'session-lifecycle'] },
+)

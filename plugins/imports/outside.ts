@@ -2,9 +2,9 @@
 // It runs in the server, so it must not block. A Refusal that it throws reaches the client as it is.
 import type { AgentEvent } from '../../schemas/agent.ts'
 import type { NewEvent } from '../../schemas/events.ts'
+import type { Files } from '../session-lifecycle/hearing.ts'
 
 type Said = 'assistant_text' | 'thinking' | 'tool_call' | 'tool_result' | 'notice'
-export type Files = Extract<AgentEvent, { type: 'tool_result' }>['files']
 
 /**
  * An event of the past. One whose `key` the log already has is left out. Turns are not given: one begins at each
@@ -36,9 +36,11 @@ export interface Listed {
   describe(): Promise<Described | undefined>
 }
 
-/** Another program that has a session open. */
+/** A process that has a session open. */
 export interface Holder {
   agentSessionId: string
+  /** It was started as Holdfast starts an agent, so it may be the session's own. */
+  embedded: boolean
   /** Ends it, if it is provably still the same process. Resolves once it is gone. */
   end(): Promise<void>
 }
@@ -47,13 +49,15 @@ export interface Outside {
   /** In any order. */
   list(): Promise<Listed[]>
   /** The history in order: all of it, or what follows the bookmark. */
-  read(session: { agentSessionId: string; cwd: string }, bookmark?: unknown): AsyncIterable<Batch>
+  read(
+    session: { agentSessionId: string; cwd: string; openInTerminal?: boolean },
+    bookmark?: unknown,
+  ): AsyncIterable<Batch>
   /**
    * `read` is cheap, and gives the same keys as the adapter, so a session is read again before each resume.
-   * Otherwise it is read once, when it is imported.
+   * Its adapter then honours `forkOf`. Otherwise a session is read once, when it is imported.
    */
   catchesUp?: boolean
-  /** Agents that this server runs are left out. */
   holders?(): Promise<Holder[]>
   /** The program and arguments that continue a session in a terminal, in its folder. */
   resumeCommand?(agentSessionId: string): { argv: string[]; env?: Record<string, string> }

@@ -1,28 +1,29 @@
 import type { AgentEvent } from '../../schemas/agent.ts'
 import type { Session } from '../../schemas/session.ts'
-import { applyAgentEvent, sourceKey, type Heard } from './agent-rules.ts'
+import { applyAgentEvent, sourceKey } from './agent-rules.ts'
 import type { Change } from './change.ts'
 import type { Context } from './context.ts'
 import { deltasOf } from './drafts.ts'
 import type { AgentOutput } from './runner.ts'
 import { adopt } from './settings.ts'
 
-type ToolResult = Extract<AgentEvent, { type: 'tool_result' }>
+export type Files = Extract<AgentEvent, { type: 'tool_result' }>['files']
 
-async function storeFiles(
+/** The event with its files stored as blobs. */
+export async function storeFiles<Event extends { files?: Files }>(
   { storage }: Context,
   session: Session,
-  { files = [], ...result }: ToolResult,
-): Promise<Heard> {
+  { files = [], ...event }: Event,
+) {
   const attachments = []
   for (const { base64, mime, name } of files) {
     attachments.push({ ...(await storage.blobs.put(session.id, Buffer.from(base64, 'base64'), mime)), name })
   }
-  return { ...result, attachments }
+  return { ...event, attachments }
 }
 
 /** Applies an agent's events, leaving out those that the log already has. */
-export async function hearEvents(context: Context, change: Change, events: AgentEvent[]) {
+async function hearEvents(context: Context, change: Change, events: AgentEvent[]) {
   const { session } = change.before
   const known = await context.storage.log.known(
     session.id,

@@ -4,7 +4,7 @@ import { Change } from './change.ts'
 import type { Context } from './context.ts'
 import { IdleTimer } from './idle-timer.ts'
 import { RunningAgent } from './running-agent.ts'
-import { differsBeyondHead, isQuiet, pinsOf, type State } from './state.ts'
+import { differsBeyondHead, isActive, isQuiet, pinsOf, type State } from './state.ts'
 import { settle } from './turns.ts'
 
 export interface Watcher {
@@ -106,7 +106,7 @@ export class LiveSession {
   async #commit(change: Change) {
     settle(change)
     const { session, work, events, amendments, agentIds, receipt } = change
-    const record = { session, work, pins: pinsOf(work), active: !!work.agent }
+    const record = { session, work, pins: pinsOf(work), active: isActive(work, session) }
     const entries = await this.#context.storage.commit({
       ...record,
       events,

@@ -6,7 +6,7 @@ import type { Session } from '../../schemas/session.ts'
 import { Refusal } from '../refusal.ts'
 import type { Context } from './context.ts'
 import { checkMode } from './settings.ts'
-import { pinsOf, runStateOf, type Work } from './state.ts'
+import { isActive, pinsOf, runStateOf, type Work } from './state.ts'
 
 /** The tidy form of a folder's path, if that folder exists. */
 export async function checkFolder(path: string): Promise<string> {
@@ -39,11 +39,11 @@ export async function admit({ runner, preferences }: Context, request: NewSessio
 /** Commits a session that has only its anchor. */
 export async function storeNew(
   context: Context,
-  fields: Pick<Session, 'machine' | 'agent' | 'cwd'> & Partial<Session>,
+  { forkOf, ...fields }: Pick<Session, 'machine' | 'agent' | 'cwd'> & Partial<Session> & Pick<Work, 'forkOf'>,
   request?: NewSession,
 ) {
   const now = Date.now()
-  const work: Work = { approvals: [], queue: [], orders: [] }
+  const work: Work = { approvals: [], queue: [], orders: [], forkOf }
   const start = {
     title: '',
     ...runStateOf(work),
@@ -61,7 +61,7 @@ export async function storeNew(
     session,
     work,
     pins: pinsOf(work),
-    active: false,
+    active: isActive(work, session),
     events,
     amendments: [],
     keys: [],

@@ -1,5 +1,5 @@
 import type { AgentCommand } from '../../schemas/agent.ts'
-import type { Attachment } from '../../schemas/events.ts'
+import type { Attachment, EventOf } from '../../schemas/events.ts'
 import type { Session } from '../../schemas/session.ts'
 import type { OpenApproval } from '../approval-stamping/rules.ts'
 import type { Drafts } from './drafts.ts'
@@ -39,6 +39,8 @@ export interface Work {
   orders: { id: string; order: Order }[]
   /** The agent's id for a conversation that this one branches from, until the agent gives it one of its own. */
   forkOf?: string
+  /** A turn that was had outside Holdfast and has not ended, and how it would end now. */
+  outsideTurn?: Pick<EventOf<'turn_end'>, 'reason' | 'at'>
   /** The running agent, and the number of its last output that is stored. */
   agent?: { id: string; seq: number; ready?: true; canSteer?: boolean; exit?: { code: string; text: string } }
 }
@@ -65,6 +67,10 @@ export const isRunning = (work: Work) => !!work.turn || work.queue.some((item) =
 /** Nothing would be lost if the agent were to exit now. */
 export const isQuiet = ({ work, session }: State) =>
   !isRunning(work) && !session.background && work.approvals.length + work.orders.length === 0
+
+/** It has an agent, or a history that is being read, for the next server to pick up. */
+export const isActive = (work: Work, session: Session) =>
+  !!work.agent || !!session.openInTerminal || session.importing !== undefined
 
 /** The anchor, open approvals and queued messages. */
 export const pinsOf = (work: Work) =>

@@ -86,9 +86,10 @@ export class Sessions {
   }
 
   /** The session that an agent has ever known by this id. */
-  async knownAs(agentSessionId: string): Promise<string | undefined> {
-    const sql = 'SELECT s.id FROM agent_ids a JOIN sessions s ON a.session = n WHERE a.id = ?'
-    return this.#db.get<{ id: string }>(sql, toJson(agentSessionId))?.id
+  async knownAs(agent: string, agentSessionId: string): Promise<string | undefined> {
+    const sql = `SELECT s.id FROM agent_ids a JOIN sessions s ON a.session = n
+                 WHERE a.id = ? AND s.session ->> 'agent' = ?`
+    return this.#db.get<{ id: string }>(sql, toJson(agentSessionId), agent)?.id
   }
 }
 

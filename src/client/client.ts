@@ -3,6 +3,7 @@ import type { Controls } from '../../schemas/controls.ts'
 import type { Ack } from '../../schemas/frames.ts'
 import type { DiskUse, Worktree } from '../../schemas/housekeeping.ts'
 import type { BlobInfo, NewSession, ServerInfo, SessionList, SessionListQuery } from '../../schemas/http.ts'
+import type { HandBack, ImportList, ImportListQuery, ImportRequest } from '../../schemas/imports.ts'
 import { PING_INTERVAL_MS } from '../../schemas/limits.ts'
 import type { Addresses, Folder, RecentFolders } from '../../schemas/machine.ts'
 import type { Notification, Presence, PushStatus, PushSubscription } from '../../schemas/notifications.ts'
@@ -73,6 +74,8 @@ const LOOPBACK = /^https?:\/\/(localhost|127(\.\d+){3}|\[::1])(:|\/|$)/i
 /** Git can be slow in a large repository. */
 const GIT_TIMEOUT_MS = 60_000
 const SEARCH_TIMEOUT_MS = 15 * 60_000
+/** The answer comes once a whole history is stored. */
+const READS_HISTORY = { timeout: 10 * 60_000 }
 
 function endpointOf({ url, fetch, timing, compress = !LOOPBACK.test(url) }: ServerOptions, token?: string): Endpoint {
   if (!/^https?:\/\/[^/?#\s][^?#\s]*$/i.test(url))
@@ -170,6 +173,11 @@ export class Client extends Observable<ClientView> {
   worktree = (id: string) => this.request<Worktree>('GET', sessionPath(id, '/worktree'))
   session = (id: string) => this.request<Session>('GET', sessionPath(id))
   controls = (id: string) => this.request<Controls>('GET', sessionPath(id, '/controls'))
+  imports = (query: ImportListQuery = {}) => this.request<ImportList>('GET', '/v1/imports', { query })
+  importSession = (body: ImportRequest) => this.request<Session>('POST', '/v1/imports', { body, ...READS_HISTORY })
+  forkSession = (id: string) => this.request<Session>('POST', sessionPath(id, '/fork'), READS_HISTORY)
+  takeOver = (id: string) => this.request<Session>('POST', sessionPath(id, '/take-over'), READS_HISTORY)
+  handBack = (id: string) => this.request<HandBack>('POST', sessionPath(id, '/hand-back'))
   upload = (id: string, bytes: Bytes) => this.request<BlobInfo>('POST', sessionPath(id, '/blobs'), { bytes })
   blob = (id: string, blob: string) => this.download(sessionPath(id, `/blobs/${encodeURIComponent(blob)}`))
   folder = (query: { path?: string; agent?: string } = {}) => this.request<Folder>('GET', '/v1/folders', { query })

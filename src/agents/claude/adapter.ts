@@ -57,7 +57,7 @@ const adapter: Adapter<ClaudeOptions | undefined> = (start, host, { path } = {})
   async function run() {
     let failure: unknown
     try {
-      const { query } = await launch(start.resume)
+      const { query } = await launch(start.resume ?? start.forkOf)
       emit({ type: 'ready', controls: reader.controls })
       for await (const message of query) reader.read(message)
     } catch (error) {

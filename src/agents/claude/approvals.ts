@@ -37,7 +37,7 @@ export class Approvals {
         input: card.input,
         callId: request.toolUseID,
         options: card.choices.map(({ id, label, effect }) => ({ id, label, effect })),
-        parent: this.#translator.parentOf(request.toolUseID),
+        parent: this.#translator.calls.get(request.toolUseID)?.parent,
         // Any subagent can outlive the turn. One that does not aborts its request.
         background: request.agentID ? true : undefined,
       })

@@ -13,6 +13,7 @@ export const claude = ({ path }: ClaudeOptions = {}): AgentDefinition => ({
   label: 'Claude Code',
   description: 'Claude Code, with the login and settings that it has on this machine.',
   adapter: new URL('./adapter.js', import.meta.url).href,
+  outside: new URL('./outside/index.js', import.meta.url).href,
   // Left relative, the path would be looked up in each session's folder.
   options: { path: path?.includes(sep) ? resolve(path) : path },
   controls: CONTROLS,

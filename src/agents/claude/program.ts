@@ -48,13 +48,15 @@ export class Program {
 
   constructor(launch: Launch) {
     this.#launch = launch
-    const { CLAUDECODE: _, ...env } = process.env
+    // Inherited from a Claude Code that started the server, these would make this one pass for that.
+    const { CLAUDECODE: _, CLAUDE_CODE_ENTRYPOINT: __, ...env } = process.env
     this.query = query({
       prompt: this.#input(this.#nextDelivery()),
       options: {
         cwd: launch.cwd,
         env: { ...env, CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS: '1' },
         resume: launch.resume,
+        forkSession: launch.resume !== undefined && launch.resume === launch.forkOf,
         model: launch.model === 'default' ? undefined : launch.model,
         permissionMode: (launch.mode ?? 'default') as PermissionMode,
         settingSources: sourcesFor(launch),

@@ -17,7 +17,7 @@ interface Block {
   is_error?: boolean
   source?: { type: string; media_type?: string; data?: string }
 }
-type Content = string | Block[]
+export type Content = string | Block[]
 
 /** The fields that are read here. Where a file spells one differently, both are listed. */
 export interface Row {
@@ -31,6 +31,7 @@ export interface Row {
   error?: string
   isApiErrorMessage?: boolean
   aborted?: boolean
+  isAbortedMidStream?: boolean
   tool_use_result?: unknown
   toolUseResult?: unknown
 }
@@ -40,13 +41,20 @@ export type Translated = Extract<
   { type: 'assistant_text' | 'thinking' | 'tool_call' | 'tool_result' | 'notice' }
 >
 
-const blocksOf = (content: Content = []): Block[] =>
+export const blocksOf = (content: Content = []): Block[] =>
   typeof content === 'string' ? [{ type: 'text', text: content }] : content
 
-const textOf = (content?: Content) =>
+export const textOf = (content?: Content) =>
   blocksOf(content)
     .flatMap((block) => block.text ?? block.tool_name ?? [])
     .join('\n')
+
+export const filesOf = (content?: Content) =>
+  blocksOf(content).flatMap(({ source }) =>
+    source?.type === 'base64' && typeof source.data === 'string' && source.media_type?.match(/^[\w.+-]+\/[\w.+-]+$/)
+      ? [{ mime: source.media_type, base64: source.data }]
+      : [],
+  )
 
 /** Removes what Claude Code adds for the model. The same tags in the middle of a text may be a file's own words. */
 export function stripMarkup(text: string) {
@@ -87,15 +95,20 @@ function refusal({ is_error, content }: Block) {
   return said ? `Stopped by the user, who said: ${stripMarkup(said)}` : 'Stopped by the user.'
 }
 
+export interface OpenCall {
+  name: string
+  parent?: string
+}
+
 export class Translator {
   /** Calls that have no result yet. */
-  readonly #calls = new Map<string, { name: string; parent?: string }>()
+  readonly calls: Map<string, OpenCall>
 
-  parentOf(callId: string) {
-    return this.#calls.get(callId)?.parent
+  constructor(calls?: [string, OpenCall][]) {
+    this.calls = new Map(calls)
   }
 
-  /** The user's own words give no event: the server has logged them. */
+  /** The user's own words give no event: live, the server has logged them. */
   translate(row: Row): Translated[] {
     const parent = row.parent_tool_use_id ?? undefined
     const blocks = row.type === 'system' ? blocksOf(row.content ?? '') : blocksOf(row.message?.content)
@@ -129,7 +142,7 @@ export class Translator {
 
   #assistant(row: Row, block: Block, id: string): Translated | undefined {
     if (block.type === 'tool_use' && block.id && block.name) {
-      this.#calls.set(block.id, { name: block.name, parent: row.parent_tool_use_id ?? undefined })
+      this.calls.set(block.id, { name: block.name, parent: row.parent_tool_use_id ?? undefined })
       return { type: 'tool_call', id: block.id, name: block.name, input: block.input ?? {} }
     }
     const text = block.text ?? block.thinking
@@ -137,19 +150,15 @@ export class Translator {
     if (row.error || row.isApiErrorMessage) return apiError(row.error ?? 'unknown', text)
     if (row.message?.model === '<synthetic>') return commandOutput(text, id)
     const type = block.type === 'thinking' ? 'thinking' : 'assistant_text'
-    return { type, id, text, ...(row.aborted && { partial: true }) }
+    return { type, id, text, ...((row.aborted || row.isAbortedMidStream) && { partial: true }) }
   }
 
   #user(row: Row, block: Block, id: string): Translated | undefined {
     if (block.text?.startsWith('<local-command-std')) return commandOutput(block.text, id)
     if (block.type !== 'tool_result' || !block.tool_use_id) return undefined
-    const name = this.#calls.get(block.tool_use_id)?.name ?? 'Tool'
-    this.#calls.delete(block.tool_use_id)
-    const files = blocksOf(block.content).flatMap(({ source }) =>
-      source?.type === 'base64' && source.media_type && source.data
-        ? [{ mime: source.media_type, base64: source.data }]
-        : [],
-    )
+    const name = this.calls.get(block.tool_use_id)?.name ?? 'Tool'
+    this.calls.delete(block.tool_use_id)
+    const files = filesOf(block.content)
     return {
       type: 'tool_result',
       id: block.tool_use_id,

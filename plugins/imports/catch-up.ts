@@ -1,0 +1,93 @@
+import type { NewEvent } from '../../schemas/events.ts'
+import type { Change } from '../session-lifecycle/change.ts'
+import type { Context } from '../session-lifecycle/context.ts'
+import { storeFiles, type Files } from '../session-lifecycle/hearing.ts'
+import type { LiveSession } from '../session-lifecycle/live-session.ts'
+import { isQuiet, isRunning } from '../session-lifecycle/state.ts'
+import type { Notes } from '../transcript-storage/notes.ts'
+import type { Batch, Holder, Outside, PastEvent } from './outside.ts'
+import { applyPast, beginsTurn, endOutsideTurn, yieldToTerminal } from './past-rules.ts'
+
+/** Holds for one of the agent's ids. It only saves work: reading again from the start would add nothing. */
+export interface Bookmark {
+  agentSessionId: string
+  value: unknown
+}
+
+/** Of all holders, those that have this session open and are not its own agent. */
+export function othersAmong(holders: Holder[], agentSessionId: string | undefined, hasAgent: boolean) {
+  const all = holders.filter((holder) => holder.agentSessionId === agentSessionId)
+  const own = hasAgent && all.find(({ embedded }) => embedded)
+  return all.filter((holder) => holder !== own)
+}
+
+export async function othersOf(outside: Outside, live: LiveSession) {
+  // An agent that exits meanwhile may still be listed.
+  const hadAgent = !!live.state.work.agent
+  const holders = (await outside.holders?.()) ?? []
+  const { session, work } = live.state
+  return othersAmong(holders, session.agentSessionId, hadAgent || !!work.agent)
+}
+
+export async function releaseAgent({ agent }: LiveSession) {
+  agent?.end('release')
+  await agent?.finished
+}
+
+const hasFiles = (event: PastEvent): event is PastEvent & { files: NonNullable<Files> } => 'files' in event && !!event.files
+
+/** Returns whether the batch had a turn that the log lacked. */
+async function store(context: Context, change: Change, { events, progress }: Batch) {
+  const { session } = change.before
+  const known = await context.storage.log.known(
+    session.id,
+    events.map(({ key }) => key),
+  )
+  const fresh = events.filter(({ key }) => !known.has(key) && known.add(key))
+  const stored = await Promise.all(fresh.filter(hasFiles).map((event) => storeFiles(context, session, event)))
+  for (const past of fresh) {
+    const { key, ...event } = hasFiles(past) ? stored.shift()! : past
+    // That it has `at` is how others tell it from news.
+    event.at ??= change.now
+    applyPast(change, event as NewEvent, key)
+  }
+  if (session.importing !== undefined && progress) change.session.importing = Math.min(99, Math.floor(progress * 100))
+  return fresh.some(beginsTurn)
+}
+
+/** Brings a session's log, and its word on who has it open, up to date. For one session, one call at a time. */
+export async function catchUp(context: Context, bookmarks: Notes<Bookmark>, outside: Outside, live: LiveSession) {
+  const { id, cwd, importing, agentSessionId = live.state.work.forkOf } = live.state.session
+  if (agentSessionId === undefined || (!outside.catchesUp && importing === undefined)) return
+  const held = (await othersOf(outside, live)).length > 0
+  if (held && !live.state.session.openInTerminal) await live.change(yieldToTerminal)
+  if (held && isQuiet(live.state)) await releaseAgent(live)
+
+  if (!isRunning(live.state.work)) {
+    const saved = await bookmarks.get(id)
+    const from = saved?.agentSessionId === agentSessionId ? saved.value : undefined
+    const { openInTerminal } = live.state.session
+    let value: unknown
+    for await (const batch of outside.read({ agentSessionId, cwd, openInTerminal }, from)) {
+      // During a turn of our own, the agent tells the same things itself, in their true place.
+      const news = await live.change((change) =>
+        isRunning(change.before.work) ? undefined : store(context, change, batch),
+      )
+      if (news === undefined) return
+      // An agent that has not seen these turns would branch the conversation.
+      if (news) await releaseAgent(live)
+      value = batch.bookmark
+    }
+    // As a change, so that it cannot follow the session's deletion.
+    if (value !== undefined) await live.change(() => bookmarks.set(id, { agentSessionId, value }))
+  }
+
+  const { session, work } = live.state
+  if (importing === undefined && (held || !(session.openInTerminal || work.outsideTurn))) return
+  await live.change((change) => {
+    change.session.importing = undefined
+    if (held) return
+    change.session.openInTerminal = undefined
+    endOutsideTurn(change)
+  })
+}

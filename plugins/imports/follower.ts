@@ -1,0 +1,103 @@
+import type { Context } from '../session-lifecycle/context.ts'
+import type { LiveSession } from '../session-lifecycle/live-session.ts'
+import type { Notes } from '../transcript-storage/notes.ts'
+import { catchUp, othersAmong, type Bookmark } from './catch-up.ts'
+import type { Sources } from './sources.ts'
+
+const TICK_MS = 700
+
+/** Keeps the sessions that are in use in step with what other programs do to them. */
+export class Follower {
+  readonly bookmarks: Notes<Bookmark>
+  readonly #context: Context
+  readonly #sources: Sources
+  /** In the order in which they are next looked at. */
+  readonly #followed = new Set<LiveSession>()
+  readonly #newest = new Map<LiveSession, Promise<void>>()
+  /** A session that a terminal has open stays in use, so that the session list follows it too. */
+  readonly #kept = new Map<LiveSession, () => void>()
+  readonly #failing = new WeakSet<LiveSession>()
+  #timer: NodeJS.Timeout | undefined
+
+  constructor(context: Context, sources: Sources) {
+    this.#context = context
+    this.#sources = sources
+    this.bookmarks = context.storage.notes('bookmarks')
+  }
+
+  /** Resolves when all that was written before this call is in the log. */
+  sync(live: LiveSession): Promise<void> {
+    const unwatch = live.watch({ update() {} })
+    const run = async () =>
+      catchUp(this.#context, this.bookmarks, await this.#sources.open(live.state.session.agent), live)
+    const done: Promise<void> = (this.#newest.get(live) ?? Promise.resolve()).then(run, run).finally(() => {
+      if (this.#newest.get(live) === done) this.#newest.delete(live)
+      this.#keep(live, !!live.state.session.openInTerminal && this.#followed.has(live))
+      unwatch()
+    })
+    this.#newest.set(live, done)
+    return done
+  }
+
+  /** Returns the way to stop. */
+  follow(live: LiveSession) {
+    this.#followed.add(live)
+    const { agentSessionId, importing } = live.state.session
+    if (agentSessionId !== undefined || importing !== undefined) this.#syncAside(live)
+    this.#schedule()
+    return () => {
+      this.#followed.delete(live)
+      this.#keep(live, false)
+    }
+  }
+
+  #keep(live: LiveSession, keep: boolean) {
+    if (keep === this.#kept.has(live)) return
+    if (keep) return void this.#kept.set(live, live.watch({ update() {} }))
+    this.#kept.get(live)?.()
+    this.#kept.delete(live)
+  }
+
+  #syncAside(live: LiveSession) {
+    if (this.#newest.has(live)) return
+    this.sync(live).then(
+      () => this.#failing.delete(live),
+      (error: unknown) => {
+        if (this.#followed.has(live) && !this.#failing.has(live))
+          this.#context.log.warn(error, `Session ${live.state.session.id} could not be caught up`)
+        this.#failing.add(live)
+      },
+    )
+  }
+
+  #schedule() {
+    if (this.#followed.size === 0) return
+    this.#timer ??= setTimeout(() => {
+      void this.#tick()
+        .catch((error: unknown) => this.#context.log.debug(error))
+        .finally(() => {
+          this.#timer = undefined
+          this.#schedule()
+        })
+    }, TICK_MS).unref()
+  }
+
+  /** Syncs what a terminal has or had open, and one other session in turn, in case a program came and went unseen. */
+  async #tick() {
+    for (const agent of new Set([...this.#followed].map(({ state }) => state.session.agent))) {
+      const outside = await this.#sources.open(agent)
+      if (!outside.catchesUp) continue
+      const holders = (await outside.holders?.()) ?? []
+      let spare = 1
+      for (const live of Array.from(this.#followed)) {
+        const { session, work } = live.state
+        if (session.agent !== agent || session.agentSessionId === undefined) continue
+        const open = session.openInTerminal || othersAmong(holders, session.agentSessionId, !!work.agent).length > 0
+        if (!open && spare-- <= 0) continue
+        this.#followed.delete(live)
+        this.#followed.add(live)
+        this.#syncAside(live)
+      }
+    }
+  }
+}

@@ -1,0 +1,59 @@
+import type { ImportList, ImportListQuery, OutsideSession } from '../../schemas/imports.ts'
+import type { Work } from '../session-lifecycle/state.ts'
+import { oneLine } from '../text.ts'
+import type { Storage } from '../transcript-storage/storage.ts'
+import { othersAmong } from './catch-up.ts'
+import type { Described, Listed, Outside } from './outside.ts'
+
+/** How many sessions are looked into at once. */
+const AT_ONCE = 32
+
+type Place = Pick<Listed, 'updatedAt' | 'agentSessionId'>
+
+const newestFirst = (a: Place, b: Place) =>
+  b.updatedAt - a.updatedAt || +(a.agentSessionId > b.agentSessionId) - +(a.agentSessionId < b.agentSessionId)
+const placeOf = (cursor: string) => ({ updatedAt: parseInt(cursor), agentSessionId: cursor.replace(/^\d+-/, '') })
+
+export const titleOf = ({ title }: Described) => oneLine(title, 80)
+
+/** The agent's id that each imported session came from. Its other ids, and other sessions', were given in Holdfast. */
+export const originsIn = (storage: Storage) => storage.notes<string>('origins')
+
+export async function listOutside(
+  storage: Storage,
+  outside: Outside,
+  { agent, limit = 100, cursor }: ImportListQuery & { agent: string },
+): Promise<ImportList> {
+  const [all, holders = []] = await Promise.all([outside.list(), outside.holders?.()])
+  const origins = originsIn(storage)
+
+  async function show(listed: Listed): Promise<OutsideSession | undefined> {
+    const { agentSessionId, updatedAt } = listed
+    const sessionId = await storage.sessions.knownAs(agent, agentSessionId)
+    const record = sessionId === undefined ? undefined : await storage.sessions.get<Work>(sessionId)
+    if (record && (await origins.get(record.session.id)) !== agentSessionId) return undefined
+    const described = await listed.describe()
+    const openInTerminal = othersAmong(holders, agentSessionId, !!record?.work.agent).length > 0 || undefined
+    return (
+      described && {
+        agentSessionId,
+        cwd: described.cwd,
+        title: titleOf(described),
+        updatedAt,
+        openInTerminal,
+        sessionId,
+      }
+    )
+  }
+
+  for (const listed of all) listed.updatedAt = Math.max(0, Math.floor(listed.updatedAt) || 0)
+  const after = cursor && placeOf(cursor)
+  const rest = all.filter((listed) => !after || newestFirst(after, listed) < 0).sort(newestFirst)
+  const imports: OutsideSession[] = []
+  while (rest.length > 0 && imports.length <= limit) {
+    const shown = await Promise.all(rest.splice(0, Math.min(AT_ONCE, limit + 1 - imports.length)).map(show))
+    imports.push(...shown.filter((session) => session !== undefined))
+  }
+  const last = imports.length > limit ? imports[limit - 1] : undefined
+  return { imports: imports.slice(0, limit), next: last && `${last.updatedAt}-${last.agentSessionId}` }
+}

@@ -1,0 +1,37 @@
+import { Refusal } from '../refusal.ts'
+import type { OpenOutside, Outside } from './outside.ts'
+
+export interface SourceOptions {
+  /** `outside` is the URL of the module that reads an agent's own sessions, and `options` is for that module. */
+  agents: { name: string; outside?: string; options?: unknown }[]
+  /** The agents' environment. */
+  env: NodeJS.ProcessEnv
+}
+
+/** Each agent's `outside` module, loaded on first use. */
+export class Sources {
+  readonly #options: SourceOptions
+  readonly #loaded = new Map<string, Promise<Outside>>()
+
+  constructor(options: SourceOptions) {
+    this.#options = options
+  }
+
+  has(agent: string) {
+    return this.#options.agents.some(({ name, outside }) => name === agent && outside)
+  }
+
+  async open(agent: string): Promise<Outside> {
+    const { agents, env } = this.#options
+    const { outside, options } = agents.find(({ name }) => name === agent) ?? {}
+    if (!outside) {
+      const able = agents.flatMap(({ name, outside }) => (outside ? name : [])).join(', ')
+      throw new Refusal(400, 'no_imports', `No agent "${agent}" has sessions outside Holdfast. These can: ${able}.`)
+    }
+    const loading =
+      this.#loaded.get(agent) ??
+      import(outside).then((module: { default: OpenOutside }) => module.default(env, options))
+    this.#loaded.set(agent, loading)
+    return loading
+  }
+}

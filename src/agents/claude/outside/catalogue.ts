@@ -1,0 +1,98 @@
+// Finds session files, and says what each is about without reading it whole.
+import { open, readdir, stat, type FileHandle } from 'node:fs/promises'
+import { basename, join } from 'node:path'
+import type { Described, Listed } from '../../../../plugins/imports/outside.ts'
+import { chunksOf, readAt } from './lines.ts'
+import { wordsOf, type FileRow } from './words.ts'
+
+const HEAD_BYTES = 16 * 1024
+const TAIL_BYTES = 64 * 1024
+/** An id becomes a path and an argument, so it holds nothing that either would act on. */
+const SESSION_FILE = /^(?!agent-)\w[\w-]{0,199}\.jsonl$/
+
+export const namesIn = (folder: string) => readdir(folder).catch((): string[] => [])
+
+export async function fileStats(path: string) {
+  const stats = await stat(path).catch(() => undefined)
+  return stats?.isFile() ? stats : undefined
+}
+
+/** Claude Code repeats a session's name near the end of its file. */
+function nameIn(tail: Buffer) {
+  for (const field of ['customTitle', 'aiTitle']) {
+    const start = tail.lastIndexOf(`"${field}":`)
+    const name = start < 0 ? undefined : /^"\w+": ?("(?:[^"\\]|\\.)+")/.exec(tail.toString('utf8', start, start + 2048))
+    if (name) return attempt(() => JSON.parse(name[1]!) as string)
+  }
+  return undefined
+}
+
+function attempt<Result>(read: () => Result) {
+  try {
+    return read()
+  } catch {
+    return undefined
+  }
+}
+
+/** Reads up to the first prompt or reply. A file with nothing but commands such as /clear is no conversation. */
+async function openingOf(file: FileHandle, size: number): Promise<Described | undefined> {
+  let cwd: string | undefined
+  let title = ''
+  for await (const { rows } of chunksOf(file, 0, size, HEAD_BYTES)) {
+    for (const row of rows as FileRow[]) {
+      if (row.isSidechain) continue
+      if (typeof row.cwd === 'string') cwd ||= row.cwd
+      const words = attempt(() => wordsOf(row))
+      if (words?.type === 'user_message') title = words.text || 'An attachment'
+      if (cwd && (row.type === 'assistant' || /^[^/!]/.test(title))) return { cwd, title }
+    }
+  }
+  return undefined
+}
+
+async function describe(path: string, size: number): Promise<Described | undefined> {
+  const file = await open(path)
+  try {
+    const [opening, tail] = await Promise.all([
+      openingOf(file, size),
+      readAt(file, Math.max(0, size - TAIL_BYTES), Math.min(size, TAIL_BYTES)),
+    ])
+    return opening && { ...opening, title: nameIn(tail) ?? opening.title }
+  } finally {
+    await file.close()
+  }
+}
+
+/** Of several files with one id, which a moved or copied project leaves, the newest counts. */
+async function newestOf(paths: string[]) {
+  const found = await Promise.all(paths.map(async (path) => ({ path, stats: await fileStats(path) })))
+  const newest = new Map<string, { path: string; size: number; updatedAt: number }>()
+  for (const { path, stats } of found) {
+    const id = basename(path, '.jsonl')
+    if (stats && stats.mtimeMs > (newest.get(id)?.updatedAt ?? -Infinity))
+      newest.set(id, { path, size: stats.size, updatedAt: stats.mtimeMs })
+  }
+  return newest
+}
+
+const foldersIn = async (projects: string) => (await namesIn(projects)).map((name) => join(projects, name))
+
+export async function listSessions(projects: string): Promise<Listed[]> {
+  const inFolder = async (folder: string) =>
+    (await namesIn(folder)).flatMap((name) => (SESSION_FILE.test(name) ? join(folder, name) : []))
+  const paths = await Promise.all((await foldersIn(projects)).map(inFolder))
+  return [...(await newestOf(paths.flat()))].map(([agentSessionId, { path, size, updatedAt }]) => ({
+    agentSessionId,
+    updatedAt,
+    // One file that has gone, or is not ours to read, must not cost the list.
+    describe: () => describe(path, size).catch(() => undefined),
+  }))
+}
+
+/** A folder's name does not tell which project it is for, so each is tried. */
+export async function locate(projects: string, id: string) {
+  const name = `${id}.jsonl`
+  if (!SESSION_FILE.test(name)) return undefined
+  return (await newestOf((await foldersIn(projects)).map((folder) => join(folder, name)))).get(id)?.path
+}

@@ -1,0 +1,123 @@
+// Rows are taken in the order of the file. Following their `parentUuid` would lose all that came before a compaction.
+import type { Stats } from 'node:fs'
+import { basename } from 'node:path'
+import type { Batch, PastEvent } from '../../../../plugins/imports/outside.ts'
+import { notice } from '../notices.ts'
+import { fileStats } from './catalogue.ts'
+import { readOn, type Place } from './lines.ts'
+import { Rows, type Memory } from './rows.ts'
+import { agentIdOf, fileNamedBy, unclaimedFiles, type Unclaimed } from './subagents.ts'
+import type { FileRow } from './words.ts'
+
+interface Mark extends Place {
+  /** The file's size and time when it was last read to its end. */
+  version?: string
+  /** For a subagent's file: the call that started it. */
+  parent?: string
+}
+
+export interface Bookmark {
+  path: string
+  files: [path: string, mark: Mark][]
+  memory: Memory
+}
+
+const versionOf = ({ size, mtimeMs }: Stats) => `${size} ${mtimeMs}`
+
+/** One reading of a session's file and its subagents' files, from a bookmark to their present ends. */
+export class History {
+  readonly #path: string
+  readonly #files: Map<string, Mark>
+  readonly #rows: Rows
+  #unclaimed: Unclaimed[] = []
+  #moved = false
+  #progress = 0
+  #skipped = 0
+  #firstSkipped: string | undefined
+
+  constructor(path: string, bookmark?: Bookmark) {
+    this.#path = path
+    this.#files = new Map(bookmark?.files ?? [[path, { offset: 0 }]])
+    this.#rows = new Rows(bookmark?.memory)
+  }
+
+  /** Subagents write only while a process runs. Without `live`, the session's own file tells whether one has. */
+  async *read(live = false): AsyncGenerator<Batch> {
+    const stats = await fileStats(this.#path)
+    if (!stats || (!live && versionOf(stats) === this.#files.get(this.#path)?.version)) return
+    this.#unclaimed = await unclaimedFiles(this.#path, (path) => this.#files.has(path))
+    this.#claim()
+    for (const path of [...this.#files.keys()].slice(1)) yield* this.#readFile(path)
+    yield* this.#readFile(this.#path)
+    if (!this.#moved) return
+
+    const lines = this.#skipped === 1 ? '1 line' : `${this.#skipped} lines`
+    const warning = notice('warning', 'lines_skipped', `Skipped ${lines} of ${this.#path} that could not be read.`)
+    const events = this.#skipped > 0 ? [{ ...warning, key: `skipped:${this.#firstSkipped}` }] : []
+    const bookmark: Bookmark = { path: this.#path, files: [...this.#files], memory: this.#rows.memory }
+    yield { events, bookmark }
+  }
+
+  /** A subagent's events follow the call that started it. */
+  async *#readFile(path: string): AsyncGenerator<Batch> {
+    const mark = this.#files.get(path)!
+    const stats = await fileStats(path)
+    if (!stats || versionOf(stats) === mark.version) return
+    this.#moved = true
+    for await (const { rows, broken, offset } of readOn(path, stats.size, mark)) {
+      for (const end of broken) this.#skip(`${basename(path)}:${end}`)
+      if (path === this.#path) this.#progress = offset / stats.size
+      let events: PastEvent[] = []
+      for (const row of rows as FileRow[]) {
+        const told = this.#eventsOf(row, mark.parent, `${basename(path)}:${offset}`)
+        const agentId = agentIdOf(row)
+        const subagents = agentId ? await this.#named(agentId, told) : []
+        if (!agentId) events.push(...told)
+        if (told.some(({ type }) => type === 'tool_call')) subagents.push(...this.#claim())
+        if (subagents.length > 0) {
+          yield { events, progress: this.#progress }
+          events = []
+          for (const subagent of subagents) yield* this.#readFile(subagent)
+        }
+        if (agentId) events.push(...told)
+      }
+      if (events.length > 0) yield { events, progress: this.#progress }
+    }
+    mark.version = versionOf(stats)
+  }
+
+  #eventsOf(row: FileRow, parent: string | undefined, where: string) {
+    try {
+      return this.#rows.read(row, parent)
+    } catch {
+      this.#skip(where)
+      return []
+    }
+  }
+
+  #skip(where: string) {
+    this.#skipped++
+    this.#firstSkipped ??= where
+  }
+
+  /** Gives each subagent's file whose call is open now to that call. Returns those files. */
+  #claim() {
+    const claimed: string[] = []
+    this.#unclaimed = this.#unclaimed.filter(({ path, cue }) => {
+      if (this.#files.has(path)) return false
+      const parent = this.#rows.callFor(cue)
+      if (parent === undefined) return true
+      this.#files.set(path, { offset: 0, parent })
+      claimed.push(path)
+      return false
+    })
+    return claimed
+  }
+
+  async #named(agentId: string, [result]: PastEvent[]) {
+    const path = await fileNamedBy(this.#path, agentId)
+    if (result?.type !== 'tool_result' || this.#files.has(path)) return []
+    this.#files.set(path, { offset: 0, parent: result.id })
+    return [path]
+  }
+}

@@ -1,0 +1,41 @@
+// Claude Code's own record of its sessions. Nothing here writes to it.
+import { homedir } from 'node:os'
+import { join, resolve } from 'node:path'
+import type { OpenOutside } from '../../../../plugins/imports/outside.ts'
+import { Refusal } from '../../../../plugins/refusal.ts'
+import type { ClaudeOptions } from '../definition.ts'
+import { fileStats, listSessions, locate } from './catalogue.ts'
+import { History, type Bookmark } from './history.ts'
+import { holdersIn } from './holders.ts'
+
+const open: OpenOutside<ClaudeOptions | undefined> = (env, { path: program = 'claude' } = {}) => {
+  const config = resolve(env.CLAUDE_CONFIG_DIR || join(env.HOME || homedir(), '.claude'))
+  const projects = join(config, 'projects')
+
+  return {
+    catchesUp: true,
+    list: () => listSessions(projects),
+    holders: holdersIn(join(config, 'sessions')),
+
+    async *read({ agentSessionId, openInTerminal }, saved) {
+      let bookmark = saved as Bookmark | undefined
+      if (bookmark && !(await fileStats(bookmark.path))) bookmark = undefined
+      const path = bookmark?.path ?? (await locate(projects, agentSessionId))
+      try {
+        if (path) yield* new History(path, bookmark).read(openInTerminal)
+      } catch (error) {
+        const { syscall, message } = error as NodeJS.ErrnoException
+        if (!syscall) throw error
+        throw new Refusal(409, 'history_unreadable', `Claude Code's record of this session cannot be read: ${message}`)
+      }
+    },
+
+    resumeCommand: (agentSessionId) => ({
+      argv: [program, '--resume', agentSessionId],
+      // The user's terminal may not have it, and would then not find the session.
+      env: env.CLAUDE_CONFIG_DIR ? { CLAUDE_CONFIG_DIR: config } : undefined,
+    }),
+  }
+}
+
+export default open

@@ -1,0 +1,108 @@
+// A session file is one JSON object per line. Claude Code appends to it, and now and then rewrites its end.
+import { createHash } from 'node:crypto'
+import { open, type FileHandle } from 'node:fs/promises'
+
+const CHUNK_BYTES = 1024 * 1024
+const MAX_LINE_BYTES = 64 * 1024 * 1024
+const SEAL_BYTES = 4096
+const [LF, CR] = [10, 13]
+
+/** How far a file has been read. */
+export interface Place {
+  offset: number
+  /** A digest of what came just before, which tells an append from a rewrite. */
+  seal?: string
+}
+
+export interface Chunk {
+  rows: object[]
+  /** Where each line that is not a JSON object ends. */
+  broken: number[]
+  /** Where the last whole line ends. */
+  offset: number
+}
+
+/** Null for a blank line. */
+function parse(line: Buffer): object | null | undefined {
+  // `trim` also drops a byte-order mark.
+  const text = line.toString().trim()
+  if (!text) return null
+  try {
+    return text.startsWith('{') ? (JSON.parse(text) as object) : undefined
+  } catch {
+    return undefined
+  }
+}
+
+function* lineEnds(bytes: Buffer) {
+  for (let lf = bytes.indexOf(LF), cr = bytes.indexOf(CR); lf >= 0 || cr >= 0;) {
+    if (cr < 0 || (lf >= 0 && lf < cr)) {
+      yield lf
+      lf = bytes.indexOf(LF, lf + 1)
+    } else {
+      yield cr
+      cr = bytes.indexOf(CR, cr + 1)
+    }
+  }
+}
+
+export async function readAt(file: FileHandle, position: number, length: number) {
+  const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(length), 0, length, position)
+  return buffer.subarray(0, bytesRead)
+}
+
+/** The rows between two offsets. A last line with no end counts once it is whole, and is left for later until then. */
+export async function* chunksOf(file: FileHandle, from: number, to: number, size = CHUNK_BYTES): AsyncGenerator<Chunk> {
+  const buffer = Buffer.allocUnsafe(Math.max(0, Math.min(size, to - from)))
+  let begun: Buffer[] = []
+  let offset = from
+  for (let position = from; position < to;) {
+    const { bytesRead } = await file.read(buffer, 0, Math.min(size, to - position), position)
+    if (bytesRead === 0) return
+    const bytes = buffer.subarray(0, bytesRead)
+    const chunk: Chunk = { rows: [], broken: [], offset }
+    const lineTo = (end: number) => {
+      if (position + end - offset > MAX_LINE_BYTES) return undefined
+      const last = bytes.subarray(Math.max(0, offset - position), end)
+      return parse(begun.length > 0 ? Buffer.concat([...begun, last]) : last)
+    }
+    for (const end of lineEnds(bytes)) {
+      const row = lineTo(end)
+      offset = position + end + 1
+      begun = []
+      if (row) chunk.rows.push(row)
+      else if (row === undefined) chunk.broken.push(offset)
+    }
+    const unended = position + bytesRead === to && lineTo(bytesRead)
+    if (unended) {
+      chunk.rows.push(unended)
+      offset = to
+    } else if (position + bytesRead - offset <= MAX_LINE_BYTES) {
+      begun.push(Buffer.from(bytes.subarray(Math.max(0, offset - position))))
+    }
+    position += bytesRead
+    yield { ...chunk, offset }
+  }
+}
+
+async function sealAt(file: FileHandle, offset: number) {
+  const start = Math.max(0, offset - SEAL_BYTES)
+  return createHash('sha1')
+    .update(await readAt(file, start, offset - start))
+    .digest('base64')
+}
+
+/** Reads on from a place, and moves it. A file that was rewritten is read from its start. */
+export async function* readOn(path: string, size: number, place: Place): AsyncGenerator<Chunk> {
+  const file = await open(path)
+  try {
+    if (place.offset > 0 && place.seal !== (await sealAt(file, place.offset))) place.offset = 0
+    for await (const chunk of chunksOf(file, place.offset, size)) {
+      place.offset = chunk.offset
+      yield chunk
+    }
+    place.seal = await sealAt(file, place.offset)
+  } finally {
+    await file.close()
+  }
+}

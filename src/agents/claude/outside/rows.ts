@@ -1,0 +1,94 @@
+import { TypeCompiler } from '@sinclair/typebox/compiler'
+import type { PastEvent } from '../../../../plugins/imports/outside.ts'
+import { AgentEvent } from '../../../../schemas/agent.ts'
+import { Translator, type OpenCall } from '../translate.ts'
+import { digest, digestOfRow } from './subagents.ts'
+import { wordsOf, type FileRow } from './words.ts'
+
+const MAX_DEPTH = 200
+const agentEvent = TypeCompiler.Compile(AgentEvent)
+
+/** JSON that nests far enough can be parsed, but not written again. */
+const tooDeep = (value: unknown, depth = 0): boolean =>
+  typeof value === 'object' &&
+  value !== null &&
+  (depth > MAX_DEPTH || Object.values(value).some((item) => tooDeep(item, depth + 1)))
+
+const isSound = (event: PastEvent) =>
+  typeof event.key === 'string' &&
+  (event.type === 'user_message' || agentEvent.Check(event)) &&
+  !(event.type === 'tool_call' && tooDeep(event.input))
+
+/** What later rows refer back to. */
+export interface Memory {
+  calls: [id: string, call: OpenCall][]
+  /** The digest of each open call's prompt, until its subagent is found. */
+  prompts: [call: string, digest: string][]
+  /** The call that each row of a running subagent belongs to, where those rows are in the session's own file. */
+  chains: [uuid: string, call: string][]
+}
+
+/** Turns a session's rows into events: through the translator that live messages take, and the user's words. */
+export class Rows {
+  readonly #translator: Translator
+  readonly #prompts: Map<string, string>
+  readonly #chains: Map<string, string>
+
+  constructor(memory?: Memory) {
+    this.#translator = new Translator(memory?.calls)
+    this.#prompts = new Map(memory?.prompts)
+    this.#chains = new Map(memory?.chains)
+  }
+
+  get memory(): Memory {
+    return { calls: [...this.#translator.calls], prompts: [...this.#prompts], chains: [...this.#chains] }
+  }
+
+  /** The open call that a subagent with this cue belongs to. A prompt claims one call, once. */
+  callFor(cue?: string) {
+    if (cue === undefined) return undefined
+    const call = this.#translator.calls.has(cue) ? cue : [...this.#prompts].find(([, prompt]) => prompt === cue)?.[0]
+    if (call !== undefined) this.#prompts.delete(call)
+    return call
+  }
+
+  /** `parent` is given for a subagent's own file. Throws on a row that makes no sense. */
+  read(row: FileRow, parent?: string): PastEvent[] {
+    if (!['user', 'assistant', 'system', 'attachment'].includes(row.type)) return []
+    if (typeof row.uuid !== 'string') throw new Error('A row has no uuid')
+    if (row.isSidechain) parent ??= this.#chainOf(row)
+    // No call asked for it: Claude Code warms subagents up by itself.
+    if (row.isSidechain && parent === undefined) return []
+
+    row.parent_tool_use_id = parent
+    const events = this.#translator.translate(row) as PastEvent[]
+    // A subagent's prompt is in its call.
+    const words = parent === undefined && wordsOf(row)
+    if (words) events.push(words)
+    if (!events.every(isSound)) throw new Error('A row has a field of the wrong type')
+    const at = events.length > 0 && Date.parse(row.timestamp ?? '')
+    for (const event of events) {
+      if (at) event.at = at
+      this.#note(event)
+    }
+    return events
+  }
+
+  #chainOf(row: FileRow) {
+    const call = this.#chains.get(row.parentUuid ?? '') ?? this.callFor(digestOfRow(row))
+    // A broken line breaks its chain. The rest then goes to the subagent that wrote last.
+    const found = call ?? (row.parentUuid ? [...this.#chains.values()].at(-1) : undefined)
+    if (found !== undefined) this.#chains.set(row.uuid, found)
+    return found
+  }
+
+  #note(event: PastEvent) {
+    if (event.type === 'tool_call' && (event.name === 'Task' || event.name === 'Agent')) {
+      const { prompt } = Object(event.input) as { prompt?: unknown }
+      if (typeof prompt === 'string') this.#prompts.set(event.id, digest(prompt))
+    } else if (event.type === 'tool_result' && (event.name === 'Task' || event.name === 'Agent')) {
+      this.#prompts.delete(event.id)
+      for (const [uuid, call] of this.#chains) if (call === event.id) this.#chains.delete(uuid)
+    }
+  }
+}

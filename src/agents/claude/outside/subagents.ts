@@ -1,0 +1,58 @@
+// Which call started a subagent. Claude Code has said so in three ways: by a note beside the subagent's file, by the
+// agent's id in the call's result, and, when its rows were in the session's own file, only by repeating the prompt.
+import { createHash } from 'node:crypto'
+import { open, readdir, readFile } from 'node:fs/promises'
+import { dirname, join } from 'node:path'
+import { textOf } from '../translate.ts'
+import { fileStats } from './catalogue.ts'
+import { chunksOf } from './lines.ts'
+import type { FileRow } from './words.ts'
+
+/** Stands for a prompt, of which a bookmark should keep no copy. */
+export const digest = (prompt: string) => createHash('sha1').update(prompt).digest('base64')
+export const digestOfRow = (row: FileRow) => digest(textOf(row.message?.content))
+
+const folderOf = (sessionFile: string) => join(sessionFile.slice(0, -'.jsonl'.length), 'subagents')
+
+async function cueOf(path: string) {
+  const note = await readFile(path.replace(/\.jsonl$/, '.meta.json'), 'utf8').catch(() => '{}')
+  const { toolUseId } = JSON.parse(note) as { toolUseId?: string }
+  if (toolUseId) return toolUseId
+  const file = await open(path)
+  try {
+    for await (const { rows } of chunksOf(file, 0, (await file.stat()).size, 16 * 1024))
+      if (rows[0]) return digestOfRow(rows[0] as FileRow)
+    return undefined
+  } finally {
+    await file.close()
+  }
+}
+
+export interface Unclaimed {
+  path: string
+  /** The id of the call that started it, or else the digest of its prompt. */
+  cue?: string
+}
+
+/** The session's subagent files that have no call yet. */
+export async function unclaimedFiles(sessionFile: string, claimed: (path: string) => boolean) {
+  const folder = folderOf(sessionFile)
+  const found: Unclaimed[] = []
+  for (const name of await readdir(folder, { recursive: true }).catch(() => [])) {
+    const path = join(folder, name)
+    if (/(^|[\\/])agent-[\w-]+\.jsonl$/.test(name) && !claimed(path) && (await fileStats(path)))
+      found.push({ path, cue: await cueOf(path).catch(() => undefined) })
+  }
+  return found
+}
+
+/** Where the subagent that this result names is recorded, or will be. */
+export async function fileNamedBy(sessionFile: string, agentId: string) {
+  const beside = join(dirname(sessionFile), `agent-${agentId}.jsonl`)
+  return (await fileStats(beside)) ? beside : join(folderOf(sessionFile), `agent-${agentId}.jsonl`)
+}
+
+export function agentIdOf({ toolUseResult }: FileRow) {
+  const { agentId } = Object(toolUseResult) as { agentId?: unknown }
+  return typeof agentId === 'string' && /^[\w-]{1,200}$/.test(agentId) ? agentId : undefined
+}
