@@ -818,6 +818,178 @@ paths:
             application/json:
               schema:
                 $ref: "#/components/schemas/HttpError"
+  /v1/imports:
+    get:
+      tags:
+        - Imports
+      operationId: listImports
+      summary: List the sessions that were started outside Holdfast
+      parameters:
+        - name: agent
+          in: query
+          required: false
+          description: "`claude` by default"
+          schema:
+            maxLength: 200
+            type: string
+        - name: limit
+          in: query
+          required: false
+          description: Sessions per page; 100 by default
+          schema:
+            minimum: 1
+            maximum: 1000
+            type: integer
+            format: int64
+        - name: cursor
+          in: query
+          required: false
+          description: The `next` of a page
+          schema:
+            pattern: ^\d{1,15}-.{1,400}$
+            type: string
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ImportList"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+    post:
+      tags:
+        - Imports
+      operationId: importSession
+      summary: Import one with its whole history. Asked again, it gives the same session, caught up
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/ImportRequest"
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Session"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/sessions/{id}/fork:
+    post:
+      tags:
+        - Imports
+      operationId: forkSession
+      summary: Make a new session that goes on from a copy of this conversation
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+      responses:
+        "201":
+          description: Created
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Session"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/sessions/{id}/take-over:
+    post:
+      tags:
+        - Imports
+      operationId: takeOver
+      summary: End the process that has this session open in a terminal. Ask the user first
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Session"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/sessions/{id}/hand-back:
+    post:
+      tags:
+        - Imports
+      operationId: handBack
+      summary: End the session's idle agent, and get the command that continues it in a terminal
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HandBack"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
   /v1/search:
     get:
       tags:
@@ -1878,6 +2050,15 @@ components:
         bytes:
           type: integer
           format: int64
+    HandBack:
+      title: HandBack
+      type: object
+      required:
+        - command
+      properties:
+        command:
+          description: Continues the session in a terminal on the server's machine
+          type: string
     Health:
       title: Health
       type: object
@@ -1954,6 +2135,34 @@ components:
           description: In the file as it is now; for a removed line, as it was
           type: integer
           format: int64
+    ImportList:
+      title: ImportList
+      type: object
+      required:
+        - imports
+      properties:
+        imports:
+          description: The newest first
+          type: array
+          items:
+            $ref: "#/components/schemas/OutsideSession"
+        next:
+          description: The cursor of the next page, if there is one
+          type: string
+    ImportRequest:
+      title: ImportRequest
+      type: object
+      required:
+        - agentSessionId
+      properties:
+        agentSessionId:
+          minLength: 1
+          maxLength: 200
+          type: string
+        agent:
+          maxLength: 200
+          description: "`claude` by default"
+          type: string
     Interrupt:
       title: Interrupt
       description: Stop the turn, and hold the queue
@@ -2339,6 +2548,31 @@ components:
           format: int64
         approvalId:
           description: The card to open
+          type: string
+    OutsideSession:
+      title: OutsideSession
+      description: A session that was started outside Holdfast
+      type: object
+      required:
+        - agentSessionId
+        - cwd
+        - title
+      properties:
+        agentSessionId:
+          type: string
+        cwd:
+          type: string
+        title:
+          type: string
+        updatedAt:
+          description: When it last changed, in milliseconds since 1970
+          type: integer
+          format: int64
+        openInTerminal:
+          description: Another program has it open
+          type: boolean
+        sessionId:
+          description: The session that it has been imported as
           type: string
     Paired:
       title: Paired

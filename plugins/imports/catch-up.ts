@@ -34,7 +34,8 @@ export async function releaseAgent({ agent }: LiveSession) {
   await agent?.finished
 }
 
-const hasFiles = (event: PastEvent): event is PastEvent & { files: NonNullable<Files> } => 'files' in event && !!event.files
+const hasFiles = (event: PastEvent): event is PastEvent & { files: NonNullable<Files> } =>
+  'files' in event && !!event.files
 
 /** Returns whether the batch had a turn that the log lacked. */
 async function store(context: Context, change: Change, { events, progress }: Batch) {

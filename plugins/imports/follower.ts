@@ -71,8 +71,8 @@ export class Follower {
   }
 
   #schedule() {
-    if (this.#followed.size === 0) return
-    this.#timer ??= setTimeout(() => {
+    if (this.#timer || this.#followed.size === 0) return
+    this.#timer = setTimeout(() => {
       void this.#tick()
         .catch((error: unknown) => this.#context.log.debug(error))
         .finally(() => {
