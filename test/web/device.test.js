@@ -220,3 +220,35 @@ for (const strip of [true, false]) {
     },
   )
 }
+
+test('the list puts who needs you first, marks what is unread, and renames, archives and deletes', async (t) => {
+  const { id } = await server.working()
+  const page = await openApp(t, server, { route: `/s/${id}` })
+  const other = await server.working()
+  const row = (session) => page.locator(`.sidebar a[href="#/s/${session}"]`)
+  await other.agent.ask('card')
+  await row(other.id).getByText('Needs you').waitFor()
+  t.equal(await page.locator('.session').first().getAttribute('href'), `#/s/${other.id}`)
+  t.equal(await row(other.id).getByLabel('Unread').count(), 1)
+  await row(other.id).click()
+  await page.locator('.approval').waitFor()
+  await row(id).click()
+  await row(other.id).getByLabel('Unread').waitFor({ state: 'detached' })
+
+  const choose = (name) =>
+    button(page, 'Session menu')
+      .click()
+      .then(() => button(page, name).click())
+  await choose('Rename')
+  await page.getByLabel('Title').fill('Cart bug')
+  await button(page, 'Save').click()
+  await row(id).getByText('Cart bug').waitFor()
+  await choose('Archive')
+  await row(id).waitFor({ state: 'detached' })
+  await page.getByLabel('Status').selectOption('Archived')
+  await page.getByRole('link', { name: /Cart bug/ }).click()
+  await choose('Delete')
+  await button(page.getByRole('dialog', { name: 'Delete this session?' }), 'Delete').click()
+  await page.getByText('Pick up where you left off').waitFor()
+  t.equal((await server.request('GET', `/v1/sessions/${id}`)).status, 404)
+})

@@ -39,7 +39,7 @@ export async function tour(page, server, visit) {
   await page.getByText('No folders in here').waitFor()
   await button(page, 'Use this folder').click()
   await page.getByLabel('Trust it').check()
-  await page.getByLabel('Demo (scripted)').check()
+  await page.getByLabel('Agent', { exact: true }).selectOption('demo')
   await visit('new-session')
   await button(page, 'Start session').click()
   await see('blank', 'What shall we work on?')

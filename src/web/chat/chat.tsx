@@ -4,7 +4,8 @@ import type { Session } from '../../client/index.ts'
 import { Composer } from '../composer/composer.tsx'
 import type { ScreenProps } from '../routes.tsx'
 import type { Server } from '../server.ts'
-import { titleOf } from '../sessions/session-row.tsx'
+import { nameOf, servers } from '../servers.ts'
+import { folderOf, titleOf } from '../sessions/session-row.tsx'
 import { contextShare, cost } from '../sessions/usage.ts'
 import { useLoad } from '../ui/async.ts'
 import { IconButton, IconLink } from '../ui/buttons.tsx'
@@ -29,11 +30,13 @@ function useReadMark(server: Server, session?: Session) {
   }, [session])
 }
 
-function summary(server: Server, { cwd, agent, archived, usage = {} }: Session) {
+function summary(server: Server, session: Session) {
+  const { agent, archived, usage = {} } = session
   const context = contextShare(usage)
   const parts = [
     archived && 'Archived',
-    baseName(cwd),
+    servers.value.length > 1 && nameOf(server),
+    baseName(folderOf(session)),
     context ? `${context} context` : (server.agent(agent)?.label ?? agent),
     cost(usage),
   ]

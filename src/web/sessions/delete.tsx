@@ -17,10 +17,7 @@ function fateOf(worktree?: Worktree) {
 
 export default function Delete({ server, session, onClose }: SessionProps) {
   const { id, branch } = session
-  const worktree = useLoad(
-    () => (branch ? server.client.request<Worktree>('GET', `/v1/sessions/${id}/worktree`) : undefined),
-    [],
-  )
+  const worktree = useLoad(() => (branch ? server.client.worktree(id) : undefined), [])
   const remove = () => server.deleteSession(id).then(() => redirect(server.link('/')))
   return (
     <Confirm title="Delete this session?" verb="Delete" action={remove} onClose={onClose}>

@@ -1,5 +1,6 @@
 import type { Session } from '../../client/index.ts'
 import type { Server } from '../server.ts'
+import { nameOf } from '../servers.ts'
 import { count } from '../ui/format.ts'
 import { contextShare, cost } from './usage.ts'
 
@@ -8,7 +9,8 @@ export function Details({ server, session }: { server: Server; session: Session 
   const tokens = usage.contextTokens === undefined ? undefined : count(usage.contextTokens, 'token')
   const facts = {
     Folder: session.cwd,
-    Agent: `${server.agent(session.agent)?.label ?? session.agent} on ${session.machine}`,
+    Branch: session.branch,
+    Agent: `${server.agent(session.agent)?.label ?? session.agent} on ${nameOf(server)}`,
     Context: [contextShare(usage), tokens].filter(Boolean).join(' · '),
     'Estimated cost': cost(usage),
   }

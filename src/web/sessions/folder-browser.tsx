@@ -1,6 +1,6 @@
 import { ChevronRight, CornerLeftUp, Folder } from 'lucide-preact'
 import { useState } from 'preact/hooks'
-import type { Client } from '../../client/index.ts'
+import type { Client, Folder as Found } from '../../client/index.ts'
 import { useAction, useLoad } from '../ui/async.ts'
 import { Sheet } from '../ui/sheet.tsx'
 import { Failure, Progress } from '../ui/states.tsx'
@@ -8,7 +8,7 @@ import { Failure, Progress } from '../ui/states.tsx'
 interface BrowserProps {
   client: Client
   start?: string
-  onPick: (path: string) => void
+  onPick: (folder: Found) => void
   onClose: () => void
 }
 
@@ -29,7 +29,7 @@ export function FolderBrowser({ client, start, onPick, onClose }: BrowserProps) 
     open(shown.trim())
   }
   async function choose() {
-    onPick((await client.folder({ path: shown.trim() })).path)
+    onPick(await client.folder({ path: shown.trim() }))
     onClose()
   }
 

@@ -1,6 +1,5 @@
 import { Archive, ArchiveRestore, Trash2 } from 'lucide-preact'
 import { useState } from 'preact/hooks'
-import type { DiskUse } from '../../client/index.ts'
 import type { Server } from '../server.ts'
 import { nameOf, servers } from '../servers.ts'
 import { explain, useLoad } from '../ui/async.ts'
@@ -19,7 +18,7 @@ const sum = (numbers: number[]) => numbers.reduce((total, each) => total + each,
 function useDiskUse(all: Server[]) {
   const [sizes, setSizes] = useState(new Map<Server, Map<string, number>>())
   async function measure(server: Server) {
-    const { sessions } = await server.client.request<DiskUse>('GET', '/v1/disk')
+    const { sessions } = await server.client.diskUse()
     setSizes((known) => new Map(known).set(server, new Map(sessions.map(({ id, bytes }) => [id, bytes]))))
   }
   const { reload } = useLoad(() => Promise.allSettled(all.map(measure)), [all])

@@ -1,7 +1,10 @@
-import { FolderOpen } from 'lucide-preact'
+import { FolderOpen, GitBranch } from 'lucide-preact'
 import { useState } from 'preact/hooks'
+import type { Choice, Folder } from '../../client/index.ts'
 import { redirect } from '../location.ts'
 import type { ScreenProps } from '../routes.tsx'
+import { nameOf } from '../servers.ts'
+import { Machines } from '../settings/machines.tsx'
 import { useAction, useLoad } from '../ui/async.ts'
 import { Choices } from '../ui/choices.tsx'
 import { baseName } from '../ui/format.ts'
@@ -16,29 +19,74 @@ const TRUST = [
   { id: 'no', label: 'Not now', description: 'The agent works here without them.' },
 ]
 
+interface Chosen {
+  cwd?: string
+  last?: Folder['last']
+  trust?: string
+  worktree?: boolean
+  agent?: string
+  mode?: string
+  model?: string
+}
+
+interface SelectProps {
+  label: string
+  choices: Choice[]
+  value?: string
+  onPick: (id: string) => void
+}
+
+function Select({ label, choices, value = choices[0]?.id, onPick }: SelectProps) {
+  const about = choices.find(({ id }) => id === value)?.description
+  return (
+    <label class="row">
+      <span class="row-text">
+        {label}
+        {about && <small>{about}</small>}
+      </span>
+      <select aria-label={label} value={value} onChange={({ currentTarget }) => onPick(currentTarget.value)}>
+        {choices.map((choice) => (
+          <option key={choice.id} value={choice.id}>
+            {choice.label}
+          </option>
+        ))}
+      </select>
+    </label>
+  )
+}
+
 export default function NewSession({ server }: ScreenProps) {
-  const { client } = server
-  const [chosen, setChosen] = useState<{ agent?: string; cwd?: string; trust?: string }>({})
+  const { client, recentFolders } = server
+  const [chosen, setChosen] = useState<Chosen>({})
   const [browsing, setBrowsing] = useState(false)
   const start = useAction()
-  const setup = useLoad(() => Promise.all([client.server(), client.recentFolders()]), [])
-  const agents = setup.value?.[0].agents ?? []
-  const recents = setup.value?.[1].folders ?? []
+  const setup = useLoad(() => server.refreshInfo(), [])
+  const agents = setup.value?.agents ?? []
 
-  const cwd = chosen.cwd ?? recents[0]?.path
-  const last = recents.find(({ path }) => path === cwd)
-  const agent = chosen.agent ?? (agents.find(({ name }) => name === last?.agent) ?? agents[0])?.name
-  const folder = useLoad(() => (cwd && agent ? client.folder({ path: cwd, agent }) : undefined), [cwd, agent])
-  const checked = !folder.loading && !folder.error ? folder.value : undefined
-  const asksTrust = checked && checked.trusted === undefined
-  const paths = new Set(recents.slice(0, RECENT_SHOWN).map(({ path }) => path))
+  // What was last chosen for the folder stands until the user chooses otherwise.
+  const cwd = chosen.cwd ?? recentFolders[0]?.path
+  const choose = (change: Chosen) => setChosen({ ...chosen, cwd, ...change })
+  const last = chosen.last ?? recentFolders.find(({ path }) => path === cwd)
+  const agent = agents.find(({ name }) => name === (chosen.agent ?? last?.agent)) ?? agents[0]
+  const { modes = [], models = [] } = agent?.controls ?? {}
+  const offered = (setting: 'mode' | 'model', choices: Choice[]) =>
+    choices.find(({ id }) => id === (chosen[setting] ?? (last?.agent === agent?.name && last?.[setting])))?.id
+  const [mode, model] = [offered('mode', modes), offered('model', models)]
+
+  const folder = useLoad(
+    () => (cwd && agent ? client.folder({ path: cwd, agent: agent.name }) : undefined),
+    [cwd, agent?.name],
+  )
+  const known = folder.value?.path === cwd ? folder.value : undefined
+  const checked = known && !folder.loading && !folder.error
+  const asksTrust = known && known.trusted === undefined
+  const paths = new Set(recentFolders.slice(0, RECENT_SHOWN).map(({ path }) => path))
   if (cwd) paths.add(cwd)
-  const pickFolder = (path: string) => setChosen({ agent: chosen.agent, cwd: path })
 
   async function create() {
-    const { mode, model } = (last?.agent === agent && last) || {}
     const trust = asksTrust && chosen.trust === 'yes' ? true : undefined
-    const session = await client.createSession({ agent: agent!, cwd: cwd!, mode, model, trust })
+    const { worktree } = chosen
+    const session = await client.createSession({ agent: agent!.name, cwd: cwd!, mode, model, trust, worktree })
     redirect(server.link(`/s/${session.id}`))
   }
 
@@ -50,20 +98,21 @@ export default function NewSession({ server }: ScreenProps) {
         disabled={!checked || (asksTrust && !chosen.trust) || start.busy}
         onClick={() => start.run(create)}
       >
-        Start session
+        {start.busy && chosen.worktree ? 'Making the worktree…' : 'Start session'}
       </button>
     </>
   )
   return (
-    <Screen title="New session" subtitle={setup.value && `On ${setup.value[0].machine}`} footer={footer}>
+    <Screen title="New session" subtitle={`On ${nameOf(server)}`} footer={footer}>
+      <Machines server={server} path="/new" />
       <Progress of={setup} />
-      {setup.value && (
+      {agent && (
         <>
           <Choices
             legend="Folder"
             choices={[...paths].map((path) => ({ id: path, label: baseName(path), description: path }))}
             chosen={[cwd]}
-            onPick={pickFolder}
+            onPick={(path) => setChosen({ cwd: path })}
           >
             <button class="row" onClick={() => setBrowsing(true)}>
               <FolderOpen /> {paths.size ? 'Choose another folder…' : 'Choose a folder…'}
@@ -75,18 +124,47 @@ export default function NewSession({ server }: ScreenProps) {
               legend="Do you trust this folder?"
               choices={TRUST}
               chosen={[chosen.trust]}
-              onPick={(trust) => setChosen({ ...chosen, trust })}
+              onPick={(trust) => choose({ trust })}
             />
           )}
-          <Choices
-            legend="Agent"
-            choices={agents.map(({ name, label, description }) => ({ id: name, label, description }))}
-            chosen={[agent]}
-            onPick={(name) => setChosen({ ...chosen, agent: name })}
-          />
+          <div class="group">
+            <Select
+              label="Agent"
+              choices={agents.map(({ name, label, description }) => ({ id: name, label, description }))}
+              value={agent.name}
+              onPick={(name) => choose({ agent: name, mode: undefined, model: undefined })}
+            />
+            {modes.length > 1 && (
+              <Select label="Permissions" choices={modes} value={mode} onPick={(id) => choose({ mode: id })} />
+            )}
+            {models.length > 1 && (
+              <Select label="Model" choices={models} value={model} onPick={(id) => choose({ model: id })} />
+            )}
+          </div>
+          {known?.git && (
+            <label class="group row">
+              <GitBranch />
+              <span class="row-text">
+                Use a worktree
+                <small>A copy and a branch of its own, from the current commit</small>
+              </span>
+              <input
+                type="checkbox"
+                checked={!!chosen.worktree}
+                onChange={() => choose({ worktree: !chosen.worktree })}
+              />
+            </label>
+          )}
         </>
       )}
-      {browsing && <FolderBrowser client={client} start={cwd} onPick={pickFolder} onClose={() => setBrowsing(false)} />}
+      {browsing && (
+        <FolderBrowser
+          client={client}
+          start={cwd}
+          onPick={({ path, last }) => setChosen({ cwd: path, last })}
+          onClose={() => setBrowsing(false)}
+        />
+      )}
     </Screen>
   )
 }

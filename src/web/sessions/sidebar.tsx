@@ -49,11 +49,9 @@ function AllSessions({ server: first, current }: SidebarProps) {
   )
   return (
     <>
-      {(sessions.listed.length > 0 || isFiltered(filter) || first.recentFolders.length > 0) && (
-        <Filters filter={filter} onChange={(next) => listFilter.set(next)} listed={sessions.listed}>
-          <IconLink class="small" icon={ListChecks} label="Manage sessions" href={first.link('/manage')} />
-        </Filters>
-      )}
+      <Filters filter={filter} onChange={(next) => listFilter.set(next)} listed={sessions.listed}>
+        <IconLink class="small" icon={ListChecks} label="Manage sessions" href={first.link('/manage')} />
+      </Filters>
       <div class="scroll">
         {several &&
           sessions.servers.filter(isOffline).map((server) => (
