@@ -22,7 +22,7 @@ export interface SessionListView {
 
 export type SessionFilter = Pick<SessionListQuery, 'archived' | 'status' | 'folder'>
 
-const passes = (session: Session, { archived = false, status, folder }: SessionFilter) =>
+export const passes = (session: Session, { archived = false, status, folder }: SessionFilter) =>
   session.archived === archived &&
   (!status || session.status === status) &&
   (!folder || session.cwd === folder || session.repository === folder)

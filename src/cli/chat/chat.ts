@@ -1,0 +1,150 @@
+import { hasEnded, type Conversation } from '../../client/index.ts'
+import { ignore } from '../../client/platform.ts'
+import { Fetcher, opened, reachBack } from '../history.ts'
+import type { Found, Machine } from '../machines/machine.ts'
+import { note } from '../output.ts'
+import { aside, indent, paragraph, type Page } from '../text/items.ts'
+import { chop, clip } from '../text/layout.ts'
+import { Scribe } from '../text/scribe.ts'
+import { banner, shortId } from '../text/sessions.ts'
+import { cyan, dim, red, yellow } from '../text/style.ts'
+import { Composer } from './composer.ts'
+import { suggestions } from './slash.ts'
+import { activityRows, footer, isBusy, SPINNER_MS, troubleRows, waitingRows } from './status.ts'
+import { Terminal, type Press } from './terminal.ts'
+
+const FRAME_MS = 16
+const MOST_SUGGESTIONS = 6
+
+/** One attached session: the history goes into the scrollback, and the present is redrawn below it. */
+class Chat {
+  #machine: Machine
+  #chat: Conversation
+  #cwd: string
+  #scribe = new Scribe()
+  #fetcher: Fetcher
+  #composer: Composer
+  #terminal: Terminal
+  #said: string[]
+  #tail: string[] = []
+  #timer: { handle: NodeJS.Timeout; due: number } | undefined
+  #closed = false
+
+  constructor({ machine, session }: Found, chat: Conversation, opening: string[], detach: () => void) {
+    const redraw = () => this.#drawIn(FRAME_MS)
+    const say = (rows: string[]) => this.#said.push('', ...indent(rows.map(dim)))
+    this.#machine = machine
+    this.#chat = chat
+    this.#cwd = session.cwd
+    this.#said = opening
+    this.#fetcher = new Fetcher(chat, redraw)
+    this.#composer = new Composer({ client: machine.client, chat, say, detach }, redraw)
+    this.#terminal = new Terminal(
+      (press) => this.#press(press),
+      () => this.#draw(),
+    )
+    chat.subscribe(redraw)
+    machine.client.controls(chat.id).then(({ commands }) => (this.#composer.agentCommands = commands), ignore)
+    this.#draw()
+  }
+
+  close() {
+    this.#draw()
+    this.#closed = true
+    clearTimeout(this.#timer?.handle)
+    this.#terminal.draw(this.#tail, { rows: [], cursor: { row: 0, column: 0 } })
+    this.#terminal.close()
+  }
+
+  #press(press: Press) {
+    if (press.name === 'ctrl-z') this.#terminal.suspend()
+    else if (press.name === 'ctrl-l') this.#terminal.clear()
+    else this.#composer.handle(press)
+    this.#drawIn(0)
+  }
+
+  #drawIn(ms: number) {
+    const due = performance.now() + ms
+    if (this.#closed || (this.#timer && this.#timer.due <= due)) return
+    clearTimeout(this.#timer?.handle)
+    this.#timer = { handle: setTimeout(() => this.#draw(), ms), due }
+  }
+
+  /** The rows that have become final. While something is being fetched for them, the screen keeps what it had. */
+  #finished(page: Page) {
+    const { view } = this.#chat
+    const requests = view.approvals.flatMap(({ event }) => (event.full ? event : []))
+    const said = this.#said.splice(0)
+    if (!this.#fetcher.has(this.#scribe.through, () => [...this.#scribe.shortened(view, false), ...requests]))
+      return said
+    const rows = this.#scribe.take(view, page)
+    this.#tail = this.#scribe.tail(view, page)
+    return [...said, ...rows]
+  }
+
+  #draw() {
+    clearTimeout(this.#timer?.handle)
+    this.#timer = undefined
+    const { view } = this.#chat
+    const { width, height } = this.#terminal
+    const page = { width, cwd: this.#cwd, full: false }
+    const composer = this.#composer
+    const finished = this.#finished(page)
+    // Only here, so that a request is on the screen before a key can answer it.
+    composer.sync()
+
+    const { answering, editor, failure } = composer
+    const mark = answering ? yellow('›') : cyan('›')
+    const input = editor.frame(mark, width, Math.max(1, Math.floor(height / 3)), answering?.placeholder)
+    const below = failure
+      ? paragraph(failure, width, red('!'))
+      : this.#hints().map((row) => clip(`  ${dim(row)}`, width))
+    const state = [...activityRows(view, page), ...waitingRows(view, width), ...troubleRows(view, this.#machine, width)]
+    const room = height - input.rows.length - below.length - state.length - 3
+    const card = composer.card?.render(this.#cwd, width, room) ?? { finished: [], rows: [] }
+    const sections = [card.rows, state].flatMap((rows) => (rows.length > 0 ? ['', ...rows] : []))
+    const above = [...this.#tail, ...sections, ''].slice(-height).flatMap((row) => chop(row, width))
+    this.#terminal.draw([...finished, ...card.finished], {
+      rows: [...above, ...input.rows, ...below],
+      cursor: { ...input.cursor, row: above.length + input.cursor.row },
+    })
+    if (isBusy(view)) this.#drawIn(SPINNER_MS)
+  }
+
+  #hints() {
+    const { answering, card, editor, agentCommands } = this.#composer
+    const { view } = this.#chat
+    const offered = suggestions(editor.text, answering ? [] : agentCommands).slice(0, MOST_SUGGESTIONS)
+    if (offered.length > 0) return offered
+    if (!card) return [footer(view)]
+    if (!answering) return ['Tab answers the request · Enter sends your message']
+    const more = view.approvals.length > 1 ? `${view.approvals.length - 1} more after this · ` : ''
+    return [answering.consequence || `${more}Enter confirms · Tab writes a message · Esc stops`]
+  }
+}
+
+/** Stays in the session until the user detaches. */
+export async function attachTo(found: Found, { all = false, width = process.stdout.columns - 1 } = {}) {
+  const { machine, session, stale } = found
+  const chat = machine.client.open(session.id)
+  await machine.use(async () => {
+    await (stale ? chat.until((view) => !view.loading) : opened(chat))
+    if (all && chat.view.live) await reachBack(chat, 0)
+  })
+  const earlier = `Earlier history is left out. \`holdfast transcript ${shortId(session)}\` prints it all.`
+  const opening = ['', ...banner(found, width), ...(chat.view.truncated ? ['', ...aside(earlier, width)] : [])]
+
+  let screen: Chat | undefined
+  await new Promise<unknown>((resolve) => {
+    screen = new Chat(found, chat, opening, () => resolve(undefined))
+    void chat.until(({ connection }) => hasEnded(connection)).then(resolve)
+  })
+  screen?.close()
+  const { connection, problem, session: latest = session } = chat.view
+  chat.close()
+  if (hasEnded(connection)) throw new Error(machine.explain(problem))
+  await machine.remember(latest)
+  note(`\nDetached. \`holdfast attach ${shortId(session)}\` comes back to it.`)
+  if (connection === 'offline' && machine.unsent(session.id) > 0)
+    note(`What is unsent goes with the next command that reaches ${machine.name}.`)
+}

@@ -1,0 +1,105 @@
+import { chop, piecesOf, untab, widthOf } from '../text/layout.ts'
+import { safe } from '../text/safe.ts'
+import { dim } from '../text/style.ts'
+import type { Frame, Press } from './terminal.ts'
+
+/** Only so much text on each side of the cursor is looked at, so that a huge paste does not slow typing. */
+const NEAR = 4000
+
+/** Text of several lines, with the keys of a shell's line editor. */
+export class Editor {
+  #before = ''
+  #after = ''
+
+  get text() {
+    return this.#before + this.#after
+  }
+
+  set text(text: string) {
+    this.#before = text
+    this.#after = ''
+  }
+
+  /** False if the key means nothing here, such as Up on the first line. */
+  handle({ name, text = '' }: Press): boolean {
+    const [before, after] = [this.#before.slice(-NEAR), this.#after.slice(0, NEAR)]
+    const back = {
+      character: () => piecesOf(before.slice(-64)).at(-1)?.length ?? 0,
+      word: () => before.length - (before.trimEnd().search(/\s\S*$/) + 1),
+      line: () => this.#before.length - this.#before.lastIndexOf('\n') - 1,
+    }
+    const ahead = {
+      character: () => piecesOf(after.slice(0, 64))[0]?.length ?? 0,
+      word: () => /^\s*\S*/.exec(after)![0].length,
+      line: () => `${this.#after}\n`.indexOf('\n'),
+    }
+    const actions: [string[], () => unknown][] = [
+      [['text'], () => (this.#before += text)],
+      [['enter', 'alt-return', 'alt-enter'], () => (this.#before += '\n')],
+      [['left', 'ctrl-b'], () => this.#move(-back.character())],
+      [['right', 'ctrl-f'], () => this.#move(ahead.character())],
+      [['ctrl-left', 'alt-left', 'alt-b'], () => this.#move(-back.word())],
+      [['ctrl-right', 'alt-right', 'alt-f'], () => this.#move(ahead.word())],
+      [['home', 'ctrl-a'], () => this.#move(-back.line())],
+      [['end', 'ctrl-e'], () => this.#move(ahead.line())],
+      [['backspace'], () => this.#remove(back.character(), 0)],
+      [['delete', 'ctrl-d'], () => this.#remove(0, ahead.character())],
+      [['ctrl-w', 'alt-backspace'], () => this.#remove(back.word(), 0)],
+      [['alt-d'], () => this.#remove(0, ahead.word())],
+      [['ctrl-u'], () => this.#remove(back.line() || 1, 0)],
+      [['ctrl-k'], () => this.#remove(0, ahead.line() || 1)],
+      [['up'], () => this.#before.includes('\n') && this.#changeLine(back.line(), -back.line() - 1)],
+      [['down'], () => this.#after.includes('\n') && this.#changeLine(back.line(), ahead.line() + 1)],
+      // Where Alt-Enter does not get through, a backslash continues the line.
+      [['return'], () => before.endsWith('\\') && (this.#before = `${this.#before.slice(0, -1)}\n`)],
+    ]
+    const action = actions.find(([names]) => names.includes(name))?.[1]
+    return action !== undefined && action() !== false
+  }
+
+  /** At most `most` rows around the cursor. `mark` is one cell wide. */
+  frame(mark: string, width: number, most: number, placeholder = ''): Frame {
+    const shown = (text: string) => untab(safe(text.toWellFormed())).split('\n')
+    const rowsOf = (text: string) => shown(text).flatMap((line) => chop(line, width - 2))
+    const lineStart = this.#before.lastIndexOf('\n', Math.max(0, this.#before.length - NEAR)) + 1
+    const from = this.#before.length <= NEAR ? 0 : Math.max(lineStart, this.#before.length - 2 * NEAR)
+    const before = this.#before.slice(from)
+    const rows = this.text ? rowsOf(before + this.#after.slice(0, NEAR)) : [chop(dim(placeholder), width - 2)[0]!]
+    // The cursor is where the next character is, which may not have fitted the row before.
+    const [next = '\n'] = piecesOf(this.#after.slice(0, 64))
+    const probe = next === '\n' ? '' : piecesOf(shown(next)[0]!)[0]!
+    const upTo = rowsOf(before + probe)
+    const row = upTo.length - 1
+    const top = Math.max(0, Math.min(row - Math.floor(most / 2), rows.length - most))
+    const lead = (index: number) => (index > 0 ? ' ' : top > 0 || from > 0 ? dim('⋮') : mark)
+    return {
+      rows: rows.slice(top, top + most).map((text, index) => `${lead(index)} ${text}`),
+      cursor: { row: row - top, column: 2 + widthOf(upTo[row]!) - widthOf(probe) },
+    }
+  }
+
+  #move(by: number) {
+    const { text } = this
+    const at = this.#before.length + by
+    this.#before = text.slice(0, at)
+    this.#after = text.slice(at)
+  }
+
+  #remove(back: number, ahead: number) {
+    this.#before = this.#before.slice(0, Math.max(0, this.#before.length - back))
+    this.#after = this.#after.slice(ahead)
+  }
+
+  /** Moves into another line, and there to the column that the cursor had. */
+  #changeLine(offset: number, by: number) {
+    const column = widthOf(this.#before.slice(this.#before.length - offset))
+    this.#move(by)
+    this.handle({ name: 'home' })
+    let [length, cells] = [0, 0]
+    for (const piece of piecesOf(this.#after.slice(0, NEAR))) {
+      if (piece === '\n' || (cells += widthOf(piece)) > column) break
+      length += piece.length
+    }
+    this.#move(length)
+  }
+}

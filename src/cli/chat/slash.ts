@@ -1,0 +1,109 @@
+// The commands that the chat handles itself. Any other goes to the agent as a message.
+import type { Choice, Client, Controls, Conversation } from '../../client/index.ts'
+import { table } from '../text/layout.ts'
+import { safeLine } from '../text/safe.ts'
+
+export interface Surroundings {
+  client: Client
+  chat: Conversation
+  /** Prints rows of safe text. */
+  say: (rows: string[]) => void
+  /** Puts text back in the message box. */
+  restore: (text: string) => void
+  detach: () => void
+}
+
+interface Slash {
+  hint?: string
+  description: string
+  run(around: Surroundings, rest: string): unknown
+}
+
+const KEYS = [
+  ['Enter', 'send; during a turn, queue'],
+  ['Ctrl-S', 'steer: send into the running turn'],
+  ['Alt-Enter, Ctrl-J', 'a new line'],
+  ['Esc, Ctrl-C', 'stop the turn'],
+  ['Tab', 'switch between a request and your message'],
+  ['Ctrl-D', 'detach; the session goes on'],
+]
+
+const twoColumns = (pairs: string[][]) =>
+  table(
+    [0, 1].map((at) => ({ heading: '', cell: (pair: string[]) => safeLine(pair[at] ?? '') })),
+    pairs,
+    Infinity,
+  ).slice(1)
+
+const setting =
+  (field: 'mode' | 'model'): Slash['run'] =>
+  async ({ client, chat, say }, value) => {
+    if (value) return chat.configure({ [field]: value })
+    const choices: Choice[] = (await client.controls(chat.id))[`${field}s`]
+    const current = chat.view.session?.[field] ?? choices[0]?.id
+    if (choices.length === 0) throw new Error(`This agent has offered no ${field}s.`)
+    return say(
+      twoColumns(choices.map(({ id, label }) => [`/${field} ${id}`, id === current ? `${label} (now)` : label])),
+    )
+  }
+
+async function takeBack({ client, chat, restore }: Surroundings) {
+  const unsent = chat.view.outbox.findLast(({ state }) => state !== 'sent')
+  if (unsent) {
+    client.discard(unsent.id)
+    return restore(unsent.command.text)
+  }
+  const queued = chat.view.queue.findLast(({ cancelling }) => !cancelling)?.event
+  if (!queued) throw new Error('No message is waiting.')
+  const { id, text } = await chat.loadWhole(queued)
+  await chat.cancel(id)
+  restore(text)
+}
+
+const COMMANDS: Record<string, Slash> = {
+  help: {
+    description: 'show the keys and commands',
+    run: ({ say }) => say(twoColumns([...KEYS, [], ...offers('/')])),
+  },
+  steer: {
+    hint: 'TEXT',
+    description: 'send into the running turn',
+    run: ({ chat }, text) => chat.send(text, { delivery: 'steer' }),
+  },
+  cancel: { description: 'take back the last message that waits', run: takeBack },
+  resume: { description: 'let a paused queue run', run: ({ chat }) => chat.resumeQueue() },
+  stop: { description: 'stop the turn and any background work', run: ({ chat }) => chat.interrupt() },
+  mode: { hint: 'ID', description: 'show or change the permission mode', run: setting('mode') },
+  model: { hint: 'ID', description: 'show or change the model', run: setting('model') },
+  title: { hint: 'TEXT', description: 'rename the session', run: ({ chat }, title) => chat.configure({ title }) },
+  detach: { description: 'leave; the session goes on', run: ({ detach }) => detach() },
+}
+
+function offers(typed: string, agents: Controls['commands'] = []) {
+  const own = Object.entries(COMMANDS).map(([name, command]) => ({ name, ...command }))
+  return [...own, ...agents.filter(({ name }) => !Object.hasOwn(COMMANDS, name))]
+    .filter(({ name }) => `/${name}`.startsWith(typed))
+    .map(({ name, hint, description }) => [`/${name} ${hint ?? ''}`, description])
+}
+
+const isBegun = (typed: string) => typed.startsWith('/') && !/\s/.test(typed)
+
+/** A row for each command that starts as `typed` does. */
+export const suggestions = (typed: string, agents?: Controls['commands']) =>
+  isBegun(typed) ? twoColumns(offers(typed, agents)) : []
+
+export const completion = (typed: string, agents?: Controls['commands']) =>
+  isBegun(typed) ? offers(typed, agents)[0]?.[0]?.replace(/ .*/s, ' ') : undefined
+
+/** How to run `text`, if it is one of these commands. */
+export function slashCommand(text: string) {
+  const [, name = '', rest = ''] = /^\/(\w+)(?:\s+(.*))?$/s.exec(text) ?? []
+  const command = Object.hasOwn(COMMANDS, name) ? COMMANDS[name] : undefined
+  return (
+    command &&
+    (async (around: Surroundings) => {
+      if (command.hint === 'TEXT' && !rest.trim()) throw new Error(`Put the text after it: /${name} TEXT`)
+      await command.run(around, rest.trim())
+    })
+  )
+}

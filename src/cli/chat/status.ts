@@ -1,0 +1,73 @@
+// The rows around the message box: what is going on, what waits, and what the keys do.
+import type { ConversationView, Item, ToolItem } from '../../client/index.ts'
+import { contextShare, cost } from '../../web/sessions/usage.ts'
+import { count } from '../../web/ui/format.ts'
+import type { Machine } from '../machines/machine.ts'
+import { aside, paragraph, toolLine, type Page } from '../text/items.ts'
+import { clip } from '../text/layout.ts'
+import { safeLine } from '../text/safe.ts'
+import { cyan, dim, red, yellow } from '../text/style.ts'
+
+export const SPINNER_MS = 120
+const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏'
+const MOST_LISTED = 4
+/** Calls that still run are among the newest items. */
+const LOOK_BACK = 50
+
+const isRunningCall = (item: Item): item is ToolItem => item.kind === 'tool' && item.state === 'running'
+export const isBusy = (view: ConversationView) => view.live && view.running && view.approvals.length === 0
+
+export function activityRows(view: ConversationView, page: Page) {
+  if (!isBusy(view)) return []
+  const calls = view.items.slice(-LOOK_BACK).filter(isRunningCall).slice(-MOST_LISTED)
+  const thinks = view.drafts.some(({ kind, parent }) => kind === 'thinking' && !parent)
+  const doing = view.stopping
+    ? 'Stopping'
+    : view.session?.status === 'starting'
+      ? 'Starting'
+      : thinks
+        ? 'Thinking'
+        : 'Working'
+  const spinner = SPINNER.charAt(Math.floor(Date.now() / SPINNER_MS) % SPINNER.length)
+  return [...calls.map((call) => toolLine(call, page)), `${cyan(spinner)} ${dim(doing)}`]
+}
+
+export function waitingRows({ queue, outbox, session, live }: ConversationView, width: number) {
+  const row = (label: string, text: string) => clip(`  ${label} ${dim(safeLine(text.slice(0, 1000)))}`, width)
+  const queued = (delivery: string) =>
+    session?.queueHeld ? yellow('Paused:') : dim(delivery === 'steer' ? 'Steering:' : 'Queued:')
+  const rows = [
+    ...queue.map(({ event, cancelling }) => row(cancelling ? dim('Cancelling:') : queued(event.delivery), event.text)),
+    ...outbox.map(({ state, command }) =>
+      row(state === 'refused' ? red('Refused:') : live ? dim('Sending:') : yellow('Unsent:'), command.text),
+    ),
+  ]
+  const earlier = rows.length > MOST_LISTED ? aside(`${rows.length - MOST_LISTED} more, and then`, width) : []
+  return [...earlier, ...rows.slice(-MOST_LISTED)]
+}
+
+export function troubleRows(view: ConversationView, machine: Machine, width: number) {
+  const { connection, problem, session, outbox } = view
+  const refusal = outbox.findLast((message) => message.problem)?.problem
+  const troubles = [
+    connection === 'offline' && `${machine.explain(problem)} What you send waits here.`,
+    refusal && `${refusal.message} /cancel takes the message back.`,
+    outbox.some(({ unsaved }) => unsaved) && 'The outbox cannot be saved. Stay attached until it is sent.',
+    session?.problem?.message,
+    session?.openInTerminal && 'Another program has this session open, so it can only be followed here.',
+  ]
+  return troubles.flatMap((trouble) => (trouble ? paragraph(trouble, width, yellow('!'), dim) : []))
+}
+
+export function footer({ session, running, live, queue }: ConversationView) {
+  if (running && live) return 'Enter queues · Ctrl-S steers · Esc stops · Ctrl-D detaches'
+  if (session?.queueHeld && queue.length > 0) return '/resume runs the queue · /cancel takes back its last message'
+  const share = contextShare(session?.usage ?? {})
+  const facts = [
+    session?.background && `${count(session.background, 'task')} in the background`,
+    session?.mode !== 'default' && session?.mode,
+    share && `${share} of context`,
+    cost(session?.usage ?? {}),
+  ]
+  return safeLine([...facts, '/help', 'Ctrl-D detaches'].filter(Boolean).join(' · '))
+}

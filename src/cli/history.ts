@@ -1,0 +1,80 @@
+// What is printed cannot be mended later, so what a view leaves out is fetched first.
+import { MAX_PAGE_BYTES } from '../../schemas/limits.ts'
+import type { Conversation, LoggedEvent, View } from '../client/index.ts'
+import { ignore } from '../client/platform.ts'
+import type { Found } from './machines/machine.ts'
+
+const AT_ONCE = 8
+
+export async function inParallel<Each>(all: Each[], work: (each: Each) => Promise<unknown>) {
+  const rest = all.values()
+  const worker = async () => {
+    for (const each of rest) await work(each)
+  }
+  await Promise.all(Array.from({ length: AT_ONCE }, worker))
+}
+
+/** Whether an event after `pos` is left out. */
+export const lacks = ({ events, head, truncated }: View, pos: number) =>
+  truncated && head > pos && events.at(pos - head)?.pos !== pos + 1
+
+export async function reachBack(chat: Conversation, pos: number) {
+  while (lacks(chat.view, pos)) await chat.loadOlder(MAX_PAGE_BYTES)
+}
+
+/** Resolves once the server has replayed, or is found to be away. Rejects if the session cannot be had. */
+export async function opened(chat: Conversation) {
+  const { connection } = await chat.until(
+    (view) => (view.live || (view.connection !== 'connecting' && view.connection !== 'open')) && view,
+  )
+  if (connection !== 'offline') await chat.ready()
+}
+
+/** Fetches what a follower needs before it can print the view. */
+export class Fetcher {
+  #chat: Conversation
+  #onDone: () => void
+  #busy = false
+  /** What could not be fetched on this connection, and is printed short. */
+  #failed = new Set<number>()
+
+  constructor(chat: Conversation, onDone: () => void) {
+    this.#chat = chat
+    this.#onDone = onDone
+  }
+
+  /** True if the view has every event after `through`, and the `shortened` ones whole. If not, `onDone` follows. */
+  has(through: number, shortened: () => LoggedEvent[]): boolean {
+    const { view } = this.#chat
+    if (this.#busy) return false
+    if (!view.live) {
+      this.#failed.clear()
+      return through === 0 || !lacks(view, through)
+    }
+    if (through > 0 && lacks(view, through)) return this.#fetch(reachBack(this.#chat, through).catch(pause))
+    const wanted = shortened().filter(({ pos }) => !this.#failed.has(pos))
+    const load = (event: LoggedEvent) => this.#chat.loadWhole(event).catch(() => this.#failed.add(event.pos))
+    return wanted.length === 0 || this.#fetch(inParallel(wanted, load))
+  }
+
+  #fetch(work: Promise<unknown>) {
+    this.#busy = true
+    void work.catch(ignore).then(() => {
+      this.#busy = false
+      this.#onDone()
+    })
+    return false
+  }
+}
+
+const pause = () => new Promise((resolve) => setTimeout(resolve, 1000))
+
+/** For a verb that is of no use without the server. */
+export const openLive = ({ machine, session, stale }: Found) =>
+  machine.use(async (client) => {
+    if (stale) throw machine.problem
+    const chat = client.open(session.id)
+    await opened(chat)
+    if (!chat.view.live) throw chat.view.problem
+    return chat
+  })

@@ -1,0 +1,147 @@
+import { Client, HoldfastError, type Session, type SessionListQuery, type Store } from '../../client/index.ts'
+import { ignore } from '../../client/platform.ts'
+import { passes } from '../../client/session-list.ts'
+import { localServer } from '../local-server.ts'
+import { safeLine } from '../text/safe.ts'
+import { since } from '../text/sessions.ts'
+import { transport } from './transport.ts'
+
+/** What `holdfast login` keeps of a server. */
+export interface Login {
+  name: string
+  url: string
+  token: string
+  auth?: string
+}
+
+export interface Found {
+  machine: Machine
+  session: Session
+  /** It is this device's copy, since the server did not answer. */
+  stale?: boolean
+}
+
+/** How long one server may hold up a command that covers several. */
+const PATIENCE_MS = 4000
+const COPY_SIZE = 100
+const PAGE_SIZE = 1000
+
+/** Resolves with nothing if the promise takes longer. */
+export function within<Value>(ms: number, promise: Promise<Value>) {
+  let timer: NodeJS.Timeout
+  const late = new Promise<undefined>(
+    (resolve) => (timer = setTimeout(() => resolve(undefined), Math.min(ms, 2 ** 31 - 1))),
+  )
+  return Promise.race([promise, late]).finally(() => clearTimeout(timer))
+}
+
+/** One server as the command line knows it: the one of this data folder, or one that it is logged in to. */
+export class Machine {
+  readonly name: string
+  readonly client: Client
+  /** Missing for the local server. */
+  readonly login: Login | undefined
+  /** Why its sessions could not be listed. */
+  problem: HoldfastError | undefined
+  #store: Store
+  #copyKey: string
+  #answered = false
+
+  constructor(name: string, data: string, store: Store, login?: Login) {
+    const namespace = login?.url ?? 'local'
+    this.name = safeLine(name)
+    this.login = login
+    this.#store = store
+    this.#copyKey = `${namespace} listed`
+    this.client = new Client({
+      // The local server has a new token, and maybe a new port, each time it starts.
+      ...(login ?? { url: 'http://localhost', token: '', locate: () => localServer(data) }),
+      ...transport(login?.auth, (failure) => (this.#answered = !failure)),
+      store,
+      namespace,
+      schedule: (run) => setImmediate(run),
+      timing: { grace: 1500, retryMax: 3000 },
+    })
+  }
+
+  /** How many messages for a session wait in the outbox. */
+  unsent(sessionId: string) {
+    return this.client.view.outbox.filter((each) => each.sessionId === sessionId && each.command.type === 'send').length
+  }
+
+  /** A failure of this server in the command line's words, with what to do about it. */
+  explain(error: unknown): string {
+    const { code, message } = error as HoldfastError
+    const { lastSeen } = this.client.view
+    if (code === 'unauthorized' && this.login)
+      return `${this.name} no longer accepts this device. Run \`holdfast login ${this.login.url}\`.`
+    if (code !== 'unreachable') return message
+    const seen = lastSeen ? ` It was last seen ${since(lastSeen)}.` : ''
+    if (this.login) return `${this.name} (${this.login.url}) cannot be reached.${seen}`
+    return `The server on this machine is not running.${seen} Start it with \`holdfast start\`.`
+  }
+
+  /** Does something with this server, and words its failure. */
+  async use<Result>(work: (client: Client) => Promise<Result>): Promise<Result> {
+    try {
+      return await work(this.client)
+    } catch (error) {
+      throw error instanceof HoldfastError ? new HoldfastError(error.code, this.explain(error)) : error
+    }
+  }
+
+  /** Finds out quickly whether it answers, and sets `problem`. */
+  async probe() {
+    const answer = this.client.request('GET', '/v1/server', { timeout: PATIENCE_MS })
+    this.problem = (await answer.then(ignore, (error: HoldfastError) => error)) ?? undefined
+  }
+
+  /** At least `most` sessions, if there are so many. If the server does not answer, those that were last seen. */
+  async list(query: SessionListQuery, most = Infinity): Promise<Found[]> {
+    const limit = Math.min(PAGE_SIZE, Math.max(most, COPY_SIZE))
+    const sessions = new Map<string, Session>()
+    try {
+      let cursor: string | undefined
+      do {
+        const page = await this.client.sessions({ ...query, limit, cursor }, PATIENCE_MS)
+        for (const session of page.sessions) sessions.set(session.id, session)
+        cursor = page.next
+      } while (cursor && sessions.size < most)
+    } catch (error) {
+      this.problem = error as HoldfastError
+      const copy = this.problem.code === 'unauthorized' ? [] : await this.#copy()
+      return copy
+        .filter((each) => passes(each, query) && each.id.startsWith(query.idPrefix ?? ''))
+        .map((session) => ({ machine: this, session, stale: true }))
+    }
+    this.problem = undefined
+    if (Object.values(query).every((value) => value === undefined)) await this.#save([...sessions.values()])
+    return [...sessions.values()].map((session) => ({ machine: this, session }))
+  }
+
+  /** Keeps a session in the copy, so that it can be found while the server is away. */
+  async remember(session: Session) {
+    await this.#save([session, ...(await this.#copy()).filter(({ id }) => id !== session.id)])
+  }
+
+  async forget(ids: Set<string>) {
+    await this.#save((await this.#copy()).filter(({ id }) => !ids.has(id)))
+  }
+
+  /** Gives what waits in the outbox a moment to leave, if the server is there. */
+  async close() {
+    const drained = this.client.until(
+      ({ outbox, unpaired }) => !this.#answered || unpaired || outbox.every(({ problem }) => problem),
+    )
+    await within(PATIENCE_MS, drained)
+    await this.client.close()
+  }
+
+  async #copy() {
+    return ((await this.#store.get(this.#copyKey).catch(ignore)) ?? []) as Session[]
+  }
+
+  #save(sessions: Session[]) {
+    return this.#store.set(this.#copyKey, sessions.slice(0, COPY_SIZE)).catch(ignore)
+  }
+}

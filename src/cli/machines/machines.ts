@@ -1,0 +1,141 @@
+import { existsSync } from 'node:fs'
+import { hostname } from 'node:os'
+import { join, resolve } from 'node:path'
+import { compareSessions, type SessionListQuery, type Store } from '../../client/index.ts'
+import { note } from '../output.ts'
+import { dataFolder } from '../settings.ts'
+import { nameOf } from '../text/sessions.ts'
+import { fileStore } from './file-store.ts'
+import { Machine, type Found, type Login } from './machine.ts'
+
+export interface Scope {
+  data?: string
+  machine?: string
+}
+
+/** So long a prefix is taken to name one session, so that the first server that has it ends the search. */
+const DISTINCT_LENGTH = 8
+
+export const loginKey = (url: string) => `login ${url}`
+
+/** Every server that a command covers. */
+export class Machines {
+  readonly data: string
+  readonly store: Store
+  readonly local: Machine
+  readonly remote: Machine[]
+  /** The one that `--machine` names. */
+  readonly #chosen: Machine | undefined
+
+  static async open(scope: Scope) {
+    const data = dataFolder(scope)
+    const store = fileStore(join(data, 'client'))
+    const logins = await Promise.all((await store.keys(loginKey(''))).map((key) => store.get(key)))
+    return new Machines(data, store, logins as Login[], scope.machine)
+  }
+
+  private constructor(data: string, store: Store, logins: Login[], name?: string) {
+    this.data = data
+    this.store = store
+    this.local = new Machine(hostname().replace(/\.local$/, ''), data, store)
+    this.remote = logins.map((login) => new Machine(login.name, data, store, login))
+    this.#chosen = name === undefined ? undefined : this.named(name)
+  }
+
+  named(name: string): Machine {
+    const all = [this.local, ...this.remote]
+    const fits = ({ name: own, login }: Machine) =>
+      [own.toLowerCase(), login?.url.toLowerCase() ?? 'local'].includes(name.toLowerCase().replace(/\/+$/, ''))
+    const machine = all.find(fits)
+    if (machine) return machine
+    const known = all.map((each) => each.name).join(', ')
+    throw new Error(`No machine is called "${name}". These are known: ${known}. Add one with \`holdfast login URL\`.`)
+  }
+
+  /** The local server counts only once it has run. */
+  get all(): Machine[] {
+    if (this.#chosen) return [this.#chosen]
+    return existsSync(join(this.data, 'holdfast.db')) ? [this.local, ...this.remote] : this.remote
+  }
+
+  /** Where something new goes. */
+  get target(): Machine {
+    return this.#chosen ?? this.local
+  }
+
+  async startLocal() {
+    return (await import('./start.ts')).ensureRunning(this.local, this.data)
+  }
+
+  /** The target, which is started first if it is the local server. */
+  async running(): Promise<Machine> {
+    if (this.target === this.local) await this.startLocal()
+    return this.target
+  }
+
+  /** Those that need the user first. A `folder` may be relative to the current one. */
+  async list({ folder, ...query }: SessionListQuery, most?: number): Promise<Found[]> {
+    const place = (machine: Machine) => (folder === undefined ? undefined : folderOn(machine, folder))
+    const lists = await Promise.all(this.all.map((each) => each.list({ ...query, folder: place(each) }, most)))
+    return distinct(lists.flat()).sort((a, b) => compareSessions(a.session, b.session))
+  }
+
+  /** Says which servers did not answer, and what can no longer be sent. */
+  report() {
+    for (const machine of this.all) {
+      if (machine.problem) note(machine.explain(machine.problem))
+      for (const { id, command, problem } of machine.client.view.outbox) {
+        if (problem?.code !== 'session_not_found' || command.type !== 'send') continue
+        note(`This message was not sent, because its session on ${machine.name} was deleted:\n${command.text}`)
+        machine.client.discard(id)
+      }
+    }
+  }
+
+  /** The session whose id starts so. With `start`, the local server is started if the session may be there. */
+  async find(prefix: string, { start = false } = {}): Promise<Found> {
+    if (!prefix) throw new Error('Give a session’s id, or the start of it. `holdfast list` shows them.')
+    let found = await this.#withPrefix(prefix.toLowerCase())
+    const mayBeLocal = this.local.problem?.code === 'unreachable' && !found.some(({ machine }) => machine.login)
+    if (start && mayBeLocal) {
+      await this.startLocal()
+      found = await this.#withPrefix(prefix.toLowerCase())
+    }
+    const [only, other] = found
+    if (other) {
+      const some = found.slice(0, 8).map(({ session }) => `\n  ${nameOf(session)}`)
+      throw new Error(`Several sessions start with "${prefix}". Give more of the id:${some.join('')}`)
+    }
+    if (only && !only.stale) await only.machine.remember(only.session)
+    if (only) return only
+    const silent = this.all.flatMap((machine) => (machine.problem ? `\n${machine.explain(machine.problem)}` : []))
+    throw new Error(`No session starts with "${prefix}". \`holdfast list\` shows their ids.${silent.join('')}`)
+  }
+
+  async close() {
+    await Promise.all([this.local, ...this.remote].map((machine) => machine.close()))
+  }
+
+  #withPrefix(idPrefix: string) {
+    const searches = this.all.flatMap((machine) =>
+      [false, true].map((archived) => machine.list({ idPrefix, archived }, 2)),
+    )
+    return new Promise<Found[]>((done) => {
+      for (const search of idPrefix.length >= DISTINCT_LENGTH ? searches : [])
+        void search.then((found) => found[0] && !found[0].stale && done(found))
+      void Promise.all(searches).then((lists) => done(distinct(lists.flat())))
+    })
+  }
+}
+
+/** A path that is whole already may be in another system's form. */
+export const folderOn = ({ login }: Machine, folder: string) =>
+  login && /^([\\/]|\w:)/.test(folder) ? folder.replace(/(?<=\w)[\\/]+$/, '') : resolve(folder)
+
+/** One server can be known twice, as the local one and by a login. */
+function distinct(found: Found[]) {
+  const byId = new Map<string, Found>()
+  for (const each of found)
+    if (byId.get(each.session.id)?.stale ?? !byId.has(each.session.id)) byId.set(each.session.id, each)
+  return [...byId.values()]
+}

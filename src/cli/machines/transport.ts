@@ -1,0 +1,60 @@
+// What the client library needs of Node. The global `fetch` takes longer to load than most verbs take to run.
+import type { IncomingMessage } from 'node:http'
+import { createRequire } from 'node:module'
+import type { Readable } from 'node:stream'
+import type { FetchResponse } from '../../client/platform.ts'
+
+const require = createRequire(import.meta.url)
+
+interface Init {
+  method: string
+  headers: Record<string, string>
+  body?: string | Uint8Array
+  signal: AbortSignal
+}
+
+function responseOf(response: IncomingMessage): FetchResponse {
+  const { statusCode: status = 0, headers } = response
+  const stream: Readable =
+    headers['content-encoding'] === 'gzip'
+      ? process
+          .getBuiltinModule('node:stream')
+          .pipeline(response, process.getBuiltinModule('node:zlib').createGunzip(), () => {})
+      : response
+  const pieces = stream[Symbol.asyncIterator]()
+  return {
+    ok: status >= 200 && status < 300,
+    status,
+    headers: { get: (name) => headers[name]?.toString() ?? null },
+    body: { getReader: () => ({ read: () => pieces.next() }) },
+    async arrayBuffer() {
+      const all: Buffer[] = []
+      for await (const piece of pieces) all.push(piece)
+      return new Uint8Array(Buffer.concat(all)).buffer
+    },
+  }
+}
+
+/** `auth` is `user:password`, for a proxy that asks for it. `onResult` hears of each request's failure, or of none. */
+export function transport(auth?: string, onResult?: (failure?: Error) => void) {
+  const fetch = (url: string, { method, body, headers, signal }: Init) =>
+    new Promise<FetchResponse>((resolve, reject) => {
+      const { request } = process.getBuiltinModule(
+        /^https:/i.test(url) ? 'node:https' : 'node:http',
+      ) as typeof import('node:http')
+      request(url, { method, signal, auth, headers: { ...headers, 'accept-encoding': 'gzip' } }, (response) => {
+        onResult?.()
+        resolve(responseOf(response))
+      })
+        .on('error', (error) => {
+          onResult?.(error)
+          reject(error)
+        })
+        .end(body)
+    })
+
+  function WebSocket(url: string, protocols: string[]) {
+    return new (require('ws') as typeof import('ws').WebSocket)(url, protocols, { auth })
+  }
+  return { fetch, WebSocket: WebSocket as unknown as new (url: string, protocols: string[]) => object }
+}

@@ -1,0 +1,101 @@
+// How each finished item of a conversation reads. Only our own marks start in the first column.
+import type { ApprovalItem, Attachment, EventOf, Item, ToolItem } from '../../client/index.ts'
+import { withoutColours } from '../../web/text/plain.ts'
+import { count, size } from '../../web/ui/format.ts'
+import { clip, untab, wrap } from './layout.ts'
+import { markdown } from './markdown.ts'
+import { safe, safeLine } from './safe.ts'
+import { bold, cyan, dim, green, plain, red, yellow } from './style.ts'
+import { callRows, describeCall, toolOf, verbatim } from './tools.ts'
+
+export interface Page {
+  width: number
+  cwd: string
+  /** With thinking, and with all of each tool's input and output. */
+  full: boolean
+}
+
+const OUTPUT_ROWS = 4
+const BODY_ROWS = 16
+
+export const indent = (rows: string[], by = '  ') => rows.map((row) => (row ? by + row : row))
+
+export const paragraph = (text: string, width: number, mark = ' ', paint = plain) =>
+  safe(text)
+    .split('\n')
+    .flatMap((line, index) => wrap(paint(line), width, `${index === 0 ? mark : ' '} `))
+
+export const aside = (text: string, width: number) => paragraph(text, width, ' ', dim)
+
+const attachmentRows = (attachments: Attachment[] = [], width: number) =>
+  attachments.flatMap(({ name, mime, bytes }) => aside(`[${name ?? mime}, ${size(bytes)}]`, width))
+
+const abridge = (rows: string[], most: number) =>
+  rows.length <= most + 1 ? rows : [...rows.slice(0, most), dim(`… ${count(rows.length - most, 'more line')}`)]
+
+export function toolLine({ name, call, state }: ToolItem, { cwd, width }: Page) {
+  const { label, subject } = describeCall(name, call?.input, cwd)
+  const mark = state === 'failed' ? red('✗') : state === 'done' ? green('●') : dim('○')
+  return clip(`${mark} ${bold(label)} ${subject}`.trimEnd(), width)
+}
+
+/** What goes under a tool's line. */
+export function toolRows({ name, call, result, state }: ToolItem, { cwd, width, full }: Page) {
+  const output = withoutColours(result?.output ?? '').trimEnd()
+  const extras = attachmentRows(result?.attachments, width)
+  if (full) {
+    const input = callRows(name, call?.input, cwd, width - 2)
+    return [...indent([...input, ...(output ? verbatim(output, width - 2, '│', dim) : [])]), ...extras]
+  }
+  const { body, telling } = describeCall(name, call?.input, cwd)
+  if (state === 'stopped') return aside('Stopped', width)
+  if (telling && state === 'done') return [...indent(abridge(body?.(width - 2) ?? [], BODY_ROWS)), ...extras]
+  const lines = output ? abridge(untab(safe(output)).split('\n'), OUTPUT_ROWS) : []
+  return [...indent(lines.map((line) => dim(clip(line, width - 2)))), ...extras]
+}
+
+const OUTCOMES: Partial<Record<string, Partial<Record<ApprovalItem['state'], string>>>> = {
+  question: { allowed: 'Answered', denied: 'Skipped' },
+  plan: { allowed: 'Approved', denied: 'Sent back' },
+}
+
+function stampRows({ event, state, stamp }: ApprovalItem, { cwd, width }: Page) {
+  const outcome = OUTCOMES[event.kind]?.[state] ?? state.charAt(0).toUpperCase() + state.slice(1)
+  const { label, subject, body } = describeCall(toolOf(event), event.input, cwd)
+  const about = event.kind === 'plan' || (event.kind === 'question' && event.callId) ? '' : ` · ${label} ${subject}`
+  const line = `${outcome}${stamp?.by ? ` by ${safeLine(stamp.by)}` : ''}${about}`.trimEnd()
+  const plan = event.kind === 'plan' ? [...indent(body?.(width - 2) ?? []), ''] : []
+  return [...plan, clip(`${state === 'allowed' ? green('✓') : dim('✗')} ${dim(line)}`, width)]
+}
+
+export function blockEnding({ partial, full }: EventOf<'assistant_text'>, width: number) {
+  if (full) return aside('(Shortened: the rest could not be fetched.)', width)
+  return partial ? aside('(Cut short.)', width) : []
+}
+
+export function itemRows(item: Item, page: Page): string[] {
+  const { width } = page
+  switch (item.kind) {
+    case 'user_message': {
+      const { text, attachments, steer } = item.event
+      const rows = [...paragraph(text, width, cyan('›'), bold), ...attachmentRows(attachments, width)]
+      return steer ? [...rows, ...aside('(Steered.)', width)] : rows
+    }
+    case 'assistant_text':
+      return [...indent(markdown(item.event.text.trimEnd(), width - 2).rows), ...blockEnding(item.event, width)]
+    case 'thinking':
+      return page.full ? aside(item.event.text.trim(), width) : []
+    case 'notice': {
+      const { level, text } = item.event
+      if (level !== 'error' && level !== 'warning') return aside(text, width)
+      return paragraph(text, width, level === 'error' ? red('!') : yellow('!'))
+    }
+    case 'turn_end':
+      if (item.event.reason === 'interrupted') return [dim('■ Stopped')]
+      return item.event.reason === 'error' ? [`${red('■')} ${dim('The turn failed')}`] : []
+    case 'approval':
+      return stampRows(item, page)
+    case 'tool':
+      return [toolLine(item, page), ...toolRows(item, page)]
+  }
+}

@@ -1,0 +1,48 @@
+// How sessions read in lists.
+import type { Session } from '../../client/index.ts'
+import { ago, baseName, count } from '../../web/ui/format.ts'
+import type { Found } from '../machines/machine.ts'
+import { wrap, type Column } from './layout.ts'
+import { safeLine } from './safe.ts'
+import { bold, cyan, dim, yellow } from './style.ts'
+
+export const shortId = ({ id }: { id: string }) => safeLine(id.slice(0, 8))
+export const titleOf = ({ title }: Session) => safeLine(title) || 'New session'
+export const nameOf = (session: Session) => `${shortId(session)} “${titleOf(session)}”`
+
+export function since(time: number) {
+  const age = ago(time, Date.now())
+  return age === 'now' ? 'just now' : /^\d+[mhd]$/.test(age) ? `${age} ago` : `on ${age}`
+}
+
+export function statusOf({ session, machine, stale }: Found) {
+  const unsent = machine.unsent(session.id)
+  if (unsent > 0) return yellow(`${unsent} unsent`)
+  if (stale) return dim('offline')
+  if (session.status === 'waiting') return yellow('needs you')
+  if (session.running) return cyan(safeLine(session.status))
+  if (session.queueHeld) return yellow('paused')
+  return session.background ? cyan(count(session.background, 'task')) : dim(safeLine(session.status))
+}
+
+function placeOf({ cwd, repository = cwd, branch }: Session) {
+  return safeLine(baseName(repository)) + (branch ? dim(` ${safeLine(branch)}`) : '')
+}
+
+export function sessionColumns(byMachine: boolean): Column<Found>[] {
+  return [
+    { heading: 'ID', cell: ({ session }) => dim(shortId(session)) },
+    { heading: 'STATUS', cell: statusOf },
+    { heading: 'TITLE', cell: ({ session }) => titleOf(session), least: 14 },
+    ...(byMachine ? [{ heading: 'MACHINE', cell: ({ machine }: Found) => machine.name, least: 12 }] : []),
+    { heading: 'FOLDER', cell: ({ session }) => placeOf(session), least: 22 },
+    { heading: 'AGE', cell: ({ session }) => dim(ago(session.updatedAt, Date.now())), right: true },
+  ]
+}
+
+/** What heads a conversation. */
+export function banner({ machine, session }: Found, width: number) {
+  const { agent, cwd, branch, title } = session
+  const facts = [shortId(session), agent, machine.login ? `${machine.name}:${cwd}` : cwd, branch].filter(Boolean)
+  return [...wrap(bold(title ? titleOf(session) : 'Holdfast'), width), ...wrap(dim(safeLine(facts.join(' · '))), width)]
+}

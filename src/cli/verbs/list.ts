@@ -1,0 +1,77 @@
+import type { Session } from '../../client/index.ts'
+import { size } from '../../web/ui/format.ts'
+import type { Found } from '../machines/machine.ts'
+import type { Machines } from '../machines/machines.ts'
+import { note, printJson, printTable } from '../output.ts'
+import type { Column } from '../text/layout.ts'
+import { safeLine } from '../text/safe.ts'
+import { sessionColumns, shortId, statusOf, titleOf } from '../text/sessions.ts'
+import type { Printing, Verb } from './run.ts'
+
+export type Sized = Found & { bytes?: number }
+
+interface Options extends Printing {
+  folder?: string
+  status?: Session['status'] | 'needs-you'
+  archived?: boolean
+  size?: boolean
+  limit?: number
+  all?: boolean
+}
+
+const SCREENFUL = 30
+
+export async function withSizes(found: Found[]): Promise<Sized[]> {
+  const machines = new Set(found.flatMap(({ machine, stale }) => (stale ? [] : machine)))
+  const uses = await Promise.all([...machines].map((machine) => machine.use((client) => client.diskUse())))
+  const bytes = new Map(uses.flatMap(({ sessions }) => sessions.map((each) => [each.id, each.bytes] as const)))
+  return found.map((each) => ({ ...each, bytes: bytes.get(each.session.id) }))
+}
+
+/** The same fields whatever there is to show, and none shortened. */
+const PIPED: Column<Sized>['cell'][] = [
+  ({ session }) => shortId(session),
+  statusOf,
+  ({ session }) => titleOf(session),
+  ({ machine }) => machine.name,
+  ({ session }) => safeLine(session.cwd),
+  ({ session }) => safeLine(session.branch ?? ''),
+  ({ session }) => new Date(session.updatedAt).toISOString(),
+]
+
+export function printSessions(machines: Machines, rows: Sized[], sized = false) {
+  const { isTTY } = process.stdout
+  const columns = isTTY ? sessionColumns(machines.remote.length > 0) : PIPED.map((cell) => ({ heading: '', cell }))
+  const cell = ({ bytes }: Sized) => (bytes === undefined ? '' : isTTY ? size(bytes) : String(bytes))
+  printTable<Sized>(sized ? [...columns, { heading: 'SIZE', cell, right: true }] : columns, rows)
+}
+
+export const sessionJson = ({ machine, session, stale, bytes }: Sized) => ({
+  ...session,
+  server: machine.name,
+  unsent: machine.unsent(session.id) || undefined,
+  stale,
+  bytes,
+})
+
+export const unreachableJson = ({ all }: Machines) =>
+  all.flatMap(({ name, problem, client }) =>
+    problem ? { server: name, code: problem.code, lastSeen: client.view.lastSeen } : [],
+  )
+
+export const list: Verb<Options> = async (machines, _, options) => {
+  const { folder, archived, json } = options
+  const status = options.status === 'needs-you' ? 'waiting' : options.status
+  const most = options.limit ?? (process.stdout.isTTY && !json && !options.all ? SCREENFUL : Infinity)
+  const found = await machines.list({ folder, status, archived }, most + 1)
+  const rows = options.size ? await withSizes(found.slice(0, most)) : found.slice(0, most)
+  const more = found.length > most
+  if (json) return printJson({ sessions: rows.map(sessionJson), more, unreachable: unreachableJson(machines) })
+
+  printSessions(machines, rows, options.size)
+  if (more && options.limit === undefined) note('There are more: add --all.')
+  const filtered = (folder ?? status ?? archived) !== undefined
+  if (found.length === 0 && !machines.all.some(({ problem }) => problem))
+    note(filtered ? 'No session matches.' : 'No sessions yet. Run `holdfast` in a project folder to start one.')
+  machines.report()
+}

@@ -1,0 +1,58 @@
+import type { AgentInfo } from '../../client/index.ts'
+import type { Found } from '../machines/machine.ts'
+import { folderOn, type Machines } from '../machines/machines.ts'
+import { note, print, printJson } from '../output.ts'
+import { safeLine } from '../text/safe.ts'
+import type { Printing, Verb } from './run.ts'
+
+export interface NewOptions extends Printing {
+  agent?: string
+  mode?: string
+  model?: string
+  title?: string
+  worktree?: boolean
+  trust?: boolean
+}
+
+/** How to ask the user what neither a flag nor the folder's past says. */
+interface Questions {
+  agent(agents: AgentInfo[]): Promise<string>
+  trust(folder: string): Promise<boolean>
+}
+
+/** The agent, mode and model are those that the folder had last, unless they are given. */
+export async function create(machines: Machines, path: string, options: NewOptions, ask?: Questions): Promise<Found> {
+  const machine = await machines.running()
+  const cwd = folderOn(machine, path)
+  return machine.use(async (client) => {
+    const [{ agents }, { last }] = await Promise.all([client.server(), client.folder({ path: cwd })])
+    const remembered = agents.find(({ name }) => name === last?.agent)?.name
+    const agent = options.agent ?? remembered ?? (await ask?.agent(agents)) ?? agents[0]?.name ?? ''
+    const { mode = options.mode, model = options.model } = { ...(agent === remembered && last), ...options }
+    const known = agents.some(({ name }) => name === agent)
+    const unasked =
+      ask && known && options.trust === undefined && (await client.folder({ path: cwd, agent })).trusted === undefined
+    // As in the app, "not now" is not remembered.
+    const trust = unasked ? (await ask.trust(cwd)) || undefined : options.trust
+    let session = await client.createSession({ agent, cwd, mode, model, trust, worktree: options.worktree })
+    if (options.title) {
+      await client.command(session.id, { type: 'configure', title: options.title })
+      session = await client.session(session.id)
+    }
+    await machine.remember(session)
+    return { machine, session }
+  })
+}
+
+export const make: Verb<NewOptions> = async (machines, [path = '.'], options) => {
+  const { session } = await create(machines, path, options)
+  if (options.json) return printJson(session)
+  print(safeLine(session.id))
+  if (session.branch) note(`It works in ${session.cwd}, on the branch ${session.branch}.`)
+  if (session.mode && !options.mode && session.mode !== 'default')
+    note(`Its mode is ${session.mode}, as last in this folder.`)
+}
+
+export const start: Verb<object> = async (machines) => {
+  if (!(await machines.startLocal())) note('The server is running already.')
+}

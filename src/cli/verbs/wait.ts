@@ -1,0 +1,122 @@
+import { stripVTControlCharacters } from 'node:util'
+import { hasEnded, type Conversation, type ConversationView, type EventOf } from '../../client/index.ts'
+import { lacks, openLive, reachBack } from '../history.ts'
+import { within, type Found } from '../machines/machine.ts'
+import { note, print, printJson } from '../output.ts'
+import { requestRows } from '../text/requests.ts'
+import { safe } from '../text/safe.ts'
+import { shortId } from '../text/sessions.ts'
+import { questionsOf } from '../text/tools.ts'
+import type { Printing, Verb } from './run.ts'
+
+export interface Waiting extends Printing {
+  wait?: boolean
+  /** In ms. */
+  timeout?: number
+}
+
+/** 1 is left for a command that could not be carried out. */
+export const EXIT_CODES = { done: 0, failed: 2, needs_you: 3, stopped: 4, unsent: 5, timeout: 5 }
+
+/** What is waited for: the turn that takes `messageId`, or else the first to end after `from`. */
+interface Awaited {
+  from: number
+  messageId?: string
+}
+
+type Outcome = 'done' | 'failed' | 'needs_you' | 'stopped'
+
+/** Where the awaited part of the log begins, once it has. */
+const startOf = ({ events }: ConversationView, { from, messageId }: Awaited) =>
+  messageId === undefined
+    ? from
+    : events.findLast((event) => event.type === 'user_message' && event.id === messageId)?.pos
+
+function itemsOf(view: ConversationView, awaited: Awaited) {
+  const start = startOf(view, awaited) ?? Infinity
+  const items = view.items.slice(view.items.findLastIndex(({ pos }) => pos <= start) + 1)
+  const end = items.findIndex(({ kind }) => kind === 'turn_end')
+  return end < 0 ? items : items.slice(0, end + 1)
+}
+
+function outcomeOf(view: ConversationView, awaited: Awaited): Outcome | undefined {
+  const { messageId } = awaited
+  const last = itemsOf(view, awaited).at(-1)
+  if (last?.kind === 'turn_end')
+    return last.event.reason === 'done' ? 'done' : last.event.reason === 'interrupted' ? 'stopped' : 'failed'
+  if (view.approvals.length > 0) return 'needs_you'
+  if (messageId === undefined) return view.running ? undefined : 'done'
+  const held = view.session?.queueHeld && !view.running && view.queue.some(({ event }) => event.id === messageId)
+  return held || view.events.some((event) => event.type === 'message_cancelled' && event.id === messageId)
+    ? 'stopped'
+    : undefined
+}
+
+async function settle(chat: Conversation, awaited: Awaited): Promise<Outcome> {
+  for (;;) {
+    const next = await chat.until(
+      (view) => hasEnded(view.connection) || (view.live && (lacks(view, awaited.from) || outcomeOf(view, awaited))),
+    )
+    if (next !== true) return next
+    await chat.ready()
+    await reachBack(chat, awaited.from)
+  }
+}
+
+export function requestText({ session }: Found, request: EventOf<'approval_request'>, width: number) {
+  return requestRows(request, questionsOf(request), session.cwd, width)
+}
+
+/** Prints the reply, and sets the exit code by how the turn ended. */
+export async function awaitTurn(found: Found, awaited: Awaited, { json, timeout }: Waiting) {
+  const { machine, session } = found
+  const chat = machine.client.open(session.id)
+  const { outcome, blocks, approvals, errors } = await machine.use(async () => {
+    const settled = settle(chat, awaited)
+    const outcome = (await (timeout === undefined ? settled : within(timeout, settled))) ?? ('timeout' as const)
+    const items = itemsOf(chat.view, awaited)
+    const open = outcome === 'needs_you' ? chat.view.approvals : []
+    return {
+      outcome,
+      errors: items.flatMap((item) => (item.kind === 'notice' && item.event.level === 'error' ? item.event.text : [])),
+      blocks: await Promise.all(
+        items.flatMap((item) => (item.kind === 'assistant_text' ? chat.loadWhole(item.event) : [])),
+      ),
+      approvals: await Promise.all(open.map(({ event }) => chat.loadWhole(event))),
+    }
+  })
+  chat.close()
+  const reply = blocks.map(({ text }) => text).join('\n\n')
+  process.exitCode = EXIT_CODES[outcome]
+  if (json) return printJson({ outcome, sessionId: session.id, messageId: awaited.messageId, reply, approvals, errors })
+
+  print(safe(reply).replace(/\n$/, ''))
+  const width = process.stderr.isTTY ? process.stderr.columns - 1 : Infinity
+  const id = shortId(session)
+  // These rows have the styles of standard output.
+  for (const request of approvals)
+    process.stderr.write(`${plainText(requestText(found, request, width).join('\n'))}\n\n`)
+  const waits = chat.view.queue.some(({ event }) => event.id === awaited.messageId)
+    ? ' Your message is still in the queue.'
+    : ''
+  const notes = {
+    done: undefined,
+    failed: errors.join('\n') || 'The turn failed.',
+    needs_you: `The agent needs you: \`holdfast answer ${id} …\` or \`holdfast attach ${id}\`.${waits}`,
+    stopped: `It was stopped.${waits}`,
+    timeout: `It has not finished. \`holdfast wait ${id}\` waits on.`,
+  }
+  if (notes[outcome]) note(notes[outcome])
+}
+
+const plainText = (text: string) => (process.stderr.isTTY ? text : stripVTControlCharacters(text))
+
+/** The turn that is running, or else the last one. */
+export const wait: Verb<Waiting> = async (machines, [id = ''], options) => {
+  const found = await machines.find(id)
+  const chat = await openLive(found)
+  const lastStart = () => chat.view.events.findLast(({ type }) => type === 'turn_start')?.pos
+  while (lastStart() === undefined && chat.view.truncated) await found.machine.use(() => chat.loadOlder())
+  chat.close()
+  await awaitTurn(found, { from: lastStart() ?? chat.view.head }, options)
+}
