@@ -1,42 +1,7 @@
-import { readdirSync, readFileSync } from 'node:fs'
+// What a client in any language must do is in test/fixtures/reducer. This is what the library adds.
 import t from 'tap'
 import { createViewer, initialState, reduce } from '#src/client/index.js'
 import { envelope, event, init } from './support.js'
-
-function freeze(value) {
-  if (value && typeof value === 'object') Object.values(Object.freeze(value)).forEach(freeze)
-  return value
-}
-
-const outline = ({ pos, kind, state, answerable, children }) => ({
-  pos,
-  kind,
-  ...(kind === 'tool' && { state, children: children.map(outline) }),
-  ...(kind === 'approval' && { state, answerable }),
-})
-
-const observe = (state, view) => ({
-  ...view,
-  items: view.items.map(outline),
-  drafts: view.drafts.map(({ id, text }) => ({ id, text })),
-  queue: view.queue.map(({ event }) => event.id),
-  approvals: view.approvals.map(({ event }) => event.id),
-  cursor: state.cursor?.pos ?? null,
-  oldest: state.oldest,
-})
-
-const fixtures = new URL('../fixtures/reducer/', import.meta.url)
-for (const file of readdirSync(fixtures))
-  for (const { name, steps } of JSON.parse(readFileSync(new URL(file, fixtures), 'utf8')))
-    t.test(name, async (t) => {
-      const viewOf = createViewer()
-      let state = initialState
-      for (const { input, expect } of steps) {
-        if (input) state = reduce(freeze(state), freeze(input))
-        const seen = observe(state, freeze(viewOf(state)))
-        for (const field in expect) t.strictSame(seen[field], expect[field], field)
-      }
-    })
 
 const history = [
   init,
@@ -77,20 +42,4 @@ t.test('a delta does not read the history', async (t) => {
   const view = viewOf(reduce(state, { type: 'text_delta', id: 'd', kind: 'thinking', text: 'Hm' }), outgoing)
   t.equal(view.drafts[0].text, 'Hm')
   t.equal(reads, 0)
-})
-
-t.test('a placeholder goes when its event comes, or when the cursor reaches its ack', async (t) => {
-  const entry = (id, eventPos) => ({ id, eventPos, command: { type: 'send', id, text: id } })
-  const outgoing = [entry('m'), entry('passed', 5), entry('ahead', 6), entry('unsent')]
-  const { outbox } = createViewer()(reduce(initialState, envelope(history)), outgoing)
-  t.strictSame(outbox, outgoing.slice(2))
-})
-
-t.test("a subagent's call runs past its turn only while there is background work", async (t) => {
-  const call = event(6, 'tool_call', { id: 'c', name: 'Bash', input: {}, parent: 'a' })
-  const events = [...history, call, event(7, 'turn_end', { reason: 'done' })]
-  const stateWith = (session) =>
-    createViewer()(reduce(initialState, envelope(events, { session }))).items[1].children[1].state
-  t.equal(stateWith({ background: 1 }), 'running')
-  t.equal(stateWith({}), 'stopped')
 })
