@@ -6,6 +6,7 @@ import type { Server } from './server.ts'
 import { departed, nameOf, servers, wakeServers } from './servers.ts'
 import { useLoad, useNow } from './ui/async.ts'
 import { count, since } from './ui/format.ts'
+import { waitingElsewhere } from './ui/screen.tsx'
 import { useCell, useView, useViews } from './ui/store.ts'
 import { toast } from './ui/toasts.tsx'
 
@@ -14,11 +15,13 @@ const SERVER_DOWN = ['unreachable', 'bad_response']
 
 export const isOffline = (server: Server) => server.sessions.view.connection === 'offline'
 
+const obstacle = ({ sessions: { view } }: Server) =>
+  view.problem && !SERVER_DOWN.includes(view.problem.code) ? view.problem.message : undefined
+
 /** What to say of a server that is offline. */
-export function absence({ sessions, client }: Server, now: number) {
-  const [{ problem }, { lastSeen }] = [sessions.view, client.view]
-  if (problem && !SERVER_DOWN.includes(problem.code)) return problem.message
-  return lastSeen ? `Last seen ${since(lastSeen, now)}` : 'Out of reach'
+export function absence(server: Server, now: number) {
+  const { lastSeen } = server.client.view
+  return obstacle(server) ?? (lastSeen ? `Last seen ${since(lastSeen, now)}` : 'Out of reach')
 }
 
 /** What follows from one server's news. It shows nothing itself. */
@@ -59,15 +62,20 @@ function useDepartures() {
 }
 
 /** Says when something is held up. A machine that merely sleeps is noted in the list instead. */
-export function Connections({ inUse }: { inUse?: Server }) {
+export function Connections({ inUse, sessionId }: { inUse?: Server; sessionId: string }) {
   const all = useCell(servers)
   const lists = useViews(all.map(({ sessions }) => sessions))
   const unsent = useViews(all.map(({ client }) => client)).reduce((sum, view) => sum + view.unsent, 0)
   const now = useNow(30_000)
   useDepartures()
 
-  const waiting = lists.flatMap(({ sessions }) => sessions).filter(({ status }) => status === 'waiting').length
-  useEffect(() => void (document.title = waiting ? `(${waiting}) Holdfast` : 'Holdfast'), [waiting])
+  const waiting = lists.flatMap(({ sessions }) => sessions).filter(({ status }) => status === 'waiting')
+  const elsewhere = waiting.some(({ id }) => id !== sessionId)
+  useEffect(
+    () => void (document.title = waiting.length ? `(${waiting.length}) Holdfast` : 'Holdfast'),
+    [waiting.length],
+  )
+  useEffect(() => waitingElsewhere.set(elsewhere), [elsewhere])
 
   const offline = all.filter(isOffline)
   const everything = offline.length === all.length
@@ -76,7 +84,7 @@ export function Connections({ inUse }: { inUse?: Server }) {
   const parts = [
     everything ? 'Offline' : `${missed.map(nameOf).join(', ')} offline`,
     unsent > 0 && `${count(unsent, 'message')} unsent`,
-    missed.length === 1 && absence(missed[0]!, now),
+    missed.length === 1 && (unsent ? obstacle(missed[0]!) : absence(missed[0]!, now)),
   ]
   return (
     <aside class="banner" aria-label="Connection">

@@ -52,7 +52,7 @@ export function Shell() {
       {all.map((each) => (
         <Upkeep key={each.url} server={each} />
       ))}
-      <Connections inUse={path === '/' ? undefined : server} />
+      <Connections inUse={path === '/' ? undefined : server} sessionId={id} />
       <div class={path === '/' ? 'panes at-home' : 'panes'}>
         <Sidebar server={first} current={id && server?.link(`/s/${id}`)} />
         <main class="pane">

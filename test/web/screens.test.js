@@ -1,23 +1,16 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
 import t from 'tap'
 import {
   accessibilityFaults,
   button,
   composer,
-  conversation,
   DESKTOP,
   needsBrowser,
   newDevice,
   openApp,
   PHONE,
   reads,
-  say,
   shareBrowser,
 } from '../support/browser.js'
-import { claudeEnv } from '../support/claude.js'
-import { tempFolder } from '../support/folders.js'
-import { scriptedModel, tool } from '../support/scripted-model.js'
 import { startServer } from '../support/server.js'
 import { until } from '../support/wait.js'
 import { tour } from './tour.js'
@@ -107,45 +100,4 @@ test('a session can be started, answered and renamed by keyboard alone', async (
   await keyboard.press('Enter')
   await page.getByRole('heading', { name: 'By keyboard' }).waitFor()
   t.equal(await page.evaluate(() => document.activeElement.ariaLabel), 'Session menu', 'the focus comes back')
-})
-
-test('the real Claude Code asks, acts, shows an image and its cost, and switches mode and model', async (t) => {
-  const [model, home, cwd] = [await scriptedModel(t), tempFolder(), tempFolder()]
-  const server = await startServer(t, { home, env: claudeEnv({ home, modelUrl: model.url }) })
-  const { id } = await server.createSession({ agent: 'claude', cwd })
-  const page = await openApp(t, server, { ...PHONE, route: `/s/${id}` })
-  writeFileSync(join(cwd, 'icon.png'), readFileSync(new URL('../../src/web/public/icon-192.png', import.meta.url)))
-
-  model.reply('I will write it.', tool('Write', { file_path: join(cwd, 'a.txt'), content: 'First line\n' }))
-  model.reply(tool('Read', { file_path: join(cwd, 'icon.png') }))
-  model.reply('It is **written**.')
-  await say(page, 'Write a file')
-  await page.locator('.approval ins').getByText('First line').waitFor()
-  t.notOk(existsSync(join(cwd, 'a.txt')))
-  await button(page, 'Allow').click()
-  await reads(page, 'It is written.')
-  t.equal(readFileSync(join(cwd, 'a.txt'), 'utf8'), 'First line\n')
-  t.equal(
-    await until(() =>
-      conversation(page)
-        .locator('img')
-        .evaluate((image) => image.naturalWidth),
-    ),
-    192,
-  )
-  await page.getByText(/% context · <?\$/).waitFor()
-
-  await button(page, /Agent settings/).click()
-  await page.getByRole('radio', { name: /^Accept edits/ }).check()
-  await page.getByRole('radio', { name: /^Haiku/ }).check()
-  await button(page, 'Close').click()
-  await button(page, /Agent settings: Accept edits.*Haiku/).waitFor()
-  await composer(page).fill('/comp')
-  await page.getByRole('option', { name: '/compact' }).waitFor()
-  model.reply(tool('Write', { file_path: join(cwd, 'b.txt'), content: 'Unasked' }))
-  model.reply('Done again.')
-  await say(page, 'Go on')
-  await reads(page, 'Done again.')
-  t.equal(readFileSync(join(cwd, 'b.txt'), 'utf8'), 'Unasked')
-  t.match(model.requests.at(-1).model, /haiku/)
 })

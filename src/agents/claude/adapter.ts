@@ -114,6 +114,7 @@ const adapter: Adapter<ClaudeOptions | undefined> = (start, host, { path } = {})
         return inOrder(() => approvals.answer(command))
       case 'interrupt':
         return inOrder(({ query }) => {
+          for (const task of reader.tasksToStop) query.stopTask(task).catch(ignore)
           query.interrupt({ cancelQueued: true }).catch(ignore)
           approvals.refuseAll()
         })

@@ -32,6 +32,11 @@ export class Reader {
     this.#drafts = new Drafts(emit)
   }
 
+  /** Stopping a turn spares a background command, such as a dev server. Between turns, Stop can mean only those. */
+  get tasksToStop() {
+    return this.turns.idle ? [...this.#tasks.keys()] : []
+  }
+
   read(message: SDKMessage | CommandLifecycle) {
     switch (message.type) {
       case 'command_lifecycle':

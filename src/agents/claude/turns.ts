@@ -21,6 +21,10 @@ export class Turns {
     this.#emit = emit
   }
 
+  get idle() {
+    return this.#state === 'idle'
+  }
+
   /** The uuid is new each time, because Claude Code ignores one that it has seen, after a resume too. */
   handOver(messageId: string) {
     const uuid = randomUUID()

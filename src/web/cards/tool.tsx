@@ -1,6 +1,6 @@
 import type { ComponentChild } from 'preact'
 import { useMemo } from 'preact/hooks'
-import type { Item, ToolItem } from '../../client/index.ts'
+import type { ToolItem } from '../../client/index.ts'
 import { Attachments } from '../chat/attachments.tsx'
 import type { ChatContext } from '../chat/context.ts'
 import { Rest } from '../chat/rest.tsx'
@@ -10,35 +10,40 @@ import { Fold } from '../ui/fold.tsx'
 import { count, relativeTo } from '../ui/format.ts'
 import { Spinner } from '../ui/states.tsx'
 import { asInput, asText } from './fields.tsx'
+import type { Input } from './fields.tsx'
+import { isTodoList } from './todo-list.ts'
 import { describeTool, type ToolLook } from './tools.tsx'
 
 export const Subject = ({ look }: { look: ToolLook }) => (
   <span class={look.literal ? 'clip subject' : 'clip'}>{look.subject}</span>
 )
 
-export const isTodoList = (item: Item) =>
-  item.kind === 'tool' && item.name === 'TodoWrite' && !!item.call && item.state !== 'failed'
-
 interface ToolCardProps {
   chat: ChatContext
   item: ToolItem
-  open?: boolean
+  /** The whole to-do list, if this call is the last that changed it. */
+  todos?: Input[]
   /** It was not allowed, which is no failure, and the next line says so. */
   refused?: boolean
   steps?: ComponentChild
 }
 
-export function ToolCard({ chat, item, open, refused, steps }: ToolCardProps) {
+export function ToolCard({ chat, item, todos, refused, steps }: ToolCardProps) {
   const { name, call, result, state } = item
-  const look = useMemo(() => describeTool(name, call?.input, chat.cwd), [call, chat])
-  const calls = item.children.filter(({ kind }) => kind === 'tool').length
+  const look = useMemo(
+    () => (todos ? describeTool('TodoWrite', { todos }, chat.cwd) : describeTool(name, call?.input, chat.cwd)),
+    [call, chat, todos],
+  )
+  const calls = item.children.filter((child) => child.kind === 'tool')
+  // A subagent in the background works on after its call has returned.
+  const busy = state === 'running' || calls.some((step) => step.state === 'running')
   const ending = !refused && (state === 'failed' || state === 'stopped') ? state : undefined
-  const note = ending ?? (calls ? count(calls, 'step') : call && look.note)
+  const note = ending ?? (calls.length ? count(calls.length, 'step') : call && look.note)
   const file = asText(asInput(call?.input).file_path)
   const inFolder = relativeTo(chat.cwd, file)
   const summary = (
     <>
-      {state === 'running' ? <Spinner /> : <look.icon />}
+      {busy ? <Spinner /> : <look.icon />}
       <b>{look.label}</b>
       {call && <Subject look={look} />}
       {note && <span class="note">{note}</span>}
@@ -46,7 +51,7 @@ export function ToolCard({ chat, item, open, refused, steps }: ToolCardProps) {
   )
   return (
     <>
-      <Fold class={ending} summary={summary} open={open}>
+      <Fold class={ending} summary={summary} open={!!todos}>
         {call && look.body}
         <Rest chat={chat} event={call} />
         {steps}

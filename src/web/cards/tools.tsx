@@ -108,6 +108,12 @@ const TOOLS: Record<string, Describe> = {
       shows: ['todos'],
     }
   },
+  TaskCreate: (input) => ({ icon: ListChecks, label: 'New to-do', subject: asText(input.subject) }),
+  TaskUpdate: (input) => ({
+    icon: ListChecks,
+    label: `To-do ${asText(input.taskId)}`,
+    subject: humanize(asText(input.status)),
+  }),
   AskUserQuestion(input) {
     const questions = asRecords(input.questions).map(({ question }) => asText(question))
     return {

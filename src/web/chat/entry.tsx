@@ -2,6 +2,7 @@ import { CircleAlert, TriangleAlert } from 'lucide-preact'
 import { useMemo, useState } from 'preact/hooks'
 import type { Draft, EventOf, Item, ToolItem } from '../../client/index.ts'
 import { SettledApproval } from '../cards/approval.tsx'
+import type { Input } from '../cards/fields.tsx'
 import { ToolCard } from '../cards/tool.tsx'
 import { withoutColours } from '../text/plain.ts'
 import { count } from '../ui/format.ts'
@@ -24,8 +25,14 @@ export function readable(items: Item[]) {
   })
 }
 
-function Notice({ event: { level, text } }: { event: EventOf<'notice'> }) {
-  const plain = withoutColours(text)
+/** The server does not know the reader's time zone. */
+const inLocalTime = (text: string) =>
+  text.replace(/(\d{4}-\d\d-\d\d) (\d\d:\d\d) UTC/, (_, day, time) =>
+    new Date(`${day}T${time}Z`).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' }),
+  )
+
+function Notice({ event: { level, code, text } }: { event: EventOf<'notice'> }) {
+  const plain = withoutColours(code === 'usage_limit' ? inLocalTime(text) : text)
   if (level !== 'error' && level !== 'warning' && plain.length < 100 && !plain.includes('\n'))
     return <p class="aside">{plain}</p>
   return (
@@ -69,12 +76,11 @@ interface EntryProps {
   item: Item | Draft
   previous?: Item
   next?: Item
-  /** It is the to-do list that counts. Earlier ones are folded. */
-  currentList?: boolean
+  todos?: Input[]
   drafts?: Draft[]
 }
 
-function content({ chat, item, previous, next, currentList, drafts = [] }: EntryProps, nests: boolean) {
+function content({ chat, item, previous, next, todos, drafts = [] }: EntryProps, nests: boolean) {
   if (!('pos' in item)) return <Block chat={chat} kind={item.kind} text={item.text} />
   switch (item.kind) {
     case 'assistant_text':
@@ -87,7 +93,7 @@ function content({ chat, item, previous, next, currentList, drafts = [] }: Entry
         <ToolCard
           chat={chat}
           item={item}
-          open={currentList}
+          todos={todos}
           refused={next?.kind === 'approval' && next.event.callId === item.id && next.state !== 'allowed'}
           steps={nests && <Subagent chat={chat} item={item} drafts={drafts} />}
         />
@@ -109,10 +115,10 @@ function content({ chat, item, previous, next, currentList, drafts = [] }: Entry
 
 /** One item or draft. It is rendered again only when it has changed, however fast the others stream. */
 export function Entry(props: EntryProps) {
-  const { chat, item, previous, next, currentList, drafts } = props
+  const { chat, item, previous, next, todos, drafts } = props
   const nests = item.kind === 'tool' && (item.children.length > 0 || !!drafts?.some(({ parent }) => parent === item.id))
   return useMemo(
     () => content(props, nests),
-    [chat, item, previous?.key, next?.kind === 'approval' && next, currentList, nests && drafts],
+    [chat, item, previous?.key, next?.kind === 'approval' && next, todos, nests && drafts],
   )
 }

@@ -104,6 +104,11 @@ export function OutboxMessage({
           <p class="message-note">
             {waiting}
             {unsaved && '. Keep this page open: the device would not save it'}
+            {offline && (
+              <button class="link" onClick={() => client.discard(id)}>
+                Cancel
+              </button>
+            )}
           </p>
         )
       )}

@@ -3,7 +3,7 @@ import type { ComponentChild } from 'preact'
 import { useEffect, useMemo, useState } from 'preact/hooks'
 import type { ConversationView, Item } from '../../client/index.ts'
 import { OpenApproval } from '../cards/approval.tsx'
-import { isTodoList } from '../cards/tool.tsx'
+import { currentList } from '../cards/todo-list.ts'
 import { useAction } from '../ui/async.ts'
 import { baseName } from '../ui/format.ts'
 import { Empty, Failure, Spinner } from '../ui/states.tsx'
@@ -37,7 +37,7 @@ function useCardInSight(content: HTMLElement | null, cards: Item[]) {
 export function Transcript({ chat, view }: { chat: ChatContext; view: ConversationView }) {
   const { approvals, drafts, queue, outbox, truncated, live } = view
   const items = useMemo(() => readable(view.items), [view.items])
-  const todoList = useMemo(() => items.findLast(isTodoList), [items])
+  const todoList = useMemo(() => currentList(items), [items])
   const older = useAction()
   const loadOlder = () => older.run(() => chat.conversation.loadOlder(PAGE_BYTES))
   const pane = useWindow(items, () => truncated && live && !older.error && loadOlder())
@@ -73,7 +73,7 @@ export function Transcript({ chat, view }: { chat: ChatContext; view: Conversati
           item={item}
           previous={pane.shown[index - 1]}
           next={pane.shown[index + 1]}
-          currentList={item === todoList}
+          todos={item === todoList.item ? todoList.todos : undefined}
           drafts={drafts}
         />
       </div>

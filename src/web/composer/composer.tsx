@@ -118,7 +118,7 @@ export function Composer({ chat: { server, conversation }, session, controls, ru
               <CornerDownRight /> Steer
             </button>
           )}
-          {running && (
+          {(running || !!session?.background) && (
             <IconButton
               class="stop"
               icon={Square}

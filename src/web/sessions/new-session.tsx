@@ -39,11 +39,8 @@ interface SelectProps {
 function Select({ label, choices, value = choices[0]?.id, onPick }: SelectProps) {
   const about = choices.find(({ id }) => id === value)?.description
   return (
-    <label class="row">
-      <span class="row-text">
-        {label}
-        {about && <small>{about}</small>}
-      </span>
+    <label class="row setting">
+      {label}
       <select aria-label={label} value={value} onChange={({ currentTarget }) => onPick(currentTarget.value)}>
         {choices.map((choice) => (
           <option key={choice.id} value={choice.id}>
@@ -51,6 +48,7 @@ function Select({ label, choices, value = choices[0]?.id, onPick }: SelectProps)
           </option>
         ))}
       </select>
+      {about && <small>{about}</small>}
     </label>
   )
 }
@@ -119,6 +117,20 @@ export default function NewSession({ server }: ScreenProps) {
             </button>
           </Choices>
           <Failure message={folder.error} retry={folder.reload} />
+          {known?.git && (
+            <label class="group row">
+              <GitBranch />
+              <span class="row-text">
+                Use a worktree
+                <small>A copy and a branch of its own, from the current commit</small>
+              </span>
+              <input
+                type="checkbox"
+                checked={!!chosen.worktree}
+                onChange={() => choose({ worktree: !chosen.worktree })}
+              />
+            </label>
+          )}
           {asksTrust && (
             <Choices
               legend="Do you trust this folder?"
@@ -141,20 +153,6 @@ export default function NewSession({ server }: ScreenProps) {
               <Select label="Model" choices={models} value={model} onPick={(id) => choose({ model: id })} />
             )}
           </div>
-          {known?.git && (
-            <label class="group row">
-              <GitBranch />
-              <span class="row-text">
-                Use a worktree
-                <small>A copy and a branch of its own, from the current commit</small>
-              </span>
-              <input
-                type="checkbox"
-                checked={!!chosen.worktree}
-                onChange={() => choose({ worktree: !chosen.worktree })}
-              />
-            </label>
-          )}
         </>
       )}
       {browsing && (

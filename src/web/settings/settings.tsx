@@ -37,7 +37,7 @@ export default function Settings({ server }: ScreenProps) {
           <Plus />
           <span class="row-text">
             Add a server
-            <small>See another machine’s sessions in the same list</small>
+            <small>Put another machine in the same list</small>
           </span>
           <ChevronRight />
         </a>

@@ -2,6 +2,10 @@ import { ChevronLeft } from 'lucide-preact'
 import type { ComponentChildren } from 'preact'
 import { useEffect, useRef } from 'preact/hooks'
 import { IconLink } from './buttons.tsx'
+import { Cell, useCell } from './store.ts'
+
+/** A session that is not on screen needs an answer. A phone hides the list, so the way back to it says so. */
+export const waitingElsewhere = new Cell(false)
 
 interface BarProps {
   title: string
@@ -13,13 +17,19 @@ interface BarProps {
 
 export function Bar({ title, subtitle, back = '#/', children }: BarProps) {
   const heading = useRef<HTMLHeadingElement>(null)
+  const beckons = useCell(waitingElsewhere) && back === '#/'
   // Keyboards and screen readers go on from the new screen, unless it has put the focus somewhere itself.
   useEffect(() => {
     if (!document.activeElement?.closest('main, dialog')) heading.current?.focus()
   }, [])
   return (
     <header class="bar">
-      <IconLink icon={ChevronLeft} label="Back" href={back} class={back === '#/' ? 'back narrow-only' : 'back'} />
+      <IconLink
+        icon={ChevronLeft}
+        label={beckons ? 'Back. Another session needs you' : 'Back'}
+        href={back}
+        class={`back ${back === '#/' ? 'narrow-only' : ''} ${beckons ? 'beckons' : ''}`}
+      />
       <div class="bar-text">
         <h1 ref={heading} tabIndex={-1}>
           {title}
