@@ -54,7 +54,7 @@ export default async function benchSoak({ minutes = 10 } = {}) {
   let round = 0
   try {
     const sessions = await Promise.all(Array.from({ length: SESSIONS }, () => server.createSession()))
-    for (const end = Date.now() + minutes * 60_000; Date.now() < end; ) {
+    for (const end = Date.now() + minutes * 60_000; Date.now() < end;) {
       round++
       const paced = sleep(ROUND_MS)
       const [lasting, replaced] = await Promise.all(sessions.map((session) => turn(server, session, round)))
