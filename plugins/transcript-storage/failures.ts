@@ -1,8 +1,17 @@
 import { Refusal } from '../refusal.ts'
 
+/** When a read of several rows fails, the driver gives only SQLite's words for the cause. */
+const CODES_BY_MESSAGE = new Map([
+  ['database disk image is malformed', 'SQLITE_CORRUPT'],
+  ['file is not a database', 'SQLITE_NOTADB'],
+  ['database is locked', 'SQLITE_BUSY'],
+  ['disk I/O error', 'SQLITE_IOERR'],
+  ['database or disk is full', 'SQLITE_FULL'],
+])
+
 const causeOf = (error: unknown) => {
-  const { sqliteCodeName, code } = error as { sqliteCodeName?: string; code?: string }
-  return sqliteCodeName ?? code ?? ''
+  const { sqliteCodeName, code, message } = error as Error & { sqliteCodeName?: string; code?: string }
+  return sqliteCodeName ?? CODES_BY_MESSAGE.get(message) ?? code ?? ''
 }
 
 export const isDamage = (error: unknown) => /^SQLITE_(CORRUPT|NOTADB)/.test(causeOf(error))
