@@ -1,19 +1,23 @@
 import type { Change } from './change.ts'
-import { KEEPER_DIED } from './runner.ts'
+import { KEEPER_DIED, MAY_BE_MISSING } from './runner.ts'
 import { isRunning } from './state.ts'
 import { cancelApprovals, endTurn, holdQueue, logPartials, logTaken, startTurn } from './turns.ts'
 
 /** How many agents are started for one message before it is given up. */
 const MAX_TRIES = 3
-const UNSEEN = { code: 'agent_lost', text: 'The agent stopped while the server was down. Send a message to go on.' }
+const unseenEnd = (died: boolean) => ({
+  code: 'agent_lost',
+  text: `The agent stopped while the server was down. ${died ? `${MAY_BE_MISSING} ` : ''}Send a message to go on.`,
+})
 const UNEXPLAINED = { code: 'agent_exited', text: 'The agent stopped. Send a message to start it again.' }
 
 /** Closes everything that an agent which is gone has left open. `unseen` means that it went while no server ran. */
 export function applyAgentLoss(change: Change, unseen: boolean) {
   const { work, session } = change
   const { ready, exit } = work.agent ?? {}
+  const died = exit?.code === KEEPER_DIED
   /** It was cut off, so its last words may be missing. */
-  const abrupt = exit ? exit.code === KEEPER_DIED : !work.stopping
+  const abrupt = exit ? died : !work.stopping
   const unhanded = (id: string) => work.orders.find(({ order }) => order.type === 'prompt' && order.messageId === id)
   const cutShort = isRunning(work) || !!session.background || work.approvals.length > 0
 
@@ -36,7 +40,8 @@ export function applyAgentLoss(change: Change, unseen: boolean) {
 
   holdQueue(change)
   const lost = unseen && abrupt
-  const { code, text } = lost ? UNSEEN : (exit ?? UNEXPLAINED)
-  if (!work.stopping) change.notice(lost ? 'warning' : 'error', code, text)
+  const { code, text } = lost ? unseenEnd(died) : (exit ?? UNEXPLAINED)
+  // Stop explains why a turn ends, but not why output is missing.
+  if (died || !work.stopping) change.notice(lost ? 'warning' : 'error', code, text)
   if (work.turn) endTurn(change, work.stopping || lost ? 'interrupted' : 'error')
 }

@@ -28,7 +28,7 @@ async function takeFolder(data: string) {
 export async function stopEverything(data: string): Promise<boolean> {
   if (!existsSync(data)) return false
   const { unlock, asked } = await takeFolder(data)
-  await keeperRunner({ data, agents: [], env: {} }).sweep(new Set()).finally(unlock)
+  await keeperRunner({ data, agents: [], env: {} }).endAll().finally(unlock)
   return asked
 }
 

@@ -36,6 +36,7 @@ t.test('a frozen keeper is ended by kill, with its tools', async (t) => {
   await seen.toEnd()
   t.same(pids.filter(isAlive), [])
   t.same(seen.handed, ['c1'])
+  t.match(seen.events.at(-1), { code: 'keeper_died' }, 'it has not passed on all that it had')
 })
 
 t.test('a turn and its open approval outlive a killed server and its process group', async (t) => {
@@ -187,6 +188,23 @@ t.test('a keeper that cannot spool stays until a server has its output', prlimit
   t.same(second.types(), ['ready', 'taken', 'text_delta', 'exited'])
   t.equal(second.events.at(-1).code, 'keeper_stopped')
   t.notOk(isAlive(await keeperPid()))
+})
+
+t.test('ending everything keeps what was said, and ends a keeper that has no room for it too', prlimit, async (t) => {
+  const roomy = setUp(t)
+  const full = setUp(t, { data: roomy.data })
+  const pids = []
+  for (const rig of [roomy, full]) {
+    const { link } = rig.start()
+    link.send('c1', prompt('m1', { emit: delta('a', 'precious') }, { tool: 1 }))
+    pids.push(await rig.keeperPid(), ...(await rig.toolPids()))
+    link.detach()
+  }
+  limitFiles(await full.keeperPid(), 0)
+  await roomy.runner.endAll()
+  t.same(pids.filter(isAlive), [])
+  t.same((await roomy.find(0).toEnd()).types(), ['ready', 'taken', 'text_delta'])
+  t.match((await full.find(0).toEnd()).events, [{ code: 'keeper_died' }])
 })
 
 t.test('a keeper that cannot start for lack of room says so', prlimit, async (t) => {

@@ -1,7 +1,12 @@
 import type { ChildProcess } from 'node:child_process'
 import type { Socket } from 'node:net'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { KEEPER_DIED, type AgentLink, type AgentOutput } from '../../../plugins/session-lifecycle/runner.ts'
+import {
+  KEEPER_DIED,
+  MAY_BE_MISSING,
+  type AgentLink,
+  type AgentOutput,
+} from '../../../plugins/session-lifecycle/runner.ts'
 import type { AgentCommand } from '../../../schemas/agent.ts'
 import type { FromKeeper, KeeperRecord, ToKeeper } from '../../../schemas/keeper.ts'
 import { connectToKeeper, isFrozen } from './connect.ts'
@@ -179,7 +184,7 @@ export class KeeperLink implements AgentLink {
 
   async *#readRemains() {
     await this.#reap()
-    const death = this.#exited || this.#stop ? undefined : this.#death()
+    const death = this.#exited ? undefined : this.#death()
     const { batches, drafts } = await readRemains(this.#options.files, this.#delivered, death)
     if (this.#owesDrafts) batches[0]!.drafts = drafts
     for (const batch of batches) {
@@ -194,7 +199,7 @@ export class KeeperLink implements AgentLink {
     const cause =
       child?.signalCode ?? (child?.exitCode ? `exit code ${child.exitCode}` : 'killed, or the machine restarted')
     const log = trimLog(files)
-    const text = `The agent's keeper process died (${cause}). Send a message to resume.`
+    const text = `The agent's keeper process died (${cause}). ${MAY_BE_MISSING} Send a message to resume.`
     return { type: 'exited', code: KEEPER_DIED, text: log ? `${text}\nIts last output:\n${log}` : text }
   }
 }

@@ -11,12 +11,14 @@ import type { AgentDefinition } from '../adapter.ts'
 import { buildId } from './build.ts'
 import { keeperFiles, messageOf, type KeeperFiles } from './files.ts'
 import { KeeperLink, startFailure } from './link.ts'
-import { MARK } from './processes.ts'
+import { MARK, reap } from './processes.ts'
 
 const MAIN = fileURLToPath(new URL('main.js', import.meta.url))
 const PACKAGE = fileURLToPath(new URL('../../../..', import.meta.url))
 /** A keeper mostly copies text, so it trades speed that it does not need for memory. */
 const NODE_FLAGS = ['--optimize-for-size', '--no-opt', '--max-semi-space-size=1', '--v8-pool-size=1']
+/** How long a keeper that is told to end has to write its output. On a full disk it would stay for ever. */
+const SPOOL_MS = 7000
 const ID = /^[0-9a-f]{16}$/
 
 export interface KeeperOptions {
@@ -28,8 +30,13 @@ export interface KeeperOptions {
   graceMs?: number
 }
 
+export interface KeeperRunner extends AgentRunner {
+  /** Ends every agent of this data folder. What they have said stays on disk for the next server. */
+  endAll(): Promise<void>
+}
+
 /** Runs each agent under a keeper: a detached process that outlives this one. */
-export function keeperRunner({ data, agents, env, graceMs = 60_000 }: KeeperOptions): AgentRunner {
+export function keeperRunner({ data, agents, env, graceMs = 60_000 }: KeeperOptions): KeeperRunner {
   mkdirSync(join(data, 'keepers'), { recursive: true, mode: 0o700 })
   // Marks are compared as text, so every server must spell the folder alike.
   const folder = realpathSync(join(data, 'keepers'))
@@ -72,12 +79,20 @@ export function keeperRunner({ data, agents, env, graceMs = 60_000 }: KeeperOpti
     await Promise.all(Object.values(filesOf(id)).map((file) => rm(file, { force: true })))
   }
 
-  async function endAndForget(id: string) {
+  /** Confirms nothing, so the keeper leaves all of its output in its journal. */
+  async function end(id: string) {
     const link = find(id, 0)
     link.kill()
-    for await (const { seq } of link.output) link.confirm(seq)
-    await forget(id)
+    // Should this fail, the reaping at the output's end reports it.
+    const deadline = setTimeout(() => void reap(filesOf(id)).catch(() => {}), SPOOL_MS)
+    try {
+      for await (const _ of link.output);
+    } finally {
+      clearTimeout(deadline)
+    }
   }
+
+  const listIds = () => [...new Set(readdirSync(folder).map((name) => parse(name).name))].filter((id) => ID.test(id))
 
   return {
     agents: agents.map(({ name, label, description, controls, outside }) => ({
@@ -100,8 +115,11 @@ export function keeperRunner({ data, agents, env, graceMs = 60_000 }: KeeperOpti
     forget,
     async sweep(keep) {
       // Listed at once, so that an agent started while this runs is not swept.
-      const ids = new Set(readdirSync(folder).map((name) => parse(name).name))
-      await Promise.all([...ids].filter((id) => ID.test(id) && !keep.has(id)).map(endAndForget))
+      const strays = listIds().filter((id) => !keep.has(id))
+      await Promise.all(strays.map((id) => end(id).then(() => forget(id))))
+    },
+    async endAll() {
+      await Promise.all(listIds().map(end))
     },
   }
 }
