@@ -35,11 +35,16 @@ class Server {
   output = ''
   #puppetPort
   #args
+  #under
 
-  constructor({ data = join(tempFolder(), 'data'), home = tempFolder(), env, flags, args }, { puppets, port }) {
+  constructor(
+    { data = join(tempFolder(), 'data'), home = tempFolder(), env, flags, args, under = [] },
+    { puppets, port },
+  ) {
     Object.assign(this, { data, home, puppets, flags: { port: 0, ...flags }, env: { ...bareEnv(home), ...env } })
     this.#puppetPort = port
     this.#args = args
+    this.#under = under
   }
 
   async start(flags) {
@@ -47,7 +52,8 @@ class Server {
     const argv = this.#args
       ? [BIN, 'serve', '--data', this.data, '--port', String(this.flags.port), ...this.#args]
       : [WITH_PUPPET, JSON.stringify({ flags: { data: this.data, ...this.flags }, puppetPort: this.#puppetPort })]
-    const child = (this.child = spawn(process.execPath, argv, { env: this.env, stdio: ['ignore', 'pipe', 'pipe'] }))
+    const [program, ...rest] = [...this.#under, process.execPath, ...argv]
+    const child = (this.child = spawn(program, rest, { env: this.env, stdio: ['ignore', 'pipe', 'pipe'] }))
     const from = this.output.length
     for (const stream of [child.stdout, child.stderr]) stream.on('data', (chunk) => (this.output += chunk))
     this.exited = once(child, 'close')
@@ -132,7 +138,7 @@ class Server {
 
 /**
  * Starts a server that ends with the test, and makes `token` for a device named "Test".
- * Options: `flags` (settings by key), `env` (added to a bare one), `home`, `data`, `onPuppet`.
+ * Options: `flags` (settings by key), `env` (added to a bare one), `home`, `data`, `onPuppet`, `under` (a tracer's command).
  * With `args`, it is the `holdfast` command itself that runs, which has no puppet.
  */
 export async function startServer(t, options = {}) {
