@@ -8,6 +8,8 @@ import { advertise, withdraw } from './local-server.ts'
 import { describePairing } from './pair.ts'
 import { loadSettings, saveSettings, type Flags, type Settings } from './settings.ts'
 
+const ADVERTISE_RETRY_MS = 1000
+
 async function listen(app: FastifyInstance, { host, port }: Settings) {
   try {
     await app.listen({ host, port })
@@ -70,12 +72,18 @@ export async function serve(flags: Flags, agents: AgentDefinition[] = []) {
 
   await listen(app, settings)
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, shutDown)
-  try {
-    advertise(data, { pid: process.pid, url: app.address.localUrl, token: app.localToken })
-    await greet(app, data)
-  } catch (error) {
-    // With a full disk the transcripts can still be read, and agents still be found.
-    app.log.error(error, 'The data folder cannot be written to')
+
+  // With a full disk the transcripts can still be read, and agents still be found.
+  const warn = (error: unknown) => app.log.error(error, 'The data folder cannot be written to')
+  function beFound(onFailure?: typeof warn) {
+    try {
+      if (!closing) advertise(data, { pid: process.pid, url: app.address.localUrl, token: app.localToken })
+    } catch (error) {
+      onFailure?.(error)
+      setTimeout(beFound, ADVERTISE_RETRY_MS).unref()
+    }
   }
+  beFound(warn)
+  await greet(app, data).catch(warn)
   return app
 }

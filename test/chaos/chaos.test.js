@@ -59,7 +59,7 @@ t.test(
       plant(copy.sessions[0], copy)
       t.ok(
         check(copy).some((finding) => finding.promise === promise && text.test(finding.text)),
-        `a planted fault breaks promise ${promise}: ${text.source}`,
+        `a planted fault breaks promise ${Number(promise)}: ${text.source}`,
       )
     }
   },

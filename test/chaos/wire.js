@@ -3,7 +3,10 @@ import { createHash } from 'node:crypto'
 import { WebSocket } from 'ws'
 
 /** A stamp is added later, so it is no part of what makes two copies of an event the same. */
-export const digest = ({ stamp: _, ...event }) => createHash('sha1').update(JSON.stringify(event)).digest('base64')
+export const digest = (event) =>
+  createHash('sha1')
+    .update(JSON.stringify({ ...event, stamp: undefined }))
+    .digest('base64')
 
 const sessionIn = (url) => /\/v1\/sessions\/([^/?]+)/.exec(url)?.[1]
 

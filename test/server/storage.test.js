@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process'
-import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
+import { mkdirSync, readdirSync, readFileSync, rmdirSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import t from 'tap'
 import { MIGRATIONS } from '#plugins/transcript-storage/format.js'
@@ -42,6 +42,16 @@ t.test(
     t.same(client.events, await server.transcript(id))
   },
 )
+
+t.test('a server that starts with no room says where it is, and the command line finds it once there is', async (t) => {
+  const data = tempFolder()
+  const obstacle = join(data, 'server.json.new')
+  mkdirSync(obstacle)
+  const server = await startServer(t, { data })
+  await until(() => server.output.includes('cannot be written to'), 'the warning')
+  rmdirSync(obstacle)
+  t.match(await holdfast(['stop', '--data', data]), { code: 0, stdout: 'Stopped the server' })
+})
 
 t.test('a damaged database is reported, and left as it is', async (t) => {
   const good = tempFolder()
