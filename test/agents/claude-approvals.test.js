@@ -144,7 +144,8 @@ t.test('questions and plans', async (t) => {
     })
   }
 
-  for (const { id: mode } of agent.events[0].controls.modes) {
+  // That mode takes a new process, and has its own test.
+  for (const { id: mode } of agent.events[0].controls.modes.filter(({ id }) => id !== 'bypassPermissions')) {
     await t.test(`in ${mode}, questions wait for single, multiple and free answers`, async (t) => {
       agent.handle({ type: 'configure', mode })
       const card = await ask(world, tool('AskUserQuestion', { questions }))

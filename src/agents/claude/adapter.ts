@@ -1,11 +1,12 @@
-import type { PermissionMode } from '@anthropic-ai/claude-agent-sdk/core'
+import type { PermissionMode, Settings } from '@anthropic-ai/claude-agent-sdk/core'
 import type { AgentCommand, AgentEvent } from '../../../schemas/agent.ts'
 import type { Adapter } from '../adapter.ts'
 import { Approvals } from './approvals.ts'
 import { commandsOf, CONTROLS, modelsOf } from './controls.ts'
 import type { ClaudeOptions } from './definition.ts'
-import { notice, notResumed } from './notices.ts'
-import { cannotRun, Program } from './program.ts'
+import { BYPASS, modesFor } from './modes.ts'
+import { notBypassing, notice, notResumed } from './notices.ts'
+import { cannotRun, Program, settingsFor } from './program.ts'
 import { userMessage } from './prompt.ts'
 import { Reader } from './reader.ts'
 
@@ -25,19 +26,27 @@ const adapter: Adapter<ClaudeOptions | undefined> = (start, host, { path } = {})
     host.emit(event)
   }
 
-  const reader = new Reader(emit, start.mode)
+  const reader = new Reader(emit)
   const approvals = new Approvals(emit, reader.translator, start.trusted)
 
   /** Resolves when Claude Code is ready for a prompt. */
-  async function launch(resume?: string): Promise<Program> {
-    program = new Program({ ...start, resume, path, canUseTool: approvals.ask, room: () => host.room() })
+  async function launch(settings: Settings, resume?: string, old?: boolean): Promise<Program> {
+    if (closing) throw new Error('It was closed.')
+    const { mode } = reader
+    program = new Program({ ...start, mode, resume, path, old, canUseTool: approvals.ask, room: () => host.room() })
     try {
       const { models, commands } = await program.query.initializationResult()
-      reader.controls = { ...CONTROLS, models: modelsOf(models), commands: commandsOf(commands) }
+      reader.controls = {
+        ...CONTROLS,
+        modes: modesFor(settings, models),
+        models: modelsOf(models),
+        commands: commandsOf(commands),
+      }
     } catch (error) {
+      if (program.isOld && !old) return launch(settings, resume, true)
       if (!resume || closing || !program.gaveUp) throw error
       // Only if it starts without the conversation was the conversation at fault.
-      const fresh = await launch()
+      const fresh = await launch(settings, undefined, old)
       emit(notResumed(resume, messageOf(error)))
       return fresh
     }
@@ -54,10 +63,21 @@ const adapter: Adapter<ClaudeOptions | undefined> = (start, host, { path } = {})
     )
   }
 
+  /** The session's mode, or else the one in the user's settings, or else asking first. */
+  function chooseMode(settings: Settings) {
+    const wanted = start.mode ?? settings.permissions?.defaultMode
+    reader.mode = modesFor(settings).find(({ id }) => id === wanted)?.id ?? 'default'
+    const barred = wanted === BYPASS && reader.mode !== BYPASS
+    if (barred) emit(notBypassing())
+    if (barred || reader.mode !== (start.mode ?? 'default')) emit({ type: 'configured', mode: reader.mode })
+  }
+
   async function run() {
     let failure: unknown
     try {
-      const { query } = await launch(start.resume ?? start.forkOf)
+      const settings = await settingsFor(start).catch((): Settings => ({}))
+      chooseMode(settings)
+      const { query } = await launch(settings, start.resume ?? start.forkOf)
       emit({ type: 'ready', controls: reader.controls })
       for await (const message of query) reader.read(message)
     } catch (error) {
@@ -72,11 +92,13 @@ const adapter: Adapter<ClaudeOptions | undefined> = (start, host, { path } = {})
     if (!closing) emit(notice('error', 'not_configured', `Claude Code did not change ${what}: ${messageOf(error)}`))
   }
 
-  async function configure(program: Program, change: { mode?: string; model?: string }) {
+  async function configure(program: Program, change: { mode?: string; model?: string }, wasIdle: boolean) {
     const { query } = program
+    // Claude Code takes this mode only at its start. An idle one makes way, and the next message starts another.
+    if (change.mode === BYPASS && !program.mayBypass && wasIdle) return program.close()
     if (change.mode) {
       query.setPermissionMode(change.mode as PermissionMode).catch((error) => {
-        refused('the mode', error)
+        refused('the mode', change.mode === BYPASS ? 'it can only start to allow everything while it is idle.' : error)
         emit({ type: 'configured', mode: reader.mode })
       })
     }
@@ -118,8 +140,10 @@ const adapter: Adapter<ClaudeOptions | undefined> = (start, host, { path } = {})
           query.interrupt({ cancelQueued: true }).catch(ignore)
           approvals.refuseAll()
         })
-      case 'configure':
-        return inOrder((program) => configure(program, command))
+      case 'configure': {
+        const { idle } = reader
+        return inOrder((program) => configure(program, command, idle))
+      }
     }
   }
 

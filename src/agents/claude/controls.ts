@@ -1,16 +1,13 @@
 import type { ModelInfo, SlashCommand } from '@anthropic-ai/claude-agent-sdk/core'
 import type { Controls } from '../../../schemas/controls.ts'
+import { modesFor } from './modes.ts'
 
 const DEFAULT_MODEL = { id: 'default', label: 'Default', description: 'What your Claude Code settings choose' }
 
 /** What is offered before Claude Code has run and named its own models and commands. */
 export const CONTROLS: Controls = {
   steer: true,
-  modes: [
-    { id: 'default', label: 'Ask first', description: 'Asks before edits and commands' },
-    { id: 'acceptEdits', label: 'Accept edits', description: 'Edits files freely, and asks before most commands' },
-    { id: 'plan', label: 'Plan', description: 'Reads, then proposes a plan before it changes anything' },
-  ],
+  modes: modesFor(),
   models: [
     DEFAULT_MODEL,
     { id: 'opus', label: 'Opus' },
@@ -30,7 +27,10 @@ export const modelsOf = (models: ModelInfo[]): Controls['models'] => [
     .map(({ value, displayName, description }) => ({ id: value, label: displayName, description })),
 ]
 
+/** Claude Code names these itself, but only once it has had a message, which is too late for the first. */
+const FOR_A_TERMINAL = ['color', 'doctor', 'focus', 'reload-plugins']
+
 export const commandsOf = (commands: SlashCommand[]): Controls['commands'] =>
   commands
-    .filter(({ name }) => !name.startsWith('__'))
+    .filter(({ name, builtin }) => !name.startsWith('__') && !(builtin && FOR_A_TERMINAL.includes(name)))
     .map(({ name, description, argumentHint }) => ({ name, description, hint: argumentHint || undefined }))

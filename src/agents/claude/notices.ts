@@ -57,3 +57,10 @@ export const notResumed = (id: string, cause: string) =>
     'resume_failed',
     `Claude Code could not resume its conversation ${id}, so it starts afresh and does not remember the messages above. ${cause}`,
   )
+
+export const notBypassing = () =>
+  notice(
+    'warning',
+    'not_configured',
+    'Claude Code does not allow everything when it runs as root, or when its settings forbid that. It asks first.',
+  )

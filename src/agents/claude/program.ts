@@ -1,6 +1,7 @@
 import { spawn, type ChildProcess } from 'node:child_process'
 import { Readable } from 'node:stream'
 import {
+  filterEscalatingDefaultMode,
   query,
   resolveSettings,
   type CanUseTool,
@@ -13,6 +14,7 @@ import {
 } from '@anthropic-ai/claude-agent-sdk/core'
 import type { AgentStart } from '../../../schemas/agent.ts'
 import type { AgentHost } from '../adapter.ts'
+import { BYPASS } from './modes.ts'
 
 /** With what the SDK implements but does not declare. */
 type FullQuery = Query & {
@@ -21,7 +23,10 @@ type FullQuery = Query & {
 }
 
 interface Launch extends AgentStart {
+  mode: string
   path?: string
+  /** It is too old to be asked for summaries of its thinking. */
+  old?: boolean
   canUseTool: CanUseTool
   room: AgentHost['room']
 }
@@ -34,7 +39,11 @@ interface Delivery {
 const STDERR_KEPT = 2000
 
 // A folder's settings can run hooks at once, and there is no trust dialog here.
-const sourcesFor = ({ trusted }: Launch): SettingSource[] => (trusted ? ['user', 'project', 'local'] : ['user'])
+const sourcesFor = ({ trusted }: AgentStart): SettingSource[] => (trusted ? ['user', 'project', 'local'] : ['user'])
+
+/** As Claude Code will read them: a repository's own file cannot choose a mode that asks less. */
+export const settingsFor = async (start: AgentStart) =>
+  filterEscalatingDefaultMode(await resolveSettings({ cwd: start.cwd, settingSources: sourcesFor(start) }))
 
 /** One Claude Code process. */
 export class Program {
@@ -58,10 +67,12 @@ export class Program {
         resume: launch.resume,
         forkSession: launch.resume !== undefined && launch.resume === launch.forkOf,
         model: launch.model === 'default' ? undefined : launch.model,
-        permissionMode: (launch.mode ?? 'default') as PermissionMode,
+        permissionMode: launch.mode as PermissionMode,
+        // Only when it is needed, since it also lets other modes ask less.
+        allowDangerouslySkipPermissions: this.mayBypass,
         settingSources: sourcesFor(launch),
         systemPrompt: { type: 'preset', preset: 'claude_code' },
-        extraArgs: { 'thinking-display': 'summarized' },
+        extraArgs: launch.old ? {} : { 'thinking-display': 'summarized' },
         includePartialMessages: true,
         forwardSubagentText: true,
         canUseTool: launch.canUseTool,
@@ -78,8 +89,15 @@ export class Program {
 
   /** What it would have started with. Told to switch to its default, Claude Code ignores the user's settings. */
   async defaultModel() {
-    const settings = await resolveSettings({ cwd: this.#launch.cwd, settingSources: sourcesFor(this.#launch) })
-    return process.env.ANTHROPIC_MODEL || settings.effective.model
+    return process.env.ANTHROPIC_MODEL || (await settingsFor(this.#launch)).model
+  }
+
+  get mayBypass() {
+    return this.#launch.mode === BYPASS
+  }
+
+  get isOld() {
+    return this.#stderr.includes("unknown option '--thinking-display'")
   }
 
   async close() {

@@ -5,7 +5,7 @@ import { commandsOf, CONTROLS } from './controls.ts'
 import { Drafts } from './drafts.ts'
 import { Meter } from './meter.ts'
 import { notice, retrying, usageLimit } from './notices.ts'
-import { Translator, type Row } from './translate.ts'
+import { marksStop, Translator, type Row } from './translate.ts'
 import { Turns, type CommandLifecycle } from './turns.ts'
 
 type SystemMessage = Extract<SDKMessage, { type: 'system' }>
@@ -19,15 +19,16 @@ export class Reader {
   controls: Controls = CONTROLS
   readonly #emit: AgentHost['emit']
   readonly #drafts: Drafts
-  mode: string
+  mode = 'default'
   #sessionId?: string
   #tasks = new Map<string, string>()
   #limitStatus = 'allowed'
   #errorShown = false
+  /** All that an older Claude Code says of a turn that was stopped. */
+  #stopped = false
 
-  constructor(emit: AgentHost['emit'], mode = 'default') {
+  constructor(emit: AgentHost['emit']) {
     this.#emit = emit
-    this.mode = mode
     this.turns = new Turns(emit)
     this.#drafts = new Drafts(emit)
   }
@@ -35,6 +36,10 @@ export class Reader {
   /** Stopping a turn spares a background command, such as a dev server. Between turns, Stop can mean only those. */
   get tasksToStop() {
     return this.turns.idle ? [...this.#tasks.keys()] : []
+  }
+
+  get idle() {
+    return this.turns.idle && this.#tasks.size === 0
   }
 
   read(message: SDKMessage | CommandLifecycle) {
@@ -46,6 +51,7 @@ export class Reader {
       case 'assistant':
         return this.#assistant(message)
       case 'user':
+        this.#stopped ||= !message.parent_tool_use_id && marksStop(message as Row)
         return this.#log(message)
       case 'system':
         return this.#system(message)
@@ -63,6 +69,16 @@ export class Reader {
         this.#limitStatus = status
       }
     }
+  }
+
+  #offer(change: Partial<Controls>) {
+    this.controls = { ...this.controls, ...change }
+    this.#emit({ type: 'controls', controls: this.controls })
+  }
+
+  #adopt(mode = this.mode) {
+    if (mode !== this.mode) this.#emit({ type: 'configured', mode })
+    this.mode = mode
   }
 
   #log(message: SDKMessage) {
@@ -85,7 +101,10 @@ export class Reader {
   #system(message: SystemMessage) {
     switch (message.subtype) {
       case 'init':
+        // Where a steer joins a turn cannot be known without reports, so it waits for the turn's end instead.
+        if (this.turns.unreported && this.controls.steer) this.#offer({ steer: false })
         this.turns.begin()
+        this.#adopt(message.permissionMode)
         this.meter.model = message.model
         if (message.session_id !== this.#sessionId) {
           this.#sessionId = message.session_id
@@ -93,18 +112,13 @@ export class Reader {
         }
         return
       case 'status':
-        if (message.permissionMode && message.permissionMode !== this.mode) {
-          this.mode = message.permissionMode
-          this.#emit({ type: 'configured', mode: this.mode })
-        }
-        return
+        return this.#adopt(message.permissionMode)
       case 'session_state_changed':
         // A turn ends at its result, because a background subagent holds off `idle`. This ends one that had no result.
         if (message.state === 'idle') this.turns.end('interrupted')
         return
       case 'commands_changed':
-        this.controls = { ...this.controls, commands: commandsOf(message.commands) }
-        return this.#emit({ type: 'controls', controls: this.controls })
+        return this.#offer({ commands: commandsOf(message.commands) })
       case 'api_retry':
         if (message.attempt === 1) this.#emit(retrying(message))
         return
@@ -129,12 +143,13 @@ export class Reader {
   }
 
   #result(result: SDKResultMessage) {
-    const reason = result.terminal_reason?.startsWith('aborted') ? 'interrupted' : result.is_error ? 'error' : 'done'
+    const stopped = result.terminal_reason?.startsWith('aborted') ?? this.#stopped
+    const reason = stopped ? 'interrupted' : result.is_error ? 'error' : 'done'
     if (reason === 'error' && !this.#errorShown) {
       const cause = result.subtype === 'success' ? result.result : result.errors.join('\n')
       this.#emit(notice('error', result.terminal_reason ?? result.subtype, `The turn failed. ${cause}`))
     }
-    this.#errorShown = false
+    this.#errorShown = this.#stopped = false
     this.#drafts.endTurn()
     this.#emit({ type: 'usage', ...this.meter.report(result) })
     this.turns.end(reason)

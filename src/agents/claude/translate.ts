@@ -56,6 +56,9 @@ export const filesOf = (content?: Content) =>
       : [],
   )
 
+export const marksStop = ({ message }: Row) =>
+  !!blocksOf(message?.content)[0]?.text?.startsWith('[Request interrupted by user')
+
 /** Removes what Claude Code adds for the model. The same tags in the middle of a text may be a file's own words. */
 export function stripMarkup(text: string) {
   let rest = text
@@ -127,8 +130,10 @@ export class Translator {
       case 'compact_boundary':
         return notice('info', 'compacted', 'The context was compacted: Claude goes on from a summary of the above.')
       case 'local_command':
+        // The other such rows repeat the command.
+        return row.content?.startsWith('<local-command-std') ? commandOutput(row.content, id) : undefined
       case 'local_command_output':
-        return row.content?.startsWith('<command-') ? undefined : commandOutput(row.content ?? '', id)
+        return commandOutput(row.content ?? '', id)
       case 'informational':
       case 'model_refusal_fallback':
       case 'model_refusal_no_fallback': {

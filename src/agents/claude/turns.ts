@@ -16,6 +16,7 @@ export class Turns {
   readonly #unread = new Map<string, string>()
   /** `expected`: the server began a turn with a prompt that Claude Code has not started on. */
   #state: 'idle' | 'expected' | 'running' = 'idle'
+  #reports = false
 
   constructor(emit: AgentHost['emit']) {
     this.#emit = emit
@@ -23,6 +24,11 @@ export class Turns {
 
   get idle() {
     return this.#state === 'idle'
+  }
+
+  /** It has been sent a prompt and has said nothing of it. When a turn begins, that marks an older Claude Code. */
+  get unreported() {
+    return !this.#reports && this.#unread.size > 0
   }
 
   /** The uuid is new each time, because Claude Code ignores one that it has seen, after a resume too. */
@@ -37,7 +43,12 @@ export class Turns {
     return [...this.#unread].find(([, id]) => id === messageId)?.[0]
   }
 
-  follow({ command_uuid: uuid, state }: CommandLifecycle) {
+  follow({ command_uuid, state }: CommandLifecycle) {
+    this.#reports = true
+    this.#settle(command_uuid, state)
+  }
+
+  #settle(uuid: string, state: string) {
     const messageId = this.#unread.get(uuid)
     if (messageId === undefined || state === 'queued') return
     this.#unread.delete(uuid)
@@ -52,6 +63,7 @@ export class Turns {
   }
 
   begin() {
+    if (this.unreported) this.#settle([...this.#unread.keys()][0]!, 'started')
     if (this.#state !== 'running') this.#emit({ type: 'turn_start' })
     this.#state = 'running'
   }

@@ -1,7 +1,7 @@
 // Claude Code files many things as the user's rows. This finds what the user really said in one.
 import type { PastEvent } from '../../../../plugins/imports/outside.ts'
 import { notice } from '../notices.ts'
-import { blocksOf, filesOf, stripMarkup, type Content, type Row } from '../translate.ts'
+import { blocksOf, filesOf, marksStop, stripMarkup, type Content, type Row } from '../translate.ts'
 
 interface Origin {
   origin?: { kind?: string }
@@ -53,7 +53,6 @@ function message(content: Content | undefined, key: string, steer?: true): PastE
   const blocks = blocksOf(content)
   const texts = blocks.flatMap(({ type, text }) => (type === 'text' && text ? text : []))
   const [first = ''] = texts
-  if (first.startsWith('[Request interrupted by user')) return { type: 'turn_end', reason: 'interrupted', key }
   if (/^<bash-std(out|err)>/.test(first)) {
     const output = `${inside('bash-stdout', first)}\n${inside('bash-stderr', first)}`.trim()
     return output ? { ...notice('info', 'command_output', output), key } : undefined
@@ -81,6 +80,7 @@ export function wordsOf(row: FileRow): PastEvent | undefined {
       : undefined
   }
   if (type !== 'user' || !byPerson(row) || row.isCompactSummary || row.noCommandRan) return undefined
+  if (marksStop(row)) return { type: 'turn_end', reason: 'interrupted', key: uuid }
   const content = row.message?.content
   // Words that come with a tool's result were said during the turn.
   const withResult = blocksOf(content).some((block) => block.type === 'tool_result')
