@@ -24,10 +24,10 @@ export async function started(t, start, env) {
   return { ...world, agent: await world.ready(start) }
 }
 
-export function write(folder, name, content) {
+export function write(folder, name, content, mode) {
   const path = join(folder, name)
   mkdirSync(dirname(path), { recursive: true })
-  writeFileSync(path, content.constructor === Object ? JSON.stringify(content) : content)
+  writeFileSync(path, content.constructor === Object ? JSON.stringify(content) : content, { mode })
   return path
 }
 
