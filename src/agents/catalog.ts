@@ -11,6 +11,6 @@ export interface CatalogOptions {
 }
 
 /** The agents that a server offers, in the order in which it offers them. */
-export async function catalog({ claudePath }: CatalogOptions): Promise<AgentDefinition[]> {
-  return [claude({ path: claudePath }), demo]
+export async function catalog({ claudePath, env }: CatalogOptions): Promise<AgentDefinition[]> {
+  return [claude({ path: claudePath }, env), demo]
 }

@@ -21,6 +21,7 @@ const ROUTES: Record<string, ComponentType<ScreenProps>> = {
   '/s/:id/changes': lazy(() => import('./review/changes.tsx')),
   '/s/:id/file': lazy(() => import('./review/file.tsx')),
   '/new': lazy(() => import('./sessions/new-session.tsx')),
+  '/imports': lazy(() => import('./imports/imports.tsx')),
   '/manage': lazy(() => import('./sessions/manage.tsx')),
   '/settings': lazy(() => import('./settings/settings.tsx')),
   '/settings/add': lazy(() => import('./settings/add-server.tsx')),

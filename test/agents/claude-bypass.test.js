@@ -1,11 +1,25 @@
 // Claude Code refuses this mode to root, so under root this file runs as nobody.
+import { spawnSync } from 'node:child_process'
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
+import { fileURLToPath } from 'node:url'
 import t from 'tap'
 import { tool } from '../support/scripted-model.js'
 import { setUp } from './claude-setup.js'
 
-if (process.getuid() === 0) process.setuid(65534)
+if (process.getuid() === 0) {
+  const asNobody = (...flags) =>
+    spawnSync(process.execPath, [...flags, fileURLToPath(import.meta.url)], {
+      uid: 65534,
+      gid: 65534,
+      cwd: '/',
+      env: { PATH: process.env.PATH },
+      stdio: 'inherit',
+    }).status
+  if (asNobody('--check') === 0) process.exit(asNobody() ?? 1)
+  t.plan(0, 'only root can read this checkout')
+  process.exit()
+}
 
 t.test('switched to allowing everything, an idle agent makes way for one that asks only its questions', async (t) => {
   const { cwd, model, ready } = await setUp(t)

@@ -25,6 +25,8 @@ t.test('an API error ends the turn once, says what to do, and the next prompt wo
   }
   t.equal((await agent.turn('again')).at(-1).reason, 'done')
 
+  model.reply(text(hold()))
+  agent.send('in mid-turn')
   agent.handle({ type: 'configure', mode: 'bypassPermissions' })
   t.match(await agent.next('notice', ({ code }) => code === 'not_configured'), { text: /did not change the mode/ })
   t.equal((await agent.next('configured')).mode, 'default', 'a refused mode is put back')

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { query } from '@anthropic-ai/claude-agent-sdk/core'
 import t from 'tap'
+import { claude } from '#src/agents/claude/definition.js'
 import { outline } from '../support/agent-host.js'
 import { CLAUDE } from '../support/claude-terminal.js'
 import { tempFolder } from '../support/folders.js'
@@ -14,6 +15,7 @@ const modesOf = (agent) => agent.all('ready')[0].controls.modes.map(({ id }) => 
 t.test("a session starts in the mode of the user's settings, unless it has its own", async (t) => {
   const { cwd, config, model, ready } = await setUp(t)
   write(config, 'settings.json', startsIn('acceptEdits'))
+  t.equal(claude({}, process.env).controls.modes[0].id, 'acceptEdits', 'and is offered it before any has run')
   const agent = await ready()
   t.same(agent.all('configured'), [{ type: 'configured', mode: 'acceptEdits' }])
   t.same(modesOf(agent).slice(0, 4), ['acceptEdits', 'default', 'plan', 'auto'])

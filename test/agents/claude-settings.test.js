@@ -48,7 +48,7 @@ for (const trusted of [false, true]) {
 
 t.test("trust is read from Claude Code's own record", async (t) => {
   const [home, config, work] = [tempFolder(), tempFolder(), tempFolder()]
-  const trusts = (cwd, env) => claude({}).trusts(cwd, env)
+  const trusts = (cwd, env) => claude({}, env).trusts(cwd, env)
   mkdirSync(join(work, 'clone/.git'), { recursive: true })
   t.equal(await trusts(work, { HOME: home }), false)
   write(home, '.claude.json', { projects: { [work]: { hasTrustDialogAccepted: true } } })

@@ -43,7 +43,7 @@ const adapter: Adapter<ClaudeOptions | undefined> = (start, host, { path } = {})
         commands: commandsOf(commands),
       }
     } catch (error) {
-      if (program.isOld && !old) return launch(settings, resume, true)
+      if (!old && (await program.isOld())) return launch(settings, resume, true)
       if (!resume || closing || !program.gaveUp) throw error
       // Only if it starts without the conversation was the conversation at fault.
       const fresh = await launch(settings, undefined, old)

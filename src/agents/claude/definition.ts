@@ -1,14 +1,26 @@
-import { resolve, sep } from 'node:path'
+import { readFileSync } from 'node:fs'
+import { join, resolve, sep } from 'node:path'
+import type { Settings } from '@anthropic-ai/claude-agent-sdk/core'
 import type { AgentDefinition } from '../adapter.ts'
 import { CONTROLS } from './controls.ts'
-import { trusts } from './trust.ts'
+import { modesFor } from './modes.ts'
+import { configFolder, trusts } from './trust.ts'
 
 export interface ClaudeOptions {
   /** The program to run in place of the one that the SDK installs. */
   path?: string
 }
 
-export const claude = ({ path }: ClaudeOptions = {}): AgentDefinition => ({
+/** Until Claude Code has run, this keeps the mode that is shown for a new session the one that it will have. */
+function modesAtFirst(env: NodeJS.ProcessEnv) {
+  try {
+    return modesFor(JSON.parse(readFileSync(join(configFolder(env), 'settings.json'), 'utf8')) as Settings)
+  } catch {
+    return CONTROLS.modes
+  }
+}
+
+export const claude = ({ path }: ClaudeOptions, env: NodeJS.ProcessEnv): AgentDefinition => ({
   name: 'claude',
   label: 'Claude Code',
   description: 'Claude Code, with the login and settings that it has on this machine.',
@@ -16,6 +28,6 @@ export const claude = ({ path }: ClaudeOptions = {}): AgentDefinition => ({
   outside: new URL('./outside/index.js', import.meta.url).href,
   // Left relative, the path would be looked up in each session's folder.
   options: { path: path?.includes(sep) ? resolve(path) : path },
-  controls: CONTROLS,
+  controls: { ...CONTROLS, modes: modesAtFirst(env) },
   trusts,
 })

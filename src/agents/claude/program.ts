@@ -1,5 +1,5 @@
 import { spawn, type ChildProcess } from 'node:child_process'
-import { Readable } from 'node:stream'
+import { finished, Readable } from 'node:stream'
 import {
   filterEscalatingDefaultMode,
   query,
@@ -37,6 +37,7 @@ interface Delivery {
 }
 
 const STDERR_KEPT = 2000
+const LAST_WORDS_MS = 500
 
 // A folder's settings can run hooks at once, and there is no trust dialog here.
 const sourcesFor = ({ trusted }: AgentStart): SettingSource[] => (trusted ? ['user', 'project', 'local'] : ['user'])
@@ -96,7 +97,8 @@ export class Program {
     return this.#launch.mode === BYPASS
   }
 
-  get isOld() {
+  async isOld() {
+    if (this.gaveUp) await this.#gone
     return this.#stderr.includes("unknown option '--thinking-display'")
   }
 
@@ -135,7 +137,9 @@ export class Program {
   #spawn({ command, args, cwd, env }: SpawnOptions): SpawnedProcess {
     const child = (this.#child = spawn(command, args, { cwd, env }))
     this.#gone = new Promise((resolve) => {
-      child.once('exit', () => resolve())
+      // Its last words can arrive after its exit, and a process that it left behind can hold the pipe open.
+      child.once('exit', () => setTimeout(resolve, LAST_WORDS_MS).unref())
+      child.once('exit', () => finished(child.stderr, () => resolve()))
       child.on('error', (error) => {
         this.#spawnError = error
         resolve()

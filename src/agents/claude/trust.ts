@@ -7,6 +7,9 @@ interface Config {
   projects?: Record<string, { hasTrustDialogAccepted?: boolean } | undefined>
 }
 
+export const configFolder = (env: NodeJS.ProcessEnv) =>
+  resolve(env.CLAUDE_CONFIG_DIR || join(env.HOME || homedir(), '.claude'))
+
 /** Whether Claude Code's trust dialog was accepted for this folder, or for one above it in the same repository. */
 export async function trusts(cwd: string, env: NodeJS.ProcessEnv) {
   const config = await readFile(join(env.CLAUDE_CONFIG_DIR || env.HOME || homedir(), '.claude.json'), 'utf8')

@@ -17,6 +17,7 @@ import { useOpened, useView } from '../ui/store.ts'
 import { Transcript } from './transcript.tsx'
 
 const SessionMenu = lazy(() => import('../sessions/menu.tsx'))
+const OpenInTerminal = lazy(() => import('../imports/open-in-terminal.tsx'))
 
 /** A few screens of history. More is fetched as the reader scrolls. */
 const FIRST_BYTES = 48 * 1024
@@ -86,7 +87,11 @@ export default function Chat({ server, id }: ScreenProps) {
       ) : (
         <Transcript chat={chat} view={view} />
       )}
-      <Composer chat={chat} session={session} controls={controls} running={view.running} stopping={view.stopping} />
+      {session?.openInTerminal && !view.running ? (
+        <OpenInTerminal server={server} session={session} />
+      ) : (
+        <Composer chat={chat} session={session} controls={controls} running={view.running} stopping={view.stopping} />
+      )}
       {menuOpen && session && <SessionMenu server={server} session={session} onClose={() => setMenuOpen(false)} />}
     </>
   )

@@ -1,4 +1,4 @@
-import { Archive, ArchiveRestore, Pencil, Trash2, type LucideIcon } from 'lucide-preact'
+import { Archive, ArchiveRestore, Pencil, SquareTerminal, Trash2, type LucideIcon } from 'lucide-preact'
 import type { ComponentType } from 'preact'
 import { useState } from 'preact/hooks'
 import type { Session } from '../../client/index.ts'
@@ -20,7 +20,7 @@ interface MenuEntry {
   label: string
   icon: LucideIcon
   danger?: boolean
-  when?: (session: Session) => boolean
+  when?: (session: Session, server: Server) => boolean
   /** An entry opens a sheet, or does something at once, such as going to a route. */
   sheet?: ComponentType<SessionProps>
   run?: (server: Server, session: Session) => void
@@ -40,6 +40,13 @@ function archive(server: Server, session: Session) {
 
 const MENU: MenuEntry[] = [
   { label: 'Rename', icon: Pencil, sheet: lazy(() => import('./rename.tsx')) },
+  {
+    label: 'Continue in a terminal',
+    icon: SquareTerminal,
+    when: ({ agent, agentSessionId, openInTerminal }, server) =>
+      !!server.agent(agent)?.imports && !!agentSessionId && !openInTerminal,
+    sheet: lazy(() => import('../imports/hand-back.tsx')),
+  },
   { label: 'Archive', icon: Archive, when: ({ archived }) => !archived, run: archive },
   {
     label: 'Unarchive',
@@ -64,7 +71,7 @@ export default function SessionMenu(props: SessionProps) {
     <Sheet title={titleOf(session)} onClose={onClose}>
       <Details server={server} session={session} />
       <div class="group">
-        {MENU.filter(({ when }) => when?.(session) ?? true).map((entry) => (
+        {MENU.filter(({ when }) => when?.(session, server) ?? true).map((entry) => (
           <button key={entry.label} class={entry.danger ? 'row danger' : 'row'} onClick={() => choose(entry)}>
             <entry.icon /> {entry.label}
           </button>

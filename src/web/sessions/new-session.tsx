@@ -1,4 +1,4 @@
-import { FolderOpen, GitBranch } from 'lucide-preact'
+import { FolderOpen, GitBranch, SquareTerminal } from 'lucide-preact'
 import { useState } from 'preact/hooks'
 import type { Choice, Folder } from '../../client/index.ts'
 import { redirect } from '../location.ts'
@@ -104,6 +104,11 @@ export default function NewSession({ server }: ScreenProps) {
     <Screen title="New session" subtitle={`On ${nameOf(server)}`} footer={footer}>
       <Machines server={server} path="/new" />
       <Progress of={setup} />
+      {agents.some(({ imports }) => imports) && (
+        <a class="group row" href={server.link('/imports')}>
+          <SquareTerminal /> Continue a session from a terminal…
+        </a>
+      )}
       {agent && (
         <>
           <Choices

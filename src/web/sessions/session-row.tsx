@@ -21,6 +21,8 @@ function Status({ session, stale }: { session: Session; stale: boolean }) {
       </span>
     )
   }
+  if (session.importing !== undefined) return <span class="status">Importing {session.importing}%</span>
+  if (session.openInTerminal) return <span class="status">In a terminal</span>
   if (session.queueHeld) return <span class="badge attention">Queue paused</span>
   return session.background ? <span class="status">{count(session.background, 'task')}</span> : null
 }

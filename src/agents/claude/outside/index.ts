@@ -1,15 +1,15 @@
 // Claude Code's own record of its sessions. Nothing here writes to it.
-import { homedir } from 'node:os'
-import { join, resolve } from 'node:path'
+import { join } from 'node:path'
 import type { OpenOutside } from '../../../../plugins/imports/outside.ts'
 import { Refusal } from '../../../../plugins/refusal.ts'
 import type { ClaudeOptions } from '../definition.ts'
+import { configFolder } from '../trust.ts'
 import { fileStats, listSessions, locate } from './catalogue.ts'
 import { History, type Bookmark } from './history.ts'
 import { holdersIn } from './holders.ts'
 
 const open: OpenOutside<ClaudeOptions | undefined> = (env, { path: program = 'claude' } = {}) => {
-  const config = resolve(env.CLAUDE_CONFIG_DIR || join(env.HOME || homedir(), '.claude'))
+  const config = configFolder(env)
   const projects = join(config, 'projects')
 
   return {

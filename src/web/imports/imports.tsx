@@ -1,0 +1,122 @@
+import { Folder, SquareTerminal } from 'lucide-preact'
+import { useRef, useState } from 'preact/hooks'
+import type { ImportList, OutsideSession } from '../../client/index.ts'
+import { redirect } from '../location.ts'
+import type { ScreenProps } from '../routes.tsx'
+import type { Server } from '../server.ts'
+import { nameOf } from '../servers.ts'
+import { Machines } from '../settings/machines.tsx'
+import { useAction, useLoad, useNow } from '../ui/async.ts'
+import { Choices } from '../ui/choices.tsx'
+import { ago } from '../ui/format.ts'
+import { Screen } from '../ui/screen.tsx'
+import { Empty, Failure, Progress, Spinner } from '../ui/states.tsx'
+import { useView } from '../ui/store.ts'
+
+const PAGE = 50
+
+interface ListProps {
+  server: Server
+  agent: string
+}
+
+function Row({ server, agent, found, now }: ListProps & { found: OutsideSession; now: number }) {
+  const { agentSessionId, cwd, title, updatedAt, openInTerminal, sessionId } = found
+  const { busy, error, run } = useAction()
+  const { sessions } = useView(server.sessions)
+  const percent = busy ? sessions.find((session) => session.agentSessionId === agentSessionId)?.importing : undefined
+  const row = useRef<HTMLButtonElement>(null)
+
+  async function open() {
+    const { id } = await server.client.importSession({ agent, agentSessionId })
+    // The user may have gone elsewhere during a long import.
+    if (row.current) redirect(server.link(`/s/${id}`))
+  }
+  return (
+    <>
+      <button ref={row} class="row outside" aria-busy={busy} onClick={() => run(open)}>
+        <span class="session-line">
+          <span class="session-title clip">{title || 'Untitled'}</span>
+          {!!updatedAt && <time>{ago(updatedAt, now)}</time>}
+        </span>
+        <span class="session-line session-meta">
+          <Folder />
+          <span class="clip">{cwd}</span>
+          {busy ? (
+            <span class="status">
+              <Spinner /> {percent === undefined ? 'Opening' : `Importing ${percent}%`}
+            </span>
+          ) : openInTerminal ? (
+            <span class="badge attention">In a terminal</span>
+          ) : (
+            sessionId && <span class="badge">Imported</span>
+          )}
+        </span>
+      </button>
+      <Failure message={error} />
+    </>
+  )
+}
+
+function List({ server, agent }: ListProps) {
+  const [cursor, setCursor] = useState<string>()
+  const [earlier, setEarlier] = useState<OutsideSession[]>([])
+  const page = useLoad<ImportList>(async () => {
+    const { imports, next } = await server.client.imports({ agent, cursor, limit: PAGE })
+    return { imports: [...earlier, ...imports], next }
+  }, [cursor])
+  const now = useNow(60_000)
+  const { imports, next } = page.value ?? {}
+
+  function more() {
+    setEarlier(imports ?? [])
+    setCursor(next)
+  }
+  return (
+    <>
+      {imports?.length === 0 && (
+        <Empty icon={SquareTerminal} title="No sessions found">
+          <p>Sessions that you start in a terminal on {nameOf(server)} show up here.</p>
+        </Empty>
+      )}
+      {!!imports?.length && (
+        <div class="group">
+          {imports.map((found) => (
+            <Row key={found.agentSessionId} server={server} agent={agent} found={found} now={now} />
+          ))}
+        </div>
+      )}
+      <Progress of={page} />
+      {next && !page.error && (
+        <button class="button" disabled={page.loading} onClick={more}>
+          Show older sessions
+        </button>
+      )}
+    </>
+  )
+}
+
+export default function Imports({ server }: ScreenProps) {
+  const info = useLoad(() => server.refreshInfo(), [])
+  const agents = info.value?.agents.filter(({ imports }) => imports) ?? []
+  const [agent = agents[0]?.name, setAgent] = useState<string>()
+  return (
+    <Screen
+      title="Continue a session"
+      subtitle={`Started in a terminal on ${nameOf(server)}`}
+      back={server.link('/new')}
+    >
+      <Machines server={server} path="/imports" />
+      <Progress of={info} />
+      {agents.length > 1 && (
+        <Choices
+          legend="Agent"
+          choices={agents.map(({ name, label }) => ({ id: name, label }))}
+          chosen={[agent]}
+          onPick={setAgent}
+        />
+      )}
+      {agent && <List key={agent} server={server} agent={agent} />}
+    </Screen>
+  )
+}
