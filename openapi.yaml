@@ -971,12 +971,6 @@ paths:
           required: true
           schema:
             type: string
-        - name: endBackground
-          in: query
-          required: false
-          description: Go ahead although it ends background tasks
-          schema:
-            type: boolean
       responses:
         "200":
           description: OK

@@ -38,9 +38,6 @@ export const ImportRequest = Type.Object(
 )
 export type ImportRequest = Static<typeof ImportRequest>
 
-export const HandBackQuery = Type.Object({ endBackground: optionalFlag('Go ahead although it ends background tasks') })
-export type HandBackQuery = Static<typeof HandBackQuery>
-
 export const HandBack = Type.Object(
   { command: Type.String({ description: "Continues the session in a terminal on the server's machine" }) },
   { title: 'HandBack' },

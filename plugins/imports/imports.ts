@@ -1,12 +1,12 @@
-import type { HandBack, HandBackQuery } from '../../schemas/imports.ts'
+import type { HandBack } from '../../schemas/imports.ts'
 import type { Session } from '../../schemas/session.ts'
 import { Refusal } from '../refusal.ts'
 import type { Lifecycle } from '../session-lifecycle/lifecycle.ts'
 import { storeNew } from '../session-lifecycle/new-session.ts'
+import { isQuiet } from '../session-lifecycle/state.ts'
 import { othersOf, releaseAgent } from './catch-up.ts'
 import type { Follower } from './follower.ts'
 import { originsIn, titleOf } from './listing.ts'
-import { letGo } from './past-rules.ts'
 import { commandLine } from './shell.ts'
 import type { Sources } from './sources.ts'
 
@@ -56,14 +56,17 @@ export class Imports {
     return this.#current(id)
   }
 
-  async handBack(id: string, { endBackground }: HandBackQuery): Promise<HandBack> {
+  async handBack(id: string): Promise<HandBack> {
     const { agent } = await this.#lifecycle.get(id)
     const outside = this.#sources.has(agent) ? await this.#sources.open(agent) : undefined
     if (!outside?.resumeCommand)
       throw new Refusal(400, 'no_hand_back', "This agent's sessions cannot be continued in a terminal.")
     const live = await this.#lifecycle.open(id)
     const { cwd, agentSessionId } = live.state.session
-    await live.change((change) => letGo(change, endBackground))
+    if (!isQuiet(live.state)) {
+      const message = 'The agent is working, in a turn or in the background. Wait for it, or stop it.'
+      throw new Refusal(409, 'session_busy', message)
+    }
     if (agentSessionId === undefined) throw notStarted()
     await releaseAgent(live)
     return { command: commandLine(cwd, outside.resumeCommand(agentSessionId)) }

@@ -1,6 +1,6 @@
 import fp from 'fastify-plugin'
 import { IdParams } from '../../schemas/http.ts'
-import { HandBack, HandBackQuery, ImportList, ImportListQuery, ImportRequest } from '../../schemas/imports.ts'
+import { HandBack, ImportList, ImportListQuery, ImportRequest } from '../../schemas/imports.ts'
 import { Session } from '../../schemas/session.ts'
 import { Refusal } from '../refusal.ts'
 import { answers, typed } from '../requests/typed.ts'
@@ -87,10 +87,9 @@ export default fp<SourceOptions>(
         operationId: 'handBack',
         summary: "End the session's idle agent, and get the command that continues it in a terminal",
         params,
-        querystring: HandBackQuery,
         response: answers({ 200: HandBack }),
       },
-      handler: (request) => imports.handBack(request.params.id, request.query),
+      handler: (request) => imports.handBack(request.params.id),
     })
   },
   { name: 'imports', dependencies: ['access', 'session-lifecycle'] },

@@ -1,9 +1,8 @@
 // How what happened outside Holdfast enters the log. Such a turn has no agent here, so it never makes a session run.
 import type { EventOf, NewEvent } from '../../schemas/events.ts'
-import { Refusal } from '../refusal.ts'
 import type { Change } from '../session-lifecycle/change.ts'
-import { isQuiet, isRunning } from '../session-lifecycle/state.ts'
-import { cancelApprovals, holdQueue } from '../session-lifecycle/turns.ts'
+import { isQuiet } from '../session-lifecycle/state.ts'
+import { holdQueue } from '../session-lifecycle/turns.ts'
 
 type Reason = EventOf<'turn_end'>['reason']
 
@@ -47,17 +46,4 @@ export function yieldToTerminal(change: Change) {
   if (isQuiet(change.before)) return
   const text = 'This session was opened in a terminal while its agent worked here. The terminal misses the rest.'
   change.notice('warning', 'opened_in_terminal', text)
-}
-
-/** Before the agent is ended to make way for a terminal. */
-export function letGo(change: Change, endBackground?: boolean) {
-  const { session, work } = change.before
-  if (isRunning(work))
-    throw new Refusal(409, 'session_busy', 'The agent is working. Wait for the turn to end, or stop it.')
-  if (!session.background) return
-  if (!endBackground)
-    throw new Refusal(409, 'background_running', 'Background tasks are running here. Handing back would end them.')
-  cancelApprovals(change)
-  change.session.background = undefined
-  change.notice('info', 'background_task', 'Background tasks were ended, to hand the session back to a terminal.')
 }

@@ -3,7 +3,7 @@ import type { Controls } from '../../schemas/controls.ts'
 import type { Ack } from '../../schemas/frames.ts'
 import type { DiskUse, Worktree } from '../../schemas/housekeeping.ts'
 import type { BlobInfo, NewSession, ServerInfo, SessionList, SessionListQuery } from '../../schemas/http.ts'
-import type { HandBack, HandBackQuery, ImportList, ImportListQuery, ImportRequest } from '../../schemas/imports.ts'
+import type { HandBack, ImportList, ImportListQuery, ImportRequest } from '../../schemas/imports.ts'
 import { PING_INTERVAL_MS } from '../../schemas/limits.ts'
 import type { Addresses, Folder, RecentFolders } from '../../schemas/machine.ts'
 import type { Notification, Presence, PushStatus, PushSubscription } from '../../schemas/notifications.ts'
@@ -177,8 +177,7 @@ export class Client extends Observable<ClientView> {
   importSession = (body: ImportRequest) => this.request<Session>('POST', '/v1/imports', { body, ...READS_HISTORY })
   forkSession = (id: string) => this.request<Session>('POST', sessionPath(id, '/fork'), READS_HISTORY)
   takeOver = (id: string) => this.request<Session>('POST', sessionPath(id, '/take-over'), READS_HISTORY)
-  handBack = (id: string, query: HandBackQuery = {}) =>
-    this.request<HandBack>('POST', sessionPath(id, '/hand-back'), { query })
+  handBack = (id: string) => this.request<HandBack>('POST', sessionPath(id, '/hand-back'))
   upload = (id: string, bytes: Bytes) => this.request<BlobInfo>('POST', sessionPath(id, '/blobs'), { bytes })
   blob = (id: string, blob: string) => this.download(sessionPath(id, `/blobs/${encodeURIComponent(blob)}`))
   folder = (query: { path?: string; agent?: string } = {}) => this.request<Folder>('GET', '/v1/folders', { query })

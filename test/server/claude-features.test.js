@@ -102,7 +102,7 @@ t.test('background work keeps its agent with nobody attached, and the turn that 
   ])
 })
 
-t.test('a hand-back ends background tasks only when told to', async (t) => {
+t.test('a hand-back waits until background tasks are stopped', async (t) => {
   const { answer, turn } = await card(
     tool('Bash', { command: 'node -e "setInterval(() => {}, 1e3)"', run_in_background: true }),
   )
@@ -110,10 +110,10 @@ t.test('a hand-back ends background tasks only when told to', async (t) => {
   await answer('allow')
   await turn
   const pid = agentPid()
-  t.match((await server.request('POST', `/v1/sessions/${id}/hand-back`)).body, { code: 'background_running' })
-  await server.call('POST', `/v1/sessions/${id}/hand-back?endBackground=true`)
+  t.match((await server.request('POST', `/v1/sessions/${id}/hand-back`)).body, { code: 'session_busy' })
+  await client.command({ type: 'interrupt' })
+  await until(async () => (await server.request('POST', `/v1/sessions/${id}/hand-back`)).status === 200)
   t.notOk(isAlive(pid))
-  t.match((await server.transcript(id)).at(-1), { level: 'info', text: /^Background tasks were ended/ })
 })
 
 t.test("catching up with Claude Code's own file has added nothing to all of that", async (t) => {

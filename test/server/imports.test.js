@@ -57,7 +57,8 @@ t.test('600 sessions are listed in pages, the newest first, each once', async (t
     listed.push(...page.imports)
     if (!(next = page.next)) break
   }
-  t.same(listed.map(({ agentSessionId }) => agentSessionId).sort(), files.map(({ id }) => id).sort())
+  t.equal(listed.length, 600)
+  t.same(new Set(listed.map(({ agentSessionId }) => agentSessionId)), new Set(files.map(({ id }) => id)))
   t.ok(listed.every(({ updatedAt }, n) => n === 0 || updatedAt <= listed[n - 1].updatedAt))
   t.match(listed[0], { cwd: '/work/shop', title: /^Task 59\d$/ })
   rmSync(join(config, 'projects'), { recursive: true })
@@ -79,8 +80,16 @@ t.test('an import has the whole history though its folder is gone, and is made o
   t.same([twin, await adopt(file)], [session, session])
   const events = (await server.transcript(session.id)).slice(1)
   t.same(brief(events), [
-    ...['user_message Look', 'turn_start', 'tool_call a', 'tool_result', 'assistant_text Seen', 'turn_end done'],
-    ...['user_message Go on', 'turn_start', 'tool_call b', 'turn_end interrupted'],
+    'user_message Look',
+    'turn_start',
+    'tool_call a',
+    'tool_result',
+    'assistant_text Seen',
+    'turn_end done',
+    'user_message Go on',
+    'turn_start',
+    'tool_call b',
+    'turn_end interrupted',
   ])
   t.ok(events.every(({ at }) => at === Date.parse(WRITTEN_AT)))
   for (const { attachments } of [events[0], events[3]]) {

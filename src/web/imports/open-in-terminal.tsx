@@ -20,7 +20,7 @@ export default function OpenInTerminal({ server, session: { id } }: { server: Se
         <p role="status">
           <SquareTerminal />
           <span>
-            <strong>Open in a terminal.</strong> You are following it, read-only.
+            <strong>Open in a terminal.</strong> Read-only here.
           </span>
         </p>
         <div class="actions">
