@@ -1423,6 +1423,9 @@ components:
         imports:
           description: Sessions that it has had outside Holdfast can be listed and imported
           type: boolean
+        ownTrust:
+          description: "It decides by itself whether to load a folder's hooks and settings: `trust` does nothing"
+          type: boolean
     Answer:
       title: Answer
       description: Answer an approval. The first valid answer wins

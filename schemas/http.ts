@@ -32,6 +32,7 @@ export const AgentInfo = Type.Object(
     description: Type.String(),
     controls: Controls,
     imports: optionalFlag('Sessions that it has had outside Holdfast can be listed and imported'),
+    ownTrust: optionalFlag("It decides by itself whether to load a folder's hooks and settings: `trust` does nothing"),
   },
   { title: 'AgentInfo' },
 )

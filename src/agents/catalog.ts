@@ -1,3 +1,4 @@
+import { acpAgents } from './acp/definition.ts'
 import type { AgentDefinition } from './adapter.ts'
 import { claude } from './claude/definition.ts'
 import { demo } from './demo/definition.ts'
@@ -11,6 +12,7 @@ export interface CatalogOptions {
 }
 
 /** The agents that a server offers, in the order in which it offers them. */
-export async function catalog({ claudePath, env }: CatalogOptions): Promise<AgentDefinition[]> {
-  return [claude({ path: claudePath }, env), demo]
+export async function catalog({ env, claudePath, agent = [] }: CatalogOptions): Promise<AgentDefinition[]> {
+  const first = claude({ path: claudePath }, env)
+  return [first, ...(await acpAgents(agent, env, [first.name, demo.name])), demo]
 }

@@ -1,14 +1,7 @@
 import type { SDKAPIRetryMessage, SDKRateLimitInfo } from '@anthropic-ai/claude-agent-sdk/core'
-import type { AgentEvent } from '../../../schemas/agent.ts'
+import { notice } from '../host.ts'
 
-export type Notice = Extract<AgentEvent, { type: 'notice' }>
-
-export const notice = (level: Notice['level'], code: string, text: string): Notice => ({
-  type: 'notice',
-  level,
-  code,
-  text,
-})
+export { notice }
 
 const LOG_IN =
   'On the machine that runs Holdfast, log in with `claude`, or start Holdfast with a valid ANTHROPIC_API_KEY.'

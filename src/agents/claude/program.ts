@@ -14,6 +14,7 @@ import {
 } from '@anthropic-ai/claude-agent-sdk/core'
 import type { AgentStart } from '../../../schemas/agent.ts'
 import type { AgentHost } from '../adapter.ts'
+import { paced } from '../host.ts'
 import { BYPASS } from './modes.ts'
 
 /** With what the SDK implements but does not declare. */
@@ -158,10 +159,3 @@ export const cannotRun = (cause: string) => ({
   code: 'program_missing',
   text: `Claude Code could not be run (${cause}). Install it, and give its path to \`holdfast serve --claude-path\`.`,
 })
-
-async function* paced(output: Readable, room: AgentHost['room']) {
-  for await (const chunk of output) {
-    await room()
-    yield chunk
-  }
-}

@@ -95,11 +95,12 @@ export function keeperRunner({ data, agents, env, graceMs = 60_000 }: KeeperOpti
   const listIds = () => [...new Set(readdirSync(folder).map((name) => parse(name).name))].filter((id) => ID.test(id))
 
   return {
-    agents: agents.map(({ name, label, description, controls, outside }) => ({
+    agents: agents.map(({ name, label, description, controls, ownTrust, outside }) => ({
       name,
       label,
       description,
       controls,
+      ownTrust,
       ...(outside && { imports: true }),
     })),
     trusts: async (agent, cwd) => (await definitionOf(agent)?.trusts?.(cwd, env)) ?? false,

@@ -42,9 +42,9 @@ type Describe = (input: Input, cwd: string) => ToolLook
 
 const pathOf = (input: Input, cwd: string) => relativeTo(cwd, asText(input.file_path))
 
-function edits(path: string, changes: Input[], shows: string[]): ToolLook {
+function edits(path: string, changes: Input[], shows: string[], pathFor = (_change: Input) => path): ToolLook {
   const diffs = changes.map((change) => ({
-    title: change.replace_all ? `${path} (every occurrence)` : path,
+    title: pathFor(change) + (change.replace_all ? ' (every occurrence)' : ''),
     lines: lineDiff(asText(change.old_string), asText(change.new_string)),
   }))
   return {
@@ -85,6 +85,12 @@ const TOOLS: Record<string, Describe> = {
   }),
   Edit: (input, cwd) => edits(pathOf(input, cwd), [input], ['old_string', 'new_string', 'replace_all']),
   MultiEdit: (input, cwd) => edits(pathOf(input, cwd), asRecords(input.edits), ['edits']),
+  Patch(input, cwd) {
+    const changes = asRecords(input.edits)
+    const paths = new Set(changes.map((change) => pathOf(change, cwd)))
+    const look = edits([...paths].join(', '), changes, ['edits', 'description'], (change) => pathOf(change, cwd))
+    return { ...look, request: 'Make these edits?' }
+  },
   Write: (input, cwd) => ({
     ...edits(pathOf(input, cwd), [{ new_string: input.content }], ['content']),
     icon: FilePlus,

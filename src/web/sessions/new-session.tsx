@@ -77,7 +77,7 @@ export default function NewSession({ server }: ScreenProps) {
   )
   const known = folder.value?.path === cwd ? folder.value : undefined
   const checked = known && !folder.loading && !folder.error
-  const asksTrust = known && known.trusted === undefined
+  const asksTrust = known && known.trusted === undefined && !agent?.ownTrust
   const paths = new Set(recentFolders.slice(0, RECENT_SHOWN).map(({ path }) => path))
   if (cwd) paths.add(cwd)
 

@@ -1,0 +1,80 @@
+import { isDeepStrictEqual } from 'node:util'
+import type { Controls } from '../../../schemas/controls.ts'
+import type { AgentHost } from '../adapter.ts'
+import { notice } from '../host.ts'
+import type { AcpOptions } from './definition.ts'
+import { causeOf } from './failures.ts'
+import type { Program } from './program.ts'
+import type { Setting, Settings } from './settings.ts'
+
+type Change = Partial<Record<Setting, string>>
+
+/** Changes an agent's settings, and keeps the server's picture of them true. */
+export class Configurer {
+  readonly #settings: Settings
+  readonly #options: AcpOptions
+  readonly #emit: AgentHost['emit']
+  #session!: { program: Program; sessionId: string }
+  #told?: { controls: Controls; current?: Change }
+  /** While a change is under way, a report of the present values would undo it on the server. */
+  #pending = 0
+
+  constructor(settings: Settings, options: AcpOptions, emit: AgentHost['emit']) {
+    this.#settings = settings
+    this.#options = options
+    this.#emit = emit
+  }
+
+  /** Throws if the agent cannot be made to ask, so that it does not run at all. */
+  async begin(program: Program, sessionId: string, chosen: Change) {
+    this.#session = { program, sessionId }
+    const { askingMode } = this.#options
+    // Also if it claims to be in that mode: Codex names the one that is closest to its settings.
+    if (askingMode) await this.#set('mode', askingMode.id)
+    await this.#apply(chosen)
+  }
+
+  ready() {
+    const { controls } = this.#settings
+    this.#told = { controls }
+    this.#emit({ type: 'ready', controls })
+  }
+
+  /** Returns the step that makes the change, and then says what the values are, whether it worked or not. */
+  ask(change: Change) {
+    this.#pending++
+    return async () => {
+      await this.#apply(change)
+      this.#pending--
+      if (this.#told) this.#told.current = undefined
+      this.report()
+    }
+  }
+
+  report() {
+    const { controls, current } = this.#settings
+    const told = this.#told
+    if (!told) return
+    if (!isDeepStrictEqual(controls, told.controls)) this.#emit({ type: 'controls', controls })
+    told.controls = controls
+    if (this.#pending > 0) return
+    if (!isDeepStrictEqual(current, told.current)) this.#emit({ type: 'configured', ...current })
+    told.current = current
+  }
+
+  #set(setting: Setting, value: string) {
+    const { program, sessionId } = this.#session
+    return this.#settings.set(program.agent, sessionId, setting, value)
+  }
+
+  async #apply(change: Change) {
+    for (const setting of ['model', 'mode'] as const) {
+      const value = change[setting]
+      if (value === undefined || value === this.#settings.current[setting]) continue
+      await this.#set(setting, value).catch((error: unknown) => {
+        const text = `${this.#options.label} did not change the ${setting}: ${causeOf(error)}`
+        if (this.#session.program.connected) this.#emit(notice('error', 'not_configured', text))
+      })
+    }
+  }
+}

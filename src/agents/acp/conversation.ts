@@ -1,0 +1,131 @@
+import { randomBytes } from 'node:crypto'
+import type * as acp from '@agentclientprotocol/sdk'
+import type { AgentCommand, AgentStart } from '../../../schemas/agent.ts'
+import type { AgentHost } from '../adapter.ts'
+import { Approvals, CANCELLED } from './approvals.ts'
+import { Configurer } from './configurer.ts'
+import type { AcpOptions } from './definition.ts'
+import { openSession } from './open.ts'
+import type { Program } from './program.ts'
+import { blocksOf, type Prompt } from './prompt.ts'
+import { Settings } from './settings.ts'
+import { Translator } from './translate.ts'
+import { Turns } from './turns.ts'
+import { fieldsOf } from './values.ts'
+
+/** Outside a turn, nothing else tells that a block of text has ended. */
+const STRAY_TEXT_MS = 500
+
+/** One ACP session: what the agent says becomes events, and commands become its requests. */
+export class Conversation {
+  readonly #start: AgentStart
+  readonly #options: AcpOptions
+  readonly #emit: AgentHost['emit']
+  readonly #settings: Settings
+  readonly #configurer: Configurer
+  readonly #translator: Translator
+  readonly #approvals: Approvals
+  #live?: { program: Program; sessionId: string; turns: Turns; takes?: acp.PromptCapabilities }
+  /** Until then, all that the agent says of the conversation is history, which the log already has. */
+  #prompted = false
+  readonly #unsent = new Set<string>()
+  #steps = Promise.resolve()
+  /** The session's cost at the last report. Unknown after a resume, so the first report then only sets it. */
+  #spent?: number
+  #strayText?: NodeJS.Timeout
+
+  constructor(start: AgentStart, options: AcpOptions, emit: AgentHost['emit']) {
+    this.#start = start
+    this.#options = options
+    this.#emit = emit
+    this.#settings = new Settings(options.askingMode?.id)
+    this.#configurer = new Configurer(this.#settings, options, emit)
+    this.#translator = new Translator({ cwd: start.cwd, prefix: randomBytes(8).toString('hex') }, emit)
+    this.#approvals = new Approvals(emit, this.#translator)
+  }
+
+  async open(program: Program) {
+    const { label } = this.#options
+    const [settings, emit] = [this.#settings, this.#emit]
+    const { agentCapabilities: can = {}, _meta } = await program.initialize()
+    const { sessionId, opened, forgot } = await openSession(program, this.#start, can, label)
+    if (sessionId !== this.#start.resume) this.#spent = 0
+    settings.steer = fieldsOf(_meta?.steering).supported === true
+    settings.learn(opened)
+    const parts = { label, program, sessionId, emit, translator: this.#translator, approvals: this.#approvals }
+    const turns = new Turns({ ...parts, canSteer: settings.steer })
+    await program.inTime(this.#configurer.begin(program, sessionId, this.#start))
+    this.#live = { program, sessionId, turns, takes: can.promptCapabilities }
+    if (forgot) emit(forgot)
+    this.#configurer.ready()
+    this.#inOrder(this.#configurer.ask({}))
+  }
+
+  update({ sessionId, update }: acp.SessionNotification) {
+    if (this.#live && sessionId !== this.#live.sessionId) return
+    if (this.#settings.read(update)) return this.#configurer.report()
+    if (update.sessionUpdate === 'usage_update') return this.#meter(update)
+    if (!this.#prompted && update.sessionUpdate !== 'notice') return
+    this.#translator.read(update)
+    if (this.#live?.turns.running) return
+    clearTimeout(this.#strayText)
+    this.#strayText = setTimeout(() => this.#live?.turns.running || this.#translator.endBlock(), STRAY_TEXT_MS)
+  }
+
+  async ask(request: acp.RequestPermissionRequest, signal: AbortSignal) {
+    const turns = this.#live?.turns
+    // Before `ready`, no answer could reach it.
+    if (!turns || turns.stopping) return CANCELLED
+    return this.#approvals.ask(request, signal, turns.running ? undefined : true)
+  }
+
+  handle(command: AgentCommand) {
+    const { turns } = this.#live!
+    switch (command.type) {
+      case 'prompt':
+        this.#unsent.add(command.messageId)
+        return this.#inOrder(() => this.#prompt(command))
+      case 'configure':
+        return this.#inOrder(this.#configurer.ask(command))
+      case 'withdraw':
+        return this.#giveBack(command.messageId)
+      case 'answer': {
+        const remark = this.#approvals.answer(command)
+        return remark ? turns.remark(remark) : undefined
+      }
+      case 'interrupt':
+        this.returnAll()
+        return turns.interrupt()
+    }
+  }
+
+  returnAll() {
+    for (const messageId of this.#unsent) this.#giveBack(messageId)
+  }
+
+  #giveBack(messageId: string) {
+    if (this.#unsent.delete(messageId)) this.#emit({ type: 'returned', messageId })
+  }
+
+  /** A prompt waits for the change of mode before it. Answers and Stop wait for nothing. */
+  #inOrder(step: () => Promise<void>) {
+    this.#steps = this.#steps.then(step)
+  }
+
+  async #prompt(command: Prompt) {
+    const { turns, sessionId, takes, program } = this.#live!
+    const prompt = await blocksOf(command, takes)
+    if (!program.connected || !this.#unsent.delete(command.messageId)) return
+    // Not earlier: agents cannot resume a session that has had no prompt.
+    if (!this.#prompted) this.#emit({ type: 'identified', agentSessionId: sessionId })
+    this.#prompted = true
+    turns.send(prompt, command.messageId)
+  }
+
+  #meter({ used, size, cost }: acp.UsageUpdate) {
+    const total = cost?.currency === 'USD' ? cost.amount : undefined
+    const costUsd = total === undefined || this.#spent === undefined ? undefined : Math.max(0, total - this.#spent)
+    this.#spent = total ?? this.#spent
+    this.#emit({ type: 'usage', costUsd, contextTokens: Math.round(used), contextLimit: Math.round(size) })
+  }
+}

@@ -1,0 +1,82 @@
+import { basename, parse, resolve } from 'node:path'
+import { split } from 'shlex'
+import which from 'which'
+import type { AgentDefinition } from '../adapter.ts'
+import { KNOWN, type Setup } from './known.ts'
+
+export interface AcpOptions extends Setup {
+  label: string
+  command: [string, ...string[]]
+}
+
+const NAME = /^[a-z\d][\w.-]{0,63}$/i
+
+function define(name: string, description: string, options: AcpOptions): AgentDefinition {
+  const { label, askingMode, trust, unlisted } = options
+  return {
+    name,
+    label,
+    description,
+    options,
+    adapter: new URL('./adapter.js', import.meta.url).href,
+    outside: unlisted ? undefined : new URL('./outside.js', import.meta.url).href,
+    ownTrust: trust ? undefined : true,
+    controls: { steer: false, modes: askingMode ? [askingMode] : [], models: [], commands: [] },
+  }
+}
+
+const asksFirst = (label: string) => `${label}, with the login that it has on this machine, set to ask before it acts.`
+
+function wordsOf(command: string, refuse: (why: string) => never) {
+  try {
+    return split(command)
+  } catch {
+    return refuse('its command has a quote that is not closed, or ends in a backslash')
+  }
+}
+
+function fromFlag(flag: string, taken: Set<string>): AgentDefinition {
+  // The command is never repeated, here or to a client, because it can hold a key.
+  const [, name, command] = /^([^=\s]*)=(.*)$/s.exec(flag) ?? []
+  if (name === undefined || command === undefined) {
+    throw new Error(`--agent takes NAME=COMMAND, as in --agent goose='goose acp'.`)
+  }
+  function refuse(why: string): never {
+    throw new Error(`Cannot add the agent ${JSON.stringify(name)} (--agent): ${why}.`)
+  }
+  if (!NAME.test(name)) refuse('a name is a letter or digit, then up to 63 more of those or of . _ -')
+  if (taken.has(name)) refuse('that name is taken')
+  taken.add(name)
+  const [word, ...args] = wordsOf(command, refuse)
+  if (!word) refuse('its command is empty')
+  if (/^\w+=/.test(word)) refuse('no shell runs its command, so set a variable with `env VARIABLE=value program`')
+
+  // Left relative, a path would be looked up in each session's folder.
+  const program = basename(word) === word ? word : resolve(word)
+  const known = KNOWN.find((each) => each.command[0] === parse(program).name)
+  const description = known
+    ? asksFirst(known.label)
+    : 'An ACP agent. Its own settings decide whether it asks before it acts.'
+  return define(name, description, {
+    ...known,
+    label: known?.name === name ? known.label : name,
+    command: [program, ...args],
+  })
+}
+
+async function ifInstalled(known: (typeof KNOWN)[number], env: NodeJS.ProcessEnv): Promise<AgentDefinition[]> {
+  const { name, label, command, install } = known
+  const has = (program: string) => which(program, { path: env.PATH, nothrow: true })
+  if (await has(command[0])) return [define(name, asksFirst(label), known)]
+  // The program is looked up again at each start, so this entry works as soon as the adapter is there.
+  if (await has(name)) return [define(name, `Needs its adapter. On this machine, run: ${install}`, known)]
+  return []
+}
+
+/** The known agents that are installed, then those given as NAME=COMMAND, which can replace them. */
+export async function acpAgents(flags: string[], env: NodeJS.ProcessEnv, builtIn: string[]) {
+  const taken = new Set(builtIn)
+  const added = flags.map((flag) => fromFlag(flag, taken))
+  const found = await Promise.all(KNOWN.filter(({ name }) => !taken.has(name)).map((each) => ifInstalled(each, env)))
+  return [...found.flat(), ...added]
+}

@@ -1,0 +1,60 @@
+import type { Choice } from '../../../schemas/controls.ts'
+
+type Env = Record<string, string>
+
+/** How to run an agent safely, where Holdfast knows the program. Plain data, because a keeper gets it. */
+export interface Setup {
+  /** The mode in which it asks before it acts. Sessions start in it, whatever the agent's own settings say. */
+  askingMode?: Choice
+  /** Variables that the user's own environment can override. */
+  env?: Env
+  /** The variables that tell it whether a folder's own settings may be loaded. Without them, it decides by itself. */
+  trust?: { trusted: Env; untrusted: Env }
+  /** The terminal command that logs in. */
+  login?: string
+  /** The terminal command that continues a session, less the session's id. */
+  resume?: string[]
+  /** It is known to have no list of its sessions. */
+  unlisted?: boolean
+  /** The command that installs the program. */
+  install?: string
+}
+
+interface Known extends Setup {
+  /** Also the program that people run in a terminal. */
+  name: string
+  label: string
+  command: [string, ...string[]]
+}
+
+export const KNOWN: Known[] = [
+  {
+    name: 'codex',
+    label: 'Codex',
+    command: ['codex-acp'],
+    askingMode: { id: 'read-only', label: 'Read Only' },
+    login: 'codex login',
+    resume: ['codex', 'resume'],
+    install: 'npm install -g @zed-industries/codex-acp',
+  },
+  {
+    name: 'gemini',
+    label: 'Gemini CLI',
+    command: ['gemini', '--acp'],
+    askingMode: { id: 'default', label: 'Default' },
+    trust: { trusted: { GEMINI_CLI_TRUST_WORKSPACE: 'true' }, untrusted: { GEMINI_CLI_TRUST_WORKSPACE: 'false' } },
+    login: 'gemini',
+    unlisted: true,
+    install: 'npm install -g @google/gemini-cli',
+  },
+  {
+    name: 'opencode',
+    label: 'OpenCode',
+    command: ['opencode', 'acp'],
+    env: { OPENCODE_PERMISSION: JSON.stringify({ bash: 'ask', edit: 'ask', webfetch: 'ask' }) },
+    trust: { trusted: {}, untrusted: { OPENCODE_DISABLE_PROJECT_CONFIG: '1' } },
+    login: 'opencode auth login',
+    resume: ['opencode', '--session'],
+    install: 'npm install -g opencode-ai',
+  },
+]

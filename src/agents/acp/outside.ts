@@ -1,0 +1,91 @@
+import { once } from 'node:events'
+import { homedir } from 'node:os'
+import { PassThrough } from 'node:stream'
+import type { SessionInfo } from '@agentclientprotocol/sdk'
+import type { Batch, Listed, OpenOutside, PastEvent } from '../../../plugins/imports/outside.ts'
+import { Refusal } from '../../../plugins/refusal.ts'
+import { CANCELLED } from './approvals.ts'
+import type { AcpOptions } from './definition.ts'
+import type { Failure } from './failures.ts'
+import { History } from './history.ts'
+import { launch, type Launch, type Program } from './program.ts'
+
+const BATCH_CHARACTERS = 128 * 1024
+const MAX_LISTED = 10_000
+
+const listed = ({ sessionId, cwd, title, updatedAt }: SessionInfo): Listed => ({
+  agentSessionId: sessionId,
+  updatedAt: Date.parse(updatedAt ?? '') || 0,
+  describe: async () => ({ cwd, title: title ?? '' }),
+})
+
+/** An ACP agent's sessions are known only to the agent, so it is started for each question and ended after it. */
+const open: OpenOutside<AcpOptions> = (env, options) => {
+  const { label, resume } = options
+  let listing: Promise<Listed[]> | undefined
+
+  async function withAgent<Result>(how: Partial<Launch>, use: (program: Program) => Promise<Result>) {
+    let program: Program | undefined
+    try {
+      const idle = { room: async () => {}, update() {}, ask: async () => CANCELLED }
+      program = await launch(options, { cwd: env.HOME ?? homedir(), env, trusted: false, ...idle, ...how })
+      const { agentCapabilities: can } = await program.initialize()
+      if (!can?.sessionCapabilities?.list || !can.loadSession) {
+        throw new Refusal(400, 'no_imports', `${label} cannot list its sessions and replay them.`)
+      }
+      return await use(program)
+    } catch (error) {
+      if (error instanceof Refusal) throw error
+      const { code, message } = program ? await program.failure(error) : (error as Failure)
+      throw new Refusal(502, code, message)
+    } finally {
+      void program?.close()
+    }
+  }
+
+  async function list(program: Program) {
+    const sessions = new Map<string, Listed>()
+    for (let cursor: string | undefined; ;) {
+      const page = await program.inTime(program.agent.request('session/list', { cursor }))
+      const before = sessions.size
+      for (const session of page.sessions) sessions.set(session.sessionId, listed(session))
+      const stuck = page.nextCursor === cursor && sessions.size === before
+      if (!page.nextCursor || stuck || sessions.size >= MAX_LISTED) return [...sessions.values()]
+      cursor = page.nextCursor
+    }
+  }
+
+  return {
+    list: () => (listing ??= withAgent({}, list).finally(() => (listing = undefined))),
+
+    async *read({ agentSessionId: sessionId, cwd }) {
+      const batches = new PassThrough({ objectMode: true, highWaterMark: 1 })
+      let events: PastEvent[] = []
+      let size = 0
+      const history = new History(cwd, (event) => {
+        events.push(event)
+        size += JSON.stringify(event).length
+        if (size < BATCH_CHARACTERS) return
+        batches.write({ events })
+        ;[events, size] = [[], 0]
+      })
+      const how: Partial<Launch> = {
+        update: (said) => said.sessionId === sessionId && history.read(said.update),
+        room: async () => void (batches.writableNeedDrain && (await once(batches, 'drain'))),
+      }
+      withAgent(how, async (program) => {
+        // Also when the reader leaves early.
+        batches.once('close', () => void program.close())
+        await program.load({ sessionId, cwd })
+        program.connection.close()
+        history.end()
+        batches.end({ events, progress: 1 })
+      }).catch((error: Error) => batches.destroy(error))
+      yield* batches as AsyncIterable<Batch>
+    },
+
+    resumeCommand: resume && ((id) => ({ argv: [...resume, id] })),
+  }
+}
+
+export default open

@@ -1,0 +1,41 @@
+import { isUtf8 } from 'node:buffer'
+import { readFile, stat } from 'node:fs/promises'
+import { pathToFileURL } from 'node:url'
+import type { ContentBlock, PromptCapabilities } from '@agentclientprotocol/sdk'
+import type { AgentCommand } from '../../../schemas/agent.ts'
+
+export type Prompt = Extract<AgentCommand, { type: 'prompt' }>
+type Attachment = NonNullable<Prompt['attachments']>[number]
+
+/** In base64, this still fits the 32 MB that the SDK reads as one message. */
+const MAX_INLINE_BYTES = 20 * 1024 * 1024
+const MAX_TEXT_BYTES = 256 * 1024
+const IMAGE = /^image\/(png|jpeg|gif|webp)$/
+
+/** A message, with each attachment in the richest form that the agent takes. Every agent takes a link. */
+export async function blocksOf({ text, attachments = [] }: Prompt, takes: PromptCapabilities = {}) {
+  let room = MAX_INLINE_BYTES
+
+  async function inline({ path, mime: mimeType }: Attachment, uri: string): Promise<ContentBlock | undefined> {
+    const { size } = await stat(path)
+    const image = takes.image && IMAGE.test(mimeType)
+    if (size > room || !(image || (takes.embeddedContext && size <= MAX_TEXT_BYTES))) return undefined
+    room -= size
+    const bytes = await readFile(path)
+    if (image) return { type: 'image', mimeType, data: bytes.toString('base64') }
+    return isUtf8(bytes) ? { type: 'resource', resource: { uri, mimeType, text: bytes.toString() } } : undefined
+  }
+
+  // Agents look for a slash command in the first block.
+  const blocks: ContentBlock[] = text ? [{ type: 'text', text }] : []
+  for (const attachment of attachments) {
+    const { path, mime, name = 'attachment' } = attachment
+    const uri = pathToFileURL(path).href
+    // A file that cannot be read goes as a link, so that the message is still delivered.
+    const block = await inline(attachment, uri).catch(() => undefined)
+    // A stored file's path does not have its name.
+    if (block?.type === 'resource') blocks.push({ type: 'text', text: `\nAttached: ${JSON.stringify(name)}\n` })
+    blocks.push(block ?? { type: 'resource_link', uri, name, mimeType: mime })
+  }
+  return blocks
+}

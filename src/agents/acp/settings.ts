@@ -1,0 +1,116 @@
+import type * as acp from '@agentclientprotocol/sdk'
+import type { Choice, Controls } from '../../../schemas/controls.ts'
+
+export type Setting = 'mode' | 'model'
+
+/** What an agent says when a session opens. `models` has left the protocol, but Gemini CLI has nothing else. */
+export type Opened = acp.LoadSessionResponse & {
+  models?: { currentModelId: string; availableModels: { modelId: string; name: string; description?: string }[] }
+}
+
+interface Selector {
+  choices: Choice[]
+  current?: string
+  /** The value that the session began with. */
+  initial?: string
+  /** Set if it is one of the agent's config options. */
+  configId?: string
+}
+
+const choice = (id: string, { name, description }: { name: string; description?: string | null }): Choice => ({
+  id,
+  label: name,
+  description: description ?? undefined,
+})
+
+/** An agent's modes, models and commands, whichever of ACP's ways it has of telling them. */
+export class Settings {
+  steer = false
+  readonly #selectors: Record<Setting, Selector> = { mode: { choices: [] }, model: { choices: [] } }
+  #commands: Controls['commands'] = []
+
+  constructor(initialMode?: string) {
+    this.#selectors.mode.initial = initialMode
+  }
+
+  get controls(): Controls {
+    const offered = ({ choices, initial }: Selector) =>
+      initial === undefined || choices.length === 0
+        ? choices
+        : [choices.find(({ id }) => id === initial) ?? { id: initial, label: initial }].concat(
+            choices.filter(({ id }) => id !== initial),
+          )
+    const { mode, model } = this.#selectors
+    return { steer: this.steer, modes: offered(mode), models: offered(model), commands: this.#commands }
+  }
+
+  get current() {
+    return { mode: this.#selectors.mode.current, model: this.#selectors.model.current }
+  }
+
+  learn({ modes, models, configOptions }: Opened) {
+    if (modes)
+      this.#offer(
+        'mode',
+        modes.currentModeId,
+        modes.availableModes.map((mode) => choice(mode.id, mode)),
+      )
+    if (models) {
+      this.#offer(
+        'model',
+        models.currentModelId,
+        models.availableModels.map((model) => choice(model.modelId, model)),
+      )
+    }
+    for (const setting of ['mode', 'model'] as const) {
+      const option = configOptions?.find(({ category, id }) => (category ?? id) === setting)
+      if (option?.type !== 'select') continue
+      const values = option.options.flatMap((entry) => ('group' in entry ? entry.options : entry))
+      this.#offer(
+        setting,
+        option.currentValue,
+        values.map((each) => choice(each.value, each)),
+      )
+      this.#selectors[setting].configId = option.id
+    }
+  }
+
+  /** Returns whether the update was about settings. */
+  read(update: acp.SessionUpdate) {
+    const mode = update.sessionUpdate === 'current_mode_update' ? update.currentModeId : this.#modeInText(update)
+    if (mode !== undefined) this.#selectors.mode.current = mode
+    else if (update.sessionUpdate === 'config_option_update') this.learn(update)
+    else if (update.sessionUpdate === 'available_commands_update') {
+      this.#commands = update.availableCommands.map(({ name, description, input }) => ({
+        name,
+        description,
+        hint: input?.hint,
+      }))
+    } else return false
+    return true
+  }
+
+  async set(agent: acp.ClientContext, sessionId: string, setting: Setting, value: string) {
+    const selector = this.#selectors[setting]
+    const { configId } = selector
+    if (configId) {
+      const answer = await agent.request('session/set_config_option', { sessionId, configId, value })
+      selector.current = value
+      return this.learn(answer)
+    }
+    if (setting === 'mode') await agent.request('session/set_mode', { sessionId, modeId: value })
+    else await agent.request('session/set_model', { sessionId, modelId: value })
+    selector.current = value
+  }
+
+  #offer(setting: Setting, current: string, choices: Choice[]) {
+    Object.assign(this.#selectors[setting], { current, choices }).initial ??= current
+  }
+
+  /** Gemini CLI reports a change of mode as if it were a reply. */
+  #modeInText(update: acp.SessionUpdate) {
+    if (update.sessionUpdate !== 'agent_message_chunk' || update.content.type !== 'text') return undefined
+    const { text } = update.content
+    return this.#selectors.mode.choices.find(({ id }) => text === `[MODE_UPDATE] ${id}`)?.id
+  }
+}
