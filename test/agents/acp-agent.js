@@ -2,7 +2,7 @@
 // A prompt that is a JSON array is a list of steps to perform. Any other is answered with "Heard: " and its text.
 //
 // Profile: `can` (capabilities), `steer` (the outcome of every steer), `opened` (modes and so on), `history` (updates
-// to replay; after the answer with `late`), `sessions` (pages of them), `fail` (errors by method), `version`,
+// to replay, `repeat` times; after the answer with `late`), `sessions` (in pages), `fail` (errors by method), `version`,
 // `stubborn` (ignores SIGTERM and the end of its input), `log` (a file for every request, as JSON lines).
 import { randomUUID } from 'node:crypto'
 import { EventEmitter, once } from 'node:events'
@@ -48,7 +48,13 @@ on('session/list', ({ cursor }) => {
 })
 
 on('session/load', async (_, tell) => {
-  const replay = () => Promise.all(history.map(tell))
+  const replay = () =>
+    Promise.all(
+      Array(profile.repeat ?? 1)
+        .fill(history)
+        .flat()
+        .map(tell),
+    )
   if (profile.late) setImmediate(replay)
   else await replay()
   return opened

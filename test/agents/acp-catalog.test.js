@@ -34,10 +34,11 @@ t.test('a known program keeps its safe set-up under any name, and replaces the o
 })
 
 t.test("an agent is told the folder's trust, whatever its environment says", async (t) => {
-  const { env, trust } = (await offered(['opencode'])).opencode.options
+  const { env, trust, passwordVariable } = (await offered(['opencode'])).opencode.options
   Object.assign(process.env, { OPENCODE_DISABLE_PROJECT_CONFIG: '0', OPENCODE_PERMISSION: 'mine' })
   for (const trusted of [false, true]) {
-    const [started] = (await startScripted(t, {}, { trusted }, { env, trust })).got('start')
+    const [started] = (await startScripted(t, {}, { trusted }, { env, trust, passwordVariable })).got('start')
+    t.match(started.env.OPENCODE_SERVER_PASSWORD, /^.{32}/, 'and its port gets a password')
     t.match(started.env, { OPENCODE_DISABLE_PROJECT_CONFIG: trusted ? '0' : '1', OPENCODE_PERMISSION: 'mine' })
   }
 })

@@ -1,5 +1,5 @@
 // The `holdfast` command, the real Codex, and a scripted model.
-import { existsSync, readFileSync, writeFileSync } from 'node:fs'
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import t from 'tap'
 import { tempFolder } from '../support/folders.js'
@@ -142,4 +142,47 @@ t.test('with no login, it says so', async (t) => {
   client = await server.attach((await server.createSession({ agent: 'guest' })).id)
   const events = await (await begin('Hello')).ended()
   t.match(events.slice(2), [{ code: 'authentication_failed', text: /not logged in.*codex login/ }, { reason: 'error' }])
+})
+
+t.test("it does not start under an untrusted folder's own settings", async (t) => {
+  const project = tempFolder()
+  for (const name of ['.codex', 'src']) mkdirSync(join(project, name))
+  writeFileSync(join(project, '.codex/config.toml'), '')
+  const place = { agent: 'codex', cwd: join(project, 'src') }
+  client = await server.attach((await server.createSession(place)).id)
+  const events = await (await begin('Hello')).ended()
+  t.match(events.slice(2), [{ code: 'folder_not_trusted', text: /config.toml.*trust the folder/ }, { reason: 'error' }])
+  await server.createSession({ ...place, trust: true })
+  t.match((await (await begin('Hello again')).ended()).at(-1), { reason: 'done' })
+})
+
+t.test('a session that another program began is listed, adopted once with its history, and continued', async (t) => {
+  const other = await startServer(t, { home, env, args: [] })
+  const { imports } = await other.call('GET', '/v1/imports?agent=codex')
+  const { agentSessionId, title } = imports.find((each) => each.cwd === cwd)
+  t.equal(title, 'Make a file')
+  const adopt = () => other.call('POST', '/v1/imports', { agent: 'codex', agentSessionId })
+  const adopted = await adopt()
+  t.equal((await adopt()).id, adopted.id)
+
+  client = await other.attach(adopted.id)
+  t.same(outline(client.events.slice(1, 11)), [
+    'user_message Make a file',
+    'turn_start',
+    'thinking A file, then.',
+    'assistant_text Making it.',
+    'tool_call TodoWrite',
+    'tool_result TodoWrite',
+    'tool_call Bash',
+    'tool_result Bash',
+    'assistant_text Done.',
+    'turn_end done',
+  ])
+  t.match(client.events.slice(7), [{ input: { command: 'touch made; echo hello' } }, { output: /^hello\n$/ }])
+  const events = await (await begin('Go on')).ended()
+  t.same(outline(events), ['user_message Go on', 'turn_start', 'assistant_text OK', 'turn_end done'])
+  t.equal(client.events.filter(({ text }) => text === 'Making it.').length, 1)
+  t.match(sentToModel(), /Make a file/)
+  const { command } = await other.call('POST', `/v1/sessions/${adopted.id}/hand-back`)
+  t.match(command, `codex resume ${agentSessionId}`)
 })

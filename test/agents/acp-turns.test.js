@@ -27,7 +27,9 @@ t.test('an agent that advertises nothing has no controls', async (t) => {
 t.test('chunks stream, and each run of them is one block', async (t) => {
   const events = await agent.play(
     chunk('agent_thought', 'Hm'),
-    ...['\n', 'a\u2028', '世界'],
+    '\n',
+    'a\u2028',
+    '世界',
     call('one', { status: 'in_progress' }),
     '\n\n',
     call('two', { status: 'completed' }),
@@ -69,6 +71,12 @@ t.test('a call is logged once, when its input is known, and its id can be used a
   t.match(events, [...pair, ...pair])
   t.equal(events.length, 4)
   t.equal(new Set(events.map(({ id }) => id)).size, 2)
+})
+
+t.test('output that comes in pieces, as for a terminal, is the result', async (t) => {
+  const piece = (data) => update('t', { _meta: { terminal_output_delta: { data } } })
+  const events = await agent.play(call('t', { kind: 'execute' }), piece('a\n'), piece('b\n'), done('t'))
+  t.equal(only(events, 'tool_result')[0].output, 'a\nb\n')
 })
 
 t.test('a small edit of a long file is a small diff', async (t) => {

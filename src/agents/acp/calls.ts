@@ -1,7 +1,7 @@
 import type { ToolCallUpdate } from '@agentclientprotocol/sdk'
 import type { AgentEvent } from '../../../schemas/agent.ts'
 import { diffsOf, resultOf, toolOf, type Tool } from './tools.ts'
-import { fieldsOf, without } from './values.ts'
+import { fieldsOf, textIn, without } from './values.ts'
 
 export type CallEvent = Extract<AgentEvent, { type: 'tool_call' | 'tool_result' }>
 
@@ -12,6 +12,8 @@ interface Call {
   /** The name under which it has been logged. */
   name?: string
   denial?: string
+  /** Output that came in pieces, as for a terminal. */
+  printed?: string
   /** Its turn has ended. It can still finish, or its id can be used again. */
   old?: boolean
 }
@@ -97,6 +99,8 @@ export class Calls {
     const call = this.#open.get(update.toolCallId) ?? { id: this.#newId(), known: update }
     const changes = Object.entries(update).filter(([, value]) => value !== null && value !== undefined)
     call.known = { ...call.known, ...Object.fromEntries(changes) }
+    const piece = textIn(fieldsOf(update._meta?.terminal_output_delta ?? update._meta?.terminal_output).data)
+    if (piece) call.printed = (call.printed ?? '') + piece
     this.#open.set(update.toolCallId, call)
     return call
   }
@@ -115,7 +119,10 @@ export class Calls {
     const { id, known, denial } = call
     const name = this.#log(call)
     const denied = denial && known.status !== 'completed' && { output: denial, isError: true }
-    this.#emit({ type: 'tool_result', id, name, ...(denied || resultOf(known)) })
+    const result = resultOf({ ...known, rawOutput: call.printed ?? known.rawOutput })
+    // It would only repeat the list, as JSON.
+    if (name === 'TodoWrite' && !result.isError) result.output = ''
+    this.#emit({ type: 'tool_result', id, name, ...(denied || result) })
     this.#open.delete(known.toolCallId)
     this.#finished.add(known.toolCallId)
   }

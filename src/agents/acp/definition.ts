@@ -12,7 +12,7 @@ export interface AcpOptions extends Setup {
 const NAME = /^[a-z\d][\w.-]{0,63}$/i
 
 function define(name: string, description: string, options: AcpOptions): AgentDefinition {
-  const { label, askingMode, trust, unlisted } = options
+  const { label, askingMode, trust, folderSettings, unlisted } = options
   return {
     name,
     label,
@@ -20,7 +20,7 @@ function define(name: string, description: string, options: AcpOptions): AgentDe
     options,
     adapter: new URL('./adapter.js', import.meta.url).href,
     outside: unlisted ? undefined : new URL('./outside.js', import.meta.url).href,
-    ownTrust: trust ? undefined : true,
+    ownTrust: trust || folderSettings ? undefined : true,
     controls: { steer: false, modes: askingMode ? [askingMode] : [], models: [], commands: [] },
   }
 }

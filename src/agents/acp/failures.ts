@@ -39,3 +39,9 @@ export function cannotRun({ label, install }: AcpOptions, cause: string) {
   const remedy = install ? `Install it with \`${install}\`.` : 'Check its command in `holdfast serve --agent`.'
   return new Failure('program_missing', `${label} could not be run (${cause}). ${remedy}`)
 }
+
+export const notTrusted = ({ label }: AcpOptions, settings: string) =>
+  new Failure(
+    'folder_not_trusted',
+    `${label} was not started, because it would load ${settings}, which can run commands as you. To allow that, start a new session in this folder and trust the folder.`,
+  )

@@ -8,8 +8,12 @@ export interface Setup {
   askingMode?: Choice
   /** Variables that the user's own environment can override. */
   env?: Env
-  /** The variables that tell it whether a folder's own settings may be loaded. Without them, it decides by itself. */
+  /** The variables that tell it whether a folder's own settings may be loaded. */
   trust?: { trusted: Env; untrusted: Env }
+  /** Settings that it cannot be kept from loading. It does not run in an untrusted folder that has one. */
+  folderSettings?: string[]
+  /** It opens a port through which anyone could run commands, unless this variable holds a password. */
+  passwordVariable?: string
   /** The terminal command that logs in. */
   login?: string
   /** The terminal command that continues a session, less the session's id. */
@@ -33,6 +37,8 @@ export const KNOWN: Known[] = [
     label: 'Codex',
     command: ['codex-acp'],
     askingMode: { id: 'read-only', label: 'Read Only' },
+    // One of the two adapters by this name trusts every folder.
+    folderSettings: ['.codex/config.toml', '.codex/hooks.json', '.codex/rules'],
     login: 'codex login',
     resume: ['codex', 'resume'],
     install: 'npm install -g @zed-industries/codex-acp',
@@ -53,6 +59,9 @@ export const KNOWN: Known[] = [
     command: ['opencode', 'acp'],
     env: { OPENCODE_PERMISSION: JSON.stringify({ bash: 'ask', edit: 'ask', webfetch: 'ask' }) },
     trust: { trusted: {}, untrusted: { OPENCODE_DISABLE_PROJECT_CONFIG: '1' } },
+    // Version 1.19 runs a folder's plugins in spite of that variable.
+    folderSettings: ['.opencode', 'opencode.json', 'opencode.jsonc'],
+    passwordVariable: 'OPENCODE_SERVER_PASSWORD',
     login: 'opencode auth login',
     resume: ['opencode', '--session'],
     install: 'npm install -g opencode-ai',

@@ -1,5 +1,4 @@
 import { once } from 'node:events'
-import { homedir } from 'node:os'
 import { PassThrough } from 'node:stream'
 import type { SessionInfo } from '@agentclientprotocol/sdk'
 import type { Batch, Listed, OpenOutside, PastEvent } from '../../../plugins/imports/outside.ts'
@@ -9,6 +8,7 @@ import type { AcpOptions } from './definition.ts'
 import type { Failure } from './failures.ts'
 import { History } from './history.ts'
 import { launch, type Launch, type Program } from './program.ts'
+import { homeOf, settingsIn } from './trust.ts'
 
 const BATCH_CHARACTERS = 128 * 1024
 const MAX_LISTED = 10_000
@@ -28,7 +28,7 @@ const open: OpenOutside<AcpOptions> = (env, options) => {
     let program: Program | undefined
     try {
       const idle = { room: async () => {}, update() {}, ask: async () => CANCELLED }
-      program = await launch(options, { cwd: env.HOME ?? homedir(), env, trusted: false, ...idle, ...how })
+      program = await launch(options, { cwd: homeOf(env), env, trusted: false, ...idle, ...how })
       const { agentCapabilities: can } = await program.initialize()
       if (!can?.sessionCapabilities?.list || !can.loadSession) {
         throw new Refusal(400, 'no_imports', `${label} cannot list its sessions and replay them.`)
@@ -71,12 +71,15 @@ const open: OpenOutside<AcpOptions> = (env, options) => {
       })
       const how: Partial<Launch> = {
         update: (said) => said.sessionId === sessionId && history.read(said.update),
-        room: async () => void (batches.writableNeedDrain && (await once(batches, 'drain'))),
+        async room() {
+          if (batches.writableNeedDrain) await once(batches, 'drain')
+        },
       }
       withAgent(how, async (program) => {
         // Also when the reader leaves early.
         batches.once('close', () => void program.close())
-        await program.load({ sessionId, cwd })
+        // Reading a history must not run what its folder's settings say.
+        await program.load({ sessionId, cwd: settingsIn(cwd, options, env) ? homeOf(env) : cwd })
         program.connection.close()
         history.end()
         batches.end({ events, progress: 1 })

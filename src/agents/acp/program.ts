@@ -1,4 +1,5 @@
 import { spawnSync, type ChildProcessWithoutNullStreams } from 'node:child_process'
+import { randomUUID } from 'node:crypto'
 import { ReadableStream, WritableStream } from 'node:stream/web'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { stripVTControlCharacters } from 'node:util'
@@ -9,7 +10,8 @@ import { version } from '../../version.ts'
 import type { AgentHost } from '../adapter.ts'
 import { paced } from '../host.ts'
 import type { AcpOptions } from './definition.ts'
-import { cannotRun, causeOf, Failure, needsLogin, notLoggedIn } from './failures.ts'
+import { cannotRun, causeOf, Failure, needsLogin, notLoggedIn, notTrusted } from './failures.ts'
+import { settingsIn } from './trust.ts'
 
 const STDERR_KEPT = 2000
 const MAX_MESSAGE_BYTES = 128 * 1024 * 1024
@@ -33,6 +35,8 @@ export async function launch(options: AcpOptions, how: Launch) {
   const [name] = options.command
   const path = await which(name, { path: how.env.PATH, nothrow: true })
   if (!path) throw cannotRun(options, `there is no program ${name}`)
+  const settings = how.trusted ? undefined : settingsIn(how.cwd, options, how.env)
+  if (settings) throw notTrusted(options, settings)
   return new Program(path, options, how)
 }
 
@@ -50,9 +54,10 @@ export class Program {
 
   constructor(path: string, options: AcpOptions, how: Launch) {
     this.#options = options
+    const password = options.passwordVariable && { [options.passwordVariable]: randomUUID() }
     const child = (this.#child = spawn(path, options.command.slice(1), {
       cwd: how.cwd,
-      env: { ...options.env, ...how.env, ...options.trust?.[how.trusted ? 'trusted' : 'untrusted'] },
+      env: { ...options.env, ...password, ...how.env, ...options.trust?.[how.trusted ? 'trusted' : 'untrusted'] },
       // In a group of its own, because the agent is often the child of a wrapper script.
       detached: process.platform !== 'win32',
       windowsHide: true,

@@ -49,19 +49,6 @@ export class Settings {
   }
 
   learn({ modes, models, configOptions }: Opened) {
-    if (modes)
-      this.#offer(
-        'mode',
-        modes.currentModeId,
-        modes.availableModes.map((mode) => choice(mode.id, mode)),
-      )
-    if (models) {
-      this.#offer(
-        'model',
-        models.currentModelId,
-        models.availableModels.map((model) => choice(model.modelId, model)),
-      )
-    }
     for (const setting of ['mode', 'model'] as const) {
       const option = configOptions?.find(({ category, id }) => (category ?? id) === setting)
       if (option?.type !== 'select') continue
@@ -72,6 +59,19 @@ export class Settings {
         values.map((each) => choice(each.value, each)),
       )
       this.#selectors[setting].configId = option.id
+    }
+    if (modes && !this.#selectors.mode.configId)
+      this.#offer(
+        'mode',
+        modes.currentModeId,
+        modes.availableModes.map((mode) => choice(mode.id, mode)),
+      )
+    if (models && !this.#selectors.model.configId) {
+      this.#offer(
+        'model',
+        models.currentModelId,
+        models.availableModels.map((model) => choice(model.modelId, model)),
+      )
     }
   }
 

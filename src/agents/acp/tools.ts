@@ -14,8 +14,16 @@ const CONTEXT_LINES = 3
 const SHELL = /^(?:(?:\/usr|\/usr\/local|\/opt\/homebrew)?\/bin\/)?(?:ba|z)?sh$/
 /** What Codex records about a call, as opposed to what the call does. */
 const BOOKKEEPING = [
-  ...['call_id', 'approval_id', 'turn_id', 'process_id', 'started_at_ms', 'source', 'parsed_cmd', 'auto_approved'],
-  ...['available_decisions', 'proposed_execpolicy_amendment'],
+  'call_id',
+  'approval_id',
+  'turn_id',
+  'process_id',
+  'started_at_ms',
+  'source',
+  'parsed_cmd',
+  'auto_approved',
+  'available_decisions',
+  'proposed_execpolicy_amendment',
 ]
 /** How Codex's history begins a command's output. */
 const OUTPUT_HEADER = /^Chunk ID: .*\n(?:.*\n){1,4}?Output:\n/
@@ -92,9 +100,9 @@ export function toolOf(call: ToolCallUpdate, cwd: string): Tool {
   if (diffsOf(call).length > 0) return edit(diffsOf(call), raw)
   if (kind === 'execute' || 'parsed_cmd' in given || title === 'exec_command') return run(call, raw, cwd)
   if (Array.isArray(todos)) return todoList(todos)
-  if (kind === 'read' && path) {
+  if (path && (kind === 'read' || (kind === 'edit' && typeof raw.content === 'string'))) {
     const repeats = Object.keys(raw).filter((name) => raw[name] === path)
-    return { name: 'Read', input: { file_path: path, ...without(raw, repeats) } }
+    return { name: kind === 'read' ? 'Read' : 'Write', input: { file_path: path, ...without(raw, repeats) } }
   }
   if (kind === 'search') return { name: 'Grep', input: { pattern: textIn(raw.query) ?? title, ...raw } }
   if (kind === 'fetch' && textIn(raw.url)) return { name: 'WebFetch', input: raw }

@@ -158,6 +158,12 @@ export default function NewSession({ server }: ScreenProps) {
               <Select label="Model" choices={models} value={model} onPick={(id) => choose({ model: id })} />
             )}
           </div>
+          {agent.ownTrust && (
+            <p class="muted">
+              {agent.label} decides by itself whether to load this folder's hooks and settings, which can run commands
+              as you.
+            </p>
+          )}
         </>
       )}
       {browsing && (
