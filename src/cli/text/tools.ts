@@ -64,6 +64,13 @@ function lookOf(name: string, input: Input, cwd: string): Look {
       return edit(path, [input], [...textFields(input, 'old_string', 'new_string'), 'replace_all'])
     case 'MultiEdit':
       return edit(path, asInputs(input.edits), Array.isArray(input.edits) ? ['edits'] : [])
+    case 'Patch': {
+      const files = asInputs(input.edits).map((each) => edit(relativeTo(cwd, asText(each.file_path)), [each], []))
+      const body = (width: number) =>
+        files.flatMap((file) => [...chop(safeLine(file.subject ?? ''), width), ...(file.body?.(width) ?? [])])
+      const subject = [...new Set(files.map((file) => file.subject))].join(', ')
+      return { ...edit(subject, [], ['edits', 'description']), question: 'Make these edits?', body }
+    }
     case 'Write': {
       const look = edit(path, [{ new_string: input.content }], textFields(input, 'content'))
       return { ...look, label: 'Write', question: 'Write this file?' }

@@ -29,7 +29,11 @@ export async function create(machines: Machines, path: string, options: NewOptio
     const remembered = agents.find(({ name }) => name === last?.agent)?.name
     const agent = options.agent ?? remembered ?? (await ask?.agent(agents)) ?? agents[0]?.name ?? ''
     const { mode = options.mode, model = options.model } = { ...(agent === remembered && last), ...options }
-    const known = agents.some(({ name }) => name === agent)
+    const info = agents.find(({ name }) => name === agent)
+    if (info?.ownTrust && !options.trust) {
+      note(`${info.label} decides by itself whether to load this folder's hooks and settings.`)
+    }
+    const known = info && !info.ownTrust
     const unasked =
       ask && known && options.trust === undefined && (await client.folder({ path: cwd, agent })).trusted === undefined
     // As in the app, "not now" is not remembered.
