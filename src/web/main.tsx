@@ -1,5 +1,6 @@
 import { render } from 'preact'
 import { App } from './app.tsx'
+import { startNotifications } from './notifications/start.ts'
 import { listenForInstallOffer } from './offline/install.ts'
 import { keepAppOnDevice } from './offline/updates.ts'
 import { followViewport } from './ui/viewport.ts'
@@ -8,3 +9,4 @@ followViewport()
 render(<App />, document.getElementById('app')!)
 keepAppOnDevice()
 listenForInstallOffer()
+startNotifications()

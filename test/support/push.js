@@ -14,7 +14,10 @@ export async function startPushService(t) {
     const inbox = inboxes.get(url)
     const status = inbox?.statuses.shift() ?? 201
     requests.push({ url, headers, body })
-    if (inbox && status === 201) inbox.pushes.push(inbox.decrypt(body))
+    if (inbox && status === 201) {
+      inbox.pushes.push(inbox.decrypt(body))
+      inbox.onPush?.(inbox.pushes.at(-1))
+    }
     response.writeHead(status, { location: '/redirected' }).end()
   })
   await once(server.listen(0, '127.0.0.1'), 'listening')

@@ -52,7 +52,7 @@ export function OpenApproval({ chat, item }: { chat: ChatContext; item: Approval
     sending.run(() => chat.conversation.answer(event.id, optionId, denies || !asks ? { message } : { answers }))
   }
   return (
-    <section class="approval" aria-label={heading} tabIndex={-1}>
+    <section class="approval" data-approval={event.id} aria-label={heading} tabIndex={-1}>
       <header>
         <look.icon />
         <h2>{heading}</h2>

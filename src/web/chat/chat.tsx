@@ -2,6 +2,7 @@ import { CloudOff, Ellipsis, FileDiff, MessageSquareOff } from 'lucide-preact'
 import { useEffect, useMemo, useState } from 'preact/hooks'
 import type { Session } from '../../client/index.ts'
 import { Composer } from '../composer/composer.tsx'
+import { usePresence } from '../notifications/presence.ts'
 import type { ScreenProps } from '../routes.tsx'
 import type { Server } from '../server.ts'
 import { nameOf, servers } from '../servers.ts'
@@ -52,6 +53,7 @@ export default function Chat({ server, id }: ScreenProps) {
   const cwd = session?.cwd ?? ''
   const chat = useMemo(() => ({ server, conversation, cwd }), [cwd])
   useReadMark(server, view.session)
+  usePresence(server, id, view)
 
   // An agent knows its models and commands only once it has started, and a turn can add to them.
   const asked = useLoad(

@@ -4,6 +4,7 @@ import { useEffect, useMemo, useState } from 'preact/hooks'
 import type { ConversationView, Item } from '../../client/index.ts'
 import { OpenApproval } from '../cards/approval.tsx'
 import { currentList } from '../cards/todo-list.ts'
+import { useTappedCard } from '../notifications/tapped-card.ts'
 import { useAction } from '../ui/async.ts'
 import { baseName } from '../ui/format.ts'
 import { Empty, Failure, Spinner } from '../ui/states.tsx'
@@ -41,6 +42,7 @@ export function Transcript({ chat, view }: { chat: ChatContext; view: Conversati
   const older = useAction()
   const loadOlder = () => older.run(() => chat.conversation.loadOlder(PAGE_BYTES))
   const pane = useWindow(items, () => truncated && live && !older.error && loadOlder())
+  useTappedCard(pane, live)
   const cardInSight = useCardInSight(pane.content.current, approvals)
   const cardHidden = approvals.length > 0 && !cardInSight
 

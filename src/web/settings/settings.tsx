@@ -1,4 +1,4 @@
-import { ChevronRight, Download, ListChecks, LogOut, MonitorSmartphone, Plus, Smartphone } from 'lucide-preact'
+import { Bell, ChevronRight, Download, ListChecks, LogOut, MonitorSmartphone, Plus, Smartphone } from 'lucide-preact'
 import { useState } from 'preact/hooks'
 import { redirect } from '../location.ts'
 import { installPrompt } from '../offline/install.ts'
@@ -12,6 +12,7 @@ import { toast } from '../ui/toasts.tsx'
 import { Machines } from './machines.tsx'
 
 const SECTIONS = [
+  { path: '/settings/notifications', icon: Bell, label: 'Notifications', about: 'Be told when a session needs you' },
   { path: '/settings/phone', icon: Smartphone, label: 'Connect a phone', about: 'Pair another device with a QR code' },
   { path: '/settings/devices', icon: MonitorSmartphone, label: 'Devices', about: 'See what has access, and revoke it' },
   { path: '/manage', icon: ListChecks, label: 'Manage sessions', about: 'Archive, delete, and see disk use' },

@@ -1,6 +1,15 @@
 // The service worker. It is a classic script: it can share no module with the page, only types.
 import { keepAppOffline } from './app-shell.ts'
+import { takeCountsFromPages } from './badge.ts'
+import { showPushes } from './push.ts'
 
 declare const self: ServiceWorkerGlobalScope
 
-keepAppOffline(self)
+const app = new URL('.', self.location.href).href
+
+showPushes(self, app)
+// The workers of other scopes are there only for further servers' pushes.
+if (self.registration.scope === app) {
+  keepAppOffline(self)
+  takeCountsFromPages(self, app)
+}

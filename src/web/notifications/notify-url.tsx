@@ -1,0 +1,48 @@
+import { useState } from 'preact/hooks'
+import type { Server } from '../server.ts'
+import { nameOf, servers } from '../servers.ts'
+import { Code } from '../text/code.tsx'
+import { useAction, useLoad } from '../ui/async.ts'
+import { Failure } from '../ui/states.tsx'
+import { useCell } from '../ui/store.ts'
+
+function Posting({ server, pushing }: { server: Server; pushing: boolean }) {
+  const { value } = useLoad(server.client.pushStatus, [pushing])
+  const { busy, error, run } = useAction()
+  const [sent, setSent] = useState(false)
+  if (!value?.notifyUrl) return null
+  return (
+    <>
+      <div class="callout">
+        <p role="status">
+          {nameOf(server)} posts to ntfy or a webhook.{sent && !busy && !error && ' The test was posted.'}
+        </p>
+        {/* A subscribed device's test would go to the device. */}
+        {!pushing && !value.endpoint && (
+          <button
+            class="link"
+            disabled={busy}
+            onClick={() => run(() => server.client.testPush().then(() => setSent(true)))}
+          >
+            Post a test
+          </button>
+        )}
+      </div>
+      <Failure message={error} />
+    </>
+  )
+}
+
+export const NotifyUrl = ({ pushing }: { pushing: boolean }) => (
+  <section class="stack">
+    <h2 class="section-title">Without push</h2>
+    {useCell(servers).map((server) => (
+      <Posting key={server.url} server={server} pushing={pushing} />
+    ))}
+    <p class="muted">
+      A server can post to the ntfy app or to a webhook, which needs no HTTPS. Those posts have no conversation text
+      unless you add <code>--notify-text</code>.
+    </p>
+    <Code code="holdfast serve --notify-url https://ntfy.sh/a-long-random-topic" title="On the server" wrap />
+  </section>
+)

@@ -1,0 +1,54 @@
+import { useEffect, useRef } from 'preact/hooks'
+import { randomId, type ConversationView } from '../../client/index.ts'
+import type { Server } from '../server.ts'
+import { Cell } from '../ui/store.ts'
+
+/** Less than a phone takes to lock itself, which would otherwise pass for the user leaving. */
+const COUNTS_FOR_MS = 25_000
+const REPORT_EVERY_MS = 5000
+/** Not `scroll`, which a streaming reply causes too. */
+const SIGNS_OF_LIFE = ['pointerdown', 'pointermove', 'touchmove', 'wheel', 'keydown', 'input']
+
+/** Set each time that the user is found to be looking at a session. */
+export const lookedAt = new Cell('')
+
+/**
+ * Holds back a session's notifications while its user is really there. The server takes a report as proof that they
+ * saw what came before it, so one is sent only when they do something, and never by a timer.
+ */
+export function usePresence({ client }: Server, sessionId: string, { live, running }: ConversationView) {
+  const state = useRef({ page: randomId(), live, activeAt: Date.now(), reportedAt: 0, looking: false }).current
+  state.live = live
+
+  function report(looking: boolean) {
+    if (looking ? !state.live || document.hidden : !state.looking) return
+    Object.assign(state, { looking, reportedAt: looking ? Date.now() : 0 })
+    if (looking) lookedAt.set(sessionId)
+    const presence = looking ? { sessionId, forMs: COUNTS_FOR_MS } : {}
+    // One that is lost costs no more than a notification too many, or a late one.
+    client.reportPresence({ page: state.page, ...presence }).catch(() => {})
+  }
+
+  useEffect(() => {
+    const listening = new AbortController()
+    const options = { signal: listening.signal, capture: true, passive: true }
+    function acted() {
+      state.activeAt = Date.now()
+      if (state.activeAt - state.reportedAt >= REPORT_EVERY_MS) report(true)
+    }
+    for (const name of SIGNS_OF_LIFE) addEventListener(name, acted, options)
+    addEventListener('visibilitychange', () => (document.hidden ? report(false) : acted()), options)
+    return () => {
+      listening.abort()
+      report(false)
+    }
+  }, [])
+
+  // Opening the session counts once it shows. A reconnect hours later does not.
+  useEffect(() => {
+    if (Date.now() - state.activeAt < REPORT_EVERY_MS) report(true)
+  }, [live])
+
+  // The next move shows that the end of the turn was seen, so it must not be skipped.
+  useEffect(() => void (state.reportedAt = 0), [running])
+}
