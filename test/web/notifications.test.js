@@ -181,6 +181,7 @@ test('where push is not possible, the app says why and points to --notify-url', 
   for (const { reason, url = server.url, ...options } of cases) {
     page = await newDevice(t, options)
     await page.goto(url)
+    if (options.userAgent) await button(page, 'Use it in this browser instead').click()
     await page.getByLabel('Pairing code').fill(await pairingCode(server))
     await button(page, 'Pair this device').click()
     await page.getByRole('link', { name: 'Settings' }).click()

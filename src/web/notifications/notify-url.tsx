@@ -40,8 +40,8 @@ export const NotifyUrl = ({ pushing }: { pushing: boolean }) => (
       <Posting key={server.url} server={server} pushing={pushing} />
     ))}
     <p class="muted">
-      A server can post to the ntfy app or to a webhook, which needs no HTTPS. Those posts have no conversation text
-      unless you add <code>--notify-text</code>.
+      A server can post to the ntfy app or to a webhook, which needs no HTTPS. By default, those posts have no
+      conversation text.
     </p>
     <Code code="holdfast serve --notify-url https://ntfy.sh/a-long-random-topic" title="On the server" wrap />
   </section>

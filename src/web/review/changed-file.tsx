@@ -30,14 +30,18 @@ function summaryOf({ omitted, added, removed, status, bytes, bytesBefore }: Chan
 function Body({ server, id, file, quoting }: FileProps) {
   const summary = summaryOf(file)
   const diff = useLoad(() => (summary ? undefined : server.client.diff(id, file)), [file])
+  const note = summary ?? (diff.value?.truncated && 'The rest of this diff is too long to show')
+  const viewable = file.status !== 'deleted' && !file.omitted
   return (
     <>
       {!summary && <Progress of={diff} />}
       {!summary && diff.value && <Lines path={file.path} stretches={diff.value.hunks} quoting={quoting} />}
-      <p class="file-note">
-        <span>{summary ?? (diff.value?.truncated && 'The rest of this diff is too long to show')}</span>
-        {file.status !== 'deleted' && !file.omitted && <a href={fileLink(server, id, file.path)}>View file</a>}
-      </p>
+      {(note || viewable) && (
+        <p class="file-note">
+          <span>{note}</span>
+          {viewable && <a href={fileLink(server, id, file.path)}>View file</a>}
+        </p>
+      )}
     </>
   )
 }

@@ -39,6 +39,9 @@ async function colour(texts: string[], language: string) {
   return { texts, lines }
 }
 
+/** The rest of a wrapped line is set in from its start, so that the code keeps its shape. */
+const hangOf = (text: string) => Math.min(12, text.slice(0, 12).replaceAll('\t', '  ').search(/\S|$/) + 2)
+
 function Rows({ path, quoting, lines, shown }: LinesProps & Stretch & { shown: number }) {
   const texts = useMemo(() => lines.slice(0, shown).map(({ text }) => visible(shortened(text))), [lines, shown])
   const language = languageOf(path)
@@ -50,9 +53,14 @@ function Rows({ path, quoting, lines, shown }: LinesProps & Stretch & { shown: n
     return (
       <DiffRow line={line}>
         <button
+          style={{ '--hang': `${hangOf(text)}ch` }}
           aria-pressed={chosen.has(line)}
           aria-label={text.trim() ? undefined : 'Empty line'}
-          onClick={() => quoting.tap(path, line, lines)}
+          onClick={({ currentTarget }) => {
+            quoting.tap(path, line, lines)
+            // The form that now appears may cover it.
+            requestAnimationFrame(() => currentTarget.scrollIntoView({ block: 'nearest' }))
+          }}
         >
           {spans ? coloured(spans) : text}
         </button>
