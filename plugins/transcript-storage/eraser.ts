@@ -1,9 +1,10 @@
 import type { Blobs } from './blobs.ts'
 import type { Database } from './database.ts'
 
+const SLICE_EVENTS = 200
 const SLICES = [
   `DELETE FROM events WHERE id IN
-     (SELECT id FROM events WHERE id BETWEEN ?1 << 32 AND ?1 << 32 | 0xffffffff LIMIT 200)`,
+     (SELECT id FROM events WHERE id BETWEEN ?1 << 32 AND ?1 << 32 | 0xffffffff LIMIT ${SLICE_EVENTS})`,
   'DELETE FROM source_keys WHERE session = ?1 AND key IN (SELECT key FROM source_keys WHERE session = ?1 LIMIT 2000)',
   ...['receipts', 'agent_ids', 'blobs'].map((table) => `DELETE FROM ${table} WHERE session = ?1`),
 ]
@@ -13,6 +14,9 @@ export class Eraser {
   readonly #db: Database
   readonly #blobs: Blobs
   readonly #copies: ((serial: number) => Promise<void>)[] = []
+  #last: Promise<void> = Promise.resolve()
+  /** The pass that has not begun, and so will cover whatever is removed until then. */
+  #next: Promise<void> | undefined
 
   constructor(db: Database, blobs: Blobs) {
     this.#db = db
@@ -31,23 +35,32 @@ export class Eraser {
     })
   }
 
-  /** Wipes what removed sessions have left in the files, and gives the space back. */
-  async wipe() {
+  /** Wipes what removed sessions have left in the files, and gives the space back. Deletions in bulk share passes. */
+  wipe(): Promise<void> {
+    const begin = () => {
+      this.#next = undefined
+      return this.#pass()
+    }
+    return (this.#last = this.#next ??= this.#last.then(begin, begin))
+  }
+
+  async #pass() {
     const db = this.#db
     const deleted = db.all<{ n: number; id: string }>('SELECT n, id FROM deleted')
+    if (deleted.length === 0) return
     for (const { n, id } of deleted) {
       await this.#blobs.removeAll(id)
-      const slice = (sql: string) => {
-        const removed = db.run(sql, n)
+      const slice = () => {
+        const removed = SLICES.map((sql) => db.run(sql, n))
         db.exec('PRAGMA incremental_vacuum')
-        return removed
+        return removed.some((rows) => rows >= SLICE_EVENTS)
       }
-      for (const sql of SLICES) while (await db.write(() => slice(sql)));
-      // Until nothing is left anywhere, the row in `deleted` must stay: it is what makes the next start try again.
-      db.exec('PRAGMA wal_checkpoint(TRUNCATE)')
-      for (const wipe of this.#copies) await wipe(n)
-      await db.write(() => db.run('DELETE FROM deleted WHERE n = ?', n))
+      while (await db.write(slice));
     }
-    if (deleted.length > 0) db.exec('PRAGMA wal_checkpoint(TRUNCATE)')
+    // Until nothing is left anywhere, the row in `deleted` must stay: it is what makes the next start try again.
+    db.exec('PRAGMA wal_checkpoint(TRUNCATE)')
+    for (const { n } of deleted) for (const wipe of this.#copies) await wipe(n)
+    await db.write(() => deleted.forEach(({ n }) => db.run('DELETE FROM deleted WHERE n = ?', n)))
+    db.exec('PRAGMA wal_checkpoint(TRUNCATE)')
   }
 }

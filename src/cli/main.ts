@@ -33,9 +33,7 @@ const isVerb = (word: string) =>
 // Options with no verb are those of a chat. A mistyped verb is not taken for one.
 const isChat = args.length === 0 || (/^-(?!(h|V|-help|-version)$)/.test(args[0]!) && !args.some(isVerb))
 
-try {
-  await program.parseAsync(isChat ? ['chat', ...args] : args, { from: 'user' })
-} catch (error) {
+program.parseAsync(isChat ? ['chat', ...args] : args, { from: 'user' }).catch((error: unknown) => {
   console.error(`holdfast: ${safe(error instanceof Error ? error.message : String(error))}`)
   process.exitCode = 1
-}
+})

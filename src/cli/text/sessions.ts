@@ -10,10 +10,13 @@ export const shortId = ({ id }: { id: string }) => safeLine(id.slice(0, 8))
 export const titleOf = ({ title }: Session) => safeLine(title) || 'New session'
 export const nameOf = (session: Session) => `${shortId(session)} “${titleOf(session)}”`
 
-export function since(time: number) {
-  const age = ago(time, Date.now())
-  return age === 'now' ? 'just now' : /^\d+[mhd]$/.test(age) ? `${age} ago` : `on ${age}`
+/** In days however old it is, since a date would take longer to format than a list takes to print. */
+export function age(time: number) {
+  const days = Math.floor((Date.now() - time) / 86_400_000)
+  return days > 0 ? `${days}d` : ago(time, Date.now())
 }
+
+export const since = (time: number) => (age(time) === 'now' ? 'just now' : `${age(time)} ago`)
 
 export function statusOf({ session, machine, stale }: Found) {
   const unsent = machine.unsent(session.id)
@@ -36,7 +39,7 @@ export function sessionColumns(byMachine: boolean): Column<Found>[] {
     { heading: 'TITLE', cell: ({ session }) => titleOf(session), least: 14 },
     ...(byMachine ? [{ heading: 'MACHINE', cell: ({ machine }: Found) => machine.name, least: 12 }] : []),
     { heading: 'FOLDER', cell: ({ session }) => placeOf(session), least: 22 },
-    { heading: 'AGE', cell: ({ session }) => dim(ago(session.updatedAt, Date.now())), right: true },
+    { heading: 'AGE', cell: ({ session }) => dim(age(session.updatedAt)), right: true },
   ]
 }
 

@@ -1,11 +1,11 @@
 import type { Client, OutsideSession } from '../../client/index.ts'
-import { ago, baseName } from '../../web/ui/format.ts'
+import { baseName } from '../../web/ui/format.ts'
 import { pick } from '../chat/picker.ts'
 import { note, print, printJson, printTable } from '../output.ts'
 import { interactive } from '../prompts.ts'
 import { table, type Column } from '../text/layout.ts'
 import { safeLine } from '../text/safe.ts'
-import { nameOf, shortId } from '../text/sessions.ts'
+import { age, nameOf, shortId } from '../text/sessions.ts'
 import { dim } from '../text/style.ts'
 import type { Printing, Verb } from './run.ts'
 
@@ -29,7 +29,7 @@ async function outsideSessions(client: Client, agent?: string) {
 }
 
 function columns(whole: boolean): Column<OutsideSession>[] {
-  const when = (time: number) => (whole ? new Date(time).toISOString() : dim(ago(time, Date.now())))
+  const when = (time: number) => (whole ? new Date(time).toISOString() : dim(age(time)))
   return [
     { heading: 'ID', cell: ({ agentSessionId: id }) => (whole ? safeLine(id) : dim(shortId({ id }))) },
     { heading: 'STATE', cell: (each) => (each.sessionId ? dim('imported') : each.openInTerminal ? 'open' : 'new') },
