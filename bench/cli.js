@@ -36,7 +36,7 @@ async function serverWith({ sessions, turns }) {
     Array.from({ length: sessions }, (_, n) => storeSession(storage, turn(n), { updatedAt: old })),
   )
   const long = await storeSession(storage, Array.from({ length: turns }, (_, n) => turn(n)).flat())
-  await storage.close()
+  storage.close()
   const server = await startServer(undefined, { data, home, args: [] })
   const chat = await server.createSession({ agent: 'demo' })
   return { server, home, short: short.map(({ id }) => id), long: long.id.slice(0, 8), chat: chat.id }
