@@ -5,6 +5,9 @@ import { ignore } from '../client/platform.ts'
 import type { Found } from './machines/machine.ts'
 
 const AT_ONCE = 8
+const RETRY_MS = 2000
+
+const pause = () => new Promise((resolve) => setTimeout(resolve, RETRY_MS).unref())
 
 export async function inParallel<Each>(all: Each[], work: (each: Each) => Promise<unknown>) {
   const rest = all.values()
@@ -35,7 +38,7 @@ export class Fetcher {
   #chat: Conversation
   #onDone: () => void
   #busy = false
-  /** What could not be fetched on this connection, and is printed short. */
+  /** What could not be fetched just now. A finished item is printed short; an open request is tried again. */
   #failed = new Set<number>()
 
   constructor(chat: Conversation, onDone: () => void) {
@@ -47,14 +50,17 @@ export class Fetcher {
   has(through: number, shortened: () => LoggedEvent[]): boolean {
     const { view } = this.#chat
     if (this.#busy) return false
-    if (!view.live) {
-      this.#failed.clear()
-      return through === 0 || !lacks(view, through)
-    }
+    if (!view.live) return through === 0 || !lacks(view, through)
     if (through > 0 && lacks(view, through)) return this.#fetch(reachBack(this.#chat, through).catch(pause))
     const wanted = shortened().filter(({ pos }) => !this.#failed.has(pos))
-    const load = (event: LoggedEvent) => this.#chat.loadWhole(event).catch(() => this.#failed.add(event.pos))
-    return wanted.length === 0 || this.#fetch(inParallel(wanted, load))
+    return wanted.length === 0 || this.#fetch(inParallel(wanted, (event) => this.#load(event)))
+  }
+
+  #load(event: LoggedEvent) {
+    return this.#chat.loadWhole(event).catch(() => {
+      this.#failed.add(event.pos)
+      setTimeout(() => this.#failed.delete(event.pos) && this.#onDone(), RETRY_MS).unref()
+    })
   }
 
   #fetch(work: Promise<unknown>) {
@@ -66,8 +72,6 @@ export class Fetcher {
     return false
   }
 }
-
-const pause = () => new Promise((resolve) => setTimeout(resolve, 1000))
 
 /** For a verb that is of no use without the server. */
 export const openLive = ({ machine, session, stale }: Found) =>

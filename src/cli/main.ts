@@ -33,7 +33,8 @@ const isVerb = (word: string) =>
 // Options with no verb are those of a chat. A mistyped verb is not taken for one.
 const isChat = args.length === 0 || (/^-(?!(h|V|-help|-version)$)/.test(args[0]!) && !args.some(isVerb))
 
-program.parseAsync(isChat ? ['chat', ...args] : args, { from: 'user' }).catch((error: unknown) => {
-  console.error(`holdfast: ${safe(error instanceof Error ? error.message : String(error))}`)
+program.parseAsync(isChat ? ['chat', ...args] : args, { from: 'user' }).catch(async (error: unknown) => {
   process.exitCode = 1
+  const { note } = await import('./output.ts')
+  note(`holdfast: ${error instanceof Error ? error.message : String(error)}`)
 })

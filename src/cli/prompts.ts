@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline'
 import { safe } from './text/safe.ts'
 
-export const interactive = () => process.stdin.isTTY && process.stdout.isTTY
+export const interactive = () => process.stdin.isTTY && process.stdout.isTTY && process.env.TERM !== 'dumb'
 
 /** One line from standard input. It is empty if the input ends first. */
 export async function ask(question: string): Promise<string> {

@@ -59,6 +59,7 @@ export class Cache {
   }
 
   async save(id: string, state: State) {
+    if (this.#limits.sessions === 0) return
     this.#lastSaved = Math.max(Date.now(), this.#lastSaved + 1)
     await Promise.all([
       this.#shelf.set(`saved/${id}`, this.#lastSaved),

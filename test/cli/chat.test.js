@@ -86,12 +86,13 @@ test('requests, questions and plans are shown whole and answered', async (t) => 
   await terminal.type('half a thought')
   await terminal.shows('half a thought')
   await agent.ask('long', { input: { command: numbered(3000, 'echo') } })
-  await terminal.shows('Tab answers the request')
+  await terminal.shows(/lines of it are above[^]*Tab answers the request/)
   t.equal((await terminal.text()).match(/^ {2}\$ echo \d+$/gm).length, 3000)
   await terminal.press('Tab', 'Enter', 'Down', 'Enter')
   t.match(await agent.next('answer'), { approvalId: 'long', optionId: 'yes' })
   await terminal.shows(/Allowed by Terminal on[^]*› half a thought/)
   await terminal.press('C-c')
+  await terminal.shows(/^›$/m)
 
   await agent.ask('edit', {
     name: 'Edit',
@@ -168,7 +169,7 @@ test('a long reply goes into the scrollback once, through resizes', async (t) =>
   const all = await terminal.text()
   t.strictSame(all.match(/round\d \d+/g), text.match(/round\d \d+/g))
   t.strictSame(
-    ['長', 'tail', 'typed', 'Working'].map((part) => times(all, part)),
+    ['長', 'tail', 'typed', 'Working'].map((part) => times(all.replaceAll('\n  ', ''), part)),
     [18, 3, 11, 0],
   )
 })

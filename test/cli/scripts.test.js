@@ -63,7 +63,7 @@ t.test('a queued message waits for its own turn, through a restart of the server
   const first = await sending(['first'])
   const second = run(['send', id, 'second', '--wait'])
   const follower = run.start(t, ['transcript', id, '--follow'])
-  await (await server.attach(session.id)).event('message_queued')
+  await (await server.attach(session.id)).sees({ type: 'message_queued' })
   await follower.says('› first')
   await server.restart('SIGKILL')
   for (const reply of ['Reply one', 'Reply two']) {

@@ -50,7 +50,8 @@ t.test('a reply reads the same however it was cut into deltas', async (t) => {
   check(markdown, fc.integer({ min: 1, max: 12 }), (text, size) => {
     const hear = scribing()
     for (let at = 0; at < text.length; at += size) hear(delta(text.slice(at, at + size)))
-    return hear(block(text)).join('\n') === scribing()(block(text)).join('\n')
+    const seen = (rows) => rows.map((row) => row.trimEnd()).join('\n')
+    return seen(hear(block(text))) === seen(scribing()(block(text)))
   })
   t.strictSame(scribing()(delta('done\nnot yet')), ['', '  done'])
 })

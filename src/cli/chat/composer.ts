@@ -46,11 +46,12 @@ export class Composer {
 
   handle(press: Press) {
     const { editor, answering } = this
-    const { running } = this.#chat.view
+    const { running, stopping, connection } = this.#chat.view
+    const canStop = running && !stopping && connection !== 'offline'
     const { name } = press
     this.failure = ''
     if (name === 'ctrl-c' && editor.text) editor.text = ''
-    else if ((name === 'ctrl-c' || name === 'escape') && running) this.#try(() => this.#chat.interrupt())
+    else if ((name === 'ctrl-c' || name === 'escape') && canStop) this.#try(() => this.#chat.interrupt())
     else if ((name === 'ctrl-c' || name === 'ctrl-d') && !editor.text) this.#around.detach()
     else if (editor.handle(press)) return
     else if (name === 'return') this.#submit('queue')

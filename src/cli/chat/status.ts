@@ -54,7 +54,8 @@ export function troubleRows(view: ConversationView, machine: Machine, width: num
     refusal && `${refusal.message} /cancel takes the message back.`,
     outbox.some(({ unsaved }) => unsaved) && 'The outbox cannot be saved. Stay attached until it is sent.',
     session?.problem?.message,
-    session?.openInTerminal && 'Another program has this session open, so it can only be followed here.',
+    session?.openInTerminal &&
+      'Another program has this session open. To write here, use `holdfast take-over` or `holdfast fork`.',
   ]
   return troubles.flatMap((trouble) => (trouble ? paragraph(trouble, width, yellow('!'), dim) : []))
 }

@@ -59,6 +59,8 @@ export class Machine {
       ...transport(login?.auth, (failure) => (this.#answered = !failure)),
       store,
       namespace,
+      // A second copy in the same folder would outlive a deletion that was made on another device.
+      cache: login ? {} : { sessions: 0 },
       schedule: (run) => setImmediate(run),
       timing: { grace: 1500, retryMax: 3000 },
     })

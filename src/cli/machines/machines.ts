@@ -58,6 +58,11 @@ export class Machines {
     return existsSync(join(this.data, 'holdfast.db')) ? [this.local, ...this.remote] : this.remote
   }
 
+  /** There are servers, and not one has answered. */
+  get silent() {
+    return this.all.length > 0 && this.all.every(({ problem }) => problem)
+  }
+
   /** Where something new goes. */
   get target(): Machine {
     return this.#chosen ?? this.local
@@ -108,8 +113,8 @@ export class Machines {
     }
     if (only && !only.stale) await only.machine.remember(only.session)
     if (only) return only
-    const silent = this.all.flatMap((machine) => (machine.problem ? `\n${machine.explain(machine.problem)}` : []))
-    throw new Error(`No session starts with "${prefix}". \`holdfast list\` shows their ids.${silent.join('')}`)
+    const causes = this.all.flatMap((machine) => (machine.problem ? `\n${machine.explain(machine.problem)}` : []))
+    throw new Error(`No session starts with "${prefix}". \`holdfast list\` shows their ids.${causes.join('')}`)
   }
 
   async close() {

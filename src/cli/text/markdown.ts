@@ -3,7 +3,7 @@ import { untab, widthOf, wrap } from './layout.ts'
 import { safe } from './safe.ts'
 import { bold, coloured, cyan, dim, italic } from './style.ts'
 
-const FENCE = /^\s*(`{3,}|~{3,})([^`]*)$/
+const FENCE = /^\s*(`{3,40}|~{3,40})([^`]*)$/
 const MARKER = /^\s{0,40}(?:[-*+]|\d{1,9}[.)]|>) +|^ {1,40}/
 const INLINE =
   /`([^`]{1,500})`|(?<![\w*])\*\*(?=\S)(.{1,500}?)(?<=\S)\*\*(?![\w*])|(?<![^\s(])\*(?=\w)([^*]{1,500}?)(?<=\w)\*(?![\w*])|(?<![\w\]])\[([^\]]{1,200})]\((https?:[^\s)]{1,2000})\)/g

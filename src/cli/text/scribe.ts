@@ -21,12 +21,13 @@ const DRAFT_TAIL = 8000
 const finishedAt = (item: Item) => (item.kind === 'tool' && item.result ? item.result.pos : item.pos)
 const replyDraft = ({ drafts }: View) => drafts.find(({ kind, parent }) => kind === 'assistant_text' && !parent)
 
-/** Where the lines end that no later text can change. A table's rows wait for each other. */
+/** Where the lines end that no later text can change. A table's rows wait for each other, and a blank line for the next. */
 function settledLength(text: string, from: number) {
   let end = text.lastIndexOf('\n') + 1
   while (end > from) {
     const start = end < 2 ? 0 : text.lastIndexOf('\n', end - 2) + 1
-    if (end - start > 1 && !isTableRow(text.slice(start, end))) break
+    const line = text.slice(start, end)
+    if (line.trim() && !isTableRow(line)) break
     end = start
   }
   return Math.max(end, from)

@@ -62,8 +62,11 @@ function lookOf(name: string, input: Input, cwd: string): Look {
     }
     case 'Edit':
       return edit(path, [input], [...textFields(input, 'old_string', 'new_string'), 'replace_all'])
-    case 'MultiEdit':
-      return edit(path, asInputs(input.edits), Array.isArray(input.edits) ? ['edits'] : [])
+    case 'MultiEdit': {
+      const edits = asInputs(input.edits)
+      const plainly = edits.every((each) => textFields(each, 'old_string', 'new_string').length === 2)
+      return edit(path, edits, plainly && edits.length > 0 ? ['edits'] : [])
+    }
     case 'Patch': {
       const files = asInputs(input.edits).map((each) => edit(relativeTo(cwd, asText(each.file_path)), [each], []))
       const body = (width: number) =>
