@@ -51,57 +51,53 @@ const timed = (home, args) => async () => {
   return { ms: performance.now() - started }
 }
 
-async function measure(size) {
-  const { server, home, short, long, chat } = await serverWith(size)
-  const verb = (...args) => timed(home, () => [BIN, ...args.map((arg) => (typeof arg === 'function' ? arg() : arg))])
-  try {
-    const quick = { node: timed(home, () => ['-e', '0']), '--help': verb('--help'), list: verb('list') }
-    const others = {
-      'list --size': verb('list', '--size'),
-      'send --wait': verb('send', chat, 'echo hi', '--wait'),
-      wait: verb('wait', long),
-      answer: verb('answer', long),
-      interrupt: verb('interrupt', long),
-      transcript: verb('transcript', long),
-      'transcript --json': verb('transcript', long, '--json'),
-      export: verb('export', long),
-      search: verb('search', 'total of cart 7'),
-      'import --list': verb('import', '--list'),
-      devices: verb('devices'),
-      new: verb('new', '--agent', 'demo'),
-      archive: verb('archive', () => short.pop()),
-      delete: verb('delete', () => short.pop()),
-      'prune --dry-run': verb('prune', '--older-than', '30d', '--dry-run'),
-    }
-    const times = { ...(await interleaved(others, { rounds: 3 })), ...(await interleaved(quick, { rounds: 21 })) }
-    return { ...times, prune: await verb('prune', '--older-than', '30d', '--yes')() }
-  } finally {
-    await server.end()
-  }
+/** Each verb's arguments, for one server. */
+const VERBS = {
+  list: () => ['list'],
+  'list --size': () => ['list', '--size'],
+  'send --wait': ({ chat }) => ['send', chat, 'echo hi', '--wait'],
+  wait: ({ long }) => ['wait', long],
+  answer: ({ long }) => ['answer', long],
+  interrupt: ({ long }) => ['interrupt', long],
+  transcript: ({ long }) => ['transcript', long],
+  'transcript --json': ({ long }) => ['transcript', long, '--json'],
+  export: ({ long }) => ['export', long],
+  search: () => ['search', 'total of cart 7'],
+  'import --list': () => ['import', '--list'],
+  devices: () => ['devices'],
+  new: () => ['new', '--agent', 'demo'],
+  archive: ({ short }) => ['archive', short.pop()],
+  delete: ({ short }) => ['delete', short.pop()],
+  'prune --dry-run': () => ['prune', '--older-than', '30d', '--dry-run'],
 }
 
 export default async function benchCli() {
-  const [usual, tenfold] = [await measure(USUAL), await measure(TENFOLD)]
-  const against = (name, target) =>
-    within(
-      `\`holdfast ${name}\` against \`node -e 0\``,
-      usual[name].ms / usual.node.ms,
-      target,
-      `${figure(usual[name].ms)} ms, ${figure(usual.node.ms)} ms`,
-    )
-  const sizes = `${USUAL.sessions} sessions and one of ${USUAL.turns} turns`
-  const growth = (name) =>
-    within(
-      `\`holdfast ${name}\`: ten times ${sizes}`,
-      tenfold[name].ms / usual[name].ms,
-      10,
-      `${figure(usual[name].ms)} ms, then ${figure(tenfold[name].ms)} ms`,
-    )
-  return [
-    against('--help', 2),
-    against('list', 3),
-    ...Object.keys(usual)
-      .filter((name) => !['node', '--help'].includes(name))
-      .map(growth),
-  ]
+  const [usual, tenfold] = [await serverWith(USUAL), await serverWith(TENFOLD)]
+  const verb = (place, args) => timed(place.home, () => [BIN, ...args(place)])
+  const ratio = (measure, slow, quick, target) =>
+    within(measure, slow.ms / quick.ms, target, `${figure(slow.ms)} ms against ${figure(quick.ms)} ms`)
+
+  async function growth(name, args, rounds) {
+    const { small, large } = await interleaved({ small: verb(usual, args), large: verb(tenfold, args) }, rounds)
+    return ratio(`\`${name}\` at ten times ${USUAL.sessions} sessions and ${USUAL.turns} turns`, large, small, 10)
+  }
+
+  try {
+    // So that no index is being built meanwhile.
+    for (const place of [usual, tenfold]) await verb(place, VERBS.search)()
+    const trials = {
+      node: timed(usual.home, () => ['-e', '0']),
+      help: verb(usual, () => ['--help']),
+      list: verb(usual, VERBS.list),
+    }
+    const { node, help, list } = await interleaved(trials, { rounds: 31 })
+    const rows = [
+      ratio('`holdfast --help` against `node -e 0`', help, node, 2),
+      ratio('`holdfast list` against `node -e 0`', list, node, 3),
+    ]
+    for (const [name, args] of Object.entries(VERBS)) rows.push(await growth(name, args, { rounds: 3 }))
+    return [...rows, await growth('prune', () => ['prune', '--older-than', '30d', '--yes'], { rounds: 1, warmUp: 0 })]
+  } finally {
+    await Promise.all([usual.server.end(), tenfold.server.end()])
+  }
 }

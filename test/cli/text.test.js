@@ -26,7 +26,7 @@ t.test('text is measured in cells', async (t) => {
 t.test('a broken line fits, and loses nothing', async (t) => {
   check(textOf(...MIXED), fc.integer({ min: 2, max: 20 }), (text, width) => {
     const [chopped, wrapped] = [chop(text, width), wrap(text, width)]
-    const fits = [...chopped, ...wrapped].every((row) => widthOf(row) <= width && !/^[\u0301\u200d\ufe0f]/.test(row))
+    const fits = [...chopped, ...wrapped].every((row) => widthOf(row) <= width && !/^[\p{M}\p{Cf}]/u.test(row))
     return fits && chopped.join('') === text && wrapped.join('').replaceAll(' ', '') === text.replaceAll(' ', '')
   })
   t.strictSame(wrap('one \x1b[1mtwo three\x1b[22m', 9, '- '), ['- one \x1b[1mtwo\x1b[22m', '  \x1b[1mthree\x1b[22m'])
