@@ -19,6 +19,9 @@ const RANGE =
   'SELECT CAST(json AS BLOB) AS entry FROM events WHERE id BETWEEN ?1 << 32 | ?2 AND ?1 << 32 | ?3 ORDER BY id'
 const decoder = new TextDecoder()
 
+/** Source keys as they are stored, in one value: an import has thousands to a commit. */
+export const keyList = (keys: string[]) => JSON.stringify(keys.map(toJson))
+
 export const parseEntry = (entry: Entry): LoggedEvent => JSON.parse(decoder.decode(entry))
 
 export class LogReader {
@@ -92,9 +95,9 @@ export class LogReader {
   /** Which of these source keys the log already has. */
   async known(id: string, keys: string[]): Promise<Set<string>> {
     if (keys.length === 0) return new Set()
-    const n = sessionNumber(this.#db, id)
-    const sql = 'SELECT 1 FROM source_keys WHERE session = ? AND key = ?'
-    return new Set(keys.filter((key) => this.#db.get(sql, n, toJson(key))))
+    const sql = 'SELECT j.key AS i FROM json_each(?2) j CROSS JOIN source_keys k ON k.session = ?1 AND k.key = j.value'
+    const found = this.#db.all<{ i: number }>(sql, sessionNumber(this.#db, id), keyList(keys))
+    return new Set(found.map(({ i }) => keys[i]!))
   }
 
   /** Gives up the session's ring. */

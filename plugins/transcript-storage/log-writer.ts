@@ -4,6 +4,7 @@ import { MAX_EVENT_BYTES } from '../../schemas/limits.ts'
 import { toJson } from '../text.ts'
 import type { Blobs } from './blobs.ts'
 import type { Database } from './database.ts'
+import { keyList } from './log-reader.ts'
 import type { Entry } from './ring.ts'
 import type { Rings } from './rings.ts'
 import { saveSession, type SessionRecord } from './sessions.ts'
@@ -54,7 +55,8 @@ export function logWriter(db: Database, blobs: Blobs, rings: Rings) {
           rows.reduce((sum, { entry }) => sum + entry.length, 0),
         )
         rows.forEach(({ json }, i) => db.run('INSERT INTO events VALUES (? << 32 | ?, ?)', n, firstPos + i, json))
-        for (const key of change.keys) db.run('INSERT OR IGNORE INTO source_keys VALUES (?, ?)', n, toJson(key))
+        if (change.keys.length > 0)
+          db.run('INSERT OR IGNORE INTO source_keys SELECT ?, value FROM json_each(?)', n, keyList(change.keys))
         for (const id of change.agentIds) db.run('INSERT OR IGNORE INTO agent_ids VALUES (?, ?)', n, toJson(id))
         if (receipt) db.run('INSERT INTO receipts VALUES (?, ?, ?)', n, toJson(receipt.id), receipt.eventPos ?? null)
         return change.amendments.map((amendment) => amend(n, amendment))

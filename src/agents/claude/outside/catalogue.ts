@@ -7,6 +7,7 @@ import { wordsOf, type FileRow } from './words.ts'
 
 const HEAD_BYTES = 16 * 1024
 const TAIL_BYTES = 64 * 1024
+const TITLE = Buffer.from('Title":')
 /** An id becomes a path and an argument, so it holds nothing that either would act on. */
 const SESSION_FILE = /^(?!agent-)\w[\w-]{0,199}\.jsonl$/
 
@@ -19,12 +20,14 @@ export async function fileStats(path: string) {
 
 /** Claude Code repeats a session's name near the end of its file. */
 function nameIn(tail: Buffer) {
-  for (const field of ['customTitle', 'aiTitle']) {
-    const start = tail.lastIndexOf(`"${field}":`)
-    const name = start < 0 ? undefined : /^"\w+": ?("(?:[^"\\]|\\.)+")/.exec(tail.toString('utf8', start, start + 2048))
-    if (name) return attempt(() => JSON.parse(name[1]!) as string)
+  const names = new Map<string, string>()
+  // A search is quick if it begins with a rare byte.
+  for (let at = tail.indexOf(TITLE); at >= 0; at = tail.indexOf(TITLE, at + 1)) {
+    const field = tail.toString('utf8', Math.max(0, at - '"custom'.length), at + 2048)
+    const [, kind, name] = /^.{0,6}"(custom|ai)Title": ?("(?:[^"\\]|\\.)+")/.exec(field) ?? []
+    if (kind && name) names.set(kind, name)
   }
-  return undefined
+  return attempt(() => (names.size > 0 ? (JSON.parse(names.get('custom') ?? names.get('ai')!) as string) : undefined))
 }
 
 function attempt<Result>(read: () => Result) {
@@ -39,9 +42,10 @@ function attempt<Result>(read: () => Result) {
 async function openingOf(file: FileHandle, size: number): Promise<Described | undefined> {
   let cwd: string | undefined
   let title = ''
-  for await (const { rows } of chunksOf(file, 0, size, HEAD_BYTES)) {
-    for (const row of rows as FileRow[]) {
-      if (row.isSidechain) continue
+  for await (const lines of chunksOf(file, 0, size, HEAD_BYTES)) {
+    for (const line of lines) {
+      const row = line.row as FileRow | undefined
+      if (!row || row.isSidechain) continue
       if (typeof row.cwd === 'string') cwd ||= row.cwd
       const words = attempt(() => wordsOf(row))
       if (words?.type === 'user_message') title = words.text || 'An attachment'

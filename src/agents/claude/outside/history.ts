@@ -64,13 +64,18 @@ export class History {
     const stats = await fileStats(path)
     if (!stats || versionOf(stats) === mark.version) return
     this.#moved = true
-    for await (const { rows, broken, offset } of readOn(path, stats.size, mark)) {
-      for (const end of broken) this.#skip(`${basename(path)}:${end}`)
-      if (path === this.#path) this.#progress = offset / stats.size
+    for await (const lines of readOn(path, stats.size, mark)) {
       let events: PastEvent[] = []
-      for (const row of rows as FileRow[]) {
-        const told = this.#eventsOf(row, mark.parent, `${basename(path)}:${offset}`)
-        const agentId = agentIdOf(row)
+      for (const { row, end } of lines) {
+        mark.offset = end
+        if (path === this.#path) this.#progress = end / stats.size
+        const told = row && this.#eventsOf(row as FileRow, mark.parent)
+        if (!told) {
+          this.#skipped++
+          this.#firstSkipped ??= `${basename(path)}:${end}`
+          continue
+        }
+        const agentId = agentIdOf(row as FileRow)
         const subagents = agentId ? await this.#named(agentId, told) : []
         if (!agentId) events.push(...told)
         if (told.some(({ type }) => type === 'tool_call')) subagents.push(...this.#claim())
@@ -79,6 +84,7 @@ export class History {
           events = []
           for (const subagent of subagents) yield* this.#readFile(subagent)
         }
+        // A result follows what its subagent did.
         if (agentId) events.push(...told)
       }
       if (events.length > 0) yield { events, progress: this.#progress }
@@ -86,18 +92,12 @@ export class History {
     mark.version = versionOf(stats)
   }
 
-  #eventsOf(row: FileRow, parent: string | undefined, where: string) {
+  #eventsOf(row: FileRow, parent?: string) {
     try {
       return this.#rows.read(row, parent)
     } catch {
-      this.#skip(where)
-      return []
+      return undefined
     }
-  }
-
-  #skip(where: string) {
-    this.#skipped++
-    this.#firstSkipped ??= where
   }
 
   /** Gives each subagent's file whose call is open now to that call. Returns those files. */

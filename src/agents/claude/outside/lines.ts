@@ -14,13 +14,14 @@ export interface Place {
   seal?: string
 }
 
-export interface Chunk {
-  rows: object[]
-  /** Where each line that is not a JSON object ends. */
-  broken: number[]
-  /** Where the last whole line ends. */
-  offset: number
+export interface Line {
+  /** Undefined if it is not a JSON object. */
+  row: object | undefined
+  end: number
 }
+
+/** The lines of one read. Each is parsed when it is asked for, which must be before the next chunk is. */
+export type Chunk = Iterable<Line>
 
 /** Null for a blank line. */
 function parse(line: Buffer): object | null | undefined {
@@ -51,16 +52,13 @@ export async function readAt(file: FileHandle, position: number, length: number)
   return buffer.subarray(0, bytesRead)
 }
 
-/** The rows between two offsets. A last line with no end counts once it is whole, and is left for later until then. */
+/** The lines between two offsets. A last line with no end counts once it is whole, and is left for later until then. */
 export async function* chunksOf(file: FileHandle, from: number, to: number, size = CHUNK_BYTES): AsyncGenerator<Chunk> {
   const buffer = Buffer.allocUnsafe(Math.max(0, Math.min(size, to - from)))
   let begun: Buffer[] = []
   let offset = from
-  for (let position = from; position < to;) {
-    const { bytesRead } = await file.read(buffer, 0, Math.min(size, to - position), position)
-    if (bytesRead === 0) return
-    const bytes = buffer.subarray(0, bytesRead)
-    const chunk: Chunk = { rows: [], broken: [], offset }
+
+  function* linesIn(bytes: Buffer, position: number) {
     const lineTo = (end: number) => {
       if (position + end - offset > MAX_LINE_BYTES) return undefined
       const last = bytes.subarray(Math.max(0, offset - position), end)
@@ -70,18 +68,19 @@ export async function* chunksOf(file: FileHandle, from: number, to: number, size
       const row = lineTo(end)
       offset = position + end + 1
       begun = []
-      if (row) chunk.rows.push(row)
-      else if (row === undefined) chunk.broken.push(offset)
+      if (row !== null) yield { row, end: offset }
     }
-    const unended = position + bytesRead === to && lineTo(bytesRead)
-    if (unended) {
-      chunk.rows.push(unended)
-      offset = to
-    } else if (position + bytesRead - offset <= MAX_LINE_BYTES) {
+    const unended = position + bytes.length === to && lineTo(bytes.length)
+    if (unended) yield { row: unended, end: to }
+    else if (position + bytes.length - offset <= MAX_LINE_BYTES)
       begun.push(Buffer.from(bytes.subarray(Math.max(0, offset - position))))
-    }
+  }
+
+  for (let position = from; position < to;) {
+    const { bytesRead } = await file.read(buffer, 0, Math.min(size, to - position), position)
+    if (bytesRead === 0) return
+    yield linesIn(buffer.subarray(0, bytesRead), position)
     position += bytesRead
-    yield { ...chunk, offset }
   }
 }
 
@@ -92,15 +91,12 @@ async function sealAt(file: FileHandle, offset: number) {
     .digest('base64')
 }
 
-/** Reads on from a place, and moves it. A file that was rewritten is read from its start. */
+/** Reads on from a place, whose offset the caller moves past each line. A file that was rewritten is read from its start. */
 export async function* readOn(path: string, size: number, place: Place): AsyncGenerator<Chunk> {
   const file = await open(path)
   try {
     if (place.offset > 0 && place.seal !== (await sealAt(file, place.offset))) place.offset = 0
-    for await (const chunk of chunksOf(file, place.offset, size)) {
-      place.offset = chunk.offset
-      yield chunk
-    }
+    yield* chunksOf(file, place.offset, size)
     place.seal = await sealAt(file, place.offset)
   } finally {
     await file.close()

@@ -20,8 +20,8 @@ async function cueOf(path: string) {
   if (toolUseId) return toolUseId
   const file = await open(path)
   try {
-    for await (const { rows } of chunksOf(file, 0, (await file.stat()).size, 16 * 1024))
-      if (rows[0]) return digestOfRow(rows[0] as FileRow)
+    for await (const lines of chunksOf(file, 0, (await file.stat()).size, 16 * 1024))
+      for (const { row } of lines) if (row) return digestOfRow(row as FileRow)
     return undefined
   } finally {
     await file.close()
