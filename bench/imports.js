@@ -7,11 +7,12 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { append, assistant, result, user, writeSession } from '../test/support/claude-files.js'
 import { startServer } from '../test/support/server.js'
 import { session } from './support/corpus.js'
-import { figure, interleaved, percentile, residentMB, under, within } from './support/measure.js'
+import { cpuMs, figure, interleaved, percentile, residentMB, under, within } from './support/measure.js'
 
 const FILES = 1000
 const EDGE_BYTES = 64 * 1024
 const LARGE_BYTES = 200e6
+const IDLE_MS = 5000
 
 const USAGE = { input_tokens: 3, cache_creation_input_tokens: 812, cache_read_input_tokens: 40_112, output_tokens: 96 }
 const ENVELOPE = { isSidechain: false, userType: 'external', entrypoint: 'cli', version: '2.1.358', gitBranch: 'main' }
@@ -65,6 +66,23 @@ async function listing(server) {
   return [within(measure, ours.ms / floor.ms, 2, `${figure(ours.ms)} ms against ${figure(floor.ms)}`)]
 }
 
+async function afterRestart(server, { id }) {
+  await server.restart()
+  const { ms } = await timed(() => server.attach(id, { tail: 48 * 1024 }))
+  await sleep(1000)
+  const before = cpuMs(server.pid)
+  await sleep(IDLE_MS)
+  return [
+    under('Its newest screen, after a restart', ms, 250, 'ms'),
+    under(
+      "The server's CPU while that session is attached and watched for a terminal",
+      (100 * (cpuMs(server.pid) - before)) / IDLE_MS,
+      1,
+      '%',
+    ),
+  ]
+}
+
 async function importing(server) {
   const rows = conversation(200)
   const file = writeSession(server.env.CLAUDE_CONFIG_DIR, '')
@@ -101,6 +119,7 @@ async function importing(server) {
     under("The server's added memory meanwhile, at its peak", Math.max(...memory), 100, 'MB'),
     under("Another session's stored command meanwhile, 95th percentile", percentile(delays, 0.95), 100, 'ms', worst),
     { measure: 'Steps of progress shown', value: `${steps}`, target: '10 or more', met: steps >= 10 },
+    ...(await afterRestart(server, imported)),
   ]
 }
 

@@ -138,6 +138,12 @@ t.test('a line longer than a read is whole, wherever its characters fall', async
   t.ok(brief(await file.more()).join() === `user_message ${long},assistant_text After`)
 })
 
+t.test('a line past the limit is skipped and counted', async (t) => {
+  const { path, more } = session([user('Before')])
+  append(path, `{"type":"user","padding":"${'x'.repeat(64 * 1024 * 1024)}"}\n${linesOf([reply('After')])}`)
+  t.match(brief(await more()), ['user_message Before', 'assistant_text After', 'notice Skipped 1 line of'])
+})
+
 t.test('read while it grows by any bytes, a file gives each event once', async (t) => {
   const bytes = Buffer.from(linesOf(SMALL))
   const whole = await session(bytes).more()

@@ -6,7 +6,7 @@ import { notice } from '../notices.ts'
 import { fileStats } from './catalogue.ts'
 import { readOn, type Place } from './lines.ts'
 import { Rows, type Memory } from './rows.ts'
-import { agentIdOf, fileNamedBy, unclaimedFiles, type Unclaimed } from './subagents.ts'
+import { agentIdOf, delegates, fileNamedBy, unclaimedFiles, type Unclaimed } from './subagents.ts'
 import type { FileRow } from './words.ts'
 
 interface Mark extends Place {
@@ -30,6 +30,7 @@ export class History {
   readonly #files: Map<string, Mark>
   readonly #rows: Rows
   #unclaimed: Unclaimed[] = []
+  #cues = new Set<string | undefined>()
   #moved = false
   #progress = 0
   #skipped = 0
@@ -46,6 +47,7 @@ export class History {
     const stats = await fileStats(this.#path)
     if (!stats || (!live && versionOf(stats) === this.#files.get(this.#path)?.version)) return
     this.#unclaimed = await unclaimedFiles(this.#path, (path) => this.#files.has(path))
+    this.#cues = new Set(this.#unclaimed.map(({ cue }) => cue))
     this.#claim()
     for (const path of [...this.#files.keys()].slice(1)) yield* this.#readFile(path)
     yield* this.#readFile(this.#path)
@@ -78,7 +80,8 @@ export class History {
         const agentId = agentIdOf(row as FileRow)
         const subagents = agentId ? await this.#named(agentId, told) : []
         if (!agentId) events.push(...told)
-        if (told.some(({ type }) => type === 'tool_call')) subagents.push(...this.#claim())
+        if (told.some((event) => event.type === 'tool_call' && (delegates(event) || this.#cues.has(event.id))))
+          subagents.push(...this.#claim())
         if (subagents.length > 0) {
           yield { events, progress: this.#progress }
           events = []

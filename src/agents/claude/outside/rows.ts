@@ -2,7 +2,7 @@ import { TypeCompiler } from '@sinclair/typebox/compiler'
 import type { PastEvent } from '../../../../plugins/imports/outside.ts'
 import { AgentEvent } from '../../../../schemas/agent.ts'
 import { Translator, type OpenCall } from '../translate.ts'
-import { digest, digestOfRow } from './subagents.ts'
+import { delegates, digest, digestOfRow } from './subagents.ts'
 import { wordsOf, type FileRow } from './words.ts'
 
 const MAX_DEPTH = 200
@@ -83,10 +83,10 @@ export class Rows {
   }
 
   #note(event: PastEvent) {
-    if (event.type === 'tool_call' && (event.name === 'Task' || event.name === 'Agent')) {
+    if (event.type === 'tool_call' && delegates(event)) {
       const { prompt } = Object(event.input) as { prompt?: unknown }
       if (typeof prompt === 'string') this.#prompts.set(event.id, digest(prompt))
-    } else if (event.type === 'tool_result' && (event.name === 'Task' || event.name === 'Agent')) {
+    } else if (event.type === 'tool_result' && delegates(event)) {
       this.#prompts.delete(event.id)
       for (const [uuid, call] of this.#chains) if (call === event.id) this.#chains.delete(uuid)
     }

@@ -8,6 +8,8 @@ import { fileStats } from './catalogue.ts'
 import { chunksOf } from './lines.ts'
 import type { FileRow } from './words.ts'
 
+export const delegates = ({ name }: { name: string }) => name === 'Task' || name === 'Agent'
+
 /** Stands for a prompt, of which a bookmark should keep no copy. */
 export const digest = (prompt: string) => createHash('sha1').update(prompt).digest('base64')
 export const digestOfRow = (row: FileRow) => digest(textOf(row.message?.content))
