@@ -457,6 +457,13 @@ paths:
         - Sessions
       operationId: watchSessions
       summary: Follow changes to the list. Open it first, then fetch the list
+      parameters:
+        - name: waiting
+          in: query
+          required: false
+          description: Begin with a `session_state` for each of the newest 20 sessions that wait for an answer
+          schema:
+            type: boolean
       responses:
         "101":
           description: A WebSocket. Each frame from the server

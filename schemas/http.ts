@@ -82,6 +82,10 @@ export const SessionList = Type.Object(
 )
 export type SessionList = Static<typeof SessionList>
 
+export const ListSocketQuery = Type.Object({
+  waiting: optionalFlag('Begin with a `session_state` for each of the newest 20 sessions that wait for an answer'),
+})
+
 export const AttachQuery = Type.Object({
   after: Type.Optional(
     Type.String({

@@ -1,5 +1,6 @@
 import type { FastifyInstance } from 'fastify'
 import { ListFrame } from '../../schemas/frames.ts'
+import { ListSocketQuery } from '../../schemas/http.ts'
 import { CLOSE_CODES } from '../../schemas/transport.ts'
 import { answers, typed } from '../requests/typed.ts'
 import { frame } from '../sockets/framing.ts'
@@ -7,11 +8,15 @@ import { upgradeRequired } from '../sockets/index.ts'
 import type { Peer } from '../sockets/peer.ts'
 import { toJson } from '../text.ts'
 
+const WAITING_TOLD = 20
+
 export function addListSocket(app: FastifyInstance) {
   const peers = new Set<Peer>()
+  let changes = 0
 
   /** Nothing is kept for a client that falls behind: it reconnects and fetches the list. */
   function tell(change: ListFrame) {
+    changes++
     if (peers.size === 0) return
     const frames = frame([toJson(change)])
     for (const peer of peers) {
@@ -22,6 +27,16 @@ export function addListSocket(app: FastifyInstance) {
   app.lifecycle.on('changed', ({ session, stateChanged }) => stateChanged && tell({ type: 'session_state', session }))
   app.lifecycle.on('deleted', (id) => tell({ type: 'session_deleted', id }))
 
+  /** On a slow link, these show a round trip or two before the list does. Nothing is lost if they are left out. */
+  async function tellWaiting(peer: Peer) {
+    const before = changes
+    const { sessions } = await app.lifecycle.list({ limit: WAITING_TOLD })
+    const waiting = sessions.filter(({ status }) => status === 'waiting')
+    // What was read could be older than a change that has been told since.
+    if (changes === before && waiting.length > 0)
+      peer.write(frame(waiting.map((session) => toJson({ type: 'session_state', session }))))
+  }
+
   typed(app).route({
     method: 'GET',
     url: '/v1/socket',
@@ -29,6 +44,7 @@ export function addListSocket(app: FastifyInstance) {
       tags: ['Sessions'],
       operationId: 'watchSessions',
       summary: 'Follow changes to the list. Open it first, then fetch the list',
+      querystring: ListSocketQuery,
       response: answers({ 101: ListFrame }),
     },
     handler: upgradeRequired,
@@ -36,6 +52,7 @@ export function addListSocket(app: FastifyInstance) {
       const peer = app.sockets.accept(ws, request)
       peers.add(peer)
       ws.on('close', () => peers.delete(peer))
+      if (request.query.waiting) tellWaiting(peer).catch((error) => request.log.warn(error))
     },
   })
 }

@@ -216,7 +216,8 @@ export class Client extends Observable<ClientView> {
 
   /** Call it when the page becomes visible or the network returns. */
   wake() {
-    for (const socket of this.#parts.remote.sockets) socket.wake()
+    // The newest first: it is what is on screen, and a browser opens them one at a time.
+    for (const socket of [...this.#parts.remote.sockets].reverse()) socket.wake()
     this.#parts.outbox.wake()
   }
 

@@ -25,6 +25,7 @@ export const SAVE_DELAY_MS = 1000
 /** Keeps one conversation's state current: from the cache, then from its socket, which also carries its commands. */
 export class Feed implements Channel {
   sessionId: string
+  started: Promise<void>
   state = initialState
   socket: Socket<ServerFrame> | undefined
   /** Acknowledged commands whose events have not come yet. */
@@ -42,7 +43,7 @@ export class Feed implements Channel {
     this.#onChange = onChange
     parts.outbox.channels.add(this)
     parts.outbox.listeners.add(onChange)
-    void this.#start(tail)
+    this.started = this.#start(tail)
   }
 
   isLive() {

@@ -15,6 +15,8 @@ export type NewCommand = Without<Command, 'id'> & { id?: string }
 /** An open conversation, as the outbox sees it. */
 export interface Channel {
   sessionId: string
+  /** Resolves once it has asked for its socket. */
+  started: Promise<void>
   isLive(): boolean
   send(command: Command, bytes: number): Promise<Ack>
   acked(entry: Outgoing): void

@@ -56,6 +56,9 @@ export class SessionWatcher extends Observable<SessionListView> {
     this.#key = filter.archived ? 'archived' : 'sessions'
     this.#socket = new Socket(parts.remote, {
       path: '/v1/socket',
+      query: () => ({ waiting: true }),
+      // A browser opens one socket to a server at a time, and the conversation on screen matters more.
+      after: () => Promise.all([...parts.outbox.channels].map(({ started }) => started)),
       onFrame: (frame) => {
         this.#fetching?.changes.push(frame)
         if (this.#apply(frame)) this.#updated()

@@ -14,6 +14,8 @@ export interface SocketOptions<Frame> {
   query?: () => Query
   /** What to `GET` to learn why a connect failed, which browsers hide. */
   probe?: string
+  /** The first attempt waits for this. */
+  after?: () => Promise<unknown>
   onFrame: (frame: Frame) => void
   /** Each `open` is a new connection. */
   onChange?: (connection: Connection, problem?: Problem) => void
@@ -47,7 +49,9 @@ export class Socket<Frame = { type: string }> {
     this.#options = options
     remote.sockets.add(this)
     // Not at once, so that no callback runs before the caller holds the socket.
-    void Promise.resolve().then(() => this.wake())
+    void Promise.resolve()
+      .then(options.after)
+      .then(() => this.wake())
   }
 
   /** False if it is not open. Nothing is buffered. */

@@ -129,6 +129,9 @@ t.test('the list is paged and live, catches up after a drop, and opens offline',
     sessions: [{ id: made[0].id }],
   })
 
+  const narrowed = await viewWhen(client.watchSessions({ status: 'waiting' }), ({ live }) => live)
+  t.ok(narrowed.sessions.length > 0 && narrowed.sessions.every(({ status }) => status === 'waiting'))
+
   await client.close()
   proxy.refuse()
   const reloaded = again()

@@ -160,3 +160,17 @@ t.test('deleting a session ends its agent, closes its sockets for good, and tell
   t.match(await server.request('GET', `/v1/sessions/${id}`), { status: 404, body: { code: 'session_not_found' } })
   await t.rejects(server.attach(id), { status: 404 })
 })
+
+t.test("the list's socket begins with the sessions that wait, for a client that asks", async (t) => {
+  const [asking, busy] = [await server.working(), await server.working()]
+  await asking.agent.ask('card')
+  await asking.client.status('waiting')
+  const [plain, eager] = [await server.socket('/v1/socket'), await server.socket('/v1/socket?waiting=true')]
+  await eager.sees({ type: 'session_state' })
+  await server.call('DELETE', `/v1/sessions/${busy.id}`)
+  const told = async (list) => {
+    await list.sees({ type: 'session_deleted' })
+    return list.frames.some(({ session }) => session?.id === asking.id)
+  }
+  t.strictSame([await told(plain), await told(eager)], [false, true])
+})

@@ -9,8 +9,9 @@ export const needsBrowser = needs('chromium')
 export const PHONE = { viewport: { width: 390, height: 844 }, isMobile: true, hasTouch: true }
 export const DESKTOP = { viewport: { width: 1280, height: 800 } }
 
-/** Names under `.test` lead to loopback, and no other name leads anywhere. */
-const RESOLVER = '--host-resolver-rules=MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'
+/** Names under `.test` and `.localhost` lead to loopback, and no other name leads anywhere. */
+const RESOLVER =
+  '--host-resolver-rules=MAP *.test 127.0.0.1, MAP *.localhost 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'
 
 export const launchBrowser = () => chromium.launch({ executablePath: findProgram('chromium'), args: [RESOLVER] })
 

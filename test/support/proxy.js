@@ -2,7 +2,7 @@ import { once } from 'node:events'
 import { connect, createServer } from 'node:net'
 import { setTimeout as sleep } from 'node:timers/promises'
 
-const HEALTHY = { refusing: false, hanging: false, stalled: false, bytesPerSecond: Infinity, latency: 0 }
+const HEALTHY = { refusing: false, hanging: false, stalled: false, bytesPerSecond: Infinity, latency: 0, handshake: 0 }
 
 /**
  * A bad network in front of a server on loopback. `target` is its URL, or a function that gives it.
@@ -13,6 +13,8 @@ export async function startProxy(t, target) {
   const links = new Set()
   const faults = { ...HEALTHY }
   let allowance = Infinity
+  /** When the link has carried all that it has been given. */
+  let clearAt = 0
 
   function cut() {
     for (const link of links) link.destroy()
@@ -33,7 +35,10 @@ export async function startProxy(t, target) {
       if (spent) allowance = Infinity
       await new Promise((resolve) => to.write(piece, resolve))
       if (spent) cut()
-      if (down && faults.bytesPerSecond < Infinity) await sleep((size / faults.bytesPerSecond) * 1000)
+      if (down && faults.bytesPerSecond < Infinity) {
+        clearAt = Math.max(clearAt, performance.now()) + (size / faults.bytesPerSecond) * 1000
+        await sleep(clearAt - performance.now())
+      }
     }
   }
 
@@ -42,7 +47,7 @@ export async function startProxy(t, target) {
     let queue = Promise.resolve()
     let held = 0
     from.on('data', (chunk) => {
-      const due = Date.now() + faults.latency
+      const due = Math.max(Date.now(), link.openAt) + faults.latency
       if ((held += chunk.length) > 256 * 1024) from.pause()
       queue = queue.then(async () => {
         if (due > Date.now()) await sleep(due - Date.now())
@@ -60,6 +65,7 @@ export async function startProxy(t, target) {
     if (faults.refusing) return client.resetAndDestroy()
     const upstream = connect({ host: '127.0.0.1', port: Number(targetUrl().port), noDelay: true })
     const link = {
+      openAt: Date.now() + faults.handshake,
       silent: new Set(faults.hanging ? ['up', 'down'] : []),
       destroy: () => [client, upstream].forEach((socket) => socket.destroy()),
     }
@@ -99,11 +105,13 @@ export async function startProxy(t, target) {
     },
     /** Stops reading from the server, and loses nothing. */
     stall: () => void (faults.stalled = true),
-    /** Limits each connection, downwards. */
+    /** Limits all connections together, downwards. */
     throttle: (bytesPerSecond) => void (faults.bytesPerSecond = bytesPerSecond),
     /** Delays each direction by so much. */
     latency: (ms) => void (faults.latency = ms),
-    /** Undoes `refuse`, `hang`, `stall`, `throttle`, `latency` and `cutAfter`. */
+    /** A new connection carries nothing for so long, as during TCP's handshake. */
+    handshake: (ms) => void (faults.handshake = ms),
+    /** Undoes `refuse`, `hang`, `stall`, `throttle`, `latency`, `handshake` and `cutAfter`. */
     restore() {
       Object.assign(faults, HEALTHY)
       allowance = Infinity

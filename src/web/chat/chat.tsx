@@ -20,8 +20,8 @@ import { Transcript } from './transcript.tsx'
 const SessionMenu = lazy(() => import('../sessions/menu.tsx'))
 const OpenInTerminal = lazy(() => import('../imports/open-in-terminal.tsx'))
 
-/** A few screens of history. More is fetched as the reader scrolls. */
-const FIRST_BYTES = 48 * 1024
+/** Little, since a card can be answered only once all of it has come. More is fetched to fill the screen. */
+const FIRST_BYTES = 12 * 1024
 
 function useReadMark(server: Server, session?: Session) {
   useEffect(() => {

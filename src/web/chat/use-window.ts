@@ -59,7 +59,7 @@ export function useWindow<Item extends { pos: number }>(items: Item[], onTop: ()
       if (!reader) return
       const next = nextRange(reader)
       if (next.from !== range.from || next.to !== range.to) setRange(next)
-      if (!reader.following && reader.above < NEAR && start === 0) onTop()
+      if (reader.above < NEAR && start === 0) onTop()
     },
   }
   const keep = () => place.current && latest.current.keep()
