@@ -44,7 +44,7 @@ export async function stockedServer({ sessions, turns, devices, folders }) {
   await append([...eventsOf(turns - 20, 2), ...eventsOf(20, 1)].map(withOwnId))
   for (let index = 0; index < devices; index++) await createToken(storage, `Device ${index}`)
   for (let index = 0; index < folders; index++) mkdirSync(join(home, `project-${index}`))
-  await storage.close()
+  storage.close()
   // A secure context, as an installed app needs, that the client does not take for loopback.
   const server = await startServer(null, { data, home, flags: { publicUrl: 'http://laptop.localhost' } })
   return Object.assign(server, { chat: { id, cwd: home } })
