@@ -9,13 +9,16 @@ export interface Cause {
 }
 
 /** Only a commit has causes, and an event is committed once: a replay or a repeated command has none. */
-export function causesIn({ events, session }: SessionChange): Cause[] {
+export function causesIn({ events, session, previous }: SessionChange): Cause[] {
+  const backgroundEnded = !!previous?.background && !session.background
   const causes: Cause[] = []
   for (const event of events.filter(({ at }) => at === undefined)) {
     const { pos } = event
     if (event.type === 'approval_request') causes.push({ kind: 'needs_you', pos })
     // Its turn ends as `interrupted`, like one that the user has stopped.
     if (event.type === 'notice' && event.code === 'agent_lost') causes.push({ kind: 'failed', pos })
+    // An agent that dies with only background work has no turn to end.
+    if (event.type === 'notice' && event.level === 'error' && backgroundEnded) causes.push({ kind: 'failed', pos })
     if (event.type !== 'turn_end') continue
     if (event.reason === 'error') causes.push({ kind: 'failed', pos })
     if (event.reason === 'done' && !session.running) causes.push({ kind: 'finished', pos })

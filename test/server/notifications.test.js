@@ -91,6 +91,17 @@ t.test('a failure is pushed, after a hiccup of the service too, and a stop is no
   t.same(await settled(browser), ['failed'])
 })
 
+t.test('an agent that dies after its turn, with work in the background, is pushed as failed', async (t) => {
+  const browser = await subscribed()
+  const { agent } = await server.working()
+  await agent.say({ type: 'background', count: 1 })
+  await agent.end()
+  await browser.gets(1)
+  agent.exit()
+  await browser.gets(2)
+  t.same(await settled(browser), ['finished', 'failed'])
+})
+
 t.test('whoever is looking is not told, until they go and leave a card open or an ending unseen', async (t) => {
   const browser = await subscribed()
   const { id, client, agent } = await server.working()
