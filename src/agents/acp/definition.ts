@@ -69,7 +69,7 @@ async function ifInstalled(known: (typeof KNOWN)[number], env: NodeJS.ProcessEnv
   const has = (program: string) => which(program, { path: env.PATH, nothrow: true })
   if (await has(command[0])) return [define(name, asksFirst(label), known)]
   // The program is looked up again at each start, so this entry works as soon as the adapter is there.
-  if (await has(name)) return [define(name, `Needs its adapter. On this machine, run: ${install}`, known)]
+  if (await has(name)) return [define(name, `Needs its adapter. On this machine, run:\n${install}`, known)]
   return []
 }
 
