@@ -1,3 +1,4 @@
+import { Readable } from 'node:stream'
 import type { NewEvent } from '../../schemas/events.ts'
 import type { Change } from '../session-lifecycle/change.ts'
 import type { Context } from '../session-lifecycle/context.ts'
@@ -69,7 +70,9 @@ export async function catchUp(context: Context, bookmarks: Notes<Bookmark>, outs
     const from = saved?.agentSessionId === agentSessionId ? saved.value : undefined
     const { openInTerminal } = live.state.session
     let value: unknown
-    for await (const batch of outside.read({ agentSessionId, cwd, openInTerminal }, from)) {
+    // The next batch is read while this one waits for the disk.
+    const batches = Readable.from(outside.read({ agentSessionId, cwd, openInTerminal }, from), { highWaterMark: 1 })
+    for await (const batch of batches as AsyncIterable<Batch>) {
       // During a turn of our own, the agent tells the same things itself, in their true place.
       const news = await live.change((change) =>
         isRunning(change.before.work) ? undefined : store(context, change, batch),

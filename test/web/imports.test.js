@@ -32,7 +32,7 @@ t.test('a session from a terminal is found, followed, forked, taken over and han
   for (let n = 0; n < 55; n++) utimesSync(writeSession(config, [user(`Older task ${n}`)]).path, 0, 1e9 + n)
   const long = writeSession(
     config,
-    Array.from({ length: 2000 }, () => user('A long one', { padding: 'x'.repeat(15_000) })),
+    Array.from({ length: 200 }, () => user('A long one', { padding: 'x'.repeat(15_000) })),
   )
   const file = writeSession(config, [
     user('Why is the <b>cart</b> total wrong when it is empty, and can you fix it?'),
@@ -91,10 +91,21 @@ t.test('a session from a terminal is found, followed, forked, taken over and han
   )
 
   await t.test('a long import shows how far it is', async (t) => {
+    // However fast it is, the page hears of its end only once it has shown its progress.
+    await page.routeWebSocket(/\/v1\/socket/, (socket) =>
+      socket.connectToServer().onMessage((frame) => {
+        const { session } = JSON.parse(frame)
+        if (session?.agentSessionId !== long.id || session.importing !== undefined) socket.send(frame)
+      }),
+    )
+    await page.route('**/v1/imports', async (route) => {
+      const response = await route.fetch()
+      await button(page, /Importing [1-9]\d*%/).waitFor()
+      await route.fulfill({ response })
+    })
     await go(page, '/imports')
-    const shown = page.waitForFunction(() => /Importing \d+%/.test(document.querySelector('main').textContent))
+    await page.reload()
     await button(page, /A long one/).click()
-    await shown
     await reads(page, 'A long one')
     t.match(
       (await server.call('GET', '/v1/sessions')).sessions.find(({ title }) => title === 'A long one'),
