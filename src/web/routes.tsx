@@ -15,11 +15,15 @@ export interface ScreenProps {
   query: URLSearchParams
 }
 
+const Search = lazy(() => import('./search/search.tsx'))
+
 const ROUTES: Record<string, ComponentType<ScreenProps>> = {
   '/': Home,
   '/s/:id': Chat,
   '/s/:id/changes': lazy(() => import('./review/changes.tsx')),
   '/s/:id/file': lazy(() => import('./review/file.tsx')),
+  '/s/:id/search': Search,
+  '/search': Search,
   '/new': lazy(() => import('./sessions/new-session.tsx')),
   '/imports': lazy(() => import('./imports/imports.tsx')),
   '/manage': lazy(() => import('./sessions/manage.tsx')),

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto'
 
-/** Writes a session straight into storage, while no server runs. `append` adds more to it. */
+/** Writes a session straight into storage, while no server runs. */
 export async function storeSession(storage, events = [], fields = {}) {
   const now = Date.now()
   const session = {
@@ -30,8 +30,9 @@ export async function storeSession(storage, events = [], fields = {}) {
       keys: [],
       agentIds: [],
     })
-  await append([{ type: 'session_init', agent: session.agent, cwd: session.cwd }, ...events])
-  return { id: session.id, append }
+  await append([{ type: 'session_init', agent: session.agent, cwd: session.cwd }])
+  await append(events)
+  return session
 }
 
 export const reply = (text, fields) => ({ type: 'assistant_text', id: randomUUID(), text, ...fields })

@@ -1,9 +1,10 @@
 import { CloudOff, Ellipsis, FileDiff, MessageSquareOff } from 'lucide-preact'
 import { useEffect, useMemo, useState } from 'preact/hooks'
-import type { Session } from '../../client/index.ts'
+import type { Conversation, Session } from '../../client/index.ts'
 import { Composer } from '../composer/composer.tsx'
 import { usePresence } from '../notifications/presence.ts'
 import type { ScreenProps } from '../routes.tsx'
+import { soughtIn, type Sought } from '../search/sought.ts'
 import type { Server } from '../server.ts'
 import { nameOf, servers } from '../servers.ts'
 import { folderOf, titleOf } from '../sessions/session-row.tsx'
@@ -13,7 +14,7 @@ import { IconButton, IconLink } from '../ui/buttons.tsx'
 import { baseName } from '../ui/format.ts'
 import { lazy } from '../ui/lazy.tsx'
 import { Bar, Screen } from '../ui/screen.tsx'
-import { Empty, Loading } from '../ui/states.tsx'
+import { Empty, Failure, Loading } from '../ui/states.tsx'
 import { useOpened, useView } from '../ui/store.ts'
 import { Transcript } from './transcript.tsx'
 
@@ -45,7 +46,14 @@ function summary(server: Server, session: Session) {
   return parts.filter(Boolean).join(' · ')
 }
 
-export default function Chat({ server, id }: ScreenProps) {
+/** Not before the replay, which may replace the device's copy. */
+async function reach(conversation: Conversation, sought: Sought) {
+  await conversation.ready()
+  await conversation.showAt(sought.pos)
+  return sought
+}
+
+export default function Chat({ server, id, query }: ScreenProps) {
   const conversation = useOpened(() => server.client.open(id, { tail: FIRST_BYTES }))
   const view = useView(conversation)
   const [menuOpen, setMenuOpen] = useState(false)
@@ -54,6 +62,11 @@ export default function Chat({ server, id }: ScreenProps) {
   const chat = useMemo(() => ({ server, conversation, cwd }), [cwd])
   useReadMark(server, view.session)
   usePresence(server, id, view)
+
+  const wanted = useMemo(() => soughtIn(query), [String(query)])
+  const seeking = useLoad(() => wanted && reach(conversation, wanted), [wanted])
+  const sought = seeking.value === wanted ? wanted : undefined
+  const onTheWay = wanted && !sought && !seeking.error && view.connection !== 'offline'
 
   // An agent knows its models and commands only once it has started, and a turn can add to them.
   const asked = useLoad(
@@ -74,11 +87,16 @@ export default function Chat({ server, id }: ScreenProps) {
   const uncached = !view.loading && !view.events.length && !view.outbox.length
   return (
     <>
-      <Bar title={session ? titleOf(session) : 'Session'} subtitle={session && summary(server, session)}>
+      <Bar
+        title={session ? titleOf(session) : 'Session'}
+        subtitle={session && summary(server, session)}
+        back={wanted && server.link('/search')}
+      >
         <IconLink icon={FileDiff} label="Changes" href={server.link(`/s/${id}/changes`)} />
         {session && <IconButton icon={Ellipsis} label="Session menu" onClick={() => setMenuOpen(true)} />}
       </Bar>
-      {view.loading && !view.outbox.length ? (
+      <Failure message={wanted && seeking.error} retry={seeking.reload} />
+      {onTheWay || (view.loading && !view.outbox.length) ? (
         <div class="conversation">
           <Loading />
         </div>
@@ -87,7 +105,7 @@ export default function Chat({ server, id }: ScreenProps) {
           <p>It opens when the server is back. You can write now, and your message goes then.</p>
         </Empty>
       ) : (
-        <Transcript chat={chat} view={view} />
+        <Transcript key={sought} chat={chat} view={view} sought={sought} />
       )}
       {session?.openInTerminal && !view.running ? (
         <OpenInTerminal server={server} session={session} />

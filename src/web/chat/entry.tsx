@@ -4,6 +4,7 @@ import type { Draft, EventOf, Item, ToolItem } from '../../client/index.ts'
 import { SettledApproval } from '../cards/approval.tsx'
 import type { Input } from '../cards/fields.tsx'
 import { ToolCard } from '../cards/tool.tsx'
+import { holds, SoughtHere, useSought, type Sought } from '../search/sought.ts'
 import { withoutColours } from '../text/plain.ts'
 import { count } from '../ui/format.ts'
 import { Block } from './block.tsx'
@@ -48,7 +49,9 @@ const STEPS_SHOWN = 30
 
 function Subagent({ chat, item, drafts }: { chat: ChatContext; item: ToolItem; drafts: Draft[] }) {
   const steps = readable(item.children)
-  const [start, setStart] = useState(Math.max(0, steps.length - STEPS_SHOWN))
+  const sought = useSought()
+  const found = steps.findIndex((step) => holds(step, sought?.pos))
+  const [start, setStart] = useState(Math.max(0, Math.min(steps.length - STEPS_SHOWN, found < 0 ? Infinity : found)))
   return (
     <div class="nested">
       {start > 0 && (
@@ -57,13 +60,14 @@ function Subagent({ chat, item, drafts }: { chat: ChatContext; item: ToolItem; d
         </button>
       )}
       {[...steps.slice(start), ...drafts.filter(({ parent }) => parent === item.id)].map((step, index) => (
-        <div key={step.key} class="entry">
+        <div key={step.key} class={step === steps[found] ? 'entry found' : 'entry'}>
           <Entry
             chat={chat}
             item={step}
             previous={steps[start + index - 1]}
             next={steps[start + index + 1]}
             drafts={drafts}
+            sought={step === steps[found] ? sought : undefined}
           />
         </div>
       ))}
@@ -78,6 +82,8 @@ interface EntryProps {
   next?: Item
   todos?: Input[]
   drafts?: Draft[]
+  /** Given if the item holds it. */
+  sought?: Sought
 }
 
 function content({ chat, item, previous, next, todos, drafts = [] }: EntryProps, nests: boolean) {
@@ -115,10 +121,10 @@ function content({ chat, item, previous, next, todos, drafts = [] }: EntryProps,
 
 /** One item or draft. It is rendered again only when it has changed, however fast the others stream. */
 export function Entry(props: EntryProps) {
-  const { chat, item, previous, next, todos, drafts } = props
+  const { chat, item, previous, next, todos, drafts, sought } = props
   const nests = item.kind === 'tool' && (item.children.length > 0 || !!drafts?.some(({ parent }) => parent === item.id))
   return useMemo(
-    () => content(props, nests),
-    [chat, item, previous?.key, next?.kind === 'approval' && next, todos, nests && drafts],
+    () => <SoughtHere.Provider value={sought}>{content(props, nests)}</SoughtHere.Provider>,
+    [chat, item, previous?.key, next?.kind === 'approval' && next, todos, nests && drafts, sought],
   )
 }

@@ -12,6 +12,7 @@ export class ReadingPlace {
   #anchor?: { entry: HTMLElement; top: number }
   /** Where the scroller was last seen or put. Any other position is the reader's doing. */
   #scrollTop = 0
+  #aim?: () => DOMRect | undefined
 
   constructor(scroller: HTMLElement, content: HTMLElement) {
     this.#scroller = scroller
@@ -36,6 +37,12 @@ export class ReadingPlace {
     const { scrollTop } = scroller
     // When the content shrinks, the browser pulls the position up to the new end by itself.
     const moved = scrollTop - Math.min(this.#scrollTop, this.#end)
+    if (Math.abs(moved) >= 1) this.#aim = undefined
+    const target = this.#aim?.()
+    if (target) {
+      scroller.scrollTop += target.top - scroller.getBoundingClientRect().top - scroller.clientHeight / 3
+      return this.#remember()
+    }
     if (endIsLatest && this.below <= (moved >= 1 ? AT_END : 1)) this.following = true
     else if (moved <= -1) this.following = false
 
@@ -46,14 +53,19 @@ export class ReadingPlace {
     this.#remember()
   }
 
-  /** Stops following, so that something the reader opens grows downwards from where it is. */
-  hold() {
+  /**
+   * Stops following, so that something the reader opens grows downwards from where it is. With `aim`, that is
+   * kept in view until they scroll.
+   */
+  hold(aim?: () => DOMRect | undefined) {
     this.following = false
+    this.#aim = aim
     this.#remember()
   }
 
   follow() {
     this.following = true
+    this.#aim = undefined
     this.#scroller.scrollTop = this.#end
     this.#remember()
   }

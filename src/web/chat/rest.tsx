@@ -1,17 +1,21 @@
 import { useState } from 'preact/hooks'
 import type { LoggedEvent } from '../../client/index.ts'
+import { useSought } from '../search/sought.ts'
 import { useLoad } from '../ui/async.ts'
 import { size } from '../ui/format.ts'
 import { Failure, Loading } from '../ui/states.tsx'
 import type { ChatContext } from './context.ts'
 
 const FETCHED_UNASKED = 256_000
+/** What a search found may be in the rest. */
+const FETCHED_FOR_A_SEARCH = 4_000_000
 
 /** Goes under a shortened event. It fetches the whole: at once if that is cheap, or else when asked. */
 export function Rest({ chat, event }: { chat: ChatContext; event?: LoggedEvent }) {
   const [asked, setAsked] = useState(false)
   const full = event?.full
-  const wanted = full && (asked || full.bytes <= FETCHED_UNASKED)
+  const cheap = useSought()?.pos === event?.pos ? FETCHED_FOR_A_SEARCH : FETCHED_UNASKED
+  const wanted = full && (asked || full.bytes <= cheap)
   const whole = useLoad(() => (wanted ? chat.conversation.loadWhole(event) : undefined), [wanted, full?.blob])
   if (!full) return null
   if (whole.error) return <Failure message={`This is shortened. ${whole.error}`} retry={whole.reload} />

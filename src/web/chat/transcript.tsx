@@ -5,6 +5,8 @@ import type { ConversationView, Item } from '../../client/index.ts'
 import { OpenApproval } from '../cards/approval.tsx'
 import { currentList } from '../cards/todo-list.ts'
 import { useTappedCard } from '../notifications/tapped-card.ts'
+import { holds, type Sought } from '../search/sought.ts'
+import { useSpotlight } from '../search/use-spotlight.ts'
 import { useAction } from '../ui/async.ts'
 import { baseName } from '../ui/format.ts'
 import { Empty, Failure, Spinner } from '../ui/states.tsx'
@@ -35,14 +37,51 @@ function useCardInSight(content: HTMLElement | null, cards: Item[]) {
   return inSight
 }
 
-export function Transcript({ chat, view }: { chat: ChatContext; view: ConversationView }) {
-  const { approvals, drafts, queue, outbox, truncated, live } = view
+function Omitted({ which, action, load }: { which: string; action: ReturnType<typeof useAction>; load: () => void }) {
+  return (
+    <>
+      <p class="omitted">
+        {which} messages omitted
+        {action.busy ? (
+          <Spinner />
+        ) : (
+          <button class="link" onClick={load}>
+            Load
+          </button>
+        )}
+      </p>
+      <Failure message={action.error} />
+    </>
+  )
+}
+
+export function Transcript({ chat, view, sought }: { chat: ChatContext; view: ConversationView; sought?: Sought }) {
+  const { approvals, drafts, queue, outbox, truncated, hasNewer, live } = view
   const items = useMemo(() => readable(view.items), [view.items])
   const todoList = useMemo(() => currentList(items), [items])
   const older = useAction()
   const loadOlder = () => older.run(() => chat.conversation.loadOlder(PAGE_BYTES))
-  const pane = useWindow(items, () => truncated && live && !older.error && loadOlder())
-  useTappedCard(pane, live)
+  const newer = useAction()
+  const loadNewer = () => newer.run(() => chat.conversation.loadNewer(PAGE_BYTES))
+  // What no item holds, such as an open card or a queued message, is at the end. The anchor stands for the start.
+  const found = useMemo(
+    () => sought && (sought.pos === 1 ? items[0] : items.find((item) => holds(item, sought.pos))),
+    [items, sought],
+  )
+  const pane = useWindow(items, {
+    onTop: () => truncated && live && !older.error && loadOlder(),
+    onBottom: hasNewer ? () => live && !newer.error && loadNewer() : undefined,
+    startAt: found?.pos,
+  })
+  useSpotlight(pane.content, found && sought, pane.hold)
+  function follow() {
+    chat.conversation.showLatest()
+    pane.follow()
+  }
+  useEffect(() => {
+    if (sought && !found) follow()
+  }, [])
+  useTappedCard({ ...pane, follow }, live)
   const cardInSight = useCardInSight(pane.content.current, approvals)
   const cardHidden = approvals.length > 0 && !cardInSight
 
@@ -52,11 +91,11 @@ export function Transcript({ chat, view }: { chat: ChatContext; view: Conversati
   useEffect(() => {
     if (newest <= shownSince) return
     setShownSince(newest)
-    pane.follow()
+    follow()
   }, [newest])
 
   function jump() {
-    if (!cardHidden || !pane.atLatest) return pane.follow()
+    if (!cardHidden || !pane.atLatest) return follow()
     pane.content.current?.querySelector<HTMLElement>('.approval')?.focus()
   }
 
@@ -69,7 +108,7 @@ export function Transcript({ chat, view }: { chat: ChatContext; view: Conversati
   // One list, so that a draft and the block that replaces it are the same element.
   const entries = [
     ...pane.shown.map((item, index) => (
-      <div key={item.key} class="entry" data-pos={item.pos}>
+      <div key={item.key} class={item === found ? 'entry found' : 'entry'} data-pos={item.pos}>
         <Entry
           chat={chat}
           item={item}
@@ -77,6 +116,7 @@ export function Transcript({ chat, view }: { chat: ChatContext; view: Conversati
           next={pane.shown[index + 1]}
           todos={item === todoList.item ? todoList.todos : undefined}
           drafts={drafts}
+          sought={item === found ? sought : undefined}
         />
       </div>
     )),
@@ -108,20 +148,9 @@ export function Transcript({ chat, view }: { chat: ChatContext; view: Conversati
           </Empty>
         )}
         <div ref={pane.content} class="entries">
-          {truncated && pane.atOldest && (
-            <p class="omitted">
-              Older messages omitted
-              {older.busy ? (
-                <Spinner />
-              ) : (
-                <button class="link" onClick={loadOlder}>
-                  Load
-                </button>
-              )}
-            </p>
-          )}
-          {pane.atOldest && <Failure message={older.error} />}
+          {truncated && pane.atOldest && <Omitted which="Older" action={older} load={loadOlder} />}
           {entries}
+          {hasNewer && pane.atLast && <Omitted which="Newer" action={newer} load={loadNewer} />}
         </div>
       </div>
       {(cardHidden || !pane.following) && (

@@ -25,21 +25,31 @@ function indices(items: { pos: number }[], { from, to = Infinity }: Range, follo
   return following ? { start: end - STEP, end } : { start, end: start + MOST }
 }
 
+interface WindowOptions {
+  onTop: () => void
+  /** Given while there are items after the last one. */
+  onBottom?: () => void
+  /** The `pos` of the item to start at, instead of the end. */
+  startAt?: number
+}
+
 /** Renders only the part of a long conversation that is near the reader. Each rendered item needs a `data-pos`. */
-export function useWindow<Item extends { pos: number }>(items: Item[], onTop: () => void) {
+export function useWindow<Item extends { pos: number }>(items: Item[], { onTop, onBottom, startAt }: WindowOptions) {
   const scroller = useRef<HTMLDivElement>(null)
   const content = useRef<HTMLDivElement>(null)
   const place = useRef<ReadingPlace>(null)
-  const [range, setRange] = useState<Range>({})
-  const [following, setFollowing] = useState(true)
+  const [range, setRange] = useState<Range>({ from: startAt, to: startAt })
+  const [following, setFollowing] = useState(startAt === undefined)
   const { start, end } = indices(items, range, following)
-  const atLatest = end === items.length
+  const atLast = end === items.length
+  const atLatest = atLast && !onBottom
 
   function nextRange(reader: ReadingPlace): Range {
-    const upTo = (index: number) => (index < items.length ? items[index - 1]?.pos : undefined)
+    const upTo = (index: number) =>
+      index < items.length || onBottom ? (items[index - 1] ?? items.at(-1))?.pos : undefined
     const now = { from: items[start]?.pos, to: upTo(end) }
     if (reader.above < NEAR && start > 0) return { ...now, from: items[Math.max(0, start - STEP)]?.pos }
-    if (reader.below < NEAR && !atLatest) return { ...now, to: upTo(end + STEP) }
+    if (reader.below < NEAR && !atLast) return { ...now, to: upTo(end + STEP) }
     if (end - start <= CROWDED) return now
     const kept = reader.entriesNear(FAR).flatMap(({ dataset }) => (dataset.pos ? Number(dataset.pos) : []))
     return { from: kept[0], to: reader.below > FAR ? kept.at(-1) : now.to }
@@ -60,6 +70,7 @@ export function useWindow<Item extends { pos: number }>(items: Item[], onTop: ()
       const next = nextRange(reader)
       if (next.from !== range.from || next.to !== range.to) setRange(next)
       if (reader.above < NEAR && start === 0) onTop()
+      if (reader.below < NEAR && atLast) onBottom?.()
     },
   }
   const keep = () => place.current && latest.current.keep()
@@ -82,10 +93,11 @@ export function useWindow<Item extends { pos: number }>(items: Item[], onTop: ()
     content,
     shown: items.slice(start, end),
     atOldest: start === 0,
+    atLast,
     atLatest,
     following,
     onScroll: keep,
-    hold: () => place.current?.hold(),
+    hold: (aim?: () => DOMRect | undefined) => place.current?.hold(aim),
     follow() {
       place.current?.follow()
       setFollowing(true)

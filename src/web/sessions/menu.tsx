@@ -1,4 +1,13 @@
-import { Archive, ArchiveRestore, Pencil, SquareTerminal, Trash2, type LucideIcon } from 'lucide-preact'
+import {
+  Archive,
+  ArchiveRestore,
+  Download,
+  Pencil,
+  Search,
+  SquareTerminal,
+  Trash2,
+  type LucideIcon,
+} from 'lucide-preact'
 import type { ComponentType } from 'preact'
 import { useState } from 'preact/hooks'
 import type { Session } from '../../client/index.ts'
@@ -47,6 +56,12 @@ const MENU: MenuEntry[] = [
       !!server.agent(agent)?.imports && !!agentSessionId && !openInTerminal,
     sheet: lazy(() => import('../imports/hand-back.tsx')),
   },
+  {
+    label: 'Search this session',
+    icon: Search,
+    run: (server, { id }) => location.assign(server.link(`/s/${id}/search?q=`)),
+  },
+  { label: 'Export', icon: Download, sheet: lazy(() => import('../search/export.tsx')) },
   { label: 'Archive', icon: Archive, when: ({ archived }) => !archived, run: archive },
   {
     label: 'Unarchive',

@@ -1,4 +1,4 @@
-import { CloudOff, ListChecks, MessagesSquare, Plus, Settings } from 'lucide-preact'
+import { CloudOff, ListChecks, MessagesSquare, Plus, Search, Settings } from 'lucide-preact'
 import { useMemo } from 'preact/hooks'
 import { absence, isOffline } from '../connection.tsx'
 import type { Server } from '../server.ts'
@@ -84,6 +84,7 @@ export function Sidebar({ server, current }: SidebarProps) {
         <h1 class="brand">
           <img src="icon.svg" alt="" width={28} height={28} /> Holdfast
         </h1>
+        <IconLink icon={Search} label="Search" href={server.link('/search')} />
         <IconLink icon={Settings} label="Settings" href={server.link('/settings')} />
       </header>
       <a class="button primary new-session" href={(serverAt(machine) ?? server).link('/new')}>

@@ -1,4 +1,5 @@
 import { useState } from 'preact/hooks'
+import { patternOf, useSought } from '../search/sought.ts'
 import { CopyButton } from '../ui/buttons.tsx'
 import { count } from '../ui/format.ts'
 import { Highlighted } from './highlight.tsx'
@@ -32,7 +33,9 @@ const OUTPUT_STEP = 50_000
 
 /** What a tool printed. It can be megabytes, so it is laid out a part at a time. */
 export function Output({ text, failed }: { text: string; failed?: boolean }) {
-  const [shown, setShown] = useState(OUTPUT_STEP)
+  const [asked, setShown] = useState(OUTPUT_STEP)
+  const sought = useSought()
+  const shown = Math.max(asked, sought ? text.search(patternOf(sought)) + OUTPUT_STEP / 10 : 0)
   return (
     <div class={failed ? 'code output failed' : 'code output'}>
       <div class="code-head">

@@ -1,5 +1,6 @@
 import type { ComponentChildren } from 'preact'
 import { useState } from 'preact/hooks'
+import { useSought } from '../search/sought.ts'
 import { count } from '../ui/format.ts'
 import type { DiffLine } from './line-diff.ts'
 import { visible } from './plain.ts'
@@ -36,9 +37,13 @@ interface DiffProps {
 
 /** One file's changes. Lines wrap, and long unchanged stretches are folded. */
 export function Diff({ title, lines }: DiffProps) {
-  const [limit, setLimit] = useState(STEP)
+  const sought = useSought()
+  const soughtLine = sought?.text ? lines.findIndex(({ text }) => text.includes(sought.text)) : -1
+  const [asked, setLimit] = useState(STEP)
+  const limit = Math.max(asked, soughtLine + STEP / 10)
   const [unfolded, setUnfolded] = useState(false)
   const nearChange = (index: number) =>
+    index === soughtLine ||
     lines.slice(Math.max(0, index - CONTEXT), index + CONTEXT + 1).some(({ kind }) => kind !== 'same')
 
   const rows: ComponentChildren[] = []

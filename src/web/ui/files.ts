@@ -15,8 +15,10 @@ export function useObjectUrl(bytes?: Bytes) {
   return url
 }
 
-export function saveFile(name: string, bytes: Bytes) {
-  const href = objectUrl(bytes)
+export const saveFile = (name: string, bytes: Bytes) => saveParts(name, [bytes.data as Uint8Array<ArrayBuffer>])
+
+export function saveParts(name: string, parts: BlobPart[]) {
+  const href = URL.createObjectURL(new Blob(parts, { type: 'application/octet-stream' }))
   Object.assign(document.createElement('a'), { href, download: name }).click()
   setTimeout(() => URL.revokeObjectURL(href), 60_000)
 }

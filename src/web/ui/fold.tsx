@@ -1,6 +1,7 @@
 import { ChevronRight } from 'lucide-preact'
 import type { ComponentChildren } from 'preact'
 import { useState } from 'preact/hooks'
+import { useSought } from '../search/sought.ts'
 
 interface FoldProps {
   summary: ComponentChildren
@@ -12,7 +13,8 @@ interface FoldProps {
 /** One line that opens. What is inside costs nothing until then. */
 export function Fold({ summary, class: extra = '', open: byDefault = false, children }: FoldProps) {
   const [chosen, choose] = useState<boolean>()
-  const open = chosen ?? byDefault
+  const sought = useSought()
+  const open = chosen ?? (byDefault || !!sought)
   return (
     <div class={`fold ${extra}`}>
       <button type="button" class="fold-line" aria-expanded={open} onClick={() => choose(!open)}>

@@ -1,0 +1,48 @@
+import { useEffect, useRef, useState } from 'preact/hooks'
+import type { SearchQuery, SearchResults } from '../../client/index.ts'
+import type { Server } from '../server.ts'
+import { explain } from '../ui/async.ts'
+
+/** While a server builds its index, it shows what it has this often. */
+const WAIT_MS = 2000
+const TIMEOUT_MS = 60_000
+
+export interface Answer extends Partial<SearchResults> {
+  busy: boolean
+  error?: string
+}
+
+/** Asks each server by itself, so that a slow one holds up no other. Old results stay until new ones come. */
+export function useSearch(servers: Server[], query: SearchQuery) {
+  const [answers, setAnswers] = useState(new Map<Server, Answer>())
+  const asking = useRef(new Map<Server, AbortController>())
+  const tell = (server: Server, answer: Answer, keep?: boolean) =>
+    setAnswers((known) => new Map(known).set(server, { ...(keep && known.get(server)), ...answer }))
+
+  /** With `before`, for the page that follows it. */
+  async function ask(server: Server, before?: Answer) {
+    const aborter = new AbortController()
+    asking.current.get(server)?.abort()
+    asking.current.set(server, aborter)
+    tell(server, { busy: true, error: undefined }, true)
+    const asked = before ? { ...query, cursor: before.next } : { ...query, wait: WAIT_MS }
+    try {
+      for (let busy = true; busy;) {
+        const page = await server.client.search(asked, { aborter, timeout: TIMEOUT_MS })
+        if (aborter.signal.aborted) return
+        busy = page.indexing !== undefined
+        tell(server, { ...page, results: [...(before?.results ?? []), ...page.results], busy })
+      }
+    } catch (error) {
+      if (!aborter.signal.aborted) tell(server, { ...before, busy: false, error: explain(error) })
+    }
+  }
+
+  useEffect(() => {
+    if (query.q) for (const server of servers) void ask(server)
+    else setAnswers(new Map())
+    return () => asking.current.forEach((aborter) => aborter.abort())
+  }, [query.q, query.session, servers.length, ...servers])
+
+  return { of: (server: Server): Answer => answers.get(server) ?? { busy: true }, ask }
+}
