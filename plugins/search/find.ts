@@ -1,8 +1,9 @@
 import type { SearchResult } from '../../schemas/search.ts'
 import { shardOf } from './files.ts'
-import { ftsQuery, snippetOf } from './match.ts'
+import { ftsQuery } from './grams.ts'
 import type { Place, Shard } from './shard.ts'
 import type { Shards } from './shards.ts'
+import { snippetOf } from './snippet.ts'
 
 /** A search pauses after so long, so that other searches and deletions get their turn, and so that it can be given up. */
 const SLICE_MS = 25
@@ -46,7 +47,7 @@ export function find(shards: Shards, { terms, from, oldest, limit, perSession }:
         cursor = { serial, number: taken + 1 < perSession ? first : 0, taken: taken + 1 }
         hits.push({ result: { sessionId: shard.session(serial)!.id, pos, type, ts, ...found }, after: cursor })
       }
-      if (mustPause() || number - cursor.number > 10) return false
+      if (mustPause() || number - cursor.number > 100) return false
     }
     return true
   }

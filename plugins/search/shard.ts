@@ -2,13 +2,14 @@ import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } f
 import { writeFileSync } from 'node:fs'
 import type { LoggedEvent } from '../../schemas/events.ts'
 import type { LogMark } from '../transcript-storage/sessions.ts'
-import { fold, passagesOf, spread, textOf } from './text.ts'
+import { gramsOf } from './grams.ts'
+import { fold, passagesOf, textOf } from './text.ts'
 
-/** Raise it with any change to the tables or to text.ts. A file of another format is built afresh. */
-const FORMAT = 1
+/** Raise it with any change to the tables or to how text is cut and folded. A file of another format is built afresh. */
+const FORMAT = 2
 
-// A passage's id is its session's serial << 32 | its number in that session. `trigrams` knows only which passages have
-// a trigram, not where, which keeps it small. So it gives candidates, and their text decides.
+// A passage's id is its session's serial << 32 | its number in that session. `grams` knows only which passages have
+// a gram, not where, which keeps it small. So it gives candidates, and their text decides.
 const TABLES = `
   CREATE TABLE sessions (
     serial INTEGER PRIMARY KEY, id TEXT NOT NULL, head INTEGER NOT NULL, bytes INTEGER NOT NULL,
@@ -19,16 +20,16 @@ const TABLES = `
     key TEXT, text TEXT NOT NULL
   ) STRICT;
   CREATE INDEX passages_by_key ON passages (key) WHERE key IS NOT NULL;
-  CREATE VIRTUAL TABLE trigrams USING fts5(
-    text, content = '', columnsize = 0, detail = none, tokenize = 'trigram case_sensitive 1'
+  CREATE VIRTUAL TABLE grams USING fts5(
+    text, content = '', columnsize = 0, detail = none, tokenize = ascii
   );
   PRAGMA user_version = ${FORMAT}`
 
 const COLUMNS = 'p.id >> 32 AS serial, p.id & 0xffffffff AS number, pos, first, type, ts, p.text'
 const between = (id: string) => `${id} >= ?1 << 32 AND ${id} < (?2 << 32) + ?3 ORDER BY ${id} DESC`
 const ALL = `SELECT ${COLUMNS} FROM passages p WHERE ${between('id')}`
-const LIKELY = `SELECT ${COLUMNS} FROM trigrams t CROSS JOIN passages p ON p.id = t.rowid
-                WHERE trigrams MATCH ?4 AND ${between('t.rowid')}`
+const LIKELY = `SELECT ${COLUMNS} FROM grams t CROSS JOIN passages p ON p.id = t.rowid
+                WHERE grams MATCH ?4 AND ${between('t.rowid')}`
 
 /** How far the index has followed a log. `ts` is that of the event at `head`. */
 export interface Indexed extends LogMark {
@@ -104,7 +105,7 @@ export class Shard {
       for (const text of passagesOf(textOf(event)).reverse()) {
         const id = (BigInt(serial) << 32n) | BigInt(passages++)
         this.#sql('INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?)').run(id, ...fields, text)
-        this.#sql('INSERT INTO trigrams (rowid, text) VALUES (?, ?)').run(id, spread(fold(text)))
+        this.#sql('INSERT INTO grams (rowid, text) VALUES (?, ?)').run(id, gramsOf(fold(text)))
       }
       head = event.pos
       ts = event.ts

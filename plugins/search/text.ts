@@ -2,7 +2,7 @@ import { stripVTControlCharacters } from 'node:util'
 import type { LoggedEvent } from '../../schemas/events.ts'
 import { MAX_SEARCH_LENGTH } from '../../schemas/limits.ts'
 
-/** Short enough that few passages have all of a word's trigrams without the word. */
+/** Text is indexed in passages, so that a match in a huge event is as cheap to show as any other. */
 const PASSAGE_LENGTH = 2048
 
 /** Every text and number inside a value, in order. It does not recurse, since an input can have any depth. */
@@ -31,13 +31,15 @@ export function textOf(event: LoggedEvent): string {
   return tidy(stripVTControlCharacters(valuesIn([text, input, output, cwd, names]).join(' ')))
 }
 
+/** The nearest place to cut that is not inside a surrogate pair. */
+export const wholeAt = (text: string, at: number) => ((text.codePointAt(at - 1) ?? 0) > 0xffff ? at + 1 : at)
+
 /** They overlap by the length of the longest query, so that every match lies whole within one. */
 export function passagesOf(text: string): string[] {
-  const edge = (at: number) => ((text.codePointAt(at - 1) ?? 0) > 0xffff ? at + 1 : at)
   const passages = []
   for (let start = 0, end = 0; end < text.length; start = end - MAX_SEARCH_LENGTH) {
     end = start + PASSAGE_LENGTH + MAX_SEARCH_LENGTH
-    passages.push(text.slice(edge(start), edge(end)))
+    passages.push(text.slice(wholeAt(text, start), wholeAt(text, end)))
   }
   return passages
 }
@@ -56,7 +58,3 @@ function foldCharacter(character: string) {
 
 /** Without case, accents and width. Each character is folded by itself, so a match can be traced back. */
 export const fold = (text: string) => text.toLowerCase().replace(/[^ -~]/gu, foldCharacter)
-
-/** A filler follows each character of the scripts whose words are short, so that two of them make a trigram. */
-export const spread = (foldedText: string) =>
-  foldedText.replace(/[\u3040-\u9fff\uac00-\ud7af\u{20000}-\u{3ffff}]/gu, '$&\x01')

@@ -1,24 +1,8 @@
 import type { SearchResult } from '../../schemas/search.ts'
-import { fold, spread } from './text.ts'
+import { fold, wholeAt } from './text.ts'
 
 const BEFORE = 40
 const SNIPPET_LENGTH = 160
-/** More would cost more to look up than they save. */
-const MAX_TRIGRAMS = 16
-
-/**
- * The FTS5 query for the passages that may hold all of `terms`. Only quoted trigrams go into it, so nothing that a user
- * types is syntax. It is empty if every term is too short for one.
- */
-export function ftsQuery(terms: string[]): string {
-  const trigrams = terms.flatMap((term) => {
-    const characters = Array.from(spread(term))
-    return characters.slice(2).map((_, start) => characters.slice(start, start + 3).join(''))
-  })
-  const distinct = [...new Set(trigrams)]
-  const step = Math.ceil(distinct.length / MAX_TRIGRAMS)
-  return distinct.flatMap((each, index) => (index % step ? [] : `"${each.replaceAll('"', '""')}"`)).join(' ')
-}
 
 /** For each place in the folded text, the place in `text` that it comes from. */
 function origins(text: string): number[] {
@@ -46,10 +30,9 @@ export function snippetOf(text: string, terms: string[]): Pick<SearchResult, 'sn
 
   const longest = terms.reduce((a, b) => (b.length > a.length ? b : a))
   const main = rangeOf(plain.indexOf(longest), longest)
-  const edge = (at: number) => ((text.codePointAt(at - 1) ?? 0) > 0xffff ? at + 1 : at)
   const early = Math.max(0, main.start - BEFORE)
-  const from = edge(early && early + text.slice(early, main.start).indexOf(' ') + 1)
-  const to = edge(Math.max(main.end, from + SNIPPET_LENGTH))
+  const from = wholeAt(text, early && early + text.slice(early, main.start).indexOf(' ') + 1)
+  const to = wholeAt(text, Math.max(main.end, from + SNIPPET_LENGTH))
 
   const ranges = []
   for (const term of terms) {
