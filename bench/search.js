@@ -29,7 +29,7 @@ async function medianTime(work) {
   return percentile(times, 0.5)
 }
 
-/** Drawn from the text itself. An absent word joins the halves of two common ones, which is the index's worst case. */
+/** Drawn from the text itself. A made-up word joins the halves of two common ones, so its parts are everywhere. */
 function wordsOf(sample) {
   const counts = new Map()
   for (const [word] of sample.toLowerCase().matchAll(/[a-z]{3,}/g)) counts.set(word, (counts.get(word) ?? 0) + 1)
@@ -97,8 +97,8 @@ export default async function benchSearch({ sessions = 1000 } = {}) {
       while ((await search('the', '&wait=60000')).indexing !== undefined);
     })
     const seconds = (performance.now() - start) / 1000
-    // Two characters that nothing has: all the text is read.
-    const slow = await delaysDuring(live, () => search('ŧŧ'))
+    // The index has no signs, and nothing has these, so all the text is read.
+    const slow = await delaysDuring(live, () => search('¦¤¦'))
 
     const rows = []
     for (const [kind, words] of Object.entries(wordsOf(sample))) {
