@@ -1,5 +1,6 @@
 import type { Blobs } from './blobs.ts'
 import type { Database } from './database.ts'
+import type { Scrubber } from './scrubber.ts'
 
 const SLICE_EVENTS = 200
 const SLICES = [
@@ -13,14 +14,16 @@ const SLICES = [
 export class Eraser {
   readonly #db: Database
   readonly #blobs: Blobs
+  readonly #scrubber: Scrubber
   readonly #copies: ((serial: number) => Promise<void>)[] = []
   #last: Promise<void> = Promise.resolve()
   /** The pass that has not begun, and so will cover whatever is removed until then. */
   #next: Promise<void> | undefined
 
-  constructor(db: Database, blobs: Blobs) {
+  constructor(db: Database, blobs: Blobs, scrubber: Scrubber) {
     this.#db = db
     this.#blobs = blobs
+    this.#scrubber = scrubber
   }
 
   /** For whoever keeps a copy of what sessions say. `wipe` is called until it has worked, after a restart too. */
@@ -57,9 +60,12 @@ export class Eraser {
       }
       while (await db.write(slice));
     }
-    // Until nothing is left anywhere, the row in `deleted` must stay: it is what makes the next start try again.
-    db.exec('PRAGMA wal_checkpoint(TRUNCATE)')
-    for (const { n } of deleted) for (const wipe of this.#copies) await wipe(n)
+    try {
+      for (const { n } of deleted) for (const wipe of this.#copies) await wipe(n)
+    } finally {
+      await this.#scrubber.run()
+    }
+    // Only now, because these rows are what makes the next start try again.
     await db.write(() => deleted.forEach(({ n }) => db.run('DELETE FROM deleted WHERE n = ?', n)))
     db.exec('PRAGMA wal_checkpoint(TRUNCATE)')
   }

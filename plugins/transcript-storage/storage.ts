@@ -9,22 +9,27 @@ import { notesOn } from './notes.ts'
 import type { OpenOptions } from './open.ts'
 import type { RingCaps } from './ring.ts'
 import { Rings } from './rings.ts'
+import { Scrubber } from './scrubber.ts'
 import { Sessions } from './sessions.ts'
 
 /** Everything that Holdfast keeps. The interface is asynchronous and shows no SQL, so another database could back it. */
 export function openStorage(data: string, options: OpenOptions & { ring?: RingCaps }) {
   const db = new Database(data, options)
   const blobs = new Blobs(db)
+  const scrubber = new Scrubber(db)
   const rings = new Rings(options.ring ?? { events: DEFAULTS.ringEvents, bytes: DEFAULTS.ringBytes })
   return {
     commit: logWriter(db, blobs, rings),
     log: new LogReader(db, blobs, rings),
     sessions: new Sessions(db),
     blobs,
-    eraser: new Eraser(db, blobs),
+    eraser: new Eraser(db, blobs, scrubber),
     devices: new Devices(db),
     notes: <Value>(topic: string) => notesOn<Value>(db, topic),
-    close: () => db.close(),
+    close: () => {
+      db.close()
+      scrubber.close()
+    },
   }
 }
 
