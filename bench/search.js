@@ -7,13 +7,15 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { promisify } from 'node:util'
 import { tempFolder } from '../test/support/folders.js'
 import { startServer } from '../test/support/server.js'
-import { seeded, storeCorpus } from './search-corpus.js'
+import { percentile, residentMB, under } from './support/measure.js'
+import { seeded, storeCorpus } from './support/real-text.js'
 
 const RATIO_TARGET = 10
 const DELAY_TARGET_MS = 5
 const WORDS_PER_KIND = 8
+/** By then the index's thread has ended. */
+const QUIET_MS = 35_000
 
-const percentile = (values, rank) => values.toSorted((a, b) => a - b)[Math.floor(values.length * rank)]
 const megabytesIn = (folder) =>
   readdirSync(folder).reduce((sum, name) => sum + statSync(join(folder, name)).size / 1e6, 0)
 
@@ -118,7 +120,16 @@ export default async function benchSearch({ sessions = 1000 } = {}) {
       })
     }
     const index = `${megabytesIn(join(data, 'search')).toFixed(0)} MB in ${seconds.toFixed(0)} s`
-    return [...rows, delayRow(`building the index (${index})`, indexing, usual), delayRow('a slow query', slow, usual)]
+    await sleep(QUIET_MS)
+    const memory = residentMB(server.pid)
+    const cold = await timed(() => search('useEffect('))
+    return [
+      ...rows,
+      { measure: 'The first search after a pause, which starts the thread', value: `${cold.toFixed(0)} ms` },
+      delayRow(`building the index (${index})`, indexing, usual),
+      delayRow('a slow query', slow, usual),
+      under('Memory after exporting, indexing and searching it all', memory, 135, 'MB'),
+    ]
   } finally {
     await server.end()
   }

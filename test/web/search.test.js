@@ -41,7 +41,10 @@ async function spotlit(page) {
   const seen = await page.waitForFunction(() => {
     const [range] = CSS.highlights.get('found') ?? []
     const { left = -9, top = -9 } = range?.getClientRects()[0] ?? {}
-    return range?.startContainer.parentElement.contains(document.elementFromPoint(left + 3, top + 6)) && String(range)
+    return (
+      range?.startContainer.parentElement.contains(document.elementFromPoint(left + 3, top + 6)) &&
+      range.cloneContents().textContent
+    )
   })
   return seen.jsonValue()
 }

@@ -3,9 +3,9 @@ import { readdirSync, readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { openStorage } from '#plugins/transcript-storage/storage.js'
-import { reply, storeSession } from '../test/support/logs.js'
+import { reply, storeSession } from '../../test/support/logs.js'
 
-const PACKAGES = fileURLToPath(new URL('../node_modules/', import.meta.url))
+const PACKAGES = fileURLToPath(new URL('../../node_modules/', import.meta.url))
 const SESSION_CHARACTERS = 940_000
 
 export function seeded(seed) {
@@ -27,7 +27,7 @@ function sources(names, ending) {
 
 /** Stores so many sessions of about 1 MB. Returns their ids, and a sample of what they say. */
 export async function storeCorpus(data, count) {
-  const names = readdirSync(PACKAGES, { recursive: true }).sort()
+  const names = readdirSync(PACKAGES, { recursive: true }).sort((a, b) => (a < b ? -1 : 1))
   const [prose, code] = [sources(names, /\.md$/), sources(names, /\.[cm]?[jt]s$/)]
   const { between, random } = seeded(1)
   const pick = (files) => files[between(0, files.length)]
@@ -37,7 +37,8 @@ export async function storeCorpus(data, count) {
   }
 
   const storage = openStorage(data, { mayMigrate: true })
-  const [ids, sample] = [[], []]
+  const ids = []
+  const sample = []
   while (ids.length < count) {
     const events = []
     for (let left = SESSION_CHARACTERS; left > 0;) {
