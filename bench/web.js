@@ -126,6 +126,8 @@ async function bulkySessions({ server, characters }) {
   )
   const input = { file_path: 'a.js', old_string: text, new_string: text.replaceAll('const', 'let') }
   await edit.agent.ask('card', { name: 'Edit', input })
+  // The folder browser starts at the folder that was used last.
+  await server.createSession({ cwd: server.home })
   return { reply: `/s/${reply.id}`, output: `/s/${output.id}`, edit: `/s/${edit.id}` }
 }
 

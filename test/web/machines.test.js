@@ -16,7 +16,7 @@ const test = (name, run) => t.test(name, needsBrowser, run)
 const row = (page, id) => page.locator(`.session[href$="/s/${id}"]`)
 const shows = (page, text) => page.getByText(text).first().waitFor()
 const listed = (scope, ...titles) =>
-  until(async () => String(await scope.locator('.session-title').allInnerTexts()) === String(titles), titles.join())
+  until(async () => String(await scope.locator('.session-title').allTextContents()) === String(titles), titles.join())
 const retitle = (server, id, title) => server.command(id, { type: 'configure', id: title, title })
 
 async function openBoth(t) {
@@ -144,7 +144,7 @@ test('the list filters by machine, folder and status, also past its first page',
 
   await button(page, 'Show more').click()
   await row(page, old.id).waitFor()
-  t.strictSame((await page.locator('.session-title').allInnerTexts()).slice(99), ['New session', 'Far', 'Old'])
+  t.strictSame((await page.locator('.session-title').allTextContents()).slice(99), ['New session', 'Far', 'Old'])
   await page.reload()
   await pick('Folder', basename(cwd))
   await listed(page, 'Old')

@@ -2,7 +2,8 @@ import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks'
 import { ReadingPlace } from './reading-place.ts'
 
 /** Items are added a few per frame, so that no frame is long. */
-const STEP = 4
+const FIRST = 4
+const STEP = 2
 /** More are added when fewer than so many pixels of them are left to scroll through. */
 const NEAR = 1500
 /** Past `CROWDED` items, those more than `FAR` pixels away are dropped. */
@@ -20,9 +21,9 @@ interface Range {
 function indices(items: { pos: number }[], { from, to = Infinity }: Range, following: boolean) {
   const end = following ? items.length : items.findLastIndex(({ pos }) => pos <= to) + 1 || items.length
   const start = from === undefined ? -1 : items.findIndex(({ pos }) => pos >= from)
-  if (start < 0 || start >= end) return { start: Math.max(0, end - STEP), end }
+  if (start < 0 || start >= end) return { start: Math.max(0, end - FIRST), end }
   if (end - start <= MOST) return { start, end }
-  return following ? { start: end - STEP, end } : { start, end: start + MOST }
+  return following ? { start: end - FIRST, end } : { start, end: start + MOST }
 }
 
 interface WindowOptions {

@@ -5,6 +5,8 @@ import { useAction, useLoad } from '../ui/async.ts'
 import { Sheet } from '../ui/sheet.tsx'
 import { Failure, Progress } from '../ui/states.tsx'
 
+const SHOWN = 50
+
 interface BrowserProps {
   client: Client
   start?: string
@@ -18,11 +20,16 @@ export function FolderBrowser({ client, start, onPick, onClose }: BrowserProps) 
   const folder = useLoad(() => client.folder({ path }), [path])
   const choosing = useAction()
   const shown = typed ?? path ?? folder.value?.path ?? ''
-  const { parent, folders = [] } = folder.value ?? {}
+  const [limit, setLimit] = useState(SHOWN)
+  const { parent, folders: all = [] } = folder.value ?? {}
+  // Typing on after the path narrows the list.
+  const matching = all.filter((each) => each.path.toLowerCase().startsWith(shown.toLowerCase()))
+  const folders = matching.length ? matching : all
 
   function open(next: string) {
     setPath(next)
     setTyped(undefined)
+    setLimit(SHOWN)
   }
   function openTyped(event: Event) {
     event.preventDefault()
@@ -55,13 +62,18 @@ export function FolderBrowser({ client, start, onPick, onClose }: BrowserProps) 
               <CornerLeftUp /> Up one folder
             </button>
           )}
-          {folders.map((each) => (
+          {folders.slice(0, limit).map((each) => (
             <button class="row" onClick={() => open(each.path)}>
               <Folder />
               <span class="row-text">{each.name}</span>
               <ChevronRight />
             </button>
           ))}
+          {folders.length > limit && (
+            <button class="row muted" onClick={() => setLimit(limit * 4)}>
+              Show more ({folders.length - limit} left)
+            </button>
+          )}
           {!folders.length && <p class="row muted">No folders in here</p>}
         </div>
       )}

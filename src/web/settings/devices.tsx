@@ -17,7 +17,7 @@ export default function Devices({ server }: ScreenProps) {
       <p class="muted">Each of these can run commands on your computer, as you.</p>
       <Progress of={list} />
       {list.value && (
-        <ul class="group plain-list">
+        <ul class="group long plain-list">
           {list.value.devices.map((device) => (
             <li key={device.id} class="row">
               <span class="row-text">

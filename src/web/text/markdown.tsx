@@ -117,14 +117,14 @@ class GrowingDocument {
 }
 
 /** How much more of a very long text is laid out in each frame. */
-const STEP = 16_000
+const STEP = 3000
 
 export function Markdown({ text }: { text: string }) {
   const document = useRef<GrowingDocument>(null)
   document.current ??= new GrowingDocument()
   const [limit, setLimit] = useState(STEP)
   useEffect(() => {
-    if (limit < text.length) setLimit(limit + Math.max(STEP, limit >> 3))
+    if (limit < text.length) setLimit(limit + Math.max(STEP, limit >> 5))
   }, [limit, text])
   return <div class="prose">{document.current.render(text.slice(0, limit).replace(/\r\n?/g, '\n'))}</div>
 }
