@@ -77,7 +77,7 @@ test('escape sequences in any text do nothing to the terminal', async (t) => {
   )
   const bytes = await until(() => times(readFileSync(log, 'utf8'), '?2004h') === 2 && readFileSync(log, 'utf8'))
   // oxlint-disable no-control-regex
-  const ours = /\x1b\[(\?(7|25|2004|2026)[hl]|\d+[AG]|2K|J|([0-3]|2[23]|3\d)m)/g
+  const ours = /\x1b[78]|\x1b\[(\?(7|25|2004|2026)[hl]|\d+[AG]|2K|J|([0-3]|2[23]|3\d)m)/g
   t.notMatch(bytes.replace(ours, ''), /[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202e]/)
 })
 
@@ -154,12 +154,7 @@ test('a long reply goes into the scrollback once, through resizes', async (t) =>
     await agent.delta('reply', `\n${piece}`)
     text += `\n${piece}`
     await terminal.shows(`tail${round}`)
-    await terminal.tmux('resize-window', '-x', String(columns))
-    await until(
-      async () =>
-        (await terminal.screen()).split('\n').at(-1).length <= columns &&
-        times(await terminal.screen(), 'Enter queues') === 1,
-    )
+    await terminal.resize(columns)
     await terminal.type(`#${round}`)
     await terminal.shows(`${round}\n  Enter queues`)
   }
@@ -169,7 +164,7 @@ test('a long reply goes into the scrollback once, through resizes', async (t) =>
   const all = await terminal.text()
   t.strictSame(all.match(/round\d \d+/g), text.match(/round\d \d+/g))
   t.strictSame(
-    ['長', 'tail', 'typed', 'Working'].map((part) => times(all.replaceAll('\n  ', ''), part)),
+    ['長', 'tail', 'typed', 'Working'].map((part) => times(all.replace(/\n */g, ''), part)),
     [18, 3, 11, 0],
   )
 })

@@ -3,12 +3,15 @@ import { existsSync, readdirSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import t from 'tap'
 import { openStorage } from '#plugins/transcript-storage/storage.js'
+import { transport } from '#src/cli/machines/transport.js'
+import { Client } from '#src/client/index.js'
 import { tempFolder } from '../support/folders.js'
 import { reply, storeSession } from '../support/logs.js'
 import { needs } from '../support/programs.js'
 import { startProxy } from '../support/proxy.js'
 import { repository } from '../support/repository.js'
 import { startServer } from '../support/server.js'
+import { LOGIN, startNginx } from '../web/nginx.js'
 import { commandFor } from './support.js'
 
 const data = join(tempFolder(), 'data')
@@ -99,6 +102,24 @@ t.test('a revoked login is locked out of one server only, and `logout` leaves no
     readdirSync(join(data, 'client')).filter((name) => !name.startsWith('local')),
     [],
   )
+})
+
+t.test('a login works through nginx with a password and a sub-path', needs('nginx'), async (t) => {
+  const { url } = await startNginx(t, there, { strip: true })
+  const { code } = await there.call('POST', '/v1/pairing-codes')
+  t.match(await run(['login', url, '--code', code]), { code: 1, stderr: 'user:password@' })
+  await run(['login', url.replace('//', `//${LOGIN.username}:${LOGIN.password}@`), '--code', code])
+  t.match(await run(['transcript', far.id]), { stdout: 'the shared word', stderr: /^$/ })
+  await run(['logout'])
+})
+
+t.test('compressed answers, which a distant server sends, are read whole and in pieces', async (t) => {
+  const client = new Client({ url: here.url, token: here.token, compress: true, ...transport() })
+  t.teardown(() => client.close())
+  const pieces = []
+  await client.export('bb01', 'ndjson', (piece) => pieces.push(piece))
+  t.match(Buffer.concat(pieces).toString(), 'a shared word')
+  t.strictSame(await client.server(), await here.call('GET', '/v1/server'))
 })
 
 t.test('`archive` takes sessions off the list, and `--undo` brings them back', async (t) => {

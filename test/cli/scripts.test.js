@@ -148,6 +148,7 @@ t.test('`import` lists and brings in a session of Claude Code', async (t) => {
   t.match((await run(['import'])).stdout, `${sessionId}\tnew\tFrom before\t/shop`)
   const { stdout } = await run(['import', sessionId.slice(0, 4)])
   t.match((await run(['transcript', stdout.trim()])).stdout, '› From before')
+  t.match((await run(['hand-back', stdout.trim()])).stdout, `claude --resume ${sessionId}`)
 })
 
 t.test('a mistake is refused with what to do', async (t) => {

@@ -17,7 +17,7 @@ t.test('text is measured in cells', async (t) => {
   t.strictSame(MIXED.map(widthOf), [1, 4, 1, 2, 2, 1, 2, 2, 2])
   t.equal(clip('漢字漢字', 6), '漢字…')
   const columns = [
-    { heading: 'A', cell: (row) => row, least: 3 },
+    { heading: 'A', cell: (row) => row, wants: 3 },
     { heading: 'B', cell: () => 'x' },
   ]
   t.strictSame(table(columns, ['漢字漢字', 'a'], 8), ['A      B', '漢字…  x', 'a      x'])

@@ -1,6 +1,7 @@
-import { execFile } from 'node:child_process'
+import { execFile, execFileSync } from 'node:child_process'
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { promisify } from 'node:util'
 import { tempFolder } from '../support/folders.js'
 import { needs } from '../support/programs.js'
@@ -54,11 +55,18 @@ export async function openTerminal(t, { env, cwd = tempFolder(), columns = 80, r
       writeFileSync(join(folder, 'paste'), text)
       await tmux('load-buffer', join(folder, 'paste'), ';', 'paste-buffer', '-p')
     },
+    /** Resolves once the program has been told, which tmux may put off for a while. */
+    async resize(width) {
+      await tmux('resize-window', '-x', String(width))
+      const tty = await terminal.state('#{pane_tty}')
+      await until(() => execFileSync('sh', ['-c', 'stty size <"$0"', tty]).includes(` ${width}\n`), 'the resize')
+    },
     /** Waits until the screen has this text, and resolves with the screen. */
     async shows(wanted) {
       let screen
-      const has = async () =>
-        (screen = await terminal.screen())[typeof wanted === 'string' ? 'includes' : 'match'](wanted)
+      const matches = () => (typeof wanted === 'string' ? screen.includes(wanted) : wanted.test(screen))
+      // Each look starts a process, so there is a longer pause between them.
+      const has = async () => ((screen = await terminal.screen()), matches() || sleep(40))
       await until(has, String(wanted)).catch((error) => Promise.reject(new Error(`${error.message} in:\n${screen}`)))
       return screen
     },

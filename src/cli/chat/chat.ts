@@ -1,5 +1,4 @@
 import { hasEnded, type Conversation } from '../../client/index.ts'
-import { ignore } from '../../client/platform.ts'
 import { Fetcher, opened, reachBack } from '../history.ts'
 import type { Found, Machine } from '../machines/machine.ts'
 import { note } from '../output.ts'
@@ -44,13 +43,12 @@ class Chat {
       () => this.#draw(),
     )
     chat.subscribe(redraw)
-    machine.client.controls(chat.id).then(({ commands }) => (this.#composer.agentCommands = commands), ignore)
     this.#draw()
   }
 
   close() {
-    this.#draw()
     this.#closed = true
+    this.#draw()
     clearTimeout(this.#timer?.handle)
     this.#terminal.draw(this.#tail, { rows: [], cursor: { row: 0, column: 0 } })
     this.#terminal.close()
@@ -85,6 +83,7 @@ class Chat {
   #draw() {
     clearTimeout(this.#timer?.handle)
     this.#timer = undefined
+    if (this.#terminal.resizing && !this.#closed) return
     const { view } = this.#chat
     const { width, height } = this.#terminal
     const page = { width, cwd: this.#cwd, full: false }

@@ -1,4 +1,5 @@
 import type { Controls, Conversation } from '../../client/index.ts'
+import { ignore } from '../../client/platform.ts'
 import { Card } from './card.ts'
 import { Editor } from './editor.ts'
 import { completion, slashCommand, type Surroundings } from './slash.ts'
@@ -53,7 +54,7 @@ export class Composer {
     if (name === 'ctrl-c' && editor.text) editor.text = ''
     else if ((name === 'ctrl-c' || name === 'escape') && canStop) this.#try(() => this.#chat.interrupt())
     else if ((name === 'ctrl-c' || name === 'ctrl-d') && !editor.text) this.#around.detach()
-    else if (editor.handle(press)) return
+    else if (editor.handle(press)) this.#learnCommands(press)
     else if (name === 'return') this.#submit('queue')
     else if (name === 'ctrl-s' && !answering) this.#submit('steer')
     else if (name === 'tab') this.#tab()
@@ -61,6 +62,13 @@ export class Composer {
       if (answering) answering.step(name === 'up' ? -1 : 1)
       else this.#recall(name === 'up' ? 1 : -1)
     }
+  }
+
+  /** Asked for at each slash, since an agent tells of its commands only once it runs. */
+  #learnCommands({ text }: Press) {
+    if (text !== '/' || this.editor.text !== '/') return
+    const controls = this.#around.client.controls(this.#chat.id)
+    controls.then(({ commands }) => (this.agentCommands = commands)).then(this.#onChange, ignore)
   }
 
   #tab() {

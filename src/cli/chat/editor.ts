@@ -6,6 +6,27 @@ import type { Frame, Press } from './terminal.ts'
 /** Only so much text on each side of the cursor is looked at, so that a huge paste does not slow typing. */
 const NEAR = 4000
 
+/** Breaks between words. Joined, the rows are the text again, with its spaces and line ends. */
+function rowsOf(text: string, width: number) {
+  const rows: string[] = []
+  let [row, used] = ['', 0]
+  for (const word of text.match(/\n|[^ \n]+ ?| /g) ?? []) {
+    if (word === '\n') {
+      rows.push(`${row}\n`)
+      ;[row, used] = ['', 0]
+    } else if (used + widthOf(word) <= width) {
+      ;[row, used] = [row + word, used + widthOf(word)]
+    } else {
+      // Text without spaces, such as Chinese, fills the row instead.
+      const parts = widthOf(word) <= Math.min(width, 30) ? [row, word] : chop(row + word, width)
+      row = parts.pop()!
+      used = widthOf(row)
+      rows.push(...parts)
+    }
+  }
+  return rows
+}
+
 /** Text of several lines, with the keys of a shell's line editor. */
 export class Editor {
   #before = ''
@@ -59,22 +80,20 @@ export class Editor {
 
   /** At most `most` rows around the cursor. `mark` is one cell wide. */
   frame(mark: string, width: number, most: number, placeholder = ''): Frame {
-    const shown = (text: string) => untab(safe(text.toWellFormed())).split('\n')
-    const rowsOf = (text: string) => shown(text).flatMap((line) => chop(line, width - 2))
+    const shown = (text: string) => untab(safe(text.toWellFormed()))
     const lineStart = this.#before.lastIndexOf('\n', Math.max(0, this.#before.length - NEAR)) + 1
     const from = this.#before.length <= NEAR ? 0 : Math.max(lineStart, this.#before.length - 2 * NEAR)
-    const before = this.#before.slice(from)
-    const rows = this.text ? rowsOf(before + this.#after.slice(0, NEAR)) : [chop(dim(placeholder), width - 2)[0]!]
-    // The cursor is where the next character is, which may not have fitted the row before.
-    const [next = '\n'] = piecesOf(this.#after.slice(0, 64))
-    const probe = next === '\n' ? '' : piecesOf(shown(next)[0]!)[0]!
-    const upTo = rowsOf(before + probe)
-    const row = upTo.length - 1
+    const before = shown(this.#before.slice(from))
+    const rows = rowsOf(`${before}${shown(this.#after.slice(0, NEAR))}\n`, width - 2)
+    let [row, offset] = [0, before.length]
+    while (offset >= rows[row]!.length) offset -= rows[row++]!.length
+    const column = 2 + widthOf(rows[row]!.slice(0, offset))
+    if (!this.text) rows[0] = chop(dim(placeholder), width - 2)[0]!
     const top = Math.max(0, Math.min(row - Math.floor(most / 2), rows.length - most))
-    const lead = (index: number) => (index > 0 ? ' ' : top > 0 || from > 0 ? dim('⋮') : mark)
+    const lead = (index: number) => (index > 0 ? ' ' : top > 0 || from > 0 ? dim('…') : mark)
     return {
-      rows: rows.slice(top, top + most).map((text, index) => `${lead(index)} ${text}`),
-      cursor: { row: row - top, column: 2 + widthOf(upTo[row]!) - widthOf(probe) },
+      rows: rows.slice(top, top + most).map((text, index) => `${lead(index)} ${text.replace('\n', '')}`),
+      cursor: { row: row - top, column },
     }
   }
 

@@ -19,6 +19,8 @@ const PASTE_START = '\x1b[200~'
 const PASTE_END = '\x1b[201~'
 const SHIFT_RETURN = ['\x1b[13;2u', '\x1b[27;2;13~']
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const
+/** tmux reports a new size at most every 250 ms. */
+const SETTLE_MS = 350
 const NOTHING: Frame = { rows: [], cursor: { row: 0, column: 0 } }
 
 const { stdin, stdout } = process
@@ -38,7 +40,9 @@ export class Terminal {
   #onPress: (press: Press) => void
   #onResize: () => void
   #shown = NOTHING
+  #columns = stdout.columns || 80
   #pasted: string[] | undefined
+  #settling: NodeJS.Timeout | undefined
 
   constructor(onPress: (press: Press) => void, onResize: () => void) {
     this.#onPress = onPress
@@ -50,7 +54,12 @@ export class Terminal {
 
   /** The last column stays empty, since terminals differ in where the cursor is once it is filled. */
   get width() {
-    return Math.max((stdout.columns || 80) - 1, 8)
+    return Math.max(this.#columns - 1, 8)
+  }
+
+  /** While a window is dragged, the size that is reported lags behind the true one. Drawing should wait. */
+  get resizing() {
+    return this.#settling !== undefined
   }
 
   get height() {
@@ -59,15 +68,23 @@ export class Terminal {
 
   /** Prints finished rows, and replaces the frame. A frame that is too tall loses its top. */
   draw(finished: string[], frame: Frame) {
+    this.#settle()
     const cut = Math.max(0, frame.rows.length - this.height)
     const next = { rows: frame.rows.slice(cut), cursor: { ...frame.cursor, row: Math.max(0, frame.cursor.row - cut) } }
-    if (finished.length === 0 && JSON.stringify(next) === JSON.stringify(this.#shown)) return
     const { rows, cursor } = next
-    stdout.write(
-      `\x1b[?2026h\x1b[?25l${this.#erase()}${finished.map((row) => `${row}\r\n`).join('')}` +
-        // With wrapping off, a terminal that finds a character wider than we do cannot upset the count of rows.
-        `\x1b[?7l${rows.join('\r\n')}\x1b[?7h${up(rows.length - 1 - cursor.row)}\x1b[${cursor.column + 1}G\x1b[?25h\x1b[?2026l`,
-    )
+    const put = (row: string) => (this.#isSure(row) ? row : `\x1b[?7l${row}\x1b[?7h`)
+    const changed = rows.flatMap((row, at) => (row === this.#shown.rows[at] ? [] : at))
+    const stays =
+      finished.length === 0 &&
+      rows.length === this.#shown.rows.length &&
+      JSON.stringify(cursor) === JSON.stringify(this.#shown.cursor) &&
+      changed.every((at) => at < cursor.row)
+    // A row that is changed in place cannot move the frame, even if the terminal has been resized and not yet said so.
+    const update = stays
+      ? changed.map((at) => `\x1b7\r${up(cursor.row - at)}\x1b[2K${put(rows[at]!)}\x1b8`).join('')
+      : `${this.#erase()}${[...finished, ...(rows.length > 0 ? rows.map(put) : [''])].join('\r\n')}` +
+        `${up(rows.length - 1 - cursor.row)}\x1b[${cursor.column + 1}G`
+    if (update) stdout.write(`\x1b[?2026h\x1b[?25l${update}\x1b[?25h\x1b[?2026l`)
     this.#shown = next
   }
 
@@ -115,19 +132,40 @@ export class Terminal {
 
   /** Moves to where the frame began, and empties all below. From the screen's corner, tmux would save it all first. */
   #erase() {
+    this.#settle()
     const { row } = this.#shown.cursor
     this.#shown = NOTHING
     return `\r${up(row)}\x1b[2K \x1b[J\r`
   }
 
-  /** A terminal that narrows rewraps the frame, which moves the cursor down from its top. */
+  /**
+   * Whether a row fits however wide the terminal takes its emoji and symbols to be. One that may not is drawn with
+   * wrapping off, so that it cannot upset the count of rows.
+   */
+  #isSure(row: string) {
+    return widthOf(row.replace(/\P{ASCII}/gu, '..')) <= this.#columns
+  }
+
   #resized = () => {
+    clearTimeout(this.#settling)
+    this.#settling = setTimeout(() => {
+      this.#settle()
+      this.#onResize()
+    }, SETTLE_MS)
+  }
+
+  /** A terminal that narrows rewraps the frame. In doubt, too few rows are counted: too many would erase history. */
+  #settle() {
+    if (!this.resizing) return
+    clearTimeout(this.#settling)
+    this.#settling = undefined
     const { rows, cursor } = this.#shown
     const columns = stdout.columns || 80
-    const above = rows.slice(0, cursor.row).reduce((sum, row) => sum + chop(row, columns).length, 0)
-    const within = Math.floor(Math.min(cursor.column, Math.max(0, widthOf(rows[cursor.row] ?? '') - 1)) / columns)
+    const heightOf = (row: string) => (this.#isSure(row) ? chop(row, columns).length : 1)
+    const above = rows.slice(0, cursor.row).reduce((sum, row) => sum + heightOf(row), 0)
+    const within = Math.min(heightOf(rows[cursor.row] ?? '') - 1, Math.floor(cursor.column / columns))
     this.#shown = { rows: [], cursor: { row: above + within, column: 0 } }
-    this.#onResize()
+    this.#columns = columns
   }
 
   #read = (_: unknown, key: Key) => {

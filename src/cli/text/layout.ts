@@ -77,19 +77,19 @@ export interface Column<Row> {
   /** Safe, and one line. */
   cell(row: Row): string
   right?: boolean
-  /** It gives way when the screen is narrow, down to this many cells. */
-  least?: number
+  /** It gives way when the screen is narrow. Those that do share the room in proportion to this. */
+  wants?: number
 }
 
 /** The heading, then a line for each row. */
 export function table<Row>(columns: Column<Row>[], rows: Row[], width: number): string[] {
   const cells = [columns.map(({ heading }) => heading), ...rows.map((row) => columns.map((column) => column.cell(row)))]
   const widths = columns.map((_, at) => cells.reduce((most, line) => Math.max(most, widthOf(line[at]!)), 0))
-  for (let over = widths.reduce((sum, each) => sum + each + 2, -2) - width; over > 0; over--) {
-    const spare = columns.map(({ least = Infinity }, at) => widths[at]! - least)
-    const most = Math.max(...spare)
-    if (most <= 0) break
-    widths[spare.indexOf(most)]!--
+  let over = widths.reduce((sum, each) => sum + each + 2, -2) - width
+  while (over-- > 0) {
+    const spare = columns.map(({ wants }, at) => (wants === undefined || widths[at]! <= 4 ? 0 : widths[at]! / wants))
+    if (!spare.some(Boolean)) break
+    widths[spare.indexOf(Math.max(...spare))]!--
   }
   const fit = (cell: string, at: number) => {
     const text = clip(cell, widths[at]!)

@@ -28,17 +28,17 @@ export function statusOf({ session, machine, stale }: Found) {
   return session.background ? cyan(count(session.background, 'task')) : dim(safeLine(session.status))
 }
 
-function placeOf({ cwd, repository = cwd, branch }: Session) {
-  return safeLine(baseName(repository)) + (branch ? dim(` ${safeLine(branch)}`) : '')
-}
-
-export function sessionColumns(byMachine: boolean): Column<Found>[] {
+/** The machine and the branch get a column only if they tell anything. */
+export function sessionColumns(rows: Found[], byMachine: boolean): Column<Found>[] {
+  const machine: Column<Found> = { heading: 'MACHINE', cell: (row) => row.machine.name, wants: 10 }
+  const branch: Column<Found> = { heading: 'BRANCH', cell: ({ session }) => safeLine(session.branch ?? ''), wants: 17 }
   return [
     { heading: 'ID', cell: ({ session }) => dim(shortId(session)) },
     { heading: 'STATUS', cell: statusOf },
-    { heading: 'TITLE', cell: ({ session }) => titleOf(session), least: 14 },
-    ...(byMachine ? [{ heading: 'MACHINE', cell: ({ machine }: Found) => machine.name, least: 12 }] : []),
-    { heading: 'FOLDER', cell: ({ session }) => placeOf(session), least: 22 },
+    { heading: 'TITLE', cell: ({ session }) => titleOf(session), wants: 24 },
+    ...(byMachine ? [machine] : []),
+    { heading: 'FOLDER', cell: ({ session }) => safeLine(baseName(session.repository ?? session.cwd)), wants: 12 },
+    ...(rows.some(({ session }) => session.branch) ? [branch] : []),
     { heading: 'AGE', cell: ({ session }) => dim(age(session.updatedAt)), right: true },
   ]
 }

@@ -42,6 +42,8 @@ export const login: Verb<LoginOptions> = async (machines, [link = ''], options) 
   const server = { url, ...transport(auth, (result) => (failure = result)) }
   const { token } = await pair({ ...server, code, name: `Terminal on ${hostname()}`.slice(0, 64) }).catch(
     (error: HoldfastError) => {
+      if (error.status === 401)
+        throw new Error(`${error.message} If it asks for a password, put user:password@ in the URL.`)
       throw new Error(failure ? `${error.message} (${failure.message.trim()})` : error.message)
     },
   )
@@ -49,7 +51,8 @@ export const login: Verb<LoginOptions> = async (machines, [link = ''], options) 
   const client = new Client({ ...server, token })
   const { machine } = await client.server().finally(() => client.close())
   const earlier = machines.remote.find((each) => each.login?.url === url)
-  const usual = isTaken(machines, machine, url) ? url.replace(/^\w+:\/\//, '') : machine
+  let usual = machine
+  for (let number = 2; isTaken(machines, usual, url); number++) usual = `${machine}-${number}`
   const name = options.name ?? earlier?.name ?? usual
   await machines.store.set(loginKey(url), { name, url, token, auth } satisfies Login)
   // The outbox stays, for the new token to send.
@@ -94,7 +97,7 @@ export const servers: Verb<Printing> = async (machines, _, { json }) => {
   printTable(
     [
       { heading: 'MACHINE', cell: ({ name }) => name },
-      { heading: 'ADDRESS', cell: ({ url }) => safeLine(url), least: 20 },
+      { heading: 'ADDRESS', cell: ({ url }) => safeLine(url), wants: 20 },
       { heading: 'STATE', cell: ({ state }) => state },
       { heading: 'LAST SEEN', cell: ({ lastSeen }) => (lastSeen ? since(lastSeen) : 'never') },
       { heading: 'UNSENT', cell: ({ unsent }) => String(unsent), right: true },
@@ -116,7 +119,7 @@ export const devices: Verb<Printing> = async (machines, _, { json }) => {
       {
         heading: 'NAME',
         cell: ({ id, name }) => safeLine(name) + (id === list.current ? ' (this one)' : ''),
-        least: 20,
+        wants: 20,
       },
       { heading: 'PAIRED', cell: ({ createdAt }) => since(createdAt) },
     ],

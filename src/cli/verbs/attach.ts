@@ -26,7 +26,7 @@ const leave = () => process.exit(130)
 async function askWhich<Choice extends { label: string; description: string }>(title: string, choices: Choice[]) {
   const columns = [
     { heading: '', cell: ({ label }: Choice) => safeLine(label) },
-    { heading: '', cell: ({ description }: Choice) => dim(safeLine(description)), least: 0 },
+    { heading: '', cell: ({ description }: Choice) => dim(safeLine(description)), wants: 1 },
   ]
   const rows = (some: Choice[], width: number) => table(columns, some, width).slice(1)
   return (await pick({ title, choices, words: ({ label }) => label, rows })) ?? leave()
@@ -58,7 +58,7 @@ async function choose(machines: Machines): Promise<Found> {
     choices,
     words: ({ machine, session: { id, title, cwd, branch = '' } }) =>
       `${id.slice(0, 8)} ${title} ${cwd} ${branch} ${machine.name}`,
-    rows: (some, width) => table(sessionColumns(machines.remote.length > 0), some, width).slice(1),
+    rows: (some, width) => table(sessionColumns(some, machines.remote.length > 0), some, width).slice(1),
   })
   return chosen ?? leave()
 }

@@ -33,8 +33,8 @@ function columns(whole: boolean): Column<OutsideSession>[] {
   return [
     { heading: 'ID', cell: ({ agentSessionId: id }) => (whole ? safeLine(id) : dim(shortId({ id }))) },
     { heading: 'STATE', cell: (each) => (each.sessionId ? dim('imported') : each.openInTerminal ? 'open' : 'new') },
-    { heading: 'TITLE', cell: ({ title }) => safeLine(title), least: 14 },
-    { heading: 'FOLDER', cell: ({ cwd }) => safeLine(whole ? cwd : baseName(cwd)), least: 14 },
+    { heading: 'TITLE', cell: ({ title }) => safeLine(title), wants: 14 },
+    { heading: 'FOLDER', cell: ({ cwd }) => safeLine(whole ? cwd : baseName(cwd)), wants: 14 },
     { heading: 'AGE', cell: ({ updatedAt }) => (updatedAt ? when(updatedAt) : ''), right: true },
   ]
 }

@@ -41,7 +41,9 @@ const PIPED: Column<Sized>['cell'][] = [
 
 export function printSessions(machines: Machines, rows: Sized[], sized = false) {
   const { isTTY } = process.stdout
-  const columns = isTTY ? sessionColumns(machines.remote.length > 0) : PIPED.map((cell) => ({ heading: '', cell }))
+  const columns = isTTY
+    ? sessionColumns(rows, machines.remote.length > 0)
+    : PIPED.map((cell) => ({ heading: '', cell }))
   const cell = ({ bytes }: Sized) => (bytes === undefined ? '' : isTTY ? size(bytes) : String(bytes))
   printTable<Sized>(sized ? [...columns, { heading: 'SIZE', cell, right: true }] : columns, rows)
 }
