@@ -13,8 +13,7 @@ export async function create(address) {
   const id = randomUUID()
   const socket = connect(address, { room: id })
   const [pid, offset] = await next(socket, 'joined')
-  socket.io.engine.close()
-  await next(socket, 'disconnect')
+  await Promise.all([next(socket, 'disconnect'), socket.io.engine.close()])
   return { id, recovery: { pid, offset } }
 }
 
