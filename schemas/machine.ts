@@ -41,6 +41,12 @@ export type RecentFolders = Static<typeof RecentFolders>
 export const PublicUrl = Type.Object({ url: Type.String({ maxLength: 2048 }) }, { title: 'PublicUrl' })
 export type PublicUrl = Static<typeof PublicUrl>
 
+export const PublicUrlCheck = Type.Object(
+  { verified: Type.Boolean({ description: 'False if a proxy asks for a password, which hides where it leads' }) },
+  { title: 'PublicUrlCheck' },
+)
+export type PublicUrlCheck = Static<typeof PublicUrlCheck>
+
 export const Addresses = Type.Object(
   {
     port: Type.Integer(),

@@ -4,6 +4,7 @@ import access from '../plugins/access/index.ts'
 import approvalStamping from '../plugins/approval-stamping/index.ts'
 import imports from '../plugins/imports/index.ts'
 import machineRoutes, { type MachineOptions } from '../plugins/machine-routes/index.ts'
+import metrics from '../plugins/metrics/index.ts'
 import replayChunking from '../plugins/replay-chunking/index.ts'
 import requests from '../plugins/requests/index.ts'
 import sessionLifecycle, { type LifecycleOptions } from '../plugins/session-lifecycle/index.ts'
@@ -36,6 +37,8 @@ export interface AppOptions
   /** What the caller will listen on. It decides which Host headers are allowed. */
   host?: string
   publicUrl?: string
+  /** The addresses whose X-Forwarded-For is believed. It changes only what is logged. */
+  trustProxy?: string
   /** Agents to offer beside the usual ones. */
   agents?: AgentDefinition[]
   /** Called before any route is added. */
@@ -45,7 +48,7 @@ export interface AppOptions
 
 /** The whole server, not yet listening. */
 export async function createApp(options: AppOptions): Promise<FastifyInstance> {
-  const { data, host = '127.0.0.1', publicUrl, logger = false } = options
+  const { data, host = '127.0.0.1', publicUrl, trustProxy, logger = false } = options
   const env = Object.fromEntries(
     Object.entries(options.env ?? process.env).filter(([name]) => !name.startsWith('HOLDFAST_')),
   )
@@ -53,6 +56,7 @@ export async function createApp(options: AppOptions): Promise<FastifyInstance> {
   const address = new Address(host, publicUrl)
   const app = Fastify({
     logger,
+    trustProxy,
     logController: new LogController({ disableRequestLogging: true }),
     forceCloseConnections: true,
     pluginTimeout: 0,
@@ -72,6 +76,7 @@ export async function createApp(options: AppOptions): Promise<FastifyInstance> {
     await app.register(machineRoutes, { ...options, version })
     await app.register(worktrees, { data, env })
     await app.register(imports, { agents, env })
+    await app.register(metrics)
     await app.register(apiDocs)
     await app.register(search, options)
     await app.register(exporting)

@@ -17,7 +17,7 @@ const placeOf = (cursor: string) => ({ updatedAt: parseInt(cursor), agentSession
 export const titleOf = ({ title }: Described) => oneLine(title, 80)
 
 /** The agent's id that each imported session came from. Its other ids, and other sessions', were given in Holdfast. */
-export const originsIn = (storage: Storage) => storage.notes<string>('origins')
+export const originsIn = (storage: Storage) => storage.notes<string>('import-origins')
 
 export async function listOutside(
   storage: Storage,

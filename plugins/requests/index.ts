@@ -4,6 +4,7 @@ import { STATUS_CODES } from 'node:http'
 import { asRefusal, Refusal } from '../refusal.ts'
 import { toJson } from '../text.ts'
 import { compressIfAsked } from './compression.ts'
+import { logRequest } from './logging.ts'
 import { validatorCompiler } from './validation.ts'
 
 function refusalFor(error: FastifyError | Refusal, request: FastifyRequest): Refusal {
@@ -29,6 +30,7 @@ export default fp(
     app.setSerializerCompiler(() => toJson)
 
     app.addHook('onSend', compressIfAsked)
+    if (['info', 'debug'].includes(app.log.level)) app.addHook('onResponse', logRequest)
 
     app.removeAllContentTypeParsers()
     app.addContentTypeParser('application/json', { parseAs: 'buffer' }, async (_: FastifyRequest, body: Buffer) => {

@@ -83,15 +83,19 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
     await runner.sweep(new Set(sessions.flatMap(({ state }) => state.work.agent?.id ?? [])))
   }
 
+  inUse(): LiveSession[] {
+    return [...this.#live.values()]
+  }
+
   /** The sessions whose agents have work in hand. */
   busy(): Session[] {
-    return [...this.#live.values()].flatMap(({ agent, state }) => (agent && !isQuiet(state) ? state.session : []))
+    return this.inUse().flatMap(({ agent, state }) => (agent && !isQuiet(state) ? state.session : []))
   }
 
   /** Ends every turn and every agent, for good: the server is about to close. */
   async stopAgents() {
     this.context.closing = true
-    const stopping = [...this.#live.values()].map(async (live) => {
+    const stopping = this.inUse().map(async (live) => {
       await live.change(stop).catch((error: unknown) => this.context.log.error(error, 'A stop could not be stored'))
       live.agent?.end('release')
       await live.agent?.finished
@@ -102,7 +106,7 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
   /** Idle agents exit. Busy ones go on, for the next server to find. */
   async close() {
     this.context.closing = true
-    const closing = [...this.#live.values()].map(async (live) => {
+    const closing = this.inUse().map(async (live) => {
       live.agent?.end(isQuiet(live.state) ? 'release' : 'detach')
       await live.agent?.finished
       await live.close()
@@ -144,7 +148,7 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
 
   /** Only idle agents make way, so the cap never stops work. */
   #keepToCap() {
-    const running = [...this.#live.values()].filter(({ agent }) => agent && !agent.leaving)
+    const running = this.inUse().filter(({ agent }) => agent && !agent.leaving)
     if (running.length <= this.#maxAgents) return
     const idle = running.filter(({ state }) => isQuiet(state))
     idle.sort((a, b) => a.state.session.updatedAt - b.state.session.updatedAt)

@@ -25,7 +25,8 @@ export function openFile(file: string, { mayMigrate, migrations = MIGRATIONS }: 
       throw new Refusal(500, 'format_too_new', `${file} was written by a newer Holdfast. Upgrade this one to open it.`)
     }
     db.prepare('SELECT count(*) FROM sqlite_schema').get()
-    db.exec('PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON')
+    // A backup is a plain file until it is opened here.
+    db.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON')
     if (format < migrations.length) {
       if (!mayMigrate) throw new Refusal(500, 'format_too_old', `Run \`holdfast serve\` first, to upgrade ${file}.`)
       const copy = `${file}.format-${format}`

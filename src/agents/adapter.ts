@@ -20,6 +20,12 @@ export interface Agent {
  */
 export type Adapter<Options = undefined> = (start: AgentStart, host: AgentHost, options: Options) => Agent
 
+/** If it does not work, the text says what to do. */
+export interface Checked {
+  works: boolean
+  text: string
+}
+
 /** What the server knows of an agent, without loading its adapter. */
 export interface AgentDefinition extends AgentInfo {
   /** The URL of a module whose default export is the Adapter. */
@@ -30,4 +36,6 @@ export interface AgentDefinition extends AgentInfo {
   outside?: string
   /** Whether the user has already trusted this folder in the agent itself. */
   trusts?(cwd: string, env: NodeJS.ProcessEnv): Promise<boolean>
+  /** For `holdfast doctor`. */
+  check?: () => Promise<Checked>
 }

@@ -28,12 +28,17 @@ export function localServer(data: string): LocalServer | undefined {
   }
 }
 
-/** Posts to the running server. Resolves with nothing if none answers to the folder's token. */
-export async function postToLocal<Answer>(data: string, path: string, body = {}): Promise<Answer | undefined> {
+/** Asks the running server. Resolves with nothing if none answers to the folder's token. */
+export async function askLocal<Answer>(
+  data: string,
+  method: 'GET' | 'POST',
+  path: string,
+  body?: object,
+): Promise<Answer | undefined> {
   const server = localServer(data)
   if (!server) return undefined
   const headers = { authorization: `Bearer ${server.token}`, 'content-type': 'application/json' }
-  const response = await fetch(server.url + path, { method: 'POST', headers, body: JSON.stringify(body) }).catch(
+  const response = await fetch(server.url + path, { method, headers, body: JSON.stringify(body) }).catch(
     () => undefined,
   )
   if (!response || response.status === 401) return undefined

@@ -1,5 +1,5 @@
 import type { PairingCode } from '../../schemas/access.ts'
-import { postToLocal } from './local-server.ts'
+import { askLocal } from './local-server.ts'
 import { dataFolder, loadSettings, type Flags } from './settings.ts'
 
 const VALIDITY = 'works once, for ten minutes'
@@ -29,7 +29,7 @@ async function codeFromStorage(flags: Flags, origin?: string) {
 
 export async function pair({ json, origin, ...flags }: Flags & { json?: boolean; origin?: string }) {
   const code =
-    (await postToLocal<PairingCode>(dataFolder(flags), '/v1/pairing-codes', { origin })) ??
+    (await askLocal<PairingCode>(dataFolder(flags), 'POST', '/v1/pairing-codes', { origin })) ??
     (await codeFromStorage(flags, origin))
   if (json) return console.log(JSON.stringify(code))
   if (origin === undefined) return console.log(await describePairing(code))

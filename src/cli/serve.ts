@@ -2,6 +2,7 @@ import type { FastifyInstance } from 'fastify'
 import { LOCAL_DEVICE_ID } from '../../plugins/access/index.ts'
 import { createPairingCode } from '../../plugins/access/pairing.ts'
 import { Refusal } from '../../plugins/refusal.ts'
+import { loggerTo } from '../../plugins/requests/logging.ts'
 import { oneLine } from '../../plugins/text.ts'
 import { createApp, type AgentDefinition } from '../app.ts'
 import { advertise, withdraw } from './local-server.ts'
@@ -48,7 +49,7 @@ export async function serve(flags: Flags, agents: AgentDefinition[] = []) {
   const app = await createApp({
     ...settings,
     agents,
-    logger: { level: settings.logLevel, stream: process.stderr },
+    logger: loggerTo(process.stderr, settings.logLevel),
     savePublicUrl: (publicUrl) => saveSettings(data, { publicUrl }),
   })
 
@@ -61,11 +62,11 @@ export async function serve(flags: Flags, agents: AgentDefinition[] = []) {
   }
   const shutDown = () => void (closing ??= close())
 
-  app.post('/v1/shutdown', { schema: { hide: true } }, async (request, reply) => {
+  app.post<{ Body?: { keepAgents?: boolean } }>('/v1/shutdown', { schema: { hide: true } }, async (request, reply) => {
     if (request.device.id !== LOCAL_DEVICE_ID) {
       throw new Refusal(403, 'local_only', "Only `holdfast stop`, on the server's machine, can stop it.")
     }
-    await app.lifecycle.stopAgents()
+    if (!request.body?.keepAgents) await app.lifecycle.stopAgents()
     reply.then(shutDown, shutDown)
     return { ok: true }
   })

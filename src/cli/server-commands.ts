@@ -3,18 +3,23 @@ import { flagOf, SETTINGS, type Flags } from './settings.ts'
 
 export const dataOption = () => new Option('--data <DIR>', "the server's data folder")
 
-/** The commands that run a server or work on its data folder. Each loads its code only when it is used. */
-export function addServerCommands(program: Command) {
-  program.commandsGroup('The server:')
-
-  const serve = program.command('serve').description('run the server').addOption(dataOption())
+function withSettings(command: Command) {
+  command.addOption(dataOption())
   for (const [key, setting] of Object.entries(SETTINGS)) {
     const about = 'fallback' in setting ? `${setting.about} (default: ${setting.fallback})` : setting.about
     const option = new Option('takes' in setting ? `${flagOf(key)} <${setting.takes}>` : flagOf(key), about)
     if ('repeats' in setting) option.argParser((value, earlier: string[] | undefined) => [...(earlier ?? []), value])
-    serve.addOption(option)
+    command.addOption(option)
   }
-  serve
+  return command
+}
+
+/** The commands that run a server or work on its data folder. Each loads its code only when it is used. */
+export function addServerCommands(program: Command) {
+  program.commandsGroup('The server:')
+
+  withSettings(program.command('serve'))
+    .description('run the server')
     .addHelpText(
       'after',
       `
@@ -33,6 +38,7 @@ Examples:
     .command('stop')
     .description('end the server and every agent')
     .addOption(dataOption())
+    .option('--keep-agents', 'end only the server; turns run on until it is back')
     .action(async (flags: Flags) => (await import('./stop.ts')).stop(flags))
 
   program
@@ -51,4 +57,34 @@ Examples:
     .addOption(dataOption())
     .addHelpText('after', '\nExample:\n  TOKEN=$(holdfast token create backup-script)')
     .action(async (name: string, flags: Flags) => (await import('./token.ts')).tokenCreate(name, flags))
+
+  program
+    .command('doctor')
+    .description('check the agents, their logins, the data folder and the public URL')
+    .addOption(dataOption())
+    .option('--json', 'print JSON')
+    .action(async (flags: Flags) => (await import('./doctor.ts')).doctor(flags))
+
+  const service = program.command('service').description('run the server under systemd or launchd')
+  withSettings(service.command('install'))
+    .description("install or restart the service, with this shell's environment; flags are saved as settings")
+    .addHelpText('after', '\nExample:\n  holdfast service install --public-url https://laptop.example.com')
+    .action(async (flags: Flags) => (await import('./service/index.ts')).install(flags))
+  service
+    .command('uninstall')
+    .description('stop and remove the service')
+    .action(async () => (await import('./service/index.ts')).uninstall())
+
+  program
+    .command('backup <FOLDER>')
+    .description('copy sessions, pairings and settings to a new folder; the server may be running')
+    .addOption(dataOption())
+    .addHelpText('after', '\nExample:\n  holdfast backup ~/backups/holdfast-$(date +%F)')
+    .action(async (folder: string, flags: Flags) => (await import('./backup.ts')).backup(folder, flags))
+
+  program
+    .command('restore <FOLDER>')
+    .description('put a backup in place, and keep what was there; stop the server first')
+    .addOption(dataOption())
+    .action(async (folder: string, flags: Flags) => (await import('./backup.ts')).restore(folder, flags))
 }

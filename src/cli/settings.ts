@@ -40,6 +40,11 @@ export const SETTINGS = {
   port: { takes: 'N', about: 'the port to listen on; 0 picks a free one', fallback: 4653, read: number(0, 65_535) },
   host: { takes: 'H', about: 'the address to listen on', fallback: '127.0.0.1', read: text },
   publicUrl: { takes: 'URL', about: 'the address of your proxy, with its sub-path if it has one', read: text },
+  trustProxy: {
+    takes: 'ADDRESSES',
+    about: "proxies whose X-Forwarded-For is logged as the client's address",
+    read: text,
+  },
   agent: { takes: 'NAME=COMMAND', about: 'add an ACP agent; can be repeated', repeats: true, read: texts },
   terminal: { about: 'offer a shell in each session. What is typed there is in no transcript', read: onOrOff },
   notifyUrl: { takes: 'URL', about: 'also post notifications to this ntfy topic or webhook', read: text },

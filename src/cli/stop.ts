@@ -2,17 +2,17 @@ import { existsSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { lockFolder } from '../../plugins/transcript-storage/lock.ts'
 import { keeperRunner } from '../agents/keeper/runner.ts'
-import { postToLocal } from './local-server.ts'
+import { askLocal } from './local-server.ts'
 import { dataFolder, type Flags } from './settings.ts'
 
 const PATIENCE_MS = 30_000
 
 /** Asks the server to stop, until it has let go of the folder. One that is still starting cannot be asked at once. */
-async function takeFolder(data: string) {
+async function takeFolder(data: string, keepAgents = false) {
   const deadline = Date.now() + PATIENCE_MS
   let asked = false
   for (;;) {
-    asked ||= !!(await postToLocal(data, '/v1/shutdown'))
+    asked ||= !!(await askLocal(data, 'POST', '/v1/shutdown', { keepAgents }))
     try {
       return { unlock: lockFolder(data), asked }
     } catch (error) {
@@ -32,7 +32,19 @@ export async function stopEverything(data: string): Promise<boolean> {
   return asked
 }
 
-export async function stop(flags: Flags) {
+/** Ends only the server. Turns run on, for the next one to find. */
+export async function stopServer(data: string): Promise<boolean> {
+  if (!existsSync(data)) return false
+  const { unlock, asked } = await takeFolder(data, true)
+  unlock()
+  return asked
+}
+
+export async function stop({ keepAgents, ...flags }: Flags & { keepAgents?: boolean }) {
+  if (keepAgents) {
+    const stopped = await stopServer(dataFolder(flags))
+    return console.log(stopped ? 'Stopped the server. Turns run on until it is back.' : 'No server was running.')
+  }
   const stopped = await stopEverything(dataFolder(flags))
   console.log(stopped ? 'Stopped the server and its agents.' : 'No server was running. No agent is left.')
 }

@@ -1,21 +1,12 @@
 import { spawn } from 'node:child_process'
-import { once } from 'node:events'
 import { writeFileSync } from 'node:fs'
-import { createServer } from 'node:net'
 import { join } from 'node:path'
 import { tempFolder } from '../support/folders.js'
+import { freePort } from '../support/ports.js'
 import { findProgram } from '../support/programs.js'
 import { until } from '../support/wait.js'
 
 export const LOGIN = { username: 'user', password: 'secret' }
-
-async function freePort() {
-  const probe = createServer().listen(0, '127.0.0.1')
-  await once(probe, 'listening')
-  const { port } = probe.address()
-  await once(probe.close(), 'close')
-  return port
-}
 
 /** nginx with basic auth, serving `server` under /x/y. A file put in `folder` is served in place of the server's. */
 export async function startNginx(t, server, { strip }) {

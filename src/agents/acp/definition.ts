@@ -11,6 +11,13 @@ export interface AcpOptions extends Setup {
 
 const NAME = /^[a-z\d][\w.-]{0,63}$/i
 
+/** Its login is not tried: that would leave an empty session in the agent's own list. */
+async function checkProgram({ command: [program], install }: AcpOptions) {
+  const found = await which(program, { nothrow: true })
+  if (found) return { works: true, text: `It is ${found}. Its login shows at the first message.` }
+  return { works: false, text: `${program} is not on the PATH. ${install ? `Run: ${install}` : 'Check --agent.'}` }
+}
+
 function define(name: string, description: string, options: AcpOptions): AgentDefinition {
   const { label, askingMode, trust, folderSettings, unlisted } = options
   return {
@@ -22,6 +29,7 @@ function define(name: string, description: string, options: AcpOptions): AgentDe
     outside: unlisted ? undefined : new URL('./outside.js', import.meta.url).href,
     ownTrust: trust || folderSettings ? undefined : true,
     controls: { steer: false, modes: askingMode ? [askingMode] : [], models: [], commands: [] },
+    check: () => checkProgram(options),
   }
 }
 

@@ -20,14 +20,17 @@ function modesAtFirst(env: NodeJS.ProcessEnv) {
   }
 }
 
+/** Left relative, a path would be looked up in each session's folder. */
+const absolute = (path?: string) => (path?.includes(sep) ? resolve(path) : path)
+
 export const claude = ({ path }: ClaudeOptions, env: NodeJS.ProcessEnv): AgentDefinition => ({
   name: 'claude',
   label: 'Claude Code',
   description: 'Claude Code, with the login and settings that it has on this machine.',
   adapter: new URL('./adapter.js', import.meta.url).href,
   outside: new URL('./outside/index.js', import.meta.url).href,
-  // Left relative, the path would be looked up in each session's folder.
-  options: { path: path?.includes(sep) ? resolve(path) : path },
+  options: { path: absolute(path) },
   controls: { ...CONTROLS, modes: modesAtFirst(env) },
   trusts,
+  check: async () => (await import('./check.ts')).check({ path: absolute(path) }),
 })

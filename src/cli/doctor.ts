@@ -1,0 +1,108 @@
+import { accessSync, constants, existsSync, statfsSync, statSync } from 'node:fs'
+import { join } from 'node:path'
+import which from 'which'
+import { verify } from '../../plugins/transcript-storage/backup.ts'
+import type { PublicUrlCheck } from '../../schemas/machine.ts'
+import { catalog } from '../agents/catalog.ts'
+import { version } from '../version.ts'
+import { count } from '../web/ui/format.ts'
+import { askLocal } from './local-server.ts'
+import { print, printJson } from './output.ts'
+import { loadSettings, type Flags, type Settings } from './settings.ts'
+import { safe } from './text/safe.ts'
+import { dim, green, red, yellow } from './text/style.ts'
+
+/** A `note` is something that works or is not needed, but that the user may want to change. */
+interface Finding {
+  about: string
+  level: 'ok' | 'note' | 'problem'
+  text: string
+}
+type Verdict = Omit<Finding, 'about'>
+
+const LEAST_FREE_BYTES = 200e6
+const ok = (text: string): Verdict => ({ level: 'ok', text })
+const remark = (text: string): Verdict => ({ level: 'note', text })
+const problem = (text: string): Verdict => ({ level: 'problem', text })
+
+function checkData({ data }: Settings) {
+  if (!existsSync(join(data, 'holdfast.db'))) return remark(`${data} has nothing yet. \`holdfast serve\` sets it up.`)
+  try {
+    for (const path of [data, join(data, 'holdfast.db')]) accessSync(path, constants.R_OK | constants.W_OK)
+  } catch {
+    return problem(`This user cannot write to ${data}. Run: sudo chown -R "$USER" ${data}`)
+  }
+  if (process.platform !== 'win32' && statSync(data).mode & 0o077) {
+    return problem(`Other users can look into ${data}. Run: chmod 700 ${data}`)
+  }
+  const { bavail, bsize } = statfsSync(data)
+  if (bavail * bsize < LEAST_FREE_BYTES) {
+    return problem(`The disk of ${data} is nearly full. Free some room, as with \`holdfast prune --older-than 90d\`.`)
+  }
+  return ok(`${data} has ${count(verify(data), 'session')}, and its database is sound.`)
+}
+
+type Server = { version: string; publicUrl?: string } | undefined
+
+function checkServer(server: Server) {
+  if (!server) return remark('It is not running. Start it with `holdfast serve`, or `holdfast service install`.')
+  if (server.version === version) return ok(`It is running version ${version}.`)
+  return problem(
+    `It runs ${server.version}, but ${version} is installed. Run \`holdfast stop --keep-agents\`, then start it.`,
+  )
+}
+
+async function checkPublicUrl({ data, publicUrl }: Settings, server: Server) {
+  const url = server ? server.publicUrl : publicUrl
+  if (!url) return remark('None is set. To use a phone, choose "Connect a phone" in the app.')
+  if (!server) return remark(`${url} cannot be checked until the server runs.`)
+  const check = await askLocal<PublicUrlCheck>(data, 'POST', '/v1/public-url/check', { url })
+  if (!check?.verified)
+    return remark(`${url} asks for a password, so it cannot be checked from here. Open it in a browser.`)
+  if (url.startsWith('https:')) return ok(`${url} leads here, sockets included.`)
+  return remark(`${url} leads here, sockets included. Without HTTPS there is no privacy, installing or Web Push.`)
+}
+
+async function checkTmux({ terminal }: Settings) {
+  if (await which('tmux', { nothrow: true })) return ok('It is installed.')
+  const text = 'It is missing, and terminal mode needs it. Run `apt install tmux` or `brew install tmux`.'
+  return terminal ? problem(text) : remark(text)
+}
+
+async function find(about: string, check: () => Verdict | Promise<Verdict>): Promise<Finding> {
+  try {
+    return { about, ...(await check()) }
+  } catch (error) {
+    return { about, ...problem((error as Error).message) }
+  }
+}
+
+function show(findings: Finding[]) {
+  const marks = { ok: green('ok     '), note: yellow('note   '), problem: red('problem') }
+  const width = Math.max(...findings.map(({ about }) => about.length))
+  for (const { about, level, text } of findings) {
+    const said = safe(text).replaceAll('\n', `\n${' '.repeat(width + 11)}`)
+    print(`${marks[level]}  ${safe(about.padEnd(width))}  ${level === 'ok' ? dim(said) : said}`)
+  }
+}
+
+export async function doctor({ json, ...flags }: Flags & { json?: boolean }) {
+  const settings = loadSettings(flags)
+  const server = await askLocal<Server>(settings.data, 'GET', '/v1/server')
+  const agents = (await catalog({ ...settings, env: process.env })).filter(({ check }) => check)
+  const findings = await Promise.all([
+    find('Data folder', () => checkData(settings)),
+    find('Server', () => checkServer(server)),
+    find('Public URL', () => checkPublicUrl(settings, server)),
+    ...agents.map(({ label, check }) =>
+      find(label, async () => {
+        const { works, text } = await check!()
+        return works ? ok(text) : problem(text)
+      }),
+    ),
+    find('tmux', () => checkTmux(settings)),
+  ])
+  if (json) printJson({ findings })
+  else show(findings)
+  if (findings.some(({ level }) => level === 'problem')) process.exitCode = 1
+}

@@ -1,0 +1,75 @@
+import { mkdirSync, readdirSync, statSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import t from 'tap'
+import { tempFolder } from '../support/folders.js'
+import { holdfast, startServer } from '../support/server.js'
+import { until } from '../support/wait.js'
+
+const LARGE = 'A large result. '.repeat(5000)
+const server = await startServer(t)
+const data = ['--data', server.data]
+const folder = join(tempFolder(), 'new', 'backup')
+const { id, agent, client } = await server.working()
+const found = async (on, q) => (await on.call('GET', `/v1/search?q=${q}`)).results.length
+
+t.test('a backup is made while a turn writes, and is private', async (t) => {
+  writeFileSync(join(server.data, 'settings.json'), '{"maxAgents": 7}')
+  await agent.say({ type: 'tool_result', id: 'call', name: 'Bash', output: LARGE })
+  await client.sees({ type: 'tool_result' })
+  let result
+  void holdfast(['backup', folder, ...data]).then((done) => (result = done))
+  await until(async () => (await agent.text('Still writing'), result))
+  t.match(result, { code: 0, stdout: 'Backed up 1 session', stderr: /^$/ })
+  t.equal(statSync(folder).mode & 0o777, 0o700)
+  t.match(await holdfast(['backup', folder, ...data]), { code: 1, stderr: 'exists' })
+
+  await agent.text('Afterwards')
+  await client.sees({ text: 'Afterwards' })
+  t.equal(await found(server, 'Afterwards'), 1)
+})
+
+t.test('a restore refuses a running server and a damaged backup, and changes nothing', async (t) => {
+  t.match(await holdfast(['restore', folder, ...data]), { code: 1, stderr: 'Stop it first' })
+  const bad = tempFolder()
+  t.match(await holdfast(['restore', bad, ...data]), { code: 1, stderr: 'has no Holdfast database' })
+  writeFileSync(join(bad, 'holdfast.db'), 'This is no database. '.repeat(100))
+  t.match(await holdfast(['restore', bad, ...data]), { code: 1, stderr: 'damaged' })
+  t.equal((await server.session(id)).status, 'working')
+})
+
+t.test('a restore brings back sessions, blobs, pairings and settings, and keeps what was there', async (t) => {
+  const before = await server.transcript(id)
+  mkdirSync(join(server.data, 'worktrees', 'work'), { recursive: true })
+  await server.kill()
+  t.match(await holdfast(['restore', folder, ...data]), { code: 0, stdout: 'Restored 1 session' })
+  await server.start()
+
+  const after = await until(async () => {
+    const events = await server.transcript(id)
+    return events.some(({ type }) => type === 'turn_end') && events
+  })
+  const shared = after.findIndex(({ type }) => type === 'notice' || type === 'turn_end')
+  t.same(after.slice(0, shared), before.slice(0, shared))
+  const { full } = after.find(({ type }) => type === 'tool_result')
+  t.equal((await server.call('GET', `/v1/sessions/${id}/blobs/${full.blob}`)).output, LARGE)
+  t.same([await found(server, 'Afterwards'), await found(server, 'large')], [0, 1])
+  t.ok(agent.gone, 'the agent of the replaced log is ended')
+
+  const names = readdirSync(server.data)
+  t.ok(['worktrees', 'settings.json', 'holdfast.db-wal'].every((name) => names.includes(name)))
+  const aside = await startServer(t, {
+    data: join(
+      server.data,
+      names.find((name) => name.startsWith('before-restore')),
+    ),
+  })
+  t.equal(await found(aside, 'Afterwards'), 1)
+  await aside.end()
+})
+
+t.test('a backup restores on a machine that has no data yet', async (t) => {
+  const fresh = join(tempFolder(), 'data')
+  t.match(await holdfast(['restore', folder, '--data', fresh]), { code: 0, stdout: /^Restored 1 session\.\n$/ })
+  const other = await startServer(t, { data: fresh })
+  t.match(await other.request('GET', `/v1/sessions/${id}`, undefined, server.token), { status: 200 })
+})

@@ -1,0 +1,54 @@
+import { chmodSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import t from 'tap'
+import { tempFolder } from '../support/folders.js'
+import { startProxy } from '../support/proxy.js'
+import { bareEnv, holdfast, startServer } from '../support/server.js'
+
+async function doctor(data, env) {
+  const { code, stdout } = await holdfast(['doctor', '--json', '--data', data], { env: { ...bareEnv(), ...env } })
+  const findings = JSON.parse(stdout).findings.map(({ about, level, text }) => [about, `${level}: ${text}`])
+  return { code, ...Object.fromEntries(findings) }
+}
+
+t.test('a sound set-up passes, and a proxy that is down or a folder that others can read does not', async (t) => {
+  const server = await startServer(t, { args: [] })
+  const proxy = await startProxy(t, server.url)
+  await server.call('PUT', '/v1/public-url', { url: proxy.url })
+  const loggedIn = { ANTHROPIC_API_KEY: 'test-key', ANTHROPIC_BASE_URL: server.url }
+  t.match(await doctor(server.data, loggedIn), {
+    code: 0,
+    'Data folder': /^ok/,
+    Server: /^ok/,
+    'Public URL': /^note.*sockets included.*HTTPS/,
+    'Claude Code': /^ok/,
+  })
+
+  proxy.refuse()
+  chmodSync(server.data, 0o755)
+  t.match(await doctor(server.data), {
+    code: 1,
+    'Data folder': /^problem.*chmod 700/,
+    'Public URL': /^problem.*Check that the proxy runs/,
+    'Claude Code': /^problem.*Run `claude` and log in/,
+  })
+})
+
+t.test('each missing program and a damaged database come with their fix', async (t) => {
+  const data = tempFolder()
+  writeFileSync(join(data, 'holdfast.db'), 'This is no database. '.repeat(100))
+  const env = {
+    PATH: tempFolder(),
+    HOLDFAST_TERMINAL: '1',
+    HOLDFAST_CLAUDE_PATH: '/missing/claude',
+    HOLDFAST_AGENT: 'mine=absent acp',
+  }
+  t.match(await doctor(data, env), {
+    code: 1,
+    'Data folder': /^problem.*Restore a backup/,
+    Server: /^note.*holdfast serve/,
+    'Claude Code': /^problem.*--claude-path/,
+    mine: /^problem: absent is not on the PATH/,
+    tmux: /^problem.*apt install tmux/,
+  })
+})

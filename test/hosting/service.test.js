@@ -1,0 +1,101 @@
+// No test can count on a service manager, so a script stands in for it. systemd's own checker reads the unit.
+import { execFileSync, spawnSync } from 'node:child_process'
+import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import t from 'tap'
+import { launchd } from '#src/cli/service/launchd.js'
+import { tempFolder } from '../support/folders.js'
+import { LINUX } from '../support/processes.js'
+import { needs } from '../support/programs.js'
+import { holdfast, startServer } from '../support/server.js'
+import { until } from '../support/wait.js'
+
+const AWKWARD = 'a "b" \'c\' $HOME `d` %h \\ <&>\ne'
+
+/** Programs that note how they were called, and then run their script. */
+function standIns(scripts) {
+  const folder = tempFolder()
+  for (const [name, script] of Object.entries(scripts)) {
+    writeFileSync(join(folder, name), `#!/bin/sh\necho ${name} "$@" >>${folder}/calls\n${script}\n`, { mode: 0o755 })
+  }
+  return {
+    PATH: `${folder}:${process.env.PATH}`,
+    calls: () => readFileSync(join(folder, 'calls'), 'utf8').trim().split('\n'),
+  }
+}
+
+// As systemd does: with nothing but the unit's own environment.
+const RESTART = `[ "$2" = restart ] || exit 0
+units=$HOME/.config/systemd/user
+env -i sh -c "set -a; . $units/holdfast.env; exec $(sed -n 's/^ExecStart=//p' $units/holdfast.service)" >/dev/null 2>&1 &`
+
+t.test(
+  'the service takes over a running turn, with the environment of the shell',
+  { ...LINUX, ...needs('systemd-analyze', 'systemd') },
+  async (t) => {
+    const server = await startServer(t, { data: join(tempFolder(), 'my data') })
+    const { id, agent } = await server.working()
+    const { PATH, calls } = standIns({ systemctl: RESTART, loginctl: 'exit 1' })
+    const env = { ...server.env, PATH, MINE: AWKWARD, TMUX: 'x', SSH_AUTH_SOCK: '/tmp/ssh-x/agent.1' }
+    const flags = ['--data', server.data, '--port', String(server.flags.port)]
+    t.match(await holdfast(['service', 'install', ...flags], { env }), {
+      code: 0,
+      stdout: /runs as a service[^]*sudo loginctl enable-linger/,
+    })
+    t.same(calls().slice(1), [
+      'systemctl --user daemon-reload',
+      'systemctl --user enable holdfast.service',
+      'systemctl --user restart holdfast.service',
+      'loginctl --no-ask-password enable-linger',
+    ])
+
+    await server.exited
+    await agent.text('Still here')
+    await until(async () => (await server.transcript(id)).at(-1).text === 'Still here')
+    const { pid } = JSON.parse(readFileSync(join(server.data, 'server.json'), 'utf8'))
+    const given = readFileSync(`/proc/${pid}/environ`, 'utf8').split('\0')
+    t.ok(given.includes(`MINE=${AWKWARD}`) && given.includes(`PATH=${PATH}`))
+    t.same(
+      given.filter((line) => /^(TMUX|SSH_AUTH_SOCK)=/.test(line)),
+      [],
+    )
+
+    const [unit, secrets] = ['service', 'env'].map((kind) => join(server.home, `.config/systemd/user/holdfast.${kind}`))
+    t.match(readFileSync(unit, 'utf8'), /^KillMode=process$/m)
+    t.equal(statSync(secrets).mode & 0o777, 0o600)
+    const verdict = spawnSync('systemd-analyze', ['verify', '--user', unit], {
+      env: { PATH, HOME: server.home, XDG_RUNTIME_DIR: tempFolder() },
+      encoding: 'utf8',
+    })
+    t.same([verdict.status, verdict.stderr.match(/.*holdfast.*/g)], [0, null])
+
+    t.match(await holdfast(['service', 'uninstall'], { env }), { code: 0 })
+    t.notOk(existsSync(unit) || existsSync(secrets))
+  },
+)
+
+t.test('with no user manager, it says what to do and changes nothing', LINUX, async (t) => {
+  const home = tempFolder()
+  const env = { HOME: home, PATH: standIns({ systemctl: 'exit 1' }).PATH }
+  t.match(await holdfast(['service', 'install'], { env }), { code: 1, stderr: 'no systemd user manager' })
+  t.notOk(existsSync(join(home, '.config')))
+})
+
+t.test("launchd's agent is a valid property list that keeps every value", needs('python3'), async (t) => {
+  const { PATH, calls } = standIns({ launchctl: '' })
+  const home = tempFolder()
+  mkdirSync(join(home, 'Library'))
+  const { PATH: ownPath, HOME } = process.env
+  Object.assign(process.env, { PATH, HOME: home })
+  t.teardown(() => Object.assign(process.env, { PATH: ownPath, HOME }))
+  launchd.install({ command: ['/node', AWKWARD], data: '/data', env: { MINE: AWKWARD, LESS_TERMCAP_md: '\x1b[1m' } })
+
+  const file = join(home, 'Library/LaunchAgents/holdfast.plist')
+  const script = 'import json, plistlib, sys; print(json.dumps(plistlib.load(open(sys.argv[1], "rb"))))'
+  const job = JSON.parse(execFileSync('python3', ['-c', script, file]))
+  t.same(
+    [job.ProgramArguments, job.EnvironmentVariables, job.AbandonProcessGroup],
+    [['/node', AWKWARD], { MINE: AWKWARD }, true],
+  )
+  t.equal(calls().at(-1), `launchctl bootstrap user/${process.getuid()} ${file}`)
+})
