@@ -763,6 +763,37 @@ paths:
             application/json:
               schema:
                 $ref: "#/components/schemas/HttpError"
+  /v1/public-url/check:
+    post:
+      tags:
+        - Machine
+      operationId: checkPublicUrl
+      summary: Check that an address leads to this server, for sockets too
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/PublicUrl"
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/PublicUrlCheck"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
   /v1/public-url:
     put:
       tags:
@@ -985,6 +1016,32 @@ paths:
             application/json:
               schema:
                 $ref: "#/components/schemas/HandBack"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /metrics:
+    get:
+      tags:
+        - Machine
+      operationId: getMetrics
+      summary: The server's state, for Prometheus
+      responses:
+        "200":
+          description: OK
+          content:
+            text/plain:
+              schema:
+                type: string
+                format: binary
         4XX:
           description: Refused
           content:
@@ -2682,6 +2739,15 @@ components:
         url:
           maxLength: 2048
           type: string
+    PublicUrlCheck:
+      title: PublicUrlCheck
+      type: object
+      required:
+        - verified
+      properties:
+        verified:
+          description: False if a proxy asks for a password, which hides where it leads
+          type: boolean
     PushStatus:
       title: PushStatus
       type: object
