@@ -13,7 +13,9 @@ export async function create(address) {
   const id = randomUUID()
   const socket = connect(address, { room: id })
   const [pid, offset] = await next(socket, 'joined')
-  await Promise.all([next(socket, 'disconnect'), socket.io.engine.close()])
+  const dropped = next(socket, 'disconnect')
+  socket.io.engine.close()
+  await dropped
   return { id, recovery: { pid, offset } }
 }
 

@@ -31,7 +31,7 @@ export function localServer(data: string): LocalServer | undefined {
 /** Asks the running server. Resolves with nothing if none answers to the folder's token. */
 export async function askLocal<Answer>(
   data: string,
-  method: 'GET' | 'POST',
+  method: string,
   path: string,
   body?: object,
 ): Promise<Answer | undefined> {
