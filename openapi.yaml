@@ -1411,6 +1411,83 @@ paths:
             application/json:
               schema:
                 $ref: "#/components/schemas/HttpError"
+  /v1/sessions/{id}/terminal:
+    get:
+      tags:
+        - Terminal
+      operationId: checkTerminal
+      summary: Whether the session can have a shell. If not, the error says how to get one
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+      responses:
+        "204":
+          description: Done
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/sessions/{id}/terminal/socket:
+    get:
+      tags:
+        - Terminal
+      operationId: attachTerminal
+      summary: Attach to the session's shell, which starts if there is none. `cols` with `rows` sets its size
+      description: Each frame from the client is a `TerminalCommand`.
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+        - name: cols
+          in: query
+          required: false
+          schema:
+            minimum: 2
+            maximum: 500
+            type: integer
+            format: int64
+        - name: rows
+          in: query
+          required: false
+          schema:
+            minimum: 1
+            maximum: 200
+            type: integer
+            format: int64
+      x-client-frames:
+        $ref: "#/components/schemas/TerminalCommand"
+      responses:
+        "101":
+          description: A WebSocket. Each frame from the server
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/TerminalFrame"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
 x-approval-inputs:
   - $ref: "#/components/schemas/QuestionInput"
 components:
@@ -2386,6 +2463,22 @@ components:
           ping: "#/components/schemas/Ping"
           device_added: "#/components/schemas/DeviceAdded"
       title: KnownServerFrame
+    KnownTerminalFrame:
+      oneOf:
+        - $ref: "#/components/schemas/TerminalScreen"
+        - $ref: "#/components/schemas/TerminalOutput"
+        - $ref: "#/components/schemas/ErrorFrame"
+        - $ref: "#/components/schemas/Ping"
+        - $ref: "#/components/schemas/DeviceAdded"
+      discriminator:
+        propertyName: type
+        mapping:
+          terminal_screen: "#/components/schemas/TerminalScreen"
+          terminal_output: "#/components/schemas/TerminalOutput"
+          error: "#/components/schemas/ErrorFrame"
+          ping: "#/components/schemas/Ping"
+          device_added: "#/components/schemas/DeviceAdded"
+      title: KnownTerminalFrame
     ListFrame:
       title: ListFrame
       description: What the session list's socket sends
@@ -3289,6 +3382,152 @@ components:
             $ref: "#/components/schemas/ReplayedEvent"
         session:
           $ref: "#/components/schemas/Session"
+    TerminalCommand:
+      title: TerminalCommand
+      description: What a terminal's socket takes
+      oneOf:
+        - $ref: "#/components/schemas/TerminalInput"
+        - $ref: "#/components/schemas/TerminalPaste"
+        - $ref: "#/components/schemas/TerminalResize"
+        - $ref: "#/components/schemas/TerminalDrawn"
+      discriminator:
+        propertyName: type
+        mapping:
+          terminal_input: "#/components/schemas/TerminalInput"
+          terminal_paste: "#/components/schemas/TerminalPaste"
+          terminal_resize: "#/components/schemas/TerminalResize"
+          terminal_drawn: "#/components/schemas/TerminalDrawn"
+    TerminalDrawn:
+      title: TerminalDrawn
+      description: All up to this mark is on screen. Without it, the output stops coming
+      type: object
+      required:
+        - type
+        - mark
+      properties:
+        type:
+          type: string
+          enum:
+            - terminal_drawn
+        mark:
+          minimum: 0
+          description: Grows with each frame. Return it in `terminal_drawn`
+          type: integer
+          format: int64
+    TerminalFrame:
+      title: TerminalFrame
+      description: What a terminal's socket sends
+      anyOf:
+        - $ref: "#/components/schemas/KnownTerminalFrame"
+        - $ref: "#/components/schemas/UnknownFrame"
+    TerminalInput:
+      title: TerminalInput
+      description: Keys, as an xterm sends them
+      type: object
+      required:
+        - type
+        - text
+      properties:
+        type:
+          type: string
+          enum:
+            - terminal_input
+        text:
+          maxLength: 16384
+          type: string
+        binary:
+          description: Each character is one byte, rather than UTF-8
+          type: boolean
+    TerminalOutput:
+      title: TerminalOutput
+      description: What the shell has written since
+      type: object
+      required:
+        - type
+        - text
+        - mark
+      properties:
+        type:
+          type: string
+          enum:
+            - terminal_output
+        text:
+          type: string
+        mark:
+          minimum: 0
+          description: Grows with each frame. Return it in `terminal_drawn`
+          type: integer
+          format: int64
+    TerminalPaste:
+      title: TerminalPaste
+      description: Pasted text. It is bracketed if the program has asked for that
+      type: object
+      required:
+        - type
+        - text
+      properties:
+        type:
+          type: string
+          enum:
+            - terminal_paste
+        text:
+          maxLength: 16384
+          type: string
+    TerminalResize:
+      title: TerminalResize
+      description: Sets the size, for every device
+      type: object
+      required:
+        - type
+        - cols
+        - rows
+      properties:
+        type:
+          type: string
+          enum:
+            - terminal_resize
+        cols:
+          minimum: 2
+          maximum: 500
+          type: integer
+          format: int64
+        rows:
+          minimum: 1
+          maximum: 200
+          type: integer
+          format: int64
+    TerminalScreen:
+      title: TerminalScreen
+      description: A part of a picture that replaces all that is shown
+      type: object
+      required:
+        - type
+        - cols
+        - rows
+        - text
+        - last
+        - mark
+      properties:
+        type:
+          type: string
+          enum:
+            - terminal_screen
+        cols:
+          type: integer
+          format: int64
+        rows:
+          type: integer
+          format: int64
+        text:
+          description: Joined, the parts reset an xterm of this size and draw the picture
+          type: string
+        last:
+          type: boolean
+        mark:
+          minimum: 0
+          description: Grows with each frame. Return it in `terminal_drawn`
+          type: integer
+          format: int64
     TextDelta:
       title: TextDelta
       description: More text for a draft. Drafts are not logged

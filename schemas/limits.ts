@@ -11,6 +11,8 @@ export const MAX_QUEUED_MESSAGES = 100
 export const MAX_QUEUED_CHARACTERS = 8 * 1024 * 1024
 export const MAX_PAGE_BYTES = 8 * 1024 * 1024
 export const MAX_SEARCH_LENGTH = 256
+/** `input` is the most characters that one frame can type or paste. */
+export const TERMINAL_LIMITS = { cols: 500, rows: 200, input: 16 * 1024, scrollback: 5000 }
 export const PING_INTERVAL_MS = 20_000
 
 /** Limits that a setting can change. */

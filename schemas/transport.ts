@@ -13,4 +13,5 @@ export const CLOSE_CODES = {
   tooSlow: 1013,
   revoked: 4401,
   sessionDeleted: 4404,
+  noShell: 4410,
 } as const

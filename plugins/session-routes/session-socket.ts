@@ -3,23 +3,15 @@ import { Command } from '../../schemas/commands.ts'
 import { ServerFrame, type Ack, type ErrorFrame } from '../../schemas/frames.ts'
 import { AttachQuery, IdParams } from '../../schemas/http.ts'
 import { CLOSE_CODES } from '../../schemas/transport.ts'
-import { asRefusal, Refusal } from '../refusal.ts'
+import { asRefusal } from '../refusal.ts'
 import { answers, typed } from '../requests/typed.ts'
 import { upgradeRequired } from '../sockets/index.ts'
+import { parseFrame } from '../sockets/parse.ts'
 import type { Peer } from '../sockets/peer.ts'
 import { idOf, parseCommand } from './parse-command.ts'
 
 /** Past this many commands whose replies the client has not had room for, its socket is not read. */
 const MAX_UNANSWERED = 64
-
-function parseFrame(data: Buffer, isBinary: boolean): unknown {
-  try {
-    if (!isBinary) return JSON.parse(data.toString())
-  } catch {
-    // Refused below.
-  }
-  throw new Refusal(400, 'invalid_json', 'A frame must be text that holds one JSON object.')
-}
 
 function takeCommands(app: FastifyInstance, peer: Peer, session: string, by: string) {
   async function answer(data: Buffer, isBinary: boolean): Promise<Ack | ErrorFrame> {

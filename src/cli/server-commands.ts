@@ -36,7 +36,7 @@ Examples:
 
   program
     .command('stop')
-    .description('end the server and every agent')
+    .description('end the server, and every agent and shell')
     .addOption(dataOption())
     .option('--keep-agents', 'end only the server; turns run on until it is back')
     .action(async (flags: Flags) => (await import('./stop.ts')).stop(flags))

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { Shells } from '../../plugins/terminal/shells.ts'
 import { lockFolder } from '../../plugins/transcript-storage/lock.ts'
 import { keeperRunner } from '../agents/keeper/runner.ts'
 import { askLocal } from './local-server.ts'
@@ -24,11 +25,12 @@ async function takeFolder(data: string, keepAgents = false) {
   }
 }
 
-/** Ends the server of a data folder and every agent of it. Resolves with whether a server was running. */
+/** Ends the server of a data folder and every agent and shell of it. Resolves with whether a server was running. */
 export async function stopEverything(data: string): Promise<boolean> {
   if (!existsSync(data)) return false
   const { unlock, asked } = await takeFolder(data)
-  await keeperRunner({ data, agents: [], env: {} }).endAll().finally(unlock)
+  const shells = new Shells(data, { PATH: process.env.PATH })
+  await Promise.all([keeperRunner({ data, agents: [], env: {} }).endAll(), shells.endAll()]).finally(unlock)
   return asked
 }
 

@@ -24,6 +24,7 @@ const ROUTES: Record<string, ComponentType<ScreenProps>> = {
   '/s/:id/file': lazy(() => import('./review/file.tsx')),
   '/s/:id/search': Search,
   '/search': Search,
+  '/s/:id/terminal': lazy(() => import('./terminal/terminal.tsx')),
   '/new': lazy(() => import('./sessions/new-session.tsx')),
   '/imports': lazy(() => import('./imports/imports.tsx')),
   '/manage': lazy(() => import('./sessions/manage.tsx')),

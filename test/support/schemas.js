@@ -1,9 +1,10 @@
 import { TypeCompiler } from '@sinclair/typebox/compiler'
-import { ListFrame, MAX_FRAME_BYTES, ServerFrame } from '#schemas/index.js'
+import { ListFrame, MAX_FRAME_BYTES, ServerFrame, TerminalFrame } from '#schemas/index.js'
 
 /** What the server sends on each socket, by the end of its path. */
 const SOCKETS = [
   [/\/v1\/sessions\/[^/]+\/socket$/, ServerFrame],
+  [/\/terminal\/socket$/, TerminalFrame],
   [/\/v1\/socket$/, ListFrame],
 ]
 

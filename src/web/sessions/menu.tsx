@@ -5,6 +5,7 @@ import {
   Pencil,
   Search,
   SquareTerminal,
+  Terminal,
   Trash2,
   type LucideIcon,
 } from 'lucide-preact'
@@ -48,6 +49,7 @@ function archive(server: Server, session: Session) {
 }
 
 const MENU: MenuEntry[] = [
+  { label: 'Terminal', icon: Terminal, run: (server, { id }) => location.assign(server.link(`/s/${id}/terminal`)) },
   { label: 'Rename', icon: Pencil, sheet: lazy(() => import('./rename.tsx')) },
   {
     label: 'Continue in a terminal',

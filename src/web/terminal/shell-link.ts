@@ -1,0 +1,142 @@
+import type { Terminal } from '@xterm/xterm'
+import { TERMINAL_LIMITS } from '../../../schemas/limits.ts'
+import type { Client, Connection, Socket, TerminalCommand, TerminalFrame } from '../../client/index.ts'
+import { Cell } from '../ui/store.ts'
+import { toast } from '../ui/toasts.tsx'
+import { openEmulator } from './emulator.ts'
+
+const RESIZE_DELAY_MS = 100
+const MAX_PASTE = 1_000_000
+const FOCUS_REPORTS = ['\x1b[I', '\x1b[O']
+
+/** A code point is at most two of the characters that the limit counts. */
+const PIECES = new RegExp(`.{1,${TERMINAL_LIMITS.input / 2}}`, 'gsu')
+
+const withCtrl = (text: string) => (/^[ @-_a-z]$/.test(text) ? String.fromCharCode(text.charCodeAt(0) & 0x1f) : text)
+
+export interface Obstacle {
+  code: string
+  message: string
+}
+
+/** An xterm that shows a session's shell. The shell has one size: that of the device that was last used. */
+export class ShellLink {
+  readonly terminal: Terminal
+  /** `live` once the screen is the shell's. */
+  readonly state = new Cell<Connection | 'live'>('connecting')
+  /** Why there is no connection. */
+  obstacle: Obstacle | undefined
+  /** The size is this device's. */
+  readonly fits = new Cell(true)
+  /** The key row's Ctrl is held for the next key. */
+  readonly ctrl = new Cell(false)
+  readonly #emulator: ReturnType<typeof openEmulator>
+  readonly #socket: Socket<TerminalFrame>
+  readonly #resizes: ResizeObserver
+  #resizing: ReturnType<typeof setTimeout> | undefined
+  /** What was asked for since the last picture, as `COLSxROWS`. */
+  #claimed = ''
+  #picture = ''
+  #connections = 0
+
+  constructor(client: Client, path: string, host: HTMLElement) {
+    this.#emulator = openEmulator(host)
+    const terminal = (this.terminal = this.#emulator.terminal)
+    this.#socket = client.socket<TerminalFrame>({
+      path: `${path}/socket`,
+      probe: path,
+      // A device that merely reconnects takes the size from nobody.
+      query: () => (this.fits.value && !document.hidden ? this.#emulator.room() : {}),
+      onFrame: (frame) => this.#take(frame),
+      onChange: (connection, problem) => {
+        this.#connections++
+        this.#picture = this.#claimed = ''
+        if (connection !== 'closed' || !this.obstacle) this.obstacle = problem
+        this.state.set(connection)
+      },
+    })
+
+    terminal.onData((text) => this.#type(text))
+    terminal.onBinary((text) => this.#send({ type: 'terminal_input', text, binary: true }))
+    const onPaste = (event: ClipboardEvent) => {
+      event.preventDefault()
+      event.stopPropagation()
+      this.paste(event.clipboardData?.getData('text/plain') ?? '')
+    }
+    terminal.element?.addEventListener('paste', onPaste, { capture: true })
+
+    this.#resizes = new ResizeObserver(() => {
+      clearTimeout(this.#resizing)
+      this.#resizing = setTimeout(() => this.claimSize(), RESIZE_DELAY_MS)
+    })
+    this.#resizes.observe(host, { box: 'border-box' })
+  }
+
+  claimSize() {
+    const { cols, rows } = this.#emulator.room()
+    const current = this.#claimed || `${this.terminal.cols}x${this.terminal.rows}`
+    if (current === `${cols}x${rows}`) return
+    if (this.#send({ type: 'terminal_resize', cols, rows })) this.#claimed = `${cols}x${rows}`
+  }
+
+  paste(text: string) {
+    if (text.length > MAX_PASTE) return toast({ text: 'That is too much to paste. The limit is a million characters.' })
+    this.terminal.scrollToBottom()
+    this.#enter('terminal_paste', text.replaceAll('\r\n', '\n'))
+  }
+
+  close() {
+    clearTimeout(this.#resizing)
+    this.#resizes.disconnect()
+    this.#socket.close()
+    this.#emulator.close()
+  }
+
+  #type(text: string) {
+    if (FOCUS_REPORTS.includes(text)) return void this.#send({ type: 'terminal_input', text })
+    this.#enter('terminal_input', this.ctrl.value ? withCtrl(text) : text)
+    if (this.ctrl.value) this.ctrl.set(false)
+  }
+
+  /** Nothing is kept for later: keys must not reach a screen that the user has not seen. */
+  #enter(type: 'terminal_input' | 'terminal_paste', whole: string) {
+    if (!this.fits.value) this.claimSize()
+    for (const [text] of whole.matchAll(PIECES)) this.#send({ type, text })
+  }
+
+  #send(command: TerminalCommand) {
+    return this.#socket.send(command)
+  }
+
+  #take(frame: TerminalFrame) {
+    if (frame.type === 'error') this.obstacle = frame
+    else if (frame.type === 'terminal_output') this.#draw(frame.text, frame.mark)
+    else if (frame.type === 'terminal_screen') {
+      this.#picture += frame.text
+      if (frame.last) this.#replace(frame)
+    }
+  }
+
+  #draw(text: string, mark: number, then?: () => void) {
+    const connection = this.#connections
+    this.terminal.write(text, () => {
+      if (connection !== this.#connections) return
+      this.#send({ type: 'terminal_drawn', mark })
+      then?.()
+    })
+  }
+
+  #replace({ cols, rows, mark }: { cols: number; rows: number; mark: number }) {
+    const { terminal } = this
+    const { baseY, viewportY } = terminal.buffer.active
+    terminal.resize(cols, rows)
+    const room = this.#emulator.room()
+    this.fits.set(room.cols === cols && room.rows === rows)
+    this.#claimed = ''
+    this.#draw(this.#picture, mark, () => {
+      if (viewportY < baseY) terminal.scrollToLine(terminal.buffer.active.baseY - (baseY - viewportY))
+      this.state.set('live')
+    })
+    this.#picture = ''
+  }
+}

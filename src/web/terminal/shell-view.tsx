@@ -1,0 +1,78 @@
+import { useLayoutEffect, useRef, useState } from 'preact/hooks'
+import type { Client } from '../../client/index.ts'
+import { useAfter } from '../ui/async.ts'
+import { Spinner } from '../ui/states.tsx'
+import { useCell } from '../ui/store.ts'
+import { Keys } from './keys.tsx'
+import { ShellLink } from './shell-link.ts'
+import { isLasting, Unavailable } from './unavailable.tsx'
+
+/** A drop that is over sooner is not worth a word. */
+const BLIP_MS = 400
+
+interface ShellViewProps {
+  client: Client
+  path: string
+  /** Starts over, with a new shell if the old one has ended. */
+  retry: () => void
+}
+
+function Status({ link, retry }: { link: ShellLink; retry: () => void }) {
+  const state = useCell(link.state)
+  const fits = useCell(link.fits)
+  const waiting = useAfter(state !== 'live', BLIP_MS)
+  const { obstacle } = link
+
+  if (obstacle?.code === 'shell_ended') {
+    return (
+      <p class="terminal-note" role="status">
+        The shell has ended.
+        <button class="link" onClick={retry}>
+          Start a new one
+        </button>
+      </p>
+    )
+  }
+  if (obstacle && (state === 'closed' || isLasting(obstacle))) {
+    return (
+      <div class="terminal-advice scroll">
+        <Unavailable obstacle={obstacle} retry={retry} />
+      </div>
+    )
+  }
+  if (waiting) {
+    return (
+      <p class="terminal-note" role="status">
+        <Spinner /> {state === 'open' ? 'Restoring…' : 'Connecting. Keys are not sent.'}
+      </p>
+    )
+  }
+  return fits ? null : (
+    <p class="terminal-note">
+      Sized for another device.
+      <button class="link" onClick={() => link.claimSize()}>
+        Fit to this one
+      </button>
+    </p>
+  )
+}
+
+export default function ShellView({ client, path, retry }: ShellViewProps) {
+  const host = useRef<HTMLDivElement>(null)
+  const [link, setLink] = useState<ShellLink>()
+  useLayoutEffect(() => {
+    const opened = new ShellLink(client, path, host.current!)
+    setLink(opened)
+    opened.terminal.focus()
+    return () => opened.close()
+  }, [])
+  return (
+    <>
+      <div class="terminal-area">
+        <div ref={host} class="terminal-host" />
+        {link && <Status link={link} retry={retry} />}
+      </div>
+      {link && <Keys link={link} />}
+    </>
+  )
+}

@@ -1,0 +1,43 @@
+import { useState } from 'preact/hooks'
+import type { HoldfastError } from '../../client/index.ts'
+import type { ScreenProps } from '../routes.tsx'
+import { nameOf } from '../servers.ts'
+import { useLoad } from '../ui/async.ts'
+import { lazy } from '../ui/lazy.tsx'
+import { Bar } from '../ui/screen.tsx'
+import { Loading } from '../ui/states.tsx'
+import { useView } from '../ui/store.ts'
+import { Unavailable } from './unavailable.tsx'
+
+/** xterm.js is large, so it is fetched only once there is a shell to show. */
+const ShellView = lazy(() => import('./shell-view.tsx'))
+
+function Shell({ server: { client }, id, retry }: ScreenProps & { retry: () => void }) {
+  const path = `/v1/sessions/${id}/terminal`
+  const check = () =>
+    client.request('GET', path).then(
+      () => undefined,
+      (error: HoldfastError) => error,
+    )
+  const { loading, value: obstacle } = useLoad(check, [])
+  if (loading) return <Loading />
+  if (!obstacle) return <ShellView client={client} path={path} retry={retry} />
+  return (
+    <div class="terminal-advice scroll">
+      <Unavailable obstacle={obstacle} retry={retry} />
+    </div>
+  )
+}
+
+export default function TerminalScreen(props: ScreenProps) {
+  const { server, id } = props
+  const [attempt, setAttempt] = useState(0)
+  const session = useView(server.sessions).sessions.find((each) => each.id === id)
+  const subtitle = [nameOf(server), session?.cwd].filter(Boolean).join(' · ')
+  return (
+    <>
+      <Bar title="Terminal" subtitle={subtitle} back={server.link(`/s/${id}`)} />
+      <Shell key={attempt} {...props} retry={() => setAttempt(attempt + 1)} />
+    </>
+  )
+}
