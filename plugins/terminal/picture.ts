@@ -66,7 +66,7 @@ export const askPicture = (pane: string, scrollback: number) => [
 ]
 
 /** A full-screen program draws everything anew when its size changes. */
-export const askRedraw = (pane: string) => ['-R', '-L'].map((way) => `resize-window -t ${pane} ${way} 1`)
+export const askRedraw = (pane: string) => ['-L', '-R'].map((way) => `resize-window -t ${pane} ${way} 1`)
 
 function decode(bytes: string[] = []) {
   const text = Buffer.from(bytes.join('\n'), 'latin1').toString()

@@ -14,6 +14,10 @@ const PIECES = new RegExp(`.{1,${TERMINAL_LIMITS.input / 2}}`, 'gsu')
 
 const withCtrl = (text: string) => (/^[ @-_a-z]$/.test(text) ? String.fromCharCode(text.charCodeAt(0) & 0x1f) : text)
 
+type Size = { cols: number; rows: number }
+
+const same = (one: Size, other?: Size) => one.cols === other?.cols && one.rows === other.rows
+
 export interface Obstacle {
   code: string
   message: string
@@ -34,8 +38,8 @@ export class ShellLink {
   readonly #socket: Socket<TerminalFrame>
   readonly #resizes: ResizeObserver
   #resizing: ReturnType<typeof setTimeout> | undefined
-  /** What was asked for since the last picture, as `COLSxROWS`. */
-  #claimed = ''
+  /** The size that this device last asked for. */
+  #asked: Size | undefined
   #picture = ''
   #connections = 0
 
@@ -46,11 +50,11 @@ export class ShellLink {
       path: `${path}/socket`,
       probe: path,
       // A device that merely reconnects takes the size from nobody.
-      query: () => (this.fits.value && !document.hidden ? this.#emulator.room() : {}),
+      query: () => (this.fits.value && !document.hidden ? (this.#asked = this.#emulator.room()) : {}),
       onFrame: (frame) => this.#take(frame),
       onChange: (connection, problem) => {
         this.#connections++
-        this.#picture = this.#claimed = ''
+        this.#picture = ''
         if (connection !== 'closed' || !this.obstacle) this.obstacle = problem
         this.state.set(connection)
       },
@@ -67,16 +71,15 @@ export class ShellLink {
 
     this.#resizes = new ResizeObserver(() => {
       clearTimeout(this.#resizing)
-      this.#resizing = setTimeout(() => this.claimSize(), RESIZE_DELAY_MS)
+      this.#resizing = setTimeout(() => this.#followRoom(), RESIZE_DELAY_MS)
     })
     this.#resizes.observe(host, { box: 'border-box' })
   }
 
   claimSize() {
-    const { cols, rows } = this.#emulator.room()
-    const current = this.#claimed || `${this.terminal.cols}x${this.terminal.rows}`
-    if (current === `${cols}x${rows}`) return
-    if (this.#send({ type: 'terminal_resize', cols, rows })) this.#claimed = `${cols}x${rows}`
+    this.#asked = this.#emulator.room()
+    this.fits.set(true)
+    this.#send({ type: 'terminal_resize', ...this.#asked })
   }
 
   paste(text: string) {
@@ -90,6 +93,10 @@ export class ShellLink {
     this.#resizes.disconnect()
     this.#socket.close()
     this.#emulator.close()
+  }
+
+  #followRoom() {
+    if (this.fits.value && !same(this.#emulator.room(), this.#asked)) this.claimSize()
   }
 
   #type(text: string) {
@@ -126,14 +133,13 @@ export class ShellLink {
     })
   }
 
-  #replace({ cols, rows, mark }: { cols: number; rows: number; mark: number }) {
+  #replace(picture: Size & { mark: number }) {
     const { terminal } = this
     const { baseY, viewportY } = terminal.buffer.active
-    terminal.resize(cols, rows)
-    const room = this.#emulator.room()
-    this.fits.set(room.cols === cols && room.rows === rows)
-    this.#claimed = ''
-    this.#draw(this.#picture, mark, () => {
+    terminal.resize(picture.cols, picture.rows)
+    this.fits.set(same(picture, this.#asked) || same(picture, this.#emulator.room()))
+    this.#followRoom()
+    this.#draw(this.#picture, picture.mark, () => {
       if (viewportY < baseY) terminal.scrollToLine(terminal.buffer.active.baseY - (baseY - viewportY))
       this.state.set('live')
     })

@@ -7,7 +7,7 @@ import { Keys } from './keys.tsx'
 import { ShellLink } from './shell-link.ts'
 import { isLasting, Unavailable } from './unavailable.tsx'
 
-/** A drop that is over sooner is not worth a word. */
+/** What is over sooner is not worth a word. */
 const BLIP_MS = 400
 
 interface ShellViewProps {
@@ -19,7 +19,7 @@ interface ShellViewProps {
 
 function Status({ link, retry }: { link: ShellLink; retry: () => void }) {
   const state = useCell(link.state)
-  const fits = useCell(link.fits)
+  const misfit = useAfter(!useCell(link.fits), BLIP_MS)
   const waiting = useAfter(state !== 'live', BLIP_MS)
   const { obstacle } = link
 
@@ -47,7 +47,8 @@ function Status({ link, retry }: { link: ShellLink; retry: () => void }) {
       </p>
     )
   }
-  return fits ? null : (
+  if (!misfit) return null
+  return (
     <p class="terminal-note">
       Sized for another device.
       <button class="link" onClick={() => link.claimSize()}>
