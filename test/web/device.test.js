@@ -1,5 +1,6 @@
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { gzipSync } from 'node:zlib'
 import { devices } from 'playwright-core'
 import t from 'tap'
 import {
@@ -57,6 +58,13 @@ t.test('the app is served without a token, compressed, and only hashed files are
   const missing = await get('/assets/gone-1234.js')
   t.equal(missing.status, 404)
   t.notMatch(missing.headers.get('cache-control') ?? '', /immutable/)
+})
+
+t.test('the script before the first screen is at most 100 KB gzipped', async (t) => {
+  const paths = (await (await fetch(server.url)).text()).match(/\/assets\/[^"]+\.js/g)
+  const scripts = await Promise.all(paths.map(async (path) => (await fetch(server.url + path)).text()))
+  const bytes = scripts.reduce((sum, script) => sum + gzipSync(script).length, 0)
+  t.ok(bytes <= 100_000, `${bytes} bytes`)
 })
 
 test('offline, it opens from its copy, and later sends the outbox of every session once', async (t) => {

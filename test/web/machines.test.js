@@ -128,6 +128,11 @@ for (const [revoking, other] of [
     await reads(page, 'You said: echo still here')
     t.equal(await row(page, lost.id).count(), 0)
     t.notMatch(await page.evaluate(() => Object.keys(localStorage).join()), `${revoking.url} `)
+
+    if (revoking !== laptop) return
+    await go(page, `pair=${await pairingCode(laptop)}`)
+    await button(page, 'Add server').click()
+    await row(page, lost.id).waitFor()
   })
 }
 

@@ -9,14 +9,16 @@ import { Output } from '../text/code.tsx'
 import { Fold } from '../ui/fold.tsx'
 import { count, relativeTo } from '../ui/format.ts'
 import { Spinner } from '../ui/states.tsx'
-import { asInput, asText } from './fields.tsx'
-import type { Input } from './fields.tsx'
+import { asInput, asText, type Input } from './fields.tsx'
 import { isTodoList } from './todo-list.ts'
 import { describeTool, type ToolLook } from './tools.tsx'
 
 export const Subject = ({ look }: { look: ToolLook }) => (
   <span class={look.literal ? 'clip subject' : 'clip'}>{look.subject}</span>
 )
+
+/** A result that says only what the diff above it shows. */
+const EDIT_DONE = /^(The file .* has been updated successfully|File created successfully at).*$/
 
 interface ToolCardProps {
   chat: ChatContext
@@ -41,6 +43,7 @@ export function ToolCard({ chat, item, todos, refused, steps }: ToolCardProps) {
   const note = ending ?? (calls.length ? count(calls.length, 'step') : call && look.note)
   const file = asText(asInput(call?.input).file_path)
   const inFolder = relativeTo(chat.cwd, file)
+  const saysNothing = isTodoList(item) || (file && EDIT_DONE.test(result?.output ?? ''))
   const summary = (
     <>
       {busy ? <Spinner /> : <look.icon />}
@@ -55,7 +58,7 @@ export function ToolCard({ chat, item, todos, refused, steps }: ToolCardProps) {
         {call && look.body}
         <Rest chat={chat} event={call} />
         {steps}
-        {result?.output && !isTodoList(item) && <Output text={result.output} failed={result.isError} />}
+        {result?.output && !saysNothing && <Output text={result.output} failed={result.isError} />}
         <Rest chat={chat} event={result} />
         {inFolder !== file && <a href={fileLink(chat.server, chat.conversation.id, inFolder, 'chat')}>View file</a>}
       </Fold>
