@@ -65,8 +65,13 @@ export const askPicture = (pane: string, scrollback: number) => [
   `capture-pane -p -t ${pane} -P -C`,
 ]
 
-/** A full-screen program draws everything anew when its size changes. */
-export const askRedraw = (pane: string) => ['-L', '-R'].map((way) => `resize-window -t ${pane} ${way} 1`)
+/**
+ * Tells the program that its size has changed, so that it draws anew. A real change and back would not do: vim misses
+ * the second. It must end well and silently, or tmux would show what it said over the shell.
+ */
+export const askRedraw = (pane: string) => [
+  `run-shell -b -t ${pane} 'exec >/dev/null 2>&1; kill -s WINCH -- -$(ps -o tpgid= -p #{pane_pid} | tr -dc 0-9-); true'`,
+]
 
 function decode(bytes: string[] = []) {
   const text = Buffer.from(bytes.join('\n'), 'latin1').toString()
