@@ -61,6 +61,8 @@ export default async function benchSoak({ minutes = 10 } = {}) {
       for (const [name, pid] of Object.entries({ server: server.pid, keeper: lasting.keeperPid }))
         samples[name].push({ memory: residentMb(pid), open: descriptors(pid) })
       if (round % 20 === 0) {
+        // The index's thread would otherwise first start halfway, and that one step would look like a leak.
+        await server.call('GET', '/v1/search?q=Round')
         replaced.exit()
         await server.call('DELETE', `/v1/sessions/${sessions.pop().id}`)
         sessions.push(await server.createSession())

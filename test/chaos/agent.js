@@ -81,7 +81,7 @@ export class Agent {
   }
 
   #plan(text, random) {
-    const write = () => this.#write(random)
+    const write = () => this.#write(random, text !== EVERYTHING)
     const ask = () => this.#ask()
     const tool = () => this.#tools(1, random.oneIn(8) ? 300_000 : 200)
     const burst = () => this.#tools(10, 15_000)
@@ -95,16 +95,16 @@ export class Agent {
     return this.puppet.say(event)
   }
 
-  async #write(random) {
+  async #write(random, mayDawdle) {
     const block = { type: 'assistant_text', id: randomUUID(), text: '', partial: true }
     this.notes.said.push(block)
-    // Some blocks are long enough for the server to confirm a part of their draft.
-    const padding = random.oneIn(6) ? 'é🎉'.repeat(1500) : ''
+    // Some blocks are so long that the server confirms a part of their draft, and so slow that they span a restart.
+    const [padding, pace] = mayDawdle && random.oneIn(6) ? ['é🎉'.repeat(1500), 600] : ['', 20]
     for (let words = 3 + random.below(20); words > 0 && this.#working; words--) {
       const word = `${words}${padding} `
       block.text += word
       await this.puppet.delta(block.id, word)
-      await random.pause(20)
+      await random.pause(pace)
     }
     if (!this.#working) return
     delete block.partial

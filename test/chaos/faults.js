@@ -1,7 +1,6 @@
 import { statSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { until } from '../support/wait.js'
 import { keepersOf, limitFiles, signal } from './processes.js'
 
 const anyKeeper = ({ server }, random) => random.pick(keepersOf(server.data))
@@ -125,8 +124,8 @@ export async function inflict(world, count, randomFor, onFault) {
     const { aim, strike } = FAULTS[kind]
     const random = randomFor('fault', dealt)
     await order.pause(300)
-    const target = await until(() => world.failure || aim(world, random), `something to strike with "${kind}"`)
-    if (world.failure) break
+    const target = await world.expect(5, `work to strike with "${kind}"`, () => world.failure || aim(world, random))
+    if (!target || world.failure) break
     underWay.push((async () => strike(target, world, random))().catch((error) => (world.failure ??= error)))
     onFault(kind)
   }

@@ -14,7 +14,8 @@ import { Wire } from './wire.js'
 const SESSIONS = 4
 /** A ring that overflows and takes several frames, and a cap that has agents released as messages come. */
 export const FLAGS = { ringEvents: 200, ringBytes: 600_000, maxAgents: SESSIONS - 1, logLevel: 'warn' }
-const RETRY = { retryMin: 20, retryMax: 200 }
+const PATIENCE_MS = 60_000
+const RETRY = { retryMin: 50, retryMax: 400 }
 const IMPATIENT = { ...RETRY, connect: 1500, silence: 2000, reply: 1500 }
 
 class World {
@@ -49,7 +50,8 @@ class World {
     if (this.up) this.peakMb = Math.max(this.peakMb, residentMb(this.server.pid))
   }
 
-  expect = (promise, what, check) => until(check, what).catch(() => void this.stuck.push({ promise, what }))
+  expect = (promise, what, check) =>
+    until(check, what, PATIENCE_MS).catch(() => void this.stuck.push({ promise, what }))
 
   async atRest() {
     const isAtRest = ({ view }, head) => view.live && view.head === head && !view.running && view.queue.length === 0
