@@ -3,6 +3,7 @@ import fc from 'fast-check'
 import { once } from 'node:events'
 import t from 'tap'
 import { WebSocket } from 'ws'
+import { connect, envelope, event, init, startPeer, viewWhen } from '../client/support.js'
 import { startServer } from '../support/server.js'
 import { until } from '../support/wait.js'
 
@@ -77,6 +78,20 @@ t.test('bytes that are no WebSocket frame end only their own connection', async 
   })
   t.same((await server.attach(id)).events.at(-1), log.at(-1))
   t.equal(client.ws.readyState, client.ws.OPEN)
+})
+
+t.test('the client library passes over whatever is no frame that it knows, on one connection', async (t) => {
+  const peer = await startPeer(t)
+  const chat = connect(t, peer).open('session')
+  const { socket, say } = await peer.socket(0)
+  say(envelope([init]))
+  for (const junk of fc.sample(fc.oneof(spliced, json, fc.json(), text, fc.uint8Array()), { seed: 1, numRuns: 500 })) {
+    socket.send(junk)
+  }
+  const next = event(2, 'turn_start')
+  say(next)
+  t.same((await viewWhen(chat, ({ head }) => head === 2)).events, [init, next])
+  t.equal(peer.sockets.length, 1)
 })
 
 const number = fc.oneof(
