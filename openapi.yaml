@@ -312,6 +312,12 @@ paths:
           required: true
           schema:
             type: string
+        - name: wait
+          in: query
+          required: false
+          description: If false, it answers before the files are wiped. In bulk, wait only with the last session
+          schema:
+            type: boolean
       responses:
         "204":
           description: Done

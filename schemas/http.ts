@@ -73,6 +73,11 @@ export const SessionListQuery = Type.Object({
 })
 export type SessionListQuery = Static<typeof SessionListQuery>
 
+export const DeleteQuery = Type.Object({
+  wait: optionalFlag('If false, it answers before the files are wiped. In bulk, wait only with the last session'),
+})
+export type DeleteQuery = Static<typeof DeleteQuery>
+
 export const SessionList = Type.Object(
   {
     sessions: Type.Array(Session, { description: 'Those that wait for an answer first, then the newest first' }),

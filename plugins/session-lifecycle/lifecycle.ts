@@ -63,14 +63,15 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
     return runCommand(this.context, await this.open(id), command, by)
   }
 
-  async delete(id: string) {
+  async delete(id: string, { wait = true } = {}) {
     const live = await this.open(id)
     await live.delete()
     this.#unload(id)
     this.emit('deleted', id)
     const cleanUps = this.context.extensions.map(async (extension) => extension.deleted?.(live.state.session))
+    const wiped = this.#wipe()
     await Promise.all([
-      this.#wipe(),
+      wait ? wiped : Promise.resolve(),
       ...cleanUps.map((done) => done.catch((error: unknown) => this.context.log.error(error))),
     ])
   }

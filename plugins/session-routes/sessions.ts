@@ -3,7 +3,7 @@ import { Command } from '../../schemas/commands.ts'
 import { Controls } from '../../schemas/controls.ts'
 import { Ack } from '../../schemas/frames.ts'
 import { DiskUse } from '../../schemas/housekeeping.ts'
-import { IdParams, NewSession, SessionList, SessionListQuery } from '../../schemas/http.ts'
+import { DeleteQuery, IdParams, NewSession, SessionList, SessionListQuery } from '../../schemas/http.ts'
 import { MAX_COMMAND_BYTES } from '../../schemas/limits.ts'
 import { Session } from '../../schemas/session.ts'
 import { answers, NoContent, typed } from '../requests/typed.ts'
@@ -58,10 +58,11 @@ export function addSessionRoutes(app: FastifyInstance) {
       operationId: 'deleteSession',
       summary: 'End its agent, and delete its transcript and blobs',
       params,
+      querystring: DeleteQuery,
       response: answers({ 204: NoContent }),
     },
     async handler(request, reply) {
-      await lifecycle.delete(request.params.id)
+      await lifecycle.delete(request.params.id, request.query)
       return reply.code(204).send(null)
     },
   })

@@ -2,7 +2,14 @@ import type { Device, DeviceList, Paired, PairingCode } from '../../schemas/acce
 import type { Controls } from '../../schemas/controls.ts'
 import type { Ack } from '../../schemas/frames.ts'
 import type { DiskUse, Worktree } from '../../schemas/housekeeping.ts'
-import type { BlobInfo, NewSession, ServerInfo, SessionList, SessionListQuery } from '../../schemas/http.ts'
+import type {
+  BlobInfo,
+  DeleteQuery,
+  NewSession,
+  ServerInfo,
+  SessionList,
+  SessionListQuery,
+} from '../../schemas/http.ts'
 import type { HandBack, ImportList, ImportListQuery, ImportRequest } from '../../schemas/imports.ts'
 import { PING_INTERVAL_MS } from '../../schemas/limits.ts'
 import type { Addresses, Folder, RecentFolders } from '../../schemas/machine.ts'
@@ -73,6 +80,7 @@ const LOOPBACK = /^https?:\/\/(localhost|127(\.\d+){3}|\[::1])(:|\/|$)/i
 
 /** Git can be slow in a large repository. */
 const GIT_TIMEOUT_MS = 60_000
+const WIPE_TIMEOUT_MS = 2 * 60_000
 const SEARCH_TIMEOUT_MS = 15 * 60_000
 /** The answer comes once a whole history is stored. */
 const READS_HISTORY = { timeout: 10 * 60_000 }
@@ -208,8 +216,8 @@ export class Client extends Observable<ClientView> {
   }
 
   /** Also drops the device's copy of it, and what was still to be sent to it. */
-  async deleteSession(id: string): Promise<void> {
-    await this.request('DELETE', sessionPath(id))
+  async deleteSession(id: string, query: DeleteQuery = {}): Promise<void> {
+    await this.request('DELETE', sessionPath(id), { query, timeout: WIPE_TIMEOUT_MS })
     for (const entry of this.view.outbox) if (entry.sessionId === id) this.discard(entry.id)
     await this.#parts.cache.forget(id)
   }

@@ -1,6 +1,7 @@
 import { hasEnded, type Conversation } from '../../client/index.ts'
+import { ignore } from '../../client/platform.ts'
 import { Fetcher, opened, reachBack } from '../history.ts'
-import type { Found, Machine } from '../machines/machine.ts'
+import { within, type Found, type Machine } from '../machines/machine.ts'
 import { note } from '../output.ts'
 import { aside, indent, paragraph, type Page } from '../text/items.ts'
 import { chop, clip } from '../text/layout.ts'
@@ -13,6 +14,7 @@ import { activityRows, footer, isBusy, SPINNER_MS, troubleRows, waitingRows } fr
 import { Terminal, type Press } from './terminal.ts'
 
 const FRAME_MS = 16
+const REPORT_EVERY_MS = 10_000
 const MOST_SUGGESTIONS = 6
 
 /** One attached session: the history goes into the scrollback, and the present is redrawn below it. */
@@ -28,6 +30,7 @@ class Chat {
   #tail: string[] = []
   #timer: { handle: NodeJS.Timeout; due: number } | undefined
   #closed = false
+  #reportedAt = 0
 
   constructor({ machine, session }: Found, chat: Conversation, opening: string[], detach: () => void) {
     const redraw = () => this.#drawIn(FRAME_MS)
@@ -46,15 +49,25 @@ class Chat {
     this.#draw()
   }
 
-  close() {
+  async close() {
     this.#closed = true
     this.#draw()
     clearTimeout(this.#timer?.handle)
     this.#terminal.draw(this.#tail, { rows: [], cursor: { row: 0, column: 0 } })
     this.#terminal.close()
+    await within(1000, Promise.resolve(this.#report(false)))
+  }
+
+  /** A key shows that the user is here, which spares their phone a notification. */
+  #report(here: boolean) {
+    if (here ? Date.now() - this.#reportedAt < REPORT_EVERY_MS : this.#reportedAt === 0) return
+    this.#reportedAt = Date.now()
+    const presence = { page: `terminal-${process.pid}`, sessionId: here ? this.#chat.id : undefined }
+    return this.#machine.client.reportPresence(presence).catch(ignore)
   }
 
   #press(press: Press) {
+    if (press.name !== 'ctrl-d') void this.#report(true)
     if (press.name === 'ctrl-z') this.#terminal.suspend()
     else if (press.name === 'ctrl-l') this.#terminal.clear()
     else this.#composer.handle(press)
@@ -138,7 +151,7 @@ export async function attachTo(found: Found, { all = false, width = process.stdo
     screen = new Chat(found, chat, opening, () => resolve(undefined))
     void chat.until(({ connection }) => hasEnded(connection)).then(resolve)
   })
-  screen?.close()
+  await screen?.close()
   const { connection, problem, session: latest = session } = chat.view
   chat.close()
   if (hasEnded(connection)) throw new Error(machine.explain(problem))

@@ -50,6 +50,16 @@ const describeWork = ({ uncommitted, unmerged }: Worktree) =>
     .filter(Boolean)
     .join(' and ')
 
+/** Wiping reads a server's whole database, so only the last deletion on each waits for it. */
+async function inBulk<Each extends Found>(all: Each[], remove: (each: Each, wait: boolean) => Promise<unknown>) {
+  const last = new Map(all.map((each) => [each.machine, each]))
+  await inParallel(
+    all.filter((each) => last.get(each.machine) !== each),
+    (each) => remove(each, false),
+  )
+  await inParallel([...last.values()], (each) => remove(each, true))
+}
+
 async function forget(gone: Found[]) {
   const ids = new Set(gone.map(({ session }) => session.id))
   for (const machine of new Set(gone.map((each) => each.machine))) await machine.forget(ids)
@@ -69,10 +79,10 @@ export const remove: Verb<Asking> = async (machines, prefixes, { yes, json }) =>
   if (process.stdin.isTTY && !yes && !(await confirm(`${names.join('')}Delete for good, from every device?`)))
     throw new Error('Nothing was deleted.')
   const kept: Worktree[] = []
-  await inParallel(found, async (each) => {
+  await inBulk(found, async (each, wait) => {
     // The server keeps such a worktree, and one that it cannot read. This is only to say so.
     const work = await workAtRisk(each).catch(() => undefined)
-    await each.machine.use((client) => client.deleteSession(each.session.id))
+    await each.machine.use((client) => client.deleteSession(each.session.id, { wait }))
     await forget([each])
     if (work) kept.push(work)
   })
@@ -118,12 +128,12 @@ export const prune: Verb<PruneOptions> = async (machines, _, { olderThan, folder
   const deleted: Sized[] = []
   const declined = doomed.length > 0 && !dryRun && !yes && !(await confirm(`Delete ${amount(doomed)} for good?`))
   if (declined) throw new Error('Nothing was deleted. In a script, add --yes.')
-  await inParallel(dryRun ? [] : doomed, (found) =>
+  await inBulk(dryRun ? [] : doomed, (found, wait) =>
     found.machine
       .use(async (client) => {
         const now = await client.session(found.session.id)
         if (now.updatedAt !== found.session.updatedAt || now.running) return keep(found, 'it has been used meanwhile')
-        await client.deleteSession(now.id)
+        await client.deleteSession(now.id, { wait })
         deleted.push(found)
       })
       .catch((error: HoldfastError) => {
