@@ -6,7 +6,7 @@ import imports from '../plugins/imports/index.ts'
 import machineRoutes, { type MachineOptions } from '../plugins/machine-routes/index.ts'
 import metrics from '../plugins/metrics/index.ts'
 import replayChunking from '../plugins/replay-chunking/index.ts'
-import requests from '../plugins/requests/index.ts'
+import requests, { schemaController } from '../plugins/requests/index.ts'
 import sessionLifecycle, { type LifecycleOptions } from '../plugins/session-lifecycle/index.ts'
 import sessionRoutes from '../plugins/session-routes/index.ts'
 import sockets from '../plugins/sockets/index.ts'
@@ -57,6 +57,7 @@ export async function createApp(options: AppOptions): Promise<FastifyInstance> {
   const app = Fastify({
     logger,
     trustProxy,
+    schemaController,
     logController: new LogController({ disableRequestLogging: true }),
     forceCloseConnections: true,
     pluginTimeout: 0,

@@ -1,4 +1,4 @@
-import type { FastifyError, FastifyRequest } from 'fastify'
+import type { FastifyError, FastifyRequest, FastifyServerOptions } from 'fastify'
 import fp from 'fastify-plugin'
 import { STATUS_CODES } from 'node:http'
 import { asRefusal, Refusal } from '../refusal.ts'
@@ -23,12 +23,14 @@ function refusalFor(error: FastifyError | Refusal, request: FastifyRequest): Ref
   return new Refusal(statusCode, 'invalid_request', message)
 }
 
+/** Given to Fastify when it is made, since it would otherwise load its own compilers. */
+export const schemaController = {
+  compilersFactory: { buildValidator: () => validatorCompiler, buildSerializer: () => () => toJson },
+} as unknown as FastifyServerOptions['schemaController']
+
 /** How requests are read and checked, and how every failure is answered. */
 export default fp(
   async (app) => {
-    app.setValidatorCompiler(validatorCompiler)
-    app.setSerializerCompiler(() => toJson)
-
     app.addHook('onSend', compressIfAsked)
     if (['info', 'debug'].includes(app.log.level)) app.addHook('onResponse', logRequest)
 

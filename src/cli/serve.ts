@@ -6,8 +6,8 @@ import { loggerTo } from '../../plugins/requests/logging.ts'
 import { oneLine } from '../../plugins/text.ts'
 import { createApp, type AgentDefinition } from '../app.ts'
 import { advertise, withdraw } from './local-server.ts'
-import { describePairing } from './pair.ts'
 import { loadSettings, saveSettings, type Flags, type Settings } from './settings.ts'
+import { describePairing } from './text/pairing.ts'
 
 const ADVERTISE_RETRY_MS = 1000
 
