@@ -40,8 +40,8 @@ export async function stockedServer({ sessions, turns, devices, folders }) {
       }),
     ),
   )
-  const { id, append } = await storeSession(storage, [], { machine, agent: 'puppet', cwd: home })
-  await append([...eventsOf(turns - 20, 2), ...eventsOf(20, 1)].map(withOwnId))
+  const events = [...eventsOf(turns - 20, 2), ...eventsOf(20, 1)].map(withOwnId)
+  const { id } = await storeSession(storage, events, { machine, agent: 'puppet', cwd: home })
   for (let index = 0; index < devices; index++) await createToken(storage, `Device ${index}`)
   for (let index = 0; index < folders; index++) mkdirSync(join(home, `project-${index}`))
   storage.close()
