@@ -96,6 +96,17 @@ test('offline, it opens from its copy, and later sends the outbox of every sessi
   t.equal(await page.locator('.banner').count(), 0)
 })
 
+test("on launch, the open conversation's socket does not wait behind the list's", async (t) => {
+  const { id } = await server.createSession()
+  const page = await openApp(t, server, { route: `/s/${id}` })
+  await shows(page, 'What shall we work on?')
+  const opened = []
+  page.on('websocket', (socket) => opened.push(new URL(socket.url()).pathname))
+  await page.reload()
+  await until(() => opened.length >= 2)
+  t.strictSame(opened, [`/v1/sessions/${id}/socket`, '/v1/socket'])
+})
+
 test('a silent link is replaced on waking and a hung connect is retried, with no banner for a short drop', async (t) => {
   const proxy = await startProxy(t, server.url)
   const { id, agent } = await server.working()
