@@ -1570,6 +1570,12 @@ components:
         imports:
           description: Sessions that it has had outside Holdfast can be listed and imported
           type: boolean
+        handBack:
+          description: A session can be continued in a terminal
+          type: boolean
+        catchesUp:
+          description: Turns that are made in a terminal appear here, and a session can be forked
+          type: boolean
         ownTrust:
           description: "It decides by itself whether to load a folder's hooks and settings: `trust` does nothing"
           type: boolean

@@ -32,6 +32,8 @@ export const AgentInfo = Type.Object(
     description: Type.String(),
     controls: Controls,
     imports: optionalFlag('Sessions that it has had outside Holdfast can be listed and imported'),
+    handBack: optionalFlag('A session can be continued in a terminal'),
+    catchesUp: optionalFlag('Turns that are made in a terminal appear here, and a session can be forked'),
     ownTrust: optionalFlag("It decides by itself whether to load a folder's hooks and settings: `trust` does nothing"),
   },
   { title: 'AgentInfo' },

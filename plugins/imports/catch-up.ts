@@ -60,7 +60,7 @@ async function store(context: Context, change: Change, { events, progress }: Bat
 /** Brings a session's log, and its word on who has it open, up to date. For one session, one call at a time. */
 export async function catchUp(context: Context, bookmarks: Notes<Bookmark>, outside: Outside, live: LiveSession) {
   const { id, cwd, importing, agentSessionId = live.state.work.forkOf } = live.state.session
-  if (agentSessionId === undefined || (!outside.catchesUp && importing === undefined)) return
+  if (agentSessionId === undefined) return
   const held = (await othersOf(outside, live)).length > 0
   if (held && !live.state.session.openInTerminal) await live.change(yieldToTerminal)
   if (held && isQuiet(live.state)) await releaseAgent(live)

@@ -28,8 +28,11 @@ export class Follower {
   /** Resolves when all that was written before this call is in the log. */
   sync(live: LiveSession): Promise<void> {
     const unwatch = live.watch({ update() {} })
-    const run = async () =>
-      catchUp(this.#context, this.bookmarks, await this.#sources.open(live.state.session.agent), live)
+    const run = async () => {
+      const { session } = live.state
+      if (this.#sources.mayHaveMore(session))
+        await catchUp(this.#context, this.bookmarks, await this.#sources.open(session.agent), live)
+    }
     const done: Promise<void> = (this.#newest.get(live) ?? Promise.resolve()).then(run, run).finally(() => {
       if (this.#newest.get(live) === done) this.#newest.delete(live)
       this.#keep(live, !!live.state.session.openInTerminal && this.#followed.has(live))
@@ -85,8 +88,8 @@ export class Follower {
   /** Syncs what a terminal has or had open, and one other session in turn, in case a program came and went unseen. */
   async #tick() {
     for (const agent of new Set([...this.#followed].map(({ state }) => state.session.agent))) {
+      if (!this.#sources.catchesUp(agent)) continue
       const outside = await this.#sources.open(agent)
-      if (!outside.catchesUp) continue
       const holders = (await outside.holders?.()) ?? []
       let spare = 1
       for (const live of Array.from(this.#followed)) {

@@ -38,8 +38,7 @@ export class Imports {
 
   async fork(id: string): Promise<Session> {
     const { agent, agentSessionId, cwd, title, mode, model, branch, repository } = await this.#lifecycle.get(id)
-    if (!(await this.#sources.open(agent)).catchesUp)
-      throw new Refusal(400, 'no_fork', "This agent's sessions cannot be forked.")
+    if (!this.#sources.catchesUp(agent)) throw new Refusal(400, 'no_fork', "This agent's sessions cannot be forked.")
     if (agentSessionId === undefined) throw notStarted()
     const copied = { agent, cwd, mode, model, branch, repository }
     const fork = await this.#read(await this.#create({ ...copied, title: `Fork of ${title}`, forkOf: agentSessionId }))

@@ -22,9 +22,9 @@ export default fp<SourceOptions>(
     const imports = new Imports(lifecycle, app.machine, sources, follower)
 
     lifecycle.extend({
-      loaded: (live) => (sources.has(live.state.session.agent) ? follower.follow(live) : undefined),
+      loaded: (live) => (sources.mayHaveMore(live.state.session) ? follower.follow(live) : undefined),
       async preparing(live, command) {
-        if (startsWork(command) && sources.has(live.state.session.agent)) await follower.sync(live)
+        if (startsWork(command) && sources.mayHaveMore(live.state.session)) await follower.sync(live)
       },
       async commanded({ before }, command) {
         if (!startsWork(command) || !before.session.openInTerminal) return

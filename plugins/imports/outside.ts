@@ -48,16 +48,14 @@ export interface Holder {
 export interface Outside {
   /** In any order. */
   list(): Promise<Listed[]>
-  /** The history in order: all of it, or what follows the bookmark. */
+  /**
+   * The history in order: all of it, or what follows the bookmark. It is read once, at the import, unless the agent's
+   * definition has `catchesUp`. Then it must be cheap and give the adapter's keys, and the adapter must honour `forkOf`.
+   */
   read(
     session: { agentSessionId: string; cwd: string; openInTerminal?: boolean },
     bookmark?: unknown,
   ): AsyncIterable<Batch>
-  /**
-   * `read` is cheap, and gives the same keys as the adapter, so a session is read again before each resume.
-   * Its adapter then honours `forkOf`. Otherwise a session is read once, when it is imported.
-   */
-  catchesUp?: boolean
   holders?(): Promise<Holder[]>
   /** The program and arguments that continue a session in a terminal, in its folder. */
   resumeCommand?(agentSessionId: string): { argv: string[]; env?: Record<string, string> }

@@ -1,9 +1,10 @@
+import type { Session } from '../../schemas/session.ts'
 import { Refusal } from '../refusal.ts'
 import type { OpenOutside, Outside } from './outside.ts'
 
 export interface SourceOptions {
   /** `outside` is the URL of the module that reads an agent's own sessions, and `options` is for that module. */
-  agents: { name: string; outside?: string; options?: unknown }[]
+  agents: { name: string; outside?: string; options?: unknown; catchesUp?: boolean }[]
   /** The agents' environment. */
   env: NodeJS.ProcessEnv
 }
@@ -19,6 +20,15 @@ export class Sources {
 
   has(agent: string) {
     return this.#options.agents.some(({ name, outside }) => name === agent && outside)
+  }
+
+  catchesUp(agent: string) {
+    return this.#options.agents.some(({ name, catchesUp }) => name === agent && catchesUp)
+  }
+
+  /** Whether there can be more to read. For any other session, the module is not even loaded. */
+  mayHaveMore({ agent, importing }: Session) {
+    return this.catchesUp(agent) || (importing !== undefined && this.has(agent))
   }
 
   async open(agent: string): Promise<Outside> {

@@ -27,6 +27,7 @@ function define(name: string, description: string, options: AcpOptions): AgentDe
     options,
     adapter: new URL('./adapter.js', import.meta.url).href,
     outside: unlisted ? undefined : new URL('./outside.js', import.meta.url).href,
+    handBack: options.resume && !unlisted ? true : undefined,
     ownTrust: trust || folderSettings ? undefined : true,
     controls: { steer: false, modes: askingMode ? [askingMode] : [], models: [], commands: [] },
     check: () => checkProgram(options),

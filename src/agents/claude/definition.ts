@@ -28,6 +28,8 @@ export const claude = ({ path }: ClaudeOptions, env: NodeJS.ProcessEnv): AgentDe
   label: 'Claude Code',
   description: 'Claude Code, with the login and settings that it has on this machine.',
   adapter: new URL('./adapter.js', import.meta.url).href,
+  handBack: true,
+  catchesUp: true,
   outside: new URL('./outside/index.js', import.meta.url).href,
   options: { path: absolute(path) },
   controls: { ...CONTROLS, modes: modesAtFirst(env) },

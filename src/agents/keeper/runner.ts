@@ -95,12 +95,14 @@ export function keeperRunner({ data, agents, env, graceMs = 60_000 }: KeeperOpti
   const listIds = () => [...new Set(readdirSync(folder).map((name) => parse(name).name))].filter((id) => ID.test(id))
 
   return {
-    agents: agents.map(({ name, label, description, controls, ownTrust, outside }) => ({
+    agents: agents.map(({ name, label, description, controls, ownTrust, handBack, catchesUp, outside }) => ({
       name,
       label,
       description,
       controls,
       ownTrust,
+      handBack,
+      catchesUp,
       ...(outside && { imports: true }),
     })),
     trusts: async (agent, cwd) => (await definitionOf(agent)?.trusts?.(cwd, env)) ?? false,

@@ -13,7 +13,10 @@ export default function HandBack({ server, session, onClose }: SessionProps) {
       {asked.value && (
         <>
           <Code code={asked.value.command} title={`On ${nameOf(server)}`} wrap />
-          <p class="muted">To come back, quit it in the terminal and send a message here.</p>
+          <p class="muted">
+            To come back, quit it in the terminal and send a message here.
+            {!server.agent(session.agent)?.catchesUp && ' Turns that you make there will not show here.'}
+          </p>
         </>
       )}
     </Sheet>

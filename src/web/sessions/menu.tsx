@@ -55,7 +55,7 @@ const MENU: MenuEntry[] = [
     label: 'Continue in a terminal',
     icon: SquareTerminal,
     when: ({ agent, agentSessionId, openInTerminal }, server) =>
-      !!server.agent(agent)?.imports && !!agentSessionId && !openInTerminal,
+      !!server.agent(agent)?.handBack && !!agentSessionId && !openInTerminal,
     sheet: lazy(() => import('../imports/hand-back.tsx')),
   },
   {

@@ -13,7 +13,6 @@ const open: OpenOutside<ClaudeOptions | undefined> = (env, { path: program = 'cl
   const projects = join(config, 'projects')
 
   return {
-    catchesUp: true,
     list: () => listSessions(projects),
     holders: holdersIn(join(config, 'sessions')),
 
