@@ -79,8 +79,8 @@ export class Server {
     return this.client.command(id, { type: 'configure', archived })
   }
 
-  async deleteSession(id: string) {
-    await this.client.deleteSession(id)
+  async deleteSession(id: string, options?: { wait: boolean }) {
+    await this.client.deleteSession(id, options)
     this.draft(id).clear()
   }
 

@@ -33,7 +33,9 @@ function setArchived(chosen: Listed[], archived: boolean) {
 async function deleteAll(chosen: Listed[]) {
   const results = await Promise.allSettled(
     servers.value.map(async (each) => {
-      for (const { server, session } of chosen) if (server === each) await server.deleteSession(session.id)
+      const own = chosen.filter(({ server }) => server === each)
+      // One wipe of the database, after the last, covers them all.
+      for (const listed of own) await each.deleteSession(listed.session.id, { wait: listed === own.at(-1) })
     }),
   )
   const failure = results.find((result) => result.status === 'rejected')
