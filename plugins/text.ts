@@ -21,3 +21,5 @@ export const oneLine = (text: string, length: number) =>
       .trim(),
     length,
   )
+
+export const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error))

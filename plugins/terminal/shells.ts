@@ -30,6 +30,19 @@ export interface Launch {
 
 const addressing = (id: string) => ['-u', '-f', '/dev/null', '-S', id]
 
+/** Resolves with tmux's name and version, or throws a Refusal if it is missing or too old. */
+export async function checkTmux(env: NodeJS.ProcessEnv) {
+  const asking = promisify(execFile)('tmux', ['-V'], { env, timeout: TIMEOUT_MS })
+  const { stdout } = await asking.catch((error: ExecFileException) => {
+    if (error.code !== 'ENOENT') throw error
+    throw new Refusal(409, 'tmux_missing', "tmux is not installed on the server's machine. Install 3.2 or newer.")
+  })
+  if (/^tmux ([12]\.|3\.[01](?!\d))/.test(stdout)) {
+    throw new Refusal(409, 'tmux_missing', `The server's machine has ${stdout.trim()}. Install 3.2 or newer.`)
+  }
+  return stdout.trim()
+}
+
 /** The shells of one data folder. They outlive the server. */
 export class Shells {
   readonly #folder: string
@@ -43,14 +56,7 @@ export class Shells {
 
   /** Throws a Refusal that says why the session can have no shell. */
   async check({ id, cwd }: Session) {
-    const asking = promisify(execFile)('tmux', ['-V'], { env: this.#env, timeout: TIMEOUT_MS })
-    const { stdout } = await asking.catch((error: ExecFileException) => {
-      if (error.code !== 'ENOENT') throw error
-      throw new Refusal(409, 'tmux_missing', "tmux is not installed on the server's machine. Install 3.2 or newer.")
-    })
-    if (/^tmux ([12]\.|3\.[01](?!\d))/.test(stdout)) {
-      throw new Refusal(409, 'tmux_missing', `The server's machine has ${stdout.trim()}. Install 3.2 or newer.`)
-    }
+    await checkTmux(this.#env)
     if (!existsSync(cwd) && !(await this.runs(id))) {
       throw new Refusal(409, 'folder_not_found', `The folder ${cwd} is gone.`)
     }

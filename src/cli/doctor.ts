@@ -1,11 +1,12 @@
 import { accessSync, constants, existsSync, statfsSync, statSync } from 'node:fs'
 import { join } from 'node:path'
-import which from 'which'
+import { checkTmux } from '../../plugins/terminal/shells.ts'
+import { messageOf } from '../../plugins/text.ts'
 import { verify } from '../../plugins/transcript-storage/backup.ts'
 import type { PublicUrlCheck } from '../../schemas/machine.ts'
 import { catalog } from '../agents/catalog.ts'
+import { count } from '../display/format.ts'
 import { version } from '../version.ts'
-import { count } from '../web/ui/format.ts'
 import { askLocal } from './local-server.ts'
 import { print, printJson } from './output.ts'
 import { loadSettings, type Flags, type Settings } from './settings.ts'
@@ -63,17 +64,20 @@ async function checkPublicUrl({ data, publicUrl }: Settings, server: Server) {
   return remark(`${url} leads here, sockets included. Without HTTPS there is no privacy, installing or Web Push.`)
 }
 
-async function checkTmux({ terminal }: Settings) {
-  if (await which('tmux', { nothrow: true })) return ok('It is installed.')
-  const text = 'It is missing, and terminal mode needs it. Run `apt install tmux` or `brew install tmux`.'
-  return terminal ? problem(text) : remark(text)
+async function checkTerminalMode({ terminal }: Settings) {
+  try {
+    return ok(`It is ${await checkTmux(process.env)}.`)
+  } catch (error) {
+    const text = `${messageOf(error)} Terminal mode needs it: run \`apt install tmux\` or \`brew install tmux\`.`
+    return terminal ? problem(text) : remark(text)
+  }
 }
 
 async function find(about: string, check: () => Verdict | Promise<Verdict>): Promise<Finding> {
   try {
     return { about, ...(await check()) }
   } catch (error) {
-    return { about, ...problem((error as Error).message) }
+    return { about, ...problem(messageOf(error)) }
   }
 }
 
@@ -100,7 +104,7 @@ export async function doctor({ json, ...flags }: Flags & { json?: boolean }) {
         return works ? ok(text) : problem(text)
       }),
     ),
-    find('tmux', () => checkTmux(settings)),
+    find('tmux', () => checkTerminalMode(settings)),
   ])
   if (json) printJson({ findings })
   else show(findings)

@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { Command } from 'commander'
+import { messageOf } from '../../plugins/text.ts'
 import { version } from '../version.ts'
 import { addClientCommands } from './client-commands.ts'
 import { addServerCommands } from './server-commands.ts'
@@ -36,5 +37,5 @@ const isChat = args.length === 0 || (/^-(?!(h|V|-help|-version)$)/.test(args[0]!
 program.parseAsync(isChat ? ['chat', ...args] : args, { from: 'user' }).catch(async (error: unknown) => {
   process.exitCode = 1
   const { note } = await import('./output.ts')
-  note(`holdfast: ${error instanceof Error ? error.message : String(error)}`)
+  note(`holdfast: ${messageOf(error)}`)
 })

@@ -79,8 +79,9 @@ export class Server {
     return this.client.command(id, { type: 'configure', archived })
   }
 
-  async deleteSession(id: string, options?: { wait: boolean }) {
-    await this.client.deleteSession(id, options)
+  /** The server goes on to wipe its text, which takes long in a large database. */
+  async deleteSession(id: string) {
+    await this.client.deleteSession(id, { wait: false })
     this.draft(id).clear()
   }
 

@@ -52,3 +52,14 @@ t.test('each missing program and a damaged database come with their fix', async 
     tmux: /^problem.*apt install tmux/,
   })
 })
+
+t.test('a tmux that is too old for terminal mode is named, and is a problem only in that mode', async (t) => {
+  const PATH = tempFolder()
+  const install = (version) => writeFileSync(join(PATH, 'tmux'), `#!/bin/sh\necho tmux ${version}`, { mode: 0o755 })
+  const finding = async (env) => (await doctor(tempFolder(), { PATH, HOLDFAST_CLAUDE_PATH: '/missing', ...env })).tmux
+  install('3.1c')
+  t.match(await finding({ HOLDFAST_TERMINAL: '1' }), /^problem.*tmux 3\.1c\. Install 3\.2 or newer/)
+  t.match(await finding(), /^note.*3\.2 or newer/)
+  install('3.2a')
+  t.equal(await finding({ HOLDFAST_TERMINAL: '1' }), 'ok: It is tmux 3.2a.')
+})

@@ -1,6 +1,5 @@
 import { RequestError } from '@agentclientprotocol/sdk'
-import { cut } from '../../../plugins/text.ts'
-import { messageOf } from '../keeper/files.ts'
+import { cut, messageOf } from '../../../plugins/text.ts'
 import type { AcpOptions } from './definition.ts'
 import { fieldsOf, textIn } from './values.ts'
 

@@ -1,4 +1,5 @@
 import type { PermissionMode, Settings } from '@anthropic-ai/claude-agent-sdk/core'
+import { messageOf } from '../../../plugins/text.ts'
 import type { AgentCommand, AgentEvent } from '../../../schemas/agent.ts'
 import type { Adapter } from '../adapter.ts'
 import { Approvals } from './approvals.ts'
@@ -9,8 +10,6 @@ import { notBypassing, notice, notResumed } from './notices.ts'
 import { cannotRun, Program, settingsFor } from './program.ts'
 import { userMessage } from './prompt.ts'
 import { Reader } from './reader.ts'
-
-const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error))
 
 const adapter: Adapter<ClaudeOptions | undefined> = (start, host, { path } = {}) => {
   let program: Program | undefined

@@ -1,4 +1,5 @@
 import { homedir } from 'node:os'
+import { messageOf } from '../../../plugins/text.ts'
 import type { Checked } from '../adapter.ts'
 import type { ClaudeOptions } from './definition.ts'
 import { cannotRun, Program } from './program.ts'
@@ -23,7 +24,7 @@ export async function check({ path }: ClaudeOptions): Promise<Checked> {
     const works = tokenSource !== 'none' || !!apiKeySource
     return { works, text: works ? 'It starts, and has a login.' : NO_LOGIN }
   } catch (error) {
-    return { works: false, text: (program?.explain(error) ?? cannotRun((error as Error).message)).text }
+    return { works: false, text: (program?.explain(error) ?? cannotRun(messageOf(error))).text }
   } finally {
     await program?.close()
   }

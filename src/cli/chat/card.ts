@@ -1,5 +1,5 @@
 import type { ApprovalItem, CommandOf, EventOf } from '../../client/index.ts'
-import { count } from '../../web/ui/format.ts'
+import { count } from '../../display/format.ts'
 import { aside } from '../text/items.ts'
 import { bodyRows, headingRows, numberIn, optionRows, optionThat, partsOf, replyTo } from '../text/requests.ts'
 import { headingOf, questionsOf } from '../text/tools.ts'

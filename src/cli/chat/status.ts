@@ -1,7 +1,7 @@
 // The rows around the message box: what is going on, what waits, and what the keys do.
 import type { ConversationView, Item, ToolItem } from '../../client/index.ts'
-import { contextShare, cost } from '../../web/sessions/usage.ts'
-import { count } from '../../web/ui/format.ts'
+import { count } from '../../display/format.ts'
+import { contextShare, cost } from '../../display/session.ts'
 import type { Machine } from '../machines/machine.ts'
 import { aside, paragraph, toolLine, type Page } from '../text/items.ts'
 import { clip } from '../text/layout.ts'

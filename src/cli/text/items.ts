@@ -1,7 +1,7 @@
 // How each finished item of a conversation reads. Only our own marks start in the first column.
 import type { ApprovalItem, Attachment, EventOf, Item, ToolItem } from '../../client/index.ts'
-import { withoutColours } from '../../web/text/plain.ts'
-import { count, size } from '../../web/ui/format.ts'
+import { count, size } from '../../display/format.ts'
+import { withoutColours } from '../../display/plain.ts'
 import { clip, untab, wrap } from './layout.ts'
 import { markdown } from './markdown.ts'
 import { safe, safeLine } from './safe.ts'

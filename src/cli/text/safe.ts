@@ -1,5 +1,5 @@
 // Whatever an agent, a user or a server wrote passes through one of these before it is printed.
-import { visible } from '../../web/text/plain.ts'
+import { visible } from '../../display/plain.ts'
 
 /** With its control characters spelled out. Only line ends and tabs remain. */
 export const safe = visible

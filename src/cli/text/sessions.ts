@@ -1,13 +1,14 @@
 // How sessions read in lists.
 import type { Session } from '../../client/index.ts'
-import { ago, baseName, count } from '../../web/ui/format.ts'
+import { ago, baseName, count } from '../../display/format.ts'
+import { folderOf, titleOf as rawTitleOf } from '../../display/session.ts'
 import type { Found } from '../machines/machine.ts'
 import { wrap, type Column } from './layout.ts'
 import { safeLine } from './safe.ts'
 import { bold, cyan, dim, yellow } from './style.ts'
 
 export const shortId = ({ id }: { id: string }) => safeLine(id.slice(0, 8))
-export const titleOf = ({ title }: Session) => safeLine(title) || 'New session'
+export const titleOf = (session: Session) => safeLine(rawTitleOf(session))
 export const nameOf = (session: Session) => `${shortId(session)} “${titleOf(session)}”`
 
 /** In days however old it is, since a date would take longer to format than a list takes to print. */
@@ -37,7 +38,7 @@ export function sessionColumns(rows: Found[], byMachine: boolean): Column<Found>
     { heading: 'STATUS', cell: statusOf },
     { heading: 'TITLE', cell: ({ session }) => titleOf(session), wants: 24 },
     ...(byMachine ? [machine] : []),
-    { heading: 'FOLDER', cell: ({ session }) => safeLine(baseName(session.repository ?? session.cwd)), wants: 12 },
+    { heading: 'FOLDER', cell: ({ session }) => safeLine(baseName(folderOf(session))), wants: 12 },
     ...(rows.some(({ session }) => session.branch) ? [branch] : []),
     { heading: 'AGE', cell: ({ session }) => dim(age(session.updatedAt)), right: true },
   ]

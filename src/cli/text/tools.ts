@@ -1,8 +1,8 @@
 // How a tool's call reads. Its input is whatever a model wrote, so it is read without trusting its shape.
 import type { EventOf, Question } from '../../client/index.ts'
-import { lineDiff } from '../../web/text/line-diff.ts'
-import { firstLine } from '../../web/text/plain.ts'
-import { humanize, relativeTo } from '../../web/ui/format.ts'
+import { humanize, relativeTo } from '../../display/format.ts'
+import { lineDiff } from '../../display/line-diff.ts'
+import { firstLine } from '../../display/plain.ts'
 import { chop, untab, wrap } from './layout.ts'
 import { markdown } from './markdown.ts'
 import { safe, safeLine } from './safe.ts'

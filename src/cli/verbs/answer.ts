@@ -1,5 +1,5 @@
 import type { ApprovalOption, EventOf } from '../../client/index.ts'
-import { count } from '../../web/ui/format.ts'
+import { count } from '../../display/format.ts'
 import { openLive } from '../history.ts'
 import { note, print, printJson, screenWidth } from '../output.ts'
 import { numberIn, optionThat, replyTo } from '../text/requests.ts'

@@ -1,4 +1,5 @@
 import type { AgentInfo } from '../../client/index.ts'
+import { TRUST_MEANS } from '../../display/trust.ts'
 import { attachTo } from '../chat/chat.ts'
 import { pick } from '../chat/picker.ts'
 import type { Found } from '../machines/machine.ts'
@@ -36,8 +37,8 @@ const askAgent = async (agents: AgentInfo[]) => (await askWhich('Which agent wor
 
 /** The safe answer is first, for an Enter that was meant for the question before. */
 const TRUST = [
-  { label: 'Not now', description: 'The agent works here without its hooks and settings.', trusts: false },
-  { label: 'Yes', description: 'Its hooks and settings apply. They can run commands as you.', trusts: true },
+  { label: 'Not now', description: TRUST_MEANS.no, trusts: false },
+  { label: 'Yes', description: TRUST_MEANS.yes, trusts: true },
 ]
 
 const askTrust = async (folder: string) => (await askWhich(`Do you trust ${folder}?`, TRUST)).trusts

@@ -1,5 +1,5 @@
 import type { Client, OutsideSession } from '../../client/index.ts'
-import { baseName } from '../../web/ui/format.ts'
+import { baseName } from '../../display/format.ts'
 import { pick } from '../chat/picker.ts'
 import { note, print, printJson, printTable } from '../output.ts'
 import { interactive } from '../prompts.ts'

@@ -1,5 +1,5 @@
 import type { Session } from '../../client/index.ts'
-import { size } from '../../web/ui/format.ts'
+import { size } from '../../display/format.ts'
 import type { Found } from '../machines/machine.ts'
 import type { Machines } from '../machines/machines.ts'
 import { note, printJson, printTable } from '../output.ts'

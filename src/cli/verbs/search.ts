@@ -1,5 +1,5 @@
 import type { HoldfastError, SearchResult } from '../../client/index.ts'
-import { baseName } from '../../web/ui/format.ts'
+import { baseName } from '../../display/format.ts'
 import type { Machine } from '../machines/machine.ts'
 import { note, print, printJson, screenWidth } from '../output.ts'
 import { clip, wrap } from '../text/layout.ts'

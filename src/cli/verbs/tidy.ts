@@ -1,6 +1,6 @@
 // Archiving and deleting, by name or by age.
 import type { HoldfastError, Worktree } from '../../client/index.ts'
-import { count, size } from '../../web/ui/format.ts'
+import { count, size } from '../../display/format.ts'
 import { inParallel } from '../history.ts'
 import type { Found } from '../machines/machine.ts'
 import type { Machines } from '../machines/machines.ts'

@@ -1,5 +1,5 @@
-import { visible } from '../text/plain.ts'
-import { humanize } from '../ui/format.ts'
+import { humanize } from '../../display/format.ts'
+import { visible } from '../../display/plain.ts'
 
 // A tool's input is whatever a model wrote, so it is read without trusting its shape.
 export type Input = Record<string, unknown>

@@ -14,12 +14,12 @@ import {
   type LucideIcon,
 } from 'lucide-preact'
 import type { ComponentChild } from 'preact'
+import { humanize, relativeTo } from '../../display/format.ts'
+import { lineDiff } from '../../display/line-diff.ts'
+import { firstLine, visible } from '../../display/plain.ts'
 import { Code } from '../text/code.tsx'
 import { Diff, DiffStat } from '../text/diff.tsx'
-import { lineDiff } from '../text/line-diff.ts'
 import { Markdown } from '../text/markdown.tsx'
-import { firstLine, visible } from '../text/plain.ts'
-import { humanize, relativeTo } from '../ui/format.ts'
 import { asInput, asRecords, asText, Fields, type Input } from './fields.tsx'
 import { Todos } from './todos.tsx'
 

@@ -1,6 +1,6 @@
 import type { ConversationView } from '../../client/index.ts'
+import { count } from '../../display/format.ts'
 import { activityOf } from '../sessions/session-row.tsx'
-import { count } from '../ui/format.ts'
 
 /** What the agent is doing. Screen readers hear this line, and not every word that streams. */
 export function Activity({ view }: { view: ConversationView }) {

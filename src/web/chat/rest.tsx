@@ -1,8 +1,8 @@
 import { useState } from 'preact/hooks'
 import type { LoggedEvent } from '../../client/index.ts'
+import { size } from '../../display/format.ts'
 import { useSought } from '../search/sought.ts'
 import { useLoad } from '../ui/async.ts'
-import { size } from '../ui/format.ts'
 import { Failure, Loading } from '../ui/states.tsx'
 import type { ChatContext } from './context.ts'
 

@@ -1,10 +1,10 @@
 import { X } from 'lucide-preact'
 import { useState } from 'preact/hooks'
 import type { HunkLine } from '../../client/index.ts'
+import { baseName, count } from '../../display/format.ts'
+import { visible } from '../../display/plain.ts'
 import type { ScreenProps } from '../routes.tsx'
-import { visible } from '../text/plain.ts'
 import { IconButton } from '../ui/buttons.tsx'
-import { baseName, count } from '../ui/format.ts'
 import { asMessage, placeOf, type Quotation } from './quotation.ts'
 
 export interface Quoting {

@@ -1,10 +1,10 @@
 import { Braces, FileText } from 'lucide-preact'
 import { useEffect, useRef, useState } from 'preact/hooks'
 import type { ExportFormat } from '../../client/index.ts'
+import { size } from '../../display/format.ts'
 import type { SessionProps } from '../sessions/menu.tsx'
 import { useAction } from '../ui/async.ts'
 import { saveParts } from '../ui/files.ts'
-import { size } from '../ui/format.ts'
 import { Sheet } from '../ui/sheet.tsx'
 import { Failure, Loading } from '../ui/states.tsx'
 

@@ -1,7 +1,8 @@
 import type { SearchResult } from '../../client/index.ts'
+import { ago, baseName } from '../../display/format.ts'
+import { visible } from '../../display/plain.ts'
+import { titleOf } from '../../display/session.ts'
 import type { Server } from '../server.ts'
-import { visible } from '../text/plain.ts'
-import { ago, baseName } from '../ui/format.ts'
 import { linkTo } from './sought.ts'
 
 const KINDS: Record<string, string> = {
@@ -48,7 +49,7 @@ interface SessionResultsProps {
 }
 
 export function SessionResults({ server, machine, results, rest }: SessionResultsProps) {
-  const title = results[0]!.title || 'New session'
+  const title = titleOf(results[0]!)
   return (
     <section class="results">
       <h2 class="clip">{title}</h2>

@@ -1,10 +1,10 @@
 import type { Worktree } from '../../client/index.ts'
+import { count } from '../../display/format.ts'
+import { titleOf } from '../../display/session.ts'
 import { redirect } from '../location.ts'
 import { useLoad } from '../ui/async.ts'
-import { count } from '../ui/format.ts'
 import { Confirm } from '../ui/sheet.tsx'
 import type { SessionProps } from './menu.tsx'
-import { titleOf } from './session-row.tsx'
 
 function fateOf(worktree?: Worktree) {
   if (!worktree) return 'Its worktree is kept if it has uncommitted or unmerged work.'

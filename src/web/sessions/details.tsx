@@ -1,8 +1,8 @@
 import type { Session } from '../../client/index.ts'
+import { count } from '../../display/format.ts'
+import { contextShare, cost } from '../../display/session.ts'
 import type { Server } from '../server.ts'
 import { nameOf } from '../servers.ts'
-import { count } from '../ui/format.ts'
-import { contextShare, cost } from './usage.ts'
 
 export function Details({ server, session }: { server: Server; session: Session }) {
   const { usage = {} } = session

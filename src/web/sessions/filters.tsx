@@ -1,10 +1,10 @@
 import { ChevronDown } from 'lucide-preact'
 import type { ComponentChildren } from 'preact'
 import type { Session } from '../../client/index.ts'
+import { baseName } from '../../display/format.ts'
+import { folderOf } from '../../display/session.ts'
 import { nameOf, servers } from '../servers.ts'
-import { baseName } from '../ui/format.ts'
 import { Cell } from '../ui/store.ts'
-import { folderOf } from './session-row.tsx'
 import type { Filter, Listed } from './use-sessions.ts'
 
 export const listFilter = new Cell<Filter>({})

@@ -1,15 +1,15 @@
 import { Archive, ArchiveRestore, Trash2 } from 'lucide-preact'
 import { useState } from 'preact/hooks'
+import { baseName, count, date, size } from '../../display/format.ts'
+import { folderOf, titleOf } from '../../display/session.ts'
 import type { Server } from '../server.ts'
 import { nameOf, servers } from '../servers.ts'
 import { explain, useLoad } from '../ui/async.ts'
-import { baseName, count, date, size } from '../ui/format.ts'
 import { Screen } from '../ui/screen.tsx'
 import { Confirm } from '../ui/sheet.tsx'
 import { toast, toastError } from '../ui/toasts.tsx'
 import { Filters, listFilter } from './filters.tsx'
 import { NoMatch, SessionList } from './session-list.tsx'
-import { folderOf, titleOf } from './session-row.tsx'
 import { useSessions, type Listed } from './use-sessions.ts'
 
 const sum = (numbers: number[]) => numbers.reduce((total, each) => total + each, 0)
@@ -33,9 +33,7 @@ function setArchived(chosen: Listed[], archived: boolean) {
 async function deleteAll(chosen: Listed[]) {
   const results = await Promise.allSettled(
     servers.value.map(async (each) => {
-      const own = chosen.filter(({ server }) => server === each)
-      // One wipe of the database, after the last, covers them all.
-      for (const listed of own) await each.deleteSession(listed.session.id, { wait: listed === own.at(-1) })
+      for (const { server, session } of chosen) if (server === each) await server.deleteSession(session.id)
     }),
   )
   const failure = results.find((result) => result.status === 'rejected')

@@ -12,13 +12,13 @@ import {
 import type { ComponentType } from 'preact'
 import { useState } from 'preact/hooks'
 import type { Session } from '../../client/index.ts'
+import { titleOf } from '../../display/session.ts'
 import { redirect } from '../location.ts'
 import type { Server } from '../server.ts'
 import { lazy } from '../ui/lazy.tsx'
 import { Sheet } from '../ui/sheet.tsx'
 import { toast, toastError } from '../ui/toasts.tsx'
 import { Details } from './details.tsx'
-import { titleOf } from './session-row.tsx'
 
 export interface SessionProps {
   server: Server

@@ -1,13 +1,14 @@
 import { FolderOpen, GitBranch, SquareTerminal } from 'lucide-preact'
 import { useState } from 'preact/hooks'
 import type { Choice, Folder } from '../../client/index.ts'
+import { baseName } from '../../display/format.ts'
+import { TRUST_MEANS } from '../../display/trust.ts'
 import { redirect } from '../location.ts'
 import type { ScreenProps } from '../routes.tsx'
 import { nameOf } from '../servers.ts'
 import { Machines } from '../settings/machines.tsx'
 import { useAction, useLoad } from '../ui/async.ts'
 import { Choices } from '../ui/choices.tsx'
-import { baseName } from '../ui/format.ts'
 import { Screen } from '../ui/screen.tsx'
 import { Failure, Progress } from '../ui/states.tsx'
 import { FolderBrowser } from './folder-browser.tsx'
@@ -15,8 +16,8 @@ import { FolderBrowser } from './folder-browser.tsx'
 const RECENT_SHOWN = 5
 
 const TRUST = [
-  { id: 'yes', label: 'Trust it', description: 'Its own hooks and settings apply. They can run commands as you.' },
-  { id: 'no', label: 'Not now', description: 'The agent works here without them.' },
+  { id: 'yes', label: 'Trust it', description: TRUST_MEANS.yes },
+  { id: 'no', label: 'Not now', description: TRUST_MEANS.no },
 ]
 
 interface Chosen {

@@ -1,12 +1,8 @@
 import { Folder, GitBranch } from 'lucide-preact'
 import type { Session } from '../../client/index.ts'
-import { baseName, count } from '../ui/format.ts'
+import { baseName, count } from '../../display/format.ts'
+import { folderOf, titleOf } from '../../display/session.ts'
 import { Spinner } from '../ui/states.tsx'
-
-export const titleOf = (session: Session) => session.title || 'New session'
-
-/** A worktree counts as the folder that it was made from. */
-export const folderOf = ({ repository, cwd }: Session) => repository ?? cwd
 
 const ACTIVITIES: Partial<Record<string, string>> = { starting: 'Starting', stopping: 'Stopping' }
 export const activityOf = ({ status }: Session) => ACTIVITIES[status] ?? 'Working'

@@ -1,9 +1,9 @@
 import { useState } from 'preact/hooks'
+import { count } from '../../display/format.ts'
+import { visible, withoutColours } from '../../display/plain.ts'
 import { patternOf, useSought } from '../search/sought.ts'
 import { CopyButton } from '../ui/buttons.tsx'
-import { count } from '../ui/format.ts'
 import { Highlighted } from './highlight.tsx'
-import { visible, withoutColours } from './plain.ts'
 
 export const languageOf = (path: string) => /\.(\w+)$/.exec(path)?.[1]
 

@@ -1,9 +1,9 @@
 import type { ComponentChildren } from 'preact'
 import { useState } from 'preact/hooks'
+import { count } from '../../display/format.ts'
+import type { DiffLine } from '../../display/line-diff.ts'
+import { visible } from '../../display/plain.ts'
 import { useSought } from '../search/sought.ts'
-import { count } from '../ui/format.ts'
-import type { DiffLine } from './line-diff.ts'
-import { visible } from './plain.ts'
 
 const CONTEXT = 3
 const STEP = 400

@@ -1,8 +1,8 @@
 import MarkdownIt, { type Token } from 'markdown-it'
 import { h, type ComponentChild } from 'preact'
 import { useEffect, useRef, useState } from 'preact/hooks'
+import { safeLink } from '../../display/plain.ts'
 import { Code } from './code.tsx'
-import { safeLink } from './plain.ts'
 
 // HTML in the source stays text. Tokens become elements, and no attribute is copied from them unchecked.
 const parser = new MarkdownIt({ html: false, linkify: true, breaks: true, maxNesting: 20 })

@@ -1,4 +1,9 @@
-import type { Usage } from '../../client/index.ts'
+import type { Session, Usage } from '../client/index.ts'
+
+export const titleOf = ({ title }: Pick<Session, 'title'>) => title || 'New session'
+
+/** A worktree counts as the folder that it was made from. */
+export const folderOf = ({ repository, cwd }: Session) => repository ?? cwd
 
 export const contextShare = ({ contextTokens, contextLimit }: Usage) =>
   contextTokens && contextLimit ? `${Math.ceil((100 * contextTokens) / contextLimit)}%` : undefined
