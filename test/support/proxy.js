@@ -101,7 +101,10 @@ export async function startProxy(t, target) {
     hang: () => void (faults.hanging = true),
     /** The open connections lose all that is sent `up`, `down` or both, for good, and do not close. New ones work. */
     silence(...directions) {
-      for (const link of links) link.silent = new Set(directions.length > 0 ? directions : ['up', 'down'])
+      // A direction that spoke again would have a hole in its stream, which no TCP connection can.
+      for (const link of links) {
+        for (const direction of directions.length > 0 ? directions : ['up', 'down']) link.silent.add(direction)
+      }
     },
     /** Stops reading from the server, and loses nothing. */
     stall: () => void (faults.stalled = true),
