@@ -9,7 +9,7 @@ import { pagesOf } from './pages.ts'
 import { moment, render, type Setting } from './render.ts'
 import { inline } from './syntax.ts'
 
-const LARGE_BYTES = 512 * 1024
+const LARGE_BYTES = 192 * 1024
 
 /** By id, where each block was withdrawn. It comes after the block, so it takes a pass of its own. */
 async function retractions(storage: Storage, session: Session) {

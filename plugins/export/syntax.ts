@@ -23,7 +23,7 @@ export function fenced(text: string, language = '') {
 
 export const quoted = (text: string) => text.replace(/^(?<![\u2028\u2029])/gm, '> ')
 
-const OPENING = /^([ \t>]*(?:(?:[-*+]|\d{1,9}[.)]) +)?)(`{3,}(?!.*`)|~{3,})/
+const OPENING = /^([ \t>]*(?:(?:[-*+]|\d{1,9}[.)]) +)?)(`{3,}(?!`)(?=[^`]*$)|~{3,})/
 /** An escape or a code span, which stay as they are, or the start of a tag or an image. */
 const LIVE = /\\.|(?<!`)(`{1,9})(?!`).{1,500}?(?<!`)\1(?!`)|(<(?!https?:\/\/)(?=[a-z/!?])|!(?=\[))/gi
 

@@ -56,6 +56,7 @@ t.test('no text can break out of its place in the Markdown, or steer a terminal'
   const { id } = await sessionWith(
     call('a', { command: '```\n# one' }, { name: '**<b>\n# two' }),
     result('a', '````\n# three\n\x1b[2J\x1b]0;title\x07\b'),
+    reply(`${'`'.repeat(500_000)} is no fence, since a \` follows`),
     reply('Cut off:\n~~~~js\n# four\n~~~', { partial: true }),
     reply('1. In a list\n\n   ```sh\n   <in>\n   ```\n- ```\n  <open>'),
     reply('> ```\n> quoted\n<script>alert(1)</script> ![x](http://example.test/x.png) `<kept>` **bold**\n<!--'),
