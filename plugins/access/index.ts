@@ -1,5 +1,5 @@
-import helmet from '@fastify/helmet'
 import fp from 'fastify-plugin'
+import helmet from 'helmet'
 import type { AddressInfo } from 'node:net'
 import type { Device } from '../../schemas/access.ts'
 import type { Address } from './address.ts'
@@ -51,11 +51,12 @@ export default fp<{ address: Address }>(
     app.server.on('listening', () => (address.port = (app.server.address() as AddressInfo).port))
 
     // Whether a name is HTTPS-only is for its owner's proxy to say.
-    await app.register(helmet, {
+    const addHeaders = helmet({
       contentSecurityPolicy: { useDefaults: false, directives: PAGE_POLICY },
       strictTransportSecurity: false,
     })
 
+    app.addHook('onRequest', (request, reply, done) => addHeaders(request.raw, reply.raw, () => done()))
     app.addHook('onRequest', guard(app, local))
     addAccessRoutes(app, await watchDevices(app, LOCAL_DEVICE_ID))
   },

@@ -8,13 +8,22 @@ export type ReplayFacts = Pick<StructuredReplay, 'truncated' | 'running' | 'olde
 const COMMA = Buffer.from(',')
 const END = Buffer.from(']}')
 
-/** Packs events that are already JSON into envelopes, none over the frame limit. An envelope is a list of parts. */
+/** Its JSON is the opening, and then the body of its events. */
+export interface Envelope {
+  opening: Uint8Array
+  events: Uint8Array[]
+}
+
+export const bodyOf = (events: Uint8Array[]) =>
+  Buffer.concat([...events.flatMap((event) => [COMMA, event]).slice(1), END])
+
+/** Packs events that are already JSON into envelopes, none over the frame limit. */
 export class Chunker {
   /** The bytes that an envelope has for events. Any might turn out to be the last, which also holds the session. */
   readonly capacity: number
   readonly #facts: ReplayFacts
   readonly #session: Session
-  #parts: Uint8Array[] = []
+  #events: Uint8Array[] = []
   #bytes = 0
   #seq = 0
 
@@ -25,10 +34,9 @@ export class Chunker {
   }
 
   /** Returns the envelope before, if this event does not fit in it. */
-  add(event: Uint8Array): Uint8Array[] | undefined {
+  add(event: Uint8Array): Envelope | undefined {
     const sealed = this.#bytes > 0 && this.#bytes + event.length > this.capacity ? this.#seal(false) : undefined
-    if (this.#bytes > 0) this.#parts.push(COMMA)
-    this.#parts.push(event)
+    this.#events.push(event)
     this.#bytes += event.length + COMMA.length
     return sealed
   }
@@ -43,8 +51,8 @@ export class Chunker {
   }
 
   #seal(last: boolean) {
-    const envelope = [this.#opening(this.#seq++, last), ...this.#parts, END]
-    this.#parts = []
+    const envelope = { opening: this.#opening(this.#seq++, last), events: this.#events }
+    this.#events = []
     this.#bytes = 0
     return envelope
   }

@@ -4,8 +4,8 @@ import { CLOSE_CODES } from '../../schemas/transport.ts'
 import type { LiveSession } from '../session-lifecycle/live-session.ts'
 import { frame } from '../sockets/framing.ts'
 import type { Peer } from '../sockets/peer.ts'
-import { EnvelopeDeflater } from './deflate.ts'
-import { Subscriber, type Source } from './subscriber.ts'
+import { EnvelopeCache } from './envelope-cache.ts'
+import { Subscriber } from './subscriber.ts'
 
 declare module 'fastify' {
   interface FastifyInstance {
@@ -33,23 +33,12 @@ function gather(live: LiveSession) {
 export default fp(
   async (app) => {
     const audiences = new Map<LiveSession, ReturnType<typeof gather>>()
-    const sources = new WeakMap<LiveSession, Source>()
-
-    function sourceOf(live: LiveSession) {
-      const source = sources.get(live) ?? {
-        live,
-        log: app.storage.log,
-        deflater: new EnvelopeDeflater(),
-        logger: app.log,
-      }
-      sources.set(live, source)
-      return source
-    }
+    const source = { log: app.storage.log, envelopes: new EnvelopeCache(), logger: app.log }
 
     app.decorate('subscribe', (live: LiveSession, peer: Peer, query: AttachQuery) => {
       if (!peer.open) return
       const audience = audiences.get(live) ?? gather(live)
-      const subscriber = new Subscriber(sourceOf(live), peer, query)
+      const subscriber = new Subscriber(source, live, peer, query)
       audiences.set(live, audience)
       audience.subscribers.add(subscriber)
       peer.ws.on('close', () => {

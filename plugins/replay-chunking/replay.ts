@@ -3,7 +3,7 @@ import { deltasOf } from '../session-lifecycle/drafts.ts'
 import { pinsOf, type State } from '../session-lifecycle/state.ts'
 import { toJson } from '../text.ts'
 import type { LogReader } from '../transcript-storage/log-reader.ts'
-import { Chunker } from './chunker.ts'
+import { Chunker, type Envelope } from './chunker.ts'
 
 /** Where the unbroken run starts. It resumes only from an event that the log provably has. */
 async function plan(log: LogReader, { id, head }: State['session'], { after, tail: bytes = Infinity }: AttachQuery) {
@@ -15,7 +15,7 @@ async function plan(log: LogReader, { id, head }: State['session'], { after, tai
 }
 
 /** The envelopes that restore `state`. The log is read as they are taken, so a slow reader holds only one. */
-export async function* replay(log: LogReader, state: State, query: AttachQuery): AsyncGenerator<Uint8Array[]> {
+export async function* replay(log: LogReader, state: State, query: AttachQuery): AsyncGenerator<Envelope> {
   const { session } = state
   const { oldest, resumed } = await plan(log, session, query)
   const pins = resumed ? [] : pinsOf(state.work).filter((pos) => pos < oldest)

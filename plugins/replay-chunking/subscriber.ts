@@ -9,14 +9,13 @@ import { differsBeyondHead, type State } from '../session-lifecycle/state.ts'
 import { frame } from '../sockets/framing.ts'
 import type { Peer } from '../sockets/peer.ts'
 import type { LogReader } from '../transcript-storage/log-reader.ts'
-import type { EnvelopeDeflater } from './deflate.ts'
+import type { EnvelopeCache } from './envelope-cache.ts'
 import { KnownDrafts } from './known-drafts.ts'
 import { replay } from './replay.ts'
 
 export interface Source {
-  live: LiveSession
   log: LogReader
-  deflater: EnvelopeDeflater
+  envelopes: EnvelopeCache
   logger: FastifyBaseLogger
 }
 
@@ -27,12 +26,14 @@ export interface Source {
 export class Subscriber {
   readonly peer: Peer
   readonly #source: Source
+  readonly #live: LiveSession
   #level = false
 
-  constructor(source: Source, peer: Peer, query: AttachQuery) {
+  constructor(source: Source, live: LiveSession, peer: Peer, query: AttachQuery) {
     this.#source = source
+    this.#live = live
     this.peer = peer
-    this.#guard(this.#replay(source.live.state, query))
+    this.#guard(this.#replay(live.state, query))
   }
 
   /** `frames` lead on from `before`. */
@@ -44,20 +45,20 @@ export class Subscriber {
   }
 
   async #replay(state: State, query: AttachQuery) {
-    const { log, deflater } = this.#source
+    const { log, envelopes } = this.#source
     const { inflates } = this.peer
     for await (const envelope of replay(log, state, query)) {
-      this.peer.write(frame([inflates ? await deflater.deflate(envelope) : envelope], inflates))
+      this.peer.writeAll(await envelopes.frame(envelope, inflates))
       if (!(await this.peer.room())) return
     }
     return this.#catchUp(state.session, new KnownDrafts(state.drafts))
   }
 
   async #catchUp(shown: Session, known: KnownDrafts) {
-    const { live, log } = this.#source
+    const { log } = this.#source
     let cursor = shown.head
     while (await this.peer.room()) {
-      const { session, drafts } = live.state
+      const { session, drafts } = this.#live.state
       const draftFrame = known.nextDrop() ?? (cursor === session.head && known.nextDelta(drafts))
       if (draftFrame) this.peer.send(draftFrame)
       else if (cursor < session.head) {

@@ -1,5 +1,4 @@
 import type { FastifyInstance } from 'fastify'
-import { createReadStream } from 'node:fs'
 import { BlobInfo, BlobParams, IdParams } from '../../schemas/http.ts'
 import { MAX_UPLOAD_BYTES } from '../../schemas/limits.ts'
 import { Refusal } from '../refusal.ts'
@@ -58,7 +57,7 @@ export async function blobRoutes(app: FastifyInstance) {
         'content-disposition': inert ? 'inline' : 'attachment',
         'content-security-policy': "sandbox; default-src 'none'",
       })
-      return createReadStream(blobs.path(id, info.blob), { highWaterMark: 512 * 1024 })
+      return blobs.content(id, info)
     },
   })
 }

@@ -53,6 +53,13 @@ export class Peer {
     if (this.open) this.#connection.write(frames)
   }
 
+  /** Takes the pieces of one frame. */
+  writeAll(pieces: Uint8Array[]) {
+    this.#connection.cork()
+    for (const piece of pieces) this.write(piece)
+    this.#connection.uncork()
+  }
+
   send<Message extends { type: string }>(message: Message) {
     this.write(frame([toJson(message)]))
   }

@@ -1,10 +1,13 @@
 import { createHash, randomUUID, subtle } from 'node:crypto'
+import { createReadStream, readFileSync } from 'node:fs'
 import { mkdir, open, rename, rm, writeFile } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import type { BlobInfo } from '../../schemas/http.ts'
 import { sessionNotFound } from '../refusal.ts'
 import type { Database } from './database.ts'
 import { writeFailed } from './failures.ts'
+
+const PIECE_BYTES = 256 * 1024
 
 /** Makes a folder's new entries survive a power cut. Windows needs no such step, and has none. */
 async function syncFolder(path: string) {
@@ -43,6 +46,12 @@ export class Blobs {
       'SELECT b.id AS blob, mime, b.bytes FROM blobs b JOIN sessions s ON b.session = n WHERE s.id = ? AND b.id = ?'
     const row = this.#db.get<BlobInfo>(sql, session, blob)
     return row && { ...row }
+  }
+
+  /** A small blob is read at once, which costs a fraction of the trips to the thread pool. */
+  async content(session: string, { blob, bytes }: BlobInfo) {
+    const path = this.path(session, blob)
+    return bytes <= PIECE_BYTES ? readFileSync(path) : createReadStream(path, { highWaterMark: PIECE_BYTES })
   }
 
   /** Only for ids that storage has given out. */

@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import t from 'tap'
-import { Chunker } from '#plugins/replay-chunking/chunker.js'
+import { bodyOf, Chunker } from '#plugins/replay-chunking/chunker.js'
 import { IdleTimer } from '#plugins/session-lifecycle/idle-timer.js'
 import { Ring } from '#plugins/transcript-storage/ring.js'
 import { Rings } from '#plugins/transcript-storage/rings.js'
@@ -40,7 +40,7 @@ t.test('envelopes keep to the limit and hold every event once, in order', async 
     const chunker = new Chunker({ truncated: false, running: true, oldest: 1, resumed: false }, { title: '題' }, limit)
     const events = sizes.map((size) => 'x'.repeat(size))
     const sealed = events.map((event) => chunker.add(Buffer.from(JSON.stringify(event)))).filter(Boolean)
-    const frames = [...sealed, chunker.finish()].map((parts) => Buffer.concat(parts))
+    const frames = [...sealed, chunker.finish()].map(({ opening, events }) => Buffer.concat([opening, bodyOf(events)]))
     const envelopes = frames.map((frame) => JSON.parse(frame))
     return (
       frames.every((frame) => frame.length <= limit) &&
