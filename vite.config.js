@@ -3,10 +3,12 @@ import { appendFile, readdir, readFile, writeFile } from 'node:fs/promises'
 import { dirname, join, relative } from 'node:path'
 import { promisify } from 'node:util'
 import { brotliCompress, gzip } from 'node:zlib'
-import { defineConfig } from 'vite'
+import { defineConfig, normalizePath } from 'vite'
 
 const root = join(import.meta.dirname, 'src/web')
 const outDir = join(import.meta.dirname, 'dist/web')
+
+const urlOf = (file) => normalizePath(relative(outDir, file))
 
 async function builtFiles() {
   const entries = await readdir(outDir, { recursive: true, withFileTypes: true })
@@ -22,7 +24,7 @@ async function stampServiceWorker() {
   const files = (await builtFiles()).filter((file) => file !== worker)
   const hash = createHash('sha256')
   for (const file of files) hash.update(await readFile(file))
-  const build = { version: hash.digest('hex').slice(0, 16), files: files.map((file) => relative(outDir, file)) }
+  const build = { version: hash.digest('hex').slice(0, 16), files: files.map(urlOf) }
   await writeFile(worker, `const BUILD=${JSON.stringify(build)};${await readFile(worker, 'utf8')}`)
 }
 

@@ -1,5 +1,7 @@
 import { execFile, type ExecFileException } from 'node:child_process'
 import { existsSync } from 'node:fs'
+import { resolve as absolute } from 'node:path'
+import which from 'which'
 import { Refusal } from './refusal.ts'
 import { oneLine } from './text.ts'
 
@@ -51,9 +53,6 @@ const FLAGS: Record<string, string[]> = {
 
 function refusalFor(error: ExecFileException, said: string, cwd: string) {
   if (!existsSync(cwd)) return new Refusal(409, 'folder_not_found', `The folder ${cwd} is gone.`)
-  if (error.code === 'ENOENT') {
-    return new Refusal(409, 'git_missing', "Git is not installed on the server's machine. Install it, then try again.")
-  }
   if (error.code === 'ERR_CHILD_PROCESS_STDIO_MAXBUFFER') {
     return new Refusal(
       413,
@@ -68,7 +67,20 @@ function refusalFor(error: ExecFileException, said: string, cwd: string) {
   return new Refusal(409, 'git_failed', `Git failed: ${oneLine(said || error.message, 500)}`)
 }
 
-function runner(home: string, inherited: NodeJS.ProcessEnv, settings: Setting[], variables: object = OFFLINE): Git {
+/** Left to look for it, Windows would try the folder first, which could then supply its own. */
+async function findGit({ PATH }: NodeJS.ProcessEnv) {
+  const found = await which('git', { path: PATH, nothrow: true })
+  if (found) return absolute(found)
+  throw new Refusal(409, 'git_missing', "Git is not installed on the server's machine. Install it, then try again.")
+}
+
+function runner(
+  program: string,
+  home: string,
+  inherited: NodeJS.ProcessEnv,
+  settings: Setting[],
+  variables: object = OFFLINE,
+): Git {
   const env: NodeJS.ProcessEnv = {
     ...Object.fromEntries(Object.entries(inherited).filter(([name]) => INHERITED.test(name))),
     ...VARIABLES,
@@ -85,8 +97,15 @@ function runner(home: string, inherited: NodeJS.ProcessEnv, settings: Setting[],
   ) =>
     new Promise((resolve, reject) => {
       const args = ['--no-pager', command, ...(FLAGS[command] ?? []), ...rest]
-      const options = { cwd, env, encoding: 'buffer', maxBuffer: maxBytes, timeout: timeoutMs } as const
-      const { stdin } = execFile('git', args, options, (error, stdout, stderr) => {
+      const options = {
+        cwd,
+        env,
+        encoding: 'buffer',
+        maxBuffer: maxBytes,
+        timeout: timeoutMs,
+        windowsHide: true,
+      } as const
+      const { stdin } = execFile(program, args, options, (error, stdout, stderr) => {
         if (!error || allow.includes(error.code as number)) resolve(stdout)
         else reject(refusalFor(error, stderr.toString(), cwd))
       })
@@ -101,7 +120,8 @@ function runner(home: string, inherited: NodeJS.ProcessEnv, settings: Setting[],
  * configured at this moment. A `trusted` folder keeps its filters and may fetch, which a checkout needs for Git LFS.
  */
 export async function openGit(cwd: string, env: NodeJS.ProcessEnv, trusted = false): Promise<Git> {
-  const plain = runner(cwd, env, SETTINGS)
+  const program = await findGit(env)
+  const plain = runner(program, cwd, env, SETTINGS)
   const [version, keys] = await Promise.all([plain(['version']), plain(['config', '--list', '--name-only', '-z'])])
   const [major = 0, minor = 0] = version.toString().match(/\d+/g)?.map(Number) ?? []
   // An older one would ignore every setting above.
@@ -112,7 +132,7 @@ export async function openGit(cwd: string, env: NodeJS.ProcessEnv, trusted = fal
       `This needs git 2.31 or newer, and the server's machine has ${major}.${minor}.`,
     )
   }
-  if (trusted) return runner(cwd, env, SETTINGS, {})
+  if (trusted) return runner(program, cwd, env, SETTINGS, {})
   const names = keys.toString().split('\0')
   const filters = [...new Set(names.flatMap((key) => /^filter\..*\./s.exec(key) ?? []))]
   if (filters.some((filter) => filter.includes('\ufffd'))) {
@@ -125,5 +145,5 @@ export async function openGit(cwd: string, env: NodeJS.ProcessEnv, trusted = fal
   const off = filters.flatMap((filter) =>
     ['clean', 'smudge', 'process', 'required'].map((key): Setting => [filter + key, '']),
   )
-  return runner(cwd, env, [...SETTINGS, ...off])
+  return runner(program, cwd, env, [...SETTINGS, ...off])
 }

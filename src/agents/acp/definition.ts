@@ -38,7 +38,8 @@ const asksFirst = (label: string) => `${label}, with the login that it has on th
 
 function wordsOf(command: string, refuse: (why: string) => never) {
   try {
-    return split(command)
+    // On Windows a backslash is part of a path, and escapes nothing.
+    return split(process.platform === 'win32' ? command.replaceAll('\\', '\\\\') : command)
   } catch {
     return refuse('its command has a quote that is not closed, or ends in a backslash')
   }

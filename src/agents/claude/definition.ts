@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs'
-import { join, resolve, sep } from 'node:path'
+import { join, resolve } from 'node:path'
 import type { Settings } from '@anthropic-ai/claude-agent-sdk/core'
+import which from 'which'
 import type { AgentDefinition } from '../adapter.ts'
 import { CONTROLS } from './controls.ts'
 import { modesFor } from './modes.ts'
@@ -20,8 +21,9 @@ function modesAtFirst(env: NodeJS.ProcessEnv) {
   }
 }
 
-/** Left relative, a path would be looked up in each session's folder. */
-const absolute = (path?: string) => (path?.includes(sep) ? resolve(path) : path)
+/** Left relative, a path would be looked up in each session's folder. On Windows, so would a bare name. */
+const absolute = (path: string | undefined, env: NodeJS.ProcessEnv) =>
+  path && resolve(which.sync(path, { path: env.PATH, nothrow: true }) ?? path)
 
 export const claude = ({ path }: ClaudeOptions, env: NodeJS.ProcessEnv): AgentDefinition => ({
   name: 'claude',
@@ -31,8 +33,8 @@ export const claude = ({ path }: ClaudeOptions, env: NodeJS.ProcessEnv): AgentDe
   handBack: true,
   catchesUp: true,
   outside: new URL('./outside/index.js', import.meta.url).href,
-  options: { path: absolute(path) },
+  options: { path: absolute(path, env) },
   controls: { ...CONTROLS, modes: modesAtFirst(env) },
   trusts,
-  check: async () => (await import('./check.ts')).check({ path: absolute(path) }),
+  check: async () => (await import('./check.ts')).check({ path: absolute(path, env) }),
 })

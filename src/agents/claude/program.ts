@@ -136,7 +136,7 @@ export class Program {
   }
 
   #spawn({ command, args, cwd, env }: SpawnOptions): SpawnedProcess {
-    const child = (this.#child = spawn(command, args, { cwd, env }))
+    const child = (this.#child = spawn(command, args, { cwd, env, windowsHide: true }))
     this.#gone = new Promise((resolve) => {
       // Its last words can arrive after its exit, and a process that it left behind can hold the pipe open.
       child.once('exit', () => setTimeout(resolve, LAST_WORDS_MS).unref())

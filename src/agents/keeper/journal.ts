@@ -1,4 +1,4 @@
-import { closeSync, fstatSync, fsyncSync, ftruncateSync, openSync, writeFileSync } from 'node:fs'
+import { closeSync, fstatSync, fsyncSync, openSync, truncateSync, writeFileSync } from 'node:fs'
 import { readFile } from 'node:fs/promises'
 import { dirname } from 'node:path'
 import type { JournalLine } from '../../../schemas/keeper.ts'
@@ -13,7 +13,8 @@ export function appendToJournal(path: string, lines: string[]) {
     fsyncSync(file)
     if (size === 0) syncFolder(dirname(path))
   } catch (error) {
-    ftruncateSync(file, size)
+    // By its path, since Windows will not cut a file through a handle that appends.
+    truncateSync(path, size)
     throw error
   } finally {
     closeSync(file)
