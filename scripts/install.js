@@ -1,9 +1,24 @@
-// Lets `npm start` and `npm test` work in a fresh clone and after a pull. It may import nothing from node_modules.
+// Gets the tools for a build, in a fresh clone and after a pull. It may import nothing from node_modules.
 import { execSync } from 'node:child_process'
-import { statSync } from 'node:fs'
+import { existsSync, statSync } from 'node:fs'
+
+const { npm_config_global: global, npm_config_install_links: copies, _PACOTE_NO_PREPARE_: fromGit } = process.env
+
+// npm would link the command to its temporary clone, delete that clone, and report success.
+if (fromGit && global === 'true' && copies !== 'true') {
+  console.error(
+    'To install Holdfast from git, run `npm pack git+URL`, then `npm install -g` on the file that it makes.',
+  )
+  process.exit(1)
+}
 
 const changedAt = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0
 
-if (changedAt('node_modules/.package-lock.json') < changedAt('package-lock.json')) {
-  execSync('npm ci --include=dev --ignore-scripts --loglevel=error', { stdio: 'inherit' })
+if (
+  !existsSync('node_modules/typescript') ||
+  changedAt('node_modules/.package-lock.json') < changedAt('package-lock.json')
+) {
+  // The flags of the npm that runs this script, such as --global, are inherited. Its output may be read by a program.
+  const flags = '--include=dev --global=false --dry-run=false --ignore-scripts --no-audit --no-fund --loglevel=error'
+  execSync(`npm ci ${flags}`, { stdio: ['ignore', process.stderr, process.stderr] })
 }

@@ -104,7 +104,7 @@ t.test('a revoked login is locked out of one server only, and `logout` leaves no
   )
 })
 
-t.test('a login works through nginx with a password and a sub-path', needs('nginx'), async (t) => {
+t.test('a login works through nginx with a password and a sub-path', needs('nginx', 'nginx-light'), async (t) => {
   const { url } = await startNginx(t, there, { strip: true })
   const { code } = await there.call('POST', '/v1/pairing-codes')
   t.match(await run(['login', url, '--code', code]), { code: 1, stderr: 'user:password@' })

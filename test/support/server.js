@@ -36,23 +36,29 @@ class Server {
   #puppetPort
   #args
   #under
+  #command
 
   constructor(
-    { data = join(tempFolder(), 'data'), home = tempFolder(), env, flags, args, under = [] },
+    { data = join(tempFolder(), 'data'), home = tempFolder(), env, flags, args, under = [], command },
     { puppets, port },
   ) {
     Object.assign(this, { data, home, puppets, flags: { port: 0, ...flags }, env: { ...bareEnv(home), ...env } })
     this.#puppetPort = port
     this.#args = args
     this.#under = under
+    this.#command = command ?? [process.execPath, BIN]
   }
 
   async start(flags) {
     Object.assign(this.flags, flags)
     const argv = this.#args
-      ? [BIN, 'serve', '--data', this.data, '--port', String(this.flags.port), ...this.#args]
-      : [WITH_PUPPET, JSON.stringify({ flags: { data: this.data, ...this.flags }, puppetPort: this.#puppetPort })]
-    const [program, ...rest] = [...this.#under, process.execPath, ...argv]
+      ? [...this.#command, 'serve', '--data', this.data, '--port', String(this.flags.port), ...this.#args]
+      : [
+          process.execPath,
+          WITH_PUPPET,
+          JSON.stringify({ flags: { data: this.data, ...this.flags }, puppetPort: this.#puppetPort }),
+        ]
+    const [program, ...rest] = [...this.#under, ...argv]
     const child = (this.child = spawn(program, rest, { env: this.env, stdio: ['ignore', 'pipe', 'pipe'] }))
     const from = this.output.length
     for (const stream of [child.stdout, child.stderr]) stream.on('data', (chunk) => (this.output += chunk))
@@ -138,12 +144,12 @@ class Server {
 
 /**
  * Starts a server that ends with the test, and makes `token` for a device named "Test".
- * Options: `flags` (settings by key), `env` (added to a bare one), `home`, `data`, `onPuppet`, `under` (a tracer's command).
- * With `args`, it is the `holdfast` command itself that runs, which has no puppet.
+ * Options: `flags` (settings by key), `env` (added to a bare one), `home`, `data`, its `token`, `onPuppet`, `under` (a tracer's command).
+ * With `args`, it is the `holdfast` command itself that runs, which has no puppet; `command` names another copy of it.
  */
 export async function startServer(t, options = {}) {
   const server = new Server(options, await startPuppets(options.onPuppet))
-  server.token = await server.newToken('Test')
+  server.token = options.token ?? (await server.newToken('Test'))
   await server.start()
   t?.teardown(() => server.end())
   return server

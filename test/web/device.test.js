@@ -23,7 +23,7 @@ import { LOGIN, startNginx } from './nginx.js'
 shareBrowser(t)
 const server = await startServer(t)
 const test = (name, run) => t.test(name, needsBrowser, run)
-const behindNginx = (name, run) => t.test(name, { ...needsBrowser, ...needs('nginx') }, run)
+const behindNginx = (name, run) => t.test(name, { ...needsBrowser, ...needs('nginx', 'nginx-light') }, run)
 
 const shows = (page, text) => page.getByText(text).first().waitFor()
 const installed = (page) => until(() => page.evaluate(() => !!navigator.serviceWorker.controller))

@@ -1,0 +1,30 @@
+import { readdirSync, readFileSync } from 'node:fs'
+import { isBuiltin } from 'node:module'
+import { join } from 'node:path'
+import t from 'tap'
+
+const root = join(import.meta.dirname, '../..')
+const read = (path) => readFileSync(join(root, path), 'utf8')
+const found = (folders, names, pattern) =>
+  folders
+    .flatMap((folder) => readdirSync(join(root, folder), { recursive: true }).map((name) => join(folder, name)))
+    .filter((path) => names.test(path))
+    .flatMap((path) => [...read(path).matchAll(pattern)])
+
+t.test('the dependencies are exactly the packages that the built code names', async (t) => {
+  const loads =
+    /(?:^(?:import|export) (?:.* from )?|(?<![\w.])(?:import|require|import\.meta\.resolve)\()['"`]((?:@[\w-]+\/)?\w[\w:-]*)/gm
+  const names = found(['dist/src', 'dist/plugins', 'dist/schemas'], /\.(js|d\.ts)$/, loads).map(([, name]) => name)
+  const packages = new Set(names.filter((name) => !isBuiltin(name)))
+  t.strictSame(packages, new Set(Object.keys(JSON.parse(read('package.json')).dependencies)))
+})
+
+t.test('CI installs every program that a test needs', async (t) => {
+  const installed = /apt-get install (.*)/.exec(read('.ci/run'))[1].split(' ')
+  const needed = found(['test'], /\.js$/, /\bneeds\((?:'[\w-]+', )?'([\w-]+)'\)/g).map(([, name]) => name)
+  t.ok(needed.includes('chromium'))
+  t.strictSame(
+    needed.filter((name) => !installed.includes(name)),
+    [],
+  )
+})

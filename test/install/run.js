@@ -1,0 +1,97 @@
+// `npm run test:install`. It is not part of `npm test`, because it needs the npm registry.
+import { execFile, spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { cpSync, existsSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
+import { basename, join } from 'node:path'
+import { pathToFileURL } from 'node:url'
+import { promisify } from 'node:util'
+import t from 'tap'
+import { needsBrowser, shareBrowser } from '../support/browser.js'
+import { tempFolder } from '../support/folders.js'
+import { findProgram, needs } from '../support/programs.js'
+import { repository } from '../support/repository.js'
+import { bareEnv } from '../support/server.js'
+import { until } from '../support/wait.js'
+import { doesItsJob } from './job.js'
+
+const TIMEOUT_MS = 15 * 60_000
+const READY = { ...needs('git'), ...needsBrowser, timeout: TIMEOUT_MS }
+const STALE = 'dist/plugins/stale.js'
+t.setTimeout(TIMEOUT_MS)
+t.jobs = 2
+shareBrowser(t)
+
+const run = async (program, args, options) => (await promisify(execFile)(program, args, options)).stdout.trim()
+
+/** Of the caller's environment npm gets only the way to its registry, because `npm start` passes it on to a server. */
+const env = {
+  ...bareEnv(),
+  NODE_EXTRA_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS,
+  npm_config_registry: await run('npm', ['config', 'get', 'registry']),
+  npm_config_cache: await run('npm', ['config', 'get', 'cache']),
+  npm_config_prefer_offline: 'true',
+  npm_config_audit: 'false',
+  npm_config_update_notifier: 'false',
+}
+
+/** A repository of the files as they are now, committed or not. */
+function source() {
+  const { root, commit } = repository()
+  const filter = (path) => !['.git', '.tap', 'dist', 'node_modules'].includes(basename(path))
+  cpSync(join(import.meta.dirname, '../..'), root, { recursive: true, filter })
+  commit()
+  return root
+}
+
+async function install(cwd, ...args) {
+  const prefix = tempFolder()
+  await run('npm', ['install', '-g', '--prefix', prefix, ...args], { env, cwd })
+  return { command: join(prefix, 'bin/holdfast'), folder: join(prefix, 'lib/node_modules/holdfast') }
+}
+
+function onlyNode() {
+  const folder = tempFolder()
+  symlinkSync(process.execPath, join(folder, 'node'))
+  for (const name of ['npm', 'sh']) symlinkSync(findProgram(name), join(folder, name))
+  return folder
+}
+
+t.test('a fresh clone', READY, async (t) => {
+  const clone = tempFolder()
+  await run('git', ['clone', source(), clone], { env })
+
+  await t.test('serves the app after `npm start`, with only Node', READY, async (t) => {
+    const options = { cwd: clone, env: { ...env, PATH: onlyNode(), HOLDFAST_PORT: '0' }, detached: true }
+    const npm = spawn('npm', ['start'], options)
+    const closed = once(npm, 'close')
+    t.teardown(() => npm.exitCode ?? (process.kill(-npm.pid), closed))
+    let said = ''
+    for (const stream of [npm.stdout, npm.stderr]) stream.on('data', (chunk) => (said += chunk))
+    await until(() => /serving http.*\n/.test(said) || npm.exitCode !== null, 'the server', TIMEOUT_MS)
+    const [url] = /(?<=serving )\S+/.exec(said) ?? []
+    if (!url) throw new Error(said)
+    t.match(await (await fetch(url)).text(), /<title>Holdfast/)
+  })
+
+  await t.test('installs a copy that does the job, with nothing of an older build', READY, async (t) => {
+    mkdirSync(join(clone, 'dist/plugins'), { recursive: true })
+    writeFileSync(join(clone, STALE), '')
+    const { command, folder } = await install(clone, '--install-links', '.')
+    rmSync(clone, { recursive: true })
+    t.notOk(existsSync(join(folder, STALE)))
+    await doesItsJob(t, command)
+  })
+})
+
+t.test('a git URL', READY, async (t) => {
+  const [url, cwd] = [`git+${pathToFileURL(source())}`, tempFolder()]
+
+  await t.test('packs into a tarball whose command does the job', READY, async (t) => {
+    const tarball = await run('npm', ['pack', '--silent', url], { env, cwd })
+    await doesItsJob(t, (await install(cwd, `./${tarball}`)).command)
+  })
+
+  await t.test('is not installed as a link to a clone that npm deletes', READY, async (t) => {
+    await t.rejects(install(cwd, url), { stderr: /run `npm pack git\+URL`/ })
+  })
+})
