@@ -7,12 +7,14 @@ export const MAX_EVENT_BYTES = 16 * 1024
 export const MAX_COMMAND_BYTES = 4 * 1024 * 1024
 export const MAX_UPLOAD_BYTES = 32 * 1024 * 1024
 export const MAX_ATTACHMENTS = 20
+/** Of a message's attachments, so much goes in the prompt itself. In base64 it fits the 32 MB of one request. */
+export const MAX_INLINE_BYTES = 20 * 1024 * 1024
 export const MAX_QUEUED_MESSAGES = 100
 export const MAX_QUEUED_CHARACTERS = 8 * 1024 * 1024
 export const MAX_PAGE_BYTES = 8 * 1024 * 1024
 export const MAX_SEARCH_LENGTH = 256
 /** `input` is the most characters that one frame can type or paste. */
-export const TERMINAL_LIMITS = { cols: 500, rows: 200, input: 16 * 1024, scrollback: 5000 }
+export const TERMINAL_LIMITS = { cols: 500, rows: 200, input: 16 * 1024, paste: 1_000_000, scrollback: 5000 }
 export const PING_INTERVAL_MS = 20_000
 
 /** Limits that a setting can change. */

@@ -101,17 +101,6 @@ t.test('a code pairs once, however it is typed', async (t) => {
   t.match((await server.request('GET', '/v1/devices', undefined, token)).body, { current: device.id })
 })
 
-t.test('a code survives four wrong tries, and dies at the fifth', async (t) => {
-  for (const [tries, status] of [
-    [4, 201],
-    [5, 403],
-  ]) {
-    const code = await newCode()
-    for (let n = 0; n < tries; n++) await pair('0000-0000')
-    t.equal((await pair(code)).status, status)
-  }
-})
-
 t.test('the data folder is private and holds no token, and the log holds no code', async (t) => {
   await server.working()
   await server.fetch(`/v1/sessions/${session.id}/blobs`, { method: 'POST', body: 'secret' })

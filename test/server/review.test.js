@@ -2,11 +2,12 @@ import { execFileSync } from 'node:child_process'
 import fs from 'node:fs'
 import { join } from 'node:path'
 import t from 'tap'
-import { MAX_DIFF_LINES, MAX_FILE_BYTES, MAX_LISTED_FILES } from '#plugins/review/limits.js'
+import { openGit } from '#plugins/git.js'
+import { MAX_DIFF_LINES, MAX_FILE_BYTES } from '#plugins/review/limits.js'
 import { tempFolder } from '../support/folders.js'
 import { needs } from '../support/programs.js'
 import { numbered, repository } from '../support/repository.js'
-import { startServer } from '../support/server.js'
+import { bareEnv, startServer } from '../support/server.js'
 
 const server = await startServer(t)
 const test = (name, run) => t.test(name, needs('git'), run)
@@ -115,14 +116,6 @@ test('odd names, encodings and line ends read right; binary and huge files are s
   t.match(await get('file', { path: 'huge' }), { omitted: 'too_large' })
 })
 
-test('past the limit of the list, the other files are counted and still have a diff', async (t) => {
-  const { root, write } = repository()
-  const { get, lines } = await begin(root)
-  write({ ...Object.fromEntries(Array.from({ length: MAX_LISTED_FILES }, (_, n) => [n, ''])), last: 'x\n' })
-  t.match(await get('changes'), { files: { length: MAX_LISTED_FILES }, more: 1 })
-  t.same(await lines('last'), ['added x'])
-})
-
 test('nothing outside the folder is shown, through a link either', async (t) => {
   const outside = tempFolder()
   fs.writeFileSync(join(outside, 'secret'), 'secret\n')
@@ -140,6 +133,13 @@ test('nothing outside the folder is shown, through a link either', async (t) => 
   for (const path of ['fine', join(root, 'inside')]) t.match(await get('file', { path }), { text: 'inside\n' })
   t.same(await lines('link'), [`added ${links.link}`])
   t.same(await lines('swapped/secret'), ['removed public'])
+})
+
+test('a folder cannot supply git, even where programs are looked for in it first, as on Windows', async (t) => {
+  const { root } = repository({ a: 'a\n' })
+  fs.writeFileSync(join(root, 'git'), '#!/bin/sh\necho planted\n', { mode: 0o755 })
+  const git = await openGit(root, { ...bareEnv(), PATH: `.:${process.env.PATH}` })
+  t.equal(String(await git(['ls-files'])), 'a\n')
 })
 
 test("looking runs none of a repository's programs, and changes nothing in it", async (t) => {

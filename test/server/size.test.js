@@ -1,9 +1,6 @@
 import { randomBytes } from 'node:crypto'
-import { once } from 'node:events'
-import { request } from 'node:http'
-import { json } from 'node:stream/consumers'
 import t from 'tap'
-import { MAX_COMMAND_BYTES, MAX_EVENT_BYTES, MAX_FRAME_BYTES, MAX_UPLOAD_BYTES } from '#schemas/limits.js'
+import { MAX_EVENT_BYTES } from '#schemas/limits.js'
 import { descriptors, LINUX, residentMb } from '../support/processes.js'
 import { startProxy } from '../support/proxy.js'
 import { startServer } from '../support/server.js'
@@ -136,26 +133,4 @@ t.test('malformed and unknown commands are refused, and the socket stays open', 
   t.match(await server.command(id, { type: 'teleport', id: 'a' }), { status: 400, body: { code: 'unknown_command' } })
   t.match(await server.command(id, { type: 'send', text: 'a' }), { status: 400, body: { message: /`id`.*is missing/ } })
   t.match(await client.command({ type: 'configure', title: 'Still here', novelty: true }), { type: 'ack' })
-})
-
-t.test('what is over a limit is refused by name', async (t) => {
-  const { id } = await server.createSession()
-  const client = await server.attach(id)
-  client.ws.send(JSON.stringify({ type: 'send', id: 'big', text: 'x'.repeat(MAX_FRAME_BYTES) }))
-  t.equal(await client.closed, 1009)
-  /** The refusal comes before any of the body is sent. */
-  async function declared(path, bytes) {
-    const headers = {
-      authorization: `Bearer ${server.token}`,
-      'content-type': 'application/json',
-      'content-length': bytes,
-    }
-    const posting = request(`${server.url}/v1/sessions/${id}/${path}`, { method: 'POST', headers })
-    posting.flushHeaders()
-    const [response] = await once(posting, 'response')
-    return json(response).finally(() => posting.on('error', () => {}).destroy())
-  }
-  t.match(await declared('commands', MAX_COMMAND_BYTES + 1), { code: 'too_large', message: String(MAX_COMMAND_BYTES) })
-  t.match(await declared('blobs', MAX_UPLOAD_BYTES + 1), { code: 'too_large', message: String(MAX_UPLOAD_BYTES) })
-  t.equal((await server.session(id)).head, 1)
 })

@@ -11,7 +11,7 @@ import { launch, type Launch, type Program } from './program.ts'
 import { homeOf, settingsIn } from './trust.ts'
 
 const BATCH_CHARACTERS = 128 * 1024
-const MAX_LISTED = 10_000
+export const MAX_LISTED = 10_000
 
 const listed = ({ sessionId, cwd, title, updatedAt }: SessionInfo): Listed => ({
   agentSessionId: sessionId,

@@ -14,7 +14,7 @@ import { cannotRun, causeOf, Failure, needsLogin, notLoggedIn, notTrusted } from
 import { settingsIn } from './trust.ts'
 
 const STDERR_KEPT = 2000
-const MAX_MESSAGE_BYTES = 128 * 1024 * 1024
+export const MAX_MESSAGE_BYTES = 128 * 1024 * 1024
 /** Long enough for `npx` to fetch an agent. */
 const ANSWER_SECONDS = 120
 /** How long it gets to exit after the end of its input, and again after SIGTERM. */

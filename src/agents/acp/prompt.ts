@@ -3,12 +3,11 @@ import { readFile, stat } from 'node:fs/promises'
 import { pathToFileURL } from 'node:url'
 import type { ContentBlock, PromptCapabilities } from '@agentclientprotocol/sdk'
 import type { AgentCommand } from '../../../schemas/agent.ts'
+import { MAX_INLINE_BYTES } from '../../../schemas/limits.ts'
 
 export type Prompt = Extract<AgentCommand, { type: 'prompt' }>
 type Attachment = NonNullable<Prompt['attachments']>[number]
 
-/** In base64, this still fits the 32 MB that the SDK reads as one message. */
-const MAX_INLINE_BYTES = 20 * 1024 * 1024
 const MAX_TEXT_BYTES = 256 * 1024
 const IMAGE = /^image\/(png|jpeg|gif|webp)$/
 

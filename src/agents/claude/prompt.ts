@@ -2,19 +2,13 @@ import type { UUID } from 'node:crypto'
 import { readFile, stat } from 'node:fs/promises'
 import type { SDKUserMessage } from '@anthropic-ai/claude-agent-sdk/core'
 import type { AgentCommand } from '../../../schemas/agent.ts'
+import { MAX_INLINE_BYTES } from '../../../schemas/limits.ts'
 
 export type Prompt = Extract<AgentCommand, { type: 'prompt' }>
 type Attachment = NonNullable<Prompt['attachments']>[number]
 type Block = Exclude<SDKUserMessage['message']['content'], string>[number]
 
 const IMAGE_TYPES = ['image/png', 'image/jpeg', 'image/gif', 'image/webp'] as const
-const MAX_IMAGE_BYTES = 20 * 1024 * 1024
-
-async function asImage({ path, mime }: Attachment): Promise<Block | undefined> {
-  const media_type = IMAGE_TYPES.find((type) => type === mime)
-  if (!media_type || (await stat(path)).size > MAX_IMAGE_BYTES) return undefined
-  return { type: 'image', source: { type: 'base64', media_type, data: await readFile(path, 'base64') } }
-}
 
 const byPath = ({ path, mime, name }: Attachment): Block => ({
   type: 'text',
@@ -22,6 +16,16 @@ const byPath = ({ path, mime, name }: Attachment): Block => ({
 })
 
 export async function userMessage({ text, attachments = [] }: Prompt, uuid: UUID): Promise<SDKUserMessage> {
+  let room = MAX_INLINE_BYTES
+
+  async function asImage({ path, mime }: Attachment): Promise<Block | undefined> {
+    const media_type = IMAGE_TYPES.find((type) => type === mime)
+    const { size } = await stat(path)
+    if (!media_type || size > room) return undefined
+    room -= size
+    return { type: 'image', source: { type: 'base64', media_type, data: await readFile(path, 'base64') } }
+  }
+
   const blocks: Block[] = []
   for (const attachment of attachments) {
     // An image that cannot be read goes by its path, so that the message is still delivered.

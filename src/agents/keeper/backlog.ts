@@ -4,7 +4,7 @@ import type { Without } from '../../../schemas/shapes.ts'
 import { Drafts } from './drafts.ts'
 import { toLine } from './lines.ts'
 
-const MAX_BYTES = 8 * 1024 * 1024
+export const MAX_BYTES = 8 * 1024 * 1024
 /** What holding an entry costs beside its line, so that a flood of tiny deltas is bounded too. */
 const OVERHEAD_BYTES = 200
 

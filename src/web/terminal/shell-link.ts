@@ -6,7 +6,6 @@ import { toast } from '../ui/toasts.tsx'
 import { openEmulator } from './emulator.ts'
 
 const RESIZE_DELAY_MS = 100
-const MAX_PASTE = 1_000_000
 const FOCUS_REPORTS = ['\x1b[I', '\x1b[O']
 
 /** A code point is at most two of the characters that the limit counts. */
@@ -83,7 +82,8 @@ export class ShellLink {
   }
 
   paste(text: string) {
-    if (text.length > MAX_PASTE) return toast({ text: 'That is too much to paste. The limit is a million characters.' })
+    if (text.length > TERMINAL_LIMITS.paste)
+      return toast({ text: 'That is too much to paste. The limit is a million characters.' })
     this.terminal.scrollToBottom()
     this.#enter('terminal_paste', text.replaceAll('\r\n', '\n'))
   }

@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto'
 import { open, type FileHandle } from 'node:fs/promises'
 
 const CHUNK_BYTES = 1024 * 1024
-const MAX_LINE_BYTES = 64 * 1024 * 1024
+export const MAX_LINE_BYTES = 64 * 1024 * 1024
 const SEAL_BYTES = 4096
 const [LF, CR] = [10, 13]
 

@@ -1,0 +1,42 @@
+import { writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { DEFAULTS } from '#schemas/limits.js'
+import { MAX_LISTED } from '#src/agents/acp/outside.js'
+import { MAX_MESSAGE_BYTES } from '#src/agents/acp/program.js'
+import { blocksOf } from '#src/agents/acp/prompt.js'
+import { MAX_LINE_BYTES } from '#src/agents/claude/outside/lines.js'
+import { userMessage } from '#src/agents/claude/prompt.js'
+import { MAX_BYTES } from '#src/agents/keeper/backlog.js'
+import { tempFolder } from '../support/folders.js'
+
+/** For a limit that is costly to reach. What happens past it is tested with the code that it guards. */
+export const constant = (value) => (t, limit) => t.equal(value, limit)
+
+function attaching(mime, ...sizes) {
+  const attachments = sizes.map((size) => {
+    const path = join(tempFolder(), 'file')
+    writeFileSync(path, Buffer.alloc(size, 'x'))
+    return { path, mime }
+  })
+  return { text: '', attachments }
+}
+
+const types = (blocks) => blocks.map(({ type }) => type)
+
+export const AGENTS = {
+  'Running agents, `--max-agents`': constant(DEFAULTS.maxAgents),
+  "An unused agent's time, `--idle-seconds`": constant(DEFAULTS.idleSeconds * 1000),
+  'Output that no server has taken': constant(MAX_BYTES),
+  async 'Attachments put in one prompt'(t, limit) {
+    const prompt = attaching('image/png', limit - 1, 1, 1)
+    t.same(types((await userMessage(prompt)).message.content), ['image', 'image', 'text'])
+    t.same(types(await blocksOf(prompt, { image: true })), ['image', 'image', 'resource_link'])
+  },
+  async 'A text file put in an ACP prompt'(t, limit) {
+    const blocks = await blocksOf(attaching('text/plain', limit, limit + 1), { embeddedContext: true })
+    t.same(types(blocks), ['text', 'resource', 'resource_link'])
+  },
+  'One message from an ACP agent': constant(MAX_MESSAGE_BYTES),
+  'Sessions listed by an ACP agent': constant(MAX_LISTED),
+  'A line of a Claude Code session file': constant(MAX_LINE_BYTES),
+}
