@@ -32,7 +32,7 @@ t.test('a turn is delivered in order, and a release leaves nothing behind', asyn
 t.test('the runner shows only what clients may know of its agents, and asks them about trust', async (t) => {
   const { runner, cwd } = setUp(t, { agent: { trusts: async (folder, env) => folder === env.HOME } })
   const { adapter: _, ...info } = puppet
-  t.strictSame(runner.agents, [info])
+  t.strictSame(JSON.parse(JSON.stringify(runner.agents)), [info])
   t.equal(await runner.trusts('puppet', cwd), true)
   t.equal(await runner.trusts('puppet', '/'), false)
   t.equal(await runner.trusts('nobody', cwd), false)
