@@ -16,7 +16,7 @@ t.test('the dependencies are exactly the packages that the built code names', as
     /(?:^(?:import|export) (?:.* from )?|(?<![\w.])(?:import|require|import\.meta\.resolve)\()['"`]((?:@[\w-]+\/)?\w[\w:-]*)/gm
   const names = found(['dist/src', 'dist/plugins', 'dist/schemas'], /\.(js|d\.ts)$/, loads).map(([, name]) => name)
   const packages = new Set(names.filter((name) => !isBuiltin(name)))
-  t.strictSame([...packages].sort(), Object.keys(JSON.parse(read('package.json')).dependencies).sort())
+  t.strictSame([...packages].map(String).sort(), Object.keys(JSON.parse(read('package.json')).dependencies).sort())
 })
 
 t.test('CI installs every program that a test needs', async (t) => {

@@ -64,7 +64,7 @@ t.test('a fresh clone', READY, async (t) => {
     const options = { cwd: clone, env: { ...env, PATH: onlyNode(), HOLDFAST_PORT: '0' }, detached: true }
     const npm = spawn('npm', ['start'], options)
     const closed = once(npm, 'close')
-    t.teardown(() => npm.exitCode ?? (process.kill(-npm.pid), closed))
+    t.teardown(() => npm.exitCode ?? (process.kill(-Number(npm.pid)), closed))
     let said = ''
     for (const stream of [npm.stdout, npm.stderr]) stream.on('data', (chunk) => (said += chunk))
     await until(() => /serving http.*\n/.test(said) || npm.exitCode !== null, 'the server', TIMEOUT_MS)
@@ -84,7 +84,7 @@ t.test('a fresh clone', READY, async (t) => {
 })
 
 t.test('a git URL', READY, async (t) => {
-  const [url, cwd] = [`git+${pathToFileURL(source())}`, tempFolder()]
+  const [url, cwd] = [`git+${pathToFileURL(source()).href}`, tempFolder()]
 
   await t.test('packs into a tarball whose command does the job', READY, async (t) => {
     const tarball = await run('npm', ['pack', '--silent', url], { env, cwd })
