@@ -3,6 +3,7 @@ import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { keeperRunner } from '#src/agents/keeper/runner.js'
+import { percentile } from './support/measure.js'
 
 const EVENTS = 2000
 const DELAY_TARGET_MS = 2
@@ -24,7 +25,6 @@ function ticker(_start, host, { events, preload }) {
 
 // The monotonic clock is the same in every process of a machine.
 const ageMs = (delta) => Number(process.hrtime.bigint() - BigInt(delta.text)) / 1e6
-const percentile = (values, rank) => values.toSorted((a, b) => a - b)[Math.floor(values.length * rank)]
 
 function inProcess() {
   const delays = []

@@ -2,14 +2,13 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { descriptors, residentMb } from '../test/support/processes.js'
 import { startServer } from '../test/support/server.js'
+import { median } from './support/measure.js'
 
 const SESSIONS = 3
 const ROUND_MS = 500
 /** Small enough to fill in the first quarter, so that later growth is a leak. */
 const RING_EVENTS = 500
 const GROWTH = { memory: 0.1, descriptors: 2 }
-
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1]
 
 /** A device attaches, sends, answers a card, reads a page and leaves, every other time without a goodbye. */
 async function turn(server, session, round) {

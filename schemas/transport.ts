@@ -1,4 +1,4 @@
-// Names that a client needs at run time. Like limits.ts, it has no imports.
+// What a client needs at run time. Like limits.ts, it has no imports.
 
 /** Carries a browser's token, since a proxy's basic auth takes `Authorization`. */
 export const TOKEN_HEADER = 'x-holdfast-token'
@@ -15,3 +15,6 @@ export const CLOSE_CODES = {
   sessionDeleted: 4404,
   noShell: 4410,
 } as const
+
+/** Takes a host name as a URL has it: an IPv6 address is in brackets. */
+export const isLoopback = (hostname: string) => /^(localhost|127(\.\d+){3}|\[::1])$/i.test(hostname)

@@ -1,10 +1,10 @@
 import { isIPv6 } from 'node:net'
 import { networkInterfaces } from 'node:os'
 import type { Addresses } from '../../schemas/machine.ts'
+import { isLoopback } from '../../schemas/transport.ts'
 import { Refusal } from '../refusal.ts'
 
 const EVERY_INTERFACE = ['0.0.0.0', '::']
-const isLoopback = (hostname: string) => /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname)
 const bracketed = (host: string) => (isIPv6(host) ? `[${host}]` : host)
 const parse = (url: string) => (URL.canParse(url) ? new URL(url) : undefined)
 

@@ -1,4 +1,5 @@
 // What is printed cannot be mended later, so what a view leaves out is fetched first.
+import { setTimeout as sleep } from 'node:timers/promises'
 import { MAX_PAGE_BYTES } from '../../schemas/limits.ts'
 import type { Conversation, LoggedEvent, View } from '../client/index.ts'
 import { ignore } from '../client/platform.ts'
@@ -7,7 +8,7 @@ import type { Found } from './machines/machine.ts'
 const AT_ONCE = 8
 const RETRY_MS = 2000
 
-const pause = () => new Promise((resolve) => setTimeout(resolve, RETRY_MS).unref())
+const pause = () => sleep(RETRY_MS, undefined, { ref: false })
 
 export async function inParallel<Each>(all: Each[], work: (each: Each) => Promise<unknown>) {
   const rest = all.values()

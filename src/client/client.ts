@@ -17,6 +17,7 @@ import type { Notification, Presence, PushStatus, PushSubscription } from '../..
 import type { Changes, DiffQuery, FileDiff, FolderFile } from '../../schemas/review.ts'
 import type { ExportFormat, SearchQuery, SearchResults } from '../../schemas/search.ts'
 import type { Session } from '../../schemas/session.ts'
+import { isLoopback } from '../../schemas/transport.ts'
 import { Cache, type CacheLimits } from './cache.ts'
 import { Conversation, type OpenOptions } from './conversation.ts'
 import type { Parts } from './feed.ts'
@@ -76,7 +77,7 @@ const TIMING: Timing = {
   retryMax: 10_000,
 }
 
-const LOOPBACK = /^https?:\/\/(localhost|127(\.\d+){3}|\[::1])(:|\/|$)/i
+const hostnameOf = (url: string) => /\/\/(\[.*?]|[^:/]*)/.exec(url)?.[1] ?? ''
 
 /** Git can be slow in a large repository. */
 const GIT_TIMEOUT_MS = 60_000
@@ -85,7 +86,10 @@ const SEARCH_TIMEOUT_MS = 15 * 60_000
 /** The answer comes once a whole history is stored. */
 const READS_HISTORY = { timeout: 10 * 60_000 }
 
-function endpointOf({ url, fetch, timing, compress = !LOOPBACK.test(url) }: ServerOptions, token?: string): Endpoint {
+function endpointOf(
+  { url, fetch, timing, compress = !isLoopback(hostnameOf(url)) }: ServerOptions,
+  token?: string,
+): Endpoint {
   if (!/^https?:\/\/[^/?#\s][^?#\s]*$/i.test(url))
     throw new HoldfastError('bad_url', `"${url}" is not a server's address, such as https://example.com/holdfast.`)
   const send = (fetch as Host['fetch'] | undefined) ?? host.fetch

@@ -2,7 +2,8 @@ import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import t from 'tap'
 import { tempFolder } from '../support/folders.js'
-import { delta, isAlive, newId, prompt, puppet, reader, setUp, turnEnd } from '../support/keeper.js'
+import { delta, newId, prompt, puppet, reader, setUp, turnEnd } from '../support/keeper.js'
+import { isAlive } from '../support/processes.js'
 import { until } from '../support/wait.js'
 
 t.jobs = 3

@@ -76,6 +76,7 @@ t.test('a request hides nothing of its input, whatever shape that has', async (t
   t.match(shown('Bash', { command: ['rm', '-r'], dangerouslyDisableSandbox: true }), /"rm"[^]*disable sandbox: true/)
   t.match(shown('Write', { file_path: '/etc/x', content: { odd: 'shape' } }), /\/etc\/x[^]*shape/)
   t.match(shown('MultiEdit', { edits: [{ old_string: 'a', new_string: ['odd'] }] }), 'odd')
+  t.match(shown('Patch', { edits: [{ file_path: 'a', new_string: ['odd'] }, 'stray'] }), /odd[^]*stray/)
   t.match(shown('Other', 'bare'), 'bare')
   t.equal(shown('Other', null), '')
 })

@@ -18,16 +18,6 @@ export const prompt = (messageId, ...steps) => ({ type: 'prompt', messageId, tex
 export const delta = (id, text, more) => ({ type: 'text_delta', id, kind: 'assistant_text', text, ...more })
 export const turnEnd = { type: 'turn_end', reason: 'done' }
 
-/** A process with no memory left counts as gone: in a container, nobody may be there to collect a zombie. */
-export function isAlive(pid) {
-  try {
-    if (process.platform !== 'linux') return process.kill(pid, 0)
-    return readFileSync(`/proc/${pid}/statm`, 'utf8')[0] !== '0'
-  } catch {
-    return false
-  }
-}
-
 /** Reads a link on demand, and gathers what it has given. */
 export function reader(link, { confirm = false } = {}) {
   const batches = link.output[Symbol.asyncIterator]()

@@ -1,10 +1,10 @@
 import { readdirSync, readFileSync } from 'node:fs'
 
-/** A zombie that nobody has collected counts as gone. */
+/** A process with no memory left counts as gone: in a container, nobody may be there to collect a zombie. */
 export function isAlive(pid) {
   try {
-    process.kill(pid, 0)
-    return process.platform !== 'linux' || !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'utf8'))
+    if (process.platform !== 'linux') return process.kill(pid, 0)
+    return readFileSync(`/proc/${pid}/statm`, 'utf8')[0] !== '0'
   } catch {
     return false
   }

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import { until } from '../support/wait.js'
 
-export const replyText = (turn) => `Reply ${turn}. The **total** was wrong, so I changed \`cart.js\`:
+const replyText = (turn) => `Reply ${turn}. The **total** was wrong, so I changed \`cart.js\`:
 
 \`\`\`js
 export const total = (prices) => prices.reduce((sum, price) => sum + price, ${turn})

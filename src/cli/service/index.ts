@@ -22,7 +22,7 @@ function lasts(name: string, value: string) {
   return /^[a-z_]\w*$/i.test(name) && !PASSING.test(name)
 }
 
-export const lastingEnv = (env: NodeJS.ProcessEnv) =>
+const lastingEnv = (env: NodeJS.ProcessEnv) =>
   Object.fromEntries(Object.entries(env).flatMap(([name, value = '']) => (lasts(name, value) ? [[name, value]] : [])))
 
 function manager() {

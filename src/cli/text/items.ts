@@ -2,11 +2,12 @@
 import type { ApprovalItem, Attachment, EventOf, Item, ToolItem } from '../../client/index.ts'
 import { count, size } from '../../display/format.ts'
 import { withoutColours } from '../../display/plain.ts'
+import { outcomeOf, toolOf } from '../../display/requests.ts'
 import { clip, untab, wrap } from './layout.ts'
 import { markdown } from './markdown.ts'
 import { safe, safeLine } from './safe.ts'
 import { bold, cyan, dim, green, plain, red, yellow } from './style.ts'
-import { callRows, describeCall, toolOf, verbatim } from './tools.ts'
+import { callRows, describeCall, verbatim } from './tools.ts'
 
 export interface Page {
   width: number
@@ -54,16 +55,11 @@ export function toolRows({ name, call, result, state }: ToolItem, { cwd, width, 
   return [...indent(lines.map((line) => dim(clip(line, width - 2)))), ...extras]
 }
 
-const OUTCOMES: Partial<Record<string, Partial<Record<ApprovalItem['state'], string>>>> = {
-  question: { allowed: 'Answered', denied: 'Skipped' },
-  plan: { allowed: 'Approved', denied: 'Sent back' },
-}
-
-function stampRows({ event, state, stamp }: ApprovalItem, { cwd, width }: Page) {
-  const outcome = OUTCOMES[event.kind]?.[state] ?? state.charAt(0).toUpperCase() + state.slice(1)
+function stampRows(item: ApprovalItem, { cwd, width }: Page) {
+  const { event, state, stamp } = item
   const { label, subject, body } = describeCall(toolOf(event), event.input, cwd)
   const about = event.kind === 'plan' || (event.kind === 'question' && event.callId) ? '' : ` · ${label} ${subject}`
-  const line = `${outcome}${stamp?.by ? ` by ${safeLine(stamp.by)}` : ''}${about}`.trimEnd()
+  const line = `${outcomeOf(item)}${stamp?.by ? ` by ${safeLine(stamp.by)}` : ''}${about}`.trimEnd()
   const plan = event.kind === 'plan' ? [...indent(body?.(width - 2) ?? []), ''] : []
   return [...plan, clip(`${state === 'allowed' ? green('✓') : dim('✗')} ${dim(line)}`, width)]
 }

@@ -1,10 +1,11 @@
 // How an open approval reads, and what a typed reply to it means.
 import type { ApprovalOption, EventOf, Question } from '../../client/index.ts'
+import { toolOf } from '../../display/requests.ts'
 import { indent, paragraph } from './items.ts'
 import { wrap } from './layout.ts'
 import { safeLine } from './safe.ts'
 import { bold, cyan, dim, plain, yellow } from './style.ts'
-import { callRows, headingOf, toolOf } from './tools.ts'
+import { callRows, headingOf } from './tools.ts'
 
 type Request = EventOf<'approval_request'>
 

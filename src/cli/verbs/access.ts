@@ -1,5 +1,6 @@
 // This device's logins, and the devices of a server.
 import { hostname } from 'node:os'
+import { isLoopback } from '../../../schemas/transport.ts'
 import { Client, pair, type Device, type HoldfastError } from '../../client/index.ts'
 import type { Login, Machine } from '../machines/machine.ts'
 import { loginKey, type Machines } from '../machines/machines.ts'
@@ -59,7 +60,7 @@ export const login: Verb<LoginOptions> = async (machines, [link = ''], options) 
   await earlier?.client.revokeDevice('current').catch(() => {})
   if (options.json) return printJson({ name, url })
   note(`Logged in to ${name}. Its sessions are now in \`holdfast list\`.`)
-  if (/^http:\/\/(?!localhost\b|127\.|\[::1])/.test(url))
+  if (url.startsWith('http:') && !isLoopback(new URL(url).hostname))
     note('That address is not encrypted. Use it only on a network that you trust.')
 }
 

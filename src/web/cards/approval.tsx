@@ -1,6 +1,7 @@
 import { Ban, CircleCheck, CircleSlash } from 'lucide-preact'
 import { useMemo } from 'preact/hooks'
 import type { ApprovalItem, EventOf, QuestionInput } from '../../client/index.ts'
+import { outcomeOf, toolOf } from '../../display/requests.ts'
 import type { ChatContext } from '../chat/context.ts'
 import { Rest } from '../chat/rest.tsx'
 import { useAction } from '../ui/async.ts'
@@ -11,39 +12,17 @@ import { useQuestions } from './questions.tsx'
 import { Subject } from './tool.tsx'
 import { describeTool } from './tools.tsx'
 
-interface Kind {
-  /** The tool that it reads as, whatever the agent calls it. */
-  tool?: string
-  heading?: string
-  reasonPrompt?: string
-  allowed: string
-  denied: string
-}
-
-const TOOL: Kind = { reasonPrompt: 'Tell the agent why (optional)', allowed: 'Allowed', denied: 'Denied' }
-const KINDS: Partial<Record<string, Kind>> = {
-  question: { tool: 'AskUserQuestion', heading: 'The agent asks', allowed: 'Answered', denied: 'Skipped' },
-  plan: {
-    tool: 'ExitPlanMode',
-    heading: 'Go ahead with this plan?',
-    reasonPrompt: 'What should change? (optional)',
-    allowed: 'Approved',
-    denied: 'Sent back',
-  },
-}
-
-function useLook({ cwd }: ChatContext, event: EventOf<'approval_request'>) {
-  const kind = KINDS[event.kind] ?? TOOL
-  return { kind, look: useMemo(() => describeTool(kind.tool ?? event.name, event.input, cwd), [event, cwd]) }
-}
+const useLook = ({ cwd }: ChatContext, event: EventOf<'approval_request'>) =>
+  useMemo(() => describeTool(toolOf(event), event.input, cwd), [event, cwd])
 
 export function OpenApproval({ chat, item }: { chat: ChatContext; item: ApprovalItem }) {
   const { event, answerable, answering } = item
-  const { kind, look } = useLook(chat, event)
+  const look = useLook(chat, event)
   const asks = event.kind === 'question'
   const { fields, answers } = useQuestions(asks && !event.full ? (event.input as QuestionInput).questions : [])
   const sending = useAction()
-  const heading = kind.heading ?? look.request ?? `Use ${look.label}?`
+  const heading = asks ? 'The agent asks' : (look.question ?? `Use ${look.label}?`)
+  const reasonPrompt = event.kind === 'plan' ? 'What should change? (optional)' : 'Tell the agent why (optional)'
 
   function decide(optionId: string, message?: string) {
     const denies = event.options.some(({ id, effect }) => id === optionId && effect === 'deny')
@@ -67,7 +46,7 @@ export function OpenApproval({ chat, item }: { chat: ChatContext; item: Approval
             options={event.options}
             canAllow={answerable && !event.full && !!answers}
             canDeny={answerable}
-            reasonPrompt={kind.reasonPrompt}
+            reasonPrompt={asks ? undefined : reasonPrompt}
             onDecide={decide}
           />
           {!answerable && <Loading label={answering ? 'Sending your answer' : 'Waiting for the server'} />}
@@ -87,14 +66,13 @@ export function SettledApproval({
   underCall: boolean
 }) {
   const { event, state, stamp } = item
-  const { kind, look } = useLook(chat, event)
-  const outcomes = { allowed: kind.allowed, denied: kind.denied, cancelled: 'Cancelled', settled: 'Settled', open: '' }
+  const look = useLook(chat, event)
   const Icon = state === 'allowed' ? CircleCheck : state === 'denied' ? Ban : CircleSlash
   const summary = (
     <>
       <Icon />
       <span class="outcome clip">
-        {outcomes[state]}
+        {outcomeOf(item)}
         {stamp?.by && ` on ${stamp.by}`}
       </span>
       {!underCall && <Subject look={look} />}
