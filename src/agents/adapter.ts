@@ -1,6 +1,10 @@
 import type { AgentCommand, AgentEvent, AgentStart } from '../../schemas/agent.ts'
 import type { AgentInfo } from '../../schemas/http.ts'
 
+export type Prompt = Extract<AgentCommand, { type: 'prompt' }>
+export type Attachment = NonNullable<Prompt['attachments']>[number]
+export type Answer = Extract<AgentCommand, { type: 'answer' }>
+
 /** What a keeper gives the adapter that it runs. */
 export interface AgentHost {
   emit(event: AgentEvent): void

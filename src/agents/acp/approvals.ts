@@ -3,14 +3,12 @@ import type {
   RequestPermissionRequest,
   RequestPermissionResponse,
 } from '@agentclientprotocol/sdk'
-import type { AgentCommand } from '../../../schemas/agent.ts'
 import type { ApprovalOption } from '../../../schemas/events.ts'
-import type { AgentHost } from '../adapter.ts'
+import type { AgentHost, Answer } from '../adapter.ts'
 import { wordsOf } from './tools.ts'
 import type { Translator } from './translate.ts'
 import { fieldsOf, textIn } from './values.ts'
 
-type Answer = Extract<AgentCommand, { type: 'answer' }>
 type Asked = ReturnType<Translator['calls']['asked']>
 
 export const CANCELLED: RequestPermissionResponse = { outcome: { outcome: 'cancelled' } }

@@ -2,11 +2,8 @@ import { isUtf8 } from 'node:buffer'
 import { readFile, stat } from 'node:fs/promises'
 import { pathToFileURL } from 'node:url'
 import type { ContentBlock, PromptCapabilities } from '@agentclientprotocol/sdk'
-import type { AgentCommand } from '../../../schemas/agent.ts'
 import { MAX_INLINE_BYTES } from '../../../schemas/limits.ts'
-
-export type Prompt = Extract<AgentCommand, { type: 'prompt' }>
-type Attachment = NonNullable<Prompt['attachments']>[number]
+import type { Prompt, Attachment } from '../adapter.ts'
 
 const MAX_TEXT_BYTES = 256 * 1024
 const IMAGE = /^image\/(png|jpeg|gif|webp)$/

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto'
 import { setImmediate as nextTick } from 'node:timers/promises'
 import type { CanUseTool, PermissionResult } from '@anthropic-ai/claude-agent-sdk/core'
-import type { AgentHost } from '../adapter.ts'
-import { cardFor, type Answer, type Card } from './cards.ts'
+import type { AgentHost, Answer } from '../adapter.ts'
+import { cardFor, type Card } from './cards.ts'
 import type { Translator } from './translate.ts'
 
 const STOPPED: PermissionResult = { behavior: 'deny', message: 'The user stopped this.', interrupt: true }

@@ -1,9 +1,8 @@
 // What to show for a permission request, and what each answer tells Claude Code.
 import type { CanUseTool, PermissionResult, PermissionUpdate } from '@anthropic-ai/claude-agent-sdk/core'
-import type { AgentCommand } from '../../../schemas/agent.ts'
 import type { ApprovalOption, EventOf } from '../../../schemas/events.ts'
+import type { Answer } from '../adapter.ts'
 
-export type Answer = Extract<AgentCommand, { type: 'answer' }>
 type Input = Record<string, unknown>
 type Request = Parameters<CanUseTool>[2]
 

@@ -1,11 +1,9 @@
 import type { UUID } from 'node:crypto'
 import { readFile, stat } from 'node:fs/promises'
 import type { SDKUserMessage } from '@anthropic-ai/claude-agent-sdk/core'
-import type { AgentCommand } from '../../../schemas/agent.ts'
 import { MAX_INLINE_BYTES } from '../../../schemas/limits.ts'
+import type { Prompt, Attachment } from '../adapter.ts'
 
-export type Prompt = Extract<AgentCommand, { type: 'prompt' }>
-type Attachment = NonNullable<Prompt['attachments']>[number]
 type Block = Exclude<SDKUserMessage['message']['content'], string>[number]
 
 const IMAGE_TYPES = ['image/png', 'image/jpeg', 'image/gif', 'image/webp'] as const

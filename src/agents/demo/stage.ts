@@ -1,10 +1,8 @@
 import { randomUUID } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { AgentCommand, AgentEvent } from '../../../schemas/agent.ts'
-import type { AgentHost } from '../adapter.ts'
+import type { AgentEvent } from '../../../schemas/agent.ts'
+import type { AgentHost, Answer, Prompt } from '../adapter.ts'
 
-type Prompt = Extract<AgentCommand, { type: 'prompt' }>
-type Answer = Extract<AgentCommand, { type: 'answer' }>
 type Card = Omit<Extract<AgentEvent, { type: 'approval_request' }>, 'type' | 'id'>
 
 interface Delivery {
