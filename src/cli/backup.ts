@@ -49,10 +49,12 @@ export async function restore(folder: string, flags: Flags) {
     // Their output leads on from the log that is being replaced.
     await keeperRunner({ data, agents: [], env: {} }).endAll()
     const aside = join(data, `before-restore-${new Date().toISOString().replaceAll(':', '-')}`)
-    const hadData = existsSync(join(data, 'holdfast.db'))
+    // A database that the user has removed leaves its blobs and its write-ahead log behind.
+    const replaced = [...STORED, ...BESIDE_STORAGE].filter((name) => existsSync(join(data, name)))
+    const hadData = replaced.length > 0
     const sessions = withCopy(resolve(folder), join(data, 'restore'), (copy) => {
       rmSync(join(data, SEARCH_INDEX), { recursive: true, force: true })
-      if (hadData) move([...STORED, ...BESIDE_STORAGE], data, aside)
+      if (hadData) move(replaced, data, aside)
       move([...BESIDE_STORAGE, ...STORED.toReversed()], copy, data)
     })
     print(safe(`Restored ${sessions}.${hadData ? ` What was there before is in ${aside}` : ''}`))

@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, statSync, writeFileSync } from 'node:fs'
+import { mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import t from 'tap'
 import { tempFolder } from '../support/folders.js'
@@ -72,4 +72,17 @@ t.test('a backup restores on a machine that has no data yet', async (t) => {
   t.match(await holdfast(['restore', folder, '--data', fresh]), { code: 0, stdout: /^Restored 1 session\.\n$/ })
   const other = await startServer(t, { data: fresh })
   t.match(await other.request('GET', `/v1/sessions/${id}`, undefined, server.token), { status: 200 })
+})
+
+t.test('a backup restores over what a removed database has left behind', async (t) => {
+  const remains = join(tempFolder(), 'data')
+  await holdfast(['restore', folder, '--data', remains])
+  rmSync(join(remains, 'holdfast.db'))
+  writeFileSync(join(remains, 'holdfast.db-wal'), 'Of the old database')
+  t.match(await holdfast(['restore', folder, '--data', remains]), {
+    code: 0,
+    stdout: /Restored 1 session.*before-restore/,
+  })
+  const aside = readdirSync(remains).find((name) => name.startsWith('before-restore'))
+  t.ok(['blobs', 'holdfast.db-wal', 'settings.json'].every((name) => readdirSync(join(remains, aside)).includes(name)))
 })
