@@ -8,6 +8,8 @@ export interface LocalServer {
   token: string
 }
 
+const AWAKE_MS = 10_000
+
 const fileIn = (data: string) => join(data, 'server.json')
 
 export function advertise(data: string, server: LocalServer) {
@@ -28,6 +30,14 @@ export function localServer(data: string): LocalServer | undefined {
   }
 }
 
+/** A suspended process still accepts connections, so a request to it would wait for minutes. */
+async function checkAwake({ pid, url }: LocalServer) {
+  await fetch(`${url}/healthz`, { method: 'HEAD', signal: AbortSignal.timeout(AWAKE_MS) }).catch(({ name }: Error) => {
+    if (name !== 'TimeoutError') return
+    throw new Error(`The server, process ${pid}, does not answer. If Ctrl-Z suspended it, run \`kill -CONT ${pid}\`.`)
+  })
+}
+
 /** Asks the running server. Resolves with nothing if none answers to the folder's token. */
 export async function askLocal<Answer>(
   data: string,
@@ -37,6 +47,7 @@ export async function askLocal<Answer>(
 ): Promise<Answer | undefined> {
   const server = localServer(data)
   if (!server) return undefined
+  await checkAwake(server)
   const headers = { authorization: `Bearer ${server.token}`, 'content-type': 'application/json' }
   const response = await fetch(server.url + path, { method, headers, body: JSON.stringify(body) }).catch(
     () => undefined,

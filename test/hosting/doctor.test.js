@@ -2,6 +2,7 @@ import { chmodSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import t from 'tap'
 import { tempFolder } from '../support/folders.js'
+import { LINUX } from '../support/processes.js'
 import { startProxy } from '../support/proxy.js'
 import { bareEnv, holdfast, startServer } from '../support/server.js'
 
@@ -62,4 +63,13 @@ t.test('a tmux that is too old for terminal mode is named, and is a problem only
   t.match(await finding(), /^note.*3\.2 or newer/)
   install('3.2a')
   t.equal(await finding({ HOLDFAST_TERMINAL: '1' }), 'ok: It is tmux 3.2a.')
+})
+
+t.test('commands name a suspended server, and leave it as it is', LINUX, async (t) => {
+  const server = await startServer(t)
+  server.child.kill('SIGSTOP')
+  const results = await Promise.all(['doctor', 'stop', 'pair'].map((verb) => holdfast([verb, '--data', server.data])))
+  server.child.kill('SIGCONT')
+  for (const result of results) t.match(result, { code: 1, stderr: `kill -CONT ${server.pid}` })
+  t.match(await server.request('GET', '/v1/sessions'), { status: 200 })
 })
