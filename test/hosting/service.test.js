@@ -81,6 +81,17 @@ t.test('with no user manager, it says what to do and changes nothing', LINUX, as
   t.notOk(existsSync(join(home, '.config')))
 })
 
+t.test('a flag that the server would refuse is not saved, and the running server stays', LINUX, async (t) => {
+  const server = await startServer(t)
+  const env = { ...server.env, PATH: standIns({ systemctl: '' }).PATH }
+  const bad = { '--public-url': 'A public URL looks like', '--agent': 'NAME=COMMAND', '--notify-url': 'http or https' }
+  for (const [flag, stderr] of Object.entries(bad)) {
+    t.match(await holdfast(['service', 'install', '--data', server.data, flag, 'box'], { env }), { code: 1, stderr })
+  }
+  t.notOk(existsSync(join(server.data, 'settings.json')))
+  t.match(await server.request('GET', '/v1/sessions'), { status: 200 })
+})
+
 t.test("launchd's agent is a valid property list that keeps every value", needs('python3'), async (t) => {
   const { PATH, calls } = standIns({ launchctl: '' })
   const home = tempFolder()

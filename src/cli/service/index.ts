@@ -1,9 +1,12 @@
-import { mkdirSync } from 'node:fs'
+import { mkdirSync, mkdtempSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { fileURLToPath } from 'node:url'
+import { createApp } from '../../app.ts'
 import { askLocal } from '../local-server.ts'
 import { print } from '../output.ts'
-import { loadSettings, saveSettings, type Flags } from '../settings.ts'
+import { loadSettings, saveSettings, type Flags, type Settings } from '../settings.ts'
 import { stopServer } from '../stop.ts'
 import { safe } from '../text/safe.ts'
 import { launchd } from './launchd.ts'
@@ -32,10 +35,21 @@ function manager() {
   return chosen
 }
 
+/** Throws what the service would, while the old settings and the old server are still there. */
+async function tryOut(settings: Omit<Settings, 'data'>) {
+  const data = mkdtempSync(join(tmpdir(), 'holdfast-'))
+  try {
+    await (await createApp({ ...settings, data })).close()
+  } finally {
+    rmSync(data, { recursive: true, force: true })
+  }
+}
+
 /** The flags are saved as settings, so that the service and every other command agree on them. */
 export async function install(flags: Flags) {
   const { data, ...settings } = loadSettings(flags)
   const system = manager()
+  await tryOut(settings)
   mkdirSync(data, { recursive: true, mode: 0o700 })
   await saveSettings(data, Object.fromEntries(Object.entries(settings).filter(([key]) => key in flags)))
   await stopServer(data)
