@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util'
 import type { EventOf, LoggedEvent } from '../../schemas/events.ts'
 import { oneLine } from '../text.ts'
 import { moment, placed, type Setting } from './render.ts'
@@ -14,13 +15,22 @@ function subjectOf({ input }: EventOf<'tool_call'>) {
   return Array.from(oneLine(subject ?? '', 80)).join('')
 }
 
+/** Shortened inputs can look alike and differ. */
+const repeats = (request: EventOf<'approval_request'>, call?: EventOf<'tool_call'>) =>
+  request.kind === 'tool' &&
+  !!call &&
+  call.id === request.callId &&
+  !call.full &&
+  !request.full &&
+  isDeepStrictEqual(call.input, request.input)
+
 /** Follows a log in its own order, and says who is speaking whenever that changes. */
 export class Outline {
   readonly #agent: string
   readonly #calls = new Map<string, { subject: string; depth: number }>()
   #speaker: string | undefined
   #subagent: string | undefined
-  #lastCall: string | undefined
+  #lastCall: EventOf<'tool_call'> | undefined
 
   constructor(agent: string) {
     this.#agent = agent
@@ -51,15 +61,16 @@ export class Outline {
     } else if (!starter && this.#subagent !== undefined) lead += '\n'
     this.#subagent = parent
 
-    if (type === 'tool_result' && event.id !== this.#lastCall) {
+    if (type === 'tool_result' && event.id !== this.#lastCall?.id) {
       const subject = this.#calls.get(event.id)?.subject
       setting.call = subject ? `${event.name} (${subject})` : event.name
     }
+    if (type === 'approval_request') setting.repeats = repeats(event, this.#lastCall)
     if (type === 'tool_call') {
       this.#calls.set(event.id, { subject: subjectOf(event), depth })
       if (this.#calls.size > MAX_CALLS) this.#calls.delete(this.#calls.keys().next().value!)
     }
-    if (type !== 'approval_request') this.#lastCall = type === 'tool_call' ? event.id : undefined
+    if (type !== 'approval_request') this.#lastCall = type === 'tool_call' ? event : undefined
     return { lead, setting }
   }
 }

@@ -7,6 +7,8 @@ export interface Setting {
   depth: number
   /** Names the call that a result belongs to, if that is not right above it. */
   call?: string
+  /** It asks for just what the call above it shows. */
+  repeats?: boolean
 }
 
 const ENDINGS: Record<string, string> = { interrupted: '*Stopped*', error: '*The turn failed*' }
@@ -40,7 +42,7 @@ function approval({ kind, name, input, stamp }: EventOf<'approval_request'>) {
   return [`**${REQUESTS[kind] ?? `Approval for ${inline(name)}`}:** ${inline(outcome)}`, ...body]
 }
 
-function paragraphs(event: LoggedEvent, { call }: Setting): string[] {
+function paragraphs(event: LoggedEvent, { call, repeats }: Setting): string[] {
   switch (event.type) {
     case 'user_message':
     case 'message_queued':
@@ -56,7 +58,7 @@ function paragraphs(event: LoggedEvent, { call }: Setting): string[] {
       return [...(event.output ? [label, fenced(event.output)] : [`${label} no output`]), ...listed(event.attachments)]
     }
     case 'approval_request':
-      return approval(event)
+      return approval(repeats ? { ...event, input: undefined } : event)
     case 'notice':
       return [
         contained(

@@ -120,3 +120,14 @@ t.test('an export that is cut short fails, and so does one that cannot be writte
     { message: 'The disk is full' },
   )
 })
+
+t.test('an approval shows its input only where the call above it does not', async (t) => {
+  const { id, agent, client: socket } = await server.working()
+  await agent.say(call('a', { command: 'make same' }))
+  await agent.ask('first', { callId: 'a', input: { command: 'make same' } })
+  await agent.say(call('b', { command: 'make one' }))
+  await agent.ask('second', { callId: 'b', input: { command: 'make other' } })
+  await socket.sees({ id: 'second' })
+  const { text } = await exported(id, 'markdown')
+  t.same(text.match(/make \w+|Approval/g), ['make same', 'Approval', 'make one', 'Approval', 'make other'])
+})
