@@ -119,7 +119,7 @@ test('a card closes only on the word of the server, and the agent gets one answe
   proxy.cut()
   await say(cutOff, 'After the answer', 'Steer')
   await agent.take()
-  for (const page of [cutOff, other]) await reads(page, /Denied on Chrome/)
+  for (const page of [cutOff, other]) await reads(page, /Denied by Chrome/)
   t.equal(await card(cutOff).count(), 0)
   t.equal(agent.commands.filter(({ type }) => type === 'answer').length, 1)
 })
@@ -130,7 +130,7 @@ test('a card shows all that it asks for, and a shortened one cannot be allowed u
   await reads(page, 'ls ‹U+202E›␍ rm')
   t.match(await card(page).innerText(), /Dangerously disable sandbox\s+Yes/)
   await button(page, 'Allow').click()
-  await reads(page, 'Allowed on')
+  await reads(page, 'Allowed by')
 
   await agent.ask('long', { input: { command: `echo ${'word '.repeat(60_000)}; the-hidden-end` } })
   await button(page, /Load all/).waitFor()

@@ -268,6 +268,6 @@ test('the list puts who needs you first, marks what is unread, and renames, arch
   await page.getByRole('link', { name: /Cart bug/ }).click()
   await choose('Delete')
   await button(page.getByRole('dialog', { name: 'Delete this session?' }), 'Delete').click()
-  await page.getByText('Pick up where you left off').waitFor()
+  await page.getByText('Choose a session, or start one').waitFor()
   t.equal((await server.request('GET', `/v1/sessions/${id}`)).status, 404)
 })

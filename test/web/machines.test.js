@@ -73,7 +73,7 @@ test('two servers make one list, and each is answered directly, with its own tok
     await row(page, id).and(page.locator('[aria-current]')).waitFor()
     await button(page, 'Allow').click()
     t.match(await agent.next('answer'), { approvalId: 'card', optionId: 'yes' })
-    await reads(page, 'Allowed on')
+    await reads(page, 'Allowed by')
   }
   const [ours, theirs] = Object.values(tokens).map((sent) => [...sent])
   t.strictSame([ours.length, theirs.length], [1, 1])
@@ -219,7 +219,7 @@ t.test(
     await button(page, 'Delete').click()
     await shows(page, `has uncommitted changes, so it stays at ${session.cwd}`)
     await button(page, 'Delete').click()
-    await shows(page, 'Pick up where you left off')
+    await shows(page, 'Choose a session, or start one')
     t.ok(existsSync(join(session.cwd, 'work')))
   },
 )

@@ -187,7 +187,10 @@ test('where push is not possible, the app says why and points to --notify-url', 
     await page.getByRole('link', { name: 'Settings' }).click()
     await page.getByRole('link', { name: /^Notifications/ }).click()
     await page.getByText(reason).waitFor()
-    t.match(await page.locator('main').innerText(), /holdfast serve --notify-url/)
+    t.match(
+      await page.locator('main').innerText(),
+      /holdfast serve --notify-url https:\/\/ntfy.sh\/holdfast-[\da-f]{32}/,
+    )
     t.equal(await button(page, /^Turn on/).count(), 0)
   }
   await button(page, 'Post a test').click()

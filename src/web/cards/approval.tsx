@@ -73,7 +73,7 @@ export function SettledApproval({
       <Icon />
       <span class="outcome clip">
         {outcomeOf(item)}
-        {stamp?.by && ` on ${stamp.by}`}
+        {stamp?.by && ` by ${stamp.by}`}
       </span>
       {!underCall && <Subject look={look} />}
     </>

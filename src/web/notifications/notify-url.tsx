@@ -1,10 +1,14 @@
 import { useState } from 'preact/hooks'
+import { randomId } from '../../client/index.ts'
 import type { Server } from '../server.ts'
 import { nameOf, servers } from '../servers.ts'
 import { Code } from '../text/code.tsx'
 import { useAction, useLoad } from '../ui/async.ts'
 import { Failure } from '../ui/states.tsx'
 import { useCell } from '../ui/store.ts'
+
+/** Whoever knows a topic can read it, and this command gets copied as it is. */
+const COMMAND = `holdfast serve --notify-url https://ntfy.sh/holdfast-${randomId()}`
 
 function Posting({ server, pushing }: { server: Server; pushing: boolean }) {
   const { value } = useLoad(server.client.pushStatus, [pushing])
@@ -43,6 +47,6 @@ export const NotifyUrl = ({ pushing }: { pushing: boolean }) => (
       A server can post to the ntfy app or to a webhook, which needs no HTTPS. By default, those posts have no
       conversation text.
     </p>
-    <Code code="holdfast serve --notify-url https://ntfy.sh/a-long-random-topic" title="On the server" wrap />
+    <Code code={COMMAND} title="On the server" wrap />
   </section>
 )

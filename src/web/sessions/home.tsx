@@ -4,7 +4,7 @@ import { Empty } from '../ui/states.tsx'
 
 /** Beside the list on a desktop. A phone shows the list alone. */
 export const Home = ({ server }: ScreenProps) => (
-  <Empty icon={MessagesSquare} title="Pick up where you left off">
+  <Empty icon={MessagesSquare} title="Choose a session, or start one">
     <p>Sessions keep running when you close this page, and look the same on every device.</p>
     <a class="button" href={server.link('/settings/phone')}>
       <Smartphone /> Connect a phone

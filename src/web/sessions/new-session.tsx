@@ -89,15 +89,13 @@ export default function NewSession({ server }: ScreenProps) {
     redirect(server.link(`/s/${session.id}`))
   }
 
+  const undecided = asksTrust && !chosen.trust
+  const label = undecided ? 'First say whether you trust this folder' : 'Start session'
   const footer = (
     <>
       <Failure message={start.error} />
-      <button
-        class="button primary"
-        disabled={!checked || (asksTrust && !chosen.trust) || start.busy}
-        onClick={() => start.run(create)}
-      >
-        {start.busy && chosen.worktree ? 'Making the worktree…' : 'Start session'}
+      <button class="button primary" disabled={!checked || undecided || start.busy} onClick={() => start.run(create)}>
+        {start.busy && chosen.worktree ? 'Making the worktree…' : label}
       </button>
     </>
   )
