@@ -7,30 +7,39 @@ import type { Session } from '../../schemas/session.ts'
 import { Refusal } from '../refusal.ts'
 import { answers } from '../requests/typed.ts'
 import type { LogReader } from '../transcript-storage/log-reader.ts'
-import type { Entry } from '../transcript-storage/ring.ts'
 
+interface Stretch {
+  from: number
+  to: number
+  more?: boolean
+}
+
+const PIECE_BYTES = 256 * 1024
 // One event to a line, so that it reads well in a terminal and with grep.
-const OPENING = Buffer.from('{"events":[\n')
 const BETWEEN = Buffer.from(',\n')
-const joined = (entries: Entry[]) => entries.flatMap((entry) => [BETWEEN, entry]).slice(1)
 
-async function* wholeLog(log: LogReader, { id, head }: Session) {
-  let lead = OPENING
-  for await (const entries of log.pages(id, { from: 1, to: head, bytes: MAX_FRAME_BYTES })) {
-    yield Buffer.concat([lead, ...joined(entries)])
+/** Read a piece at a time, so that a large page costs no more memory, and holds nothing up longer, than a small one. */
+async function* stretch(log: LogReader, id: string, { from, to, more }: Stretch) {
+  let lead = Buffer.from('{"events":[\n')
+  for await (const entries of log.pages(id, { from, to, bytes: PIECE_BYTES })) {
+    yield Buffer.concat(entries.flatMap((entry, index) => [index === 0 ? lead : BETWEEN, entry]))
     lead = BETWEEN
     await nextTick()
   }
-  yield '\n]}\n'
+  yield `${lead === BETWEEN ? '' : lead.toString()}\n]${more === undefined ? '' : `,"more":${more}`}}\n`
 }
 
-async function page(log: LogReader, { id, head }: Session, query: TranscriptQuery) {
+async function choose(log: LogReader, { id, head }: Session, query: TranscriptQuery): Promise<Stretch> {
+  if ((query.before ?? query.after ?? query.bytes) === undefined) return { from: 1, to: head }
   const { before = Infinity, after, bytes = MAX_FRAME_BYTES } = query
   const [first, last] = [(after ?? 0) + 1, Math.min(before - 1, head)]
-  const span = after === undefined ? { from: last, to: first } : { from: first, to: last }
-  const entries = first <= last ? await log.read(id, { ...span, bytes }) : []
-  if (after === undefined) entries.reverse()
-  return Buffer.concat([OPENING, ...joined(entries), Buffer.from(`\n],"more":${entries.length <= last - first}}\n`)])
+  if (first > last) return { from: first, to: last, more: false }
+  if (after === undefined) {
+    const from = last + 1 - (await log.count(id, { from: last, to: first, bytes }))
+    return { from, to: last, more: from > first }
+  }
+  const to = after + (await log.count(id, { from: first, to: last, bytes }))
+  return { from: first, to, more: to < last }
 }
 
 export function addTranscriptRoute(app: FastifyInstance) {
@@ -44,14 +53,14 @@ export function addTranscriptRoute(app: FastifyInstance) {
       response: answers({ 200: Transcript }),
     },
     async handler({ params, query }, reply) {
-      const { before, after, bytes } = query
+      const { before, after } = query
       if (before !== undefined && after !== undefined) {
         throw new Refusal(400, 'invalid_request', 'Give `before` or `after`, not both.')
       }
       const session = await app.lifecycle.get(params.id)
       reply.type('application/json; charset=utf-8')
-      if ((before ?? after ?? bytes) !== undefined) return page(app.storage.log, session, query)
-      return Readable.from(wholeLog(app.storage.log, session), { objectMode: false })
+      const { log } = app.storage
+      return Readable.from(stretch(log, session.id, await choose(log, session, query)), { objectMode: false })
     },
   })
 }

@@ -15,8 +15,9 @@ export interface Span {
   bytes: number
 }
 
-const RANGE =
-  'SELECT CAST(json AS BLOB) AS entry FROM events WHERE id BETWEEN ?1 << 32 | ?2 AND ?1 << 32 | ?3 ORDER BY id'
+const RANGE = 'FROM events WHERE id BETWEEN ?1 << 32 | ?2 AND ?1 << 32 | ?3 ORDER BY id'
+const ENTRIES = `SELECT CAST(json AS BLOB) AS value ${RANGE}`
+const SIZES = `SELECT octet_length(json) AS value ${RANGE}`
 const decoder = new TextDecoder()
 
 /** Source keys as they are stored, in one value: an import has thousands to a commit. */
@@ -43,10 +44,17 @@ export class LogReader {
     const ring = this.#rings.peek(id)
     for (let pos = from; pos !== to + step; pos += step) {
       const entry = ring?.get(pos)
-      if (!entry) this.#scan(id, pos, to, take)
+      if (!entry) this.#scan(ENTRIES, id, pos, to, take)
       if (!entry || !take(entry)) break
     }
     return entries
+  }
+
+  /** How many entries `read` would give, without reading them. */
+  async count(id: string, { from, to, bytes }: Span): Promise<number> {
+    let count = 0
+    this.#scan<number>(SIZES, id, from, to, (size) => ((bytes -= size) >= 0 || count === 0) && ++count > 0)
+    return count
   }
 
   /** An ascending span in pages of about `bytes`, each read only when it is asked for. */
@@ -80,7 +88,9 @@ export class LogReader {
     const take = (entry: Entry) => ((bytes -= entry.length) >= 0 || next === from) && next-- > 0
     for (let entry; next >= to && (entry = ring.get(next));) if (!take(entry)) return next + 1
     if (next >= to && next === ring.first - 1) {
-      this.#rings.update(id, () => this.#scan(id, next, to, (entry) => ring.prepend(entry) && take(entry)))
+      this.#rings.update(id, () =>
+        this.#scan<Entry>(ENTRIES, id, next, to, (entry) => ring.prepend(entry) && take(entry)),
+      )
     }
     return Math.min(next + 1, from)
   }
@@ -110,8 +120,8 @@ export class LogReader {
     return this.#db.get<{ head: number }>(sql, sessionNumber(this.#db, id))?.head ?? 0
   }
 
-  #scan(id: string, from: number, to: number, visit: (entry: Entry) => boolean) {
+  #scan<Value>(sql: string, id: string, from: number, to: number, visit: (value: Value) => boolean) {
     const values = [sessionNumber(this.#db, id), Math.min(from, to), Math.max(from, to)]
-    this.#db.scan<{ entry: Entry }>(to < from ? `${RANGE} DESC` : RANGE, values, (row) => visit(row.entry))
+    this.#db.scan<{ value: Value }>(to < from ? `${sql} DESC` : sql, values, (row) => visit(row.value))
   }
 }

@@ -47,7 +47,7 @@ export async function restore(folder: string, flags: Flags) {
   const unlock = lockFolder(data)
   try {
     // Their output leads on from the log that is being replaced.
-    await keeperRunner({ data, agents: [], env: {} }).endAll()
+    await keeperRunner({ data, agents: [], env: {} }).sweep(new Set())
     const aside = join(data, `before-restore-${new Date().toISOString().replaceAll(':', '-')}`)
     // A database that the user has removed leaves its blobs and its write-ahead log behind.
     const replaced = [...STORED, ...BESIDE_STORAGE].filter((name) => existsSync(join(data, name)))

@@ -90,6 +90,8 @@ export function keeperRunner({ data, agents, env, graceMs = 60_000 }: KeeperOpti
     } finally {
       clearTimeout(deadline)
     }
+    // Tools that copy a folder stumble over a socket.
+    await rm(filesOf(id).socket, { force: true })
   }
 
   const listIds = () => [...new Set(readdirSync(folder).map((name) => parse(name).name))].filter((id) => ID.test(id))
