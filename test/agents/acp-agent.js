@@ -2,8 +2,9 @@
 // A prompt that is a JSON array is a list of steps to perform. Any other is answered with "Heard: " and its text.
 //
 // Profile: `can` (capabilities), `steer` (the outcome of every steer), `opened` (modes and so on), `history` (updates
-// to replay, `repeat` times; after the answer with `late`), `sessions` (in pages), `fail` (errors by method), `version`,
-// `stubborn` (ignores SIGTERM and the end of its input), `log` (a file for every request, as JSON lines).
+// to replay, `repeat` times; after the answer with `late`), `sessions` (in pages), `endless` (a page size),
+// `fail` (errors by method), `version`, `stubborn` (ignores SIGTERM and the end of its input), `log` (a file for every
+// request, as JSON lines).
 import { randomUUID } from 'node:crypto'
 import { EventEmitter, once } from 'node:events'
 import { appendFileSync } from 'node:fs'
@@ -44,6 +45,8 @@ on('session/set_mode', () => ({}))
 on('session/set_model', () => ({}))
 on('session/list', ({ cursor }) => {
   const page = Number(cursor ?? 0)
+  const made = (_, n) => ({ sessionId: `${page}-${n}`, cwd: '/' })
+  if (profile.endless) return { sessions: Array.from({ length: profile.endless }, made), nextCursor: String(page + 1) }
   return { sessions: sessions[page], nextCursor: sessions[page + 1] && String(page + 1) }
 })
 
@@ -80,6 +83,7 @@ on('session/prompt', async ({ sessionId, prompt: [{ text }] }, tell, client) => 
     else if (step.until) await once(heard, step.until)
     else if (step.afterwards) setImmediate(() => say(step.afterwards))
     else if (step.raw) process.stdout.write(`${step.raw}\n`)
+    else if (step.flood) await say('x'.repeat(step.flood))
     else if (step.stop) return { stopReason: step.stop }
     else if (step.error) throw new RequestError(...step.error)
     else if (step.crash) {

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import t from 'tap'
-import open from '#src/agents/acp/outside.js'
+import open, { MAX_LISTED } from '#src/agents/acp/outside.js'
 import { tempFolder } from '../support/folders.js'
 import { isAlive } from '../support/processes.js'
 import { until } from '../support/wait.js'
@@ -31,6 +31,10 @@ t.test('every page is listed, by one agent that is then ended', async (t) => {
   )
   t.equal(outside.got('start').length, 1)
   await until(() => !isAlive(outside.got('start')[0].pid))
+})
+
+t.test('a list with no end is cut at the limit', async (t) => {
+  t.equal((await outsideOf({ endless: MAX_LISTED / 4 }).list()).length, MAX_LISTED)
 })
 
 t.test("a history has each message once, in order, and only the user's words as theirs", async (t) => {

@@ -1,4 +1,5 @@
 import t from 'tap'
+import { MAX_MESSAGE_BYTES } from '#src/agents/acp/program.js'
 import { outline } from '../support/agent-host.js'
 import { isAlive } from '../support/processes.js'
 import { until } from '../support/wait.js'
@@ -31,6 +32,12 @@ for (const [code, profile] of Object.entries({
     t.not((await agent.next('identified')).agentSessionId, 'old')
   })
 }
+
+t.test('a message past the limit ends the agent, with the cause', async (t) => {
+  const agent = await startScripted(t)
+  agent.begin({ flood: MAX_MESSAGE_BYTES })
+  t.match(await agent.next('exited'), { text: `${MAX_MESSAGE_BYTES} byte limit` })
+})
 
 t.test('it starts in the mode that asks, and its settings are followed both ways', async (t) => {
   const models = { currentModelId: 'b', availableModels: ['a', 'b'].map((modelId) => ({ modelId, name: modelId })) }

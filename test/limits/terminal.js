@@ -1,5 +1,5 @@
 import { TERMINAL_LIMITS } from '#schemas/limits.js'
-import { newShell } from '../support/terminal.js'
+import { attachShell, newShell } from '../support/terminal.js'
 import { until } from '../support/wait.js'
 import { constant } from './agents.js'
 
@@ -25,5 +25,12 @@ export const TERMINAL = {
     await until(() => shell.frames.filter(({ type }) => type === 'error').length === 2, 'both refusals')
   },
   'A paste in the app': constant(TERMINAL_LIMITS.paste),
-  'Lines of scrollback': constant(TERMINAL_LIMITS.scrollback),
+  async 'Lines of scrollback'(t, limit, server) {
+    const { id, shell } = await newShell(server, { cols: 80, rows: 24 })
+    shell.enter(`seq ${2 * limit}`)
+    await shell.shows(new RegExp(`^${2 * limit}\\nshell>$`, 'm'))
+    const kept = (await attachShell(server, id)).xterm.buffer.active.baseY
+    // tmux drops a tenth at a time.
+    t.ok(kept <= limit && kept >= 0.9 * limit, `${kept} lines`)
+  },
 }

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import t from 'tap'
+import { TERMINAL_LIMITS } from '#schemas/limits.js'
 import { accessibilityFaults, button, go, needsBrowser, openApp, PHONE, shareBrowser } from '../support/browser.js'
 import { tempFolder } from '../support/folders.js'
 import { needs } from '../support/programs.js'
@@ -85,6 +86,10 @@ test('Ctrl-C stops a flood on a slow link, and what is pasted waits for Enter', 
   t.notOk(existsSync(join(cwd, 'one')))
   await page.keyboard.press('Enter')
   await until(() => existsSync(join(cwd, 'one')) && existsSync(join(cwd, 'two')))
+
+  await page.evaluate((length) => navigator.clipboard.writeText('x'.repeat(length)), TERMINAL_LIMITS.paste + 1)
+  await page.keyboard.press('Control+Shift+v')
+  await page.getByText('That is too much to paste').waitFor()
 })
 
 test('a phone has the keys that it lacks, scrolls by touch, and takes the size when it is used', async (t) => {
