@@ -31,7 +31,7 @@ async function stage(times) {
   const devices = await many(size.devices, () => createToken(storage, 'Phone'))
   storage.close()
 
-  const server = await startServer(undefined, { data })
+  const server = await startServer(undefined, { data, flags: { terminal: true } })
   const files = (word) =>
     Object.fromEntries(Array.from({ length: size.files }, (_, n) => [`${n}.txt`, numbered(200, word)]))
   const project = repository(files('old'))
