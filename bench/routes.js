@@ -96,7 +96,7 @@ const CALLS = {
   'GET /v1/sessions, by id prefix': get(({ short }) => `/v1/sessions?idPrefix=${short[0].id.slice(0, 6)}`),
   'GET a session': get(({ at }) => at),
   'GET controls': get(({ at }) => `${at}/controls`),
-  'GET terminal': get(({ at }) => `${at}/terminal`),
+  'GET terminal': get(({ changes }) => `${changes}/terminal`),
   'GET transcript, a page': get(({ at }) => `${at}/transcript?before=1000`),
   'GET transcript, the largest page': get(({ at }) => `${at}/transcript?bytes=8388608`),
   'GET transcript, whole': get(({ at }) => `${at}/transcript`),
