@@ -16,6 +16,9 @@ export class Refusal extends Error {
 export const sessionNotFound = () =>
   new Refusal(404, 'session_not_found', 'There is no session with this id. It may have been deleted.')
 
+export const tooLarge = (limit: number) =>
+  new Refusal(413, 'too_large', `The body is over this route's limit of ${limit} bytes.`)
+
 /** What to tell a client about any error. One that nobody foresaw goes to the log instead. */
 export function asRefusal(error: unknown, log: { error(error: unknown): void }): Refusal {
   if (error instanceof Refusal) return error

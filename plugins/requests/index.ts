@@ -1,7 +1,7 @@
 import type { FastifyError, FastifyRequest, FastifyServerOptions } from 'fastify'
 import fp from 'fastify-plugin'
 import { STATUS_CODES } from 'node:http'
-import { asRefusal, Refusal } from '../refusal.ts'
+import { asRefusal, Refusal, tooLarge } from '../refusal.ts'
 import { toJson } from '../text.ts'
 import { compressIfAsked } from './compression.ts'
 import { logRequest } from './logging.ts'
@@ -9,13 +9,7 @@ import { validatorCompiler } from './validation.ts'
 
 function refusalFor(error: FastifyError | Refusal, request: FastifyRequest): Refusal {
   const { code, statusCode = 500, message } = error
-  if (code === 'FST_ERR_CTP_BODY_TOO_LARGE') {
-    return new Refusal(
-      413,
-      'too_large',
-      `The body is over this route's limit of ${request.routeOptions.bodyLimit} bytes.`,
-    )
-  }
+  if (code === 'FST_ERR_CTP_BODY_TOO_LARGE') return tooLarge(request.routeOptions.bodyLimit)
   if (code === 'FST_ERR_CTP_INVALID_MEDIA_TYPE') {
     return new Refusal(415, 'unsupported_type', 'Send a valid Content-Type header: application/json for JSON.')
   }

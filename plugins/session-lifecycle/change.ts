@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto'
 import type { EventOf, LoggedEvent, NewEvent } from '../../schemas/events.ts'
 import type { Ack, DraftDropped, TextDelta } from '../../schemas/frames.ts'
+import { MAX_DELTA_LENGTH } from '../../schemas/limits.ts'
 import type { Session } from '../../schemas/session.ts'
 import type { Resolution, Stamping } from '../approval-stamping/index.ts'
-import { grow, MAX_DELTA_LENGTH, type Draft } from './drafts.ts'
+import { grow, type Draft } from './drafts.ts'
 import { noteInSummary } from './summary.ts'
 import type { Message, Order, State, Work } from './state.ts'
 

@@ -1,8 +1,6 @@
 import type { TextDelta } from '../../schemas/frames.ts'
+import { MAX_DELTA_LENGTH } from '../../schemas/limits.ts'
 import { cut } from '../text.ts'
-
-/** At six bytes of JSON for the worst character, a delta this long still fits a frame. */
-export const MAX_DELTA_LENGTH = 32 * 1024
 
 /** Text that is still streaming. */
 export interface Draft extends Readonly<Pick<TextDelta, 'id' | 'kind' | 'parent' | 'text'>> {

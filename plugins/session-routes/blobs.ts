@@ -1,7 +1,8 @@
 import type { FastifyInstance } from 'fastify'
+import type { IncomingMessage } from 'node:http'
 import { BlobInfo, BlobParams, IdParams } from '../../schemas/http.ts'
 import { MAX_UPLOAD_BYTES } from '../../schemas/limits.ts'
-import { Refusal } from '../refusal.ts'
+import { Refusal, tooLarge } from '../refusal.ts'
 import { answers, Bytes, typed } from '../requests/typed.ts'
 
 const tags = ['Transcript']
@@ -12,14 +13,25 @@ const INERT = /^(image\/(png|jpeg|gif|webp|avif)|application\/json|text\/plain)$
 const mimeOf = (header = '') =>
   header.toLowerCase().match(/^[\w.+-]{1,60}\/[\w.+-]{1,100}(?=\s*(;|$))/)?.[0] ?? UNKNOWN_TYPE
 
+async function* upload(request: IncomingMessage): AsyncGenerator<Uint8Array> {
+  let bytes = 0
+  const check = (size: number) => {
+    if (size > MAX_UPLOAD_BYTES) throw tooLarge(MAX_UPLOAD_BYTES)
+  }
+  check(Number(request.headers['content-length']))
+  for await (const piece of request.iterator({ destroyOnReturn: false })) {
+    check((bytes += piece.length))
+    yield piece
+  }
+}
+
 /** A scope of its own, because here every body is plain bytes. */
 export async function blobRoutes(app: FastifyInstance) {
   const { blobs } = app.storage
   app.removeAllContentTypeParsers()
-  app.addContentTypeParser('*', { parseAs: 'buffer' }, (_, body, done) => done(null, body))
+  app.addContentTypeParser('*', (_request, _body, done) => done(null))
 
   typed(app).post('/v1/sessions/:id/blobs', {
-    bodyLimit: MAX_UPLOAD_BYTES,
     schema: {
       tags,
       operationId: 'uploadBlob',
@@ -30,10 +42,14 @@ export async function blobRoutes(app: FastifyInstance) {
       response: answers({ 201: BlobInfo }),
     },
     validatorCompiler: () => () => true,
-    async handler({ params, body, headers }, reply) {
-      const { id } = await app.lifecycle.get(params.id)
-      const content = (body ?? Buffer.alloc(0)) as Buffer<ArrayBuffer>
-      return reply.code(201).send(await blobs.put(id, content, mimeOf(headers['content-type'])))
+    async handler({ params, raw, headers }, reply) {
+      try {
+        const { id } = await app.lifecycle.get(params.id)
+        return reply.code(201).send(await blobs.put(id, upload(raw), mimeOf(headers['content-type'])))
+      } finally {
+        // A client that is still sending would not get to read a refusal.
+        raw.resume()
+      }
     },
   })
 

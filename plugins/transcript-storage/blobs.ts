@@ -1,4 +1,4 @@
-import { createHash, randomUUID, subtle } from 'node:crypto'
+import { createHash, randomUUID } from 'node:crypto'
 import { createReadStream, readFileSync } from 'node:fs'
 import { mkdir, open, rename, rm, writeFile } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
@@ -6,6 +6,8 @@ import type { BlobInfo } from '../../schemas/http.ts'
 import { sessionNotFound } from '../refusal.ts'
 import type { Database } from './database.ts'
 import { writeFailed } from './failures.ts'
+
+type Content = Uint8Array | AsyncIterable<Uint8Array>
 
 const PIECE_BYTES = 256 * 1024
 
@@ -26,11 +28,8 @@ export class Blobs {
     this.#root = join(dirname(db.file), 'blobs')
   }
 
-  async put(session: string, content: Uint8Array<ArrayBuffer>, mime: string): Promise<BlobInfo> {
-    const digest = new Uint8Array(await subtle.digest('SHA-256', content))
-    const info = { blob: createHash('sha256').update(digest).update(mime).digest('hex'), mime, bytes: content.length }
-    if (await this.info(session, info.blob)) return info
-    await this.#writeFile(this.path(session, info.blob), content)
+  async put(session: string, content: Content, mime: string): Promise<BlobInfo> {
+    const info = await this.#writeFile(session, content, mime)
     const stored = await this.#db.write(() => {
       const sql = 'INSERT OR IGNORE INTO blobs SELECT n, ?, ?, ? FROM sessions WHERE id = ?'
       const added = this.#db.run(sql, info.blob, mime, info.bytes, session)
@@ -63,14 +62,30 @@ export class Blobs {
     return rm(join(this.#root, session), { recursive: true, force: true })
   }
 
-  async #writeFile(path: string, content: Uint8Array) {
-    const draft = `${path}.${randomUUID()}`
+  /** Hashed and written a piece at a time, so that a large file holds nothing up. */
+  async #writeFile(session: string, content: Content, mime: string): Promise<BlobInfo> {
+    const hash = createHash('sha256')
+    let bytes = 0
+    async function* pieces() {
+      for await (const part of content instanceof Uint8Array ? [content] : content) {
+        for (let at = 0; at < part.length; at += PIECE_BYTES) {
+          const piece = part.subarray(at, at + PIECE_BYTES)
+          hash.update(piece)
+          bytes += piece.length
+          yield piece
+        }
+      }
+    }
+
+    const draft = this.path(session, randomUUID())
+    const folder = dirname(draft)
     try {
-      const madeFolder = await mkdir(dirname(path), { recursive: true, mode: 0o700 })
-      await writeFile(draft, content, { mode: 0o600, flush: true })
-      await rename(draft, path)
-      const changed = madeFolder ? [dirname(path), this.#root, dirname(this.#root)] : [dirname(path)]
-      await Promise.all(changed.map(syncFolder))
+      const madeFolder = await mkdir(folder, { recursive: true, mode: 0o700 })
+      await writeFile(draft, pieces(), { mode: 0o600, flush: true })
+      const blob = createHash('sha256').update(hash.digest()).update(mime).digest('hex')
+      await rename(draft, this.path(session, blob))
+      await Promise.all((madeFolder ? [folder, this.#root, dirname(this.#root)] : [folder]).map(syncFolder))
+      return { blob, mime, bytes }
     } catch (error) {
       await rm(draft, { force: true }).catch(() => {})
       throw writeFailed(error)

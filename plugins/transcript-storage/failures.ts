@@ -1,4 +1,5 @@
 import { Refusal } from '../refusal.ts'
+import { messageOf } from '../text.ts'
 
 /** When a read of several rows fails, the driver gives only SQLite's words for the cause. */
 const CODES_BY_MESSAGE = new Map([
@@ -32,7 +33,6 @@ export function writeFailed(cause: unknown): Refusal {
   if (['SQLITE_FULL', 'ENOSPC', 'EDQUOT'].includes(causeOf(cause))) {
     return new Refusal(507, 'disk_full', "The server's disk is full. Work goes on when there is room.", options)
   }
-  const reason = cause instanceof Error ? cause.message : String(cause)
-  const message = `The server cannot write to its data folder (${reason}). Work goes on when it can.`
+  const message = `The server cannot write to its data folder (${messageOf(cause)}). Work goes on when it can.`
   return new Refusal(503, 'write_failed', message, options)
 }

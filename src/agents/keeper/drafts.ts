@@ -1,8 +1,6 @@
 import type { AgentEvent } from '../../../schemas/agent.ts'
 import type { TextDelta } from '../../../schemas/frames.ts'
-
-/** Even with every character escaped, a delta this long fits a frame. */
-const MAX_DELTA_CHARACTERS = 32 * 1024
+import { MAX_DELTA_LENGTH } from '../../../schemas/limits.ts'
 
 /** Unfinished text, folded from events. */
 export class Drafts {
@@ -50,7 +48,7 @@ export function deltaCutter() {
     }
     const pieces: TextDelta[] = []
     for (let start = 0; start < text.length;) {
-      const limit = start + MAX_DELTA_CHARACTERS
+      const limit = start + MAX_DELTA_LENGTH
       const end = endsInsidePair(text, limit) ? limit - 1 : limit
       pieces.push({ ...rest, text: text.slice(start, end) })
       start = end

@@ -13,8 +13,6 @@ export type KeeperFiles = ReturnType<typeof keeperFiles>
 
 export const readRecord = (files: KeeperFiles) => JSON.parse(readFileSync(files.record, 'utf8')) as KeeperRecord
 
-export const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error))
-
 /** Returns the end of a keeper's stderr, and cuts the file down to that if it has grown large. */
 export function trimLog(files: KeeperFiles): string {
   let file

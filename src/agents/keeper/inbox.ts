@@ -1,5 +1,5 @@
+import { messageOf } from '../../../plugins/text.ts'
 import type { AgentCommand, AgentEvent } from '../../../schemas/agent.ts'
-import { messageOf } from './files.ts'
 
 export interface InboxOwner {
   /** Records on disk that the agent may have this prompt, or throws. */

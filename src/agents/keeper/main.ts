@@ -1,5 +1,6 @@
 // The keeper process. Everything that it imports stays in memory beside each agent, so it imports little.
-import { keeperFiles, messageOf } from './files.ts'
+import { messageOf } from '../../../plugins/text.ts'
+import { keeperFiles } from './files.ts'
 import { Keeper } from './keeper.ts'
 
 const keeper = new Keeper(keeperFiles(process.argv[2]!))

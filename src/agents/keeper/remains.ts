@@ -1,9 +1,10 @@
 import { existsSync } from 'node:fs'
+import { messageOf } from '../../../plugins/text.ts'
 import type { AgentOutput } from '../../../plugins/session-lifecycle/runner.ts'
 import type { AgentEvent } from '../../../schemas/agent.ts'
 import type { KeeperEntry } from '../../../schemas/keeper.ts'
 import { Drafts } from './drafts.ts'
-import { messageOf, type KeeperFiles } from './files.ts'
+import { type KeeperFiles } from './files.ts'
 import { appendToJournal, readJournal } from './journal.ts'
 import { toLine } from './lines.ts'
 
