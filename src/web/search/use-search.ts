@@ -44,5 +44,11 @@ export function useSearch(servers: Server[], query: SearchQuery) {
     return () => asking.current.forEach((aborter) => aborter.abort())
   }, [query.q, query.session, servers.length, ...servers])
 
+  // A server that is back is asked again, even if it was gone too briefly to count as offline.
+  const live = servers.filter(({ sessions }) => sessions.view.live)
+  useEffect(() => {
+    for (const server of live) if (query.q && answers.get(server)?.error) void ask(server)
+  }, [live.length, ...live])
+
   return { of: (server: Server): Answer => answers.get(server) ?? { busy: true }, ask }
 }
