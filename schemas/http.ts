@@ -101,12 +101,14 @@ export const AttachQuery = Type.Object({
     }),
   ),
   compress: optionalFlag('Accept permessage-deflate, if it is offered. Only replays are compressed'),
+  whole: optionalFlag('Replay shortened events whole where that is cheap. Any that still has `full` must be fetched'),
   tail: count('Replay about so many bytes of the newest events'),
 })
 export type AttachQuery = Static<typeof AttachQuery>
 
 export const TranscriptQuery = Type.Object({
   compress: optionalFlag('Use gzip, if it is accepted. Every route takes this'),
+  whole: optionalFlag('Send shortened events whole where that is cheap, on top of `bytes`'),
   before: count('The page that ends just before this `pos`'),
   after: count('The page that starts just after this `pos`'),
   bytes: count('About how large the page is; 256 KB by default. Alone, it asks for the newest page', 1, MAX_PAGE_BYTES),

@@ -3,6 +3,8 @@
 export const MAX_FRAME_BYTES = 256 * 1024
 /** A larger event is stored whole as a blob, and logged shortened. */
 export const MAX_EVENT_BYTES = 16 * 1024
+/** Up to this size, such an event is sent whole to a reader who asks for that. It still fits an envelope. */
+export const MAX_WHOLE_EVENT_BYTES = 128 * 1024
 /** In UTF-16 units. At six bytes of JSON for the worst character, a delta this long still fits a frame. */
 export const MAX_DELTA_LENGTH = 32 * 1024
 /** Over HTTP. A command that does not fit a frame cannot use the socket. */

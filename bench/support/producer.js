@@ -46,7 +46,6 @@ const jobs = {
         for (const event of events.slice(from, from + 100)) publisher.publish(event)
       await nextTick()
     }
-    await Promise.all(scripts.map(({ publisher }) => publisher.flush()))
   },
 
   /** The sessions are spread evenly over each period. Returns when each event was published. */
@@ -62,7 +61,6 @@ const jobs = {
         publisher.publish(events[step])
       }
     }
-    await Promise.all(scripts.map(({ publisher }) => publisher.flush()))
     return times
   },
 }

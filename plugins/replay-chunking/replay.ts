@@ -30,9 +30,8 @@ export async function* replay(log: LogReader, state: State, query: AttachQuery):
   }
 
   for (const pos of pins) yield* pack(await log.read(session.id, { from: pos, to: pos, bytes: 0 }))
-  for await (const page of log.pages(session.id, { from: oldest, to: session.head, bytes: chunker.capacity })) {
-    yield* pack(page)
-  }
+  const run = { from: oldest, to: session.head, bytes: chunker.capacity }
+  for await (const page of query.whole ? log.wholePages(session.id, run) : log.pages(session.id, run)) yield* pack(page)
   for (const draft of state.drafts.values())
     for (const delta of deltasOf(draft)) yield* pack([Buffer.from(toJson(delta))])
   yield chunker.finish()

@@ -19,9 +19,10 @@ const PIECE_BYTES = 256 * 1024
 const BETWEEN = Buffer.from(',\n')
 
 /** Read a piece at a time, so that a large page costs no more memory, and holds nothing up longer, than a small one. */
-async function* stretch(log: LogReader, id: string, { from, to, more }: Stretch) {
+async function* stretch(log: LogReader, id: string, { from, to, more }: Stretch, whole?: boolean) {
+  const span = { from, to, bytes: PIECE_BYTES }
   let lead = Buffer.from('{"events":[\n')
-  for await (const entries of log.pages(id, { from, to, bytes: PIECE_BYTES })) {
+  for await (const entries of whole ? log.wholePages(id, span) : log.pages(id, span)) {
     yield Buffer.concat(entries.flatMap((entry, index) => [index === 0 ? lead : BETWEEN, entry]))
     lead = BETWEEN
     await nextTick()
@@ -60,7 +61,8 @@ export function addTranscriptRoute(app: FastifyInstance) {
       const session = await app.lifecycle.get(params.id)
       reply.type('application/json; charset=utf-8')
       const { log } = app.storage
-      return Readable.from(stretch(log, session.id, await choose(log, session, query)), { objectMode: false })
+      const chosen = await choose(log, session, query)
+      return Readable.from(stretch(log, session.id, chosen, query.whole), { objectMode: false })
     },
   })
 }

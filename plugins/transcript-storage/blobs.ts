@@ -47,10 +47,14 @@ export class Blobs {
     return row && { ...row }
   }
 
-  /** A small blob is read at once, which costs a fraction of the trips to the thread pool. */
+  /** For a small blob. Reading it at once costs a fraction of the trips to the thread pool. */
+  async read(session: string, blob: string): Promise<Uint8Array> {
+    return readFileSync(this.path(session, blob))
+  }
+
   async content(session: string, { blob, bytes }: BlobInfo) {
-    const path = this.path(session, blob)
-    return bytes <= PIECE_BYTES ? readFileSync(path) : createReadStream(path, { highWaterMark: PIECE_BYTES })
+    if (bytes <= PIECE_BYTES) return this.read(session, blob)
+    return createReadStream(this.path(session, blob), { highWaterMark: PIECE_BYTES })
   }
 
   /** Only for ids that storage has given out. */

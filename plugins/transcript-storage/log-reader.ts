@@ -1,12 +1,14 @@
 import { readFile } from 'node:fs/promises'
 import type { LoggedEvent } from '../../schemas/events.ts'
 import type { Ack } from '../../schemas/frames.ts'
+import { MAX_WHOLE_EVENT_BYTES } from '../../schemas/limits.ts'
 import { toJson } from '../text.ts'
 import type { Blobs } from './blobs.ts'
 import type { Database } from './database.ts'
 import type { Entry } from './ring.ts'
 import type { Rings } from './rings.ts'
 import { sessionNumber } from './sessions.ts'
+import { mayBeShortened } from './shorten.ts'
 
 /** Positions `from` to `to`, both included, read in that direction until `bytes` is used up. */
 export interface Span {
@@ -29,6 +31,8 @@ export class LogReader {
   readonly #db: Database
   readonly #blobs: Blobs
   readonly #rings: Rings
+  /** While anyone holds an entry's whole form, the next reader gets the very same one, which caches rely on. */
+  readonly #wholes = new WeakMap<Entry, WeakRef<Entry>>()
 
   constructor(db: Database, blobs: Blobs, rings: Rings) {
     this.#db = db
@@ -65,6 +69,21 @@ export class LogReader {
       from += page.length
       yield page
     }
+  }
+
+  /** As `pages`, but with shortened events whole, unless they are very large or have been amended. */
+  async *wholePages(id: string, span: Span): AsyncGenerator<Entry[]> {
+    let [entries, bytes] = [[] as Entry[], 0]
+    for await (const page of this.pages(id, span)) {
+      for (let entry of page) {
+        if (mayBeShortened(entry)) entry = this.#wholes.get(entry)?.deref() ?? (await this.#unshorten(id, entry))
+        entries.push(entry)
+        if ((bytes += entry.length) < span.bytes) continue
+        yield entries
+        ;[entries, bytes] = [[], 0]
+      }
+    }
+    if (entries.length > 0) yield entries
   }
 
   /** The event as it was logged. */
@@ -113,6 +132,14 @@ export class LogReader {
   /** Gives up the session's ring. */
   release(id: string) {
     this.#rings.drop(id)
+  }
+
+  async #unshorten(id: string, entry: Entry) {
+    const event = parseEntry(entry)
+    if (!event.full || event.full.bytes > MAX_WHOLE_EVENT_BYTES || 'stamp' in event) return entry
+    const whole = await this.#blobs.read(id, event.full.blob)
+    this.#wholes.set(entry, new WeakRef(whole))
+    return whole
   }
 
   #head(id: string) {

@@ -21,6 +21,8 @@ export interface ConversationView extends View {
 export interface OpenOptions {
   /** How many bytes of history an empty screen asks for. `Infinity` is all that the server replays. */
   tail?: number
+  /** For a reader of everything: most shortened events of the history come whole, with no request each. */
+  whole?: boolean
   /** As `showAt`. */
   at?: number
 }
@@ -37,16 +39,18 @@ export class Conversation extends Observable<ConversationView> {
   readonly id: string
   #parts: Parts
   #feed: Feed
+  #whole: boolean | undefined
   #viewer = createViewer()
   #paging = new Map<string, Promise<void>>()
   /** Counts moves to another place in history, so that a page for the last place is dropped. */
   #moves = 0
 
-  constructor(parts: Parts, id: string, { tail = PAGE_BYTES, at }: OpenOptions = {}) {
+  constructor(parts: Parts, id: string, { tail = PAGE_BYTES, whole, at }: OpenOptions = {}) {
     super(parts.schedule)
     this.id = id
     this.#parts = parts
-    this.#feed = new Feed(parts, id, tail, () => this.changed())
+    this.#whole = whole
+    this.#feed = new Feed(parts, id, { tail, whole }, () => this.changed())
     if (at !== undefined) this.showAt(at).catch(ignore)
   }
 
@@ -148,7 +152,9 @@ export class Conversation extends Observable<ConversationView> {
     const asked = place()
     const key = asked + JSON.stringify(queries)
     const get = (query: Query) =>
-      this.#parts.remote.request<Transcript>('GET', sessionPath(this.id, '/transcript'), { query })
+      this.#parts.remote.request<Transcript>('GET', sessionPath(this.id, '/transcript'), {
+        query: { ...query, whole: this.#whole },
+      })
     const load = async () => {
       const pages = await Promise.all(queries.map(get)).finally(() => this.#paging.delete(key))
       if (place() === asked) this.#feed.apply({ local: 'page', events: pages.flatMap(({ events }) => events) })

@@ -20,6 +20,11 @@ export interface Parts {
   schedule: Schedule
 }
 
+interface Wishes {
+  tail: number
+  whole: boolean | undefined
+}
+
 export const SAVE_DELAY_MS = 1000
 
 /** Keeps one conversation's state current: from the cache, then from its socket, which also carries its commands. */
@@ -37,13 +42,13 @@ export class Feed implements Channel {
   #saveTimer = new Timer()
   #awaited = new Map<string, (reply: Ack | HoldfastError) => void>()
 
-  constructor(parts: Parts, sessionId: string, tail: number, onChange: () => void) {
+  constructor(parts: Parts, sessionId: string, wishes: Wishes, onChange: () => void) {
     this.#parts = parts
     this.sessionId = sessionId
     this.#onChange = onChange
     parts.outbox.channels.add(this)
     parts.outbox.listeners.add(onChange)
-    this.started = this.#start(tail)
+    this.started = this.#start(wishes)
   }
 
   isLive() {
@@ -91,7 +96,7 @@ export class Feed implements Channel {
     this.#parts.outbox.listeners.delete(this.#onChange)
   }
 
-  async #start(tail: number) {
+  async #start({ tail, whole }: Wishes) {
     const [copy] = await Promise.all([this.#parts.cache.load(this.sessionId), this.#parts.outbox.list.settled()])
     if (copy) this.#saved = this.state = reduce(this.state, copy)
     this.socket = new Socket(this.#parts.remote, {
@@ -99,7 +104,8 @@ export class Feed implements Channel {
       probe: sessionPath(this.sessionId),
       query: () => {
         const { cursor } = this.state
-        return cursor ? { after: `${cursor.pos}-${cursor.ts}` } : { tail: Number.isFinite(tail) ? tail : undefined }
+        if (cursor) return { whole, after: `${cursor.pos}-${cursor.ts}` }
+        return { whole, tail: Number.isFinite(tail) ? tail : undefined }
       },
       onFrame: (frame) => this.#receive(frame),
       onChange: (connection) => this.#connectionChanged(connection),

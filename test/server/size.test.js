@@ -134,3 +134,29 @@ t.test('malformed and unknown commands are refused, and the socket stays open', 
   t.match(await server.command(id, { type: 'send', text: 'a' }), { status: 400, body: { message: /`id`.*is missing/ } })
   t.match(await client.command({ type: 'configure', title: 'Still here', novelty: true }), { type: 'ack' })
 })
+
+t.test('a reader who asks gets shortened events whole, unless they are very large or stamped', async (t) => {
+  const { id, agent, client } = await server.working()
+  const sizes = [...Array.from({ length: 30 }, (_, n) => 17_000 + n * 3000), 140_000]
+  await agent.say(...sizes.map((size) => ({ type: 'assistant_text', id: `b${size}`, text: 'x'.repeat(size) })))
+  await agent.say({ type: 'tool_call', id: 'looks-short', name: 'Read', input: { full: { bytes: 1 } } })
+  await agent.ask('long', { input: { command: 'y'.repeat(20_000) } })
+  await client.sees({ type: 'approval_request' })
+  await client.command({ type: 'answer', approvalId: 'long', optionId: 'no' })
+
+  const { events } = await server.attach(id, { whole: true })
+  t.same(
+    events.flatMap((event) => (event.full ? event.id : [])),
+    ['b140000', 'long'],
+  )
+  t.same(
+    events.flatMap(({ text, full }) => (text?.[0] === 'x' && !full ? text.length : [])),
+    sizes.slice(0, -1),
+  )
+  t.same(
+    events.map(({ pos }) => pos),
+    (await server.transcript(id)).map(({ pos }) => pos),
+  )
+  t.same((await server.attach(id, { whole: true, compress: true })).events, events)
+  t.same((await server.call('GET', `/v1/sessions/${id}/transcript?whole=true`)).events, events)
+})

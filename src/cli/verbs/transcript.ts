@@ -52,7 +52,7 @@ function jsonPrinter(chat: Conversation): Printer {
 export const transcript: Verb<Options> = async (machines, [prefix = ''], options) => {
   const found = await machines.find(prefix)
   const { machine, session } = found
-  const chat = machine.client.open(session.id)
+  const chat = machine.client.open(session.id, { whole: options.json ?? options.full })
   await machine.use(async () => {
     await opened(chat)
     if (chat.view.live) return reachBack(chat, 0)
