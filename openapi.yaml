@@ -427,6 +427,12 @@ paths:
           description: Accept permessage-deflate, if it is offered. Only replays are compressed
           schema:
             type: boolean
+        - name: whole
+          in: query
+          required: false
+          description: Replay shortened events whole where that is cheap. Any that still has `full` must be fetched
+          schema:
+            type: boolean
         - name: tail
           in: query
           required: false
@@ -505,6 +511,12 @@ paths:
           in: query
           required: false
           description: Use gzip, if it is accepted. Every route takes this
+          schema:
+            type: boolean
+        - name: whole
+          in: query
+          required: false
+          description: Send shortened events whole where that is cheap, on top of `bytes`
           schema:
             type: boolean
         - name: before
