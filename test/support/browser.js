@@ -13,7 +13,18 @@ export const DESKTOP = { viewport: { width: 1280, height: 800 } }
 const RESOLVER =
   '--host-resolver-rules=MAP *.test 127.0.0.1, MAP *.localhost 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'
 
-export const launchBrowser = () => chromium.launch({ executablePath: findProgram('chromium'), args: [RESOLVER] })
+/**
+ * Each new window would load Chromium's own pages, which is two thirds of what a device costs. This replaces
+ * Playwright's list, so it repeats those of its entries that change how a page behaves.
+ */
+const UNWANTED = [
+  'WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,WebUIReloadButton,InitialWebUI,PreloadTopChromeWebUI',
+  'SpareRendererForSitePerProcess,HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,PaintHolding,MediaRouter,Translate',
+  'AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose,OptimizationHints,NetworkTimeServiceQuerying',
+]
+const ARGS = [RESOLVER, '--disable-gpu', `--disable-features=${UNWANTED.join()}`]
+
+export const launchBrowser = () => chromium.launch({ executablePath: findProgram('chromium'), args: ARGS })
 
 const checkFrames = (socket) => socket.on('framereceived', ({ payload }) => checkFrame(socket.url(), payload))
 
@@ -29,7 +40,9 @@ export const shareBrowser = (t) => t.teardown(async () => (await shared)?.close(
  */
 export async function newDevice(t, { browser, ...options } = {}) {
   browser ??= await (shared ??= launchBrowser())
-  const context = await browser.newContext({ ...DESKTOP, serviceWorkers: 'block', ...options })
+  // Drawn in software, a spinner takes much of a core, and Playwright waits for each transition to end.
+  const reducedMotion = t ? 'reduce' : 'no-preference'
+  const context = await browser.newContext({ ...DESKTOP, reducedMotion, serviceWorkers: 'block', ...options })
   context.setDefaultTimeout(30_000)
   context.on('weberror', (error) => t?.error(error.error(), 'the page throws nothing'))
   context.on('console', (line) => /Content Security Policy/.test(line.text()) && t?.fail(line.text()))

@@ -33,7 +33,7 @@ const DEVICES = {
 for (const [name, device] of Object.entries(DEVICES)) {
   test(`on ${name}, every screen fits and has no serious accessibility fault`, async (t) => {
     const server = await startServer(t, { flags: { publicUrl: 'https://laptop.test' } })
-    const page = await newDevice(t, { ...device, reducedMotion: 'reduce' })
+    const page = await newDevice(t, device)
     await tour(page, server, async (screen) => {
       t.strictSame(
         { faults: await accessibilityFaults(page), sideways: await scrollsSideways(page) },
