@@ -27,7 +27,9 @@ export const PEERS = Object.keys(MODULES).filter((name) => name !== HOLDFAST && 
 /** Starts a program, and waits until its output gives away its port. */
 export async function launch(command, args, pattern) {
   const child = spawn(command, args, { env: bareEnv() })
-  const exited = once(child, 'exit')
+  const kill = () => child.kill('SIGKILL')
+  process.once('exit', kill)
+  const exited = once(child, 'exit').finally(() => process.off('exit', kill))
   const port = await new Promise((resolve, reject) => {
     let output = ''
     for (const stream of [child.stdout, child.stderr]) {

@@ -1,4 +1,5 @@
 import type { FastifyInstance } from 'fastify'
+import { setFlagsFromString } from 'node:v8'
 import { LOCAL_DEVICE_ID } from '../../plugins/access/index.ts'
 import { createPairingCode } from '../../plugins/access/pairing.ts'
 import { Refusal } from '../../plugins/refusal.ts'
@@ -42,6 +43,8 @@ function sayWhatRunsOn(app: FastifyInstance) {
 }
 
 export async function serve(flags: Flags, agents: AgentDefinition[] = []) {
+  // After a burst, V8 would keep up to 48 MB for young objects, and leave the buffers that they hold uncollected.
+  setFlagsFromString('--semi-space-growth-factor=1')
   const settings = loadSettings(flags)
   const { data } = settings
   // A closed terminal or a full log disk must not end the server.

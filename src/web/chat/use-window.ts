@@ -1,9 +1,9 @@
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks'
 import { ReadingPlace } from './reading-place.ts'
 
-/** Items are added a few per frame, so that no frame is long. */
+/** After the first few, items are added one per frame, so that no frame is long. */
 const FIRST = 4
-const STEP = 2
+const STEP = 1
 /** More are added when fewer than so many pixels of them are left to scroll through. */
 const NEAR = 1500
 /** Past `CROWDED` items, those more than `FAR` pixels away are dropped. */
