@@ -58,19 +58,19 @@ async function audience({ name, module, server, order }, { sessions: sessionCoun
   return { trial, close: () => Promise.all(closers.map((close) => close())) }
 }
 
-const contest = (shape) =>
+const contest = (shape, rounds = { rounds: 3 }) =>
   withContestants([HOLDFAST, ...PEERS], async (contestants) => {
     const audiences = []
     for (const contestant of contestants) audiences.push([contestant.name, await audience(contestant, shape)])
     const trials = Object.fromEntries(audiences.map(([name, { trial }]) => [name, trial]))
-    const results = await interleaved(trials, { rounds: 3 })
+    const results = await interleaved(trials, rounds)
     await Promise.all(audiences.map(([, { close }]) => close()))
     const rate = ({ cpuPerDelivery }) => `${figure(1 / cpuPerDelivery)}k`
     return { results, ...standings(results, ({ cpuPerDelivery }) => cpuPerDelivery, rate) }
   })
 
 export default async function benchFanOut() {
-  const wide = await contest({ sessions: 1, clients: 100, events: 5000 })
+  const wide = await contest({ sessions: 1, clients: 100, events: 5000 }, { rounds: 5, warmUp: 2 })
   const many = await contest({ sessions: 200, clients: 3, events: 500 })
   const paced = await contest({ sessions: 200, clients: 3, events: 200, perSecond: 50 })
   const delays = standings(

@@ -27,5 +27,6 @@ export async function follow(address, session, onEvent) {
 
 export async function whole(address, session, { compress = false } = {}) {
   const response = await stream({ url: urlOf(address, session), live: false, headers: encoding(compress) })
-  return { events: await response.json(), close() {} }
+  // Its own `json()` overflows the stack on the long session.
+  return { events: JSON.parse(await response.text()), close() {} }
 }

@@ -1,4 +1,5 @@
 import { readFile } from 'node:fs/promises'
+import { setImmediate as nextTick } from 'node:timers/promises'
 import type { LoggedEvent } from '../../schemas/events.ts'
 import type { Ack } from '../../schemas/frames.ts'
 import { MAX_WHOLE_EVENT_BYTES } from '../../schemas/limits.ts'
@@ -20,6 +21,8 @@ export interface Span {
 const RANGE = 'FROM events WHERE id BETWEEN ?1 << 32 | ?2 AND ?1 << 32 | ?3 ORDER BY id'
 const ENTRIES = `SELECT CAST(json AS BLOB) AS value ${RANGE}`
 const SIZES = `SELECT octet_length(json) AS value ${RANGE}`
+/** A ring is refilled so many events at a time, with a pause for other work. */
+const REFILL_EVENTS = 500
 const decoder = new TextDecoder()
 
 /** Source keys as they are stored, in one value: an import has thousands to a commit. */
@@ -105,11 +108,15 @@ export class LogReader {
     const ring = this.#rings.open(id, () => this.#head(id))
     let next = from
     const take = (entry: Entry) => ((bytes -= entry.length) >= 0 || next === from) && next-- > 0
-    for (let entry; next >= to && (entry = ring.get(next));) if (!take(entry)) return next + 1
-    if (next >= to && next === ring.first - 1) {
+    while (next >= to && this.#rings.peek(id) === ring) {
+      for (let entry; next >= to && (entry = ring.get(next));) if (!take(entry)) return next + 1
+      if (next < to || next !== ring.first - 1) break
+      const last = Math.max(to, next - REFILL_EVENTS + 1)
       this.#rings.update(id, () =>
-        this.#scan<Entry>(ENTRIES, id, next, to, (entry) => ring.prepend(entry) && take(entry)),
+        this.#scan<Entry>(ENTRIES, id, next, last, (entry) => ring.prepend(entry) && take(entry)),
       )
+      if (next >= last) break
+      await nextTick()
     }
     return Math.min(next + 1, from)
   }

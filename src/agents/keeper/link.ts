@@ -167,8 +167,8 @@ export class KeeperLink implements AgentLink {
 
   #toBatch(lines: string[]) {
     const batch: AgentOutput = { seq: this.#delivered, events: [], handed: [] }
-    for (const line of lines) {
-      const message = JSON.parse(line) as FromKeeper
+    // One parse costs much less than one for each delta.
+    for (const message of JSON.parse(`[${lines.join()}]`) as FromKeeper[]) {
       if (message.type === 'welcome') {
         batch.seq = Math.max(batch.seq, message.seq)
         if (this.#owesDrafts) batch.drafts = message.drafts
