@@ -1,5 +1,5 @@
 import { cpSync, existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from 'node:fs'
-import { dirname, join, resolve } from 'node:path'
+import { basename, dirname, join, resolve } from 'node:path'
 import { copyStorage, STORED, verify } from '../../plugins/transcript-storage/backup.ts'
 import { lockFolder } from '../../plugins/transcript-storage/lock.ts'
 import { keeperRunner } from '../agents/keeper/runner.ts'
@@ -12,6 +12,9 @@ const BESIDE_STORAGE = ['settings.json', 'review']
 /** Built from the log, so it must not outlive it. */
 const SEARCH_INDEX = 'search'
 
+/** A review makes and removes such folders as it goes. */
+const lasts = (path: string) => !/^compare-\w{6}$/.test(basename(path))
+
 /** Fills a private folder beside `place`, and hands it to `use` only when it is whole. */
 function withCopy(from: string, place: string, use: (copy: string) => void) {
   mkdirSync(dirname(place), { recursive: true })
@@ -19,7 +22,7 @@ function withCopy(from: string, place: string, use: (copy: string) => void) {
   try {
     for (const path of copyStorage(from, copy).missing) note(`${join(from, path)} is missing, so it is not copied.`)
     for (const name of BESIDE_STORAGE) {
-      if (existsSync(join(from, name))) cpSync(join(from, name), join(copy, name), { recursive: true })
+      if (existsSync(join(from, name))) cpSync(join(from, name), join(copy, name), { recursive: true, filter: lasts })
     }
     const sessions = count(verify(copy), 'session')
     use(copy)
