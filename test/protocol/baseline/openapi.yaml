@@ -312,6 +312,12 @@ paths:
           required: true
           schema:
             type: string
+        - name: wait
+          in: query
+          required: false
+          description: If false, it answers before the files are wiped. In bulk, wait only with the last session
+          schema:
+            type: boolean
       responses:
         "204":
           description: Done
@@ -421,6 +427,12 @@ paths:
           description: Accept permessage-deflate, if it is offered. Only replays are compressed
           schema:
             type: boolean
+        - name: whole
+          in: query
+          required: false
+          description: Replay shortened events whole where that is cheap. Any that still has `full` must be fetched
+          schema:
+            type: boolean
         - name: tail
           in: query
           required: false
@@ -457,6 +469,13 @@ paths:
         - Sessions
       operationId: watchSessions
       summary: Follow changes to the list. Open it first, then fetch the list
+      parameters:
+        - name: waiting
+          in: query
+          required: false
+          description: Begin with a `session_state` for each of the newest 20 sessions that wait for an answer
+          schema:
+            type: boolean
       responses:
         "101":
           description: A WebSocket. Each frame from the server
@@ -492,6 +511,12 @@ paths:
           in: query
           required: false
           description: Use gzip, if it is accepted. Every route takes this
+          schema:
+            type: boolean
+        - name: whole
+          in: query
+          required: false
+          description: Send shortened events whole where that is cheap, on top of `bytes`
           schema:
             type: boolean
         - name: before
@@ -756,6 +781,37 @@ paths:
             application/json:
               schema:
                 $ref: "#/components/schemas/HttpError"
+  /v1/public-url/check:
+    post:
+      tags:
+        - Machine
+      operationId: checkPublicUrl
+      summary: Check that an address leads to this server, for sockets too
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/PublicUrl"
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/PublicUrlCheck"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
   /v1/public-url:
     put:
       tags:
@@ -806,6 +862,322 @@ paths:
             application/json:
               schema:
                 $ref: "#/components/schemas/Worktree"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/imports:
+    get:
+      tags:
+        - Imports
+      operationId: listImports
+      summary: List the sessions that were started outside Holdfast
+      parameters:
+        - name: agent
+          in: query
+          required: false
+          description: "`claude` by default"
+          schema:
+            maxLength: 200
+            type: string
+        - name: limit
+          in: query
+          required: false
+          description: Sessions per page; 100 by default
+          schema:
+            minimum: 1
+            maximum: 1000
+            type: integer
+            format: int64
+        - name: cursor
+          in: query
+          required: false
+          description: The `next` of a page
+          schema:
+            pattern: ^\d{1,15}-.{1,400}$
+            type: string
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ImportList"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+    post:
+      tags:
+        - Imports
+      operationId: importSession
+      summary: Import one with its whole history. Asked again, it gives the same session, caught up
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/ImportRequest"
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Session"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/sessions/{id}/fork:
+    post:
+      tags:
+        - Imports
+      operationId: forkSession
+      summary: Make a new session that goes on from a copy of this conversation
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+      responses:
+        "201":
+          description: Created
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Session"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/sessions/{id}/take-over:
+    post:
+      tags:
+        - Imports
+      operationId: takeOver
+      summary: End the process that has this session open in a terminal. Ask the user first
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Session"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/sessions/{id}/hand-back:
+    post:
+      tags:
+        - Imports
+      operationId: handBack
+      summary: End the session's idle agent, and get the command that continues it in a terminal
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HandBack"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /metrics:
+    get:
+      tags:
+        - Machine
+      operationId: getMetrics
+      summary: The server's state, for Prometheus
+      responses:
+        "200":
+          description: OK
+          content:
+            text/plain:
+              schema:
+                type: string
+                format: binary
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/search:
+    get:
+      tags:
+        - Search
+      operationId: search
+      summary: Find text in every session, archived ones too
+      parameters:
+        - name: q
+          in: query
+          required: true
+          description: Plain text, found inside words too. Case, accents and the kind of white space do not count
+          schema:
+            maxLength: 256
+            type: string
+        - name: limit
+          in: query
+          required: false
+          description: Results per page; 50 by default
+          schema:
+            minimum: 1
+            maximum: 1000
+            type: integer
+            format: int64
+        - name: cursor
+          in: query
+          required: false
+          description: The `next` of a page
+          schema:
+            pattern: ^[01]-\d{1,15}-\d{1,9}-\d{1,9}$
+            type: string
+        - name: session
+          in: query
+          required: false
+          description: Search only the session with this id
+          schema:
+            type: string
+        - name: perSession
+          in: query
+          required: false
+          description: At most so many results from one session
+          schema:
+            minimum: 1
+            maximum: 1000
+            type: integer
+            format: int64
+        - name: wait
+          in: query
+          required: false
+          description: Wait at most so many milliseconds for the index. By default, as long as it takes
+          schema:
+            minimum: 0
+            maximum: 600000
+            type: integer
+            format: int64
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/SearchResults"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/sessions/{id}/export:
+    get:
+      tags:
+        - Transcript
+      operationId: exportSession
+      summary: The whole session as a file, with nothing shortened
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+        - name: format
+          in: query
+          required: false
+          description: "`markdown` by default"
+          schema:
+            type: string
+            enum:
+              - markdown
+              - ndjson
+      responses:
+        "200":
+          description: OK
+          content:
+            text/markdown:
+              schema:
+                type: string
+                format: binary
+            application/x-ndjson:
+              schema:
+                type: string
+                format: binary
         4XX:
           description: Refused
           content:
@@ -1057,6 +1429,83 @@ paths:
             application/json:
               schema:
                 $ref: "#/components/schemas/HttpError"
+  /v1/sessions/{id}/terminal:
+    get:
+      tags:
+        - Terminal
+      operationId: checkTerminal
+      summary: Whether the session can have a shell. If not, the error says how to get one
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+      responses:
+        "204":
+          description: Done
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/sessions/{id}/terminal/socket:
+    get:
+      tags:
+        - Terminal
+      operationId: attachTerminal
+      summary: Attach to the session's shell, which starts if there is none. `cols` with `rows` sets its size
+      description: Each frame from the client is a `TerminalCommand`.
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+        - name: cols
+          in: query
+          required: false
+          schema:
+            minimum: 2
+            maximum: 500
+            type: integer
+            format: int64
+        - name: rows
+          in: query
+          required: false
+          schema:
+            minimum: 1
+            maximum: 200
+            type: integer
+            format: int64
+      x-client-frames:
+        $ref: "#/components/schemas/TerminalCommand"
+      responses:
+        "101":
+          description: A WebSocket. Each frame from the server
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/TerminalFrame"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
 x-approval-inputs:
   - $ref: "#/components/schemas/QuestionInput"
 components:
@@ -1132,6 +1581,15 @@ components:
           $ref: "#/components/schemas/Controls"
         imports:
           description: Sessions that it has had outside Holdfast can be listed and imported
+          type: boolean
+        handBack:
+          description: A session can be continued in a terminal
+          type: boolean
+        catchesUp:
+          description: Turns that are made in a terminal appear here, and a session can be forked
+          type: boolean
+        ownTrust:
+          description: "It decides by itself whether to load a folder's hooks and settings: `trust` does nothing"
           type: boolean
     Answer:
       title: Answer
@@ -1760,6 +2218,15 @@ components:
         bytes:
           type: integer
           format: int64
+    HandBack:
+      title: HandBack
+      type: object
+      required:
+        - command
+      properties:
+        command:
+          description: Continues the session in a terminal on the server's machine
+          type: string
     Health:
       title: Health
       type: object
@@ -1836,6 +2303,34 @@ components:
           description: In the file as it is now; for a removed line, as it was
           type: integer
           format: int64
+    ImportList:
+      title: ImportList
+      type: object
+      required:
+        - imports
+      properties:
+        imports:
+          description: The newest first
+          type: array
+          items:
+            $ref: "#/components/schemas/OutsideSession"
+        next:
+          description: The cursor of the next page, if there is one
+          type: string
+    ImportRequest:
+      title: ImportRequest
+      type: object
+      required:
+        - agentSessionId
+      properties:
+        agentSessionId:
+          minLength: 1
+          maxLength: 200
+          type: string
+        agent:
+          maxLength: 200
+          description: "`claude` by default"
+          type: string
     Interrupt:
       title: Interrupt
       description: Stop the turn, and hold the queue
@@ -1992,6 +2487,22 @@ components:
           ping: "#/components/schemas/Ping"
           device_added: "#/components/schemas/DeviceAdded"
       title: KnownServerFrame
+    KnownTerminalFrame:
+      oneOf:
+        - $ref: "#/components/schemas/TerminalScreen"
+        - $ref: "#/components/schemas/TerminalOutput"
+        - $ref: "#/components/schemas/ErrorFrame"
+        - $ref: "#/components/schemas/Ping"
+        - $ref: "#/components/schemas/DeviceAdded"
+      discriminator:
+        propertyName: type
+        mapping:
+          terminal_screen: "#/components/schemas/TerminalScreen"
+          terminal_output: "#/components/schemas/TerminalOutput"
+          error: "#/components/schemas/ErrorFrame"
+          ping: "#/components/schemas/Ping"
+          device_added: "#/components/schemas/DeviceAdded"
+      title: KnownTerminalFrame
     ListFrame:
       title: ListFrame
       description: What the session list's socket sends
@@ -2222,6 +2733,31 @@ components:
         approvalId:
           description: The card to open
           type: string
+    OutsideSession:
+      title: OutsideSession
+      description: A session that was started outside Holdfast
+      type: object
+      required:
+        - agentSessionId
+        - cwd
+        - title
+      properties:
+        agentSessionId:
+          type: string
+        cwd:
+          type: string
+        title:
+          type: string
+        updatedAt:
+          description: When it last changed, in milliseconds since 1970
+          type: integer
+          format: int64
+        openInTerminal:
+          description: Another program has it open
+          type: boolean
+        sessionId:
+          description: The session that it has been imported as
+          type: string
     Paired:
       title: Paired
       type: object
@@ -2320,6 +2856,15 @@ components:
         url:
           maxLength: 2048
           type: string
+    PublicUrlCheck:
+      title: PublicUrlCheck
+      type: object
+      required:
+        - verified
+      properties:
+        verified:
+          description: False if a proxy asks for a password, which hides where it leads
+          type: boolean
     PushStatus:
       title: PushStatus
       type: object
@@ -2479,6 +3024,67 @@ components:
           type: string
         full:
           $ref: "#/components/schemas/FullEvent"
+    SearchResult:
+      title: SearchResult
+      type: object
+      required:
+        - sessionId
+        - pos
+        - snippet
+        - matches
+        - type
+        - ts
+        - title
+        - cwd
+      properties:
+        sessionId:
+          type: string
+        pos:
+          description: The event that matches
+          type: integer
+          format: int64
+        snippet:
+          description: One line of plain text around the match
+          type: string
+        matches:
+          description: Where in the snippet, in UTF-16 units, ascending
+          type: array
+          items:
+            $ref: "#/components/schemas/TextRange"
+        type:
+          description: The event's type
+          type: string
+        ts:
+          description: When the event happened, in milliseconds since 1970
+          type: integer
+          format: int64
+        title:
+          description: The session's
+          type: string
+        cwd:
+          description: The session's
+          type: string
+    SearchResults:
+      title: SearchResults
+      type: object
+      required:
+        - results
+      properties:
+        results:
+          description: "One per event: the session that was made last comes first, and in it the newest event"
+          type: array
+          items:
+            $ref: "#/components/schemas/SearchResult"
+        next:
+          description: The cursor of the next page, if there is one
+          type: string
+        loose:
+          description: No event has the text as it was typed. These have all its words, near each other
+          type: boolean
+        indexing:
+          description: "`wait` ran out, so results may be missing: how much is indexed, in percent"
+          type: integer
+          format: int64
     Send:
       title: Send
       description: Send a message. The command's id becomes the message's
@@ -2800,6 +3406,152 @@ components:
             $ref: "#/components/schemas/ReplayedEvent"
         session:
           $ref: "#/components/schemas/Session"
+    TerminalCommand:
+      title: TerminalCommand
+      description: What a terminal's socket takes
+      oneOf:
+        - $ref: "#/components/schemas/TerminalInput"
+        - $ref: "#/components/schemas/TerminalPaste"
+        - $ref: "#/components/schemas/TerminalResize"
+        - $ref: "#/components/schemas/TerminalDrawn"
+      discriminator:
+        propertyName: type
+        mapping:
+          terminal_input: "#/components/schemas/TerminalInput"
+          terminal_paste: "#/components/schemas/TerminalPaste"
+          terminal_resize: "#/components/schemas/TerminalResize"
+          terminal_drawn: "#/components/schemas/TerminalDrawn"
+    TerminalDrawn:
+      title: TerminalDrawn
+      description: All up to this mark is on screen. Without it, the output stops coming
+      type: object
+      required:
+        - type
+        - mark
+      properties:
+        type:
+          type: string
+          enum:
+            - terminal_drawn
+        mark:
+          minimum: 0
+          description: Grows with each frame. Return it in `terminal_drawn`
+          type: integer
+          format: int64
+    TerminalFrame:
+      title: TerminalFrame
+      description: What a terminal's socket sends
+      anyOf:
+        - $ref: "#/components/schemas/KnownTerminalFrame"
+        - $ref: "#/components/schemas/UnknownFrame"
+    TerminalInput:
+      title: TerminalInput
+      description: Keys, as an xterm sends them
+      type: object
+      required:
+        - type
+        - text
+      properties:
+        type:
+          type: string
+          enum:
+            - terminal_input
+        text:
+          maxLength: 16384
+          type: string
+        binary:
+          description: Each character is one byte, rather than UTF-8
+          type: boolean
+    TerminalOutput:
+      title: TerminalOutput
+      description: What the shell has written since
+      type: object
+      required:
+        - type
+        - text
+        - mark
+      properties:
+        type:
+          type: string
+          enum:
+            - terminal_output
+        text:
+          type: string
+        mark:
+          minimum: 0
+          description: Grows with each frame. Return it in `terminal_drawn`
+          type: integer
+          format: int64
+    TerminalPaste:
+      title: TerminalPaste
+      description: Pasted text. It is bracketed if the program has asked for that
+      type: object
+      required:
+        - type
+        - text
+      properties:
+        type:
+          type: string
+          enum:
+            - terminal_paste
+        text:
+          maxLength: 16384
+          type: string
+    TerminalResize:
+      title: TerminalResize
+      description: Sets the size, for every device
+      type: object
+      required:
+        - type
+        - cols
+        - rows
+      properties:
+        type:
+          type: string
+          enum:
+            - terminal_resize
+        cols:
+          minimum: 2
+          maximum: 500
+          type: integer
+          format: int64
+        rows:
+          minimum: 1
+          maximum: 200
+          type: integer
+          format: int64
+    TerminalScreen:
+      title: TerminalScreen
+      description: A part of a picture that replaces all that is shown
+      type: object
+      required:
+        - type
+        - cols
+        - rows
+        - text
+        - last
+        - mark
+      properties:
+        type:
+          type: string
+          enum:
+            - terminal_screen
+        cols:
+          type: integer
+          format: int64
+        rows:
+          type: integer
+          format: int64
+        text:
+          description: Joined, the parts reset an xterm of this size and draw the picture
+          type: string
+        last:
+          type: boolean
+        mark:
+          minimum: 0
+          description: Grows with each frame. Return it in `terminal_drawn`
+          type: integer
+          format: int64
     TextDelta:
       title: TextDelta
       description: More text for a draft. Drafts are not logged
@@ -2832,6 +3584,19 @@ components:
         parent:
           description: "On a subagent's output: the id of the call that started it"
           type: string
+    TextRange:
+      title: TextRange
+      type: object
+      required:
+        - start
+        - end
+      properties:
+        start:
+          type: integer
+          format: int64
+        end:
+          type: integer
+          format: int64
     Thinking:
       title: Thinking
       description: A finished block of thinking; replaces the draft with its id
