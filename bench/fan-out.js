@@ -1,9 +1,7 @@
 // Live events to many clients, per second of the server's CPU. A delivery is one of the agent's events at one client.
 import { Content } from './support/content.js'
 import { HOLDFAST, PEERS, standings, withContestants } from './support/contest.js'
-import { atLeast, cpuMs, figure, interleaved, percentile, under } from './support/measure.js'
-
-const now = () => Number(process.hrtime.bigint()) / 1e6
+import { atLeast, cpuMs, figure, interleaved, now, percentile, under } from './support/measure.js'
 
 /** A client that takes in one turn at a time. */
 class Reader {

@@ -7,7 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { append, assistant, result, user, writeSession } from '../test/support/claude-files.js'
 import { startServer } from '../test/support/server.js'
 import { session } from './support/corpus.js'
-import { cpuMs, figure, interleaved, percentile, residentMB, under, within } from './support/measure.js'
+import { cpuMs, figure, interleaved, percentile, residentMB, timed, under, within } from './support/measure.js'
 
 const FILES = 1000
 const EDGE_BYTES = 64 * 1024
@@ -37,12 +37,6 @@ function conversation(turns) {
 
 const afresh = (rows, sessionId = randomUUID()) =>
   rows.map((row) => ({ parentUuid: randomUUID(), ...ENVELOPE, ...row, uuid: randomUUID(), sessionId }))
-
-async function timed(job) {
-  const start = performance.now()
-  await job()
-  return { ms: performance.now() - start }
-}
 
 async function readEdges(path) {
   const file = await open(path)

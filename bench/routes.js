@@ -13,7 +13,7 @@ import { numbered, repository } from '../test/support/repository.js'
 import { startServer } from '../test/support/server.js'
 import { Content } from './support/content.js'
 import * as corpus from './support/corpus.js'
-import { figure, interleaved } from './support/measure.js'
+import { figure, interleaved, timed } from './support/measure.js'
 
 const USUAL = { sessions: 1000, turns: 200, devices: 10, blobBytes: 3e6, messageBytes: 3e5, files: 20 }
 const BLOCK_TARGET_MS = 50
@@ -147,14 +147,10 @@ export default async function benchRoutes() {
   const rows = []
   try {
     for (const [measure, call] of Object.entries(CALLS)) {
-      const timed = (on) => async () => {
-        const start = performance.now()
-        await call(on)
-        return { ms: performance.now() - start }
-      }
+      const trial = (on) => () => timed(() => call(on))
       await heldMs(stages.tenfold)
       const { usual, tenfold } = await interleaved(
-        { usual: timed(stages.usual), tenfold: timed(stages.tenfold) },
+        { usual: trial(stages.usual), tenfold: trial(stages.tenfold) },
         { rounds: 5 },
       )
       const held = await heldMs(stages.tenfold)

@@ -7,7 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { promisify } from 'node:util'
 import { tempFolder } from '../test/support/folders.js'
 import { startServer } from '../test/support/server.js'
-import { percentile, residentMB, under } from './support/measure.js'
+import { percentile, residentMB, timed, under } from './support/measure.js'
 import { seeded, storeCorpus } from './support/real-text.js'
 
 const RATIO_TARGET = 10
@@ -19,15 +19,9 @@ const QUIET_MS = 35_000
 const megabytesIn = (folder) =>
   readdirSync(folder).reduce((sum, name) => sum + statSync(join(folder, name)).size / 1e6, 0)
 
-async function timed(work) {
-  const start = performance.now()
-  await work()
-  return performance.now() - start
-}
-
 async function medianTime(work) {
   const times = []
-  while (times.length < 5) times.push(await timed(work))
+  while (times.length < 5) times.push((await timed(work)).ms)
   return percentile(times, 0.5)
 }
 
@@ -59,7 +53,7 @@ async function delaysDuring({ agent, client }, work) {
         if (isEvent(data)) resolve(client.ws.off('message', hear))
       }),
     )
-    delays.push(await timed(() => Promise.all([agent.text('Still working.'), arrived])))
+    delays.push((await timed(() => Promise.all([agent.text('Still working.'), arrived]))).ms)
     await sleep(20)
   }
   await working
@@ -122,7 +116,7 @@ export default async function benchSearch({ sessions = 1000 } = {}) {
     const index = `${megabytesIn(join(data, 'search')).toFixed(0)} MB in ${seconds.toFixed(0)} s`
     await sleep(QUIET_MS)
     const memory = residentMB(server.pid)
-    const cold = await timed(() => search('useEffect('))
+    const { ms: cold } = await timed(() => search('useEffect('))
     return [
       ...rows,
       { measure: 'The first search after a pause, which starts the thread', value: `${cold.toFixed(0)} ms` },

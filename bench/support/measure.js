@@ -4,6 +4,15 @@ import { readdirSync, readFileSync } from 'node:fs'
 export const percentile = (values, rank) => values.toSorted((a, b) => a - b)[Math.floor(values.length * rank)]
 export const median = (values) => percentile(values, 0.5)
 
+/** In milliseconds. The monotonic clock is the same in every process of a machine. */
+export const now = () => Number(process.hrtime.bigint()) / 1e6
+
+export async function timed(work) {
+  const start = now()
+  await work()
+  return { ms: now() - start }
+}
+
 /** Of all of a process's threads, in user and kernel mode. */
 export const cpuMs = (pid) =>
   readdirSync(`/proc/${pid}/task`).reduce(

@@ -2,6 +2,7 @@
 import { setImmediate as nextTick, setTimeout as sleep } from 'node:timers/promises'
 import { Content } from './content.js'
 import * as corpus from './corpus.js'
+import { now } from './measure.js'
 
 const contestant = await import(process.argv[2])
 const publishers = new Map()
@@ -64,9 +65,6 @@ const jobs = {
     return times
   },
 }
-
-// The monotonic clock is the same in every process of a machine.
-const now = () => Number(process.hrtime.bigint()) / 1e6
 
 process.on('message', ({ job, address, args }) =>
   jobs[job](address, ...args).then(

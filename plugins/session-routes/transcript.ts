@@ -17,18 +17,20 @@ interface Stretch {
 /** The allocator reuses blocks of this size well. With larger ones, the process keeps about 20 MB more. */
 const PIECE_BYTES = 96 * 1024
 // One event to a line, so that it reads well in a terminal and with grep.
+const OPENING = Buffer.from('{"events":[\n')
 const BETWEEN = Buffer.from(',\n')
 
 /** Read a piece at a time, so that a large page costs no more memory, and holds nothing up longer, than a small one. */
 async function* stretch(log: LogReader, id: string, { from, to, more }: Stretch, whole?: boolean) {
   const span = { from, to, bytes: PIECE_BYTES }
-  let lead = Buffer.from('{"events":[\n')
+  if (from > to) yield OPENING
+  let lead = OPENING
   for await (const entries of whole ? log.wholePages(id, span) : log.pages(id, span)) {
     yield Buffer.concat(entries.flatMap((entry, index) => [index === 0 ? lead : BETWEEN, entry]))
     lead = BETWEEN
     await nextTick()
   }
-  yield `${lead === BETWEEN ? '' : lead.toString()}\n]${more === undefined ? '' : `,"more":${more}`}}\n`
+  yield `\n]${more === undefined ? '' : `,"more":${more}`}}\n`
 }
 
 async function choose(log: LogReader, { id, head }: Session, query: TranscriptQuery): Promise<Stretch> {

@@ -30,6 +30,16 @@ export const keyList = (keys: string[]) => JSON.stringify(keys.map(toJson))
 
 export const parseEntry = (entry: Entry): LoggedEvent => JSON.parse(decoder.decode(entry))
 
+/** Says, for one entry's size after another, whether a span still has room for it. It always has for the first. */
+function roomFor(bytes: number) {
+  let first = true
+  return (size: number) => {
+    const fits = (bytes -= size) >= 0 || first
+    first = false
+    return fits
+  }
+}
+
 export class LogReader {
   readonly #db: Database
   readonly #blobs: Blobs
@@ -46,7 +56,8 @@ export class LogReader {
   /** A span's entries in the order of reading: always the first, then as many as fit. */
   async read(id: string, { from, to, bytes }: Span): Promise<Entry[]> {
     const entries: Entry[] = []
-    const take = (entry: Entry) => ((bytes -= entry.length) >= 0 || entries.length === 0) && entries.push(entry) > 0
+    const fits = roomFor(bytes)
+    const take = (entry: Entry) => fits(entry.length) && entries.push(entry) > 0
     const step = to < from ? -1 : 1
     const ring = this.#rings.peek(id)
     for (let pos = from; pos !== to + step; pos += step) {
@@ -60,7 +71,8 @@ export class LogReader {
   /** How many entries `read` would give, without reading them. */
   async count(id: string, { from, to, bytes }: Span): Promise<number> {
     let count = 0
-    this.#scan<number>(SIZES, id, from, to, (size) => ((bytes -= size) >= 0 || count === 0) && ++count > 0)
+    const fits = roomFor(bytes)
+    this.#scan<number>(SIZES, id, from, to, (size) => fits(size) && ++count > 0)
     return count
   }
 
@@ -107,7 +119,8 @@ export class LogReader {
   async reach(id: string, { from, to, bytes }: Span): Promise<number> {
     const ring = this.#rings.open(id, () => this.#head(id))
     let next = from
-    const take = (entry: Entry) => ((bytes -= entry.length) >= 0 || next === from) && next-- > 0
+    const fits = roomFor(bytes)
+    const take = (entry: Entry) => fits(entry.length) && next-- > 0
     while (next >= to && this.#rings.peek(id) === ring) {
       for (let entry; next >= to && (entry = ring.get(next));) if (!take(entry)) return next + 1
       if (next < to || next !== ring.first - 1) break
