@@ -1,11 +1,10 @@
 // The real Codex, and a stand-in for the Responses API on loopback that answers from a script.
 import { randomUUID } from 'node:crypto'
-import { once } from 'node:events'
 import { mkdirSync, writeFileSync } from 'node:fs'
-import { createServer } from 'node:http'
 import { delimiter, dirname, join } from 'node:path'
 import { json } from 'node:stream/consumers'
 import { fileURLToPath } from 'node:url'
+import { standIn } from '../support/stand-in.js'
 
 const BIN = fileURLToPath(new URL('../../node_modules/.bin', import.meta.url))
 
@@ -56,7 +55,7 @@ function* streamOf(parts) {
 export async function responsesModel(t) {
   const script = []
   const requests = []
-  const server = createServer(async (request, response) => {
+  const { url } = await standIn(t, async (request, response) => {
     if (request.method !== 'POST') return response.writeHead(404).end()
     const body = await json(request).catch(() => undefined)
     if (!body) return
@@ -71,10 +70,8 @@ export async function responsesModel(t) {
     }
     response.end()
   })
-  await once(server.listen(0, '127.0.0.1'), 'listening')
-  t?.teardown(() => server.close().closeAllConnections())
   return {
-    url: `http://127.0.0.1:${server.address().port}`,
+    url,
     requests,
     reply: (...parts) => void script.push(parts),
     fail: (status, message) => void script.push({ status, message }),

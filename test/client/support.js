@@ -1,9 +1,8 @@
-import { once } from 'node:events'
-import { createServer } from 'node:http'
 import WebSocket, { WebSocketServer } from 'ws'
 import { Client } from '#src/client/index.js'
 import { startProxy } from '../support/proxy.js'
 import { CheckedWebSocket } from '../support/socket.js'
+import { standIn } from '../support/stand-in.js'
 import { until } from '../support/wait.js'
 
 export const event = (pos, type, fields) => ({ type, pos, ts: 1000 + pos, ...fields })
@@ -53,7 +52,7 @@ export const viewWhen = (source, check) => until(() => check(source.view) && sou
 /** A server that says what the test tells it to: what a later version might, or in an order that is hard to provoke. */
 export async function startPeer(t, respond = async () => ({})) {
   const sockets = []
-  const server = createServer(async (request, response) => {
+  const { server, url } = await standIn(t, async (request, response) => {
     const body = Buffer.concat(await request.toArray()).toString()
     const { status = 200, json = {}, text } = await respond(request, body)
     response.writeHead(status).end(text ?? JSON.stringify(json))
@@ -64,12 +63,7 @@ export async function startPeer(t, respond = async () => ({})) {
     const say = (...frames) => frames.forEach((frame) => socket.send(JSON.stringify(frame)))
     sockets.push({ socket, url, commands, say })
   })
-  await once(server.listen(0, '127.0.0.1'), 'listening')
-  t.teardown(() => {
-    for (const { socket } of sockets) socket.terminate()
-    server.close().closeAllConnections()
-  })
-  const url = `http://127.0.0.1:${server.address().port}`
+  t.teardown(() => sockets.forEach(({ socket }) => socket.terminate()))
   // Its frames need fit no schema, so its clients get a plain WebSocket.
   return { url, WebSocket, sockets, socket: (index) => until(() => sockets[index]) }
 }

@@ -1,7 +1,8 @@
 // `npm run test:install`. It is not part of `npm test`, because it needs the npm registry.
 import { execFile, spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { cpSync, existsSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
+import { cpSync, existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs'
+import { rm } from 'node:fs/promises'
 import { basename, join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { promisify } from 'node:util'
@@ -77,7 +78,7 @@ t.test('a fresh clone', READY, async (t) => {
     mkdirSync(join(clone, 'dist/plugins'), { recursive: true })
     writeFileSync(join(clone, STALE), '')
     const { command, folder } = await install(clone, '--install-links', '.')
-    rmSync(clone, { recursive: true })
+    await rm(clone, { recursive: true })
     t.notOk(existsSync(join(folder, STALE)))
     await doesItsJob(t, command)
   })

@@ -1,14 +1,13 @@
 import ece from 'http_ece'
 import { createECDH, randomBytes } from 'node:crypto'
-import { once } from 'node:events'
-import { createServer } from 'node:http'
+import { standIn } from './stand-in.js'
 import { until } from './wait.js'
 
 /** A push service and webhook on loopback. Start the server with its `env`. */
 export async function startPushService(t) {
   const requests = []
   const inboxes = new Map()
-  const server = createServer(async (request, response) => {
+  const { url } = await standIn(t, async (request, response) => {
     const { url, headers } = request
     const body = Buffer.concat(await request.toArray())
     const inbox = inboxes.get(url)
@@ -20,9 +19,6 @@ export async function startPushService(t) {
     }
     response.writeHead(status, { location: '/redirected' }).end()
   })
-  await once(server.listen(0, '127.0.0.1'), 'listening')
-  t.teardown(() => server.close().closeAllConnections())
-  const url = `http://127.0.0.1:${server.address().port}`
 
   /** A browser's subscription, and what it is sent. `statuses` are the service's next answers. */
   function browser(host = 'fcm.googleapis.com') {

@@ -11,9 +11,8 @@
 //
 // A request for which nothing is scripted is answered with "OK".
 import { randomUUID } from 'node:crypto'
-import { once } from 'node:events'
-import { createServer } from 'node:http'
 import { json } from 'node:stream/consumers'
+import { standIn } from './stand-in.js'
 
 const newId = (prefix) => `${prefix}_${randomUUID().replaceAll('-', '')}`
 
@@ -123,27 +122,20 @@ export async function scriptedModel(t) {
     return index >= 0 ? script.splice(index, 1)[0].parts : [text('OK')]
   }
 
-  const server = createServer(async (request, response) => {
+  const { url } = await standIn(t, async (request, response) => {
     if (request.method !== 'POST' || request.url.split('?')[0] !== '/v1/messages') return response.writeHead(404).end()
     // An agent that is stopped can leave a request half sent.
     const body = await json(request).catch(() => undefined)
     if (body) await answer(response, partsFor(body), body)
   })
-  await once(server.listen(0, '127.0.0.1'), 'listening')
 
-  const model = {
-    url: `http://127.0.0.1:${server.address().port}`,
+  return {
+    url,
     /** Each request's body, with `said`: all the text since the model last spoke, tool results included. */
     requests,
     /** Adds one reply, made of strings, `text`, `thinking`, `tool` and `hold`; or of one `failure`. */
     reply: (...parts) => void script.push({ parts: blocks(parts) }),
     /** Adds a reply for the first request whose `said` contains the cue, for when the order is not fixed. */
     replyTo: (cue, ...parts) => void script.push({ cue, parts: blocks(parts) }),
-    close() {
-      server.close()
-      server.closeAllConnections()
-    },
   }
-  t?.teardown(() => model.close())
-  return model
 }
