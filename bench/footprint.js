@@ -4,9 +4,10 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { fileURLToPath } from 'node:url'
 import WebSocket from 'ws'
 import { tempFolder } from '../test/support/folders.js'
+import { residentMB } from '../test/support/processes.js'
 import { BIN } from '../test/support/server.js'
 import { HOLDFAST, launch, withContestants } from './support/contest.js'
-import { figure, interleaved, residentMB, under, within } from './support/measure.js'
+import { figure, interleaved, under, within } from './support/measure.js'
 
 const CONNECTIONS = 5000
 const SESSIONS = 10_000

@@ -5,9 +5,10 @@ import { open } from 'node:fs/promises'
 import { createInterface } from 'node:readline'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { append, assistant, result, user, writeSession } from '../test/support/claude-files.js'
+import { residentMB } from '../test/support/processes.js'
 import { startServer } from '../test/support/server.js'
 import { session } from './support/corpus.js'
-import { cpuMs, figure, interleaved, percentile, residentMB, timed, under, within } from './support/measure.js'
+import { cpuMs, figure, interleaved, percentile, timed, under, within } from './support/measure.js'
 
 const FILES = 1000
 const EDGE_BYTES = 64 * 1024

@@ -6,8 +6,9 @@ import { pipeline } from 'node:stream/promises'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { promisify } from 'node:util'
 import { tempFolder } from '../test/support/folders.js'
+import { residentMB } from '../test/support/processes.js'
 import { startServer } from '../test/support/server.js'
-import { percentile, residentMB, timed, under } from './support/measure.js'
+import { percentile, timed, under } from './support/measure.js'
 import { seeded, storeCorpus } from './support/real-text.js'
 
 const RATIO_TARGET = 10

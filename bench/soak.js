@@ -1,6 +1,6 @@
 // Whether memory and descriptors stay flat while turns run, devices come and go, and agents and sessions are replaced.
 import { setTimeout as sleep } from 'node:timers/promises'
-import { descriptors, residentMb } from '../test/support/processes.js'
+import { descriptors, residentMB } from '../test/support/processes.js'
 import { startServer } from '../test/support/server.js'
 import { median } from './support/measure.js'
 
@@ -58,7 +58,7 @@ export default async function benchSoak({ minutes = 10 } = {}) {
       const paced = sleep(ROUND_MS)
       const [lasting, replaced] = await Promise.all(sessions.map((session) => turn(server, session, round)))
       for (const [name, pid] of Object.entries({ server: server.pid, keeper: lasting.keeperPid }))
-        samples[name].push({ memory: residentMb(pid), open: descriptors(pid) })
+        samples[name].push({ memory: residentMB(pid), open: descriptors(pid) })
       if (round % 20 === 0) {
         // The index's thread would otherwise first start halfway, and that one step would look like a leak.
         await server.call('GET', '/v1/search?q=Round')

@@ -1,7 +1,7 @@
 // What readers that have stopped reading cost the server during a very large turn.
 import { once } from 'node:events'
 import { WebSocket } from 'ws'
-import { residentMb } from '../test/support/processes.js'
+import { residentMB } from '../test/support/processes.js'
 import { startServer } from '../test/support/server.js'
 import { until } from '../test/support/wait.js'
 
@@ -30,7 +30,7 @@ async function turnWith(count) {
   const server = await startServer()
   const readers = []
   let peak = 0
-  const sampling = setInterval(() => (peak = Math.max(peak, residentMb(server.pid))), 20)
+  const sampling = setInterval(() => (peak = Math.max(peak, residentMB(server.pid))), 20)
   try {
     const session = await server.createSession()
     await server.command(session.id, { type: 'send', id: 'go', text: 'go' })

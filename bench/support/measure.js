@@ -20,8 +20,6 @@ export const cpuMs = (pid) =>
     0,
   )
 
-export const residentMB = (pid) => (readFileSync(`/proc/${pid}/status`, 'utf8').match(/VmRSS:\s*(\d+)/)[1] * 1024) / 1e6
-
 /** Takes turns between the trials, so that a slow moment hits all alike. Gives each trial's medians, by name. */
 export async function interleaved(trials, { rounds, warmUp = 1 }) {
   const results = Object.fromEntries(Object.keys(trials).map((name) => [name, []]))

@@ -1,6 +1,6 @@
 // One run: a server with busy sessions, faults, then calm. It gathers what each party saw, and judges nothing.
 import { once } from 'node:events'
-import { residentMb } from '../support/processes.js'
+import { residentMB } from '../support/processes.js'
 import { startProxy } from '../support/proxy.js'
 import { startServer } from '../support/server.js'
 import { until } from '../support/wait.js'
@@ -47,7 +47,7 @@ class World {
   }
 
   measure() {
-    if (this.up) this.peakMb = Math.max(this.peakMb, residentMb(this.server.pid))
+    if (this.up) this.peakMb = Math.max(this.peakMb, residentMB(this.server.pid))
   }
 
   expect = (promise, what, check) =>

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto'
 import t from 'tap'
 import { MAX_EVENT_BYTES } from '#schemas/limits.js'
-import { descriptors, LINUX, residentMb } from '../support/processes.js'
+import { descriptors, LINUX, residentMB } from '../support/processes.js'
 import { startProxy } from '../support/proxy.js'
 import { startServer } from '../support/server.js'
 import { openSocket } from '../support/socket.js'
@@ -108,13 +108,13 @@ t.test('stalled readers and a hundred reconnects leave memory and descriptors fl
     await client.sees({ id: last.id })
   }
   await flood(10)
-  const before = { memory: residentMb(server.pid), descriptors: descriptors(server.pid) }
+  const before = { memory: residentMB(server.pid), descriptors: descriptors(server.pid) }
   const sockets = []
   for (let n = 0; n < 20; n++) sockets.push((await server.socket(`/v1/sessions/${id}/socket`)).ws)
   for (const ws of sockets) ws.pause()
   await flood(20)
   for (let n = 0; n < 100; n++) (await server.attach(id, { tail: 50_000 })).ws.terminate()
-  t.ok(residentMb(server.pid) - before.memory < 100, 'buffering for them would take 600 MB')
+  t.ok(residentMB(server.pid) - before.memory < 100, 'buffering for them would take 600 MB')
   for (const ws of sockets) ws.terminate()
   t.ok(await until(() => descriptors(server.pid) <= before.descriptors))
 })

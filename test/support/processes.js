@@ -15,4 +15,4 @@ export const LINUX = { skip: process.platform !== 'linux' && 'needs /proc' }
 
 export const descriptors = (pid) => readdirSync(`/proc/${pid}/fd`).length
 
-export const residentMb = (pid) => Number(readFileSync(`/proc/${pid}/status`, 'utf8').match(/VmRSS:\s+(\d+)/)[1]) / 1024
+export const residentMB = (pid) => (readFileSync(`/proc/${pid}/status`, 'utf8').match(/VmRSS:\s*(\d+)/)[1] * 1024) / 1e6
