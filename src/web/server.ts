@@ -1,5 +1,6 @@
 import {
   Client,
+  type Device,
   type Paired,
   type RecentFolders,
   type ServerInfo,
@@ -17,13 +18,13 @@ const MAX_READ_MARKS = 1000
 /** One paired server, and all that this device keeps about it. Screens get it as a prop. */
 export class Server {
   readonly url: string
+  readonly device: Device
   readonly client: Client
   readonly sessions: SessionWatcher
   readonly info: Cell<ServerInfo | undefined>
   /** By session, its `updatedAt` when it was last on screen here. */
   readonly read: Cell<Record<string, number>>
   recentFolders: RecentFolders['folders'] = []
-  readonly #paired: Paired
   readonly #notes: Notes
   readonly #drafts = new Map<string, Draft>()
 
@@ -34,7 +35,7 @@ export class Server {
 
   constructor(url: string, paired: Paired) {
     this.url = url
-    this.#paired = paired
+    this.device = paired.device
     this.#notes = new Notes(url)
     this.#notes.set('paired', paired)
     this.info = new Cell(this.#notes.get('info'))
@@ -86,7 +87,7 @@ export class Server {
   }
 
   isUnread({ id, updatedAt, preview }: Session) {
-    return !!preview && updatedAt > (this.read.value[id] ?? this.#paired.device.createdAt)
+    return !!preview && updatedAt > (this.read.value[id] ?? this.device.createdAt)
   }
 
   markRead(session: Session) {

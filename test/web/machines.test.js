@@ -5,6 +5,7 @@ import t from 'tap'
 import { button, go, needsBrowser, openApp, pairingCode, reads, say, shareBrowser } from '../support/browser.js'
 import { tempFolder } from '../support/folders.js'
 import { needs } from '../support/programs.js'
+import { startProxy } from '../support/proxy.js'
 import { bareEnv, holdfast } from '../support/server.js'
 import { until } from '../support/wait.js'
 import { addServer, enterServer, startMachine } from './machines.js'
@@ -45,6 +46,15 @@ test('a server that has not invited the app refuses it, and a code for its own a
   await enterServer(page, ...[/Address: +(\S+)/, /Code: +(\S+)/].map((field) => field.exec(stdout)[1]))
   await page.getByLabel('Machine').waitFor()
   t.equal((await attic.call('GET', '/v1/devices')).devices.at(-1).origin, laptop.url)
+})
+
+test('a second address of a paired server is refused, and leaves no device behind', async (t) => {
+  const page = await openBoth(t)
+  const before = await attic.call('GET', '/v1/devices')
+  const { code } = await attic.call('POST', '/v1/pairing-codes', { origin: page.url() })
+  await enterServer(page, (await startProxy(t, attic.url)).url, code)
+  await shows(page, `already paired with that server, as ${attic.url}`)
+  t.strictSame(await attic.call('GET', '/v1/devices'), before)
 })
 
 test('two servers make one list, and each is answered directly, with its own token', async (t) => {

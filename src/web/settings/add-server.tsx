@@ -1,8 +1,8 @@
 import { useState } from 'preact/hooks'
-import { HoldfastError, pair } from '../../client/index.ts'
+import { Client, HoldfastError, pair, type Paired } from '../../client/index.ts'
 import { HOME, pairingCode, redirect } from '../location.ts'
 import type { ScreenProps } from '../routes.tsx'
-import { addServer, serverAt } from '../servers.ts'
+import { addServer, serverAt, servers } from '../servers.ts'
 import { Code } from '../text/code.tsx'
 import { useAction } from '../ui/async.ts'
 import { Screen } from '../ui/screen.tsx'
@@ -27,6 +27,17 @@ function unanswered(url: string) {
   )
 }
 
+/** One server can have several addresses. Paired by two, it would list its sessions and notify twice. */
+async function refuseSecondAddress(url: string, { token }: Paired) {
+  const client = new Client({ url, token })
+  // The code is spent, so a link that drops now must not lose the token.
+  const { devices } = await client.devices().catch(() => ({ devices: [] }))
+  const known = servers.value.find(({ device }) => devices.some(({ id }) => id === device.id))
+  if (known) await client.unpair()
+  await client.close()
+  if (known) throw new Error(`This device is already paired with that server, as ${known.url}.`)
+}
+
 export default function AddServer({ server, query }: ScreenProps) {
   const [address, setAddress] = useState(query.get('address') ?? '')
   const action = useAction()
@@ -37,6 +48,7 @@ export default function AddServer({ server, query }: ScreenProps) {
     const paired = await pair({ url, code, name }).catch((error: unknown) => {
       throw error instanceof HoldfastError && error.code === 'unreachable' ? unanswered(url) : error
     })
+    await refuseSecondAddress(url, paired)
     addServer(url, paired)
     redirect('#/')
   }
