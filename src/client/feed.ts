@@ -25,6 +25,7 @@ interface Wishes {
   whole: boolean | undefined
 }
 
+/** A save waits this long for more changes, but not once the link drops: the copy is then all that a relaunch has. */
 export const SAVE_DELAY_MS = 1000
 
 /** Keeps one conversation's state current: from the cache, then from its socket, which also carries its commands. */
@@ -128,6 +129,7 @@ export class Feed implements Channel {
       void this.#parts.cache.forget(this.sessionId)
     }
     if (hasEnded(connection)) this.#leave()
+    else this.#save()
   }
 
   /** What is left in the outbox goes over HTTP. */

@@ -5,7 +5,7 @@ import { SAVE_DELAY_MS, type Parts } from './feed.ts'
 import type { Problem } from './http.ts'
 import { Observable } from './observable.ts'
 import { backoff, ignore, Timer } from './platform.ts'
-import { hasEnded, Socket, type Connection } from './socket.ts'
+import { Socket, type Connection } from './socket.ts'
 
 export interface SessionListView {
   /** In the order of `compareSessions`. */
@@ -68,7 +68,7 @@ export class SessionWatcher extends Observable<SessionListView> {
         this.#fetching = this.#problem = undefined
         this.#retryTimer.clear()
         if (connection === 'open') this.#refresh()
-        if (hasEnded(connection) && this.#saveTimer.pending) this.#save()
+        if (this.#saveTimer.pending) this.#save()
         this.changed()
       },
     })

@@ -140,6 +140,19 @@ t.test('the list is paged and live, catches up after a drop, and opens offline',
   t.equal(await until(() => reloaded.view.lastSeen), client.view.lastSeen)
 })
 
+t.test('the copy is saved as soon as the link drops, for an app that is killed right then', async (t) => {
+  const { id } = await server.working()
+  const { client, proxy, again } = await connectThroughProxy(t, server, { store: memoryStore() })
+  const sources = (from) => [from.watchSessions(), from.open(id)]
+  const shown = sources(client)
+  for (const source of shown) await viewWhen(source, ({ live }) => live)
+  proxy.refuse()
+  for (const source of shown) await viewWhen(source, ({ live }) => !live)
+  const [list, chat] = await Promise.all(sources(again()).map((source) => viewWhen(source, ({ loading }) => !loading)))
+  t.strictSame(list.sessions, shown[0].view.sessions.slice(0, 100))
+  t.strictSame(chat.events, shown[1].view.events)
+})
+
 t.test('each helper reaches its route', async (t) => {
   const client = connect(t, server)
   const { id } = await client.createSession({ agent: 'puppet', cwd: server.home })

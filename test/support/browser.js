@@ -82,6 +82,15 @@ export async function say(page, text, how = /^(Send|Queue)$/) {
   await button(page, how).click()
 }
 
+/** Everything that the origin has stored, as text. Reads queue behind writes, so it also waits for those. */
+export const stored = (page) =>
+  page.evaluate(async () => {
+    const result = (request) => new Promise((done) => (request.onsuccess = () => done(request.result)))
+    const database = await result(indexedDB.open('holdfast'))
+    const values = await result(database.transaction('values').objectStore('values').getAll())
+    return JSON.stringify([...values, ...Object.values(localStorage)])
+  })
+
 /** What axe finds to be serious or critical. */
 export async function accessibilityFaults(page) {
   if (!(await page.evaluate(() => 'axe' in window))) {

@@ -10,6 +10,7 @@ import {
   reads,
   say,
   shareBrowser,
+  stored,
 } from '../support/browser.js'
 import { startProxy } from '../support/proxy.js'
 import { OPTIONS } from '../support/puppet.js'
@@ -295,14 +296,7 @@ test('a draft survives a reload, and its photo is shrunk before it is sent', asy
     .locator('[type=file]')
     .setInputFiles({ name: 'notes.txt', mimeType: 'text/plain', buffer: Buffer.from('Hi') })
   await button(page, 'Remove notes.txt').waitFor()
-  // Reads queue behind writes, so this waits until the files are stored.
-  await page.evaluate(
-    () =>
-      new Promise((done) => {
-        indexedDB.open('holdfast').onsuccess = ({ target }) =>
-          (target.result.transaction('values').objectStore('values').count().onsuccess = () => done())
-      }),
-  )
+  await stored(page)
 
   await page.reload()
   await button(page, 'Remove notes.txt').waitFor()

@@ -13,6 +13,7 @@ import {
   reads,
   say,
   shareBrowser,
+  stored,
 } from '../support/browser.js'
 import { needs } from '../support/programs.js'
 import { startProxy } from '../support/proxy.js'
@@ -27,15 +28,6 @@ const behindNginx = (name, run) => t.test(name, { ...needsBrowser, ...needs('ngi
 
 const shows = (page, text) => page.getByText(text).first().waitFor()
 const installed = (page) => until(() => page.evaluate(() => !!navigator.serviceWorker.controller))
-
-/** Everything that the origin has stored, as text. */
-const stored = (page) =>
-  page.evaluate(async () => {
-    const result = (request) => new Promise((done) => (request.onsuccess = () => done(request.result)))
-    const database = await result(indexedDB.open('holdfast'))
-    const values = await result(database.transaction('values').objectStore('values').getAll())
-    return JSON.stringify([...values, ...Object.values(localStorage)])
-  })
 
 async function demoSession(page, text) {
   const { id } = await server.createSession({ agent: 'demo' })

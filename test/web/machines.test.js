@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process'
 import { existsSync, writeFileSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import t from 'tap'
-import { button, go, needsBrowser, openApp, pairingCode, reads, say, shareBrowser } from '../support/browser.js'
+import { button, go, needsBrowser, openApp, pairingCode, reads, say, shareBrowser, stored } from '../support/browser.js'
 import { tempFolder } from '../support/folders.js'
 import { needs } from '../support/programs.js'
 import { startProxy } from '../support/proxy.js'
@@ -104,6 +104,7 @@ test('a stopped server shows when it was last seen, and its message waits for it
   await reads(page, 'Said before the stop')
   await say(page, 'For when you are back')
   await row(page, near.id).click()
+  await until(async () => (await stored(page)).includes('For when you are back'))
   await page.reload()
   await shows(page, 'attic offline · 1 message unsent')
   await shows(page, 'attic · Last seen just now')
