@@ -15,7 +15,7 @@ function ticker(_start, host, { events, preload }) {
     if (preload) await import(preload)
     for (let sent = 0; sent < events; sent++) {
       await new Promise((resolve) => setTimeout(resolve, 2))
-      host.emit({ type: 'text_delta', id: 'a', kind: 'assistant_text', text: String(process.hrtime.bigint()) })
+      host.emit({ type: 'text_delta', id: String(sent), kind: 'assistant_text', text: String(process.hrtime.bigint()) })
     }
     host.emit({ type: 'exited', code: 'measured', text: String(process.memoryUsage.rss()) })
   }

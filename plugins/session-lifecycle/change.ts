@@ -1,10 +1,9 @@
 import { randomUUID } from 'node:crypto'
 import type { EventOf, LoggedEvent, NewEvent } from '../../schemas/events.ts'
 import type { Ack, DraftDropped, TextDelta } from '../../schemas/frames.ts'
-import { MAX_DELTA_LENGTH } from '../../schemas/limits.ts'
 import type { Session } from '../../schemas/session.ts'
 import type { Resolution, Stamping } from '../approval-stamping/index.ts'
-import { grow, type Draft } from './drafts.ts'
+import { continues, grow, type Draft } from './drafts.ts'
 import { noteInSummary } from './summary.ts'
 import type { Message, Order, State, Work } from './state.ts'
 
@@ -60,7 +59,7 @@ export class Change implements State {
     const { session, work, messages } = this.before
     return (this.#next ??= {
       session: { ...session, problem: undefined },
-      work: structuredClone(work),
+      work: JSON.parse(JSON.stringify(work)) as Work,
       messages: new Map(messages),
     })
   }
@@ -85,8 +84,7 @@ export class Change implements State {
   stream(delta: TextDelta) {
     this.drafts.set(delta.id, grow(this.drafts.get(delta.id), delta))
     const last = this.output.at(-1)
-    const continues = last?.type === 'text_delta' && last.id === delta.id && !delta.reset
-    if (continues && last.text.length + delta.text.length <= MAX_DELTA_LENGTH) last.text += delta.text
+    if (last?.type === 'text_delta' && continues(last, delta)) last.text += delta.text
     else this.output.push({ ...delta })
   }
 

@@ -17,6 +17,10 @@ export function grow(draft: Draft | undefined, { id, kind, parent, text, reset }
   return reset ? { ...draft, kind, parent, text, resets: draft.resets + 1 } : { ...draft, text: draft.text + text }
 }
 
+/** Whether `next` can be sent as part of the delta before it. */
+export const continues = (last: TextDelta, next: TextDelta) =>
+  last.id === next.id && !next.reset && last.text.length + next.text.length <= MAX_DELTA_LENGTH
+
 /** The next delta for a reader who has the first `known` characters of a draft. */
 export function deltaOf({ id, kind, parent, text }: Omit<Draft, 'life' | 'resets'>, known: number): TextDelta {
   return {

@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict'
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import fc from 'fast-check'
@@ -66,6 +67,36 @@ t.test('a confirmation that is old, or ahead of the output, loses nothing', asyn
   backlog.confirm(99)
   backlog.add({ type: 'handed', id: 'd' })
   t.same(seqs(), [4])
+})
+
+t.test('deltas that no server has read become one, and a line that has been read never changes', async (t) => {
+  const step = fc.oneof(
+    fc.record({ id: fc.constantFrom('a', 'b'), text: awkwardText, reset: fc.constantFrom(undefined, true) }),
+    fc.constantFrom('read', 'confirm'),
+  )
+  holds(
+    t,
+    fc.property(fc.array(step, { size: 'medium' }), (steps) => {
+      const [backlog, said, heard, lines] = [new Backlog(), new Drafts(), new Drafts(), []]
+      for (const each of [...steps, 'read']) {
+        if (each === 'read') lines.push(...backlog.after(lines.length))
+        else if (each === 'confirm') backlog.confirm(lines.length - 1)
+        else {
+          const event = delta(each.id, each.text, { reset: each.reset })
+          said.apply(event)
+          backlog.add({ type: 'event', event })
+        }
+      }
+      for (const line of lines) heard.apply(JSON.parse(line).event)
+      assert.deepEqual(heard.list(), said.list())
+      assert.deepEqual(backlog.after(backlog.confirmed), lines.slice(backlog.confirmed))
+    }),
+  )
+
+  const backlog = new Backlog()
+  for (let count = 0; count < 5000; count++) backlog.add({ type: 'event', event: delta('a', '12345678') })
+  const sizes = backlog.after(0).map((line) => JSON.parse(line).event.text.length)
+  t.strictSame(sizes, [32_768, 7232])
 })
 
 t.test('an unread prompt, a turn, an approval or a background task each keep an agent from being idle', async (t) => {

@@ -54,7 +54,7 @@ t.test('the next server gets the drafts, what was not confirmed, and no command 
   )
   first.link.send('c1', command)
   await first.to('turn_start')
-  first.link.confirm(5)
+  first.link.confirm(4)
   first.link.send('c0', { type: 'withdraw', messageId: 'm0' })
   await until(() => lines('commands').includes('m0'))
   first.link.detach()

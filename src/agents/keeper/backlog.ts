@@ -1,4 +1,6 @@
+import { continues } from '../../../plugins/session-lifecycle/drafts.ts'
 import type { AgentEvent } from '../../../schemas/agent.ts'
+import type { TextDelta } from '../../../schemas/frames.ts'
 import type { KeeperEntry, KeeperWelcome } from '../../../schemas/keeper.ts'
 import type { Without } from '../../../schemas/shapes.ts'
 import { Drafts } from './drafts.ts'
@@ -14,16 +16,20 @@ const OVERHEAD_BYTES = 200
  */
 export class Backlog {
   confirmed = 0
-  readonly #entries: { line: string; bytes: number; event?: AgentEvent }[] = []
+  /** One without a line is a delta that has grown. */
+  readonly #entries: { line?: string; bytes: number; event?: AgentEvent }[] = []
   readonly #drafts = new Drafts()
   readonly #waiting: (() => void)[] = []
   #bytes = 0
+  /** Entries up to this number have been read, and so must not change. */
+  #read = 0
 
   get head() {
     return this.confirmed + this.#entries.length
   }
 
   add(entry: Without<KeeperEntry, 'seq'>) {
+    if (entry.type === 'event' && entry.event.type === 'text_delta' && this.#join(entry.event)) return
     const line = toLine({ seq: this.head + 1, ...entry })
     const bytes = Buffer.byteLength(line) + OVERHEAD_BYTES
     this.#entries.push({ line, bytes, event: entry.type === 'event' ? { ...entry.event } : undefined })
@@ -53,9 +59,22 @@ export class Backlog {
     for (let index = seq - this.confirmed, bytes = 0; bytes < maxBytes; index++) {
       const entry = this.#entries[index]
       if (!entry) break
-      lines.push(entry.line)
+      lines.push((entry.line ??= toLine({ seq: this.confirmed + index + 1, type: 'event', event: entry.event })))
       bytes += entry.bytes
     }
+    this.#read = Math.max(this.#read, seq + lines.length)
     return lines
+  }
+
+  /** Deltas that come faster than a server takes them become one. None waits for another. */
+  #join(delta: TextDelta) {
+    const last = this.head > this.#read ? this.#entries.at(-1) : undefined
+    if (last?.event?.type !== 'text_delta' || !continues(last.event, delta)) return false
+    const bytes = Buffer.byteLength(delta.text)
+    last.event.text += delta.text
+    last.line = undefined
+    last.bytes += bytes
+    this.#bytes += bytes
+    return true
   }
 }

@@ -1,12 +1,12 @@
 import { once } from 'node:events'
-import { connect } from 'node:net'
+import { connect, type OnReadOpts } from 'node:net'
 import type { KeeperRecord, ToKeeper } from '../../../schemas/keeper.ts'
 import { withShortAddress } from './address.ts'
 import { toLine } from './lines.ts'
 
 /** Opens a connection to a keeper, confirming `seq`. Its errors show as its end. */
-export async function connectToKeeper({ address, secret }: KeeperRecord, seq: number) {
-  const socket = withShortAddress(address, (path) => connect(path)).on('error', () => {})
+export async function connectToKeeper({ address, secret }: KeeperRecord, seq: number, onread?: OnReadOpts) {
+  const socket = withShortAddress(address, (path) => connect({ path, onread })).on('error', () => {})
   await once(socket, 'connect')
   socket.write(toLine({ type: 'hello', secret, seq } satisfies ToKeeper))
   return socket

@@ -11,7 +11,8 @@ import type { AgentCommand } from '../../../schemas/agent.ts'
 import type { FromKeeper, KeeperRecord, ToKeeper } from '../../../schemas/keeper.ts'
 import { connectToKeeper, isFrozen } from './connect.ts'
 import { readRecord, trimLog, type KeeperFiles } from './files.ts'
-import { lineSplitter, toLine } from './lines.ts'
+import { Intake } from './intake.ts'
+import { toLine } from './lines.ts'
 import { keeperRuns, reap } from './processes.ts'
 import { addToBatch, readRemains, type Exited } from './remains.ts'
 
@@ -123,9 +124,11 @@ export class KeeperLink implements AgentLink {
   async #connect() {
     const deadline = performance.now() + PATIENCE_MS.listen
     while (!this.#detached && !this.#options.failure) {
+      const intake = new Intake()
       try {
         this.#record ??= readRecord(this.#options.files)
-        this.#socket = await connectToKeeper(this.#record, this.#confirmed)
+        this.#socket = await connectToKeeper(this.#record, this.#confirmed, intake.onread)
+        intake.follow(this.#socket)
       } catch {
         if (this.#stop === 'kill' || performance.now() > deadline || !(await this.#keeperRuns())) return
         await sleep(this.#options.child ? 5 : 50)
@@ -135,7 +138,7 @@ export class KeeperLink implements AgentLink {
       this.#sendConfirm()
       for (const [id, command] of this.#unhanded) this.#write({ type: 'command', id, command })
       void this.#sendStop()
-      return this.#socket
+      return intake
     }
   }
 
@@ -146,14 +149,13 @@ export class KeeperLink implements AgentLink {
     return keeperRuns(files).catch(() => true)
   }
 
-  async *#read(connecting: Promise<Socket | undefined>) {
+  async *#read(connecting: Promise<Intake | undefined>) {
     try {
-      for (let socket = await connecting; socket; socket = await this.#connect()) {
-        const split = lineSplitter()
-        for await (const chunk of chunksOf(socket)) {
+      for (let intake = await connecting; intake; intake = await this.#connect()) {
+        for (let taken; (taken = await intake.take());) {
           if (this.#detached) return
-          this.#bytesSinceConfirm += chunk.length
-          const batch = this.#toBatch(split(chunk))
+          this.#bytesSinceConfirm += taken.bytes
+          const batch = this.#toBatch(taken.lines)
           if (batch) yield batch
         }
         // A keeper that drops each connection must not make this spin.
@@ -209,12 +211,3 @@ export const startFailure = (cause: string): Exited => ({
   code: 'start_failed',
   text: `The agent could not be started: ${cause}`,
 })
-
-/** Each chunk is all that has arrived, and the socket reads ahead only as far as its own small buffer. */
-async function* chunksOf(socket: Socket) {
-  try {
-    yield* socket as AsyncIterable<Buffer>
-  } catch {
-    // A broken connection is followed by a new one, or by the journal.
-  }
-}
