@@ -33,13 +33,6 @@ export class Database {
     return this.#use(sql, (statement) => statement.all(...values))
   }
 
-  /** Visits rows until `visit` returns false. */
-  scan<Row>(sql: string, values: Value[], visit: (row: Row) => boolean) {
-    this.#use(sql, (statement) => {
-      for (const row of statement.iterate(...values)) if (!visit(row)) break
-    })
-  }
-
   /** For use inside `write`. Returns how many rows changed. */
   run(sql: string, ...values: Value[]): number {
     return Number(this.#use(sql, (statement) => statement.run(...values)).changes)

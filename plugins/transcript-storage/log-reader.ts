@@ -10,6 +10,7 @@ import type { Entry } from './ring.ts'
 import type { Rings } from './rings.ts'
 import { sessionNumber } from './sessions.ts'
 import { mayBeShortened } from './shorten.ts'
+import { storedEntries, storedSizes, type Fits } from './stored-entries.ts'
 
 /** Positions `from` to `to`, both included, read in that direction until `bytes` is used up. */
 export interface Span {
@@ -18,11 +19,8 @@ export interface Span {
   bytes: number
 }
 
-const RANGE = 'FROM events WHERE id BETWEEN ?1 << 32 | ?2 AND ?1 << 32 | ?3 ORDER BY id'
-const ENTRIES = `SELECT CAST(json AS BLOB) AS value ${RANGE}`
-const SIZES = `SELECT octet_length(json) AS value ${RANGE}`
-/** A ring is refilled so many events at a time, with a pause for other work. */
-const REFILL_EVENTS = 500
+/** A ring is refilled this much at a time, with a pause for other work. */
+const REFILL_BYTES = 256 * 1024
 const decoder = new TextDecoder()
 
 /** Source keys as they are stored, in one value: an import has thousands to a commit. */
@@ -30,10 +28,10 @@ export const keyList = (keys: string[]) => JSON.stringify(keys.map(toJson))
 
 export const parseEntry = (entry: Entry): LoggedEvent => JSON.parse(decoder.decode(entry))
 
-/** Says, for one entry's size after another, whether a span still has room for it. It always has for the first. */
-function roomFor(bytes: number) {
+/** There is always room for the first entry. */
+function roomFor(bytes: number): Fits {
   let first = true
-  return (size: number) => {
+  return (size) => {
     const fits = (bytes -= size) >= 0 || first
     first = false
     return fits
@@ -57,23 +55,20 @@ export class LogReader {
   async read(id: string, { from, to, bytes }: Span): Promise<Entry[]> {
     const entries: Entry[] = []
     const fits = roomFor(bytes)
-    const take = (entry: Entry) => fits(entry.length) && entries.push(entry) > 0
     const step = to < from ? -1 : 1
     const ring = this.#rings.peek(id)
     for (let pos = from; pos !== to + step; pos += step) {
       const entry = ring?.get(pos)
-      if (!entry) this.#scan(ENTRIES, id, pos, to, take)
-      if (!entry || !take(entry)) break
+      if (!entry) return entries.concat(this.#stored(id, pos, to, fits))
+      if (!fits(entry.length)) break
+      entries.push(entry)
     }
     return entries
   }
 
   /** How many entries `read` would give, without reading them. */
   async count(id: string, { from, to, bytes }: Span): Promise<number> {
-    let count = 0
-    const fits = roomFor(bytes)
-    this.#scan<number>(SIZES, id, from, to, (size) => fits(size) && ++count > 0)
-    return count
+    return storedSizes(this.#db, sessionNumber(this.#db, id), from, to, roomFor(bytes)).length
   }
 
   /** An ascending span in pages of about `bytes`, each read only when it is asked for. */
@@ -124,11 +119,10 @@ export class LogReader {
     while (next >= to && this.#rings.peek(id) === ring) {
       for (let entry; next >= to && (entry = ring.get(next));) if (!take(entry)) return next + 1
       if (next < to || next !== ring.first - 1) break
-      const last = Math.max(to, next - REFILL_EVENTS + 1)
-      this.#rings.update(id, () =>
-        this.#scan<Entry>(ENTRIES, id, next, last, (entry) => ring.prepend(entry) && take(entry)),
-      )
-      if (next >= last) break
+      const older = this.#stored(id, next, to, roomFor(Math.min(bytes, REFILL_BYTES)))
+      const goal = next - older.length
+      this.#rings.update(id, () => older.every((entry) => ring.prepend(new Uint8Array(entry)) && take(entry)))
+      if (older.length === 0 || next > goal) break
       await nextTick()
     }
     return Math.min(next + 1, from)
@@ -162,13 +156,12 @@ export class LogReader {
     return whole
   }
 
+  #stored(id: string, from: number, to: number, fits: Fits) {
+    return storedEntries(this.#db, sessionNumber(this.#db, id), from, to, fits)
+  }
+
   #head(id: string) {
     const sql = 'SELECT max(id) & 0xffffffff AS head FROM events WHERE id BETWEEN ?1 << 32 AND ?1 << 32 | 0xffffffff'
     return this.#db.get<{ head: number }>(sql, sessionNumber(this.#db, id))?.head ?? 0
-  }
-
-  #scan<Value>(sql: string, id: string, from: number, to: number, visit: (value: Value) => boolean) {
-    const values = [sessionNumber(this.#db, id), Math.min(from, to), Math.max(from, to)]
-    this.#db.scan<{ value: Value }>(to < from ? `${sql} DESC` : sql, values, (row) => visit(row.value))
   }
 }

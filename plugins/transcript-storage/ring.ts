@@ -1,4 +1,4 @@
-/** One logged event as UTF-8 JSON. It has memory of its own, so holding it holds nothing else. */
+/** One logged event as UTF-8 JSON. In a ring it has memory of its own, so holding it holds nothing else. */
 export type Entry = Uint8Array
 
 export interface RingCaps {
