@@ -510,7 +510,7 @@ paths:
         - name: compress
           in: query
           required: false
-          description: Use gzip, if it is accepted. Every route takes this
+          description: Use Brotli or gzip, if either is accepted. Every route takes this
           schema:
             type: boolean
         - name: whole

@@ -1,5 +1,6 @@
 // A whole session to a new client: time, server CPU and bytes, beside the peers and the limit.
 import { setTimeout as sleep } from 'node:timers/promises'
+import { transport } from '#src/cli/machines/transport.js'
 import { startProxy } from '../test/support/proxy.js'
 import { Content } from './support/content.js'
 import { HOLDFAST, LIMIT, PEERS, standings, withContestants } from './support/contest.js'
@@ -18,13 +19,16 @@ async function attach({ name, module, server }, { session, digest }, { address =
   return cost
 }
 
-async function compressedBytes(contestant, stored) {
+async function compressedBytes(contestant, stored, options) {
   const { address } = contestant.server
   const proxy = await startProxy(null, `http://127.0.0.1:${address.port}`)
-  await attach(contestant, stored, { address: { ...address, port: proxy.port }, compress: true })
+  await attach(contestant, stored, { address: { ...address, port: proxy.port }, compress: true, ...options })
   proxy.close()
   return { bytes: proxy.bytes.down }
 }
+
+/** As `holdfast transcript` reads: the first screen from the socket, and the rest in pages, which take Brotli. */
+const AS_CLI = { tail: undefined, ...transport() }
 
 const contest = (turns, rounds) => async (contestants) => {
   const trials = {}
@@ -33,8 +37,10 @@ const contest = (turns, rounds) => async (contestants) => {
     const stored = await contestant.stored(turns)
     trials[contestant.name] = () => attach(contestant, stored)
     // Of the peers, only Durable Streams compresses history.
-    if ([HOLDFAST, 'Durable Streams'].includes(contestant.name))
-      sizes[contestant.name] = await compressedBytes(contestant, stored)
+    if (contestant.name === 'Durable Streams') sizes[contestant.name] = await compressedBytes(contestant, stored)
+    if (contestant.name !== HOLDFAST) continue
+    sizes[HOLDFAST] = await compressedBytes(contestant, stored, AS_CLI)
+    sizes['Holdfast with deflate only'] = await compressedBytes(contestant, stored)
   }
   const results = await interleaved(trials, rounds)
   const time = standings(

@@ -107,7 +107,7 @@ export const AttachQuery = Type.Object({
 export type AttachQuery = Static<typeof AttachQuery>
 
 export const TranscriptQuery = Type.Object({
-  compress: optionalFlag('Use gzip, if it is accepted. Every route takes this'),
+  compress: optionalFlag('Use Brotli or gzip, if either is accepted. Every route takes this'),
   whole: optionalFlag('Send shortened events whole where that is cheap, on top of `bytes`'),
   before: count('The page that ends just before this `pos`'),
   after: count('The page that starts just after this `pos`'),

@@ -91,7 +91,7 @@ export async function follow(address, { id }, onEvent) {
 
 export async function whole(address, { id }, options) {
   const client = connect(address, options)
-  const chat = client.open(id, { tail: Infinity, whole: true })
+  const chat = client.open(id, { tail: Infinity, whole: true, ...options })
   await chat.ready()
   while (chat.view.truncated) await chat.loadOlder(MAX_PAGE_BYTES)
   const { events } = chat.view

@@ -162,7 +162,11 @@ t.test('a compressed replay, which is cached, is the plain one, also after a sta
     t.same([plain.ws.extensions, compressed.ws.extensions], ['', 'permessage-deflate'])
     t.same(compressed.frames, plain.frames)
   }
-  const zipped = await server.fetch(`/v1/sessions/${id}/transcript?compress=true`)
-  t.same([zipped.headers.get('content-encoding'), (await zipped.json()).events], ['gzip', await server.transcript(id)])
+  const codings = { 'gzip, deflate': 'gzip', 'gzip, BR;q=0.9': 'br', 'br; q=0, gzip': 'gzip', identity: null }
+  for (const [accepted, coding] of Object.entries(codings)) {
+    const headers = { 'accept-encoding': accepted }
+    const page = await server.fetch(`/v1/sessions/${id}/transcript?compress=true`, { headers })
+    t.same([page.headers.get('content-encoding'), (await page.json()).events], [coding, await server.transcript(id)])
+  }
   t.match(await (await server.attach(id, { compress: true })).send('long '.repeat(2000)), { type: 'ack' })
 })

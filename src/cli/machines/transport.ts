@@ -16,10 +16,10 @@ interface Init {
 function responseOf(response: IncomingMessage): FetchResponse {
   const { statusCode: status = 0, headers } = response
   const stream: Readable =
-    headers['content-encoding'] === 'gzip'
+    headers['content-encoding'] === 'br'
       ? process
           .getBuiltinModule('node:stream')
-          .pipeline(response, process.getBuiltinModule('node:zlib').createGunzip(), () => {})
+          .pipeline(response, process.getBuiltinModule('node:zlib').createBrotliDecompress(), () => {})
       : response
   const pieces = stream[Symbol.asyncIterator]()
   return {
@@ -42,7 +42,7 @@ export function transport(auth?: string, onResult?: (failure?: Error) => void) {
       const { request } = process.getBuiltinModule(
         /^https:/i.test(url) ? 'node:https' : 'node:http',
       ) as typeof import('node:http')
-      request(url, { method, signal, auth, headers: { ...headers, 'accept-encoding': 'gzip' } }, (response) => {
+      request(url, { method, signal, auth, headers: { ...headers, 'accept-encoding': 'br' } }, (response) => {
         onResult?.()
         resolve(responseOf(response))
       })
