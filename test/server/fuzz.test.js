@@ -56,7 +56,8 @@ t.test('any frame gets one ack or one refusal, and a refusal leaves the log as i
     while (replies().length === 0) await once(client.ws, 'message')
     const [reply, second] = replies()
     outcomes.add(reply.code ?? reply.type)
-    const logged = client.frames.slice(from).some((event) => event.pos && event.id === reply.id)
+    // An earlier Stop can end the turn at any time, and a `turn_end` has no id either.
+    const logged = client.frames.slice(from).some(({ pos, id }) => pos && id !== undefined && id === reply.id)
     return !second && reply.code !== 'internal_error' && !(reply.type === 'error' && logged)
   })
   for (const outcome of ['ack', 'invalid_json', 'invalid_command', 'unknown_command', 'unknown_message']) {

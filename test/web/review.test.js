@@ -26,6 +26,8 @@ const CART = `// Totals\n${numbered(8, '// note')}const total = 1\nexport defaul
 test('on a phone, the changes read well, and quoted lines go to the composer', async (t) => {
   const { root, write, commit } = repository({ 'src/cart.js': CART, gone: 'old\n', before: numbered(9) })
   const { id } = await server.createSession({ cwd: root })
+  // Creation does not wait long for the start to be recorded. This does.
+  await server.call('GET', `/v1/sessions/${id}/changes`)
   commit({ 'src/cart.js': CART.replace('total = 1', 'total = 0'), gone: null, before: null, after: numbered(9) })
   write({ 'new.html': `<img src=x> ${'wide'.repeat(900)}\n`, 'logo.png': '\x89PNG\0', dump: 'x'.repeat(3e6) })
   const page = await openApp(t, server, { ...PHONE, route: `/s/${id}` })
