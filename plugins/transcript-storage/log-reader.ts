@@ -12,7 +12,7 @@ import { sessionNumber } from './sessions.ts'
 import { mayBeShortened } from './shorten.ts'
 import { storedEntries, storedSizes, type Fits } from './stored-entries.ts'
 
-/** Positions `from` to `to`, both included, read in that direction until `bytes` is used up. */
+/** Positions `from` to `to`, both included, read in that direction until `bytes` is used up. `from` is in the log. */
 export interface Span {
   from: number
   to: number
@@ -119,7 +119,8 @@ export class LogReader {
     while (next >= to && this.#rings.peek(id) === ring) {
       for (let entry; next >= to && (entry = ring.get(next));) if (!take(entry)) return next + 1
       if (next < to || next !== ring.first - 1) break
-      const older = this.#stored(id, next, to, roomFor(Math.min(bytes, REFILL_BYTES)))
+      const inSlice = roomFor(Math.min(bytes, REFILL_BYTES))
+      const older = this.#stored(id, next, to, (size) => inSlice(size) && ring.hasRoomFor(size))
       const goal = next - older.length
       this.#rings.update(id, () => older.every((entry) => ring.prepend(new Uint8Array(entry)) && take(entry)))
       if (older.length === 0 || next > goal) break

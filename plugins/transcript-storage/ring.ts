@@ -35,9 +35,13 @@ export class Ring {
     this.#trim()
   }
 
+  hasRoomFor(size: number) {
+    return !this.#passesCaps(this.#entries.size + 1, this.#bytes + size)
+  }
+
   /** Adds the entry before `first`, if there is room. */
   prepend(entry: Entry): boolean {
-    if (this.#passesCaps(this.#entries.size + 1, this.#bytes + entry.length)) return false
+    if (!this.hasRoomFor(entry.length)) return false
     this.#put(--this.#first, entry)
     return true
   }
