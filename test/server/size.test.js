@@ -1,5 +1,8 @@
+import fastify from 'fastify'
 import { randomBytes } from 'node:crypto'
+import { Readable } from 'node:stream'
 import t from 'tap'
+import { compressIfAsked } from '#plugins/requests/compression.js'
 import { MAX_EVENT_BYTES } from '#schemas/limits.js'
 import { descriptors, LINUX, residentMB } from '../support/processes.js'
 import { startProxy } from '../support/proxy.js'
@@ -117,6 +120,26 @@ t.test('stalled readers and a hundred reconnects leave memory and descriptors fl
   t.ok(residentMB(server.pid) - before.memory < 100, 'buffering for them would take 600 MB')
   for (const ws of sockets) ws.terminate()
   t.ok(await until(() => descriptors(server.pid) <= before.descriptors))
+})
+
+t.test('only four stalled answers hold a Brotli compressor, and one that is given up frees it', async (t) => {
+  const app = fastify({ forceCloseConnections: true }).addHook('onSend', compressIfAsked)
+  const endless = () =>
+    new Readable({
+      read: function () {
+        this.push(randomBytes(65_536))
+      },
+    })
+  app.get('/', (_, reply) => reply.type('text/plain').send(endless()))
+  const url = await app.listen({ host: '127.0.0.1', port: 0 })
+  t.teardown(() => app.close())
+  const ask = () => fetch(`${url}/?compress=true`, { headers: { 'accept-encoding': 'br, gzip' } })
+  const coding = ({ headers }) => headers.get('content-encoding')
+  const answers = []
+  while (answers.length < 5) answers.push(await ask())
+  t.strictSame(answers.map(coding), ['br', 'br', 'br', 'br', 'gzip'])
+  await answers[0].body.cancel()
+  t.ok(await until(async () => coding(await ask()) === 'br'))
 })
 
 t.test('malformed and unknown commands are refused, and the socket stays open', async (t) => {

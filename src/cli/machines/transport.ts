@@ -13,15 +13,17 @@ interface Init {
   signal: AbortSignal
 }
 
+function decoded(response: IncomingMessage): Readable {
+  const coding = response.headers['content-encoding']
+  if (coding !== 'br' && coding !== 'gzip') return response
+  const zlib = process.getBuiltinModule('node:zlib')
+  const decoder = coding === 'br' ? zlib.createBrotliDecompress() : zlib.createGunzip()
+  return process.getBuiltinModule('node:stream').pipeline(response, decoder, () => {})
+}
+
 function responseOf(response: IncomingMessage): FetchResponse {
   const { statusCode: status = 0, headers } = response
-  const stream: Readable =
-    headers['content-encoding'] === 'br'
-      ? process
-          .getBuiltinModule('node:stream')
-          .pipeline(response, process.getBuiltinModule('node:zlib').createBrotliDecompress(), () => {})
-      : response
-  const pieces = stream[Symbol.asyncIterator]()
+  const pieces = decoded(response)[Symbol.asyncIterator]()
   return {
     ok: status >= 200 && status < 300,
     status,
@@ -42,7 +44,7 @@ export function transport(auth?: string, onResult?: (failure?: Error) => void) {
       const { request } = process.getBuiltinModule(
         /^https:/i.test(url) ? 'node:https' : 'node:http',
       ) as typeof import('node:http')
-      request(url, { method, signal, auth, headers: { ...headers, 'accept-encoding': 'br' } }, (response) => {
+      request(url, { method, signal, auth, headers: { ...headers, 'accept-encoding': 'br, gzip' } }, (response) => {
         onResult?.()
         resolve(responseOf(response))
       })
