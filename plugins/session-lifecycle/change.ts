@@ -59,7 +59,7 @@ export class Change implements State {
     const { session, work, messages } = this.before
     return (this.#next ??= {
       session: { ...session, problem: undefined },
-      work: JSON.parse(JSON.stringify(work)) as Work,
+      work: structuredClone(work),
       messages: new Map(messages),
     })
   }
