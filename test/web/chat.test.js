@@ -318,3 +318,14 @@ test('a draft survives a reload, and its photo is shrunk before it is sent', asy
     1568,
   )
 })
+
+test('a mode that is chosen never jumps back while the server confirms it', async (t) => {
+  const { page } = await open(t)
+  await button(page, /^Agent settings/).click()
+  const jumped = await page.getByRole('radio', { name: 'Plan' }).evaluate(async (radio) => {
+    radio.click()
+    while (radio.checked && !document.querySelector('.chip[aria-label$=Plan]')) await scheduler.postTask(() => {})
+    return !radio.checked
+  })
+  t.notOk(jumped)
+})

@@ -23,7 +23,8 @@ export function AgentSettings({
   const [asked, setAsked] = useState<Partial<Record<Setting, string>>>({})
 
   function describe(setting: Setting, legend: string, choices: Choice[]) {
-    const id = session[setting] ?? choices[0]?.id
+    // An ack comes after the state that it confirms, but the props follow only with the next frame.
+    const id = (conversation.view.session ?? session)[setting] ?? choices[0]?.id
     return { setting, legend, choices, id, label: choices.find((choice) => choice.id === id)?.label ?? id }
   }
   const settings = [
