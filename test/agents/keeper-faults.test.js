@@ -14,7 +14,7 @@ import { until } from '../support/wait.js'
 t.jobs = 3
 
 const SERVER = fileURLToPath(new URL('../support/keeper-server.js', import.meta.url))
-const prlimit = needs('prlimit', 'util-linux')
+const prlimit = () => needs('prlimit', 'util-linux')
 const approval = (id, more) => ({ type: 'approval_request', id, kind: 'tool', name: 'Bash', options: [], ...more })
 const allGone = (pids) => until(() => !pids.some(isAlive), `${pids} to end`)
 const serverArguments = ({ options, id, cwd }, command) => [SERVER, JSON.stringify({ options, id, cwd, command })]
@@ -163,7 +163,7 @@ t.test('a connection without the secret is told nothing and changes nothing', as
   t.same(lines('commands'), ['m1'])
 })
 
-t.test('a prompt waits for room on the disk, and the user is told', prlimit, async (t) => {
+t.test('a prompt waits for room on the disk, and the user is told', prlimit(), async (t) => {
   const { start, keeperPid, lines } = setUp(t, { graceMs: 100 })
   const seen = await start().to('ready')
   limitFiles(await keeperPid(), 10)
@@ -176,7 +176,7 @@ t.test('a prompt waits for room on the disk, and the user is told', prlimit, asy
   t.same(seen.types(), ['ready', 'notice', 'taken'])
 })
 
-t.test('a keeper that cannot spool stays until a server has its output', prlimit, async (t) => {
+t.test('a keeper that cannot spool stays until a server has its output', prlimit(), async (t) => {
   const { start, find, keeperPid, toolPids } = setUp(t, { graceMs: 100 })
   const first = start()
   first.link.send('c1', prompt('m1', { emit: delta('a', 'precious') }, { tool: 1 }))
@@ -191,7 +191,7 @@ t.test('a keeper that cannot spool stays until a server has its output', prlimit
   t.notOk(isAlive(await keeperPid()))
 })
 
-t.test('ending everything keeps what was said, and ends a keeper that has no room for it too', prlimit, async (t) => {
+t.test('ending everything keeps what was said, and ends a keeper that has no room for it too', prlimit(), async (t) => {
   const roomy = setUp(t)
   const full = setUp(t, { data: roomy.data })
   const pids = []
@@ -208,7 +208,7 @@ t.test('ending everything keeps what was said, and ends a keeper that has no roo
   t.match((await full.find(0).toEnd()).events, [{ code: 'keeper_died' }])
 })
 
-t.test('a keeper that cannot start for lack of room says so', prlimit, async (t) => {
+t.test('a keeper that cannot start for lack of room says so', prlimit(), async (t) => {
   const args = ['--fsize=0', process.execPath, ...serverArguments(setUp(t), prompt('m1'))]
   const printed = await text(spawn(findProgram('prlimit'), args, { env: {} }).stdout)
   t.match(JSON.parse(printed), { type: 'exited', code: 'start_failed', text: /EFBIG/ })

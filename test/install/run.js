@@ -16,7 +16,7 @@ import { until } from '../support/wait.js'
 import { doesItsJob } from './job.js'
 
 const TIMEOUT_MS = 15 * 60_000
-const READY = { ...needs('git'), ...needsBrowser, timeout: TIMEOUT_MS }
+const ready = () => ({ ...needs('git'), ...needsBrowser, timeout: TIMEOUT_MS })
 const STALE = 'dist/plugins/stale.js'
 t.setTimeout(TIMEOUT_MS)
 t.jobs = 2
@@ -57,11 +57,11 @@ function onlyNode() {
   return folder
 }
 
-t.test('a fresh clone', READY, async (t) => {
+t.test('a fresh clone', ready(), async (t) => {
   const clone = tempFolder()
   await run('git', ['clone', source(), clone], { env })
 
-  await t.test('serves the app after `npm start`, with only Node', READY, async (t) => {
+  await t.test('serves the app after `npm start`, with only Node', ready(), async (t) => {
     const options = { cwd: clone, env: { ...env, PATH: onlyNode(), HOLDFAST_PORT: '0' }, detached: true }
     const npm = spawn('npm', ['start'], options)
     const closed = once(npm, 'close')
@@ -74,7 +74,7 @@ t.test('a fresh clone', READY, async (t) => {
     t.match(await (await fetch(url)).text(), /<title>Holdfast/)
   })
 
-  await t.test('installs a copy that does the job, with nothing of an older build', READY, async (t) => {
+  await t.test('installs a copy that does the job, with nothing of an older build', ready(), async (t) => {
     mkdirSync(join(clone, 'dist/plugins'), { recursive: true })
     writeFileSync(join(clone, STALE), '')
     const { command, folder } = await install(clone, '--install-links', '.')
@@ -84,15 +84,15 @@ t.test('a fresh clone', READY, async (t) => {
   })
 })
 
-t.test('a git URL', READY, async (t) => {
+t.test('a git URL', ready(), async (t) => {
   const [url, cwd] = [`git+${pathToFileURL(source()).href}`, tempFolder()]
 
-  await t.test('packs into a tarball whose command does the job', READY, async (t) => {
+  await t.test('packs into a tarball whose command does the job', ready(), async (t) => {
     const tarball = await run('npm', ['pack', '--silent', url], { env, cwd })
     await doesItsJob(t, (await install(cwd, `./${tarball}`)).command)
   })
 
-  await t.test('is not installed as a link to a clone that npm deletes', READY, async (t) => {
+  await t.test('is not installed as a link to a clone that npm deletes', ready(), async (t) => {
     await t.rejects(install(cwd, url), { stderr: /run `npm pack git\+URL`/ })
   })
 })
