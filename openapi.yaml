@@ -1690,6 +1690,9 @@ components:
         callId:
           description: The `tool_call` that it is about
           type: string
+        reason:
+          description: Why the agent asks, if it says
+          type: string
         options:
           type: array
           items:
@@ -1822,6 +1825,27 @@ components:
         name:
           maxLength: 255
           type: string
+    BackgroundTask:
+      title: BackgroundTask
+      type: object
+      required:
+        - id
+        - kind
+        - description
+      properties:
+        id:
+          type: string
+        kind:
+          description: A subagent, a program, or work that is set for later
+          anyOf:
+            - type: string
+              enum:
+                - agent
+                - command
+                - schedule
+            - type: string
+        description:
+          type: string
     BlobInfo:
       title: BlobInfo
       type: object
@@ -1860,6 +1884,9 @@ components:
           maxLength: 128
           description: Made by the client. In one session, a command with this id takes effect once
           type: string
+        unacked:
+          description: The message may not have arrived. If it comes later, it is refused
+          type: boolean
     ChangedFile:
       title: ChangedFile
       type: object
@@ -1944,6 +1971,9 @@ components:
           type: string
         description:
           type: string
+        asks:
+          description: "On a mode: it asks before it runs a command. No other mode is carried over to a new session"
+          type: boolean
     Command:
       title: Command
       oneOf:
@@ -1953,6 +1983,7 @@ components:
         - $ref: "#/components/schemas/Interrupt"
         - $ref: "#/components/schemas/ResumeQueue"
         - $ref: "#/components/schemas/Configure"
+        - $ref: "#/components/schemas/StopTask"
       discriminator:
         propertyName: type
         mapping:
@@ -1962,6 +1993,7 @@ components:
           interrupt: "#/components/schemas/Interrupt"
           resume_queue: "#/components/schemas/ResumeQueue"
           configure: "#/components/schemas/Configure"
+          stop_task: "#/components/schemas/StopTask"
     Configure:
       title: Configure
       description: Change settings of the session
@@ -2218,6 +2250,9 @@ components:
         bytes:
           type: integer
           format: int64
+        missing:
+          description: Its file is gone, so the rest cannot be had
+          type: boolean
     HandBack:
       title: HandBack
       type: object
@@ -2353,6 +2388,15 @@ components:
           description: Spares a turn that began after this `pos`
           type: integer
           format: int64
+        unacked:
+          maxItems: 100
+          description: Messages that were written before it and have no ack. Each is held, even if it comes later, or its turn is stopped
+          type: array
+          items:
+            minLength: 1
+            maxLength: 128
+            description: Made by the client. In one session, a command with this id takes effect once
+            type: string
     KnownListFrame:
       oneOf:
         - $ref: "#/components/schemas/SessionState"
@@ -2613,6 +2657,11 @@ components:
         - agent
         - cwd
       properties:
+        id:
+          minLength: 1
+          maxLength: 128
+          description: Made by the client. A retry with it gets the same session. A lower-case UUID becomes the session's id
+          type: string
         agent:
           maxLength: 200
           type: string
@@ -2928,7 +2977,13 @@ components:
                 type: string
               description:
                 type: string
+              preview:
+                description: What choosing it would look like
+                type: string
         multiSelect:
+          type: boolean
+        optional:
+          description: It may be left without a reply
           type: boolean
     QuestionInput:
       title: QuestionInput
@@ -3209,12 +3264,23 @@ components:
         model:
           description: The model, if one was chosen
           type: string
+        effort:
+          description: How hard the model is asked to think, if that was chosen
+          type: string
         usage:
           $ref: "#/components/schemas/Usage"
         background:
           description: How many background tasks run, if any do
           type: integer
           format: int64
+        tasks:
+          description: The first 50 of them, if the agent names them
+          type: array
+          items:
+            $ref: "#/components/schemas/BackgroundTask"
+        continuing:
+          description: Subagents are at work, and the agent will go on by itself when they report
+          type: boolean
         agentSessionId:
           description: The agent's own id for the conversation
           type: string
@@ -3362,6 +3428,28 @@ components:
           description: When it was resolved, in milliseconds since 1970
           type: integer
           format: int64
+    StopTask:
+      title: StopTask
+      description: End one background task, and leave the rest
+      type: object
+      required:
+        - type
+        - id
+        - taskId
+      properties:
+        type:
+          type: string
+          enum:
+            - stop_task
+        id:
+          minLength: 1
+          maxLength: 128
+          description: Made by the client. In one session, a command with this id takes effect once
+          type: string
+        taskId:
+          minLength: 1
+          maxLength: 200
+          type: string
     StructuredReplay:
       title: StructuredReplay
       description: One envelope of the history that an attach restores

@@ -1,8 +1,8 @@
 // What passes between the server and an agent: plain data, because it crosses from one process to another.
 // A keeper can be older than its server, so these shapes only grow, like the wire's.
 import { Type, type Static, type TObject } from '@sinclair/typebox'
-import { Answer } from './commands.ts'
-import { Controls, Usage } from './controls.ts'
+import { Answer, StopTask } from './commands.ts'
+import { BackgroundTask, Controls, Usage } from './controls.ts'
 import * as events from './events.ts'
 import { DraftDropped, TextDelta } from './frames.ts'
 import { optionalFlag, optionalText, tagged } from './shapes.ts'
@@ -14,6 +14,10 @@ export const AgentStart = Type.Object({
   forkOf: optionalText('Start from a copy of this conversation, and leave it as it is'),
   mode: Type.Optional(Type.String()),
   model: Type.Optional(Type.String()),
+  effort: Type.Optional(Type.String()),
+  folder: Type.String({
+    description: "For the adapter's own files. It may not exist yet. It is backed up and deleted with the session",
+  }),
 })
 export type AgentStart = Static<typeof AgentStart>
 
@@ -30,6 +34,7 @@ export const AgentCommand = Type.Union([
   }),
   tagged('withdraw', 'Give back a prompt as `returned`, unless it is too late', { messageId: MessageId }),
   Type.Omit(Answer, ['id']),
+  Type.Omit(StopTask, ['id']),
   tagged('interrupt', 'Refuse every open approval, return every unread prompt, then end the turn if there is one', {}),
   tagged('configure', 'Switch mode or model', {
     mode: Type.Optional(Type.String()),
@@ -50,7 +55,8 @@ const Files = Type.Optional(
 export const AgentEvent = Type.Union([
   tagged('ready', 'Once, when the agent has started. It gets no command before', { controls: Controls }),
   tagged('controls', 'What it supports has changed', { controls: Controls }),
-  tagged('configured', 'The mode or model has changed by itself, or as part of an answer', {
+  tagged('configured', 'A setting has changed by itself, or as part of an answer', {
+    effort: optionalText('`auto` leaves it to the agent'),
     mode: Type.Optional(Type.String()),
     model: Type.Optional(Type.String()),
   }),
@@ -78,7 +84,13 @@ export const AgentEvent = Type.Union([
     Type.Object({ background: optionalFlag('It stays open past `turn_end`, which cancels the others') }),
   ]),
   tagged('approval_withdrawn', 'The agent no longer waits for this answer', { id: Type.String() }),
-  tagged('background', 'How many background tasks run now. Any keeps the agent alive', { count: Type.Integer() }),
+  tagged('background', 'How many background tasks run now. Any keeps the agent alive', {
+    count: Type.Integer(),
+    tasks: Type.Optional(Type.Array(BackgroundTask)),
+    continuing: optionalFlag(
+      'Said before `turn_end`. It holds until the turn that the subagents cause has started, or none will',
+    ),
+  }),
   tagged('exited', 'The agent is gone, or could not start. Nothing follows', {
     code: Type.String(),
     text: Type.String({ description: 'The cause and what to do. Shown if it cut work short' }),

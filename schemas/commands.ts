@@ -1,7 +1,7 @@
 import { Type, type Static, type TProperties } from '@sinclair/typebox'
 import { Delivery } from './events.ts'
-import { MAX_ATTACHMENTS } from './limits.ts'
-import { optionalText, tagged } from './shapes.ts'
+import { MAX_ATTACHMENTS, MAX_QUEUED_MESSAGES } from './limits.ts'
+import { optionalFlag, optionalText, tagged } from './shapes.ts'
 
 export const CommandId = Type.String({
   minLength: 1,
@@ -31,7 +31,10 @@ export const Send = command('send', "Send a message. The command's id becomes th
   ),
 })
 
-export const Cancel = command('cancel', 'Take a message off the queue', { messageId: CommandId })
+export const Cancel = command('cancel', 'Take a message off the queue', {
+  messageId: CommandId,
+  unacked: optionalFlag('The message may not have arrived. If it comes later, it is refused'),
+})
 
 export const Answer = command('answer', 'Answer an approval. The first valid answer wins', {
   approvalId: Type.String(),
@@ -46,8 +49,16 @@ export const Answer = command('answer', 'Answer an approval. The first valid ans
 
 export const Interrupt = command('interrupt', 'Stop the turn, and hold the queue', {
   seen: Type.Optional(Type.Integer({ minimum: 0, description: 'Spares a turn that began after this `pos`' })),
+  unacked: Type.Optional(
+    Type.Array(CommandId, {
+      maxItems: MAX_QUEUED_MESSAGES,
+      description:
+        'Messages that were written before it and have no ack. Each is held, even if it comes later, or its turn is stopped',
+    }),
+  ),
 })
 
+export const StopTask = command('stop_task', 'End one background task, and leave the rest', { taskId: Name })
 export const ResumeQueue = command('resume_queue', 'Let held messages run', {})
 
 export const Configure = command('configure', 'Change settings of the session', {
@@ -57,6 +68,8 @@ export const Configure = command('configure', 'Change settings of the session', 
   archived: Type.Optional(Type.Boolean()),
 })
 
-export const Command = Type.Union([Send, Cancel, Answer, Interrupt, ResumeQueue, Configure], { title: 'Command' })
+export const Command = Type.Union([Send, Cancel, Answer, Interrupt, ResumeQueue, Configure, StopTask], {
+  title: 'Command',
+})
 export type Command = Static<typeof Command>
 export type CommandOf<Tag extends Command['type']> = Extract<Command, { type: Tag }>

@@ -1,8 +1,13 @@
 import { Type, type Static } from '@sinclair/typebox'
-import { optionalText } from './shapes.ts'
+import { oneOf, optionalFlag, optionalText } from './shapes.ts'
 
 export const Choice = Type.Object(
-  { id: Type.String(), label: Type.String(), description: Type.Optional(Type.String()) },
+  {
+    id: Type.String(),
+    label: Type.String(),
+    description: Type.Optional(Type.String()),
+    asks: optionalFlag('On a mode: it asks before it runs a command. No other mode is carried over to a new session'),
+  },
   { title: 'Choice' },
 )
 export type Choice = Static<typeof Choice>
@@ -37,12 +42,31 @@ export const Usage = Type.Object(
 )
 export type Usage = Static<typeof Usage>
 
+export const BackgroundTask = Type.Object(
+  {
+    id: Type.String(),
+    kind: oneOf(['agent', 'command', 'schedule'], {
+      description: 'A subagent, a program, or work that is set for later',
+    }),
+    description: Type.String(),
+  },
+  { title: 'BackgroundTask' },
+)
+export type BackgroundTask = Static<typeof BackgroundTask>
+
 export const Question = Type.Object(
   {
     question: Type.String(),
     header: optionalText('A short name for it'),
-    options: Type.Array(Type.Object({ label: Type.String(), description: Type.Optional(Type.String()) })),
+    options: Type.Array(
+      Type.Object({
+        label: Type.String(),
+        description: Type.Optional(Type.String()),
+        preview: optionalText('What choosing it would look like'),
+      }),
+    ),
     multiSelect: Type.Optional(Type.Boolean()),
+    optional: optionalFlag('It may be left without a reply'),
   },
   { title: 'Question', description: 'Answered with the label of an option or with free text; a list if `multiSelect`' },
 )

@@ -12,7 +12,11 @@ const logged = <const Tag extends string, Fields extends TProperties>(type: Tag,
     parent: Parent,
     full: Type.Optional(
       Type.Object(
-        { blob: Type.String(), bytes: Type.Integer() },
+        {
+          blob: Type.String(),
+          bytes: Type.Integer(),
+          missing: optionalFlag('Its file is gone, so the rest cannot be had'),
+        },
         { title: 'FullEvent', description: "On a shortened event: the blob that holds the whole event's JSON" },
       ),
     ),
@@ -97,6 +101,7 @@ export const ApprovalRequest = logged('approval_request', 'The agent waits for a
     description: 'For a `question`, `{questions: Question[]}`; for a `plan`, `{plan}` in Markdown',
   }),
   callId: optionalText('The `tool_call` that it is about'),
+  reason: optionalText('Why the agent asks, if it says'),
   options: Type.Array(ApprovalOption),
   stamp: Type.Optional(Stamp),
 })

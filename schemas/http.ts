@@ -53,6 +53,14 @@ export type ServerInfo = Static<typeof ServerInfo>
 
 export const NewSession = Type.Object(
   {
+    id: Type.Optional(
+      Type.String({
+        minLength: 1,
+        maxLength: 128,
+        description:
+          "Made by the client. A retry with it gets the same session. A lower-case UUID becomes the session's id",
+      }),
+    ),
     agent: Type.String({ maxLength: 200 }),
     cwd: Type.String({ maxLength: 4096, description: "An absolute path on the server's machine" }),
     mode: Type.Optional(Type.String({ maxLength: 200 })),

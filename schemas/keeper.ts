@@ -22,6 +22,8 @@ export type ToKeeper =
   | { type: 'hello'; secret: string; seq: number }
   | { type: 'command'; id: string; command: AgentCommand }
   | { type: 'confirm'; seq: number }
+  /** While it is paused, the agent does no work, because what it says cannot be stored. */
+  | { type: 'pause'; paused: boolean }
   | { type: 'release' }
   | { type: 'kill' }
 

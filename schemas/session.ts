@@ -1,5 +1,5 @@
 import { Type, type Static } from '@sinclair/typebox'
-import { Usage } from './controls.ts'
+import { BackgroundTask, Usage } from './controls.ts'
 import { oneOf, optionalFlag, optionalText, time } from './shapes.ts'
 
 export const Session = Type.Object(
@@ -19,8 +19,11 @@ export const Session = Type.Object(
     archived: Type.Boolean(),
     mode: optionalText('The permission mode, if one was chosen'),
     model: optionalText('The model, if one was chosen'),
+    effort: optionalText('How hard the model is asked to think, if that was chosen'),
     usage: Type.Optional(Usage),
     background: Type.Optional(Type.Integer({ description: 'How many background tasks run, if any do' })),
+    tasks: Type.Optional(Type.Array(BackgroundTask, { description: 'The first 50 of them, if the agent names them' })),
+    continuing: optionalFlag('Subagents are at work, and the agent will go on by itself when they report'),
     agentSessionId: optionalText("The agent's own id for the conversation"),
     openInTerminal: optionalFlag('Another program has it open. It is followed, and takes no message'),
     importing: Type.Optional(Type.Integer({ description: 'While its history is read: how much is done, in percent' })),

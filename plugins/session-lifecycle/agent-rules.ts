@@ -1,5 +1,6 @@
 import type { AgentEvent } from '../../schemas/agent.ts'
 import type { Attachment } from '../../schemas/events.ts'
+import { oneLine } from '../text.ts'
 import type { Change } from './change.ts'
 import { cancelApprovals, closeTurnItems, endTurn, keyOf, logTaken, startTurn } from './turns.ts'
 
@@ -59,6 +60,20 @@ function spent({ session }: Change, { costUsd, contextTokens, contextLimit }: He
   }
 }
 
+const MAX_TASKS_NAMED = 50
+
+export function noteBackground(
+  { session }: Change,
+  { count, tasks = [], continuing }: Omit<HeardOf<'background'>, 'type'>,
+) {
+  const named = tasks
+    .slice(0, MAX_TASKS_NAMED)
+    .map((task) => ({ ...task, description: oneLine(task.description, 200) }))
+  session.background = count || undefined
+  session.tasks = named.length > 0 ? named : undefined
+  session.continuing = continuing || undefined
+}
+
 /** Applies one thing that the agent said. A type that this server does not know does nothing. */
 export function applyAgentEvent(change: Change, event: Heard) {
   if (event.type === 'text_delta') return change.stream(event)
@@ -101,8 +116,7 @@ export function applyAgentEvent(change: Change, event: Heard) {
     case 'usage':
       return spent(change, event)
     case 'background':
-      session.background = event.count || undefined
-      return
+      return noteBackground(change, event)
     case 'exited':
       if (work.agent) work.agent.exit = { code: event.code, text: event.text }
   }

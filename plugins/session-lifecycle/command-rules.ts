@@ -80,6 +80,11 @@ export async function applyCommand(change: Change, command: Command, by: string,
     case 'interrupt':
       if ((change.work.turn?.since ?? 0) <= (command.seen ?? Infinity)) stop(change)
       return
+    case 'stop_task':
+      // A task that has just ended by itself is no error.
+      if (change.session.tasks?.some(({ id }) => id === command.taskId))
+        change.order({ type: 'stop_task', taskId: command.taskId })
+      return
     case 'resume_queue':
       for (const item of change.work.queue) if (item.stage === 'held') item.stage = 'waiting'
       return

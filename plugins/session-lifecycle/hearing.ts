@@ -36,6 +36,7 @@ async function hearEvents(context: Context, change: Change, events: AgentEvent[]
     } else if (event.type === 'tool_result' && event.files) {
       applyAgentEvent(change, await storeFiles(context, session, event))
     } else if (event.type === 'configured') {
+      if (event.effort) change.session.effort = event.effort === 'auto' ? undefined : event.effort
       adopt(change, event, await context.preferences.controls(session))
     } else {
       if ('controls' in event) await context.preferences.setControls(session, event.controls)

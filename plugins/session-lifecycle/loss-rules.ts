@@ -1,3 +1,4 @@
+import { noteBackground } from './agent-rules.ts'
 import type { Change } from './change.ts'
 import { KEEPER_DIED, MAY_BE_MISSING } from './runner.ts'
 import { isRunning } from './state.ts'
@@ -35,7 +36,8 @@ export function applyAgentLoss(change: Change, unseen: boolean) {
   const retry = order && !work.stopping && (ready || abrupt) && prompt.tries++ < MAX_TRIES
   if (retry) prompt.returned = undefined
   work.orders = retry ? [order] : []
-  work.agent = session.background = undefined
+  work.agent = undefined
+  noteBackground(change, { count: 0 })
   if (retry || !cutShort) return
 
   holdQueue(change)

@@ -33,6 +33,8 @@ export interface AgentLink {
   send(id: string, command: AgentCommand): void
   /** Everything up to this number is stored, or need not be. */
   confirm(seq: number): void
+  /** Keeps the agent from working while its output cannot be stored, or lets it go on. Stop reaches a paused agent. */
+  pause(paused: boolean): void
   /** Lets the agent save its state and exit. */
   release(): void
   /** Ends the agent and all of its processes now. What it has said is still delivered. */

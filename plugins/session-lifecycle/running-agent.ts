@@ -76,9 +76,19 @@ export class RunningAgent {
 
   async #start() {
     const { session, work } = this.#owner.state
-    const { agent, cwd, mode, model, agentSessionId: resume } = session
+    const { agent, cwd, mode, model, effort, agentSessionId: resume } = session
+    const folder = this.#context.storage.agentFolder(session.id)
     const trusted = (await this.#context.preferences.trusts(session)) ?? false
-    return this.#context.runner.start(this.id, agent, { cwd, trusted, resume, forkOf: work.forkOf, mode, model })
+    return this.#context.runner.start(this.id, agent, {
+      cwd,
+      trusted,
+      resume,
+      forkOf: work.forkOf,
+      mode,
+      model,
+      effort,
+      folder,
+    })
   }
 
   async #run(foundAt: number | undefined) {

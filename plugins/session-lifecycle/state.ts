@@ -66,7 +66,7 @@ export const isRunning = (work: Work) => !!work.turn || work.queue.some((item) =
 
 /** Nothing would be lost if the agent were to exit now. */
 export const isQuiet = ({ work, session }: State) =>
-  !isRunning(work) && !session.background && work.approvals.length + work.orders.length === 0
+  !isRunning(work) && !session.background && !session.continuing && work.approvals.length + work.orders.length === 0
 
 /** It has an agent, or a history that is being read, for the next server to pick up. */
 export const isActive = (work: Work, session: Session) =>

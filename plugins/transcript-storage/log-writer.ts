@@ -21,6 +21,8 @@ export interface Commit extends SessionRecord {
   /** Ids that the agent has given the session. */
   agentIds: string[]
   receipt?: Ack
+  /** It is part of a Stop, so on a full disk it may use the room that was set aside. */
+  urgent?: boolean
 }
 
 const encoder = new TextEncoder()

@@ -1,3 +1,4 @@
+import { resolve } from 'node:path'
 import { DEFAULTS } from '../../schemas/limits.ts'
 import { Blobs } from './blobs.ts'
 import { Database } from './database.ts'
@@ -23,6 +24,8 @@ export function openStorage(data: string, options: OpenOptions & { ring?: RingCa
     log: new LogReader(db, blobs, rings),
     sessions: new Sessions(db),
     blobs,
+    /** Where a session's agent may keep files. */
+    agentFolder: (session: string) => resolve(data, 'agent-files', session),
     eraser: new Eraser(db, blobs, scrubber),
     devices: new Devices(db),
     notes: <Value>(topic: string) => notesOn<Value>(db, topic),

@@ -1,7 +1,7 @@
 import fp from 'fastify-plugin'
 import { mkdir, realpath } from 'node:fs/promises'
 import { join } from 'node:path'
-import { Worktree } from '../../schemas/housekeeping.ts'
+import { Worktree } from '../../schemas/worktrees.ts'
 import { IdParams } from '../../schemas/http.ts'
 import type { Session } from '../../schemas/session.ts'
 import { openGit } from '../git.ts'

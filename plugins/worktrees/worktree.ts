@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs'
 import { basename, join } from 'node:path'
-import type { Worktree } from '../../schemas/housekeeping.ts'
+import type { Worktree } from '../../schemas/worktrees.ts'
 import type { Git } from '../git.ts'
 import { Refusal } from '../refusal.ts'
 

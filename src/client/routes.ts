@@ -1,6 +1,7 @@
 import type { DeviceList, PairingCode } from '../../schemas/access.ts'
 import type { Controls } from '../../schemas/controls.ts'
-import type { DiskUse, Worktree } from '../../schemas/housekeeping.ts'
+import type { DiskUse } from '../../schemas/housekeeping.ts'
+import type { Worktree } from '../../schemas/worktrees.ts'
 import type { BlobInfo, NewSession, ServerInfo, SessionList, SessionListQuery } from '../../schemas/http.ts'
 import type { HandBack, ImportList, ImportListQuery, ImportRequest } from '../../schemas/imports.ts'
 import type { Addresses, Folder, RecentFolders } from '../../schemas/machine.ts'

@@ -23,7 +23,7 @@ type FullQuery = Query & {
   cancelAsyncMessage(uuid: string): Promise<boolean>
 }
 
-interface Launch extends AgentStart {
+interface Launch extends Omit<AgentStart, 'folder'> {
   mode: string
   path?: string
   /** It is too old to be asked for summaries of its thinking. */
@@ -41,10 +41,11 @@ const STDERR_KEPT = 2000
 const LAST_WORDS_MS = 500
 
 // A folder's settings can run hooks at once, and there is no trust dialog here.
-const sourcesFor = ({ trusted }: AgentStart): SettingSource[] => (trusted ? ['user', 'project', 'local'] : ['user'])
+const sourcesFor = ({ trusted }: Pick<AgentStart, 'trusted'>): SettingSource[] =>
+  trusted ? ['user', 'project', 'local'] : ['user']
 
 /** As Claude Code will read them: a repository's own file cannot choose a mode that asks less. */
-export const settingsFor = async (start: AgentStart) =>
+export const settingsFor = async (start: Pick<AgentStart, 'cwd' | 'trusted'>) =>
   filterEscalatingDefaultMode(await resolveSettings({ cwd: start.cwd, settingSources: sourcesFor(start) }))
 
 /** One Claude Code process. */

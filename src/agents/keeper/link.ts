@@ -81,6 +81,10 @@ export class KeeperLink implements AgentLink {
     else this.#confirmTimer ??= setTimeout(() => this.#sendConfirm(), CONFIRM.ms)
   }
 
+  pause(paused: boolean) {
+    this.#write({ type: 'pause', paused })
+  }
+
   release() {
     this.#stop ??= 'release'
     void this.#sendStop()
