@@ -4,9 +4,14 @@ import type { Choice } from '../../../schemas/controls.ts'
 export const BYPASS = 'bypassPermissions'
 
 const MODES: (Choice & { id: PermissionMode })[] = [
-  { id: 'default', label: 'Ask first', description: 'Asks before edits and commands' },
-  { id: 'acceptEdits', label: 'Accept edits', description: 'Edits files freely, and asks before most commands' },
-  { id: 'plan', label: 'Plan', description: 'Reads, then proposes a plan before it changes anything' },
+  { id: 'default', label: 'Ask first', description: 'Asks before edits and commands', asks: true },
+  {
+    id: 'acceptEdits',
+    label: 'Accept edits',
+    description: 'Edits files freely, and asks before most commands',
+    asks: true,
+  },
+  { id: 'plan', label: 'Plan', description: 'Reads, then proposes a plan before it changes anything', asks: true },
   { id: 'auto', label: 'Auto', description: 'Acts by itself, and a model checks each action for risk' },
   { id: 'dontAsk', label: 'Never ask', description: 'Refuses whatever your rules do not allow, questions too' },
   { id: BYPASS, label: 'Allow everything', description: 'Runs any command without asking. Only for a sandbox' },
