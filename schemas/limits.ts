@@ -5,6 +5,11 @@ export const MAX_FRAME_BYTES = 256 * 1024
 export const MAX_EVENT_BYTES = 16 * 1024
 /** Up to this size, such an event is sent whole to a reader who asks for that. It still fits an envelope. */
 export const MAX_WHOLE_EVENT_BYTES = 128 * 1024
+/**
+ * One line of an agent's output or session file, and one event made from it. It is the most that a request to a model
+ * can hold, and a process can parse and store it within a 256 MB heap.
+ */
+export const MAX_AGENT_LINE_BYTES = 32 * 1024 * 1024
 /** In UTF-16 units. At six bytes of JSON for the worst character, a delta this long still fits a frame. */
 export const MAX_DELTA_LENGTH = 32 * 1024
 /** Over HTTP. A command that does not fit a frame cannot use the socket. */

@@ -8,9 +8,9 @@ export const demo: AgentDefinition = {
   controls: {
     steer: true,
     modes: [
-      { id: 'default', label: 'Ask first', description: 'Asks before its pretend command' },
-      { id: 'acceptEdits', label: 'Accept edits', description: 'Still asks before its pretend command' },
-      { id: 'plan', label: 'Plan', description: 'Proposes a plan first' },
+      { id: 'default', label: 'Ask first', description: 'Asks before its pretend command', asks: true },
+      { id: 'acceptEdits', label: 'Accept edits', description: 'Still asks before its pretend command', asks: true },
+      { id: 'plan', label: 'Plan', description: 'Proposes a plan first', asks: true },
     ],
     models: [],
     commands: [
