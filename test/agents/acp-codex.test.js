@@ -110,7 +110,11 @@ t.test("the model's error is readable", async (t) => {
 
 t.test('its modes, models and commands are offered, and a choice applies', async (t) => {
   const controls = await server.call('GET', `/v1/sessions/${id}/controls`)
-  t.match(controls, { steer: false, modes: [{ id: 'read-only' }], models: [{ id: 'gpt-5.4' }] })
+  t.match(controls, {
+    steer: false,
+    modes: [{ id: 'read-only', asks: true }, { asks: undefined }, { asks: undefined }],
+    models: [{ id: 'gpt-5.4' }],
+  })
   t.ok(controls.commands.some(({ name }) => name === 'compact'))
 
   await client.command({ type: 'configure', mode: 'full-access', model: 'gpt-5.2' })

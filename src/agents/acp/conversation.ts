@@ -38,7 +38,7 @@ export class Conversation {
     this.#start = start
     this.#options = options
     this.#emit = emit
-    this.#settings = new Settings(options.askingMode?.id)
+    this.#settings = new Settings(options)
     this.#configurer = new Configurer(this.#settings, options, emit)
     this.#translator = new Translator({ cwd: start.cwd, prefix: randomBytes(8).toString('hex') }, emit)
     this.#approvals = new Approvals(emit, this.#translator)

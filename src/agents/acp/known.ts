@@ -6,6 +6,8 @@ type Env = Record<string, string>
 export interface Setup {
   /** The mode in which it asks before it acts. Sessions start in it, whatever the agent's own settings say. */
   askingMode?: Choice
+  /** The ids of its other modes that ask before they run a command. */
+  alsoAsks?: string[]
   /** Variables that the user's own environment can override. */
   env?: Env
   /** The variables that tell it whether a folder's own settings may be loaded. */
@@ -36,7 +38,7 @@ export const KNOWN: Known[] = [
     name: 'codex',
     label: 'Codex',
     command: ['codex-acp'],
-    askingMode: { id: 'read-only', label: 'Read Only' },
+    askingMode: { id: 'read-only', label: 'Read Only', asks: true },
     // One of the two adapters by this name trusts every folder.
     folderSettings: ['.codex/config.toml', '.codex/hooks.json', '.codex/rules'],
     login: 'codex login',
@@ -47,7 +49,8 @@ export const KNOWN: Known[] = [
     name: 'gemini',
     label: 'Gemini CLI',
     command: ['gemini', '--acp'],
-    askingMode: { id: 'default', label: 'Default' },
+    askingMode: { id: 'default', label: 'Default', asks: true },
+    alsoAsks: ['autoEdit', 'plan'],
     trust: { trusted: { GEMINI_CLI_TRUST_WORKSPACE: 'true' }, untrusted: { GEMINI_CLI_TRUST_WORKSPACE: 'false' } },
     login: 'gemini',
     unlisted: true,
@@ -57,6 +60,7 @@ export const KNOWN: Known[] = [
     name: 'opencode',
     label: 'OpenCode',
     command: ['opencode', 'acp'],
+    alsoAsks: ['build', 'plan'],
     env: { OPENCODE_PERMISSION: JSON.stringify({ bash: 'ask', edit: 'ask', webfetch: 'ask' }) },
     trust: { trusted: {}, untrusted: { OPENCODE_DISABLE_PROJECT_CONFIG: '1' } },
     // Version 1.19 runs a folder's plugins in spite of that variable.

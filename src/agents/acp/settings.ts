@@ -1,5 +1,6 @@
 import type * as acp from '@agentclientprotocol/sdk'
 import type { Choice, Controls } from '../../../schemas/controls.ts'
+import type { Setup } from './known.ts'
 
 export type Setting = 'mode' | 'model'
 
@@ -28,9 +29,11 @@ export class Settings {
   steer = false
   readonly #selectors: Record<Setting, Selector> = { mode: { choices: [] }, model: { choices: [] } }
   #commands: Controls['commands'] = []
+  readonly #asking: Set<string | undefined>
 
-  constructor(initialMode?: string) {
-    this.#selectors.mode.initial = initialMode
+  constructor({ askingMode, alsoAsks = [] }: Setup) {
+    this.#selectors.mode.initial = askingMode?.id
+    this.#asking = new Set([askingMode?.id, ...alsoAsks])
   }
 
   get controls(): Controls {
@@ -41,7 +44,8 @@ export class Settings {
             choices.filter(({ id }) => id !== initial),
           )
     const { mode, model } = this.#selectors
-    return { steer: this.steer, modes: offered(mode), models: offered(model), commands: this.#commands }
+    const modes = offered(mode).map((each) => (this.#asking.has(each.id) ? { ...each, asks: true } : each))
+    return { steer: this.steer, modes, models: offered(model), commands: this.#commands }
   }
 
   get current() {
