@@ -1,6 +1,6 @@
 import { Type, type Static, type TProperties } from '@sinclair/typebox'
 import { Delivery } from './events.ts'
-import { MAX_ATTACHMENTS, MAX_QUEUED_MESSAGES } from './limits.ts'
+import { MAX_ATTACHMENTS } from './limits.ts'
 import { optionalFlag, optionalText, tagged } from './shapes.ts'
 
 export const CommandId = Type.String({
@@ -49,11 +49,11 @@ export const Answer = command('answer', 'Answer an approval. The first valid ans
 
 export const Interrupt = command('interrupt', 'Stop the turn, and hold the queue', {
   seen: Type.Optional(Type.Integer({ minimum: 0, description: 'Spares a turn that began after this `pos`' })),
-  unacked: Type.Optional(
+  holds: Type.Optional(
     Type.Array(CommandId, {
-      maxItems: MAX_QUEUED_MESSAGES,
+      maxItems: 1000,
       description:
-        'Messages that were written before it and have no ack. Each is held, even if it comes later, or its turn is stopped',
+        'The messages that waited when Stop was pressed, sent or not. Each is held, even if it comes later, or its turn is stopped',
     }),
   ),
 })

@@ -2,7 +2,7 @@ import type { AgentEvent } from '../../schemas/agent.ts'
 import type { Attachment } from '../../schemas/events.ts'
 import { oneLine } from '../text.ts'
 import type { Change } from './change.ts'
-import { cancelApprovals, closeTurnItems, endTurn, keyOf, logTaken, startTurn } from './turns.ts'
+import { cancelApprovals, closeTurnItems, endTurn, holdQueue, keyOf, logTaken, startTurn } from './turns.ts'
 
 /** An agent's event once its files are stored. */
 export type Heard = AgentEvent & { attachments?: Attachment[] }
@@ -20,7 +20,7 @@ function taken(change: Change, { messageId, key }: HeardOf<'taken'>) {
   if (turn?.prompt?.id === messageId) turn.prompt = undefined
   else if (!queue.some(({ id }) => id === messageId)) return
   else if (turn) logTaken(change, messageId, true)
-  else startTurn(change, { since: logTaken(change, messageId) })
+  else startTurn(change, { since: logTaken(change, messageId), messageId })
 }
 
 function returned(change: Change, messageId: string) {
@@ -39,7 +39,9 @@ function returned(change: Change, messageId: string) {
 }
 
 function ended(change: Change, { reason, key }: HeardOf<'turn_end'>) {
-  const { turn } = change.work
+  const { turn, stopping } = change.work
+  // The Stop may have reached the agent and not the log, or come from the agent's own side.
+  if (reason === 'interrupted' && turn && !stopping) holdQueue(change)
   // While our prompt is unread, the turn that ends is one that the agent began by itself. Ours is still to come.
   if (turn && !turn.prompt) endTurn(change, reason, key)
   else closeTurnItems(change)

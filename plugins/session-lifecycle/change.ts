@@ -26,6 +26,8 @@ export class Change implements State {
   readonly keys = new Set<string>()
   readonly agentIds: string[] = []
   receipt?: Ack
+  /** It stops something, so it must be stored even on a full disk. */
+  urgent = false
 
   constructor(state: State, stamping: Stamping, now: number) {
     this.now = now

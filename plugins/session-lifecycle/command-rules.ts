@@ -6,8 +6,8 @@ import { Refusal } from '../refusal.ts'
 import { oneLine } from '../text.ts'
 import type { Change } from './change.ts'
 import { adopt, checkMode } from './settings.ts'
-import { isRunning, type Message } from './state.ts'
-import { keyOf, promptWith, stop } from './turns.ts'
+import { isRunning, type Message, type Work } from './state.ts'
+import { holdQueue, keyOf, logCancelled, promptWith, stop } from './turns.ts'
 
 /** What the rules may ask about a session's past. */
 export interface Facts {
@@ -28,29 +28,54 @@ async function messageOf({ id, text, attachments: refs = [] }: CommandOf<'send'>
   return { id, text: text.toWellFormed(), attachments: refs.length > 0 ? attachments : undefined }
 }
 
-function send(change: Change, message: Message, delivery: CommandOf<'send'>['delivery'] = 'queue') {
+async function send(change: Change, command: CommandOf<'send'>, facts: Facts) {
+  const { id, delivery = 'queue' } = command
+  if (await facts.knows(keyOf('cancelled', id))) {
+    throw new Refusal(409, 'message_cancelled', 'This message was cancelled before it arrived.')
+  }
+  const held = await facts.knows(keyOf('held', id))
+  const message = await messageOf(command, facts)
   const { work, messages } = change
   messages.set(message.id, message)
-  if (!isRunning(work)) return promptWith(change, message.id)
+  if (!isRunning(work) && !held) return promptWith(change, message.id)
 
   const characters = work.queue.reduce((sum, { id }) => sum + (messages.get(id)?.text.length ?? 0), message.text.length)
   if (work.queue.length >= MAX_QUEUED_MESSAGES || characters > MAX_QUEUED_CHARACTERS) {
     throw new Refusal(429, 'queue_full', 'The queue is full. Cancel a queued message, or wait for the turn to end.')
   }
   const { pos } = change.log({ type: 'message_queued', ...message, delivery })
-  work.queue.push({ id: message.id, pos, steer: delivery === 'steer' && !work.stopping, stage: 'waiting' })
+  work.queue.push({ id, pos, steer: delivery === 'steer' && !work.stopping && !held, stage: held ? 'held' : 'waiting' })
 }
 
-async function cancel(change: Change, id: string, facts: Facts) {
+async function cancel(change: Change, { messageId: id, unacked }: CommandOf<'cancel'>, facts: Facts) {
   const item = change.work.queue.find((queued) => queued.id === id)
   if (item && item.stage !== 'handed') {
-    change.work.queue = change.work.queue.filter((queued) => queued !== item)
-    change.log({ type: 'message_cancelled', id }, keyOf('cancelled', id))
+    logCancelled(change, id)
   } else if (item || (await facts.knows(keyOf('taken', id)))) {
     throw new Refusal(409, 'already_taken', 'The agent already has this message. Stop the turn to keep it from acting.')
+  } else if (unacked) {
+    change.keys.add(keyOf('cancelled', id))
   } else if (!(await facts.knows(keyOf('cancelled', id)))) {
     throw new Refusal(404, 'unknown_message', 'This session has no message with that id.')
   }
+}
+
+/** A Stop spares a turn that its sender knew nothing of. */
+export const stopsTurn = ({ turn }: Work, { seen = Infinity, holds = [] }: CommandOf<'interrupt'>) =>
+  !turn || turn.since <= seen || holds.some((id) => id === turn.messageId)
+
+function interrupt(change: Change, command: CommandOf<'interrupt'>) {
+  const { holds = [] } = command
+  change.urgent = true
+  for (const id of holds) change.keys.add(keyOf('held', id))
+  if (stopsTurn(change.work, command)) stop(change)
+  else holdQueue(change, ({ id }) => holds.includes(id))
+}
+
+/** A task that has just ended by itself is no error. */
+function stopTask(change: Change, taskId: string) {
+  change.urgent = true
+  if (change.session.tasks?.some(({ id }) => id === taskId)) change.order({ type: 'stop_task', taskId })
 }
 
 async function answer(change: Change, command: CommandOf<'answer'>, by: string, facts: Facts) {
@@ -72,19 +97,15 @@ function configure(change: Change, { mode, model, title, archived }: CommandOf<'
 export async function applyCommand(change: Change, command: Command, by: string, facts: Facts) {
   switch (command.type) {
     case 'send':
-      return send(change, await messageOf(command, facts), command.delivery)
+      return send(change, command, facts)
     case 'cancel':
-      return cancel(change, command.messageId, facts)
+      return cancel(change, command, facts)
     case 'answer':
       return answer(change, command, by, facts)
     case 'interrupt':
-      if ((change.work.turn?.since ?? 0) <= (command.seen ?? Infinity)) stop(change)
-      return
+      return interrupt(change, command)
     case 'stop_task':
-      // A task that has just ended by itself is no error.
-      if (change.session.tasks?.some(({ id }) => id === command.taskId))
-        change.order({ type: 'stop_task', taskId: command.taskId })
-      return
+      return stopTask(change, command.taskId)
     case 'resume_queue':
       for (const item of change.work.queue) if (item.stage === 'held') item.stage = 'waiting'
       return

@@ -1,8 +1,10 @@
 import type { Command } from '../../schemas/commands.ts'
 import type { Ack } from '../../schemas/frames.ts'
-import { applyCommand, type Facts } from './command-rules.ts'
+import { asRefusal, Refusal } from '../refusal.ts'
+import { applyCommand, stopsTurn, type Facts } from './command-rules.ts'
 import type { Context } from './context.ts'
 import type { LiveSession } from './live-session.ts'
+import { isQuiet } from './state.ts'
 
 const WITHDRAW_WAIT_MS = 3000
 
@@ -29,17 +31,17 @@ async function withdraw(live: LiveSession, messageId: string) {
 const preparations = new WeakMap<LiveSession, Promise<unknown>>()
 
 function prepare({ extensions }: Context, live: LiveSession, command: Command) {
-  const unwatch = live.watch({ update() {} })
+  const release = live.hold()
   const run = async () => {
     for (const extension of extensions) await extension.preparing?.(live, command)
   }
-  const prepared = (preparations.get(live) ?? Promise.resolve()).then(run, run).finally(unwatch)
+  const prepared = (preparations.get(live) ?? Promise.resolve()).then(run, run).finally(release)
   preparations.set(live, prepared)
   return prepared
 }
 
-/** Runs a client's command once: its receipt is committed with its events, and a repeat gets that receipt. */
-export async function runCommand(context: Context, live: LiveSession, command: Command, by: string): Promise<Ack> {
+/** The command's receipt is committed with its events, and a repeat gets that receipt. */
+async function commitOnce(context: Context, live: LiveSession, command: Command, by: string): Promise<Ack> {
   const { storage, preferences } = context
   const { id } = live.state.session
   const facts: Facts = {
@@ -58,4 +60,19 @@ export async function runCommand(context: Context, live: LiveSession, command: C
       await preferences.rememberChoices(change.session)
     return (change.receipt = { type: 'ack', id: command.id, eventPos: change.events[0]?.pos })
   })
+}
+
+/** Runs a client's command once. A Stop reaches the agent even when nothing can be stored, but then gets no ack. */
+export async function runCommand(context: Context, live: LiveSession, command: Command, by: string): Promise<Ack> {
+  try {
+    return await commitOnce(context, live, command, by)
+  } catch (error) {
+    if (command.type !== 'interrupt' || isQuiet(live.state) || !stopsTurn(live.state.work, command)) throw error
+    const { statusCode, code, message } = asRefusal(error, context.log)
+    if (statusCode < 500) throw error
+    live.stopUnstored()
+    throw new Refusal(statusCode, code, `The agent is being stopped, but that cannot be recorded yet. ${message}`, {
+      retry: true,
+    })
+  }
 }

@@ -11,11 +11,11 @@ export class IdleTimer {
     this.#expire = expire
   }
 
-  /** Starts from zero, or stops. */
+  /** Starts from zero, or stops. Once the time is up, `expire` is called at every step. */
   restart(idle: boolean) {
     clearInterval(this.#timer)
     if (!idle) return
     let steps = 0
-    this.#timer = setInterval(() => ++steps % STEPS === 0 && this.#expire(), this.#ms / STEPS).unref()
+    this.#timer = setInterval(() => ++steps >= STEPS && this.#expire(), this.#ms / STEPS).unref()
   }
 }

@@ -1,19 +1,22 @@
 import { EventEmitter } from 'node:events'
 import type { Command } from '../../schemas/commands.ts'
+import type { EventOf } from '../../schemas/events.ts'
 import type { NewSession, SessionList, SessionListQuery } from '../../schemas/http.ts'
 import type { Session } from '../../schemas/session.ts'
+import { Refusal } from '../refusal.ts'
 import { runCommand } from './commands.ts'
 import type { Context, Extension, SessionChange } from './context.ts'
 import { LiveSession } from './live-session.ts'
-import { admit, storeNew } from './new-session.ts'
-import { isQuiet, unreadIn, type Message, type Work } from './state.ts'
-import { stop } from './turns.ts'
+import { admit, checkIsRetry, sessionIdFor, storeNew } from './new-session.ts'
+import { isQuiet, unreadIn, type Message, type Unread, type Work } from './state.ts'
+import { settle, stop } from './turns.ts'
 
 /** This machine's sessions. One is in memory only while it is in use; storage alone has the others. */
 export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted: [id: string] }> {
   readonly context: Context
   readonly #machine: string
   readonly #maxAgents: number
+  readonly #creating = new Map<string, Promise<Session>>()
   readonly #loading = new Map<string, Promise<LiveSession>>()
   readonly #live = new Map<string, LiveSession>()
   readonly #onUnload = new Map<string, (() => void)[]>()
@@ -38,7 +41,12 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
   }
 
   async create(request: NewSession): Promise<Session> {
-    return storeNew(this.context, { machine: this.#machine, ...(await admit(this.context, request)) }, request)
+    const id = sessionIdFor(request.id)
+    const creating = this.#creating.get(id) ?? this.#findOrCreate(id, request).finally(() => this.#creating.delete(id))
+    this.#creating.set(id, creating)
+    const session = await creating
+    checkIsRetry(session, request)
+    return session
   }
 
   async get(id: string): Promise<Session> {
@@ -78,10 +86,12 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
 
   /** Picks up the agents that an earlier server left, and ends any that no session claims. */
   async recover() {
-    const { storage, runner } = this.context
+    const { storage, runner, log } = this.context
     void this.#wipe()
-    const sessions = await Promise.all((await storage.sessions.active(this.#machine)).map((id) => this.open(id)))
-    await runner.sweep(new Set(sessions.flatMap(({ state }) => state.work.agent?.id ?? [])))
+    const opening = (await storage.sessions.active(this.#machine)).map((id) =>
+      this.open(id).catch((error: unknown) => log.error(error, `Session ${id} could not be opened`)),
+    )
+    await runner.sweep(new Set((await Promise.all(opening)).flatMap((live) => live?.state.work.agent?.id ?? [])))
   }
 
   inUse(): LiveSession[] {
@@ -116,21 +126,40 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
     await Promise.all(closing)
   }
 
-  async #load(id: string) {
-    const { log, sessions } = this.context.storage
-    const { session, work } = await sessions.get<Work>(id)
-    const messages = new Map<string, Message>()
-    for (const { pos } of unreadIn(work)) {
-      const logged = await log.event(id, pos)
-      const { id: messageId, text, attachments } = (logged && (await log.whole(id, logged))) as Message
-      messages.set(messageId, { id: messageId, text, attachments })
+  async #findOrCreate(id: string, request: NewSession) {
+    try {
+      return await this.get(id)
+    } catch (error) {
+      if (!(error instanceof Refusal && error.code === 'session_not_found')) throw error
+      return storeNew(this.context, { id, machine: this.#machine, ...(await admit(this.context, request)) }, request)
     }
+  }
+
+  async #unreadMessage(session: string, { id, pos }: Unread): Promise<Message> {
+    const { log } = this.context.storage
+    let event
+    try {
+      const logged = await log.event(session, pos)
+      event = logged && ((await log.whole(session, logged)) as EventOf<'message_queued' | 'user_message'>)
+    } catch (error) {
+      if (!(error instanceof Refusal && error.code === 'storage_damaged')) throw error
+    }
+    if (event && !event.full) return { id, text: event.text, attachments: event.attachments }
+    return { id, text: `${event?.text ?? ''}\n[The rest is missing.]`, attachments: event?.attachments, cut: true }
+  }
+
+  async #load(id: string) {
+    const { session, work } = await this.context.storage.sessions.get<Work>(id)
+    const messages = new Map<string, Message>()
+    for (const unread of unreadIn(work)) messages.set(unread.id, await this.#unreadMessage(id, unread))
     const live = new LiveSession(this.context, { session, work, messages, drafts: new Map() }, () => this.#unload(id))
     this.#live.set(id, live)
     this.#onUnload.set(
       id,
       this.context.extensions.flatMap((extension) => extension.loaded?.(live) ?? []),
     )
+    if ([...messages.values()].some(({ cut }) => cut))
+      live.change(settle).catch((error) => this.context.log.error(error))
     return live
   }
 

@@ -5,7 +5,7 @@ import type { Context } from './context.ts'
 import { IdleTimer } from './idle-timer.ts'
 import { RunningAgent } from './running-agent.ts'
 import { differsBeyondHead, isActive, isQuiet, pinsOf, type State } from './state.ts'
-import { settle } from './turns.ts'
+import { settle, stop } from './turns.ts'
 
 export interface Watcher {
   /** `frames` are JSON, and take a client that is at `before` to the session's present state. */
@@ -24,7 +24,9 @@ export class LiveSession {
   #state: State
   #agent: RunningAgent | undefined
   #mailbox: Promise<unknown> = Promise.resolve()
-  #pending = 0
+  #holds = 0
+  /** A Stop that the agent has had but storage has not. It is applied again with each change until one commits. */
+  #unstoredStop = false
   #gone = false
 
   constructor(context: Context, state: State, unload: () => void) {
@@ -33,7 +35,7 @@ export class LiveSession {
     const { agent } = state.work
     if (agent) this.#agent = new RunningAgent(context, this, agent.id, agent.seq)
     this.#idle = new IdleTimer(context.idleMs, () => {
-      if (this.#pending > 0) return
+      if (this.#holds > 0) return
       if (this.#agent) return this.#agent.end('release')
       this.#idle.restart(false)
       unload()
@@ -59,15 +61,29 @@ export class LiveSession {
     }
   }
 
+  /** Keeps the session loaded for a job of the server's own. Unlike watching, it does not start the idle time afresh. */
+  hold(): () => void {
+    this.#holds++
+    return () => void this.#holds--
+  }
+
   /** Resolves with the rule's result once its change is committed. If it rejects, nothing has happened. */
   change<Result>(rule: (change: Change) => Result | Promise<Result>): Promise<Result> {
     return this.#inTurn(async () => {
       const change = new Change(this.#state, this.#context.stamping, Date.now())
+      const stopIncluded = this.#unstoredStop
+      if (stopIncluded) stop(change)
       const result = await rule(change)
-      if (change.durable) await this.#commit(change)
+      if (change.durable) await this.#commit(change, stopIncluded)
       else this.#publish(change.next, change.output)
       return result
     })
+  }
+
+  /** For a Stop that could not be committed: the one case in which the agent is told first. */
+  stopUnstored() {
+    this.#unstoredStop = true
+    this.#agent?.interrupt()
   }
 
   /** Tells everyone why the agent's output is held up. The next commit takes it back. */
@@ -96,14 +112,13 @@ export class LiveSession {
   }
 
   #inTurn<Result>(job: () => Promise<Result>): Promise<Result> {
-    this.#pending++
+    const release = this.hold()
     const result = this.#mailbox.then(() => (this.#gone ? Promise.reject(sessionNotFound()) : job()))
-    const next = () => this.#pending--
-    this.#mailbox = result.then(next, next)
+    this.#mailbox = result.then(release, release)
     return result
   }
 
-  async #commit(change: Change) {
+  async #commit(change: Change, stopIncluded: boolean) {
     settle(change)
     const { session, work, events, amendments, agentIds, receipt } = change
     const record = { session, work, pins: pinsOf(work), active: isActive(work, session) }
@@ -114,7 +129,9 @@ export class LiveSession {
       keys: [...change.keys],
       agentIds,
       receipt,
+      urgent: this.#context.closing || change.urgent || this.#state.work.stopping,
     })
+    if (stopIncluded) this.#unstoredStop = false
     this.#publish(change.next, change.output, events, entries)
 
     if (work.agent?.id !== this.#agent?.id) {

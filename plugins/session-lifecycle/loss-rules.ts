@@ -1,7 +1,7 @@
 import { noteBackground } from './agent-rules.ts'
 import type { Change } from './change.ts'
 import { KEEPER_DIED, MAY_BE_MISSING } from './runner.ts'
-import { isRunning } from './state.ts'
+import { isRunning, promptOrder } from './state.ts'
 import { cancelApprovals, endTurn, holdQueue, logPartials, logTaken, startTurn } from './turns.ts'
 
 /** How many agents are started for one message before it is given up. */
@@ -19,20 +19,19 @@ export function applyAgentLoss(change: Change, unseen: boolean) {
   const died = exit?.code === KEEPER_DIED
   /** It was cut off, so its last words may be missing. */
   const abrupt = exit ? died : !work.stopping
-  const unhanded = (id: string) => work.orders.find(({ order }) => order.type === 'prompt' && order.messageId === id)
-  const cutShort = isRunning(work) || !!session.background || work.approvals.length > 0
+  const cutShort = isRunning(work) || !!session.background || !!session.continuing || work.approvals.length > 0
 
   logPartials(change)
   cancelApprovals(change)
   for (const item of work.queue.filter(({ stage }) => stage === 'handed')) {
     // A steer that the agent may have acted on must not be able to run a second time.
-    if (!abrupt || unhanded(item.id)) item.stage = 'waiting'
+    if (!abrupt || promptOrder(work, item.id)) item.stage = 'waiting'
     else if (work.turn) logTaken(change, item.id, true)
-    else startTurn(change, { since: logTaken(change, item.id) })
+    else startTurn(change, { since: logTaken(change, item.id), messageId: item.id })
   }
 
   const prompt = work.turn?.prompt
-  const order = prompt && unhanded(prompt.id)
+  const order = prompt && promptOrder(work, prompt.id)
   const retry = order && !work.stopping && (ready || abrupt) && prompt.tries++ < MAX_TRIES
   if (retry) prompt.returned = undefined
   work.orders = retry ? [order] : []

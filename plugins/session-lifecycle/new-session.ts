@@ -1,4 +1,4 @@
-import { randomUUID } from 'node:crypto'
+import { createHash, randomUUID } from 'node:crypto'
 import { stat } from 'node:fs/promises'
 import { isAbsolute, resolve } from 'node:path'
 import type { NewSession } from '../../schemas/http.ts'
@@ -18,6 +18,21 @@ export async function checkFolder(path: string): Promise<string> {
     'folder_not_found',
     `There is no folder ${path} on the server's machine. Make it, or choose another.`,
   )
+}
+
+const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/
+
+/** A session's id names files, so a client's id that is not a UUID is turned into one. */
+export function sessionIdFor(requestId: string = randomUUID()) {
+  if (UUID.test(requestId)) return requestId
+  const hex = createHash('sha256').update(requestId).digest('hex')
+  return hex.replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, '$1-$2-8$3-8$4-$5')
+}
+
+export function checkIsRetry({ agent, cwd, repository }: Session, request: NewSession) {
+  if (agent === request.agent && (repository ?? cwd) === resolve(request.cwd) && !repository === !request.worktree)
+    return
+  throw new Refusal(409, 'id_in_use', 'This id has already made a different session. Use a new id.')
 }
 
 /** Checks a request for a session, and remembers its choices for the folder. */

@@ -52,11 +52,20 @@ export class Preferences {
     return this.#choices.set(folder, { agent, mode, model })
   }
 
-  lastChoices(folder: string) {
-    return this.#choices.get(folder)
+  async lastChoices(folder: string) {
+    const choices = await this.#choices.get(folder)
+    return choices && this.#carriedOver(folder, choices)
   }
 
   async recentFolders(): Promise<RecentFolders> {
-    return { folders: (await this.#choices.list(RECENT_FOLDERS)).map(({ key, value }) => ({ path: key, ...value })) }
+    const recent = await this.#choices.list(RECENT_FOLDERS)
+    const folders = recent.map(async ({ key: path, value }) => ({ path, ...(await this.#carriedOver(path, value)) }))
+    return { folders: await Promise.all(folders) }
+  }
+
+  /** A mode that may never ask has to be chosen for each session. */
+  async #carriedOver(cwd: string, { agent, mode, model }: Choices): Promise<Choices> {
+    const { modes } = await this.controls({ agent, cwd })
+    return { agent, mode: modes.find(({ id, asks }) => id === mode && asks)?.id, model }
   }
 }

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { AgentCommand } from '../../schemas/agent.ts'
 import { Refusal } from '../refusal.ts'
@@ -51,18 +52,32 @@ export class RunningAgent {
     this.#link?.[fate]()
   }
 
+  /** Stops it outside the stored orders. Its answer cannot be stored either, so the deadline ends it. */
+  interrupt() {
+    if (this.#link) this.#link.send(randomUUID(), { type: 'interrupt' })
+    else this.end('kill')
+    this.#startDeadline()
+  }
+
   /** Called after every commit. */
   follow() {
     const { state } = this.#owner
-    if (state.work.stopping) this.#deadline ??= setTimeout(() => this.end('kill'), STOP_DEADLINE_MS)
+    if (state.work.stopping) this.#startDeadline()
     else {
       clearTimeout(this.#deadline)
       this.#deadline = undefined
     }
     if (!this.#link || this.leaving) return
-    for (const { id, order } of state.work.orders) if (!this.#sent.has(id)) this.#link.send(id, this.#command(order))
+    for (const { id, order } of state.work.orders) {
+      const isCut = order.type === 'prompt' && state.messages.get(order.messageId)?.cut
+      if (!this.#sent.has(id) && !isCut) this.#link.send(id, this.#command(order))
+    }
     this.#sent = new Set(state.work.orders.map(({ id }) => id))
     if (this.#link.outdated && isQuiet(state)) this.end('release')
+  }
+
+  #startDeadline() {
+    this.#deadline ??= setTimeout(() => this.end('kill'), STOP_DEADLINE_MS)
   }
 
   #command(order: Order): AgentCommand {
@@ -113,14 +128,16 @@ export class RunningAgent {
 
   /** Tries until it is stored, since an agent cannot be asked to say it again. Meanwhile the agent is paused. */
   async #store(rule: (change: Change) => unknown): Promise<boolean> {
-    for (;;) {
+    for (let paused = false; ; paused = true) {
       try {
         await this.#owner.change(rule)
+        if (paused) this.#link?.pause(false)
         return true
       } catch (error) {
         if (error instanceof Refusal && error.code === 'session_not_found') return true
         if (this.#context.closing) return false
         if (!(error instanceof Refusal)) return this.#giveUp(error)
+        if (!paused) this.#link?.pause(true)
         this.#owner.showProblem(error)
         await sleep(RETRY_MS)
       }

@@ -28,6 +28,8 @@ export interface Work {
   turn?: {
     /** Where it began. */
     since: number
+    /** The message that began it, unless the agent began it by itself. */
+    messageId?: string
     /** The message that began it, until the agent takes it, and how many agents have been started for it. */
     prompt?: Unread & { tries: number; returned?: true }
   }
@@ -49,6 +51,8 @@ export interface Message {
   id: string
   text: string
   attachments?: Attachment[]
+  /** The rest of its text could not be read back, so it must not go to an agent. */
+  cut?: true
 }
 
 /** A session at one moment. It is never changed in place, so a reader can keep one as a snapshot. */
@@ -61,6 +65,10 @@ export interface State {
 }
 
 export const unreadIn = (work: Work): Unread[] => (work.turn?.prompt ? [work.turn.prompt, ...work.queue] : work.queue)
+
+/** The order that will hand this message to the agent, if that is still to happen. */
+export const promptOrder = (work: Work, id: string) =>
+  work.orders.find(({ order }) => order.type === 'prompt' && order.messageId === id)
 
 export const isRunning = (work: Work) => !!work.turn || work.queue.some((item) => item.stage === 'handed')
 

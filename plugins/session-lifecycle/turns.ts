@@ -2,17 +2,23 @@ import { randomBytes } from 'node:crypto'
 import type { EventOf } from '../../schemas/events.ts'
 import type { Change } from './change.ts'
 import type { Draft } from './drafts.ts'
-import { isRunning, runStateOf, unreadIn, type Work } from './state.ts'
+import { isRunning, promptOrder, runStateOf, unreadIn, type Queued, type Work } from './state.ts'
 
 /** Source keys by which the lifecycle later tells "too late" from "never heard of". */
-export const keyOf = (what: 'taken' | 'cancelled' | 'approval', id: string) => `holdfast:${what}:${id}`
+export const keyOf = (what: 'taken' | 'cancelled' | 'held' | 'approval', id: string) => `holdfast:${what}:${id}`
 
 /** Logs a message at its true place, and takes it off the queue. */
 export function logTaken(change: Change, id: string, steer?: true) {
   const message = change.messages.get(id)
   if (!message) throw new Error(`Message ${id} is unread, but its text is not loaded`)
   change.work.queue = change.work.queue.filter((item) => item.id !== id)
-  return change.log({ type: 'user_message', ...message, steer }, keyOf('taken', id)).pos
+  const { text, attachments } = message
+  return change.log({ type: 'user_message', id, text, attachments, steer }, keyOf('taken', id)).pos
+}
+
+export function logCancelled(change: Change, id: string) {
+  change.work.queue = change.work.queue.filter((item) => item.id !== id)
+  change.log({ type: 'message_cancelled', id }, keyOf('cancelled', id))
 }
 
 export function startTurn(change: Change, turn: NonNullable<Work['turn']>) {
@@ -23,7 +29,7 @@ export function startTurn(change: Change, turn: NonNullable<Work['turn']>) {
 /** Starts a turn for a message that the agent has yet to get. */
 export function promptWith(change: Change, id: string) {
   const pos = logTaken(change, id)
-  startTurn(change, { since: pos, prompt: { id, pos, tries: 1 } })
+  startTurn(change, { since: pos, messageId: id, prompt: { id, pos, tries: 1 } })
   change.order({ type: 'prompt', messageId: id })
 }
 
@@ -52,26 +58,46 @@ export function endTurn(change: Change, reason: EventOf<'turn_end'>['reason'], k
   change.log({ type: 'turn_end', reason }, key)
 }
 
-export function holdQueue({ work }: Change) {
-  for (const item of work.queue) {
+export function holdQueue({ work }: Change, which: (item: Queued) => boolean = () => true) {
+  for (const item of work.queue.filter(which)) {
     item.steer = false
     if (item.stage === 'waiting') item.stage = 'held'
   }
 }
 
 export function stop(change: Change) {
-  const { work } = change
+  const { work, session } = change
+  change.urgent = true
   holdQueue(change)
   const asked = work.approvals.length > 0
   cancelApprovals(change)
   if (work.stopping) return
   if (isRunning(work)) work.stopping = true
-  if (work.stopping || asked || change.session.background) change.order({ type: 'interrupt' })
+  else if (session.continuing) change.notice('info', 'background_stopped', 'Stopped before the subagents had reported.')
+  if (work.stopping || asked || session.background || session.continuing) change.order({ type: 'interrupt' })
+}
+
+/** Half a message could ask for something else than the whole, so it is given up unless an agent already has it. */
+function dropCutMessages(change: Change) {
+  const { work, messages } = change
+  for (const { id } of unreadIn(work).filter((item) => messages.get(item.id)?.cut)) {
+    const queued = work.queue.find((item) => item.id === id)
+    if (!promptOrder(work, id) && (!queued || queued.stage === 'handed')) continue
+    if (queued) logCancelled(change, id)
+    change.notice(
+      'error',
+      'message_missing',
+      'Part of a waiting message is missing from the data folder, so it was not sent. Write it again.',
+    )
+    if (!queued) endTurn(change, 'error')
+    holdQueue(change)
+  }
 }
 
 /** The last step of every change: moves the queue on, asks for an agent if one is needed, and sums up. */
 export function settle(change: Change) {
   const { work } = change
+  dropCutMessages(change)
   const waiting = work.queue.filter((item) => item.stage === 'waiting')
   if (!isRunning(work)) {
     work.stopping = undefined

@@ -8,8 +8,8 @@ import { until } from './wait.js'
 export const CONTROLS = {
   steer: true,
   modes: [
-    { id: 'default', label: 'Ask' },
-    { id: 'plan', label: 'Plan' },
+    { id: 'default', label: 'Ask', asks: true },
+    { id: 'plan', label: 'Plan', asks: true },
   ],
   models: [],
   commands: [],
