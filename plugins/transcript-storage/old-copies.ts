@@ -1,0 +1,53 @@
+import { lstat, readdir, rm } from 'node:fs/promises'
+import { join } from 'node:path'
+
+/** Data that an upgrade or a restore has set aside. It still has sessions that were deleted since, so it expires. */
+export interface OldCopy {
+  path: string
+  bytes: number
+  expiresAt: number
+}
+
+export const KEEP_OLD_COPY_DAYS = 7
+const KEEP_MS = KEEP_OLD_COPY_DAYS * 24 * 3600_000
+const CHECK_EVERY_MS = 3600_000
+const OLD_COPY = /^(holdfast\.db\.format-\d+|before-(restore|repair)-\d{4}-[\dTZ.-]+)$/
+/** What a restore was building when it was cut short. */
+const UNFINISHED = /^restore\.partial-/
+
+const statOf = (path: string) => lstat(path).catch(() => undefined)
+
+/** The size of a file, or of everything in a folder. What is removed meanwhile counts as nothing. */
+export async function bytesIn(path: string): Promise<number> {
+  const stats = await statOf(path)
+  if (!stats?.isDirectory()) return stats?.size ?? 0
+  let bytes = 0
+  for (const name of await readdir(path).catch(() => [])) bytes += await bytesIn(join(path, name))
+  return bytes
+}
+
+async function findCopies(data: string) {
+  const copies = []
+  for (const name of await readdir(data)) {
+    const path = join(data, name)
+    const stats = (OLD_COPY.test(name) || UNFINISHED.test(name)) && (await statOf(path))
+    if (stats) copies.push({ path, expiresAt: Math.round(stats.mtimeMs) + (OLD_COPY.test(name) ? KEEP_MS : 0) })
+  }
+  return copies
+}
+
+export const oldCopies = async (data: string): Promise<OldCopy[]> =>
+  Promise.all((await findCopies(data)).map(async (copy) => ({ ...copy, bytes: await bytesIn(copy.path) })))
+
+/** Removes expired copies, now and every hour, for the holder of the folder's lock. Returns the way to stop. */
+export function expireOldCopies(data: string, onError: (error: unknown) => void): () => void {
+  async function removeExpired() {
+    for (const { path, expiresAt } of await findCopies(data)) {
+      if (expiresAt <= Date.now()) await rm(path, { recursive: true, force: true }).catch(onError)
+    }
+  }
+  const check = () => void removeExpired().catch(onError)
+  const timer = setInterval(check, CHECK_EVERY_MS).unref()
+  check()
+  return () => clearInterval(timer)
+}
