@@ -21,6 +21,7 @@ export function applyAgentLoss(change: Change, unseen: boolean) {
   const abrupt = exit ? died : !work.stopping
   const cutShort = isRunning(work) || !!session.background || !!session.continuing || work.approvals.length > 0
 
+  const unreported = !work.turn && session.continuing
   logPartials(change)
   cancelApprovals(change)
   for (const item of work.queue.filter(({ stage }) => stage === 'handed')) {
@@ -44,5 +45,6 @@ export function applyAgentLoss(change: Change, unseen: boolean) {
   const { code, text } = lost ? unseenEnd(died) : (exit ?? UNEXPLAINED)
   // Stop explains why a turn ends, but not why output is missing.
   if (died || !work.stopping) change.notice(lost ? 'warning' : 'error', code, text)
+  if (unreported) change.notice('error', 'background_lost', 'Its subagents had not finished.')
   if (work.turn) endTurn(change, work.stopping || lost ? 'interrupted' : 'error')
 }

@@ -59,6 +59,40 @@ t.test('its exit code tells failed from needs-you from stopped, and a script can
   t.match([code, JSON.parse(stdout)], [4, { outcome: 'stopped', reply: 'So far' }])
 })
 
+t.test("`--wait` prints what one of the agent's own commands said", async (t) => {
+  for (const code of ['command_output', 'cleared']) {
+    const { result, agent } = await sending(['/usage'])
+    await agent.say({ type: 'notice', level: 'info', code, text: 'Total cost: $0' })
+    await agent.end()
+    t.match(await result, { code: 0, stdout: 'Total cost: $0' })
+  }
+})
+
+t.test('`--wait` lasts until the subagents have reported, and tells if they never do', async (t) => {
+  async function delegating() {
+    const { result, agent } = await sending(['delegate'])
+    await agent.say({ type: 'background', count: 1, continuing: true })
+    await agent.text('Started')
+    await agent.end()
+    t.match(await run(['wait', id, '--timeout', '0.05']), { code: 5 })
+    return { result, agent }
+  }
+  const finished = await delegating()
+  await finished.agent.say({ type: 'turn_start' }, { type: 'background', count: 0 })
+  await finished.agent.text('Reported')
+  await finished.agent.end()
+  t.match(await finished.result, { code: 0, stdout: 'Started\n\nReported' })
+
+  const stopped = await delegating()
+  await run(['interrupt', id])
+  await stopped.agent.say({ type: 'background', count: 0 })
+  t.match(await stopped.result, { code: 4 })
+
+  const lost = await delegating()
+  lost.agent.exit()
+  t.match(await lost.result, { code: 2, stderr: 'subagents had not finished' })
+})
+
 t.test('a queued message waits for its own turn, through a restart of the server', async (t) => {
   const first = await sending(['first'])
   const second = run(['send', id, 'second', '--wait'])

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from 'node:util'
-import { hasEnded, type Conversation, type ConversationView, type EventOf } from '../../client/index.ts'
+import { hasEnded, type Conversation, type ConversationView, type EventOf, type Item } from '../../client/index.ts'
 import { lacks, openLive, reachBack } from '../history.ts'
 import { within, type Found } from '../machines/machine.ts'
 import { note, print, printJson } from '../output.ts'
@@ -32,20 +32,45 @@ const startOf = ({ events }: ConversationView, { from, messageId }: Awaited) =>
     ? from
     : events.findLast((event) => event.type === 'user_message' && event.id === messageId)?.pos
 
+/** The awaited turn, and the turns that the agent began by itself after it, as it does when a subagent reports. */
 function itemsOf(view: ConversationView, awaited: Awaited) {
   const start = startOf(view, awaited) ?? Infinity
-  const items = view.items.slice(view.items.findLastIndex(({ pos }) => pos <= start) + 1)
-  const end = items.findIndex(({ kind }) => kind === 'turn_end')
-  return end < 0 ? items : items.slice(0, end + 1)
+  const items: Item[] = []
+  let ended = false
+  let othersTurn = false
+  for (const item of view.items.slice(view.items.findLastIndex(({ pos }) => pos <= start) + 1)) {
+    othersTurn ||= ended && item.kind === 'user_message' && !item.event.steer
+    if (!othersTurn) items.push(item)
+    if (item.kind !== 'turn_end') continue
+    if (!othersTurn && item.event.reason !== 'done') break
+    ended = true
+    othersTurn = false
+  }
+  return items
+}
+
+/** How the work went, given that all was well up to `doneAt`. Undefined while there may be more of it. */
+function outcomeAfter({ session, events }: ConversationView, doneAt: number, items: Item[]): Outcome | undefined {
+  // The session's state comes after the events of its commit.
+  if (!session || session.head < doneAt || session.continuing) return undefined
+  const newest = events.findLast(({ type }) => type === 'turn_start' || type === 'turn_end')
+  const prompt = events.find(({ pos }) => pos === (newest?.pos ?? 0) - 1)
+  if (newest?.type === 'turn_start' && prompt?.type !== 'user_message') return undefined
+  const notices = items.flatMap((item) => (item.kind === 'notice' && item.pos > doneAt ? item.event : []))
+  if (notices.some(({ code }) => code === 'background_stopped')) return 'stopped'
+  return notices.some(({ code }) => code === 'background_lost') ? 'failed' : 'done'
 }
 
 function outcomeOf(view: ConversationView, awaited: Awaited): Outcome | undefined {
   const { messageId } = awaited
-  const last = itemsOf(view, awaited).at(-1)
-  if (last?.kind === 'turn_end')
-    return last.event.reason === 'done' ? 'done' : last.event.reason === 'interrupted' ? 'stopped' : 'failed'
+  const items = itemsOf(view, awaited)
+  const end = items.findLast((item) => item.kind === 'turn_end')
+  if (end && end.event.reason !== 'done') return end.event.reason === 'interrupted' ? 'stopped' : 'failed'
+  const outcome = end && outcomeAfter(view, end.pos, items)
+  if (outcome) return outcome
   if (view.approvals.length > 0) return 'needs_you'
-  if (messageId === undefined) return view.running ? undefined : 'done'
+  if (end) return undefined
+  if (messageId === undefined) return view.running ? undefined : outcomeAfter(view, 0, items)
   const held = view.session?.queueHeld && !view.running && view.queue.some(({ event }) => event.id === messageId)
   return held || view.events.some((event) => event.type === 'message_cancelled' && event.id === messageId)
     ? 'stopped'
@@ -61,6 +86,17 @@ async function settle(chat: Conversation, awaited: Awaited): Promise<Outcome> {
     await chat.ready()
     await reachBack(chat, awaited.from)
   }
+}
+
+/** What the agent said. A command such as /clear says nothing, but leaves a notice. */
+function replyIn(items: Item[]) {
+  const said = items.flatMap((item): EventOf<'assistant_text' | 'notice'>[] =>
+    item.kind === 'assistant_text' || (item.kind === 'notice' && item.event.code === 'command_output')
+      ? [item.event]
+      : [],
+  )
+  if (said.length > 0) return said
+  return items.flatMap((item) => (item.kind === 'notice' && item.event.level === 'info' ? item.event : []))
 }
 
 export function requestText({ session }: Found, request: EventOf<'approval_request'>, width: number) {
@@ -79,9 +115,7 @@ export async function awaitTurn(found: Found, awaited: Awaited, { json, timeout 
     return {
       outcome,
       errors: items.flatMap((item) => (item.kind === 'notice' && item.event.level === 'error' ? item.event.text : [])),
-      blocks: await Promise.all(
-        items.flatMap((item) => (item.kind === 'assistant_text' ? chat.loadWhole(item.event) : [])),
-      ),
+      blocks: await Promise.all(replyIn(items).map((event) => chat.loadWhole(event))),
       approvals: await Promise.all(open.map(({ event }) => chat.loadWhole(event))),
     }
   })
