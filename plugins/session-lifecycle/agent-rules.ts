@@ -50,7 +50,7 @@ function ended(change: Change, { reason, key }: HeardOf<'turn_end'>) {
 function asked(change: Change, { background, ...request }: HeardOf<'approval_request'>) {
   const { work, stamping } = change
   work.approvals.push({ ...stamping.open(change.log(request, keyOf('approval', request.id))), background })
-  if (work.stopping) cancelApprovals(change)
+  if (work.stopping) cancelApprovals(change, (approval) => !approval.background)
 }
 
 function spent({ session }: Change, { costUsd, contextTokens, contextLimit }: HeardOf<'usage'>) {

@@ -1,3 +1,4 @@
+import type { Session } from '../../schemas/session.ts'
 import { noteBackground } from './agent-rules.ts'
 import type { Change } from './change.ts'
 import { KEEPER_DIED, MAY_BE_MISSING } from './runner.ts'
@@ -12,6 +13,14 @@ const unseenEnd = (died: boolean) => ({
 })
 const UNEXPLAINED = { code: 'agent_exited', text: 'The agent stopped. Send a message to start it again.' }
 
+/** Subagents were part of the job, so their loss is a failure. A dev server's or a schedule's is only news. */
+function lostTasksNotice({ tasks = [], continuing }: Session): Parameters<Change['notice']> | undefined {
+  const list =
+    tasks.length > 0 ? ` This stopped with it: ${tasks.map(({ description }) => description).join('; ')}` : ''
+  if (continuing) return ['error', 'background_lost', `The agent's subagents had not finished.${list}`]
+  return list ? ['warning', 'tasks_ended', `The agent had work in the background.${list}`] : undefined
+}
+
 /** Closes everything that an agent which is gone has left open. `unseen` means that it went while no server ran. */
 export function applyAgentLoss(change: Change, unseen: boolean) {
   const { work, session } = change
@@ -21,7 +30,7 @@ export function applyAgentLoss(change: Change, unseen: boolean) {
   const abrupt = exit ? died : !work.stopping
   const cutShort = isRunning(work) || !!session.background || !!session.continuing || work.approvals.length > 0
 
-  const unreported = !work.turn && session.continuing
+  const lostTasks = lostTasksNotice(session)
   logPartials(change)
   cancelApprovals(change)
   for (const item of work.queue.filter(({ stage }) => stage === 'handed')) {
@@ -38,6 +47,7 @@ export function applyAgentLoss(change: Change, unseen: boolean) {
   work.orders = retry ? [order] : []
   work.agent = undefined
   noteBackground(change, { count: 0 })
+  if (retry && lostTasks) change.notice(...lostTasks)
   if (retry || !cutShort) return
 
   holdQueue(change)
@@ -45,6 +55,6 @@ export function applyAgentLoss(change: Change, unseen: boolean) {
   const { code, text } = lost ? unseenEnd(died) : (exit ?? UNEXPLAINED)
   // Stop explains why a turn ends, but not why output is missing.
   if (died || !work.stopping) change.notice(lost ? 'warning' : 'error', code, text)
-  if (unreported) change.notice('error', 'background_lost', 'Its subagents had not finished.')
+  if (lostTasks) change.notice(...lostTasks)
   if (work.turn) endTurn(change, work.stopping || lost ? 'interrupted' : 'error')
 }

@@ -70,7 +70,8 @@ export function stop(change: Change) {
   change.urgent = true
   holdQueue(change)
   const asked = work.approvals.length > 0
-  cancelApprovals(change)
+  // Stopping a turn spares the background work of earlier ones. The agent withdraws the cards of what it does stop.
+  cancelApprovals(change, ({ background }) => !background || !isRunning(work))
   if (work.stopping) return
   if (isRunning(work)) work.stopping = true
   else if (session.continuing) change.notice('info', 'background_stopped', 'Stopped before the subagents had reported.')
