@@ -1,19 +1,19 @@
 // `npm run test:install`. It is not part of `npm test`, because it needs the npm registry.
-import { execFile, spawn } from 'node:child_process'
+import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { cpSync, existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs'
 import { rm } from 'node:fs/promises'
 import { basename, join } from 'node:path'
 import { pathToFileURL } from 'node:url'
-import { promisify } from 'node:util'
 import t from 'tap'
 import { needsBrowser, shareBrowser } from '../support/browser.js'
 import { tempFolder } from '../support/folders.js'
 import { findProgram, needs } from '../support/programs.js'
 import { repository } from '../support/repository.js'
-import { bareEnv } from '../support/server.js'
 import { until } from '../support/wait.js'
 import { doesItsJob } from './job.js'
+import { env, run } from './npm.js'
+import { upgrades } from './upgrade.js'
 
 const TIMEOUT_MS = 15 * 60_000
 const ready = () => ({ ...needs('git'), ...needsBrowser, timeout: TIMEOUT_MS })
@@ -21,19 +21,6 @@ const STALE = 'dist/plugins/stale.js'
 t.setTimeout(TIMEOUT_MS)
 t.jobs = 2
 shareBrowser(t)
-
-const run = async (program, args, options) => (await promisify(execFile)(program, args, options)).stdout.trim()
-
-/** Of the caller's environment npm gets only the way to its registry, because `npm start` passes it on to a server. */
-const env = {
-  ...bareEnv(),
-  NODE_EXTRA_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS,
-  npm_config_registry: await run('npm', ['config', 'get', 'registry']),
-  npm_config_cache: await run('npm', ['config', 'get', 'cache']),
-  npm_config_prefer_offline: 'true',
-  npm_config_audit: 'false',
-  npm_config_update_notifier: 'false',
-}
 
 /** A repository of the files as they are now, committed or not. */
 function source() {
@@ -96,3 +83,5 @@ t.test('a git URL', ready(), async (t) => {
     await t.rejects(install(cwd, url), { stderr: /run `npm pack git\+URL`/ })
   })
 })
+
+t.test('an upgrade from the last release', ready(), upgrades)
