@@ -3,8 +3,8 @@ import { basename, join } from 'node:path'
 import type { ChangedFile, Hunk } from '../../schemas/review.ts'
 import { openGit } from '../git.ts'
 import { inBatches } from './batches.ts'
-import { textOf } from './folder.ts'
 import { MAX_DIFF_LINES } from './limits.ts'
+import { decode, normalize } from './text.ts'
 import type { Pair } from './versions.ts'
 
 /** The user's settings have no say in the comparison. */
@@ -62,7 +62,7 @@ function parseHunks(patch: string) {
 }
 
 /**
- * Has git compare decoded copies in a folder under `scratch`, so that encodings and line ends make no difference.
+ * Has git compare normalized copies in a folder under `scratch`, so that line ends make no difference.
  * With `hunksOf`, the result has that file's diff too.
  */
 export async function compare(pairs: Pair[], scratch: string, env: NodeJS.ProcessEnv, hunksOf?: string) {
@@ -74,7 +74,7 @@ export async function compare(pairs: Pair[], scratch: string, env: NodeJS.Proces
       await mkdir(join(folder, side))
       await inBatches([...pairs.entries()], async ([index, pair]) => {
         const content = omissionIn(pair) ? undefined : pair[side]?.content
-        if (content) await writeFile(join(folder, side, String(index)), (await textOf(content)) ?? content)
+        if (content) await writeFile(join(folder, side, String(index)), (await normalize(content)) ?? content)
       })
     }
 
@@ -82,7 +82,7 @@ export async function compare(pairs: Pair[], scratch: string, env: NodeJS.Proces
     // Or git would take the settings of a repository that has the data folder in it.
     await git(['init', '--quiet', '--template='])
     const diff = async (...args: string[]) =>
-      (await git(['diff', '--no-index', '--find-renames', ...args], { allow: [1] })).toString()
+      decode(await git(['diff', '--no-index', '--find-renames', ...args], { allow: [1] }))
     const files = listFiles(pairs, await diff('--numstat', '-z', 'before', 'after'))
 
     const file = files.find(({ path }) => path === hunksOf)

@@ -1,30 +1,18 @@
-import { constants } from 'node:fs'
-import { lstat, open, readlink, realpath, stat } from 'node:fs/promises'
-import { dirname, isAbsolute, relative, resolve, sep } from 'node:path'
+import { lstat, readlink, realpath, stat } from 'node:fs/promises'
+import { dirname, resolve } from 'node:path'
 import type { FolderFile } from '../../schemas/review.ts'
+import { openUserFile, type OwnFiles, type RawPath } from '../own-files.ts'
+import { isWithin } from '../paths.ts'
 import { Refusal } from '../refusal.ts'
 import { MAX_FILE_BYTES } from './limits.ts'
+import { decode, normalize } from './text.ts'
 
-/** A path with one character for each byte, so that a name that is not UTF-8 still finds its file. */
-export type RawPath = string
 const bytesOf = (path: RawPath) => Buffer.from(path, 'latin1')
 export const readable = (path: RawPath) => bytesOf(path).toString()
 
-function isWithin(root: string, path: string) {
-  const way = relative(root, path)
-  return !isAbsolute(way) && way.split(sep)[0] !== '..'
-}
-
-/** Undefined for a binary file. */
-export async function textOf(content: Buffer): Promise<string | undefined> {
-  const { legacyHookDecode } = await import('@exodus/bytes/encoding-lite.js')
-  const text = legacyHookDecode(content)
-  return text.includes('\0') ? undefined : text.replace(/\r\n?/g, '\n')
-}
-
 /** The file may have been swapped since it was looked at, so this follows no link, waits on no pipe and has an end. */
-async function readStart(path: string | Buffer, bytes: number) {
-  const file = await open(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK)
+async function readStart(path: string | Buffer, bytes: number, own?: OwnFiles) {
+  const file = await openUserFile(path, { followLink: false, own })
   const { buffer, bytesRead } = await file.read(Buffer.alloc(bytes), 0, bytes, 0).finally(() => file.close())
   return buffer.subarray(0, bytesRead)
 }
@@ -40,7 +28,10 @@ export interface DiskFile {
 }
 
 /** A file as git sees it: a link's content is the name of its target, and nothing lies behind a linked folder. */
-export async function onDisk(root: RawPath, path: RawPath): Promise<DiskFile | undefined> {
+export async function onDisk(
+  { root, own }: { root: RawPath; own: OwnFiles },
+  path: RawPath,
+): Promise<DiskFile | undefined> {
   const whole = resolve(root, path)
   const name = bytesOf(whole)
   const found = await lstat(name).catch(() => undefined)
@@ -51,7 +42,7 @@ export async function onDisk(root: RawPath, path: RawPath): Promise<DiskFile | u
     bytes: found.size,
     mode: found.isSymbolicLink() ? '120000' : found.mode & 0o100 ? '100755' : '100644',
     stamp: `${found.size} ${found.mtimeMs}`,
-    read: () => (found.isFile() ? readStart(name, found.size) : readlink(name, 'buffer')).catch(() => undefined),
+    read: () => (found.isFile() ? readStart(name, found.size, own) : readlink(name, 'buffer')).catch(() => undefined),
   }
 }
 
@@ -68,7 +59,12 @@ export async function viewFile(cwd: string, path: string): Promise<FolderFile> {
   const found = await stat(real).catch(missing)
   if (!found.isFile()) missing()
   const file = { path, bytes: found.size }
-  if (found.size > MAX_FILE_BYTES) return { ...file, omitted: 'too_large' }
-  const text = await textOf(await readStart(real, found.size).catch(missing))
-  return text === undefined ? { ...file, omitted: 'binary' } : { ...file, text }
+  const tooLarge = found.size > MAX_FILE_BYTES
+  const content = await readStart(real, tooLarge ? 0 : found.size).catch((error: unknown) => {
+    if (error instanceof Refusal) throw error
+    return missing()
+  })
+  if (tooLarge) return { ...file, omitted: 'too_large' }
+  const text = await normalize(content)
+  return text ? { ...file, text: await decode(text) } : { ...file, omitted: 'binary' }
 }

@@ -1,7 +1,8 @@
 import { realpath } from 'node:fs/promises'
+import { resolve } from 'node:path'
 import { openGit, type Git } from '../git.ts'
+import { OwnFiles, type RawPath } from '../own-files.ts'
 import { Refusal } from '../refusal.ts'
-import type { RawPath } from './folder.ts'
 import { MAX_TOTAL_BYTES, MAX_UNCOMMITTED_FILES } from './limits.ts'
 
 /** A file in a commit. */
@@ -27,6 +28,7 @@ const narrowedTo = (paths?: string[]) =>
 /** What git knows of one folder, by commands that only read. Paths are from that folder. */
 export class Repository {
   readonly root: RawPath
+  readonly own = new OwnFiles()
   readonly #git: Git
   readonly #prefix: RawPath
 
@@ -41,6 +43,9 @@ export class Repository {
     const prefix = (await git(['rev-parse', '--show-prefix'])).toString('latin1').slice(0, -1)
     return new Repository(git, await realpath(cwd, 'latin1'), prefix)
   }
+
+  /** The data folder may lie in the repository. Its files are nobody's changes. */
+  hides = (path: RawPath) => this.own.covers(resolve(this.root, path))
 
   async status(only?: string[]) {
     const flags = ['--porcelain=v2', '--branch', '--no-ahead-behind', '--no-renames', '--untracked-files=all']
@@ -57,6 +62,7 @@ export class Repository {
         uncommitted.set(pathFrom(10), { committed: blob(fields[4], fields[8]) })
       } else if (fields[0] === '?' && !uncommitted.has(pathFrom(1))) uncommitted.set(pathFrom(1), {})
     }
+    for (const path of uncommitted.keys()) if (this.hides(path)) uncommitted.delete(path)
     if (uncommitted.size <= MAX_UNCOMMITTED_FILES) return { head, uncommitted }
     const message = `More than ${MAX_UNCOMMITTED_FILES} files are not committed. Add generated files to .gitignore.`
     throw new Refusal(413, 'too_large', message)

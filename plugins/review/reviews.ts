@@ -5,7 +5,7 @@ import type { Session } from '../../schemas/session.ts'
 import { Refusal } from '../refusal.ts'
 import { compare } from './compare.ts'
 import { Repository } from './repository.ts'
-import { recordStart } from './start.ts'
+import { hasStart, recordStart } from './start.ts'
 import { changedPairs } from './versions.ts'
 
 /** Each session's starting point, in a folder of its own under `folder`, and what has changed since. */
@@ -23,8 +23,9 @@ export class Reviews {
 
   /** A start that cannot be recorded stops nothing: the changes then say why, or that they are not exact. */
   record({ id, cwd }: Session) {
-    const recording = Repository.open(cwd, this.#env)
-      .then((repository) => recordStart(repository, join(this.#folder, id)))
+    const recording = this.forget(id)
+      .then(async () => recordStart(await Repository.open(cwd, this.#env), join(this.#folder, id)))
+      .catch(() => this.#remove(id))
       .catch(() => {})
       .finally(() => this.#recording.delete(id))
     this.#recording.set(id, recording)
@@ -34,12 +35,16 @@ export class Reviews {
 
   async forget(id: string) {
     await this.recording(id)
-    await rm(join(this.#folder, id), { recursive: true, force: true })
+    await this.#remove(id)
   }
+
+  #remove = (name: string) => rm(join(this.#folder, name), { recursive: true, force: true })
 
   /** Removes what a killed server, or a creation that failed, has left behind. */
   async sweep(exists: (id: string) => Promise<boolean>) {
-    for (const name of await readdir(this.#folder).catch(() => [])) if (!(await exists(name))) await this.forget(name)
+    for (const name of await readdir(this.#folder).catch(() => [])) {
+      if (!hasStart(join(this.#folder, name)) || !(await exists(name))) await this.forget(name)
+    }
   }
 
   async changes(session: Session): Promise<Changes> {

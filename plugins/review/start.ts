@@ -1,6 +1,8 @@
+import { existsSync } from 'node:fs'
 import { mkdir, readFile, rename, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import { onDisk, type DiskFile, type RawPath } from './folder.ts'
+import type { RawPath } from '../own-files.ts'
+import { onDisk, type DiskFile } from './folder.ts'
 import { allowance } from './limits.ts'
 import type { Repository } from './repository.ts'
 
@@ -22,7 +24,7 @@ export async function recordStart(repository: Repository, store: string) {
   const fits = allowance()
   await mkdir(store, { recursive: true, mode: 0o700 })
   for (const [path, { mode }] of uncommitted) {
-    const file = await onDisk(repository.root, path)
+    const file = await onDisk(repository, path)
     const content = file && fits(file.bytes) ? await file.read() : undefined
     const copy = content && String(start.uncommitted.length)
     if (copy) await writeFile(join(store, copy), content, { mode: 0o600 })
@@ -34,6 +36,9 @@ export async function recordStart(repository: Repository, store: string) {
   await writeFile(join(store, 'new'), JSON.stringify(start), { mode: 0o600 })
   await rename(join(store, 'new'), join(store, RECORD))
 }
+
+/** Copies without their record are of no use. */
+export const hasStart = (store: string) => existsSync(join(store, RECORD))
 
 export const readStart = (store: string): Promise<Start | undefined> =>
   readFile(join(store, RECORD), 'utf8')

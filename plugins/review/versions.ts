@@ -1,7 +1,8 @@
 import { readFile } from 'node:fs/promises'
 import { join } from 'node:path'
+import type { RawPath } from '../own-files.ts'
 import { inBatches } from './batches.ts'
-import { onDisk, readable, type RawPath } from './folder.ts'
+import { onDisk, readable } from './folder.ts'
 import { allowance, MAX_LISTED_FILES } from './limits.ts'
 import type { Blob, Repository } from './repository.ts'
 import { readStart } from './start.ts'
@@ -63,7 +64,7 @@ export async function changedPairs(repository: Repository, store: string, began:
   async function versionNow(path: RawPath): Promise<Version | undefined> {
     // A committed file that git does not miss, yet is not on disk, is outside a sparse checkout.
     const clean: Blob | undefined = uncommitted.has(path) ? undefined : committed.get(path)?.after
-    const file = await onDisk(repository.root, path)
+    const file = await onDisk(repository, path)
     return file ? { ...file, mode: uncommitted.get(path)?.mode ?? clean?.mode ?? file.mode } : clean
   }
 
@@ -74,7 +75,7 @@ export async function changedPairs(repository: Repository, store: string, began:
   }
 
   const known = new Set([...committed.keys(), ...saved.keys(), ...uncommitted.keys()])
-  const left = [...known].filter((raw) => !only || only.includes(readable(raw))).sort()
+  const left = [...known].filter((raw) => (!only || only.includes(readable(raw))) && !repository.hides(raw)).sort()
   const pairs: Pair[] = []
   while (left.length > 0 && pairs.length < MAX_LISTED_FILES) {
     pairs.push(...(await inBatches(left.splice(0, MAX_LISTED_FILES - pairs.length), pairAt)).flat())

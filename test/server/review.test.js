@@ -7,7 +7,7 @@ import { MAX_DIFF_LINES, MAX_FILE_BYTES } from '#plugins/review/limits.js'
 import { tempFolder } from '../support/folders.js'
 import { needs } from '../support/programs.js'
 import { numbered, repository } from '../support/repository.js'
-import { bareEnv, startServer } from '../support/server.js'
+import { bareEnv, holdfast, startServer } from '../support/server.js'
 
 const server = await startServer(t)
 const test = (name, run) => t.test(name, needs('git'), run)
@@ -114,6 +114,56 @@ test('odd names, encodings and line ends read right; binary and huge files are s
   t.match(await get('file', { path: 'wide' }), { text: 'ä\n語\n' })
   t.same(await get('file', { path: 'image' }), { path: 'image', bytes: 6, omitted: 'binary' })
   t.match(await get('file', { path: 'huge' }), { omitted: 'too_large' })
+})
+
+test('files are compared by their bytes, and text that is not UTF-8 is still readable', async (t) => {
+  const mixed = (word) => Buffer.concat([Buffer.from('語\n'), Buffer.from(`size=${word}\n`, 'latin1')])
+  const { root, write } = repository({ old: mixed('größe') })
+  const { list, lines, get } = await begin(root)
+  write({ old: mixed('grüße') })
+  t.same(await list(), ['modified old +1 -1'])
+  t.same(await lines('old'), ['same 語', 'removed size=größe', 'added size=grüße'])
+  t.match(await get('file', { path: 'old' }), { text: '語\nsize=grüße\n' })
+})
+
+test('a data folder in the repository is never opened, shown or copied, but its worktrees work', async (t) => {
+  const { root, write, git } = repository({ a: 'a\n' })
+  const data = join(root, 'data')
+  const own = await startServer(t, { data, args: [] })
+  fs.linkSync(join(data, 'holdfast.db'), join(root, 'hard'))
+  fs.linkSync(join(data, 'lock'), join(root, 'hard-lock'))
+  fs.linkSync(join(data, 'server.json'), join(root, 'hard-token'))
+  fs.symlinkSync('data/holdfast.db-shm', join(root, 'soft'))
+  const start = (fields) => own.createSession({ agent: 'demo', cwd: root, ...fields })
+  const { id } = await start()
+  const get = async (id, route) => (await own.request('GET', `/v1/sessions/${id}/${route}`)).body
+  const inner = await start({ worktree: true })
+  write({ a: 'b\n' })
+  git('add', 'data/server.json')
+  git('commit', '-m', 'Oops')
+  fs.writeFileSync(join(inner.cwd, 'a'), 'c\n')
+  const changed = async (id) => (await get(id, 'changes')).files.flatMap(({ path, omitted }) => (omitted ? [] : path))
+  t.same([await changed(id), await changed(inner.id)], [['a'], ['a']])
+  t.match(await get(inner.id, 'file?path=a'), { text: 'c\n' })
+
+  const stored = fs.readdirSync(data, { recursive: true }).filter((path) => !path.startsWith('worktrees'))
+  const files = stored.map((path) => `data/${path}`).filter((path) => fs.statSync(join(root, path)).isFile())
+  for (const path of ['hard', 'hard-lock', 'hard-token', 'soft', ...files])
+    t.match(await get(id, `file?path=${path}`), { code: 'own_file' }, path)
+  const copies = fs.readdirSync(join(data, 'review', id)).filter((name) => name !== 'start.json')
+  t.same(
+    copies.map((name) => fs.readFileSync(join(data, 'review', id, name), 'utf8')),
+    ['data/holdfast.db-shm'],
+  )
+
+  // Had the server lost its locks, this would delete the WAL as it closed the database.
+  await holdfast(['token', 'create', 'x', '--data', data])
+  const later = await start()
+  const halfMade = join(data, 'review', inner.id)
+  fs.rmSync(join(halfMade, 'start.json'))
+  await own.restart('SIGKILL')
+  t.match(await own.session(later.id), { id: later.id })
+  t.notOk(fs.existsSync(halfMade), 'a start that was cut short is swept')
 })
 
 test('nothing outside the folder is shown, through a link either', async (t) => {
