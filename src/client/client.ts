@@ -9,6 +9,7 @@ import type { Parts } from './feed.ts'
 import { exchange, HoldfastError, parseJson, sessionPath } from './http.ts'
 import type { Bytes, Endpoint, RequestOptions } from './http.ts'
 import type { Schedule } from './observable.ts'
+import { isMessage, isRefusedCommand, withFlags } from './outbox-rules.ts'
 import { Outbox, type NewCommand } from './outbox.ts'
 import type { Outgoing, Upload } from './outgoing.ts'
 import { host, ignore, type FetchResponse, type Host, type Timing } from './platform.ts'
@@ -46,8 +47,10 @@ export interface ClientView {
   unpaired: boolean
   /** How many messages, of all sessions, the server does not have. */
   unsent: number
-  /** Every session's commands that wait or were refused. */
+  /** Every session's commands that wait, and its refused messages. */
   outbox: Outgoing[]
+  /** Every session's refused commands, messages too. Each stays until `retry` or `discard`. */
+  refused: Outgoing[]
   /** When the server last answered, to within ten seconds. It persists. */
   lastSeen: number | undefined
   /** The devices that got a token while this client was connected. */
@@ -114,9 +117,15 @@ export class Client extends Routes<ClientView> {
 
   protected build(): ClientView {
     const { ended, lastSeen, addedDevices } = this.#parts.remote
-    const outbox = this.#parts.outbox.list.entries
-    const unsent = outbox.filter(({ command }) => command.type === 'send').length
-    return { unpaired: ended?.connection === 'unpaired', unsent, outbox, lastSeen, addedDevices }
+    const entries = withFlags(this.#parts.outbox.list.entries)
+    return {
+      unpaired: ended?.connection === 'unpaired',
+      unsent: entries.filter((entry) => isMessage(entry) && !entry.cancelling).length,
+      outbox: entries.filter((entry) => !isRefusedCommand(entry)),
+      refused: entries.filter(({ state, cancelling }) => state === 'refused' && !cancelling),
+      lastSeen,
+      addedDevices,
+    }
   }
 
   /** Shows the device's copy at once, then catches up and stays current until it is closed. */
@@ -133,14 +142,17 @@ export class Client extends Routes<ClientView> {
     return this.#parts.outbox.add(sessionId, command, files)
   }
 
-  /** Sends a refused message again. */
+  /** Sends a refused command again. */
   retry(id: string): Promise<Ack> {
     return this.#parts.outbox.retry(id)
   }
 
-  /** Takes a message out of the outbox. One that is already on its way may still arrive. */
-  discard(id: string) {
-    this.#parts.outbox.discard(id)
+  /** Takes a command out of the outbox. A message that may have left is cancelled: `already_taken` means too late. */
+  discard(id: string): Promise<void> {
+    const done = this.#parts.outbox.discard(id)
+    // A caller that watches the view need not handle it.
+    done.catch(ignore)
+    return done
   }
 
   /** Any route, with this device's token. Resolves with the response's JSON. */
@@ -161,7 +173,8 @@ export class Client extends Routes<ClientView> {
   /** Also drops the device's copy of it, and what was still to be sent to it. */
   async deleteSession(id: string, query: DeleteQuery = {}): Promise<void> {
     await this.request('DELETE', sessionPath(id), { query, timeout: WIPE_TIMEOUT_MS })
-    for (const entry of this.view.outbox) if (entry.sessionId === id) this.discard(entry.id)
+    const { outbox } = this.#parts
+    for (const entry of outbox.list.entries) if (entry.sessionId === id) outbox.drop(entry.id)
     await this.#parts.cache.forget(id)
   }
 

@@ -87,13 +87,20 @@ export class Conversation extends Observable<ConversationView> {
     return this.#parts.outbox.add(this.id, { type: 'answer', approvalId, optionId, ...extra })
   }
 
-  /** Stop. However late it arrives, it spares a turn that this device had not seen. */
+  /** Stop. However late it arrives, it holds the messages that wait now, and spares any other turn that began since. */
   interrupt(): Promise<Ack> {
     const { state, sent } = this.#feed
     const seen = Math.max(state.cursor?.pos ?? 0, state.session?.head ?? 0, ...sent.map(({ eventPos = 0 }) => eventPos))
-    return this.#parts.outbox.add(this.id, { type: 'interrupt', seen: seen || undefined })
+    const holds = state.queue.length > 0 ? state.queue.map(({ id }) => id) : undefined
+    return this.#parts.outbox.add(this.id, { type: 'interrupt', seen: seen || undefined, holds })
   }
 
+  /** Ends one of `session.tasks`, and leaves the rest. */
+  stopTask(taskId: string): Promise<Ack> {
+    return this.#parts.outbox.add(this.id, { type: 'stop_task', taskId })
+  }
+
+  /** Withdraws a message from the queue or the outbox. `already_taken` means too late. */
   cancel(messageId: string): Promise<Ack> {
     return this.#parts.outbox.add(this.id, { type: 'cancel', messageId })
   }

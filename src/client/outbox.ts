@@ -5,6 +5,7 @@ import { MAX_ATTACHMENTS, MAX_COMMAND_BYTES, MAX_FRAME_BYTES, MAX_UPLOAD_BYTES }
 import type { Without } from '../../schemas/shapes.ts'
 import { HoldfastError, sessionPath } from './http.ts'
 import { messageKey } from './items.ts'
+import { idsToHold, isMessage, isRefusedCommand, laneOf, nextToSend, overtakenBy, withFlags } from './outbox-rules.ts'
 import { OutgoingList, type Outgoing, type Upload } from './outgoing.ts'
 import { backoff, host, ignore, randomId, Timer, type Aborter } from './platform.ts'
 import type { Remote } from './remote.ts'
@@ -28,21 +29,24 @@ interface Waiter {
   reject(error: HoldfastError): void
 }
 
-/** Stop has a lane of its own, so that it waits for nothing. */
-const laneOf = ({ sessionId, command }: Outgoing) => `${command.type === 'interrupt'} ${sessionId}`
+/** Of refused commands other than messages. A program that only awaits its commands never discards them. */
+const MAX_REFUSALS_KEPT = 50
 
-/** A server, or a proxy, may hang up on too large a body, and that would look like a link to try again. */
-function checkSize(bytes: number, files: Upload[]) {
-  const refuse = (message: string) => new HoldfastError('too_large', message)
-  const megabytes = (limit: number) => `${limit / 2 ** 20} MB`
-  if (bytes > MAX_COMMAND_BYTES)
-    throw refuse(`A message can be ${megabytes(MAX_COMMAND_BYTES)} at most. Attach a file.`)
-  if (files.length > MAX_ATTACHMENTS) throw refuse(`A message can have ${MAX_ATTACHMENTS} attachments at most.`)
-  if (files.some(({ data }) => data.length > MAX_UPLOAD_BYTES))
-    throw refuse(`An attachment can be ${megabytes(MAX_UPLOAD_BYTES)} at most.`)
-}
-
+const discarded = () => new HoldfastError('discarded', 'It was discarded.')
+const megabytes = (limit: number) => `${limit / 2 ** 20} MB`
 const sizeOf = (command: Command) => new host.TextEncoder().encode(JSON.stringify(command)).length
+
+// Sizes are checked here, since a server or a proxy may hang up on too large a body, which looks like a link to try again.
+const oversized = (command: Command) =>
+  sizeOf(command) > MAX_COMMAND_BYTES &&
+  new HoldfastError('too_large', `A message can be ${megabytes(MAX_COMMAND_BYTES)} at most. Attach a file.`)
+
+function checkFiles(files: Upload[]) {
+  if (files.length > MAX_ATTACHMENTS)
+    throw new HoldfastError('too_large', `A message can have ${MAX_ATTACHMENTS} attachments at most.`)
+  if (files.some(({ data }) => data.length > MAX_UPLOAD_BYTES))
+    throw new HoldfastError('too_large', `An attachment can be ${megabytes(MAX_UPLOAD_BYTES)} at most.`)
+}
 
 /** Sends every session's commands, in order and one at a time, until the server has acknowledged or refused each. */
 export class Outbox {
@@ -55,6 +59,8 @@ export class Outbox {
   #posts = new Set<Aborter>()
   /** The ids that wait for `#timer` before they are tried again. */
   #resting = new Set<string>()
+  /** The ids that the user has retried here, whatever the store says of them. */
+  #retried = new Set<string>()
   #timer = new Timer()
   #failures = 0
 
@@ -67,20 +73,42 @@ export class Outbox {
     const id = made.id ?? randomId()
     if (this.list.find(id)) return this.retry(id)
     const createdAt = Math.max(Date.now(), (this.list.entries.at(-1)?.createdAt ?? 0) + 1)
-    this.list.add({ id, key: messageKey(id), sessionId, createdAt, command: { ...made, id }, files, state: 'pending' })
-    return this.#wait(id)
+    const command = { ...made, id }
+    if (command.type === 'cancel' && this.list.find(command.messageId)) command.unacked = true
+    const entry: Outgoing = { id, key: messageKey(id), sessionId, createdAt, command, files, state: 'pending' }
+    this.list.add(entry)
+    this.#prepareStop(entry)
+    const acked = this.#wait(id)
+    const refusal = oversized(command)
+    if (refusal) this.#refuse(entry, refusal)
+    return acked
   }
 
   retry(id: string): Promise<Ack> {
     // They are uploaded again, since a server that has lost them may be why it was refused.
     const files = this.list.find(id)?.files.map((file) => ({ ...file, blob: undefined }))
-    this.list.update(id, { state: 'pending', problem: undefined, files })
+    this.list.update(id, { state: 'pending', problem: undefined, blocksUntil: undefined, files })
     this.#resting.delete(id)
+    this.#retried.add(id)
     return this.#wait(id)
   }
 
-  discard(id: string) {
-    this.#settle(id)?.reject(new HoldfastError('discarded', 'The message was discarded.'))
+  /** A message that was not refused may have left, from here or from another tab, so the server is asked to cancel it. */
+  async discard(id: string) {
+    const entry = this.list.find(id)
+    if (!entry || !isMessage(entry)) return this.drop(id)
+    if (entry.state === 'refused') {
+      const stored = this.list.read(id)
+      this.drop(id)
+      // It is pending there if another tab has retried it.
+      if ((await stored)?.state !== 'pending') return
+    }
+    await this.add(entry.sessionId, { type: 'cancel', messageId: id, unacked: true })
+  }
+
+  /** Forgets a command, with no word to the server. */
+  drop(id: string) {
+    this.#settle(id)?.reject(discarded())
     this.list.remove(id)
     void this.flush()
   }
@@ -109,69 +137,109 @@ export class Outbox {
     // Another tab has dealt with these.
     for (const id of this.#waiters.keys()) if (!this.list.find(id)) this.#settle(id)?.resolve({ type: 'ack', id })
 
-    const blocked = new Set<string>()
-    for (const entry of this.list.entries) {
-      const lane = laneOf(entry)
-      // A message that was put off holds back later messages, but not the answer or cancel that would make room for it.
-      const line = `${entry.command.type} ${lane}`
-      if (entry.state === 'refused' || this.#busy.has(lane) || blocked.has(lane) || blocked.has(line)) continue
-      if (this.#resting.has(entry.id)) blocked.add(entry.problem ? line : lane)
-      else if (!this.#isHeld(entry)) void this.#attempt(entry, lane)
-    }
+    for (const entry of this.list.entries) this.#prepareStop(entry)
+    for (const entry of nextToSend(this.list.entries, this.#resting))
+      if (!this.#busy.has(laneOf(entry)) && !this.#awaitsReplay(entry)) void this.#attempt(entry)
+  }
+
+  /** A Stop names the messages that it may overtake, so that the server holds them, and replaces a Resume that waits. */
+  #prepareStop(stop: Outgoing) {
+    const { id, command, state } = stop
+    if (command.type !== 'interrupt' || state !== 'pending') return
+    const overtaken = overtakenBy(stop, this.list.entries)
+    const holds = idsToHold(command.holds ?? [], overtaken)
+    if (holds.length !== (command.holds?.length ?? 0)) this.list.update(id, { command: { ...command, holds } })
+    for (const entry of overtaken) if (entry.command.type === 'resume_queue') this.drop(entry.id)
   }
 
   #channelsOf(sessionId: string) {
     return [...this.channels].filter((channel) => channel.sessionId === sessionId)
   }
 
-  #isHeld({ sessionId, command }: Outgoing) {
+  #awaitsReplay({ sessionId, command }: Outgoing) {
     const channels = this.#channelsOf(sessionId)
     return command.type !== 'interrupt' && channels.length > 0 && !channels.some((channel) => channel.isLive())
   }
 
-  async #attempt(entry: Outgoing, lane: string) {
+  async #attempt(entry: Outgoing) {
     const { id } = entry
-    this.#busy.add(lane)
+    this.#busy.add(laneOf(entry))
     try {
       const ack = await this.#deliver(entry)
       this.#failures = 0
       const sent: Outgoing = { ...entry, state: 'sent', problem: undefined, eventPos: ack.eventPos }
       for (const channel of this.#channelsOf(entry.sessionId)) channel.acked(sent)
+      this.#dropCancelled(entry)
       this.list.remove(id)
       this.#settle(id)?.resolve(ack)
     } catch (error) {
       if (!this.#remote.ended) this.#failed(entry, error as HoldfastError)
     }
-    this.#busy.delete(lane)
+    this.#busy.delete(laneOf(entry))
     void this.flush()
   }
 
-  #failed({ id, command }: Outgoing, error: HoldfastError) {
-    const problem = { code: error.code, message: error.message }
-    if (error.retry) {
-      const shown = error.code === 'unreachable' ? undefined : problem
-      if (this.list.find(id)?.problem?.code !== shown?.code) this.list.update(id, { problem: shown })
-      this.#resting.add(id)
-      if (!this.#timer.pending) this.#timer.set(backoff(this.#remote.timing, this.#failures++), () => this.hurry())
-      return
-    }
-    if (command.type === 'send') this.list.update(id, { state: 'refused', problem })
-    else this.list.remove(id)
+  #failed(entry: Outgoing, error: HoldfastError) {
+    if (!error.retry) return this.#refuse(entry, error)
+    const { id } = entry
+    const shown = error.code === 'unreachable' ? undefined : { code: error.code, message: error.message }
+    if (this.list.find(id)?.problem?.message !== shown?.message) this.list.update(id, { problem: shown })
+    this.#resting.add(id)
+    if (!this.#timer.pending) this.#timer.set(backoff(this.#remote.timing, this.#failures++), () => this.hurry())
+  }
+
+  /** Keeps the command with its cause, since whoever made it may no longer be there to be told. */
+  #refuse(entry: Outgoing, error: HoldfastError) {
+    const { id, command } = entry
+    const { code, message } = error
     this.#settle(id)?.reject(error)
+    if (code === 'discarded') return
+    this.#dropCancelled(entry)
+    // Either way, the user has what they asked for: the message will not run.
+    if (code === 'message_cancelled' || (command.type === 'cancel' && code === 'session_not_found'))
+      return this.list.remove(id)
+    // Later messages do not depend on an empty one, and those of a deleted session each get their own refusal.
+    const blocks = isMessage(entry) && code !== 'empty_message' && code !== 'session_not_found'
+    const blocksUntil = blocks ? this.list.entries.at(-1)?.createdAt : undefined
+    this.list.update(id, { state: 'refused', problem: { code, message }, blocksUntil })
+    for (const old of this.list.entries.filter(isRefusedCommand).slice(0, -MAX_REFUSALS_KEPT)) this.list.remove(old.id)
+  }
+
+  /** Once a `cancel` is answered, its message is either withdrawn or in the log. */
+  #dropCancelled({ command }: Outgoing) {
+    if (command.type === 'cancel' && this.list.find(command.messageId)) this.drop(command.messageId)
+  }
+
+  /** What another tab has shown as refused is sent again only by a retry. */
+  async #checkNotRefused({ id }: Outgoing) {
+    const { state, problem } = (await this.list.read(id)) ?? {}
+    if (state === 'refused' && problem && !this.#retried.has(id)) throw new HoldfastError(problem.code, problem.message)
   }
 
   async #deliver(entry: Outgoing): Promise<Ack> {
-    checkSize(sizeOf(entry.command), entry.files)
+    const refusal = oversized(entry.command)
+    if (refusal) throw refusal
+    checkFiles(entry.files)
+    await this.#checkNotRefused(entry)
     const command = await this.#withUploads(entry)
-    if (!this.list.find(entry.id)) throw new HoldfastError('discarded', 'The message was discarded.')
+    if (!withFlags(this.list.entries).some(({ id, cancelling }) => id === entry.id && !cancelling)) throw discarded()
+    return this.#transmit(entry.sessionId, command).catch((error: HoldfastError) => {
+      // A server from before `unacked` says this of a message that never came.
+      if (command.type === 'cancel' && command.unacked && error.code === 'unknown_message')
+        return { type: 'ack', id: command.id }
+      throw error
+    })
+  }
+
+  async #transmit(sessionId: string, command: Command): Promise<Ack> {
     const bytes = sizeOf(command)
-    const channel = this.#channelsOf(entry.sessionId).find((candidate) => candidate.isLive())
+    const channel = this.#channelsOf(sessionId).find((candidate) => candidate.isLive())
     if (channel && bytes <= MAX_FRAME_BYTES) return channel.send(command, bytes)
 
     const aborter = new host.AbortController()
     this.#posts.add(aborter)
     const ack = await this.#remote
-      .request<Ack | undefined>('POST', sessionPath(entry.sessionId, '/commands'), { body: command, aborter })
+      .request<Ack | undefined>('POST', sessionPath(sessionId, '/commands'), { body: command, aborter })
       .finally(() => this.#posts.delete(aborter))
     if (ack?.type === 'ack') return ack
     throw new HoldfastError('bad_response', 'The answer was not an acknowledgement.', { retry: true })
@@ -209,6 +277,7 @@ export class Outbox {
   #settle(id: string) {
     const waiter = this.#waiters.get(id)
     this.#waiters.delete(id)
+    this.#retried.delete(id)
     return waiter
   }
 }

@@ -18,11 +18,17 @@ export interface Outgoing<Kind extends Command = Command> {
   command: Kind
   /** `blob` is set once it is uploaded. */
   files: (Upload & { blob?: string })[]
-  /** `sent`: acknowledged, but its event is not here yet. A `refused` message waits for `retry` or `discard`. */
+  /** `sent`: acknowledged, but its event is not here yet. A `refused` command waits for `retry` or `discard`. */
   state: 'pending' | 'sent' | 'refused'
   /** Why it was refused, or why the server has put it off. */
   problem?: Problem
   eventPos?: number
+  /** On a refused message: the `createdAt` of the last message that had been written by then. Those wait for it. */
+  blocksUntil?: number
+  /** The message waits behind a refused one. */
+  blocked?: boolean
+  /** The message is sent no more, but may have arrived, so it stays until the server has answered its `cancel`. */
+  cancelling?: boolean
   /** The store did not take it, so it would not survive a reload. */
   unsaved?: boolean
 }
@@ -54,7 +60,7 @@ export class OutgoingList {
 
   add(entry: Outgoing) {
     this.#show([...this.entries, entry])
-    void this.#inTurn(async () => {
+    void this.#serially(async () => {
       try {
         await this.#shelf.set(PREFIX + entry.id, entry)
         this.#stored.add(entry.id)
@@ -66,7 +72,7 @@ export class OutgoingList {
 
   update(id: string, change: Partial<Outgoing>) {
     this.#show(this.entries.map((entry) => (entry.id === id ? { ...entry, ...change } : entry)))
-    void this.#inTurn(async () => {
+    void this.#serially(async () => {
       const entry = this.find(id)
       // Another tab may have finished with it.
       if (entry && (await this.#shelf.keys(PREFIX + id)).includes(PREFIX + id))
@@ -76,15 +82,22 @@ export class OutgoingList {
 
   remove(id: string) {
     this.#show(this.entries.filter((entry) => entry.id !== id))
-    void this.#inTurn(async () => {
+    void this.#serially(async () => {
       await this.#shelf.delete(PREFIX + id)
       this.#stored.delete(id)
     })
   }
 
+  /** The entry as the store has it now, after this tab's writes so far. Another tab may have changed its state. */
+  async read(id: string) {
+    let stored: Outgoing | undefined
+    await this.#serially(async () => void (stored = await this.#shelf.get<Outgoing>(PREFIX + id)))
+    return stored
+  }
+
   /** Takes in what other tabs, or an earlier run, added and removed. */
   sync() {
-    return this.#inTurn(async () => {
+    return this.#serially(async () => {
       const ids = new Set((await this.#shelf.keys(PREFIX)).map((key) => key.slice(PREFIX.length)))
       const fresh = [...ids].filter((id) => !this.#stored.has(id))
       const read = await Promise.all(fresh.map((id) => this.#shelf.get<Outgoing>(PREFIX + id)))
@@ -96,8 +109,8 @@ export class OutgoingList {
     })
   }
 
-  settled() {
-    return this.#work
+  async settled() {
+    for (let work; work !== this.#work;) await (work = this.#work)
   }
 
   #show(entries: Outgoing[]) {
@@ -106,7 +119,7 @@ export class OutgoingList {
   }
 
   /** A store that fails must not stop commands from being sent. */
-  #inTurn(work: () => Promise<void>) {
+  #serially(work: () => Promise<void>) {
     return (this.#work = this.#work.then(work).catch(ignore))
   }
 }

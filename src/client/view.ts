@@ -1,6 +1,7 @@
 import type { EventOf, LoggedEvent } from '../../schemas/events.ts'
 import type { Session } from '../../schemas/session.ts'
 import { fold, messageKey, reuse, type ApprovalItem, type Folded, type Item } from './items.ts'
+import { isMessage, isRefusedCommand, withFlags } from './outbox-rules.ts'
 import type { Outgoing, OutgoingMessage } from './outgoing.ts'
 import { merge, type Draft, type State } from './reducer.ts'
 
@@ -18,6 +19,10 @@ export interface View {
   queue: QueuedMessage[]
   /** This device's messages that are not in the log yet. */
   outbox: OutgoingMessage[]
+  /** This device's other commands that have not taken effect yet. */
+  commands: Outgoing[]
+  /** This device's other commands that were refused, until they are retried or discarded. */
+  refused: Outgoing[]
   /** The open approvals, which are in `items` too. */
   approvals: ApprovalItem[]
   /** The raw events by `pos`, with pins and unknown types. */
@@ -50,15 +55,20 @@ export function createViewer(): (state: State, outgoing?: Outgoing[]) => View {
   const excerpts = memo<Item[]>()
   const queues = memo<QueuedMessage[]>()
   const outboxes = memo<OutgoingMessage[]>()
+  const sorted = memo<{ messages: OutgoingMessage[]; waiting: Outgoing[]; refused: Outgoing[] }>()
 
   return (state, outgoing = []) => {
     const { events, excerpt, whole, live, running, session } = state
     const head = state.cursor?.pos ?? 0
     const unseen = outgoing.filter(({ eventPos }) => eventPos === undefined || eventPos > head)
-    const commands = unseen.map(({ command }) => command)
+    const { messages, waiting, refused } = sorted(unseen, () => ({
+      messages: withFlags(unseen).filter(isMessage),
+      waiting: unseen.filter((entry) => !isMessage(entry) && entry.state !== 'refused'),
+      refused: unseen.filter(isRefusedCommand),
+    }))
+    const commands = waiting.map(({ command }) => command)
     const answering = commands.flatMap((command) => (command.type === 'answer' ? command.approvalId : []))
     const cancelling = commands.flatMap((command) => (command.type === 'cancel' ? command.messageId : []))
-    const messages = unseen.filter((entry): entry is OutgoingMessage => entry.command.type === 'send')
     const background = Boolean(session?.background)
 
     const folded = folds([events, excerpt, whole, live, running, background, ...answering], (previous) =>
@@ -87,6 +97,8 @@ export function createViewer(): (state: State, outgoing?: Outgoing[]) => View {
       drafts: state.drafts,
       queue,
       outbox,
+      commands: waiting,
+      refused,
       approvals: folded.approvals,
       events,
       head,

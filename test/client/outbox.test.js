@@ -168,7 +168,7 @@ t.test('a message that does not fit a frame arrives whole', async (t) => {
   t.ok(textsOf(chat.view, 'user_message')[0] === text)
 })
 
-t.test('a refused message is kept with its cause, to retry or discard, and holds nothing up', async (t) => {
+t.test('a refused message is kept with its cause, to retry or discard', async (t) => {
   const { id } = await server.working()
   const store = memoryStore()
   const client = connect(t, server, { store })
