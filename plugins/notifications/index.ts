@@ -26,6 +26,7 @@ export default fp<NotificationsOptions>(
     const notifier = new Notifier(app, push, poster)
 
     app.lifecycle.on('changed', (change) => notifier.notice(change))
+    app.lifecycle.on('deleted', (id) => notifier.forget(id))
     app.addHook('onListen', async () => notifier.resume())
     const sweep = () => void push.subscriptions().catch((error: unknown) => app.log.error(error))
     const sweeps = setInterval(sweep, SWEEP_EVERY_MS).unref()

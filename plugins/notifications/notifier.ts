@@ -1,28 +1,40 @@
 import type { FastifyInstance } from 'fastify'
-import type { Notification, Presence } from '../../schemas/notifications.ts'
+import { setTimeout as sleep } from 'node:timers/promises'
+import type { Presence } from '../../schemas/notifications.ts'
 import type { Refusal } from '../refusal.ts'
 import type { SessionChange } from '../session-lifecycle/context.ts'
 import type { Notes } from '../transcript-storage/notes.ts'
-import { causesIn, merge, stillHolds, type Cause } from './causes.ts'
+import { causesIn, isEnding, merge, settleEarly, stillHolds, subagentsEnded, type Cause } from './causes.ts'
 import { Lookers } from './lookers.ts'
 import type { Poster } from './notify-url.ts'
-import { explain, persist, succeeded } from './post.ts'
+import { explain, succeeded, worthRetrying } from './post.ts'
 import type { WebPush } from './web-push.ts'
 import { notificationFor } from './wording.ts'
 
 const MAX_BADGE = 99
+/** As a target. Every other target is a device's id. */
+const NOTIFY_URL = '--notify-url'
+const FIRST_RETRIES_MS = [1000, 10_000, 60_000]
+const LATER_RETRIES_MS = 300_000
+/** About a day of retries. */
+const MAX_FAILURES = 300
+/** How long a server that stops waits to learn whether a post has failed. */
+const CLOSING_MS = 2000
 
 /**
- * Decides when to notify. A cause is stored until nobody is looking at its session, so that it outlasts a restart,
- * and is removed before it is sent, so that it is never sent twice.
+ * Decides when to notify. A cause is stored until it is due and nobody is looking at its session, so that it outlasts
+ * a restart. It is removed before it is sent, so that it is never sent twice, and put back for a target that fails.
  */
 export class Notifier {
   readonly #app: FastifyInstance
   readonly #push: WebPush
   readonly #poster: Poster | undefined
   readonly #waiting: Notes<Cause[]>
-  readonly #lookers = new Lookers((id) => this.#inTurn(() => this.#release(id)))
+  readonly #lookers = new Lookers((id) => this.#serially(() => this.#release(id)))
+  readonly #retries = new Map<string, NodeJS.Timeout>()
+  readonly #deliveries = new Set<Promise<void>>()
   #queue = Promise.resolve()
+  #closing = false
   #closed = false
 
   constructor(app: FastifyInstance, push: WebPush, poster?: Poster) {
@@ -33,33 +45,45 @@ export class Notifier {
   }
 
   resume() {
-    this.#inTurn(async () => {
-      for (const { key } of await this.#waiting.list()) await this.#release(key)
+    this.#serially(async () => {
+      for (const { key } of await this.#waiting.list()) {
+        const record = await this.#app.storage.sessions.get(key).catch(unlessDeleted)
+        if (!record?.session.continuing) await this.#edit(key, (waiting) => settleEarly(waiting, !!record))
+        await this.#release(key)
+      }
     })
   }
 
   notice(change: SessionChange) {
     const { id } = change.session
     const fresh = causesIn(change)
-    if (fresh.length === 0) return
-    this.#inTurn(async () => {
-      if (!this.#poster && (await this.#push.subscriptions()).size === 0) return
-      await this.#waiting.update(id, (waiting = []) => merge(waiting, fresh))
+    const ended = subagentsEnded(change)
+    if (fresh.length === 0 && !ended) return
+    // A turn that has started has an ending of its own, and work that `holdfast stop` ends is not done.
+    const done = !change.session.running && !this.#app.lifecycle.context.closing
+    this.#serially(async () => {
+      if ((await this.#targets()).length === 0) return this.#edit(id, () => [])
+      await this.#edit(id, (waiting) => merge(ended ? settleEarly(waiting, done) : waiting, fresh))
       await this.#release(id)
     })
   }
 
-  /** A report proves that the user saw how a turn ended. An open card still waits for them. */
+  /** A report proves that the user saw how the work ended. An open card still waits for them. */
   async report(deviceId: string, presence: Presence) {
     for (const id of new Set([this.#lookers.report(deviceId, presence), presence.sessionId])) {
       if (!id) continue
-      this.#inTurn(async () => {
-        if (!(await this.#waiting.get(id))) return
-        await this.#waiting.update(id, (waiting) => waiting?.filter(({ kind }) => kind === 'needs_you'))
+      this.#serially(async () => {
+        await this.#edit(id, (waiting) => waiting.filter((cause) => !isEnding(cause) || cause.early))
         await this.#release(id)
       })
     }
     await this.#queue
+  }
+
+  /** For a session that is deleted. */
+  forget(id: string) {
+    this.#cancelRetry(id)
+    this.#serially(() => this.#edit(id, () => []))
   }
 
   async badge() {
@@ -68,37 +92,90 @@ export class Notifier {
   }
 
   async close() {
-    this.#closed = true
+    this.#closing = true
     this.#lookers.close()
     await this.#queue
+    await Promise.race([Promise.all(this.#deliveries), sleep(CLOSING_MS, undefined, { ref: false })])
+    this.#closed = true
+    await this.#queue
+    for (const id of this.#retries.keys()) this.#cancelRetry(id)
   }
 
-  #inTurn(job: () => Promise<void>) {
+  #serially(job: () => Promise<void>) {
     this.#queue = this.#queue.then(job).catch((error: unknown) => this.#app.log.error(error))
   }
 
+  async #targets() {
+    return [...(await this.#push.subscriptions()).keys(), ...(this.#poster ? [NOTIFY_URL] : [])]
+  }
+
+  /** Only for use in `#serially`. It writes only if something changes. */
+  async #edit(id: string, change: (waiting: Cause[]) => Cause[]) {
+    const before = (await this.#waiting.get(id)) ?? []
+    const after = change(before)
+    if (JSON.stringify(after) === JSON.stringify(before)) return
+    await (after.length > 0 ? this.#waiting.set(id, after) : this.#waiting.delete(id))
+  }
+
+  /** Sends what is due. A retry is due when no timer runs for it, as after a restart. */
   async #release(id: string) {
-    if (this.#closed || this.#lookers.at(id) || !(await this.#waiting.get(id))) return
-    const causes = (await this.#waiting.update(id, () => undefined)) ?? []
-    const devices = [...(await this.#push.subscriptions()).keys()]
-    for (const cause of causes) {
-      for (const device of devices) void this.#deliver('A push service', id, cause, (it) => this.#push.send(device, it))
-      if (this.#poster) void this.#deliver('--notify-url', id, cause, this.#poster)
+    if (this.#closing || this.#lookers.at(id)) return
+    const waiting = await this.#waiting.get(id)
+    if (!waiting) return
+    const backingOff = this.#retries.has(id)
+    const waits = ({ early, retry }: Cause) => early || (retry && backingOff)
+    const targets = await this.#targets()
+    await this.#edit(id, () => waiting.filter(waits))
+    for (const cause of waiting.filter((each) => !waits(each))) {
+      for (const target of cause.retry ? [cause.retry.target] : targets) {
+        const delivery = this.#deliver(id, cause, target)
+          .catch((error: unknown) => void (this.#closed || this.#app.log.error(error)))
+          .finally(() => this.#deliveries.delete(delivery))
+        this.#deliveries.add(delivery)
+      }
     }
   }
 
-  async #deliver(who: string, id: string, cause: Cause, send: (it: Notification) => Promise<number | undefined>) {
-    const { storage, log } = this.#app
-    try {
-      const status = await persist(async () => {
-        if (this.#closed) return undefined
-        const record = await storage.sessions.get(id)
-        const event = stillHolds(cause, record) ? await storage.log.event(id, cause.pos) : undefined
-        return event && send(notificationFor(cause.kind, record.session, event, await this.badge()))
-      })
-      if (status !== undefined && !succeeded(status)) log.warn(`${who} ${explain(status)}. A notification is lost`)
-    } catch (error) {
-      if (!this.#closed && (error as Refusal).code !== 'session_not_found') log.error(error)
+  async #deliver(id: string, cause: Cause, target: string) {
+    const status = await this.#send(id, cause, target).catch(unlessDeleted)
+    if (status === undefined || succeeded(status) || this.#closed) return
+    const failures = (cause.retry?.failures ?? 0) + 1
+    if (!worthRetrying(status) || failures === MAX_FAILURES) {
+      const who = target === NOTIFY_URL ? target : 'A push service'
+      return this.#app.log.warn(`${who} ${explain(status)}. A notification may be lost`)
     }
+    this.#serially(async () => {
+      this.#retryIn(id, FIRST_RETRIES_MS[failures - 1] ?? LATER_RETRIES_MS)
+      await this.#edit(id, (waiting) => merge(waiting, [{ ...cause, retry: { target, failures } }]))
+    })
   }
+
+  /** Resolves with the target's status, or undefined if the cause or the target is gone. */
+  async #send(id: string, cause: Cause, target: string) {
+    const { storage } = this.#app
+    const record = await storage.sessions.get(id)
+    const event = stillHolds(cause, record) ? await storage.log.event(id, cause.pos) : undefined
+    if (!event || cause.kind === 'stopped') return undefined
+    const notification = notificationFor(cause.kind, record.session, event, await this.badge())
+    return target === NOTIFY_URL ? this.#poster?.(notification) : this.#push.send(target, notification)
+  }
+
+  #retryIn(id: string, ms: number) {
+    const retry = () => {
+      this.#cancelRetry(id)
+      this.#serially(() => this.#release(id))
+    }
+    this.#cancelRetry(id)
+    this.#retries.set(id, setTimeout(retry, ms).unref())
+  }
+
+  #cancelRetry(id: string) {
+    clearTimeout(this.#retries.get(id))
+    this.#retries.delete(id)
+  }
+}
+
+function unlessDeleted(error: unknown) {
+  if ((error as Refusal).code !== 'session_not_found') throw error
+  return undefined
 }

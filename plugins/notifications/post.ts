@@ -1,30 +1,28 @@
-import { setTimeout as sleep } from 'node:timers/promises'
+/** Longer than the 10 seconds that `fetch` allows for connecting, so a post that takes this long has been sent. */
+const TIMEOUT_MS = 30_000
+const UNREACHABLE = 0
+/** A gateway's status for the same thing. */
+const TIMED_OUT = 504
 
-const TIMEOUT_MS = 10_000
-const RETRY_DELAYS_MS = [1000, 10_000, 60_000]
-
-/** Resolves with the status, or 0 if there was no answer. A redirect is never followed. */
+/** Resolves with the status, or one that stands for the lack of an answer. A redirect is never followed. */
 export async function post(url: string | URL, headers: Record<string, string>, body: string | Uint8Array) {
   try {
     const signal = AbortSignal.timeout(TIMEOUT_MS)
     const response = await fetch(url, { method: 'POST', headers, body, redirect: 'manual', signal })
-    await response.body?.cancel()
+    void response.body?.cancel().catch(() => {})
     return response.status
-  } catch {
-    return 0
+  } catch (error) {
+    return (error as Error).name === 'TimeoutError' ? TIMED_OUT : UNREACHABLE
   }
 }
 
 export const succeeded = (status: number) => status >= 200 && status < 300
-export const explain = (status: number) => (status ? `answered with status ${status}` : 'could not be reached')
 
-/** Tries again while the failure may pass. Resolves with the last status, or undefined once an attempt is called off. */
-export async function persist(attempt: () => Promise<number | undefined>) {
-  let status = await attempt()
-  for (const delay of RETRY_DELAYS_MS) {
-    if (status === undefined || !(status === 0 || status === 429 || status >= 500)) break
-    await sleep(delay, undefined, { ref: false })
-    status = await attempt()
-  }
-  return status
+/** A post that timed out has probably been acted on, so it is not repeated. */
+export const worthRetrying = (status: number) =>
+  status === UNREACHABLE || status === 429 || (status >= 500 && status !== TIMED_OUT)
+
+export function explain(status: number) {
+  if (status === UNREACHABLE) return 'could not be reached'
+  return status === TIMED_OUT ? 'did not answer in time' : `answered with status ${status}`
 }

@@ -5,6 +5,7 @@ import { causesIn } from '#plugins/notifications/causes.js'
 import { posterTo } from '#plugins/notifications/notify-url.js'
 import { startPushService } from '../support/push.js'
 import { startServer } from '../support/server.js'
+import { standIn } from '../support/stand-in.js'
 import { until } from '../support/wait.js'
 
 const service = await startPushService(t)
@@ -102,6 +103,50 @@ t.test('an agent that dies after its turn, with work in the background, is pushe
   t.same(await settled(browser), ['finished', 'failed'])
 })
 
+t.test('Done is pushed once, when the subagents have ended too, and never for work that failed', async (t) => {
+  const browser = await subscribed()
+  const { id, client, agent } = await server.working()
+  async function endTurn(reason, background) {
+    await agent.say({ type: 'background', ...background })
+    await agent.end(reason)
+    await client.status('idle')
+  }
+  async function nextTurn() {
+    await client.send('more')
+    await agent.take()
+    await client.status('working')
+  }
+  async function subagentsEnd() {
+    await agent.say({ type: 'background', count: 0 })
+    await until(() => !client.session.continuing)
+  }
+  const subagents = { count: 2, continuing: true }
+
+  for (const _ of [1, 2]) await endTurn('done', subagents).then(nextTurn)
+  await endTurn('done', { count: 1 })
+  await browser.gets(1)
+  t.same(await settled(browser), ['finished'], 'a background command does not hold it back')
+
+  await nextTurn()
+  await endTurn('done', subagents)
+  await look(id).then(() => look(undefined))
+  t.same(await settled(browser), ['finished'])
+  await subagentsEnd()
+  await browser.gets(4)
+  t.same(await settled(browser), ['finished', 'finished'], 'with no further turn, though the user looked in meanwhile')
+
+  for (const reason of ['done', 'interrupted']) await nextTurn().then(() => endTurn(reason, subagents))
+  await subagentsEnd()
+  for (const reason of ['done', 'error']) await nextTurn().then(() => endTurn(reason, subagents))
+  await subagentsEnd()
+  await browser.gets(6)
+  await nextTurn()
+  await endTurn('done', subagents)
+  agent.exit()
+  await browser.gets(7)
+  t.same((await settled(browser)).slice(2), ['failed', 'failed'])
+})
+
 t.test('whoever is looking is not told, until they go and leave a card open or an ending unseen', async (t) => {
   const browser = await subscribed()
   const { id, client, agent } = await server.working()
@@ -144,6 +189,38 @@ t.test('what happened while the server was down, or was held back before, is pus
   await browser.gets(3)
   t.same((await settled(browser)).sort(), ['finished', 'held', 'told'])
   t.match(await server.call('GET', '/v1/push'), { publicKey })
+})
+
+t.test('a slow target is posted to once, and so is one that fails until after a restart', async (t) => {
+  const posts = []
+  let respond = (response) => response.writeHead(503).end()
+  const hook = await standIn(t, async (request, response) => {
+    posts.push(JSON.parse(Buffer.concat(await request.toArray())).sessionId)
+    respond(response)
+  })
+  const own = await startServer(t, { env: service.env, flags: { notifyUrl: hook.url } })
+  const browser = service.browser()
+  await own.call('PUT', '/v1/push/subscription', browser.subscription)
+  browser.statuses.push(503, 503)
+  const { id, agent } = await own.working()
+  await agent.end()
+  await until(() => posts.length === 2 && browser.statuses.length === 0)
+  await own.stop()
+  // Longer than it may take to connect.
+  const answered = new Promise((resolve) => (respond = (response) => setTimeout(() => resolve(response.end()), 12_000)))
+  await own.start()
+  await browser.gets(1)
+  await answered
+  respond = (response) => response.end()
+  await own.restart()
+  await own.call('POST', '/v1/push/test')
+  t.same(
+    [posts, browser.pushes.map(({ kind }) => kind)],
+    [
+      [id, id, id],
+      ['finished', 'test'],
+    ],
+  )
 })
 
 t.test('imported history has no cause', async (t) => {
