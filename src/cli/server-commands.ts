@@ -6,6 +6,7 @@ export const dataOption = () => new Option('--data <DIR>', "the server's data fo
 function withSettings(command: Command) {
   command.addOption(dataOption())
   for (const [key, setting] of Object.entries(SETTINGS)) {
+    if ('serviceOnly' in setting && command.name() === 'serve') continue
     const about = 'fallback' in setting ? `${setting.about} (default: ${setting.fallback})` : setting.about
     const option = new Option('takes' in setting ? `${flagOf(key)} <${setting.takes}>` : flagOf(key), about)
     if ('repeats' in setting) option.argParser((value, earlier: string[] | undefined) => [...(earlier ?? []), value])
@@ -67,8 +68,11 @@ Examples:
 
   const service = program.command('service').description('run the server under systemd or launchd')
   withSettings(service.command('install'))
-    .description("install or restart the service, with this shell's environment; flags are saved as settings")
-    .addHelpText('after', '\nExample:\n  holdfast service install --public-url https://laptop.example.com')
+    .description('install or restart the service, with the variables that agents need; flags are saved as settings')
+    .addHelpText(
+      'after',
+      '\nExample:\n  holdfast service install --public-url https://laptop.example.com --pass-env GH_TOKEN',
+    )
     .action(async (flags: Flags) => (await import('./service/index.ts')).install(flags))
   service
     .command('uninstall')

@@ -1,7 +1,7 @@
 import envPaths from 'env-paths'
-import { existsSync, readFileSync } from 'node:fs'
+import { existsSync, readFileSync, statfsSync } from 'node:fs'
 import { rename, writeFile } from 'node:fs/promises'
-import { join, resolve } from 'node:path'
+import { dirname, join, resolve } from 'node:path'
 import { DEFAULTS } from '../../schemas/limits.ts'
 
 interface Setting<Value> {
@@ -11,6 +11,8 @@ interface Setting<Value> {
   fallback?: Value
   /** As a variable, it has one value to a line. */
   repeats?: true
+  /** Only `service install` has it as a flag. */
+  serviceOnly?: true
   /** Throws, saying what a right value is. */
   read(value: unknown): Value
 }
@@ -29,6 +31,9 @@ const number =
       : expect(`a number from ${least}${most < Number.MAX_SAFE_INTEGER ? ` to ${most}` : ' up'}`)
 
 const texts = (value: unknown) => (Array.isArray(value) ? value : text(value).split(/\r?\n/).filter(Boolean)).map(text)
+
+const variableNames = (value: unknown) =>
+  texts(value).map((name) => (/^[a-z_]\w*$/i.test(name) ? name : expect("a variable's name, with no value")))
 
 const onOrOff = (value: unknown) =>
   /^(true|false|1|0)$/.test(String(value)) ? /^(true|1)$/.test(String(value)) : expect('true or false')
@@ -80,6 +85,13 @@ export const SETTINGS = {
     fallback: 'warn',
     read: (value) => LOG_LEVELS.find((level) => level === value) ?? expect(`one of ${LOG_LEVELS.join(', ')}`),
   },
+  passEnv: {
+    takes: 'NAME',
+    about: 'also give the service this variable of your shell; can be repeated',
+    repeats: true,
+    serviceOnly: true,
+    read: variableNames,
+  },
 } satisfies Record<string, Setting<unknown>>
 
 type Table = typeof SETTINGS
@@ -89,11 +101,23 @@ export type Settings = { data: string } & {
 export type Flags = { data?: string } & Partial<Record<keyof Table, unknown>>
 
 export const flagOf = (key: string) => `--${key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`
-const variableOf = (key: string) => `HOLDFAST_${key.replace(/[A-Z]/g, '_$&').toUpperCase()}`
+export const variableOf = (key: string) => `HOLDFAST_${key.replace(/[A-Z]/g, '_$&').toUpperCase()}`
 const fileIn = (data: string) => join(data, 'settings.json')
 
+const PROCFS = 0x9fa0
+
+/** The absolute path of a folder to keep files in. Under /proc, Node would try for ever to make it. */
+export function storageFolder(path: string) {
+  let existing = resolve(path)
+  while (!existsSync(existing) && existing !== dirname(existing)) existing = dirname(existing)
+  if (process.platform === 'linux' && statfsSync(existing).type === PROCFS) {
+    throw new Error(`${resolve(path)} cannot hold files. Choose a folder on a disk.`)
+  }
+  return resolve(path)
+}
+
 export const dataFolder = ({ data }: Flags) =>
-  resolve(data ?? (process.env.HOLDFAST_DATA || envPaths('holdfast', { suffix: '' }).data))
+  storageFolder(data ?? (process.env.HOLDFAST_DATA || envPaths('holdfast', { suffix: '' }).data))
 
 function readFile(file: string): Record<string, unknown> {
   if (!existsSync(file)) return {}

@@ -3,6 +3,7 @@ import { execFileSync, spawnSync } from 'node:child_process'
 import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import t from 'tap'
+import { serviceEnv } from '#src/cli/service/environment.js'
 import { launchd } from '#src/cli/service/launchd.js'
 import { tempFolder } from '../support/folders.js'
 import { LINUX } from '../support/processes.js'
@@ -30,17 +31,20 @@ units=$HOME/.config/systemd/user
 env -i sh -c "set -a; . $units/holdfast.env; exec $(sed -n 's/^ExecStart=//p' $units/holdfast.service)" >/dev/null 2>&1 &`
 
 t.test(
-  'the service takes over a running turn, with the environment of the shell',
+  'the service takes over a running turn, with only the variables that agents need and those that are named',
   { ...LINUX, ...needs('systemd-analyze', 'systemd') },
   async (t) => {
     const server = await startServer(t, { data: join(tempFolder(), 'my data') })
     const { id, agent } = await server.working()
     const { PATH, calls } = standIns({ systemctl: RESTART, loginctl: 'exit 1' })
-    const env = { ...server.env, PATH, MINE: AWKWARD, TMUX: 'x', SSH_AUTH_SOCK: '/tmp/ssh-x/agent.1' }
-    const flags = ['--data', server.data, '--port', String(server.flags.port)]
+    const unneeded = { TMUX: 'x', SSH_AUTH_SOCK: '/tmp/ssh-x/agent.1', NPM_TOKEN: 'x', AWS_SECRET_ACCESS_KEY: 'x' }
+    const env = { ...server.env, ...unneeded, PATH, MINE: AWKWARD, SAVED: 'kept', ANTHROPIC_API_KEY: 'test-key' }
+    writeFileSync(join(server.data, 'settings.json'), '{"passEnv": ["SAVED"]}')
+    const flags = ['--data', server.data, '--port', String(server.flags.port), '--pass-env', 'MINE']
     t.match(await holdfast(['service', 'install', ...flags], { env }), {
       code: 0,
-      stdout: /runs as a service[^]*sudo loginctl enable-linger/,
+      stdout:
+        /runs as a service[^]*sudo loginctl enable-linger[^]*this shell: ANTHROPIC_API_KEY, .*MINE, PATH, SAVED\n/,
     })
     t.same(calls().slice(1), [
       'systemctl --user daemon-reload',
@@ -56,7 +60,7 @@ t.test(
     const given = readFileSync(`/proc/${pid}/environ`, 'utf8').split('\0')
     t.ok(given.includes(`MINE=${AWKWARD}`) && given.includes(`PATH=${PATH}`))
     t.same(
-      given.filter((line) => /^(TMUX|SSH_AUTH_SOCK)=/.test(line)),
+      given.filter((line) => line.split('=')[0] in unneeded),
       [],
     )
 
@@ -73,6 +77,14 @@ t.test(
     t.notOk(existsSync(unit) || existsSync(secrets))
   },
 )
+
+t.test("a provider's keys go to the service only if an agent uses that provider", async (t) => {
+  const shell = { OPENAI_API_KEY: 'x', GEMINI_API_KEY: 'x', AWS_SECRET_ACCESS_KEY: 'x', ANTHROPIC_ADMIN_KEY: 'x' }
+  const given = (agents, more) => Object.keys(serviceEnv({ ...shell, ...more }, agents, []))
+  t.same(given(['claude']), [])
+  t.same(given(['claude', 'codex']), ['OPENAI_API_KEY'])
+  t.same(given(['claude'], { CLAUDE_CODE_USE_BEDROCK: '1' }), ['AWS_SECRET_ACCESS_KEY', 'CLAUDE_CODE_USE_BEDROCK'])
+})
 
 t.test('with no user manager, it says what to do and changes nothing', LINUX, async (t) => {
   const home = tempFolder()
