@@ -58,7 +58,7 @@ export default fp<{ address: Address }>(
 
     app.addHook('onRequest', (request, reply, done) => addHeaders(request.raw, reply.raw, () => done()))
     app.addHook('onRequest', guard(app, local))
-    addAccessRoutes(app, await watchDevices(app, LOCAL_DEVICE_ID))
+    addAccessRoutes(app, LOCAL_DEVICE_ID, await watchDevices(app, LOCAL_DEVICE_ID))
   },
   { name: 'access', dependencies: ['requests', 'transcript-storage', 'sockets'] },
 )

@@ -19,6 +19,8 @@ interface Pending {
   wrongTries: number
   /** The foreign app that it is for. */
   origin?: string
+  /** The id of the paired device that made it. It is good only while that device is. */
+  madeBy?: string
 }
 
 // They are stored, so that the command line can add one while the server runs.
@@ -27,13 +29,17 @@ const alive = (codes: Pending[] = []) =>
   codes.filter((code) => code.expiresAt > Date.now() && code.wrongTries < MAX_WRONG_TRIES)
 const hashOf = (code: string) => hash(code.toUpperCase().replace(/[\s-]/g, '').replace(/O/g, '0').replace(/[IL]/g, '1'))
 
-export async function createPairingCode(storage: Storage, address: Address, app?: string): Promise<PairingCode> {
+export async function createPairingCode(
+  storage: Storage,
+  address: Address,
+  { origin: app, madeBy }: Pick<Pending, 'origin' | 'madeBy'> = {},
+): Promise<PairingCode> {
   const origin = app === undefined ? undefined : originOf(app)
   if (origin) await invitedOrigins(storage).set(origin, true)
   const half = () => Array.from({ length: 4 }, () => ALPHABET[randomInt(ALPHABET.length)]).join('')
   const code = `${half()}-${half()}`
   const expiresAt = Date.now() + LIFETIME_MS
-  const pending = { hash: hashOf(code), expiresAt, wrongTries: 0, origin }
+  const pending = { hash: hashOf(code), expiresAt, wrongTries: 0, origin, madeBy }
   await codesIn(storage).update('codes', (codes) => [...alive(codes), pending].slice(-MAX_LIVE_CODES))
   const linkAt = (base: string) => `${base}/#pair=${code}`
   const { phoneUrl } = address.describe()
@@ -53,8 +59,9 @@ export async function pair(storage: Storage, request: PairRequest, foreignOrigin
   const fits = () => found && (foreignOrigin === undefined || foreignOrigin === found.origin)
   // With no code to guess, a stranger's tries cost no write.
   if (alive(await codesIn(storage).get('codes')).length > 0) {
+    const devices = new Set((await storage.devices.list()).map(({ id }) => id))
     await codesIn(storage).update('codes', (codes) => {
-      const live = alive(codes)
+      const live = alive(codes).filter(({ madeBy }) => madeBy === undefined || devices.has(madeBy))
       found = live.find((code) => code.hash === given)
       if (fits()) return live.filter((code) => code !== found)
       return live.map((code) => ({ ...code, wrongTries: code.wrongTries + 1 }))

@@ -7,7 +7,7 @@ import { createPairingCode, pair } from './pairing.ts'
 
 const tags = ['Access']
 
-export function addAccessRoutes(app: FastifyInstance, devicesChanged: () => Promise<void>) {
+export function addAccessRoutes(app: FastifyInstance, localId: string, devicesChanged: () => Promise<void>) {
   const { storage } = app
 
   typed(app).post('/v1/pair', {
@@ -38,8 +38,10 @@ export function addAccessRoutes(app: FastifyInstance, devicesChanged: () => Prom
     async preValidation(request) {
       request.body ??= {}
     },
-    handler: async ({ body }, reply) =>
-      reply.code(201).send(await createPairingCode(storage, app.address, body.origin)),
+    async handler({ body: { origin }, device }, reply) {
+      const madeBy = device.id === localId ? undefined : device.id
+      return reply.code(201).send(await createPairingCode(storage, app.address, { origin, madeBy }))
+    },
   })
 
   typed(app).get('/v1/devices', {

@@ -21,3 +21,13 @@ export function lockFolder(data: string): () => void {
   }
   return () => lock.close()
 }
+
+/** Whether a server, or a command such as `restore`, has the folder. */
+export function isLocked(data: string): boolean {
+  try {
+    if (existsSync(join(data, 'lock'))) lockFolder(data)()
+    return false
+  } catch (error) {
+    return error instanceof Refusal
+  }
+}

@@ -8,10 +8,11 @@ async function codeFromStorage(flags: Flags, origin?: string) {
   const { Address } = await import('../../plugins/access/address.ts')
   const { createPairingCode } = await import('../../plugins/access/pairing.ts')
   const { openStorage } = await import('../../plugins/transcript-storage/storage.ts')
+  const { isLocked } = await import('../../plugins/transcript-storage/lock.ts')
   const { data, host, port, publicUrl } = loadSettings(flags)
   const storage = openStorage(data, { mayMigrate: false })
-  console.error('No server is running for this data folder. Start one with `holdfast serve`.')
-  return createPairingCode(storage, Object.assign(new Address(host, publicUrl), { port }), origin).finally(
+  if (!isLocked(data)) console.error('No server is running for this data folder. Start one with `holdfast serve`.')
+  return createPairingCode(storage, Object.assign(new Address(host, publicUrl), { port }), { origin }).finally(
     storage.close,
   )
 }
