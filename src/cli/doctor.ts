@@ -3,9 +3,11 @@ import { join } from 'node:path'
 import { checkTmux } from '../../plugins/terminal/shells.ts'
 import { messageOf } from '../../plugins/text.ts'
 import { verify } from '../../plugins/transcript-storage/backup.ts'
+import { isLocked } from '../../plugins/transcript-storage/lock.ts'
+import { oldCopies, type OldCopy } from '../../plugins/transcript-storage/old-copies.ts'
 import type { PublicUrlCheck } from '../../schemas/machine.ts'
 import { catalog } from '../agents/catalog.ts'
-import { count } from '../display/format.ts'
+import { count, date, size } from '../display/format.ts'
 import { version } from '../version.ts'
 import { askLocal } from './local-server.ts'
 import { print, printJson } from './output.ts'
@@ -43,9 +45,16 @@ function checkData({ data }: Settings) {
   return ok(`${data} has ${count(verify(data), 'session')}, and its database is sound.`)
 }
 
+function describeCopy({ path, bytes, expiresAt }: OldCopy) {
+  const when = expiresAt > Date.now() ? `on ${date(expiresAt)}` : 'when it next runs'
+  return remark(`${path} (${size(bytes)}) may hold deleted sessions. The server removes it ${when}.`)
+}
+
 type Server = { version: string; publicUrl?: string } | undefined
 
-function checkServer(server: Server) {
+function checkServer({ data }: Settings, server: Server) {
+  if (!server && isLocked(data))
+    return problem('It has the data folder, but does not answer. If it is not just starting, see its log.')
   if (!server) return remark('It is not running. Start it with `holdfast serve`, or `holdfast service install`.')
   if (server.version === version) return ok(`It is running version ${version}.`)
   return problem(
@@ -94,9 +103,11 @@ export async function doctor({ json, ...flags }: Flags & { json?: boolean }) {
   const settings = loadSettings(flags)
   const server = await askLocal<Server>(settings.data, 'GET', '/v1/server')
   const agents = (await catalog({ ...settings, env: process.env })).filter(({ check }) => check)
+  const copies = await oldCopies(settings.data).catch(() => [])
   const findings = await Promise.all([
     find('Data folder', () => checkData(settings)),
-    find('Server', () => checkServer(server)),
+    ...copies.map((copy) => find('Old copy', () => describeCopy(copy))),
+    find('Server', () => checkServer(settings, server)),
     find('Public URL', () => checkPublicUrl(settings, server)),
     ...agents.map(({ label, check }) =>
       find(label, async () => {

@@ -6,11 +6,11 @@ import { Refusal } from '../../plugins/refusal.ts'
 import { loggerTo } from '../../plugins/requests/logging.ts'
 import { oneLine } from '../../plugins/text.ts'
 import { createApp, type AgentDefinition } from '../app.ts'
-import { advertise, withdraw } from './local-server.ts'
+import { advertise, localServer, withdraw } from './local-server.ts'
 import { loadSettings, saveSettings, type Flags, type Settings } from './settings.ts'
 import { describePairing } from './text/pairing.ts'
 
-const ADVERTISE_RETRY_MS = 1000
+const ADVERTISE_EVERY_MS = 2000
 
 async function listen(app: FastifyInstance, { host, port }: Settings) {
   try {
@@ -79,15 +79,17 @@ export async function serve(flags: Flags, agents: AgentDefinition[] = []) {
 
   // With a full disk the transcripts can still be read, and agents still be found.
   const warn = (error: unknown) => app.log.error(error, 'The data folder cannot be written to')
+  // Repeated, since the file may not have been writable, and the command line is lost if it is removed.
   function beFound(onFailure?: typeof warn) {
     try {
-      if (!closing) advertise(data, { pid: process.pid, url: app.address.localUrl, token: app.localToken })
+      if (closing || localServer(data)?.token === app.localToken) return
+      advertise(data, { pid: process.pid, url: app.address.localUrl, token: app.localToken })
     } catch (error) {
       onFailure?.(error)
-      setTimeout(beFound, ADVERTISE_RETRY_MS).unref()
     }
   }
   beFound(warn)
+  setInterval(beFound, ADVERTISE_EVERY_MS).unref()
   await greet(app, data).catch(warn)
   return app
 }

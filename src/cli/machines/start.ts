@@ -3,6 +3,8 @@ import { closeSync, fstatSync, openSync, readFileSync, renameSync, mkdirSync, st
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { fileURLToPath } from 'node:url'
+import { HoldfastError } from '../../client/index.ts'
+import { checkAwake, isSuspended, localServer } from '../local-server.ts'
 import { note } from '../output.ts'
 import type { Machine } from './machine.ts'
 
@@ -30,7 +32,13 @@ function launch(data: string, log: string) {
 /** Starts the local server in the background, unless it answers. Resolves with whether it had to. */
 export async function ensureRunning({ client }: Machine, data: string): Promise<boolean> {
   const answers = () => client.request('GET', '/healthz', { timeout: 5000 }).then(Boolean, () => false)
-  if (await answers()) return false
+  const pid = localServer(data)?.pid
+  if (!(pid && isSuspended(pid)) && (await answers())) return false
+  await checkAwake(data).catch(({ message }: Error) => {
+    throw new HoldfastError('unreachable', message)
+  })
+  // It may only have been busy.
+  if (pid && (await answers())) return false
   const log = join(data, 'server.log')
   const { child, said } = launch(data, log)
   const deadline = Date.now() + PATIENCE_MS
