@@ -1,15 +1,28 @@
 import { DatabaseSync } from '@photostructure/sqlite'
-import { constants, copyFileSync, existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs'
+import {
+  constants,
+  copyFileSync,
+  cpSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs'
 import { join } from 'node:path'
 import { damaged, isDamage } from './failures.ts'
 
 /** What storage keeps in a data folder. */
-export const STORED = ['holdfast.db', 'holdfast.db-wal', 'holdfast.db-shm', 'blobs']
+export const STORED = ['holdfast.db', 'holdfast.db-wal', 'holdfast.db-shm', 'blobs', 'agent-files']
 
 /** Reads a database of any format, beside a running server or not, and never changes it. */
-function reading<Result>(folder: string, read: (db: InstanceType<typeof DatabaseSync>) => Result) {
+export function reading<Result>(folder: string, read: (db: InstanceType<typeof DatabaseSync>) => Result) {
   const file = join(folder, 'holdfast.db')
   if (!existsSync(file)) throw new Error(`${folder} has no Holdfast database.`)
+  // SQLite would take an emptied file for a new one, and discard its write-ahead log.
+  if (statSync(file).size === 0) throw damaged(file)
   const db = new DatabaseSync(file, { readOnly: true, timeout: 5000 })
   try {
     return read(db)
@@ -34,12 +47,31 @@ const blobsIn = (folder: string) =>
     db.prepare('SELECT s.id AS session, b.id AS blob FROM blobs b JOIN sessions s ON b.session = n').all(),
   )
 
-/** Copies the database as of one moment, then the blobs that it names. Returns those whose files are not there. */
+/** Copies a file or a folder that is in use. What is removed meanwhile is left out, and links are not followed. */
+export function copyTree(from: string, to: string, include = (_name: string) => true) {
+  try {
+    const stats = lstatSync(from)
+    if (stats.isDirectory()) {
+      const names = readdirSync(from).filter(include)
+      mkdirSync(to, { recursive: true, mode: 0o700 })
+      for (const name of names) copyTree(join(from, name), join(to, name), include)
+    } else if (stats.isFile() || stats.isSymbolicLink()) {
+      cpSync(from, to, { mode: constants.COPYFILE_FICLONE, verbatimSymlinks: true })
+    }
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error
+  }
+}
+
+/** Copies the database as of one moment, then its sessions' files. Returns the blobs whose files are not there. */
 function copyOnce(from: string, to: string) {
   for (const name of STORED) rmSync(join(to, name), { recursive: true, force: true })
   const file = join(to, 'holdfast.db')
   writeFileSync(file, '', { mode: 0o600 })
   reading(from, (db) => db.prepare('VACUUM INTO ?').run(file))
+  for (const { id } of reading(to, (db) => db.prepare('SELECT id FROM sessions').all())) {
+    copyTree(join(from, 'agent-files', id), join(to, 'agent-files', id))
+  }
   return blobsIn(to).flatMap(({ session, blob }) => {
     const path = join('blobs', session, blob)
     mkdirSync(join(to, 'blobs', session), { recursive: true, mode: 0o700 })

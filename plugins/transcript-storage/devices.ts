@@ -1,6 +1,8 @@
+import { dirname } from 'node:path'
 import type { Device } from '../../schemas/access.ts'
 import { toJson } from '../text.ts'
 import type { Database } from './database.ts'
+import { recordRevoked } from './revocations.ts'
 
 export class Devices {
   readonly #db: Database
@@ -26,6 +28,12 @@ export class Devices {
   }
 
   async remove(id: string): Promise<boolean> {
-    return (await this.#db.write(() => this.#db.run('DELETE FROM devices WHERE id = ?', id))) > 0
+    if (!(await this.#db.write(() => this.#db.run('DELETE FROM devices WHERE id = ?', id)))) return false
+    try {
+      recordRevoked(dirname(this.#db.file), [id])
+    } catch {
+      // The disk is full. The device is revoked all the same, and a restore reads the database first.
+    }
+    return true
   }
 }

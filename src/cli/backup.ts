@@ -1,35 +1,34 @@
-import { cpSync, existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from 'node:fs'
-import { basename, dirname, join, resolve } from 'node:path'
-import { copyStorage, STORED, verify } from '../../plugins/transcript-storage/backup.ts'
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { copyStorage, copyTree, STORED, verify } from '../../plugins/transcript-storage/backup.ts'
 import { lockFolder } from '../../plugins/transcript-storage/lock.ts'
+import { KEEP_OLD_COPY_DAYS } from '../../plugins/transcript-storage/old-copies.ts'
+import { carryAccess } from '../../plugins/transcript-storage/restore-access.ts'
+import { recordRevoked, revokedIn } from '../../plugins/transcript-storage/revocations.ts'
+import type { Device } from '../../schemas/access.ts'
 import { keeperRunner } from '../agents/keeper/runner.ts'
 import { count } from '../display/format.ts'
+import { withDraftFolder } from './draft-folder.ts'
 import { note, print } from './output.ts'
-import { dataFolder, type Flags } from './settings.ts'
+import { confirm, interactive } from './prompts.ts'
+import { dataFolder, storageFolder, type Flags } from './settings.ts'
 import { safe } from './text/safe.ts'
 
 const BESIDE_STORAGE = ['settings.json', 'review']
 /** Built from the log, so it must not outlive it. */
 const SEARCH_INDEX = 'search'
+/** In a backup: the path of the data folder that it was made from. */
+const SOURCE = 'source'
 
 /** A review makes and removes such folders as it goes. */
-const lasts = (path: string) => !/^compare-\w{6}$/.test(basename(path))
+const lasts = (name: string) => !/^compare-\w{6}$/.test(name)
 
-/** Fills a private folder beside `place`, and hands it to `use` only when it is whole. */
-function withCopy(from: string, place: string, use: (copy: string) => void) {
-  mkdirSync(dirname(place), { recursive: true })
-  const copy = mkdtempSync(`${place}.partial-`)
-  try {
-    for (const path of copyStorage(from, copy).missing) note(`${join(from, path)} is missing, so it is not copied.`)
-    for (const name of BESIDE_STORAGE) {
-      if (existsSync(join(from, name))) cpSync(join(from, name), join(copy, name), { recursive: true, filter: lasts })
-    }
-    const sessions = count(verify(copy), 'session')
-    use(copy)
-    return sessions
-  } finally {
-    rmSync(copy, { recursive: true, force: true })
-  }
+/** Copies a data folder or a backup, and checks the copy. Returns how many sessions it has, in words. */
+function copyData(from: string, to: string) {
+  for (const path of copyStorage(from, to).missing) note(`${join(from, path)} is missing, so it is not copied.`)
+  for (const name of BESIDE_STORAGE) copyTree(join(from, name), join(to, name), lasts)
+  recordRevoked(to, revokedIn(from))
+  return count(verify(to), 'session')
 }
 
 function move(names: string[], from: string, to: string) {
@@ -37,31 +36,54 @@ function move(names: string[], from: string, to: string) {
   for (const name of names) if (existsSync(join(from, name))) renameSync(join(from, name), join(to, name))
 }
 
-export function backup(folder: string, flags: Flags) {
-  const place = resolve(folder)
+export async function backup(folder: string, flags: Flags) {
+  const data = dataFolder(flags)
+  const place = storageFolder(folder)
   if (existsSync(place)) throw new Error(`${place} exists. Name a new folder for the backup.`)
-  const sessions = withCopy(dataFolder(flags), place, (copy) => renameSync(copy, place))
-  print(safe(`Backed up ${sessions} to ${place}`))
+  await withDraftFolder(place, (copy) => {
+    const sessions = copyData(data, copy)
+    writeFileSync(join(copy, SOURCE), data, { mode: 0o600 })
+    renameSync(copy, place)
+    print(safe(`Backed up ${sessions} to ${place}`))
+  })
+}
+
+/** For when the database that knew today's devices is lost. A script cannot be asked, and may need its own token. */
+async function keepDevices(devices: Device[]) {
+  const names = devices.map(({ name }) => name).join(', ')
+  note(`These were paired when the backup was made, and may have been revoked since: ${names}.`)
+  if (interactive()) return confirm('Keep them paired?')
+  note('They stay paired. `holdfast devices revoke` removes one.')
+  return true
+}
+
+/** Swaps the copy in. Returns where what it replaces is now, if there was anything. */
+function putInPlace(copy: string, data: string) {
+  const aside = join(data, `before-restore-${new Date().toISOString().replaceAll(':', '-')}`)
+  // A database that the user has removed leaves its blobs and its write-ahead log behind.
+  const replaced = [...STORED, ...BESIDE_STORAGE].filter((name) => existsSync(join(data, name)))
+  // A listener makes a signal wait, so that it cannot leave half of each.
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, () => {})
+  recordRevoked(data, revokedIn(copy))
+  rmSync(join(data, SEARCH_INDEX), { recursive: true, force: true })
+  if (replaced.length > 0) move(replaced, data, aside)
+  move([...BESIDE_STORAGE, ...STORED.toReversed()], copy, data)
+  return replaced.length > 0 ? aside : undefined
 }
 
 export async function restore(folder: string, flags: Flags) {
   const data = dataFolder(flags)
-  verify(resolve(folder))
+  const from = storageFolder(folder)
+  verify(from)
+  const source = existsSync(join(from, SOURCE)) ? [readFileSync(join(from, SOURCE), 'utf8')] : []
   const unlock = lockFolder(data)
-  try {
+  await withDraftFolder(join(data, 'restore'), async (copy) => {
+    const sessions = copyData(from, copy)
+    await carryAccess(copy, [data, ...source], keepDevices)
     // Their output leads on from the log that is being replaced.
     await keeperRunner({ data, agents: [], env: {} }).sweep(new Set())
-    const aside = join(data, `before-restore-${new Date().toISOString().replaceAll(':', '-')}`)
-    // A database that the user has removed leaves its blobs and its write-ahead log behind.
-    const replaced = [...STORED, ...BESIDE_STORAGE].filter((name) => existsSync(join(data, name)))
-    const hadData = replaced.length > 0
-    const sessions = withCopy(resolve(folder), join(data, 'restore'), (copy) => {
-      rmSync(join(data, SEARCH_INDEX), { recursive: true, force: true })
-      if (hadData) move(replaced, data, aside)
-      move([...BESIDE_STORAGE, ...STORED.toReversed()], copy, data)
-    })
-    print(safe(`Restored ${sessions}.${hadData ? ` What was there before is in ${aside}` : ''}`))
-  } finally {
-    unlock()
-  }
+    const aside = putInPlace(copy, data)
+    const kept = aside ? ` What was there before is kept for ${KEEP_OLD_COPY_DAYS} days in ${aside}` : ''
+    print(safe(`Restored ${sessions}.${kept}`))
+  }).finally(unlock)
 }

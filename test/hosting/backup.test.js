@@ -1,8 +1,13 @@
-import { mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs'
+import { execFileSync, spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import t from 'tap'
+import { createToken, hash } from '#plugins/access/tokens.js'
+import { openStorage } from '#plugins/transcript-storage/storage.js'
 import { tempFolder } from '../support/folders.js'
-import { holdfast, startServer } from '../support/server.js'
+import { LINUX } from '../support/processes.js'
+import { bareEnv, BIN, holdfast, startServer } from '../support/server.js'
 import { until } from '../support/wait.js'
 
 const LARGE = 'A large result. '.repeat(5000)
@@ -10,10 +15,13 @@ const server = await startServer(t)
 const data = ['--data', server.data]
 const folder = join(tempFolder(), 'new', 'backup')
 const { id, agent, client } = await server.working()
+const agentFile = join(agent.start.folder, 'conversation.jsonl')
 const found = async (on, q) => (await on.call('GET', `/v1/search?q=${q}`)).results.length
 
 t.test('a backup is made while a turn writes, and is private', async (t) => {
   writeFileSync(join(server.data, 'settings.json'), '{"maxAgents": 7}')
+  mkdirSync(agent.start.folder, { recursive: true })
+  writeFileSync(agentFile, 'As backed up')
   await agent.say({ type: 'tool_result', id: 'call', name: 'Bash', output: LARGE })
   await client.sees({ type: 'tool_result' })
   let result
@@ -23,6 +31,7 @@ t.test('a backup is made while a turn writes, and is private', async (t) => {
   t.equal(statSync(folder).mode & 0o777, 0o700)
   t.match(await holdfast(['backup', folder, ...data]), { code: 1, stderr: 'exists' })
 
+  writeFileSync(agentFile, 'Afterwards')
   await agent.text('Afterwards')
   await client.sees({ text: 'Afterwards' })
   t.equal(await found(server, 'Afterwards'), 1)
@@ -53,6 +62,7 @@ t.test('a restore brings back sessions, blobs, pairings and settings, and keeps 
   const { full } = after.find(({ type }) => type === 'tool_result')
   t.equal((await server.call('GET', `/v1/sessions/${id}/blobs/${full.blob}`)).output, LARGE)
   t.same([await found(server, 'Afterwards'), await found(server, 'large')], [0, 1])
+  t.equal(readFileSync(agentFile, 'utf8'), 'As backed up')
   t.ok(agent.gone, 'the agent of the replaced log is ended')
 
   const names = readdirSync(server.data)
@@ -85,4 +95,59 @@ t.test('a backup restores over what a removed database has left behind', async (
   })
   const aside = readdirSync(remains).find((name) => name.startsWith('before-restore'))
   t.ok(['blobs', 'holdfast.db-wal', 'settings.json'].every((name) => readdirSync(join(remains, aside)).includes(name)))
+})
+
+t.test('a restore gives back no access that was taken away, wherever it goes', async (t) => {
+  const [own, saved] = [join(tempFolder(), 'data'), join(tempFolder(), 'backup')]
+  async function using(data, work) {
+    const storage = openStorage(data, { mayMigrate: true })
+    return work(storage).finally(storage.close)
+  }
+  cpSync(folder, own, { recursive: true })
+  const lost = await using(own, async (storage) => {
+    await storage.notes('pairing').set('codes', [{ hash: hash('used since') }])
+    await storage.notes('trust').set('/project', true)
+    return (await createToken(storage, 'Lost')).device
+  })
+  await holdfast(['backup', saved, '--data', own])
+  await using(own, async (storage) => {
+    await storage.devices.remove(lost.id)
+    await storage.notes('trust').set('/project', false)
+    await createToken(storage, 'New')
+  })
+  async function restored(data) {
+    const { stderr } = await holdfast(['restore', saved, '--data', data])
+    return using(data, async ({ devices, notes }) => ({
+      stderr,
+      devices: (await devices.list()).map(({ name }) => name).join(),
+      codes: await notes('pairing').list(),
+      trusted: await notes('trust').get('/project'),
+    }))
+  }
+
+  const today = { stderr: '', devices: 'Test,New', codes: [], trusted: false }
+  t.same(await restored(join(tempFolder(), 'empty')), today)
+  t.same(await restored(own), today)
+  writeFileSync(join(own, 'holdfast.db'), 'This is no database. '.repeat(100))
+  t.match(await restored(own), { devices: /^Test$/, stderr: 'may have been revoked since: Test.' })
+})
+
+t.test('a backup that is cut short leaves nothing, and a missing blob does not stop one', LINUX, async (t) => {
+  const [own, parent] = [join(tempFolder(), 'data'), tempFolder()]
+  cpSync(folder, own, { recursive: true })
+  const blob = join(own, 'blobs', id, readdirSync(join(own, 'blobs', id))[0])
+  rmSync(blob)
+  // Reading a pipe holds the backup up.
+  execFileSync('mkfifo', [blob])
+  for (const signal of ['SIGINT', 'SIGKILL']) {
+    const args = [BIN, 'backup', join(parent, signal), '--data', own]
+    const child = spawn(process.execPath, args, { env: bareEnv(), detached: true })
+    await until(() => readdirSync(parent).some((name) => existsSync(join(parent, name, 'blobs'))))
+    process.kill(-child.pid, signal)
+    await once(child, 'close')
+    t.same(readdirSync(parent), [], signal)
+  }
+  rmSync(blob)
+  t.match(await holdfast(['backup', join(parent, 'b'), '--data', own]), { code: 0, stderr: `${blob} is missing` })
+  t.match(await holdfast(['backup', '/proc/holdfast/b', '--data', own]), { code: 1, stderr: 'cannot hold files' })
 })
