@@ -6,7 +6,7 @@ import { brotliCompress, gzip } from 'node:zlib'
 import { defineConfig, normalizePath } from 'vite'
 
 const root = join(import.meta.dirname, 'src/web')
-const outDir = join(import.meta.dirname, 'dist/web')
+const outDir = join(process.env.BUILD_DIR ?? join(import.meta.dirname, 'dist'), 'web')
 
 const urlOf = (file) => normalizePath(relative(outDir, file))
 

@@ -1,12 +1,12 @@
 // Makes the package's `bin`: the command line as a CommonJS bundle. Node takes over a millisecond to load each ES
 // module, which would be most of the time of a verb such as `list`.
-import { writeFileSync } from 'node:fs'
+import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { build } from 'vite'
-import { version } from '../dist/src/version.js'
 
 const root = join(import.meta.dirname, '..')
-const outDir = join(root, 'dist/src/cli')
+const outDir = join(process.env.BUILD_DIR ?? join(root, 'dist'), 'src/cli')
+const { version } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'))
 
 const holdfast = {
   name: 'holdfast-cli',

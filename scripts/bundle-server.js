@@ -29,13 +29,14 @@ await build({
   ssr: { noExternal: ['@sinclair/typebox'] },
   build: {
     ssr: `${FOLDER}/serve.ts`,
-    outDir: `dist/${FOLDER}`,
+    outDir: join(process.env.BUILD_DIR ?? 'dist', FOLDER),
     emptyOutDir: false,
     target: 'node20',
     rolldownOptions: {
       makeAbsoluteExternalsRelative: false,
       output: {
-        chunkFileNames: 'serve-[name].js',
+        // With a hash, so that a running server still finds its own chunks after the next build.
+        chunkFileNames: 'serve-[name]-[hash].js',
         postFooter: `/*\n${readFileSync(join(root, 'node_modules/@sinclair/typebox/license'), 'utf8')}*/`,
       },
     },

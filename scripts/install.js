@@ -20,5 +20,7 @@ if (
 ) {
   // The flags of the npm that runs this script, such as --global, are inherited. Its output may be read by a program.
   const flags = '--include=dev --global=false --dry-run=false --ignore-scripts --no-audit --no-fund --loglevel=error'
-  execSync(`npm ci ${flags}`, { stdio: ['ignore', process.stderr, process.stderr] })
+  // `npm ci` would first empty node_modules, from which an agent may be running.
+  const verb = existsSync('node_modules') ? 'install --no-save' : 'ci'
+  execSync(`npm ${verb} ${flags}`, { stdio: ['ignore', process.stderr, process.stderr] })
 }

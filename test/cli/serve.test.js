@@ -1,6 +1,6 @@
-import { execFileSync, spawn } from 'node:child_process'
+import { execFileSync, spawn, spawnSync } from 'node:child_process'
 import { once } from 'node:events'
-import { writeFileSync } from 'node:fs'
+import { cpSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import t from 'tap'
 import { tempFolder } from '../support/folders.js'
@@ -9,6 +9,7 @@ import { needs } from '../support/programs.js'
 import { bareEnv, BIN, holdfast, startServer } from '../support/server.js'
 import { until } from '../support/wait.js'
 
+const ROOT = join(import.meta.dirname, '../..')
 const server = await startServer(t, { args: [] })
 const data = ['--data', server.data]
 
@@ -70,6 +71,26 @@ t.test('a wrong setting is refused, naming where it came from', async (t) => {
   t.match(await refusal(['--port', String(server.flags.port)]), 'is in use')
   writeFileSync(join(folder, 'settings.json'), '{"prot": 1}')
   t.match(await refusal([]), /settings.json: "prot" is no setting/)
+})
+
+t.test('a second `npm start` says that one is running, before it installs or builds anything', async (t) => {
+  const clone = tempFolder()
+  for (const name of ['package.json', 'scripts/start.js']) cpSync(join(ROOT, name), join(clone, name))
+  symlinkSync(join(ROOT, 'dist'), join(clone, 'dist'))
+  const env = { ...bareEnv(), npm_config_update_notifier: 'false' }
+  t.match(spawnSync('npm', ['start', '--', ...data], { cwd: clone, env, encoding: 'utf8' }), {
+    status: 1,
+    stderr: `already running at ${server.url}`,
+  })
+})
+
+t.test('a pairing code ends with the device that made it', async (t) => {
+  const phone = await server.newToken('Phone')
+  const codeBy = async (token) => (await server.request('POST', '/v1/pairing-codes', {}, token)).body.code
+  const codes = [await codeBy(phone), await codeBy(server.token)]
+  await server.request('DELETE', '/v1/devices/current', undefined, phone)
+  t.match(await server.request('POST', '/v1/pair', { code: codes[0], name: 'Phone' }), { status: 403 })
+  t.match(await server.request('POST', '/v1/pair', { code: codes[1], name: 'Tablet' }), { status: 201 })
 })
 
 t.test('the demo can be driven with curl and jq alone', { ...needs('curl'), ...needs('jq') }, async (t) => {
