@@ -111,13 +111,6 @@ t.test('a full backlog pauses the agent, and nothing is dropped', async (t) => {
   t.ok(seen.batches.every((batch) => JSON.stringify(batch).length < 512 * 1024))
 })
 
-t.test('an event of 50 MB arrives whole', async (t) => {
-  const seen = setUp(t).start({ confirm: true })
-  seen.link.send('c1', prompt('m1', { flood: { count: 1, size: 50_000_000 } }))
-  await seen.to('tool_result')
-  t.equal(seen.events.at(-1).output.length, 50_000_000)
-})
-
 t.test('with no server, a keeper stays for its work, then spools and exits', async (t) => {
   const { start, find, open, keeperPid, lines, noted } = setUp(t, { graceMs: 500 })
   const first = start()

@@ -25,6 +25,8 @@ export default function puppet(start, host, options = {}) {
       const script = '/usr/bin/env -i /bin/sleep 600 & printf "%s\\n%s\\n" $$ $! >> pids; wait'
       spawn('/bin/sh', ['-c', script], { cwd: start.cwd, detached: true, stdio: 'ignore' })
     },
+    /** Runs a script in a process group of its own, as agents run their tools. */
+    shell: (script) => void spawn('/bin/sh', ['-c', script], { cwd: start.cwd, detached: true, stdio: 'ignore' }),
     node: (args) =>
       note('node', spawn(process.execPath, args, { cwd: start.cwd, detached: true, stdio: 'inherit' }).pid),
     log: (text) => console.error(text),

@@ -28,19 +28,22 @@ export function reader(link, { confirm = false } = {}) {
     handed: [],
     seq: 0,
     types: () => seen.events.map(({ type }) => type),
+    /** Reads one batch. There is none at the end. */
+    async next() {
+      const { value: batch } = await batches.next()
+      if (!batch) return
+      seen.batches.push(batch)
+      seen.events.push(...batch.events)
+      seen.handed.push(...batch.handed)
+      seen.seq = batch.seq
+      if (confirm) link.confirm(batch.seq)
+      return batch
+    },
     /** Reads up to an event of this type, or to the end. */
     async to(type) {
-      for (;;) {
-        const { done, value: batch } = await batches.next()
-        if (done && type) throw new Error(`The output ended before ${type}: ${JSON.stringify(seen.events.at(-1))}`)
-        if (done) return seen
-        seen.batches.push(batch)
-        seen.events.push(...batch.events)
-        seen.handed.push(...batch.handed)
-        seen.seq = batch.seq
-        if (confirm) link.confirm(batch.seq)
-        if (batch.events.some((event) => event.type === type)) return seen
-      }
+      for (let batch; (batch = await seen.next());) if (batch.events.some((event) => event.type === type)) return seen
+      if (type) throw new Error(`The output ended before ${type}: ${JSON.stringify(seen.events.at(-1))}`)
+      return seen
     },
     toEnd: () => seen.to(),
   }

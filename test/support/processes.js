@@ -10,6 +10,19 @@ export function isAlive(pid) {
   }
 }
 
+export const isStopped = (pid) => /\) T /.test(readFileSync(`/proc/${pid}/stat`, 'utf8'))
+
+/** The processes that have this text, such as a test's own folder, in their arguments or environment. */
+export const processesWith = (text) =>
+  readdirSync('/proc').flatMap((name) => {
+    try {
+      const [command, env] = ['cmdline', 'environ'].map((file) => readFileSync(`/proc/${name}/${file}`, 'utf8'))
+      return Number(name) && (command + env).includes(text) ? { pid: Number(name), command } : []
+    } catch {
+      return []
+    }
+  })
+
 /** Options for a test that looks into /proc. */
 export const LINUX = { skip: process.platform !== 'linux' && 'needs /proc' }
 

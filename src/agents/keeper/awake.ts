@@ -8,6 +8,8 @@ const INHIBITORS: Partial<Record<NodeJS.Platform, [string, string[]]>> = {
 
 let inhibitor: ChildProcess | undefined
 
+export const isInhibitor = (child: ChildProcess) => child === inhibitor
+
 /** Keeps the machine from idle sleep, or lets it sleep again. Where the system has no way, it does nothing. */
 export function stayAwake(wanted: boolean) {
   const command = INHIBITORS[process.platform]

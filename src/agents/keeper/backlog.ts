@@ -3,8 +3,9 @@ import type { AgentEvent } from '../../../schemas/agent.ts'
 import type { TextDelta } from '../../../schemas/frames.ts'
 import type { KeeperEntry, KeeperWelcome } from '../../../schemas/keeper.ts'
 import type { Without } from '../../../schemas/shapes.ts'
+import { OutputTooLarge } from '../host.ts'
 import { Drafts } from './drafts.ts'
-import { toLine } from './lines.ts'
+import { MAX_ENTRY_BYTES, toLine } from './lines.ts'
 
 export const MAX_BYTES = 8 * 1024 * 1024
 /** What holding an entry costs beside its line, so that a flood of tiny deltas is bounded too. */
@@ -12,14 +13,13 @@ const OVERHEAD_BYTES = 200
 
 /**
  * Numbered output that no server has confirmed. It holds exactly the entries after `confirmed`, and the drafts as they
- * stood at that point. It refuses nothing: the bound comes from adapters waiting for `room`.
+ * stood at that point. It refuses only an entry that is too large: the bound comes from pausing the agent.
  */
 export class Backlog {
   confirmed = 0
   /** One without a line is a delta that has grown. */
   readonly #entries: { line?: string; bytes: number; event?: AgentEvent }[] = []
   readonly #drafts = new Drafts()
-  readonly #waiting: (() => void)[] = []
   #bytes = 0
   /** Entries up to this number have been read, and so must not change. */
   #read = 0
@@ -28,10 +28,19 @@ export class Backlog {
     return this.confirmed + this.#entries.length
   }
 
+  get bytes() {
+    return this.#bytes
+  }
+
+  get full() {
+    return this.#bytes >= MAX_BYTES
+  }
+
   add(entry: Without<KeeperEntry, 'seq'>) {
     if (entry.type === 'event' && entry.event.type === 'text_delta' && this.#join(entry.event)) return
     const line = toLine({ seq: this.head + 1, ...entry })
     const bytes = Buffer.byteLength(line) + OVERHEAD_BYTES
+    if (bytes - OVERHEAD_BYTES > MAX_ENTRY_BYTES) throw new OutputTooLarge()
     this.#entries.push({ line, bytes, event: entry.type === 'event' ? { ...entry.event } : undefined })
     this.#bytes += bytes
   }
@@ -42,11 +51,6 @@ export class Backlog {
       this.#bytes -= bytes
       if (event) this.#drafts.apply(event)
     }
-    if (this.#bytes < MAX_BYTES) for (const resume of this.#waiting.splice(0)) resume()
-  }
-
-  room(): Promise<void> {
-    return this.#bytes < MAX_BYTES ? Promise.resolve() : new Promise((resolve) => this.#waiting.push(resolve))
   }
 
   welcome() {

@@ -7,7 +7,14 @@ const LOG_TAIL_BYTES = 4096
 /** Everything that one keeper has on disk, given the path of its record. */
 export function keeperFiles(record: string) {
   const beside = (extension: string) => record.replace(/json$/, extension)
-  return { record, socket: beside('sock'), journal: beside('journal'), log: beside('log'), spared: beside('spared') }
+  return {
+    record,
+    socket: beside('sock'),
+    journal: beside('journal'),
+    log: beside('log'),
+    spared: beside('spared'),
+    reserve: beside('reserve'),
+  }
 }
 export type KeeperFiles = ReturnType<typeof keeperFiles>
 

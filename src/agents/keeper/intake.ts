@@ -1,5 +1,5 @@
 import type { OnReadOpts, Socket } from 'node:net'
-import { lineSplitter } from './lines.ts'
+import { lineSplitter, type Line } from './lines.ts'
 
 const READ_BYTES = 64 * 1024
 /** One for all connections, since each read is decoded at once. A stream would allocate for every delta. */
@@ -9,7 +9,7 @@ const buffer = Buffer.allocUnsafe(READ_BYTES)
 export class Intake {
   readonly #split = lineSplitter()
   #socket?: Socket
-  #lines: string[] = []
+  #lines: Line[] = []
   #bytes = 0
   #wake?: () => void
 

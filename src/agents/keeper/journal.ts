@@ -1,7 +1,7 @@
-import { closeSync, fstatSync, fsyncSync, openSync, truncateSync, writeFileSync } from 'node:fs'
-import { readFile } from 'node:fs/promises'
+import { closeSync, createReadStream, fstatSync, fsyncSync, openSync, truncateSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
 import type { JournalLine } from '../../../schemas/keeper.ts'
+import { lineSplitter, type Line } from './lines.ts'
 
 /** Adds lines so that they survive a power cut, or throws and adds none. */
 export function appendToJournal(path: string, lines: string[]) {
@@ -21,7 +21,7 @@ export function appendToJournal(path: string, lines: string[]) {
   }
 }
 
-function syncFolder(path: string) {
+export function syncFolder(path: string) {
   if (process.platform === 'win32') return
   const folder = openSync(path, 'r')
   try {
@@ -33,16 +33,22 @@ function syncFolder(path: string) {
 
 /** The whole lines of a journal, each with its length. */
 export async function readJournal(path: string) {
-  const text = await readFile(path, 'utf8').catch((error: NodeJS.ErrnoException) => {
+  const split = lineSplitter()
+  const lines: { message: JournalLine; size: number }[] = []
+  try {
+    for await (const chunk of createReadStream(path)) lines.push(...split(chunk).flatMap(parseUnlessTorn))
+  } catch (error) {
     // Any other failure must not pass for "the agent got no prompt".
-    if (error.code === 'ENOENT' || error.code === 'ENOTDIR') return ''
-    throw error
-  })
-  return text.split('\n').flatMap((line) => {
-    try {
-      return [{ message: JSON.parse(line) as JournalLine, size: line.length }]
-    } catch {
-      return []
-    }
-  })
+    const { code } = error as NodeJS.ErrnoException
+    if (code !== 'ENOENT' && code !== 'ENOTDIR') throw error
+  }
+  return lines
+}
+
+function parseUnlessTorn(line: Line) {
+  try {
+    return [{ message: JSON.parse(line.toString()) as JournalLine, size: line.length }]
+  } catch {
+    return []
+  }
 }

@@ -1,22 +1,28 @@
-import { existsSync, statSync } from 'node:fs'
+import { existsSync, rmSync, statSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { messageOf } from '../../../plugins/text.ts'
 import type { AgentCommand, AgentEvent } from '../../../schemas/agent.ts'
 import type { KeeperEntry, KeeperRecord, ToKeeper } from '../../../schemas/keeper.ts'
 import type { Without } from '../../../schemas/shapes.ts'
 import type { Adapter, Agent } from '../adapter.ts'
+import { OutputTooLarge } from '../host.ts'
 import { stayAwake } from './awake.ts'
 import { Backlog } from './backlog.ts'
+import { Brake } from './brake.ts'
 import { deltaCutter } from './drafts.ts'
 import { readRecord, trimLog, type KeeperFiles } from './files.ts'
 import { Inbox } from './inbox.ts'
 import { appendToJournal } from './journal.ts'
 import { toLine } from './lines.ts'
 import { Listener } from './listener.ts'
-import { startWatchdog, type Watchdog } from './watchdog.ts'
+import { Reserve } from './reserve.ts'
+import { sizeCheck } from './size-check.ts'
+import { startSupervisor, type Supervisor } from './supervisor.ts'
 import { Work } from './work.ts'
 
 const CLOSE_TIMEOUT_MS = 5000
+/** Between SIGTERM and SIGKILL. A kill can be the end of a Stop, which has 2 s left by then. */
+const GRACE_MS = { release: 3000, kill: 1000 }
 /** However short the grace, the server that starts a keeper gets this long to connect. */
 const FIRST_HELLO_MS = 30_000
 const TICK_MS = 1000
@@ -26,11 +32,14 @@ export class Keeper {
   readonly #files: KeeperFiles
   readonly #record: KeeperRecord
   readonly #listener: Listener
-  readonly #watchdog: Watchdog
+  readonly #supervisor: Supervisor
+  readonly #reserve: Reserve
+  readonly #brake: Brake
   readonly #inbox: Inbox
   readonly #backlog = new Backlog()
   readonly #work = new Work()
   readonly #cut = deltaCutter()
+  readonly #checkSize = sizeCheck()
   /** Only moves on. `closing` takes no commands, `ending` no events either, and in `ended` the agent is gone. */
   #phase: 'running' | 'closing' | 'ending' | 'ended' = 'running'
   #agent?: Agent
@@ -40,8 +49,15 @@ export class Keeper {
   constructor(files: KeeperFiles) {
     this.#files = files
     this.#record = readRecord(files)
-    this.#watchdog = startWatchdog(files)
+    this.#supervisor = startSupervisor(files)
+    this.#reserve = new Reserve(files)
     this.#listener = new Listener(this.#record, this.#backlog, (message) => this.#receive(message))
+    this.#brake = new Brake({
+      backlog: this.#backlog,
+      listener: this.#listener,
+      reserve: this.#reserve,
+      supervisor: this.#supervisor,
+    })
     this.#inbox = new Inbox({
       journal: (id) => appendToJournal(files.journal, [toLine({ type: 'handed', seq: this.#backlog.head + 1, id })]),
       handed: (id) => this.#add({ type: 'handed', id }),
@@ -64,7 +80,7 @@ export class Keeper {
     try {
       const module = (await import(adapter)) as { default: Adapter<unknown> }
       if (this.#phase !== 'running') return
-      const host = { emit: (event: AgentEvent) => this.#emit(event), room: () => this.#backlog.room() }
+      const host = { emit: (event: AgentEvent) => this.#emit(event), room: () => this.#brake.room() }
       this.#agent = module.default(start, host, options)
     } catch (error) {
       this.fail('start_failed', `The agent could not be started: ${messageOf(error)}`)
@@ -78,15 +94,22 @@ export class Keeper {
   #receive(message: ToKeeper) {
     this.#neededAt = performance.now()
     if (message.type === 'command' && this.#phase === 'running') this.#inbox.add(message.id, message.command)
-    else if (message.type === 'hello' || message.type === 'confirm') this.#backlog.confirm(message.seq)
+    else if (message.type === 'hello' || message.type === 'confirm') this.#confirm(message.seq)
+    else if (message.type === 'pause') this.#brake.ask(message.paused)
     else if (message.type === 'release') void this.#release()
-    else if (message.type === 'kill') void this.#end()
+    else if (message.type === 'kill') void this.#end(true)
+  }
+
+  #confirm(seq: number) {
+    this.#backlog.confirm(seq)
+    this.#brake.update()
   }
 
   #deliver(command: AgentCommand) {
     if (command.type === 'prompt') this.#work.prompted(command.messageId)
     else if (command.type === 'answer') this.#work.answered(command.approvalId)
     else if (command.type === 'interrupt') this.#work.interrupted()
+    if (command.type === 'interrupt' || command.type === 'stop_task') this.#brake.lift()
     try {
       this.#agent?.handle(command)
     } catch (error) {
@@ -94,17 +117,24 @@ export class Keeper {
     }
   }
 
-  #emit(event: AgentEvent) {
+  #emit(event: AgentEvent): void {
     if (this.#phase === 'ending' || this.#phase === 'ended') return
     if (event.type === 'exited') {
       // An exit that was asked for is no news.
       if (this.#phase === 'running') this.#add({ type: 'event', event })
       return void this.#end()
     }
-    for (const piece of event.type === 'text_delta' ? this.#cut(event) : [event]) {
-      this.#add({ type: 'event', event: piece })
+    try {
+      this.#checkSize(event)
+      for (const piece of event.type === 'text_delta' ? this.#cut(event) : [event]) {
+        this.#add({ type: 'event', event: piece })
+      }
+    } catch (error) {
+      if (error instanceof OutputTooLarge) return this.fail(error.code, error.message)
+      throw error
     }
     this.#work.apply(event)
+    if (event.type === 'turn_end') this.#brake.restore()
     // Not at once: an adapter may say `ready` before it has returned its agent.
     if (event.type === 'ready') queueMicrotask(() => this.#inbox.open((command) => this.#deliver(command)))
   }
@@ -117,6 +147,9 @@ export class Keeper {
       this.#flushing = false
       this.#listener.flush()
       stayAwake(this.#phase === 'running' && this.#work.active)
+      if (this.#phase !== 'running') return
+      if (!this.#reserve.short) this.#reserve.cover(this.#backlog.bytes)
+      this.#brake.update()
     })
   }
 
@@ -125,6 +158,10 @@ export class Keeper {
     if (!existsSync(this.#files.record)) return void this.#end()
     trimLog(this.#files)
     this.#inbox.pump()
+    if (this.#phase === 'running') {
+      this.#reserve.fit(this.#backlog.bytes)
+      this.#brake.tick()
+    }
     if (this.#listener.connected || !this.#work.idle || !this.#inbox.empty) this.#neededAt = performance.now()
     else if (performance.now() - this.#neededAt > this.#record.graceMs) void this.#release()
   }
@@ -134,18 +171,21 @@ export class Keeper {
     this.#phase = 'closing'
     this.#inbox.close()
     try {
-      await Promise.race([this.#agent?.close(), sleep(CLOSE_TIMEOUT_MS)])
+      const closed = this.#agent?.close()
+      this.#brake.release()
+      await Promise.race([closed, sleep(CLOSE_TIMEOUT_MS)])
     } finally {
       await this.#end()
     }
   }
 
-  async #end() {
+  async #end(killed = false) {
     if (this.#phase === 'ending' || this.#phase === 'ended') return
+    const graceMs = this.#phase === 'closing' && !killed ? GRACE_MS.release : GRACE_MS.kill
     this.#phase = 'ending'
     this.#inbox.close()
     try {
-      await this.#watchdog.endAgent()
+      await this.#supervisor.endAgent(graceMs)
     } finally {
       this.#phase = 'ended'
       this.#leave()
@@ -157,13 +197,21 @@ export class Keeper {
     const backlog = this.#backlog
     try {
       if (existsSync(this.#files.record)) {
-        const spool = [backlog.welcome(), ...backlog.after(backlog.confirmed), toLine({ type: 'end' })]
-        appendToJournal(this.#files.journal, spool)
+        this.#spool([backlog.welcome(), ...backlog.after(backlog.confirmed), toLine({ type: 'end' })])
       }
     } catch {
       // This process has the only copy. It stays until there is room, or a server has confirmed it all.
       if (backlog.confirmed < backlog.head) return
     }
-    this.#watchdog.exit()
+    this.#supervisor.exit()
+  }
+
+  #spool(lines: string[]) {
+    try {
+      appendToJournal(this.#files.journal, lines)
+      rmSync(this.#files.reserve, { force: true })
+    } catch {
+      this.#reserve.spend(lines)
+    }
   }
 }

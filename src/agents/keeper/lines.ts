@@ -1,6 +1,27 @@
+import type { FromKeeper } from '../../../schemas/keeper.ts'
+import { MAX_AGENT_LINE_BYTES } from '../../../schemas/limits.ts'
+import { notice, OutputTooLarge } from '../host.ts'
+
 const NEWLINE = 0x0a
+/** The largest event, with its number and type around it. */
+export const MAX_ENTRY_BYTES = MAX_AGENT_LINE_BYTES + 1024
+/** A longer line is given as bytes, which take no heap until it is parsed. */
+export const LARGE_BYTES = 1024 * 1024
+
+export type Line = string | Buffer
 
 export const toLine = (message: object) => `${JSON.stringify(message)}\n`
+
+/** What takes the place of a line that is too long. Only a keeper from before the limit writes such an entry. */
+function standIn(start: Buffer[]) {
+  const head = Buffer.concat(start, 64).toString()
+  const seq = Number(/"seq":(\d+)/.exec(head)?.[1])
+  const { code, message } = new OutputTooLarge()
+  const replacement: FromKeeper = head.startsWith('{"type":"welcome"')
+    ? { type: 'welcome', seq, drafts: [] }
+    : { type: 'event', seq, event: notice('error', code, message) }
+  return JSON.stringify(replacement)
+}
 
 /**
  * Makes a function that takes a stream's next chunk and returns the lines that it completes, in linear time.
@@ -8,15 +29,31 @@ export const toLine = (message: object) => `${JSON.stringify(message)}\n`
  */
 export function lineSplitter() {
   let unfinished: Buffer[] = []
-  return (chunk: Buffer): string[] => {
+  let bytes = 0
+
+  function add(piece: Buffer) {
+    bytes += piece.length
+    if (piece.length > 0 && bytes <= MAX_ENTRY_BYTES) unfinished.push(Buffer.from(piece))
+  }
+
+  function finish(): Line {
+    const line = bytes > MAX_ENTRY_BYTES ? standIn(unfinished) : Buffer.concat(unfinished)
+    unfinished = []
+    bytes = 0
+    return line.length > LARGE_BYTES ? line : line.toString()
+  }
+
+  return (chunk: Buffer): Line[] => {
     const end = chunk.lastIndexOf(NEWLINE)
-    let lines: string[] = []
-    if (end >= 0) {
-      const ended = chunk.subarray(0, end)
-      lines = (unfinished.length > 0 ? Buffer.concat([...unfinished, ended]) : ended).toString().split('\n')
-      unfinished = []
+    let lines: Line[] = []
+    let start = 0
+    if (end >= 0 && bytes > 0) {
+      start = chunk.indexOf(NEWLINE) + 1
+      add(chunk.subarray(0, start - 1))
+      lines.push(finish())
     }
-    if (end + 1 < chunk.length) unfinished.push(Buffer.from(chunk.subarray(end + 1)))
+    if (end >= start) lines = lines.concat(chunk.toString('utf8', start, end).split('\n'))
+    add(chunk.subarray(end + 1))
     return lines
   }
 }

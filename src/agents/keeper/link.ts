@@ -1,4 +1,5 @@
 import type { ChildProcess } from 'node:child_process'
+import { stat } from 'node:fs/promises'
 import type { Socket } from 'node:net'
 import { setTimeout as sleep } from 'node:timers/promises'
 import {
@@ -9,10 +10,12 @@ import {
 } from '../../../plugins/session-lifecycle/runner.ts'
 import type { AgentCommand } from '../../../schemas/agent.ts'
 import type { FromKeeper, KeeperRecord, ToKeeper } from '../../../schemas/keeper.ts'
+import { OutputTooLarge } from '../host.ts'
 import { connectToKeeper, isFrozen } from './connect.ts'
 import { readRecord, trimLog, type KeeperFiles } from './files.ts'
 import { Intake } from './intake.ts'
-import { toLine } from './lines.ts'
+import { lockForLargeOutput } from './large-output.ts'
+import { LARGE_BYTES, toLine, type Line } from './lines.ts'
 import { keeperRuns, reap } from './processes.ts'
 import { addToBatch, readRemains, type Exited } from './remains.ts'
 
@@ -48,6 +51,10 @@ export class KeeperLink implements AgentLink {
   #confirmTimer?: NodeJS.Timeout
   #owesDrafts: boolean
   #stop?: 'release' | 'kill'
+  #paused = false
+  /** Output of the running turn was left out for its size. */
+  #tooLarge = false
+  #unlock?: () => void
   #exited = false
   #detached = false
 
@@ -82,6 +89,8 @@ export class KeeperLink implements AgentLink {
   }
 
   pause(paused: boolean) {
+    if (paused === this.#paused) return
+    this.#paused = paused
     this.#write({ type: 'pause', paused })
   }
 
@@ -99,6 +108,7 @@ export class KeeperLink implements AgentLink {
     this.#detached = true
     clearTimeout(this.#confirmTimer)
     this.#socket?.destroy()
+    this.#unlock?.()
   }
 
   #sendConfirm() {
@@ -140,6 +150,8 @@ export class KeeperLink implements AgentLink {
       }
       if (this.#detached) return void this.#socket.destroy()
       this.#sendConfirm()
+      // An earlier server may have left it paused. One that is to end need not run first.
+      if (!this.#stop) this.#write({ type: 'pause', paused: this.#paused })
       for (const [id, command] of this.#unhanded) this.#write({ type: 'command', id, command })
       void this.#sendStop()
       return intake
@@ -159,8 +171,14 @@ export class KeeperLink implements AgentLink {
         for (let taken; (taken = await intake.take());) {
           if (this.#detached) return
           this.#bytesSinceConfirm += taken.bytes
-          const batch = this.#toBatch(taken.lines)
-          if (batch) yield batch
+          const large = taken.lines.some((line) => typeof line !== 'string')
+          if (large) this.#unlock = await lockForLargeOutput()
+          const batch = this.#toBatch(large ? taken.lines.splice(0).map(parseLine) : parseLines(taken.lines))
+          if (batch && !this.#detached) yield batch
+          if (!large) continue
+          // The reader refers to its last batch until there is another.
+          if (batch) batch.events = []
+          this.#unlock?.()
         }
         // A keeper that drops each connection must not make this spin.
         if (!this.#detached) await sleep(5)
@@ -171,10 +189,9 @@ export class KeeperLink implements AgentLink {
     }
   }
 
-  #toBatch(lines: string[]) {
+  #toBatch(messages: FromKeeper[]) {
     const batch: AgentOutput = { seq: this.#delivered, events: [], handed: [] }
-    // One parse costs much less than one for each delta.
-    for (const message of JSON.parse(`[${lines.join()}]`) as FromKeeper[]) {
+    for (const message of messages) {
       if (message.type === 'welcome') {
         batch.seq = Math.max(batch.seq, message.seq)
         if (this.#owesDrafts) batch.drafts = message.drafts
@@ -185,17 +202,33 @@ export class KeeperLink implements AgentLink {
     this.#delivered = batch.seq
     this.#exited ||= batch.events.at(-1)?.type === 'exited'
     for (const id of batch.handed) this.#unhanded.delete(id)
+    return this.#failIfTooLarge(batch)
+  }
+
+  /** Ends the turn as a keeper that knows the limit would have. */
+  #failIfTooLarge(batch: AgentOutput) {
+    for (const event of batch.events) {
+      if (event.type === 'notice' && event.code === OutputTooLarge.code) {
+        this.#tooLarge = true
+        this.kill()
+      } else if (event.type === 'turn_end' && this.#tooLarge) {
+        this.#tooLarge = false
+        event.reason = 'error'
+      }
+    }
     return batch
   }
 
   async *#readRemains() {
     await this.#reap()
     const death = this.#exited ? undefined : this.#death()
+    const journal = await stat(this.#options.files.journal).catch(() => undefined)
+    if (journal && journal.size > LARGE_BYTES) this.#unlock = await lockForLargeOutput()
     const { batches, drafts } = await readRemains(this.#options.files, this.#delivered, death)
     if (this.#owesDrafts) batches[0]!.drafts = drafts
     for (const batch of batches) {
       if (this.#detached) return
-      if (batch.drafts || batch.seq > this.#delivered) yield batch
+      if (batch.drafts || batch.seq > this.#delivered) yield this.#failIfTooLarge(batch)
     }
   }
 
@@ -209,6 +242,10 @@ export class KeeperLink implements AgentLink {
     return { type: 'exited', code: KEEPER_DIED, text: log ? `${text}\nIts last output:\n${log}` : text }
   }
 }
+
+const parseLine = (line: Line) => JSON.parse(line.toString()) as FromKeeper
+/** One parse costs much less than one for each delta. */
+const parseLines = (lines: Line[]) => JSON.parse(`[${lines.join()}]`) as FromKeeper[]
 
 export const startFailure = (cause: string): Exited => ({
   type: 'exited',

@@ -50,7 +50,7 @@ export class Listener {
     socket.on('drain', () => this.flush())
     socket.on('data', (chunk: Buffer) => {
       for (const line of split(chunk)) {
-        const message = parse(line)
+        const message = parse(line.toString())
         if (message && this.#cursors.has(socket)) this.#receive(message)
         else if (message?.type === 'hello' && message.secret === this.#record.secret) this.#welcome(socket, message)
         else return void socket.destroy()

@@ -2,9 +2,11 @@
 // descends from one that has. A stored pid proves nothing, since pids are used again.
 import { execFile } from 'node:child_process'
 import { readdirSync, readFileSync } from 'node:fs'
+import { basename } from 'node:path'
 import { setImmediate as yieldToLoop, setTimeout as sleep } from 'node:timers/promises'
 import { promisify } from 'node:util'
 import type { KeeperFiles } from './files.ts'
+import { isSharedDaemon, multiplexerOf } from './shared-daemons.ts'
 
 /** Holds the path of the keeper's record. `HOLDFAST_*` would be read as a setting by a server that an agent starts. */
 export const MARK = 'KEPT_BY_HOLDFAST'
@@ -15,9 +17,14 @@ const REAP_TIMEOUT_MS = 5000
 interface Listed {
   pid: number
   parent: number
+  /** With the pid, it tells a process from a later one. */
+  started: string
+  name: string
+  /** Its arguments, joined by spaces. */
+  command: string
   mark?: string
-  /** Its arguments, joined by spaces. Known for marked processes. */
-  command?: string
+  /** The pid of the terminal multiplexer that it was started in. */
+  multiplexer?: number
 }
 
 function readOrEmpty(path: string) {
@@ -34,26 +41,35 @@ async function listFromProc() {
   for (const [index, pid] of pids.entries()) {
     if (index % 64 === 63) await yieldToLoop()
     const stat = readOrEmpty(`/proc/${pid}/stat`)
-    const [state, parent] = stat.slice(stat.lastIndexOf(')') + 2).split(' ')
+    const [state, parent, ...fields] = stat.slice(stat.lastIndexOf(')') + 2).split(' ')
     if (!stat || state === 'Z') continue
-    const mark = readOrEmpty(`/proc/${pid}/environ`)
-      .split('\0')
-      .find((variable) => variable.startsWith(`${MARK}=`))
-      ?.slice(MARK.length + 1)
-    const command = mark && readOrEmpty(`/proc/${pid}/cmdline`).replaceAll('\0', ' ')
-    listed.push({ pid, parent: Number(parent), mark, command })
+    const variables = readOrEmpty(`/proc/${pid}/environ`).split('\0')
+    const mark = variables.find((variable) => variable.startsWith(`${MARK}=`))?.slice(MARK.length + 1)
+    listed.push({
+      pid,
+      parent: Number(parent),
+      started: fields[17]!,
+      name: stat.slice(stat.indexOf('(') + 1, stat.lastIndexOf(')')),
+      command: mark ? readOrEmpty(`/proc/${pid}/cmdline`).replaceAll('\0', ' ') : '',
+      mark,
+      multiplexer: mark ? multiplexerOf(variables) : undefined,
+    })
   }
   return listed
 }
 
 async function listFromPs() {
   const options = { env: { LC_ALL: 'en_US.UTF-8' }, maxBuffer: Infinity }
-  const ps = promisify(execFile)('/bin/ps', ['-xww', '-o', 'pid=,ppid=,state=,command=', '-E'], options)
+  const ps = promisify(execFile)('/bin/ps', ['-xww', '-o', 'pid=,ppid=,state=,lstart=,command=', '-E'], options)
+  ps.child.stdin?.destroy()
   const marked = new RegExp(` ${MARK}=(.*?[0-9a-f]{16}\\.json)(?: |$)`)
   return (await ps).stdout.split('\n').flatMap((line): Listed[] => {
-    const [, pid, parent, state, command = ''] = /^ *(\d+) +(\d+) +(\S+) +(.*)/.exec(line) ?? []
+    const [, pid, parent, state, started = '', command = ''] =
+      /^ *(\d+) +(\d+) +(\S+) +(.*? \d{4}) +(.*)/.exec(line) ?? []
     if (!state || state.startsWith('Z') || Number(pid) === ps.child.pid) return []
-    return [{ pid: Number(pid), parent: Number(parent), mark: marked.exec(command)?.[1], command }]
+    const words = command.split(' ')
+    const found = { name: basename(words[0]!), mark: marked.exec(command)?.[1], multiplexer: multiplexerOf(words) }
+    return [{ pid: Number(pid), parent: Number(parent), started, command, ...found }]
   })
 }
 
@@ -63,32 +79,82 @@ async function list() {
   return process.platform === 'linux' ? listFromProc() : listFromPs()
 }
 
-/** The keeper's processes, each unmarked one after its parent. The walk stops at another keeper's mark. */
-function processesOf(files: KeeperFiles, all: Listed[]) {
-  const ours = all.filter(({ mark }) => mark === files.record)
-  for (const { pid } of ours) ours.push(...all.filter(({ parent, mark }) => parent === pid && !mark))
-  return ours.filter(({ pid }) => pid !== process.pid)
+const identity = ({ pid, started }: Listed) => `${pid} ${started}`
+
+/** These processes and all that `belongs` to one of them, each after the one that it belongs to. */
+function withFollowers(roots: Listed[], all: Listed[], belongs: (each: Listed, to: number) => boolean) {
+  const found = new Set(roots)
+  for (const { pid } of found) for (const each of all) if (belongs(each, pid)) found.add(each)
+  return found
 }
 
 export async function keeperRuns(files: KeeperFiles) {
-  return processesOf(files, await list()).some(({ command }) => command?.includes(`main.js ${files.record}`))
+  return (await list()).some(({ mark, command }) => mark === files.record && command.includes(`main.js ${mark}`))
 }
 
-/** Ends every process of a keeper but the caller, those given, and any server that has asked to be spared. */
-export async function reap(files: KeeperFiles, spared: number[] = []) {
-  const exempt = new Set([...spared, ...readOrEmpty(files.spared).split('\n').map(Number)])
-  const signalled = new Set<number>()
-  for (const deadline = performance.now() + REAP_TIMEOUT_MS; performance.now() < deadline; await sleep(5)) {
-    const all = (await list()).filter(({ pid }) => !exempt.has(pid))
-    // Children first: one with no mark is known only while its parent lives.
-    for (const { pid } of processesOf(files, all).reverse()) {
-      try {
-        process.kill(pid, 'SIGKILL')
-        signalled.add(pid)
-      } catch {
-        // It has ended already, or runs as another user.
-      }
-    }
-    if (!all.some(({ pid }) => signalled.has(pid))) return
+/** Returns whether the signal was sent. The process may have ended already, or run as another user. */
+export function signal(pid: number, name: NodeJS.Signals) {
+  try {
+    return process.kill(pid, name)
+  } catch {
+    return false
   }
 }
+
+/**
+ * The processes of one keeper, without the caller, shared daemons, servers that have asked to be spared, and what runs
+ * under those. It remembers what it has found, because one with no mark cannot be traced once its parent has gone.
+ */
+export class ProcessTree {
+  readonly #files: KeeperFiles
+  readonly #exempt: (pid: number) => boolean
+  readonly #known = new Set<string>()
+  #shared: Listed[] = []
+
+  constructor(files: KeeperFiles, exempt: (pid: number) => boolean = () => false) {
+    this.#files = files
+    this.#exempt = exempt
+  }
+
+  /** Their pids, with a parent before its children. */
+  async list() {
+    const all = await list()
+    const servers = readOrEmpty(this.#files.spared).split('\n').map(Number)
+    const proven = all.filter((each) => each.mark === this.#files.record || this.#known.has(identity(each)))
+    // The walk stops at another keeper's mark.
+    const ours = [...withFollowers(proven, all, ({ parent, mark }, pid) => parent === pid && !mark)]
+    this.#shared = ours.filter((each) => servers.includes(each.pid) || isSharedDaemon(each))
+    const spared = withFollowers(
+      this.#shared,
+      ours,
+      ({ parent, multiplexer }, pid) => parent === pid || multiplexer === pid,
+    )
+    const found = ours.filter((each) => !spared.has(each) && each.pid !== process.pid && !this.#exempt(each.pid))
+    for (const each of found) this.#known.add(identity(each))
+    return found.map(({ pid }) => pid)
+  }
+
+  /** Sends SIGTERM, and waits up to `graceMs` for them to go. Those in `atOnce` get no such chance to go on working. */
+  async terminate(graceMs: number, atOnce: number[]) {
+    const deadline = performance.now() + graceMs
+    const pids = await this.list()
+    for (const pid of pids) signal(pid, atOnce.includes(pid) ? 'SIGKILL' : 'SIGTERM')
+    // One that is paused acts on no other signal.
+    for (let left = pids; left.length > 0 && performance.now() < deadline; left = await this.list()) {
+      left = left.filter((pid) => signal(pid, 'SIGCONT'))
+      if (left.length > 0) await sleep(20)
+      else return
+    }
+  }
+
+  async kill() {
+    for (const deadline = performance.now() + REAP_TIMEOUT_MS; performance.now() < deadline; await sleep(5)) {
+      if ((await this.list()).filter((pid) => signal(pid, 'SIGKILL')).length === 0) break
+    }
+    // A watchdog stops a whole process group, which can hold one of these.
+    for (const { pid } of this.#shared) signal(pid, 'SIGCONT')
+  }
+}
+
+/** Ends the processes of a keeper that is dead or frozen. There is no grace: nothing would record what they do in it. */
+export const reap = (files: KeeperFiles) => new ProcessTree(files).kill()
