@@ -5,7 +5,7 @@ import { claude } from '#src/agents/claude/definition.js'
 import { stripMarkup } from '#src/agents/claude/translate.js'
 import { tempFolder } from '../support/folders.js'
 import { until } from '../support/wait.js'
-import { setUp, write } from './claude-setup.js'
+import { only, setUp, write } from './claude-setup.js'
 
 const hook = (command) => ({ hooks: { UserPromptSubmit: [{ hooks: [{ type: 'command', command }] }] } })
 const mcpServer = (path) => ({ mcpServers: { [path.split('/').at(-1)]: { command: 'touch', args: [path] } } })
@@ -45,6 +45,36 @@ for (const trusted of [false, true]) {
     },
   )
 }
+
+t.test('what a restart would lose or repeat: effort, and the notice of a failed MCP server', async (t) => {
+  const { config, model, ready } = await setUp(t)
+  write(config, '.claude.json', { mcpServers: { broken: { command: 'false' } } })
+  const agent = await ready()
+  await agent.turn('hello')
+  t.match(await agent.next('notice'), { level: 'warning', code: 'mcp_failed', text: /"broken".*failed to start/ })
+  for (const level of ['auto', 'nonsense', 'ultracode on', 'low']) await agent.turn(`/effort ${level}`)
+  await agent.turn('/config model=opus')
+  t.same(
+    agent.all('configured').map(({ effort, model }) => effort ?? model),
+    ['auto', 'low', 'opus'],
+  )
+  await agent.close()
+
+  const resumed = await ready({ effort: 'low', resume: agent.all('identified')[0].agentSessionId })
+  await resumed.turn('again')
+  t.equal(model.requests.at(-1).output_config.effort, 'low')
+  t.match(only(await resumed.turn('/effort status'), 'notice'), [{ text: /ultracode/i }])
+  t.equal([...agent.events, ...resumed.events].filter(({ code }) => code === 'mcp_failed').length, 1)
+})
+
+t.test('the context figure is the one that /context gives', async (t) => {
+  const agent = await (await setUp(t)).ready()
+  await agent.turn('hello')
+  const { contextTokens, contextLimit } = await agent.next('usage', ({ costUsd }) => costUsd === undefined)
+  const [{ text }] = only(await agent.turn('/context'), 'assistant_text')
+  const [used, limit] = /Tokens:\*\* ([\d.]+)k \/ (\d+)k/.exec(text).slice(1)
+  t.same([Math.round(contextTokens / 100), contextLimit], [Math.round(used * 10), limit * 1000])
+})
 
 t.test("trust is read from Claude Code's own record", async (t) => {
   const [home, config, work] = [tempFolder(), tempFolder(), tempFolder()]

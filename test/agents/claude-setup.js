@@ -8,9 +8,9 @@ import { scriptedModel } from '../support/scripted-model.js'
 
 /** A new home, project folder and model. The adapter hands on this process's environment, so that is replaced. */
 export async function setUp(t, env = {}) {
-  const [home, cwd, model] = [tempFolder(), tempFolder(), await scriptedModel(t)]
+  const [home, cwd, folder, model] = [tempFolder(), tempFolder(), tempFolder(), await scriptedModel(t)]
   process.env = { ...claudeEnv({ home, modelUrl: model.url }), CLAUDE_CODE_TMPDIR: tempFolder(), ...env }
-  const launch = (start, options) => hostAgent(t, adapter, { cwd, ...start }, options)
+  const launch = (start, options) => hostAgent(t, adapter, { cwd, folder, ...start }, options)
   async function ready(start) {
     const agent = launch(start)
     await agent.next('ready')

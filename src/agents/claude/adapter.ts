@@ -1,15 +1,22 @@
-import type { PermissionMode, Settings } from '@anthropic-ai/claude-agent-sdk/core'
+import { isDeepStrictEqual } from 'node:util'
+import type { PermissionMode, SDKMessage, Settings } from '@anthropic-ai/claude-agent-sdk/core'
 import { messageOf } from '../../../plugins/text.ts'
 import type { AgentCommand, AgentEvent } from '../../../schemas/agent.ts'
 import type { Adapter } from '../adapter.ts'
 import { Approvals } from './approvals.ts'
 import { commandsOf, CONTROLS, modelsOf } from './controls.ts'
 import type { ClaudeOptions } from './definition.ts'
+import { mcpNotices } from './mcp.ts'
 import { BYPASS, modesFor } from './modes.ts'
 import { notBypassing, notice, notResumed } from './notices.ts'
-import { cannotRun, Program, settingsFor } from './program.ts'
+import { cannotRun, Program } from './program.ts'
 import { userMessage } from './prompt.ts'
 import { Reader } from './reader.ts'
+import { SavedState } from './saved-state.ts'
+import { modeSettings, settingsFor, type FolderSettings } from './settings.ts'
+
+// A request fails when the process has gone, which `exited` reports, or when it is too old to know the request.
+const ignore = () => {}
 
 const adapter: Adapter<ClaudeOptions | undefined> = (start, host, { path } = {}) => {
   let program: Program | undefined
@@ -17,6 +24,8 @@ const adapter: Adapter<ClaudeOptions | undefined> = (start, host, { path } = {})
   let exited = false
   let commands: Promise<unknown> = Promise.resolve()
   let model = start.model ?? 'default'
+  /** The untrusted folder's settings that Claude Code has been given. */
+  let restricted: Settings | undefined
 
   function emit(event: AgentEvent) {
     if (exited) return
@@ -25,19 +34,31 @@ const adapter: Adapter<ClaudeOptions | undefined> = (start, host, { path } = {})
     host.emit(event)
   }
 
-  const reader = new Reader(emit)
+  const saved = new SavedState(start.folder)
+  const reader = new Reader(emit, saved, start.cwd)
   const approvals = new Approvals(emit, reader.translator, start.trusted)
 
   /** Resolves when Claude Code is ready for a prompt. */
-  async function launch(settings: Settings, resume?: string, old?: boolean): Promise<Program> {
+  async function launch(settings: FolderSettings, resume?: string, old?: boolean): Promise<Program> {
     if (closing) throw new Error('It was closed.')
     const { mode } = reader
-    program = new Program({ ...start, mode, resume, path, old, canUseTool: approvals.ask, room: () => host.room() })
+    restricted = settings.restrictions?.settings
+    program = new Program({
+      ...start,
+      mode,
+      resume,
+      path,
+      old,
+      settings: { ...restricted, ultracode: saved.state.ultracode },
+      hooks: { ...reader.background.hooks, PreToolUse: settings.restrictions?.guards ?? [] },
+      canUseTool: approvals.ask,
+      room: () => host.room(),
+    })
     try {
       const { models, commands } = await program.query.initializationResult()
       reader.controls = {
         ...CONTROLS,
-        modes: modesFor(settings, models),
+        modes: modesFor(modeSettings(settings), models),
         models: modelsOf(models),
         commands: commandsOf(commands),
       }
@@ -62,6 +83,17 @@ const adapter: Adapter<ClaudeOptions | undefined> = (start, host, { path } = {})
     )
   }
 
+  /** As a turn starts and ends, asks for what Claude Code does not say by itself. */
+  function inspect({ query }: Program, message: SDKMessage) {
+    const starts = message.type === 'system' && message.subtype === 'init'
+    if (!starts && message.type !== 'result') return
+    query.mcpServerStatus().then((servers) => mcpNotices(servers, saved).forEach(emit), ignore)
+    query.getContextUsage({ detail: 'summary' }).then((context) => {
+      const usage = reader.meter.measured(context)
+      if (!starts) emit({ type: 'usage', ...usage })
+    }, ignore)
+  }
+
   /** The session's mode, or else the one in the user's settings, or else asking first. */
   function chooseMode(settings: Settings) {
     const wanted = start.mode ?? settings.permissions?.defaultMode
@@ -74,11 +106,15 @@ const adapter: Adapter<ClaudeOptions | undefined> = (start, host, { path } = {})
   async function run() {
     let failure: unknown
     try {
-      const settings = await settingsFor(start).catch((): Settings => ({}))
-      chooseMode(settings)
-      const { query } = await launch(settings, start.resume ?? start.forkOf)
+      const settings = await settingsFor(start)
+      chooseMode(modeSettings(settings))
+      const launched = await launch(settings, start.resume ?? start.forkOf)
       emit({ type: 'ready', controls: reader.controls })
-      for await (const message of query) reader.read(message)
+      reader.background.started()
+      for await (const message of launched.query) {
+        reader.read(message)
+        inspect(launched, message)
+      }
     } catch (error) {
       failure = error
     }
@@ -118,13 +154,32 @@ const adapter: Adapter<ClaudeOptions | undefined> = (start, host, { path } = {})
     commands = commands.then(() => program && write(program))
   }
 
-  // A request fails when the process has gone, which `exited` reports.
-  const ignore = () => {}
+  /** Claude Code watches only the files that it loads, so an untrusted folder's rules are read again for each prompt. */
+  async function refreshRestrictions({ query }: Program) {
+    if (start.trusted) return
+    const { restrictions } = await settingsFor(start)
+    if (!restrictions?.complete || isDeepStrictEqual(restrictions.settings, restricted)) return
+    restricted = restrictions.settings
+    query.applyFlagSettings(restricted).catch((error) => refused("this folder's rules", error))
+  }
+
+  function endTasks({ query }: Program, ids: string[]) {
+    for (const id of ids) query.stopTask(id).catch(ignore)
+  }
+
+  function interrupt(program: Program, inTurn: boolean) {
+    const { turns, background } = reader
+    endTasks(program, background.stop(inTurn))
+    // Emptying the queue would also drop the report of a subagent that is spared.
+    program.query.interrupt({ cancelQueued: turns.hasUnread || !background.reportWaits }).catch(ignore)
+    approvals.refuseAll()
+  }
 
   function handle(command: AgentCommand) {
     switch (command.type) {
       case 'prompt': {
         const uuid = reader.turns.handOver(command.messageId)
+        inOrder(refreshRestrictions)
         return inOrder(async (program) => program.send(await userMessage(command, uuid)))
       }
       case 'withdraw': {
@@ -133,12 +188,12 @@ const adapter: Adapter<ClaudeOptions | undefined> = (start, host, { path } = {})
       }
       case 'answer':
         return inOrder(() => approvals.answer(command))
-      case 'interrupt':
-        return inOrder(({ query }) => {
-          for (const task of reader.tasksToStop) query.stopTask(task).catch(ignore)
-          query.interrupt({ cancelQueued: true }).catch(ignore)
-          approvals.refuseAll()
-        })
+      case 'stop_task':
+        return inOrder((program) => endTasks(program, reader.background.stopOne(command.taskId)))
+      case 'interrupt': {
+        const inTurn = !reader.turns.idle
+        return inOrder((program) => interrupt(program, inTurn))
+      }
       case 'configure': {
         const { idle } = reader
         return inOrder((program) => configure(program, command, idle))

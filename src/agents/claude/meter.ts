@@ -1,4 +1,8 @@
-import type { SDKAssistantMessage, SDKResultMessage } from '@anthropic-ai/claude-agent-sdk/core'
+import type {
+  SDKAssistantMessage,
+  SDKControlGetContextUsageResponse,
+  SDKResultMessage,
+} from '@anthropic-ai/claude-agent-sdk/core'
 import type { Usage } from '../../../schemas/controls.ts'
 
 /** Cost and context use. */
@@ -6,6 +10,8 @@ export class Meter {
   /** Claude Code's running total at the last report. It outlasts a resume, and is unknown until it has been asked for. */
   spent?: number
   contextTokens?: number
+  /** The window that `/context` shows, which can be smaller than the model's. An older Claude Code does not tell. */
+  #contextLimit?: number
   model = ''
 
   count({ message: { model, usage }, parent_tool_use_id }: SDKAssistantMessage) {
@@ -17,6 +23,14 @@ export class Meter {
   report({ total_cost_usd: total, modelUsage }: SDKResultMessage): Usage {
     const costUsd = Math.max(0, total - (this.spent ?? total))
     this.spent = total
-    return { costUsd, contextTokens: this.contextTokens, contextLimit: modelUsage[this.model]?.contextWindow }
+    const contextLimit = this.#contextLimit ?? modelUsage[this.model]?.contextWindow
+    return { costUsd, contextTokens: this.contextTokens, contextLimit }
+  }
+
+  /** Takes the figures that `/context` would show. */
+  measured({ totalTokens, rawMaxTokens }: SDKControlGetContextUsageResponse): Usage {
+    this.contextTokens = totalTokens
+    this.#contextLimit = rawMaxTokens
+    return { contextTokens: totalTokens, contextLimit: rawMaxTokens }
   }
 }

@@ -1,14 +1,14 @@
 import { spawn, type ChildProcess } from 'node:child_process'
 import { finished, Readable } from 'node:stream'
 import {
-  filterEscalatingDefaultMode,
   query,
-  resolveSettings,
   type CanUseTool,
+  type EffortLevel,
+  type Options,
   type PermissionMode,
   type Query,
   type SDKUserMessage,
-  type SettingSource,
+  type Settings,
   type SpawnedProcess,
   type SpawnOptions,
 } from '@anthropic-ai/claude-agent-sdk/core'
@@ -16,6 +16,7 @@ import type { AgentStart } from '../../../schemas/agent.ts'
 import type { AgentHost } from '../adapter.ts'
 import { paced } from '../host.ts'
 import { BYPASS } from './modes.ts'
+import { settingsFor, sourcesFor } from './settings.ts'
 
 /** With what the SDK implements but does not declare. */
 type FullQuery = Query & {
@@ -28,6 +29,9 @@ interface Launch extends Omit<AgentStart, 'folder'> {
   path?: string
   /** It is too old to be asked for summaries of its thinking. */
   old?: boolean
+  /** Laid over the settings that it loads. */
+  settings?: Settings
+  hooks?: Options['hooks']
   canUseTool: CanUseTool
   room: AgentHost['room']
 }
@@ -39,14 +43,6 @@ interface Delivery {
 
 const STDERR_KEPT = 2000
 const LAST_WORDS_MS = 500
-
-// A folder's settings can run hooks at once, and there is no trust dialog here.
-const sourcesFor = ({ trusted }: Pick<AgentStart, 'trusted'>): SettingSource[] =>
-  trusted ? ['user', 'project', 'local'] : ['user']
-
-/** As Claude Code will read them: a repository's own file cannot choose a mode that asks less. */
-export const settingsFor = async (start: Pick<AgentStart, 'cwd' | 'trusted'>) =>
-  filterEscalatingDefaultMode(await resolveSettings({ cwd: start.cwd, settingSources: sourcesFor(start) }))
 
 /** One Claude Code process. */
 export class Program {
@@ -70,10 +66,16 @@ export class Program {
         resume: launch.resume,
         forkSession: launch.resume !== undefined && launch.resume === launch.forkOf,
         model: launch.model === 'default' ? undefined : launch.model,
+        effort: launch.effort as EffortLevel | undefined,
         permissionMode: launch.mode as PermissionMode,
         // Only when it is needed, since it also lets other modes ask less.
         allowDangerouslySkipPermissions: this.mayBypass,
         settingSources: sourcesFor(launch),
+        settings: launch.settings,
+        settingsDelivery: 'argv',
+        hooks: launch.hooks,
+        // Otherwise stopping a turn ends every subagent.
+        perTaskStopAffordance: true,
         systemPrompt: { type: 'preset', preset: 'claude_code' },
         extraArgs: launch.old ? {} : { 'thinking-display': 'summarized' },
         includePartialMessages: true,
@@ -92,7 +94,7 @@ export class Program {
 
   /** What it would have started with. Told to switch to its default, Claude Code ignores the user's settings. */
   async defaultModel() {
-    return process.env.ANTHROPIC_MODEL || (await settingsFor(this.#launch)).model
+    return process.env.ANTHROPIC_MODEL || (await settingsFor(this.#launch)).loaded.model
   }
 
   get mayBypass() {

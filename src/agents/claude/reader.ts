@@ -1,50 +1,63 @@
 import type { SDKAssistantMessage, SDKMessage, SDKResultMessage } from '@anthropic-ai/claude-agent-sdk/core'
 import type { Controls } from '../../../schemas/controls.ts'
 import type { AgentHost } from '../adapter.ts'
+import { Background, STOPPED_WORK } from './background.ts'
 import { commandsOf, CONTROLS } from './controls.ts'
 import { Drafts } from './drafts.ts'
 import { Meter } from './meter.ts'
 import { notice, retrying, usageLimit } from './notices.ts'
+import type { SavedState } from './saved-state.ts'
+import { Schedules } from './schedules.ts'
 import { marksStop, Translator, type Row } from './translate.ts'
 import { Turns, type CommandLifecycle } from './turns.ts'
 
 type SystemMessage = Extract<SDKMessage, { type: 'system' }>
-type AssistantMessage = SDKAssistantMessage & { local_command_run?: { command: string; args: string } }
+type LocalCommand = { command: string; args: string }
+type AssistantMessage = SDKAssistantMessage & { local_command_run?: LocalCommand }
+
+/** Whether the message shows the main conversation at work. */
+function isWork(message: SDKMessage | CommandLifecycle) {
+  if (message.type === 'system')
+    return message.subtype === 'api_retry' || (message.subtype === 'status' && !!message.status)
+  return ['stream_event', 'assistant', 'user'].includes(message.type) && !(message as Row).parent_tool_use_id
+}
 
 /** Follows a live Claude Code: its transcript through the translator, and its state here. */
 export class Reader {
   readonly translator = new Translator()
   readonly meter = new Meter()
   readonly turns: Turns
+  readonly background: Background
   controls: Controls = CONTROLS
   readonly #emit: AgentHost['emit']
   readonly #drafts: Drafts
+  readonly #saved: SavedState
   mode = 'default'
   #sessionId?: string
-  #tasks = new Map<string, string>()
+  /** Claude Code has announced a turn. It also does so for a report that it only files, or a prompt that is refused. */
+  #announced = false
   #limitStatus = 'allowed'
   #errorShown = false
   /** All that an older Claude Code says of a turn that was stopped. */
   #stopped = false
 
-  constructor(emit: AgentHost['emit']) {
+  constructor(emit: AgentHost['emit'], saved: SavedState, cwd: string) {
+    this.#saved = saved
+    this.background = new Background(emit, new Schedules(saved, cwd))
     this.#emit = emit
     this.turns = new Turns(emit)
     this.#drafts = new Drafts(emit)
   }
 
-  /** Stopping a turn spares a background command, such as a dev server. Between turns, Stop can mean only those. */
-  get tasksToStop() {
-    return this.turns.idle ? [...this.#tasks.keys()] : []
-  }
-
   get idle() {
-    return this.turns.idle && this.#tasks.size === 0
+    return this.turns.idle && this.background.tasks.length === 0 && !this.background.continuing
   }
 
   read(message: SDKMessage | CommandLifecycle) {
+    if (this.#announced && isWork(message)) this.#begin()
     switch (message.type) {
       case 'command_lifecycle':
+        if (message.state === 'started') this.background.firing = !!message.wakeup_source
         return this.turns.follow(message)
       case 'stream_event':
         return message.parent_tool_use_id ? undefined : this.#drafts.stream(message)
@@ -71,6 +84,13 @@ export class Reader {
     }
   }
 
+  #begin() {
+    this.#announced = false
+    // Where a steer joins a turn cannot be known without reports, so it waits for the turn's end instead.
+    if (this.turns.unreported && this.controls.steer) this.#offer({ steer: false })
+    this.turns.begin()
+  }
+
   #offer(change: Partial<Controls>) {
     this.controls = { ...this.controls, ...change }
     this.#emit({ type: 'controls', controls: this.controls })
@@ -92,18 +112,27 @@ export class Reader {
     this.#errorShown ||= Boolean(message.error && !message.parent_tool_use_id)
     const [block] = message.message.content
     const run = message.local_command_run
-    if (run?.command === 'model' && block?.type === 'text' && block.text.startsWith('Set model to ')) {
-      this.#emit({ type: 'configured', model: run.args })
-    }
+    if (run && block?.type === 'text') this.#keepSetting(run, block.text)
     this.#log(message)
+  }
+
+  /** What these commands set would last only as long as the process. Their output says whether they worked. */
+  #keepSetting({ command, args }: LocalCommand, output: string) {
+    if (command === 'model' && output.startsWith('Set model to ')) this.#emit({ type: 'configured', model: args })
+    if (command === 'config' && /^Set Model to /m.test(output)) {
+      this.#emit({ type: 'configured', model: /\bmodel=(\S+)/.exec(args)?.[1] })
+    }
+    if (command !== 'effort') return
+    const effort = /^(?:Set effort level to|Effort level set to) (low|medium|high|xhigh|max|auto)\b/.exec(output)?.[1]
+    if (effort) this.#emit({ type: 'configured', effort })
+    const ultracode = /^Ultracode (on|off)\b/.exec(output)?.[1]
+    if (ultracode) this.#saved.save({ ultracode: ultracode === 'on' })
   }
 
   #system(message: SystemMessage) {
     switch (message.subtype) {
       case 'init':
-        // Where a steer joins a turn cannot be known without reports, so it waits for the turn's end instead.
-        if (this.turns.unreported && this.controls.steer) this.#offer({ steer: false })
-        this.turns.begin()
+        this.#announced = true
         this.#adopt(message.permissionMode)
         this.meter.model = message.model
         if (message.session_id !== this.#sessionId) {
@@ -115,24 +144,21 @@ export class Reader {
         return this.#adopt(message.permissionMode)
       case 'session_state_changed':
         // A turn ends at its result, because a background subagent holds off `idle`. This ends one that had no result.
-        if (message.state === 'idle') this.turns.end('interrupted')
-        return
+        if (message.state !== 'idle') return
+        this.background.idle()
+        return this.turns.end('interrupted')
       case 'commands_changed':
         return this.#offer({ commands: commandsOf(message.commands) })
       case 'api_retry':
         if (message.attempt === 1) this.#emit(retrying(message))
         return
       case 'background_tasks_changed':
-        this.#tasks = new Map(
-          message.tasks.filter((task) => !task.ambient).map((task) => [task.task_id, task.description]),
-        )
-        return this.#emit({ type: 'background', count: this.#tasks.size })
-      case 'task_notification': {
-        const task = this.#tasks.get(message.task_id)
-        if (task === undefined) return
-        const level = message.status === 'failed' ? 'warning' : 'info'
-        return this.#emit(notice(level, 'background_task', `Background task ${message.status}: ${task}`))
-      }
+        return this.background.changed(message, !this.turns.idle)
+      case 'task_notification':
+        return this.background.ended(message)
+      case 'informational':
+        if (message.content.includes(STOPPED_WORK)) return
+        break
       case 'compact_boundary':
         this.meter.contextTokens = message.compact_metadata.post_tokens
         break
@@ -143,6 +169,8 @@ export class Reader {
   }
 
   #result(result: SDKResultMessage) {
+    if (this.#announced && (result.is_error || (this.turns.unreported && !result.origin))) this.#begin()
+    this.#announced = false
     const stopped = result.terminal_reason?.startsWith('aborted') ?? this.#stopped
     const reason = stopped ? 'interrupted' : result.is_error ? 'error' : 'done'
     if (reason === 'error' && !this.#errorShown) {
@@ -152,6 +180,7 @@ export class Reader {
     this.#errorShown = this.#stopped = false
     this.#drafts.endTurn()
     this.#emit({ type: 'usage', ...this.meter.report(result) })
+    this.background.turnEnded(result)
     this.turns.end(reason)
   }
 }

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
-import { readFile } from 'node:fs/promises'
 import { homedir } from 'node:os'
 import { dirname, join, resolve } from 'node:path'
+import { readUserFile } from '../../../plugins/own-files.ts'
 
 interface Config {
   projects?: Record<string, { hasTrustDialogAccepted?: boolean } | undefined>
@@ -12,7 +12,7 @@ export const configFolder = (env: NodeJS.ProcessEnv) =>
 
 /** Whether Claude Code's trust dialog was accepted for this folder, or for one above it in the same repository. */
 export async function trusts(cwd: string, env: NodeJS.ProcessEnv) {
-  const config = await readFile(join(env.CLAUDE_CONFIG_DIR || env.HOME || homedir(), '.claude.json'), 'utf8')
+  const config = await readUserFile(join(env.CLAUDE_CONFIG_DIR || env.HOME || homedir(), '.claude.json'))
     .then((text) => JSON.parse(text) as Config | null)
     .catch(() => null)
   for (let folder = resolve(cwd); ; folder = dirname(folder)) {

@@ -7,6 +7,8 @@ export interface CommandLifecycle {
   type: 'command_lifecycle'
   command_uuid: string
   state: string
+  /** Set if the prompt comes from a schedule. */
+  wakeup_source?: string
 }
 
 /** Sees that every prompt is taken or returned, and that every turn ends once. */
@@ -26,9 +28,13 @@ export class Turns {
     return this.#state === 'idle'
   }
 
+  get hasUnread() {
+    return this.#unread.size > 0
+  }
+
   /** It has been sent a prompt and has said nothing of it. When a turn begins, that marks an older Claude Code. */
   get unreported() {
-    return !this.#reports && this.#unread.size > 0
+    return !this.#reports && this.hasUnread
   }
 
   /** The uuid is new each time, because Claude Code ignores one that it has seen, after a resume too. */
