@@ -27,7 +27,7 @@ export const Session = Type.Object(
     agentSessionId: optionalText("The agent's own id for the conversation"),
     openInTerminal: optionalFlag('Another program has it open. It is followed, and takes no message'),
     importing: Type.Optional(Type.Integer({ description: 'While its history is read: how much is done, in percent' })),
-    branch: optionalText('The branch of its own worktree'),
+    branch: optionalText('The branch that its own worktree is on, or `(detached at COMMIT)`'),
     repository: optionalText('The folder that its worktree was made from'),
     problem: Type.Optional(
       Type.Object(

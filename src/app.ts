@@ -5,6 +5,7 @@ import approvalStamping from '../plugins/approval-stamping/index.ts'
 import imports from '../plugins/imports/index.ts'
 import machineRoutes, { type MachineOptions } from '../plugins/machine-routes/index.ts'
 import metrics from '../plugins/metrics/index.ts'
+import { guardDataFolder } from '../plugins/own-files.ts'
 import replayChunking from '../plugins/replay-chunking/index.ts'
 import requests, { schemaController } from '../plugins/requests/index.ts'
 import sessionLifecycle, { type LifecycleOptions } from '../plugins/session-lifecycle/index.ts'
@@ -64,6 +65,8 @@ export async function createApp(options: AppOptions): Promise<FastifyInstance> {
     rewriteUrl: ({ url = '/' }) => address.strip(url),
   })
 
+  const unguard = guardDataFolder(data)
+  app.addHook('onClose', async () => unguard())
   try {
     await options.prepare?.(app)
     await app.register(requests)

@@ -31,7 +31,7 @@ export interface Extension {
   preparing?(live: LiveSession, command: Command): Promise<void>
   /** Before a command that is not a repeat, in the same change. */
   commanded?(change: Change, command: Command): Promise<void>
-  /** The session and its agent are gone. */
+  /** The session and its agent are gone, or it could not be created. */
   deleted?(session: Session): Promise<void>
 }
 

@@ -7,7 +7,7 @@ import { Refusal } from '../refusal.ts'
 import { runCommand } from './commands.ts'
 import type { Context, Extension, SessionChange } from './context.ts'
 import { LiveSession } from './live-session.ts'
-import { admit, checkIsRetry, sessionIdFor, storeNew } from './new-session.ts'
+import { admit, checkIsRetry, cleanUpAfter, sessionIdFor, storeNew } from './new-session.ts'
 import { isQuiet, unreadIn, type Message, type Unread, type Work } from './state.ts'
 import { settle, stop } from './turns.ts'
 
@@ -76,12 +76,8 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
     await live.delete()
     this.#unload(id)
     this.emit('deleted', id)
-    const cleanUps = this.context.extensions.map(async (extension) => extension.deleted?.(live.state.session))
     const wiped = this.#wipe()
-    await Promise.all([
-      wait ? wiped : Promise.resolve(),
-      ...cleanUps.map((done) => done.catch((error: unknown) => this.context.log.error(error))),
-    ])
+    await Promise.all([wait && wiped, cleanUpAfter(this.context, live.state.session)])
   }
 
   /** Picks up the agents that an earlier server left, and ends any that no session claims. */

@@ -69,19 +69,23 @@ export async function storeNew(
     archived: false,
   }
   const session: Session = { id: randomUUID(), ...fields, ...start, ...fields }
-  for (const extension of context.extensions) await extension.creating?.(session, request)
-  const events = [{ pos: 1, ts: now, type: 'session_init' as const, agent: session.agent, cwd: session.cwd }]
-  const agentIds = session.agentSessionId ? [session.agentSessionId] : []
-  await context.storage.commit({
-    session,
-    work,
-    pins: pinsOf(work),
-    active: isActive(work, session),
-    events,
-    amendments: [],
-    keys: [],
-    agentIds,
-  })
-  context.changed({ session, stateChanged: true, events })
-  return session
+  try {
+    for (const extension of context.extensions) await extension.creating?.(session, request)
+    const events = [{ pos: 1, ts: now, type: 'session_init' as const, agent: session.agent, cwd: session.cwd }]
+    const agentIds = session.agentSessionId ? [session.agentSessionId] : []
+    const record = { session, work, pins: pinsOf(work), active: isActive(work, session) }
+    await context.storage.commit({ ...record, events, amendments: [], keys: [], agentIds })
+    context.changed({ session, stateChanged: true, events })
+    return session
+  } catch (error) {
+    await cleanUpAfter(context, session)
+    throw error
+  }
+}
+
+/** Has each extension remove what it kept for a session that is gone, or that never came to be. */
+export async function cleanUpAfter({ extensions, log }: Context, session: Session) {
+  await Promise.all(
+    extensions.map((extension) => extension.deleted?.(session).catch((error: unknown) => log.error(error))),
+  )
 }
