@@ -6,6 +6,7 @@ import type { BlobInfo } from '../../schemas/http.ts'
 import { sessionNotFound } from '../refusal.ts'
 import type { Database } from './database.ts'
 import { writeFailed } from './failures.ts'
+import type { Reserve } from './reserve.ts'
 
 type Content = Uint8Array | AsyncIterable<Uint8Array>
 
@@ -21,20 +22,34 @@ async function syncFolder(path: string) {
 /** Files that belong to a session, named by their type and content. A file is on disk before its row is committed. */
 export class Blobs {
   readonly #db: Database
+  readonly #reserve: Reserve
   readonly #root: string
 
-  constructor(db: Database) {
+  constructor(db: Database, reserve: Reserve) {
+    this.#reserve = reserve
     this.#db = db
     this.#root = join(dirname(db.file), 'blobs')
   }
 
-  async put(session: string, content: Content, mime: string): Promise<BlobInfo> {
-    const info = await this.#writeFile(session, content, mime)
-    const stored = await this.#db.write(() => {
-      const sql = 'INSERT OR IGNORE INTO blobs SELECT n, ?, ?, ? FROM sessions WHERE id = ?'
-      const added = this.#db.run(sql, info.blob, mime, info.bytes, session)
-      return this.#db.run('UPDATE sessions SET bytes = bytes + ? WHERE id = ?', added * info.bytes, session)
-    })
+  /** `urgent` is as for a commit. It needs content that can be read twice. */
+  async put(session: string, content: Content, mime: string, { urgent = false } = {}): Promise<BlobInfo> {
+    if (!urgent) this.#reserve.protect()
+    let info: BlobInfo | undefined
+    while (!info) {
+      info = await this.#writeFile(session, content, mime).catch((error: unknown) => {
+        if (urgent && content instanceof Uint8Array && this.#reserve.release(error)) return undefined
+        throw error
+      })
+    }
+    const { blob, bytes } = info
+    const stored = await this.#db.write(
+      () => {
+        const sql = 'INSERT OR IGNORE INTO blobs SELECT n, ?, ?, ? FROM sessions WHERE id = ?'
+        const added = this.#db.run(sql, blob, mime, bytes, session)
+        return this.#db.run('UPDATE sessions SET bytes = bytes + ? WHERE id = ?', added * bytes, session)
+      },
+      { canWait: !urgent },
+    )
     if (stored) return info
     await this.removeAll(session)
     throw sessionNotFound()

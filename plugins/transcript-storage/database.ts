@@ -1,12 +1,21 @@
 import type { DatabaseSyncInstance, StatementSyncInstance } from '@photostructure/sqlite'
 import { join } from 'node:path'
 import type { Refusal } from '../refusal.ts'
-import { damaged, isDamage, mayPass, writeFailed } from './failures.ts'
+import { damaged, isBusy, isDamage, mayPass, writeFailed } from './failures.ts'
 import { openFile, type OpenOptions } from './open.ts'
+import type { Reserve } from './reserve.ts'
 
 type Value = string | number | null
 
+interface WriteOptions<Result> {
+  /** Runs before anything else can read, so that a cache never disagrees with the file. */
+  committed?: (result: Result) => void
+  /** On a full disk it is refused. Any other write may use the reserve. */
+  canWait?: boolean
+}
+
 interface Write {
+  canWait: boolean
   apply(): void
   done(): void
   fail(error: Refusal): void
@@ -16,13 +25,14 @@ interface Write {
 export class Database {
   readonly file: string
   readonly #db: DatabaseSyncInstance
+  readonly #reserve: Reserve
   readonly #statements = new Map<string, StatementSyncInstance>()
-  #writes: Write[] = []
-  #damage: Refusal | undefined
+  readonly #writes: Write[] = []
 
-  constructor(data: string, options: OpenOptions) {
+  constructor(data: string, reserve: Reserve, options: OpenOptions) {
     this.file = join(data, 'holdfast.db')
-    this.#db = openFile(this.file, options)
+    this.#reserve = reserve
+    this.#db = reserve.spend(() => openFile(this.file, options))
   }
 
   get<Row>(sql: string, ...values: Value[]): Row | undefined {
@@ -40,21 +50,22 @@ export class Database {
 
   /** For statements that give no rows but need several steps. */
   exec(sql: string) {
-    this.#db.exec(sql)
+    try {
+      this.#db.exec(sql)
+    } catch (error) {
+      throw this.#explained(error)
+    }
   }
 
-  /**
-   * Commits durably, together with every other write of this tick. `committed` runs before anything else can read,
-   * so that a cache never disagrees with the file.
-   */
-  write<Result>(apply: () => Result, committed?: (result: Result) => void): Promise<Result> {
+  /** Commits durably, together with every other write of this tick. `apply` may be rolled back and run again. */
+  write<Result>(apply: () => Result, { committed, canWait = false }: WriteOptions<Result> = {}): Promise<Result> {
     return new Promise((resolve, fail) => {
       let result: Result
       const done = () => {
         committed?.(result)
         resolve(result)
       }
-      if (this.#writes.push({ apply: () => void (result = apply()), done, fail }) === 1)
+      if (this.#writes.push({ canWait, apply: () => void (result = apply()), done, fail }) === 1)
         setImmediate(() => this.#flush())
     })
   }
@@ -63,7 +74,7 @@ export class Database {
     this.#flush()
     try {
       // The driver closes for good only once its statements are collected, which an exit does not wait for.
-      if (!this.#damage) this.exec('PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE)')
+      this.exec('PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE)')
     } catch {
       // The write-ahead log stays, and the next start reads it.
     }
@@ -71,20 +82,37 @@ export class Database {
   }
 
   #flush() {
-    const writes = this.#writes
-    if (writes.length === 0) return
-    this.#writes = []
+    if (this.#writes.length > 0) this.#commit(this.#writes.splice(0))
+  }
+
+  /** If a shared transaction fails, each write gets one of its own, so that only the one at fault is refused. */
+  #commit(writes: Write[]) {
+    const canWait = writes.some((write) => write.canWait)
     try {
-      if (this.#damage) throw this.#damage
+      if (canWait) this.#reserve.protect()
       this.run('BEGIN IMMEDIATE')
       for (const write of writes) write.apply()
       this.run('COMMIT')
     } catch (error) {
       if (this.#db.isOpen && this.#db.isTransaction) this.exec('ROLLBACK')
-      for (const write of writes) write.fail(writeFailed(error))
+      if (writes.length > 1 && !isBusy((error as Error).cause ?? error))
+        for (const write of writes) this.#commit([write])
+      else if (!canWait && this.#makeRoom(error)) this.#commit(writes)
+      else for (const write of writes) write.fail(writeFailed(error))
       return
     }
     for (const write of writes) write.done()
+  }
+
+  #makeRoom(error: unknown) {
+    if (!this.#reserve.release(error)) return false
+    try {
+      // Until the write-ahead log is copied to the database, it cannot start over, and would use up the reserve.
+      this.exec('PRAGMA wal_checkpoint(PASSIVE)')
+    } catch {
+      // It goes further with the next room that is freed.
+    }
+    return true
   }
 
   #use<Result>(sql: string, action: (statement: StatementSyncInstance) => Result): Result {
@@ -95,8 +123,12 @@ export class Database {
     } catch (error) {
       // A statement that has failed would report that failure once more when it is next reset.
       this.#statements.delete(sql)
-      if (isDamage(error)) throw (this.#damage = damaged(this.file, error))
-      throw mayPass(error) ? writeFailed(error) : error
+      throw this.#explained(error)
     }
+  }
+
+  #explained(error: unknown) {
+    if (isDamage(error)) return damaged(this.file, error)
+    return mayPass(error) ? writeFailed(error) : error
   }
 }

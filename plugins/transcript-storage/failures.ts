@@ -15,24 +15,25 @@ const causeOf = (error: unknown) => {
   return sqliteCodeName ?? CODES_BY_MESSAGE.get(message) ?? code ?? ''
 }
 
-export const isDamage = (error: unknown) => /^SQLITE_(CORRUPT|NOTADB)/.test(causeOf(error))
+export const isDamage = (error: unknown) => /^(SQLITE_(CORRUPT|NOTADB)|storage_damaged)/.test(causeOf(error))
 export const mayPass = (error: unknown) => /^SQLITE_(BUSY|IOERR|FULL|NOMEM|CANTOPEN)/.test(causeOf(error))
 export const isBusy = (error: unknown) => causeOf(error).startsWith('SQLITE_BUSY')
+export const isFull = (error: unknown) => /^(SQLITE_FULL|ENOSPC|EDQUOT|disk_full)$/.test(causeOf(error))
 
 export const damaged = (file: string, cause?: unknown) =>
   new Refusal(
     500,
     'storage_damaged',
-    `The database ${file} is damaged, so Holdfast will not write to it. Restore a backup, or move it away to start afresh.`,
+    `The database ${file} is damaged. Stop the server, then run \`holdfast repair\` or restore a backup.`,
     { cause },
   )
 
+export const diskFull = (cause?: unknown) =>
+  new Refusal(507, 'disk_full', "The server's disk is full. Work goes on when there is room.", { retry: true, cause })
+
 export function writeFailed(cause: unknown): Refusal {
   if (cause instanceof Refusal) return cause
-  const options = { retry: true, cause } as const
-  if (['SQLITE_FULL', 'ENOSPC', 'EDQUOT'].includes(causeOf(cause))) {
-    return new Refusal(507, 'disk_full', "The server's disk is full. Work goes on when there is room.", options)
-  }
+  if (isFull(cause)) return diskFull(cause)
   const message = `The server cannot write to its data folder (${messageOf(cause)}). Work goes on when it can.`
-  return new Refusal(503, 'write_failed', message, options)
+  return new Refusal(503, 'write_failed', message, { retry: true, cause })
 }

@@ -33,6 +33,8 @@ export default fp<StorageOptions>(
     let machine = await server.get('machine')
     if (!machine) await server.set('machine', (machine = hostname().replace(/\.local$/, '')))
 
+    await storage.reserve.keep()
+
     app.decorate('storage', storage)
     app.decorate('machine', machine)
   },

@@ -28,11 +28,15 @@ export interface Commit extends SessionRecord {
 const encoder = new TextEncoder()
 
 export function logWriter(db: Database, blobs: Blobs, rings: Rings) {
-  async function serialise(session: string, event: LoggedEvent): Promise<{ json: string; entry: Entry }> {
+  async function serialise(
+    session: string,
+    event: LoggedEvent,
+    urgent?: boolean,
+  ): Promise<{ json: string; entry: Entry }> {
     const whole = toJson(event)
     const entry = encoder.encode(whole)
     if (entry.length <= MAX_EVENT_BYTES) return { json: whole, entry }
-    const { blob, bytes } = await blobs.put(session, entry, 'application/json')
+    const { blob, bytes } = await blobs.put(session, entry, 'application/json', { urgent })
     const json = shorten(event, { blob, bytes })
     return { json, entry: encoder.encode(json) }
   }
@@ -46,8 +50,8 @@ export function logWriter(db: Database, blobs: Blobs, rings: Rings) {
 
   /** Resolves, once the commit is durable, with its events as they were logged. */
   return async function commit(change: Commit): Promise<Entry[]> {
-    const { session, events, receipt } = change
-    const rows = await Promise.all(events.map((event) => serialise(session.id, event)))
+    const { session, events, receipt, urgent } = change
+    const rows = await Promise.all(events.map((event) => serialise(session.id, event, urgent)))
     const firstPos = session.head - rows.length + 1
     await db.write(
       () => {
@@ -63,11 +67,14 @@ export function logWriter(db: Database, blobs: Blobs, rings: Rings) {
         if (receipt) db.run('INSERT INTO receipts VALUES (?, ?, ?)', n, toJson(receipt.id), receipt.eventPos ?? null)
         return change.amendments.map((amendment) => amend(n, amendment))
       },
-      (amended) =>
-        rings.update(session.id, (ring) => {
-          for (const { entry } of rows) ring.append(entry)
-          for (const { pos, entry } of amended) ring.replace(pos, entry)
-        }),
+      {
+        canWait: !urgent,
+        committed: (amended) =>
+          rings.update(session.id, (ring) => {
+            for (const { entry } of rows) ring.append(entry)
+            for (const { pos, entry } of amended) ring.replace(pos, entry)
+          }),
+      },
     )
     return rows.map((row) => row.entry)
   }

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto'
 import { existsSync, linkSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { Refusal } from '../refusal.ts'
-import { damaged, isDamage } from './failures.ts'
+import { damaged, isDamage, isFull } from './failures.ts'
 import { MIGRATIONS } from './format.ts'
 
 export interface OpenOptions {
@@ -29,9 +29,7 @@ export function openFile(file: string, { mayMigrate, migrations = MIGRATIONS }: 
     db.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON')
     if (format < migrations.length) {
       if (!mayMigrate) throw new Refusal(500, 'format_too_old', `Run \`holdfast serve\` first, to upgrade ${file}.`)
-      const copy = `${file}.format-${format}`
-      writeFileSync(copy, '', { mode: 0o600 })
-      db.prepare('VACUUM INTO ?').run(copy)
+      keepCopy(db, `${file}.format-${format}`)
       migrate(db, migrations, format)
     }
     return db
@@ -39,6 +37,18 @@ export function openFile(file: string, { mayMigrate, migrations = MIGRATIONS }: 
     if (db.isTransaction) db.exec('ROLLBACK')
     db.close()
     throw isDamage(error) ? damaged(file, error) : error
+  }
+}
+
+function keepCopy(db: DatabaseSyncInstance, copy: string) {
+  try {
+    writeFileSync(copy, '', { mode: 0o600 })
+    db.prepare('VACUUM INTO ?').run(copy)
+  } catch (error) {
+    rmSync(copy, { force: true })
+    if (!isFull(error)) throw error
+    const message = `The upgrade first copies the database to ${copy}, and the disk has no room for that. Free some.`
+    throw new Refusal(507, 'no_room_to_upgrade', message, { cause: error })
   }
 }
 

@@ -131,7 +131,8 @@ t.test('a deleted session leaves nothing in the data folder, and gives its space
     files.filter((path) => readFileSync(path).includes('xyzzy')),
     [],
   )
-  t.ok(files.reduce((sum, path) => sum + statSync(path).size, 0) < 500_000)
+  const used = files.filter((path) => path !== join(server.data, 'reserve'))
+  t.ok(used.reduce((sum, path) => sum + statSync(path).size, 0) < 500_000)
 })
 
 t.test('the list is paged, newest first, with no gap or repeat', async (t) => {
