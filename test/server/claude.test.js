@@ -1,5 +1,5 @@
 // The main job: the `holdfast` command, the real Claude Code, and a scripted model.
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import t from 'tap'
 import { claudeEnv } from '../support/claude.js'
@@ -12,7 +12,7 @@ async function start(t, args = [], change = {}) {
   const [model, home] = [await scriptedModel(t), tempFolder()]
   const server = await startServer(t, { args, home, env: { ...claudeEnv({ home, modelUrl: model.url }), ...change } })
   const { id, cwd } = await server.createSession({ agent: 'claude' })
-  return { model, server, id, cwd, client: await server.attach(id) }
+  return { model, server, home, id, cwd, client: await server.attach(id) }
 }
 
 const allow = (client, { id, options }) =>
@@ -92,6 +92,28 @@ t.test('the server is killed with a card open and again mid-tool, and Claude nev
     'turn_end done',
   ])
   t.equal(readFileSync(join(cwd, 'runs'), 'utf8'), 'ran\n')
+})
+
+t.test('a schedule keeps its agent through a restart of the server, and lets it go when it is stopped', async (t) => {
+  const { model, server, home, id, client } = await start(t)
+  const session = () => server.call('GET', `/v1/sessions/${id}`)
+  model.reply(tool('CronCreate', { cron: '0 0 1 1 *', prompt: 'Say happy new year' }))
+  await client.send('Remind me')
+  await client.sees({ type: 'turn_end' })
+  const agents = () => readdirSync(join(home, '.claude/sessions')).filter((name) => name.endsWith('.json'))
+  const before = agents()
+  await server.stop()
+  await server.start(['--idle-seconds', '1'])
+
+  const after = await server.attach(id)
+  await after.send('Still there?')
+  await until(() => after.events.filter(({ type }) => type === 'turn_end').length === 2)
+  t.same(agents(), before, 'it is the same process')
+  const { tasks } = await session()
+  t.match(tasks, [{ kind: 'schedule', description: /Say happy new year$/ }])
+  await after.command({ type: 'stop_task', taskId: tasks[0].id })
+  after.ws.terminate()
+  await until(() => agents().length === 0, 'the release')
 })
 
 t.test("a folder's own hooks run only once the user has trusted it", async (t) => {

@@ -14,7 +14,7 @@ import {
 } from '@anthropic-ai/claude-agent-sdk/core'
 import type { AgentStart } from '../../../schemas/agent.ts'
 import type { AgentHost } from '../adapter.ts'
-import { paced } from '../host.ts'
+import { OutputTooLarge, paced } from '../host.ts'
 import { BYPASS } from './modes.ts'
 import { settingsFor, sourcesFor } from './settings.ts'
 
@@ -51,6 +51,7 @@ export class Program {
   #child?: ChildProcess
   #gone = Promise.resolve()
   #spawnError?: Error
+  #tooLarge?: OutputTooLarge
   #stderr = ''
   #deliver!: (delivery: Delivery) => void
 
@@ -121,6 +122,7 @@ export class Program {
   explain(error: unknown) {
     const { path = 'the one that came with Holdfast' } = this.#launch
     if (this.#spawnError) return cannotRun(`${path}: ${this.#spawnError.message}`)
+    if (this.#tooLarge) return { code: this.#tooLarge.code, text: this.#tooLarge.message }
     const cause = this.#stderr.trim() || (error instanceof Error ? error.message : 'It gave no reason.')
     return { code: 'agent_exited', text: `Claude Code exited. Send a message to start it again.\n${cause}` }
   }
@@ -154,6 +156,9 @@ export class Program {
     })
     // The SDK queues all that it can read, so the only place to hold Claude Code back is before it.
     child.stdout = Readable.from(paced(child.stdout, this.#launch.room), { objectMode: false })
+    child.stdout.on('error', (error) => {
+      if (error instanceof OutputTooLarge) this.#tooLarge = error
+    })
     return child
   }
 }
