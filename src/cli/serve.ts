@@ -83,7 +83,8 @@ export async function serve(flags: Flags, agents: AgentDefinition[] = []) {
   function beFound(onFailure?: typeof warn) {
     try {
       if (closing || localServer(data)?.token === app.localToken) return
-      advertise(data, { pid: process.pid, url: app.address.localUrl, token: app.localToken })
+      const server = { pid: process.pid, url: app.address.localUrl, token: app.localToken }
+      app.storage.reserve.spend(() => advertise(data, server))
     } catch (error) {
       onFailure?.(error)
     }
