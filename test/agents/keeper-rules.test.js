@@ -6,7 +6,7 @@ import t from 'tap'
 import { Backlog } from '#src/agents/keeper/backlog.js'
 import { buildId } from '#src/agents/keeper/build.js'
 import { deltaCutter, Drafts } from '#src/agents/keeper/drafts.js'
-import { lineSplitter, toLine } from '#src/agents/keeper/lines.js'
+import { lineSplitter, toEntryLine, toLine } from '#src/agents/keeper/lines.js'
 import { Work } from '#src/agents/keeper/work.js'
 import { tempFolder } from '../support/folders.js'
 import { delta, turnEnd } from '../support/keeper.js'
@@ -24,6 +24,12 @@ t.test('lines come back as they were, wherever the bytes are cut', async (t) => 
     return read.length === lines.length && read.every((line, index) => `${line}\n` === lines[index])
   })
   holds(t, property)
+})
+
+t.test('a large entry is encoded in pieces, to the same value', async (t) => {
+  const entry = { seq: 1, event: { input: ['a"\n🎉'.repeat(300_000), 'short', { text: '\\語'.repeat(50_000) }] } }
+  assert.deepEqual(JSON.parse(lineSplitter()(toEntryLine(entry))[0]), entry)
+  t.throws(() => toEntryLine({ text: '\0'.repeat(6_000_000) }), { code: 'output_too_large' }, 'escapes count')
 })
 
 t.test('deltas are short and whole, wherever the agent cut its text', async (t) => {

@@ -1,11 +1,9 @@
 import { continues } from '../../../plugins/session-lifecycle/drafts.ts'
-import type { AgentEvent } from '../../../schemas/agent.ts'
 import type { TextDelta } from '../../../schemas/frames.ts'
 import type { KeeperEntry, KeeperWelcome } from '../../../schemas/keeper.ts'
 import type { Without } from '../../../schemas/shapes.ts'
-import { OutputTooLarge } from '../host.ts'
-import { Drafts } from './drafts.ts'
-import { MAX_ENTRY_BYTES, toLine } from './lines.ts'
+import { Drafts, forDrafts, type DraftEvent } from './drafts.ts'
+import { toEntryLine, toLine, type Line } from './lines.ts'
 
 export const MAX_BYTES = 8 * 1024 * 1024
 /** What holding an entry costs beside its line, so that a flood of tiny deltas is bounded too. */
@@ -18,7 +16,7 @@ const OVERHEAD_BYTES = 200
 export class Backlog {
   confirmed = 0
   /** One without a line is a delta that has grown. */
-  readonly #entries: { line?: string; bytes: number; event?: AgentEvent }[] = []
+  readonly #entries: { line?: Line; bytes: number; event?: DraftEvent }[] = []
   readonly #drafts = new Drafts()
   #bytes = 0
   /** Entries up to this number have been read, and so must not change. */
@@ -38,10 +36,9 @@ export class Backlog {
 
   add(entry: Without<KeeperEntry, 'seq'>) {
     if (entry.type === 'event' && entry.event.type === 'text_delta' && this.#join(entry.event)) return
-    const line = toLine({ seq: this.head + 1, ...entry })
+    const line = toEntryLine({ seq: this.head + 1, ...entry })
     const bytes = Buffer.byteLength(line) + OVERHEAD_BYTES
-    if (bytes - OVERHEAD_BYTES > MAX_ENTRY_BYTES) throw new OutputTooLarge()
-    this.#entries.push({ line, bytes, event: entry.type === 'event' ? { ...entry.event } : undefined })
+    this.#entries.push({ line, bytes, event: entry.type === 'event' ? forDrafts(entry.event) : undefined })
     this.#bytes += bytes
   }
 
@@ -59,7 +56,7 @@ export class Backlog {
 
   /** The lines that follow `seq`, which is not before the confirmed point, until they pass `maxBytes`. */
   after(seq: number, maxBytes = Infinity) {
-    const lines: string[] = []
+    const lines: Line[] = []
     for (let index = seq - this.confirmed, bytes = 0; bytes < maxBytes; index++) {
       const entry = this.#entries[index]
       if (!entry) break

@@ -1,6 +1,13 @@
 import type { AgentEvent } from '../../../schemas/agent.ts'
 import type { TextDelta } from '../../../schemas/frames.ts'
-import { MAX_DELTA_LENGTH } from '../../../schemas/limits.ts'
+import { MAX_AGENT_LINE_BYTES, MAX_DELTA_LENGTH } from '../../../schemas/limits.ts'
+import { OutputTooLarge } from '../host.ts'
+
+export type DraftEvent = TextDelta | { type: Exclude<AgentEvent['type'], 'text_delta'>; id?: string }
+
+/** A copy of as much of an event as drafts depend on. The rest can be large. */
+export const forDrafts = (event: AgentEvent): DraftEvent =>
+  event.type === 'text_delta' ? { ...event } : { type: event.type, id: 'id' in event ? event.id : undefined }
 
 /** Unfinished text, folded from events. */
 export class Drafts {
@@ -10,7 +17,7 @@ export class Drafts {
     this.#byId = new Map(drafts.map((draft) => [draft.id, draft]))
   }
 
-  apply(event: AgentEvent) {
+  apply(event: DraftEvent) {
     switch (event.type) {
       case 'text_delta': {
         const before = event.reset ? undefined : this.#byId.get(event.id)
@@ -20,7 +27,7 @@ export class Drafts {
       case 'assistant_text':
       case 'thinking':
       case 'draft_dropped':
-        this.#byId.delete(event.id)
+        this.#byId.delete(event.id!)
         break
       case 'turn_end':
         // A subagent can work on in the background.
@@ -30,6 +37,18 @@ export class Drafts {
 
   list() {
     return [...this.#byId.values()]
+  }
+}
+
+/** Makes a function that throws on a delta which would make its draft larger than an event may be. */
+export function draftLimit() {
+  const bytes = new Map<string, number>()
+  return (event: AgentEvent) => {
+    if (event.type === 'turn_end') bytes.clear()
+    if (event.type !== 'text_delta') return
+    const size = (event.reset ? 0 : (bytes.get(event.id) ?? 0)) + Buffer.byteLength(event.text)
+    if (size > MAX_AGENT_LINE_BYTES) throw new OutputTooLarge()
+    bytes.set(event.id, size)
   }
 }
 

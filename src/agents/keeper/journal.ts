@@ -1,15 +1,15 @@
 import { closeSync, createReadStream, fstatSync, fsyncSync, openSync, truncateSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
 import type { JournalLine } from '../../../schemas/keeper.ts'
-import { lineSplitter, type Line } from './lines.ts'
+import { joinLines, lineSplitter, type Line } from './lines.ts'
 
 /** Adds lines so that they survive a power cut, or throws and adds none. */
-export function appendToJournal(path: string, lines: string[]) {
+export function appendToJournal(path: string, lines: Line[]) {
   const file = openSync(path, 'a', 0o600)
   const { size } = fstatSync(file)
   try {
     // The newline keeps these apart from a line that was torn by a crash.
-    writeFileSync(file, `\n${lines.join('')}`)
+    writeFileSync(file, joinLines(['\n', ...lines]))
     fsyncSync(file)
     if (size === 0) syncFolder(dirname(path))
   } catch (error) {

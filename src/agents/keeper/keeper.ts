@@ -9,14 +9,13 @@ import { OutputTooLarge } from '../host.ts'
 import { stayAwake } from './awake.ts'
 import { Backlog } from './backlog.ts'
 import { Brake } from './brake.ts'
-import { deltaCutter } from './drafts.ts'
+import { deltaCutter, draftLimit } from './drafts.ts'
 import { readRecord, trimLog, type KeeperFiles } from './files.ts'
 import { Inbox } from './inbox.ts'
 import { appendToJournal } from './journal.ts'
-import { toLine } from './lines.ts'
+import { toLine, type Line } from './lines.ts'
 import { Listener } from './listener.ts'
 import { Reserve } from './reserve.ts'
-import { sizeCheck } from './size-check.ts'
 import { startSupervisor, type Supervisor } from './supervisor.ts'
 import { Work } from './work.ts'
 
@@ -39,7 +38,7 @@ export class Keeper {
   readonly #backlog = new Backlog()
   readonly #work = new Work()
   readonly #cut = deltaCutter()
-  readonly #checkSize = sizeCheck()
+  readonly #checkDraft = draftLimit()
   /** Only moves on. `closing` takes no commands, `ending` no events either, and in `ended` the agent is gone. */
   #phase: 'running' | 'closing' | 'ending' | 'ended' = 'running'
   #agent?: Agent
@@ -125,7 +124,7 @@ export class Keeper {
       return void this.#end()
     }
     try {
-      this.#checkSize(event)
+      this.#checkDraft(event)
       for (const piece of event.type === 'text_delta' ? this.#cut(event) : [event]) {
         this.#add({ type: 'event', event: piece })
       }
@@ -206,7 +205,7 @@ export class Keeper {
     this.#supervisor.exit()
   }
 
-  #spool(lines: string[]) {
+  #spool(lines: Line[]) {
     try {
       appendToJournal(this.#files.journal, lines)
       rmSync(this.#files.reserve, { force: true })

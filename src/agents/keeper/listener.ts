@@ -3,7 +3,7 @@ import { createServer, type Socket } from 'node:net'
 import type { KeeperRecord, ToKeeper } from '../../../schemas/keeper.ts'
 import { withShortAddress } from './address.ts'
 import type { Backlog } from './backlog.ts'
-import { lineSplitter } from './lines.ts'
+import { joinLines, lineSplitter } from './lines.ts'
 
 const MAX_HELLO_BYTES = 4096
 const WRITE_BYTES = 256 * 1024
@@ -36,7 +36,7 @@ export class Listener {
       let seq = Math.max(cursor, this.#backlog.confirmed)
       while (seq < this.#backlog.head && socket.writable && !socket.writableNeedDrain) {
         const lines = this.#backlog.after(seq, WRITE_BYTES)
-        socket.write(lines.join(''))
+        socket.write(joinLines(lines))
         seq += lines.length
       }
       this.#cursors.set(socket, seq)

@@ -3,6 +3,7 @@ import { appendFileSync, existsSync, readFileSync, renameSync, truncateSync, wri
 import { dirname } from 'node:path'
 import type { KeeperFiles } from './files.ts'
 import { syncFolder } from './journal.ts'
+import { joinLines, type Line } from './lines.ts'
 
 const STEP_BYTES = 256 * 1024
 /** For what an agent says between the disk filling and its pause, and for drafts. */
@@ -43,11 +44,11 @@ export class Reserve {
   }
 
   /** Adds lines to the journal by writing both over the reserve. Freeing it first would let another writer take the room. */
-  spend(lines: string[]) {
+  spend(lines: Line[]) {
     const { journal, reserve } = this.#files
-    const content = Buffer.from(`${existsSync(journal) ? readFileSync(journal, 'utf8') : ''}\n${lines.join('')}`)
+    const content = joinLines([existsSync(journal) ? readFileSync(journal) : '', '\n', ...lines])
     writeFileSync(reserve, content, { flag: 'r+' })
-    truncateSync(reserve, content.length)
+    truncateSync(reserve, Buffer.byteLength(content))
     writeFileSync(reserve, '', { flag: 'r+', flush: true })
     renameSync(reserve, journal)
     syncFolder(dirname(journal))
