@@ -95,15 +95,14 @@ t.test('the server is killed with a card open and again mid-tool, and Claude nev
 })
 
 t.test('a schedule keeps its agent through a restart of the server, and lets it go when it is stopped', async (t) => {
-  const { model, server, home, id, client } = await start(t)
+  const { model, server, home, id, client } = await start(t, ['--idle-seconds', '1'])
   const session = () => server.call('GET', `/v1/sessions/${id}`)
   model.reply(tool('CronCreate', { cron: '0 0 1 1 *', prompt: 'Say happy new year' }))
   await client.send('Remind me')
   await client.sees({ type: 'turn_end' })
   const agents = () => readdirSync(join(home, '.claude/sessions')).filter((name) => name.endsWith('.json'))
   const before = agents()
-  await server.stop()
-  await server.start(['--idle-seconds', '1'])
+  await server.restart()
 
   const after = await server.attach(id)
   await after.send('Still there?')
