@@ -95,7 +95,7 @@ t.test('the server is killed with a card open and again mid-tool, and Claude nev
 })
 
 t.test('a schedule keeps its agent through a restart of the server, and lets it go when it is stopped', async (t) => {
-  const { model, server, home, id, client } = await start(t, ['--idle-seconds', '1'])
+  const { model, server, home, id, client } = await start(t, ['--idle-seconds', '0.3'])
   const session = () => server.call('GET', `/v1/sessions/${id}`)
   model.reply(tool('CronCreate', { cron: '0 0 1 1 *', prompt: 'Say happy new year' }))
   await client.send('Remind me')

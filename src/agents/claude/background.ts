@@ -10,12 +10,9 @@ import type {
 } from '@anthropic-ai/claude-agent-sdk/core'
 import type { BackgroundTask } from '../../../schemas/controls.ts'
 import type { AgentHost } from '../adapter.ts'
-import { notice } from './notices.ts'
+import { notice, STOPPED_WORK } from './notices.ts'
 import type { Schedule } from './saved-state.ts'
 import { describe, SCHEDULE_TOOLS, type Schedules } from './schedules.ts'
-
-/** The reason with which a prompt from stopped work is refused. Claude Code repeats it in a message. */
-export const STOPPED_WORK = 'The user stopped this work in Holdfast.'
 
 const AGENT_TYPES = /agent|workflow/
 

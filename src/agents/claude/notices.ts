@@ -3,6 +3,9 @@ import { notice } from '../host.ts'
 
 export { notice }
 
+/** The reason with which a prompt from stopped work is refused. Claude Code repeats it in a message, which is no news. */
+export const STOPPED_WORK = 'The user stopped this work in Holdfast.'
+
 const LOG_IN =
   'On the machine that runs Holdfast, log in with `claude`, or start Holdfast with a valid ANTHROPIC_API_KEY.'
 const TRY_AGAIN = 'Send a message to try again.'
