@@ -81,6 +81,8 @@ const TOOLS: Record<string, Summarize> = {
   TaskCreate: (input) => ({ label: 'New to-do', subject: asText(input.subject) }),
   TaskUpdate: (input) => ({ label: `To-do ${asText(input.taskId)}`, subject: humanize(asText(input.status)) }),
   AskUserQuestion: (input) => ({ label: 'Question', subject: asText(asRecords(input.questions)[0]?.question) }),
+  OpenAddress: lookup('Open', 'url', 'Open this address?'),
+  Confirm: lookup('Confirm', 'message', 'Confirm this?'),
   ExitPlanMode: (input) => ({
     label: 'Plan',
     question: 'Go ahead with this plan?',
