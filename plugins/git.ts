@@ -15,6 +15,9 @@ export interface GitOptions {
   maxBytes?: number
   /** 30 seconds by default. */
   timeoutMs?: number
+  signal?: AbortSignal
+  /** For a command that is given `--progress`. */
+  onProgress?: (done: number, total: number) => void
 }
 
 /** Resolves with git's output. Rejects with a Refusal that has git's own words. */
@@ -34,7 +37,13 @@ const SETTINGS: Setting[] = [
   ['maintenance.auto', 'false'],
 ]
 
-const VARIABLES = { GIT_OPTIONAL_LOCKS: '0', GIT_TERMINAL_PROMPT: '0', GIT_LITERAL_PATHSPECS: '1', LC_ALL: 'C' }
+const VARIABLES = {
+  GIT_PROGRESS_DELAY: '0',
+  GIT_OPTIONAL_LOCKS: '0',
+  GIT_TERMINAL_PROMPT: '0',
+  GIT_LITERAL_PATHSPECS: '1',
+  LC_ALL: 'C',
+}
 
 /** Allowing no transport stops a fetch in a git that does not know the first variable. */
 const OFFLINE = { GIT_NO_LAZY_FETCH: '1', GIT_ALLOW_PROTOCOL: '' }
@@ -50,6 +59,9 @@ const FLAGS: Record<string, string[]> = {
   show: NO_DIFF_PROGRAMS,
   status: ['--ignore-submodules=all'],
 }
+
+/** As in `Updating files:  45% (9/20)`. */
+const PROGRESS = /[\w ]+: +\d+% \((\d+)\/(\d+)\)(, [^\r\n]*)?/g
 
 function refusalFor(error: ExecFileException, said: string, cwd: string) {
   if (!existsSync(cwd)) return new Refusal(409, 'folder_not_found', `The folder ${cwd} is gone.`)
@@ -93,7 +105,7 @@ function runner(
   }
   return (
     [command = '', ...rest],
-    { input, cwd = home, allow = [], maxBytes = 16 * 1024 * 1024, timeoutMs = 30_000 } = {},
+    { input, cwd = home, allow = [], maxBytes = 16 * 1024 * 1024, timeoutMs = 30_000, signal, onProgress } = {},
   ) =>
     new Promise((resolve, reject) => {
       const args = ['--no-pager', command, ...(FLAGS[command] ?? []), ...rest]
@@ -103,11 +115,16 @@ function runner(
         encoding: 'buffer',
         maxBuffer: maxBytes,
         timeout: timeoutMs,
+        signal,
         windowsHide: true,
       } as const
-      const { stdin } = execFile(program, args, options, (error, stdout, stderr) => {
+      const { stdin, stderr } = execFile(program, args, options, (error, stdout, said) => {
         if (!error || allow.includes(error.code as number)) resolve(stdout)
-        else reject(refusalFor(error, stderr.toString(), cwd))
+        else reject(refusalFor(error, said.toString().replace(PROGRESS, '').trim(), cwd))
+      })
+      stderr?.on('data', (chunk: Buffer) => {
+        const [, done, total] = [...chunk.toString().matchAll(PROGRESS)].at(-1) ?? []
+        if (total) onProgress?.(Number(done), Number(total))
       })
       // A git that stops reading says why as it exits.
       stdin?.on('error', () => {}).end(input)

@@ -11,7 +11,7 @@ import { Refusal } from './refusal.ts'
 
 /** What Holdfast keeps in a data folder. `worktrees`, and anything else there, is the user's. */
 const OWN_NAME =
-  /^((holdfast\.db|settings\.json|server\.|service\.|before-restore-).*|lock|search|client|keepers|blobs|review|terminals|agent-files|restore)$/
+  /^((holdfast\.db|settings\.json|server\.|before-restore-|restore\.|revoked-devices).*|lock|search|client|keepers|blobs|review|terminals|agent-files|restore)$/
 /** The files in these are databases or hold tokens, so a hard link to one counts too. */
 const LISTED_FOLDERS = ['search', 'client']
 

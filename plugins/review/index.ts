@@ -3,7 +3,6 @@ import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { IdParams } from '../../schemas/http.ts'
 import { Changes, DiffQuery, FileDiff, FileQuery, FolderFile } from '../../schemas/review.ts'
-import { guardDataFolder } from '../own-files.ts'
 import type { Refusal } from '../refusal.ts'
 import { answers, typed } from '../requests/typed.ts'
 import { viewFile } from './folder.ts'
@@ -22,8 +21,6 @@ const tags = ['Review']
 export default fp<ReviewOptions>(
   async (app, { data, env }) => {
     const { lifecycle } = app
-    const unguard = guardDataFolder(data)
-    app.addHook('onClose', async () => unguard())
     const reviews = new Reviews(join(data, 'review'), env)
 
     async function recorded(id: string, patience: number) {

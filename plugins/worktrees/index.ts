@@ -1,60 +1,45 @@
 import fp from 'fastify-plugin'
-import { mkdir, realpath } from 'node:fs/promises'
 import { join } from 'node:path'
-import { Worktree } from '../../schemas/worktrees.ts'
 import { IdParams } from '../../schemas/http.ts'
-import type { Session } from '../../schemas/session.ts'
-import { openGit } from '../git.ts'
+import {
+  CheckoutProgress,
+  RemoveWorktreeQuery,
+  Worktree,
+  WorktreeList,
+  WorktreeParams,
+} from '../../schemas/worktrees.ts'
 import { Refusal } from '../refusal.ts'
-import { answers, typed } from '../requests/typed.ts'
-import { addWorktree, inspect, removeIfSpent, type Open, type Place } from './worktree.ts'
+import { answers, NoContent, typed } from '../requests/typed.ts'
+import { followBranch } from './branch.ts'
+import { Worktrees } from './worktrees.ts'
 
 export interface WorktreeOptions {
   data: string
   env: NodeJS.ProcessEnv
 }
 
+const tags = ['Sessions']
+
 export default fp<WorktreeOptions>(
   async (app, { data, env }) => {
-    const { lifecycle, storage } = app
-    /** By branch, which a fork of the session shares. */
-    const places = storage.notes<Place>('worktrees')
-    const placeOf = async ({ branch }: Session) => (branch === undefined ? undefined : places.get(branch))
-
-    const gitFor =
-      (session: Session): Open =>
-      async (folder) =>
-        openGit(folder, env, await lifecycle.context.preferences.trusts(session))
-
-    async function inUse(folder: string) {
-      const pages = await Promise.all(
-        [false, true].map((archived) => storage.sessions.list({ folder, archived, limit: 1 })),
-      )
-      return pages.some(({ sessions }) => sessions.length > 0)
-    }
+    const { lifecycle } = app
+    const worktrees = new Worktrees(join(data, 'worktrees'), env, lifecycle.context)
 
     lifecycle.extend({
       async creating(session, request) {
-        if (!request?.worktree) return
-        const root = join(data, 'worktrees')
-        await mkdir(root, { recursive: true, mode: 0o700 })
-        const name = session.id.slice(0, 8)
-        const { place, cwd } = await addWorktree(gitFor(session), session.cwd, await realpath(root), name)
-        await places.set(place.branch, place)
-        Object.assign(session, { cwd, branch: place.branch, repository: session.cwd })
+        await worktrees.arrive(session)
+        if (request?.worktree) await worktrees.create(session, request.id)
       },
-      async deleted(session) {
-        const place = await placeOf(session)
-        if (!place || (await inUse(session.cwd)) || (await inUse(place.path))) return
-        await places.delete(place.branch)
-        if (!(await removeIfSpent(place, gitFor(session))))
-          app.log.warn(`Kept ${place.path}: it has work that is nowhere else`)
-      },
+      loaded: (live) => (live.state.session.repository ? followBranch(lifecycle, worktrees, live) : undefined),
+      deleted: (session) => worktrees.leave(session),
     })
+    lifecycle.on('changed', ({ session, previous }) => previous || worktrees.arrived(session.id))
+    app.addHook('onReady', () => worktrees.recover().catch((error: unknown) => app.log.error(error)))
+    app.addHook('preClose', () => worktrees.close())
 
     typed(app).get('/v1/sessions/:id/worktree', {
       schema: {
-        tags: ['Sessions'],
+        tags,
         operationId: 'getWorktree',
         summary: "Whether the session's worktree holds work that is nowhere else",
         params: IdParams,
@@ -62,9 +47,45 @@ export default fp<WorktreeOptions>(
       },
       async handler({ params }) {
         const session = await lifecycle.get(params.id)
-        const place = await placeOf(session)
+        const place = await worktrees.placeOf(session)
         if (!place) throw new Refusal(404, 'no_worktree', 'This session has no worktree of its own.')
-        return inspect(place, gitFor(session))
+        return worktrees.describe(place, session)
+      },
+    })
+
+    typed(app).get('/v1/checkouts/:id', {
+      schema: {
+        tags,
+        operationId: 'getCheckoutProgress',
+        summary: 'How far the worktree of a new session has come, by the `id` of the request that makes it',
+        params: IdParams,
+        response: answers({ 200: CheckoutProgress }),
+      },
+      handler: async ({ params }) => worktrees.progress(params.id),
+    })
+
+    typed(app).get('/v1/worktrees', {
+      schema: {
+        tags,
+        operationId: 'listKeptWorktrees',
+        summary: 'List the worktrees that were kept when their sessions were deleted',
+        response: answers({ 200: WorktreeList }),
+      },
+      handler: async () => ({ worktrees: await worktrees.kept() }),
+    })
+
+    typed(app).delete('/v1/worktrees/:name', {
+      schema: {
+        tags,
+        operationId: 'removeWorktree',
+        summary: 'Remove a kept worktree, and the branch that was made for it',
+        params: WorktreeParams,
+        querystring: RemoveWorktreeQuery,
+        response: answers({ 204: NoContent }),
+      },
+      async handler({ params, query }, reply) {
+        await worktrees.remove(params.name, query.discard)
+        return reply.code(204).send(null)
       },
     })
   },

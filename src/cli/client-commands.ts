@@ -15,6 +15,8 @@ import {
   YES_FLAG,
 } from './verb-parts.ts'
 
+const ID_FLAG = ['--id <ID>', 'repeating the command with this id makes no second session'] as const
+
 /** The commands that work through the client library. */
 export function addClientCommands(program: Command) {
   const verb = addVerb.bind(undefined, program)
@@ -27,7 +29,9 @@ export function addClientCommands(program: Command) {
       from.attach('chat'),
       examples('holdfast', 'holdfast --worktree --agent claude', 'holdfast --continue'),
     ),
-  ).option('-c, --continue', "attach to the folder's latest session instead")
+  )
+    .option(...ID_FLAG)
+    .option('-c, --continue', "attach to the folder's latest session instead")
   verb(
     'attach [ID]',
     'join a session, by the start of its id or from a list',
@@ -57,7 +61,9 @@ export function addClientCommands(program: Command) {
       from.new('make'),
       examples('id=$(holdfast new --worktree)', 'holdfast new --machine homeserver /srv/shop'),
     ),
-  ).option(...JSON_FLAG)
+  )
+    .option(...ID_FLAG)
+    .option(...JSON_FLAG)
   verb(
     'send <ID> [TEXT...]',
     'send a message, or standard input',
@@ -139,7 +145,7 @@ export function addClientCommands(program: Command) {
     'delete <ID...>',
     'delete sessions for good',
     from.tidy('remove'),
-    `A worktree with uncommitted or unmerged work stays.\n\n${examples('holdfast delete 3f2a 9c1e')}`,
+    `A worktree stays if it has work that is nowhere else, or is in use.\n\n${examples('holdfast delete 3f2a 9c1e')}`,
   )
     .option(...YES_FLAG)
     .option(...JSON_FLAG)
@@ -153,6 +159,21 @@ export function addClientCommands(program: Command) {
     .option(...FOLDER_FLAG)
     .option('--archived', 'only archived sessions')
     .option('--dry-run', 'only show what would go')
+    .option(...YES_FLAG)
+    .option(...JSON_FLAG)
+  const worktrees = verb(
+    'worktrees',
+    'list or remove the worktrees of deleted sessions',
+    async () => (await import('./verbs/worktrees.ts')).list,
+    examples('holdfast worktrees', 'holdfast worktrees remove shop-3f2a9c1e'),
+  ).option(...JSON_FLAG)
+  addVerb(
+    worktrees,
+    'remove <NAME...>',
+    'remove one and its branch; if it has work, name that and ask',
+    async () => (await import('./verbs/worktrees.ts')).remove,
+    examples('holdfast worktrees remove shop-3f2a9c1e'),
+  )
     .option(...YES_FLAG)
     .option(...JSON_FLAG)
 

@@ -1,7 +1,7 @@
 import type { DeviceList, PairingCode } from '../../schemas/access.ts'
 import type { Controls } from '../../schemas/controls.ts'
 import type { DiskUse } from '../../schemas/housekeeping.ts'
-import type { Worktree } from '../../schemas/worktrees.ts'
+import type { Worktree, WorktreeList } from '../../schemas/worktrees.ts'
 import type { BlobInfo, NewSession, ServerInfo, SessionList, SessionListQuery } from '../../schemas/http.ts'
 import type { HandBack, ImportList, ImportListQuery, ImportRequest } from '../../schemas/imports.ts'
 import type { Addresses, Folder, RecentFolders } from '../../schemas/machine.ts'
@@ -9,11 +9,13 @@ import type { Notification, Presence, PushStatus, PushSubscription } from '../..
 import type { Changes, DiffQuery, FileDiff, FolderFile } from '../../schemas/review.ts'
 import type { ExportFormat, SearchQuery, SearchResults } from '../../schemas/search.ts'
 import type { Session } from '../../schemas/session.ts'
+import { createSession, type CreateOptions } from './create-session.ts'
 import { sessionPath, type Bytes, type RequestOptions } from './http.ts'
 import { Observable } from './observable.ts'
 
 /** Git can be slow in a large repository. */
 const GIT_TIMEOUT_MS = 60_000
+const READS_TREES = { timeout: 10 * 60_000 }
 const SEARCH_TIMEOUT_MS = 15 * 60_000
 /** The answer comes once a whole history is stored. */
 const READS_HISTORY = { timeout: 10 * 60_000 }
@@ -24,11 +26,16 @@ export abstract class Routes<View> extends Observable<View> {
   abstract download(path: string, options?: RequestOptions): Promise<Bytes>
 
   server = () => this.request<ServerInfo>('GET', '/v1/server')
-  createSession = (body: NewSession) => this.request<Session>('POST', '/v1/sessions', { body })
+  /** Safe to repeat with the same `id`. It makes one up if there is none, and retries with it. */
+  createSession = (body: NewSession, options?: CreateOptions) => createSession(this.request.bind(this), body, options)
   sessions = (query: SessionListQuery = {}, timeout?: number) =>
     this.request<SessionList>('GET', '/v1/sessions', { query, timeout })
   diskUse = () => this.request<DiskUse>('GET', '/v1/disk')
-  worktree = (id: string) => this.request<Worktree>('GET', sessionPath(id, '/worktree'))
+  worktree = (id: string) => this.request<Worktree>('GET', sessionPath(id, '/worktree'), { timeout: GIT_TIMEOUT_MS })
+  keptWorktrees = () => this.request<WorktreeList>('GET', '/v1/worktrees', READS_TREES)
+  /** One that has work goes only if `discard` is its `fingerprint`. */
+  removeWorktree = (name: string, discard?: string) =>
+    this.request<void>('DELETE', `/v1/worktrees/${encodeURIComponent(name)}`, { query: { discard }, ...READS_TREES })
   session = (id: string) => this.request<Session>('GET', sessionPath(id))
   controls = (id: string) => this.request<Controls>('GET', sessionPath(id, '/controls'))
   imports = (query: ImportListQuery = {}) => this.request<ImportList>('GET', '/v1/imports', { query })

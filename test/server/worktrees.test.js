@@ -1,10 +1,22 @@
 import { execFileSync } from 'node:child_process'
-import { existsSync, mkdirSync, readFileSync, utimesSync, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs'
+import { basename, dirname, join } from 'node:path'
 import t from 'tap'
+import { commandFor } from '../cli/support.js'
+import { connect, connectThroughProxy } from '../client/support.js'
 import { tempFolder } from '../support/folders.js'
 import { needs } from '../support/programs.js'
 import { bareEnv, startServer } from '../support/server.js'
+import { until } from '../support/wait.js'
 
 const GIT = needs('git')
 const server = await startServer(t)
@@ -20,7 +32,7 @@ function repository() {
   const cwd = join(tempFolder(), 'my 项目')
   mkdirSync(join(cwd, 'sub'), { recursive: true })
   writeFileSync(join(cwd, 'sub/file'), 'one\n')
-  writeFileSync(join(cwd, '.gitignore'), '.env\nnode_modules\n')
+  writeFileSync(join(cwd, '.gitignore'), '.env\nnode_modules\nbuild/\n')
   git(cwd, 'init', '-q', '-b', 'main')
   git(cwd, 'add', '.')
   git(cwd, 'commit', '-qm', 'First')
@@ -43,24 +55,113 @@ t.test('a session gets a worktree and a branch of its own, and the trust of its 
   t.equal((await server.call('GET', '/v1/recent-folders')).folders[0].path, origin)
 })
 
-const work = {
-  'a changed file': (cwd) => writeFileSync(join(cwd, 'sub/file'), 'two\n'),
-  'a new file': (cwd) => writeFileSync(join(cwd, 'new'), ''),
-  'an ignored file': (cwd) => writeFileSync(join(cwd, '.env'), 'KEY=1'),
-  'a commit': commit,
-  'a commit on no branch': (cwd) => git(cwd, 'checkout', '-q', '--detach') + commit(cwd),
+const write = (cwd, path) => {
+  mkdirSync(dirname(join(cwd, path)), { recursive: true })
+  writeFileSync(join(cwd, path), 'two\n')
 }
-for (const [what, make] of Object.entries(work)) {
-  t.test(`deleting the session keeps a worktree that has ${what}`, GIT, async (t) => {
+const inWorktree = (cwd, fields) => server.createSession({ cwd, worktree: true, ...fields })
+const worktreeOf = ({ id }) => server.call('GET', `/v1/sessions/${id}/worktree`)
+const kept = async ({ cwd }) => (await server.call('GET', '/v1/worktrees')).worktrees.find(({ path }) => path === cwd)
+const discard = async ({ name }, fingerprint = '') =>
+  (await server.request('DELETE', `/v1/worktrees/${encodeURIComponent(name)}?discard=${fingerprint}`)).body?.code
+const leftIn = (origin) => /holdfast\/|worktrees/.test(git(origin, 'branch') + git(origin, 'worktree', 'list'))
+
+/** How to make each, and the file that it is named by. */
+const work = {
+  'a changed file': [(cwd) => write(cwd, 'sub/file'), 'sub/file'],
+  'a new file': [(cwd) => write(cwd, 'new'), 'new'],
+  'an ignored file': [(cwd) => write(cwd, '.env'), '.env'],
+  'a file in an ignored folder': [(cwd) => write(cwd, 'pkg/build/release.sh'), 'pkg/build/release.sh'],
+  'a change that git is told to overlook': [
+    (cwd) => git(cwd, 'update-index', '--assume-unchanged', 'sub/file') + write(cwd, 'sub/file'),
+    'sub/file',
+  ],
+  'a commit': [commit],
+  'a commit on no branch': [(cwd) => git(cwd, 'checkout', '-q', '--detach') + commit(cwd)],
+}
+for (const [what, [make, file]] of Object.entries(work)) {
+  t.test(`a worktree that has ${what} outlives its session, until that is named and discarded`, GIT, async (t) => {
     const origin = repository()
-    const session = await server.createSession({ cwd: origin, worktree: true })
+    const session = await inWorktree(origin)
     make(session.cwd)
-    const { uncommitted, unmerged } = await server.call('GET', `/v1/sessions/${session.id}/worktree`)
-    t.same([uncommitted, unmerged], what.includes('commit') ? [false, 1] : [true, 0])
+    const { uncommitted, unmerged, files, commits } = await worktreeOf(session)
+    const named = [files, commits.map((line) => line.split(' ')[1])]
+    t.same([uncommitted, unmerged, ...named], file ? [true, 0, [file], []] : [false, 1, [], ['Work']])
     await remove(session)
+    const seen = await kept(session)
+    write(session.cwd, 'later')
+    t.same([await discard(seen), await discard(seen, seen.fingerprint)], ['worktree_has_work', 'worktree_has_work'])
     t.ok(existsSync(session.cwd) && git(origin, 'branch', '--list', session.branch))
+    await discard(seen, (await kept(session)).fingerprint)
+    t.same([existsSync(session.cwd), leftIn(origin)], [false, false])
   })
 }
+
+t.test('a worktree stays while any session works in it, at any depth or by a link', GIT, async (t) => {
+  const origin = repository()
+  const link = join(tempFolder(), 'link')
+  for (const way of [(cwd) => join(cwd, 'sub'), (cwd) => symlinkSync(join(cwd, 'sub'), link) ?? link]) {
+    const session = await inWorktree(origin)
+    const guest = await server.createSession({ cwd: way(session.cwd) })
+    await server.command(guest.id, { type: 'configure', id: 'a', archived: true })
+    await remove(session)
+    const worktree = await kept(session)
+    t.same([worktree.sessions, await discard(worktree, worktree.fingerprint)], [[guest.id], 'worktree_in_use'])
+    await remove(guest)
+    t.ok(existsSync(join(guest.cwd, 'file')))
+    await discard(worktree)
+    t.notOk(leftIn(origin))
+  }
+})
+
+t.test("the session's branch follows the agent's, and the agent's own branch is never removed", GIT, async (t) => {
+  const origin = repository()
+  const { session } = await server.working({ cwd: origin, worktree: true })
+  const shows = (branch) => until(async () => (await server.session(session.id)).branch === branch, branch)
+  git(session.cwd, 'checkout', '-q', '--detach')
+  await shows(`(detached at ${git(origin, 'rev-parse', '--short', 'HEAD')})`)
+  git(session.cwd, 'switch', '-qc', 'feature')
+  commit(session.cwd)
+  await shows('feature')
+  t.match(await worktreeOf(session), { branch: 'feature', ownBranch: session.branch, unmerged: 0 })
+  await remove(session)
+  t.same([leftIn(origin), git(origin, 'log', '-1', '--format=%s', 'feature')], [false, 'Work'])
+})
+
+t.test('the command line names what stays and goes, and finds worktrees that have no record', GIT, async (t) => {
+  const own = await startServer(t, { args: [] })
+  const run = commandFor(own.data)
+  const [origin, gone] = [repository(), repository()]
+  const create = (cwd) => own.createSession({ agent: 'demo', cwd, worktree: true })
+  const [spent, dirty, orphan] = [await create(origin), await create(origin), await create(gone)]
+  write(spent.cwd, 'node_modules/a')
+  write(dirty.cwd, 'pkg/build/release.sh')
+  rmSync(gone, { recursive: true })
+  const { stderr } = await run(['delete', spent.id, dirty.id, orphan.id])
+  t.match(stderr, `Removed the worktree ${spent.cwd}, with the branch ${spent.branch} and the ignored node_modules/.`)
+  t.match(stderr, `Kept the worktree ${dirty.cwd}, on ${dirty.branch}: it has uncommitted changes.\n    pkg/build/rel`)
+
+  const forgotten = join(dirname(dirty.cwd), 'old-0123abcd')
+  git(origin, 'worktree', 'add', '-qb', 'holdfast/0123abcd', forgotten)
+  write(forgotten, 'notes')
+  t.match((await run(['worktrees'])).stdout, /old-0123abcd: uncommitted changes\n.*\n +notes/)
+  t.match(await run(['worktrees', 'remove', 'old-0123abcd']), { code: 1, stderr: /notes[^]*--yes/ })
+  t.ok(existsSync(forgotten))
+  await run(['worktrees', 'remove', '--yes', 'old-0123abcd', dirty.cwd, basename(orphan.cwd)])
+  t.same([readdirSync(dirname(forgotten)), leftIn(origin)], [[], false])
+})
+
+t.test('ids that begin alike get worktrees of their own, and a lost reply makes no second one', GIT, async (t) => {
+  const origin = repository()
+  const alike = await Promise.all(
+    [1, 2].map((n) => inWorktree(origin, { id: `aaaaaaaa-0000-4000-8000-00000000000${n}` })),
+  )
+  t.not(alike[0].branch, alike[1].branch)
+  const { proxy, client } = await connectThroughProxy(t, server)
+  proxy.cutAfter(1)
+  const { cwd } = await client.createSession({ agent: 'demo', cwd: origin, worktree: true })
+  t.same([existsSync(cwd), git(origin, 'worktree', 'list').split('\n').length], [true, 4])
+})
 
 t.test('a worktree whose work is merged goes with its session, unless another session works in it', GIT, async (t) => {
   const origin = repository()
@@ -113,6 +214,30 @@ t.test('a checkout that fails says why, and leaves no worktree or branch', GIT, 
   })
   t.notMatch(git(origin, 'branch') + git(origin, 'worktree', 'list'), /holdfast\/|worktrees/)
 })
+
+for (const signal of ['SIGTERM', 'SIGKILL']) {
+  t.test(`a long checkout shows progress, and after ${signal} it is undone and made again`, GIT, async (t) => {
+    const gate = join(tempFolder(), 'gate')
+    writeFileSync(gate, '')
+    t.teardown(() => rmSync(gate, { force: true }))
+    const { origin, ran } = filtered(`while [ -e ${gate} ]; do sleep 0.05; done; cat`)
+    const client = connect(t, server, { timing: { reply: 700 } })
+    let progress
+    const request = { agent: 'demo', cwd: origin, worktree: true, trust: true }
+    const creating = client.createSession(request, { onProgress: (now) => (progress = now) })
+    await until(() => existsSync(ran) && progress?.total, 'progress')
+    t.same(progress, { running: true, done: 1, total: 2 })
+    await server.stop(signal)
+    t.equal(leftIn(origin), signal === 'SIGKILL')
+    await server.start()
+    await server.call('GET', '/v1/worktrees')
+    rmSync(gate)
+    const session = await creating
+    t.equal(readFileSync(join(session.cwd, 'sub/file'), 'utf8'), 'one\n')
+    await remove(session)
+    t.notOk(leftIn(origin))
+  })
+}
 
 t.test('a folder with no repository, or no commit, is refused by name', GIT, async (t) => {
   const cwd = tempFolder()

@@ -1,4 +1,7 @@
-import type { AgentInfo } from '../../client/index.ts'
+import { randomUUID } from 'node:crypto'
+import { isUnanswered } from '../../client/create-session.ts'
+import type { AgentInfo, CheckoutProgress, Client, HoldfastError, NewSession } from '../../client/index.ts'
+import { describeCheckout } from '../../display/worktrees.ts'
 import type { Found } from '../machines/machine.ts'
 import { folderOn, type Machines } from '../machines/machines.ts'
 import { note, print, printJson } from '../output.ts'
@@ -6,6 +9,7 @@ import { safeLine } from '../text/safe.ts'
 import type { Printing, Verb } from './run.ts'
 
 export interface NewOptions extends Printing {
+  id?: string
   agent?: string
   mode?: string
   model?: string
@@ -18,6 +22,29 @@ export interface NewOptions extends Printing {
 interface Questions {
   agent(agents: AgentInfo[]): Promise<string>
   trust(folder: string): Promise<boolean>
+}
+
+/** A log gets a line of progress only so often. */
+const LOGGED_EVERY_MS = 10_000
+
+async function createShowingProgress(client: Client, request: NewSession) {
+  const { stderr } = process
+  let shownAt = 0
+  function onProgress(progress: CheckoutProgress) {
+    if (stderr.isTTY) stderr.write(`\r${describeCheckout(progress)}\x1b[K`)
+    else if (Date.now() - shownAt >= LOGGED_EVERY_MS) note(describeCheckout(progress))
+    else return
+    shownAt = Date.now()
+  }
+  try {
+    return await client.createSession(request, { onProgress })
+  } catch (cause) {
+    if (!isUnanswered(cause as HoldfastError)) throw cause
+    const advice = `To get it without making a second one, repeat the command with \`--id ${request.id}\`.`
+    throw new Error(`The server stopped answering, so the session may or may not have been made. ${advice}`, { cause })
+  } finally {
+    if (shownAt && stderr.isTTY) stderr.write('\r\x1b[K')
+  }
 }
 
 /** The agent, mode and model are those that the folder had last, unless they are given. */
@@ -38,7 +65,8 @@ export async function create(machines: Machines, path: string, options: NewOptio
       ask && known && options.trust === undefined && (await client.folder({ path: cwd, agent })).trusted === undefined
     // As in the app, "not now" is not remembered.
     const trust = unasked ? (await ask.trust(cwd)) || undefined : options.trust
-    let session = await client.createSession({ agent, cwd, mode, model, trust, worktree: options.worktree })
+    const { id = randomUUID(), worktree } = options
+    let session = await createShowingProgress(client, { id, agent, cwd, mode, model, trust, worktree })
     if (options.title) {
       await client.command(session.id, { type: 'configure', title: options.title })
       session = await client.session(session.id)

@@ -1,6 +1,7 @@
 // Archiving and deleting, by name or by age.
 import type { HoldfastError, Worktree } from '../../client/index.ts'
 import { count, size } from '../../display/format.ts'
+import { describeWork, fateOf, hasWork, reasonToStay, removalOf, whereIs } from '../../display/worktrees.ts'
 import { inParallel } from '../history.ts'
 import type { Found } from '../machines/machine.ts'
 import type { Machines } from '../machines/machines.ts'
@@ -10,6 +11,7 @@ import { nameOf } from '../text/sessions.ts'
 import { printSessions, sessionJson, unreachableJson, withSizes, type Sized } from './list.ts'
 import type { Printing, Verb } from './run.ts'
 import { commandNow } from './send.ts'
+import { workLines } from './worktrees.ts'
 
 interface Asking extends Printing {
   yes?: boolean
@@ -34,21 +36,45 @@ async function findAll(machines: Machines, prefixes: string[]) {
   return [...found.values()]
 }
 
-/** The session's worktree, if it holds work that is nowhere else. */
-async function workAtRisk({ machine, session }: Found): Promise<Worktree | undefined> {
+async function worktreeOf({ machine, session }: Found): Promise<Worktree | undefined> {
   if (!session.branch) return undefined
-  const worktree = await machine
+  return machine
     .use((client) => client.worktree(session.id))
     .catch((error: HoldfastError) => {
       if (error.code !== 'no_worktree') throw error
+      return undefined
     })
-  return worktree && (worktree.uncommitted || worktree.unmerged > 0) ? worktree : undefined
 }
 
-const describeWork = ({ uncommitted, unmerged }: Worktree) =>
-  [uncommitted && 'uncommitted changes', unmerged > 0 && count(unmerged, 'unmerged commit')]
-    .filter(Boolean)
-    .join(' and ')
+const sessionsOf = (all: Found[]) => all.map(({ session }) => session)
+
+/** Says what the server did with the worktrees of these deleted sessions, and returns those that it kept. */
+async function reportWorktrees(deleted: Found[], worktrees: Map<Found, Worktree | undefined>, quiet = false) {
+  const kept: Worktree[] = []
+  for (const machine of new Set(deleted.filter(({ session }) => session.branch).map((each) => each.machine))) {
+    const here = deleted.filter((each) => each.machine === machine)
+    const list = await machine.client.keptWorktrees().catch(() => undefined)
+    for (const before of new Map(
+      here.flatMap((each) => worktrees.get(each) ?? []).map((each) => [each.path, each]),
+    ).values()) {
+      const listed = list?.worktrees.find(({ path }) => path === before.path)
+      const reason = reasonToStay(before, sessionsOf(here))
+      if (listed || reason) kept.push(listed ?? before)
+      if (quiet) continue
+      if (listed || reason) {
+        const later = listed ? [`To remove it: \`holdfast worktrees remove ${listed.name}\``] : []
+        note(
+          [
+            `Kept the worktree ${whereIs(before)}${reason ? `: it ${reason}` : ''}.`,
+            ...workLines(listed ?? before),
+            ...later,
+          ].join('\n'),
+        )
+      } else if (list) note(`Removed the worktree ${before.path}${removalOf(before)}`)
+    }
+  }
+  return kept
+}
 
 /** Wiping reads a server's whole database, so only the last deletion on each waits for it. */
 async function inBulk<Each extends Found>(all: Each[], remove: (each: Each, wait: boolean) => Promise<unknown>) {
@@ -75,30 +101,45 @@ export const archive: Verb<Printing & { undo?: boolean }> = async (machines, pre
 
 export const remove: Verb<Asking> = async (machines, prefixes, { yes, json }) => {
   const found = await findAll(machines, prefixes)
-  const names = found.map(({ session }) => `  ${nameOf(session)}${session.running ? ', which is running' : ''}\n`)
-  if (process.stdin.isTTY && !yes && !(await confirm(`${names.join('')}Delete for good, from every device?`)))
-    throw new Error('Nothing was deleted.')
-  const kept: Worktree[] = []
+  const worktrees = new Map<Found, Worktree | undefined>()
+  // The server decides what stays. This is only to say so.
+  await inParallel(found, async (each) => worktrees.set(each, await worktreeOf(each).catch(() => undefined)))
+  const lines = found.flatMap((each) => {
+    const { running, openInTerminal } = each.session
+    const state = openInTerminal
+      ? ', which is open in a terminal and goes on there'
+      : running
+        ? ', which is running'
+        : ''
+    const worktree = worktrees.get(each)
+    const fate = worktree ? [`    ${fateOf(worktree, sessionsOf(found))}`, ...workLines(worktree)] : []
+    return [`  ${nameOf(each.session)}${state}`, ...fate]
+  })
+  if (process.stdin.isTTY && !yes) {
+    note(lines.join('\n'))
+    if (!(await confirm('Delete for good, from every device?'))) throw new Error('Nothing was deleted.')
+  }
   await inBulk(found, async (each, wait) => {
-    // The server keeps such a worktree, and one that it cannot read. This is only to say so.
-    const work = await workAtRisk(each).catch(() => undefined)
     await each.machine.use((client) => client.deleteSession(each.session.id, { wait }))
     await forget([each])
-    if (work) kept.push(work)
   })
-  if (json) return printJson({ deleted: found.map(({ session }) => session.id), keptWorktrees: kept })
-  note(`Deleted ${count(found.length, 'session')}.`)
-  for (const work of kept)
-    note(`Kept the worktree ${work.path} and its branch ${work.branch}, for its ${describeWork(work)}.`)
+  if (!json) note(`Deleted ${count(found.length, 'session')}.`)
+  for (const { session } of json ? [] : found)
+    if (session.openInTerminal) note(`${nameOf(session)} is still open in a terminal, and goes on there.`)
+  const keptWorktrees = await reportWorktrees(found, worktrees, json)
+  if (json) printJson({ deleted: found.map(({ session }) => session.id), keptWorktrees })
 }
 
-async function reasonToKeep(found: Found) {
+async function reasonToKeep(found: Found, worktrees: Map<Found, Worktree | undefined>) {
   const { machine, session } = found
   if (session.running || session.background || session.status === 'waiting' || session.openInTerminal)
     return 'it is in use'
   if (session.queueHeld || machine.unsent(session.id) > 0) return 'a message waits for it'
-  return workAtRisk(found).then(
-    (work) => work && `its worktree has ${describeWork(work)}`,
+  return worktreeOf(found).then(
+    (worktree) => {
+      worktrees.set(found, worktree)
+      return worktree && hasWork(worktree) ? `its worktree has ${describeWork(worktree)}` : undefined
+    },
     (error: Error) => `its worktree cannot be checked (${error.message})`,
   )
 }
@@ -113,17 +154,24 @@ export const prune: Verb<PruneOptions> = async (machines, _, { olderThan, folder
   )
   const old = await withSizes((await Promise.all(lists)).flat().filter(({ stale }) => !stale))
   const kept = new Map<Sized, string>()
+  const worktrees = new Map<Found, Worktree | undefined>()
   const keep = (found: Sized, reason: string) => {
     kept.set(found, reason)
-    if (!json) note(`Keeping ${nameOf(found.session)}: ${reason}.`)
+    const worktree = worktrees.get(found)
+    if (!json)
+      note([`Keeping ${nameOf(found.session)}: ${reason}.`, ...(worktree ? workLines(worktree) : [])].join('\n'))
   }
   await inParallel(old, async (found) => {
-    const reason = await reasonToKeep(found)
+    const reason = await reasonToKeep(found, worktrees)
     if (reason) keep(found, reason)
   })
   const doomed = old.filter((found) => !kept.has(found))
   if (!json) printSessions(machines, doomed, true)
   if (!json) machines.report()
+  for (const found of json ? [] : doomed) {
+    const worktree = worktrees.get(found)
+    if (worktree) note(`${nameOf(found.session)}: ${fateOf(worktree, sessionsOf(doomed))}`)
+  }
 
   const deleted: Sized[] = []
   const declined = doomed.length > 0 && !dryRun && !yes && !(await confirm(`Delete ${amount(doomed)} for good?`))
@@ -141,6 +189,7 @@ export const prune: Verb<PruneOptions> = async (machines, _, { olderThan, folder
       }),
   ).finally(() => forget(deleted))
 
+  const keptWorktrees = await reportWorktrees(deleted, worktrees, json)
   const result = dryRun ? doomed : deleted
   if (machines.all.some(({ problem }) => problem)) process.exitCode = 1
   if (!json)
@@ -151,6 +200,7 @@ export const prune: Verb<PruneOptions> = async (machines, _, { olderThan, folder
     [dryRun ? 'wouldDelete' : 'deleted']: result.map(sessionJson),
     bytes: total(result),
     kept: [...kept].map(([{ session }, reason]) => ({ id: session.id, reason })),
+    keptWorktrees,
     unreachable: unreachableJson(machines),
   })
 }

@@ -2,6 +2,7 @@ import { Archive, ArchiveRestore, Trash2 } from 'lucide-preact'
 import { useState } from 'preact/hooks'
 import { baseName, count, date, size } from '../../display/format.ts'
 import { folderOf, titleOf } from '../../display/session.ts'
+import { KeptWorktrees, WorktreeFates } from '../review/worktrees.tsx'
 import type { Server } from '../server.ts'
 import { nameOf, servers } from '../servers.ts'
 import { explain, useLoad } from '../ui/async.ts'
@@ -46,6 +47,7 @@ export default function Manage() {
   const { sizes, reload } = useDiskUse(servers.value)
   const [picked, setPicked] = useState(new Set<string>())
   const [deleting, setDeleting] = useState<Listed[]>()
+  const [deletions, setDeletions] = useState(0)
 
   const { listed } = sessions
   const chosen = listed.filter(({ href }) => picked.has(href))
@@ -103,7 +105,8 @@ export default function Manage() {
       </div>
     </>
   )
-  const running = deleting?.filter(({ session }) => session.running).length
+  const running = deleting?.filter(({ session }) => session.running && !session.openInTerminal).length
+  const inTerminal = deleting?.filter(({ session }) => session.openInTerminal).length
   return (
     <Screen
       title="Manage sessions"
@@ -111,6 +114,9 @@ export default function Manage() {
       footer={footer}
     >
       <div class="stack">
+        {servers.value.map((server) => (
+          <KeptWorktrees key={server.link('/')} server={server} version={deletions} />
+        ))}
         <Filters filter={filter} onChange={setFilter} listed={listed} />
         <SessionList of={sessions} class="group long" row={row}>
           <NoMatch onClear={() => setFilter({})} />
@@ -121,15 +127,24 @@ export default function Manage() {
           title={`Delete ${count(deleting.length, 'session')}?`}
           verb="Delete"
           action={() =>
-            deleteAll(chosen.filter(({ href }) => deleting.some((each) => each.href === href))).finally(reload)
+            deleteAll(chosen.filter(({ href }) => deleting.some((each) => each.href === href))).finally(() => {
+              reload()
+              setDeletions(deletions + 1)
+            })
           }
           onClose={() => setDeleting(undefined)}
         >
           Their history goes from every device, which frees {sizeOf(deleting)}.
-          {!!running && ` This stops ${count(running, 'running agent')}.`} Your folders stay as they are
-          {deleting.some(({ session }) => session.branch) &&
-            ', and so does a worktree with uncommitted or unmerged work'}
-          .
+          {!!running && ` This stops ${count(running, 'running agent')}.`}
+          {!!inTerminal && ` ${count(inTerminal, 'session')} open in a terminal will go on there.`} Your own folders
+          stay as they are.
+          {servers.value.map((server) => (
+            <WorktreeFates
+              named
+              server={server}
+              sessions={deleting.flatMap((each) => (each.server === server ? each.session : []))}
+            />
+          ))}
         </Confirm>
       )}
     </Screen>

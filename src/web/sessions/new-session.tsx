@@ -1,8 +1,9 @@
 import { FolderOpen, GitBranch, SquareTerminal } from 'lucide-preact'
-import { useState } from 'preact/hooks'
-import type { Choice, Folder } from '../../client/index.ts'
+import { useMemo, useState } from 'preact/hooks'
+import { randomId, type CheckoutProgress, type Choice, type Folder } from '../../client/index.ts'
 import { baseName } from '../../display/format.ts'
 import { TRUST_MEANS } from '../../display/trust.ts'
+import { describeCheckout } from '../../display/worktrees.ts'
 import { redirect } from '../location.ts'
 import type { ScreenProps } from '../routes.tsx'
 import { nameOf } from '../servers.ts'
@@ -82,10 +83,16 @@ export default function NewSession({ server }: ScreenProps) {
   const paths = new Set(recentFolders.slice(0, RECENT_SHOWN).map(({ path }) => path))
   if (cwd) paths.add(cwd)
 
+  // Pressing Start again with the same choices gets the session whose reply was lost.
+  const { worktree } = chosen
+  const id = useMemo(randomId, [server, cwd, agent?.name, mode, model, !!worktree])
+  const [checkout, setCheckout] = useState<CheckoutProgress>({ running: true })
+
   async function create() {
     const trust = asksTrust && chosen.trust === 'yes' ? true : undefined
-    const { worktree } = chosen
-    const session = await client.createSession({ agent: agent!.name, cwd: cwd!, mode, model, trust, worktree })
+    setCheckout({ running: true })
+    const request = { id, agent: agent!.name, cwd: cwd!, mode, model, trust, worktree }
+    const session = await client.createSession(request, { onProgress: setCheckout })
     redirect(server.link(`/s/${session.id}`))
   }
 
@@ -95,7 +102,7 @@ export default function NewSession({ server }: ScreenProps) {
     <>
       <Failure message={start.error} />
       <button class="button primary" disabled={!checked || undecided || start.busy} onClick={() => start.run(create)}>
-        {start.busy && chosen.worktree ? 'Making the worktree…' : label}
+        {start.busy && worktree ? describeCheckout(checkout) : label}
       </button>
     </>
   )

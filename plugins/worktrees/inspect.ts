@@ -1,0 +1,111 @@
+// What would be lost with a worktree. It errs towards calling something work.
+import { createHash } from 'node:crypto'
+import { existsSync } from 'node:fs'
+import { readdir } from 'node:fs/promises'
+import { basename, join } from 'node:path'
+import type { Worktree } from '../../schemas/worktrees.ts'
+import type { Git } from '../git.ts'
+import { Refusal } from '../refusal.ts'
+import { oneLine } from '../text.ts'
+import { gitFolder, headOf, said, type Open, type Place } from './place.ts'
+
+const MAX_FILES_NAMED = 100
+const MAX_COMMITS_NAMED = 20
+/** A folder with more entries is named as a whole. */
+const MAX_ENTRIES_OPENED = 10
+/** Only tools write these. `build` and `dist` are not here: people and agents keep scripts in them. */
+const CACHE = /^!! (.*\/)?((node_modules|__pycache__|\.venv|\.(pytest|mypy|ruff)_cache)\/|\.DS_Store)$/s
+
+const records = async (git: Git, ...args: string[]) =>
+  (await git([...args, '-z'], { maxBytes: 256 * 1024 * 1024 })).toString().split('\0').filter(Boolean)
+
+/** The files that a path from `git status` stands for. */
+async function filesAt(root: string, path: string): Promise<string[]> {
+  const found = [path]
+  const files: string[] = []
+  for (const each of found) {
+    if (!each.endsWith('/')) files.push(each)
+    else {
+      const entries = await readdir(join(root, each), { withFileTypes: true }).catch(() => undefined)
+      if (!entries || found.length + entries.length > MAX_ENTRIES_OPENED) return [path]
+      found.push(...entries.map((entry) => `${each}${entry.name}${entry.isDirectory() ? '/' : ''}`))
+    }
+  }
+  return files
+}
+
+/** `git status` passes over submodules, and files marked assume-unchanged or skip-worktree. */
+async function unwatched(git: Git, root: string) {
+  const paths: string[] = []
+  for (const record of await records(git, 'ls-files', '--stage', '-v')) {
+    const path = record.slice(record.indexOf('\t') + 1)
+    if (record.startsWith('160000', 2)) {
+      if ((await readdir(join(root, path)).catch(() => [])).length > 0) paths.push(`${path}/`)
+    } else if (/^[a-zS]/.test(record) && existsSync(join(root, path))) paths.push(path)
+  }
+  return paths
+}
+
+async function filesIn(git: Git, root: string) {
+  const flags = ['--porcelain', '--no-renames', '--ignored=matching', '--untracked-files=normal']
+  const files: string[] = []
+  const caches: string[] = []
+  for (const record of await records(git, 'status', ...flags)) {
+    const path = record.slice(3)
+    if (CACHE.test(record)) caches.push(path)
+    else files.push(...(files.length < MAX_FILES_NAMED ? await filesAt(root, path) : [path]))
+  }
+  const own = await gitFolder(git)
+  // The commits of a worktree's submodules are kept there, even once their folders are emptied.
+  if (existsSync(join(own, 'modules'))) files.push('.git/modules/')
+  const all = new Set([...files, ...(await unwatched(git, root))])
+  return { files: [...all], caches, locked: existsSync(join(own, 'locked')) || undefined }
+}
+
+type Findings = Pick<Worktree, 'branch' | 'detached' | 'ownBranch' | 'locked' | 'problem'> &
+  Partial<Record<'files' | 'caches' | 'commits', string[]>>
+
+async function askGit({ path, branch, common }: Place, open: Open): Promise<Findings> {
+  const exists = existsSync(path)
+  // Git would answer for a repository further up.
+  if (exists && !existsSync(join(path, '.git'))) throw new Refusal(409, 'not_a_repository', 'Its .git file is gone.')
+  const git = await open(exists ? path : common)
+  const ref = `refs/heads/${branch}`
+  const tips = ['--ignore-missing', ref, ...(exists ? ['HEAD'] : [])]
+  const elsewhere = ['--not', `--exclude=${branch}`, '--branches', '--remotes']
+  const commits = await said(git, 'log', '--no-color', '--format=%h %s', ...tips, ...elsewhere, '--')
+  // Git deletes no branch that another worktree is on.
+  const checkedOut = await said(git, 'for-each-ref', '--format=in %(worktreepath)', ref)
+  return {
+    branch,
+    ownBranch: ['in ', `in ${path}`].includes(checkedOut) ? branch : undefined,
+    commits: commits.split('\n').filter(Boolean),
+    ...(exists && { ...(await headOf(git)), ...(await filesIn(git, path)) }),
+  }
+}
+
+export async function inspect(place: Place, open: Open): Promise<Worktree> {
+  const { path, branch } = place
+  const findings = await askGit(place, open).catch(async (error: unknown): Promise<Findings> => {
+    if (!(error instanceof Refusal)) throw error
+    const entries = existsSync(path) ? await readdir(path, { withFileTypes: true }) : []
+    const files = entries.map((entry) => `${entry.name}${entry.isDirectory() ? '/' : ''}`)
+    return { branch, files, problem: error.message }
+  })
+  const { files = [], caches = [], commits = [] } = findings
+  return {
+    ...findings,
+    path,
+    name: basename(path),
+    uncommitted: files.length > 0,
+    unmerged: commits.length,
+    files: files.slice(0, MAX_FILES_NAMED),
+    moreFiles: Math.max(0, files.length - MAX_FILES_NAMED),
+    commits: commits.slice(0, MAX_COMMITS_NAMED).map((commit) => oneLine(commit, 200)),
+    caches: caches.slice(0, MAX_FILES_NAMED),
+    fingerprint: createHash('sha256')
+      .update(JSON.stringify([path, files, commits]))
+      .digest('hex')
+      .slice(0, 16),
+  }
+}

@@ -1,0 +1,42 @@
+import { realpath } from 'node:fs/promises'
+import type { Git } from '../git.ts'
+import { isWithin } from '../paths.ts'
+
+/** What is stored about a worktree. */
+export interface Place {
+  /** The worktree's top folder. */
+  path: string
+  /** The branch that was made for it. The agent may have left it since. */
+  branch: string
+  /** The git folder that it shares with the repository. */
+  common: string
+  /** The folder and agent that it was made for, which decide whether it is trusted. */
+  origin?: { cwd: string; agent: string }
+  /** Without one, it belongs to a session. */
+  stage?: 'checkout' | 'kept'
+}
+
+/** Opens git in a folder, with the trust that the user has given the repository. */
+export type Open = (folder: string) => Promise<Git>
+
+/** For the commands that write or remove a whole tree. */
+export const SLOW = { timeoutMs: 10 * 60_000 }
+
+export const branchFor = (suffix: string) => `holdfast/${suffix}`
+
+/** Git's answer without its line end. It is empty where git says no. */
+export const said = async (git: Git, ...args: string[]) =>
+  (await git(args, { allow: [1] })).toString().replace(/\n$/, '')
+
+export const commonFolder = (git: Git) => said(git, 'rev-parse', '--path-format=absolute', '--git-common-dir')
+export const gitFolder = (git: Git) => said(git, 'rev-parse', '--absolute-git-dir')
+
+export async function headOf(git: Git) {
+  const branch = await said(git, 'branch', '--show-current')
+  if (branch) return { branch }
+  return { branch: `(detached at ${await said(git, 'rev-parse', '--short', 'HEAD')})`, detached: true }
+}
+
+/** A folder as it was given and as it really is. Removing a worktree that holds either would take it away. */
+export const namesOf = async (folder: string) => [folder, await realpath(folder).catch(() => folder)]
+export const holds = ({ path }: Place, names: string[]) => names.some((name) => isWithin(path, name))

@@ -1,0 +1,108 @@
+// What a worktree holds and what becomes of it, for the delete dialogs and Manage.
+import { GitBranch } from 'lucide-preact'
+import { useState } from 'preact/hooks'
+import type { Session, Worktree } from '../../client/index.ts'
+import { baseName } from '../../display/format.ts'
+import { visible } from '../../display/plain.ts'
+import { titleOf } from '../../display/session.ts'
+import { describeWork, fateOf, hasWork, reasonToStay, removalOf, whereIs, workIn } from '../../display/worktrees.ts'
+import type { Server } from '../server.ts'
+import { nameOf, servers } from '../servers.ts'
+import { useLoad } from '../ui/async.ts'
+import { Confirm, Sheet } from '../ui/sheet.tsx'
+import { Failure } from '../ui/states.tsx'
+
+const Work = ({ worktree }: { worktree: Worktree }) =>
+  hasWork(worktree) ? (
+    <code class="worktree-work" tabIndex={0}>
+      {workIn(worktree).map((line) => (
+        <span>{visible(line)}</span>
+      ))}
+    </code>
+  ) : null
+
+/** What deleting these sessions of one server does to their worktrees. It goes inside a paragraph. */
+export function WorktreeFates({ server, sessions, named }: { server: Server; sessions: Session[]; named?: boolean }) {
+  const owners = sessions.filter(({ branch }) => branch)
+  const { value, error } = useLoad(async () => {
+    const found = new Map<string, { worktree: Worktree; owner: Session }>()
+    for (const owner of owners) {
+      const worktree = await server.client.worktree(owner.id)
+      found.set(worktree.path, { worktree, owner })
+    }
+    return [...found.values()]
+  }, [])
+  if (owners.length === 0) return null
+  const unknown = `A worktree stays if it has work that is nowhere else, or is in use. ${error ?? 'Checking…'}`
+  return (
+    <>
+      {value?.map(({ worktree, owner }) => (
+        <span class="worktree-fate">
+          {named && `“${titleOf(owner)}”: `}
+          {visible(fateOf(worktree, sessions))}
+          {reasonToStay(worktree, sessions) && ' You can remove it later, in Manage sessions.'}
+          <Work worktree={worktree} />
+        </span>
+      )) ?? <span class="worktree-fate">{unknown}</span>}
+    </>
+  )
+}
+
+function Remove({ server, worktree, onClose }: { server: Server; worktree: Worktree; onClose: () => void }) {
+  const { name = '', fingerprint, sessions = [], locked, problem } = worktree
+  if (sessions.length > 0 || locked) {
+    return (
+      <Sheet title="This worktree cannot be removed yet" onClose={onClose}>
+        <p class="muted worktree-fate">
+          {visible(whereIs(worktree))},{' '}
+          {locked ? 'is locked. Run git worktree unlock on it first.' : 'is in use by a session. Delete that first.'}
+        </p>
+      </Sheet>
+    )
+  }
+  return (
+    <Confirm
+      title="Remove this worktree?"
+      verb={hasWork(worktree) ? 'Discard and remove' : 'Remove'}
+      action={() => server.client.removeWorktree(name, fingerprint)}
+      onClose={onClose}
+    >
+      <span class="worktree-fate">
+        {visible(`This removes ${worktree.path}${removalOf(worktree)}`)} {problem}{' '}
+        {hasWork(worktree) ? 'This work will be lost for good:' : 'No work will be lost.'}
+        <Work worktree={worktree} />
+      </span>
+    </Confirm>
+  )
+}
+
+/** Loaded again whenever `version` changes. */
+export function KeptWorktrees({ server, version }: { server: Server; version: number }) {
+  const kept = useLoad(() => server.client.keptWorktrees(), [version])
+  const [chosen, setChosen] = useState<Worktree>()
+  if (!kept.value?.worktrees.length) return null
+  const heading = `Kept worktrees${servers.value.length > 1 ? ` on ${nameOf(server)}` : ''}`
+  return (
+    <section class="stack kept-worktrees" aria-label={heading}>
+      <h2>{heading}</h2>
+      <Failure message={kept.error} retry={kept.reload} />
+      <ul class="group">
+        {kept.value.worktrees.map((worktree) => (
+          <li key={worktree.path} class="row">
+            <GitBranch />
+            <span class="row-text">
+              <span class="clip">{visible(baseName(worktree.path))}</span>
+              <small>
+                {visible(worktree.branch)} · {describeWork(worktree) || 'nothing new'}
+              </small>
+            </span>
+            <button class="link" onClick={() => setChosen(worktree)}>
+              Remove…
+            </button>
+          </li>
+        ))}
+      </ul>
+      {chosen && <Remove server={server} worktree={chosen} onClose={() => (setChosen(undefined), kept.reload())} />}
+    </section>
+  )
+}
