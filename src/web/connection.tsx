@@ -3,6 +3,7 @@ import { useEffect } from 'preact/hooks'
 import { count, since } from '../display/format.ts'
 import { HOME, pairingCode } from './location.ts'
 import { checkForUpdate } from './offline/updates.ts'
+import { RefusalsBanner } from './outbox/refusals-banner.tsx'
 import type { Server } from './server.ts'
 import { departed, nameOf, servers, wakeServers } from './servers.ts'
 import { useLoad, useNow } from './ui/async.ts'
@@ -61,8 +62,16 @@ function useDepartures() {
   }, [gone])
 }
 
+/** The banners above every screen. */
+export const Connections = (props: Parameters<typeof OfflineBanner>[0]) => (
+  <>
+    <OfflineBanner {...props} />
+    <RefusalsBanner />
+  </>
+)
+
 /** Says when something is held up. A machine that merely sleeps is noted in the list instead. */
-export function Connections({ inUse, sessionId }: { inUse?: Server; sessionId: string }) {
+function OfflineBanner({ inUse, sessionId }: { inUse?: Server; sessionId: string }) {
   const all = useCell(servers)
   const lists = useViews(all.map(({ sessions }) => sessions))
   const unsent = useViews(all.map(({ client }) => client)).reduce((sum, view) => sum + view.unsent, 0)

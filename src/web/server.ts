@@ -1,12 +1,14 @@
 import {
   Client,
   type Device,
+  type Outgoing,
   type Paired,
   type RecentFolders,
   type ServerInfo,
   type Session,
   type SessionWatcher,
 } from '../client/index.ts'
+import { labelOf, wordsOf } from '../display/commands.ts'
 import { Draft } from './composer/draft.ts'
 import { HOME } from './location.ts'
 import { database } from './offline/database.ts'
@@ -70,10 +72,27 @@ export class Server {
     return draft
   }
 
+  /** Takes a refused command out of the outbox, and puts what was written in it back in the message box. */
+  moveToDraft({ id, sessionId, command, files }: Outgoing) {
+    const draft = this.draft(sessionId)
+    draft.append(wordsOf(command))
+    draft.attach(files)
+    void this.client.discard(id)
+  }
+
   /** How many of a session's messages the server does not have. */
   unsent(id: string) {
-    return this.client.view.outbox.filter(({ sessionId, command }) => sessionId === id && command.type === 'send')
-      .length
+    return this.client.view.outbox.filter(
+      ({ sessionId, command, cancelling }) => sessionId === id && command.type === 'send' && !cancelling,
+    ).length
+  }
+
+  /** The changes to a session's settings that the server has not acknowledged, in words. */
+  waitingChanges(id: string) {
+    const changes = this.client.view.outbox.filter(
+      ({ sessionId, command }) => sessionId === id && command.type === 'configure',
+    )
+    return changes.map(({ command }) => labelOf(command)).join(', ')
   }
 
   setArchived(id: string, archived: boolean) {

@@ -1,4 +1,4 @@
-import { CloudOff, Ellipsis, FileDiff, MessageSquareOff } from 'lucide-preact'
+import { CloudOff, Ellipsis, FileDiff } from 'lucide-preact'
 import { useEffect, useMemo, useState } from 'preact/hooks'
 import type { Conversation, Session } from '../../client/index.ts'
 import { baseName } from '../../display/format.ts'
@@ -6,6 +6,7 @@ import { contextShare, cost } from '../../display/session.ts'
 import { folderOf, titleOf } from '../../display/session.ts'
 import { Composer } from '../composer/composer.tsx'
 import { usePresence } from '../notifications/presence.ts'
+import { CommandNotices } from '../outbox/command-notices.tsx'
 import type { ScreenProps } from '../routes.tsx'
 import { soughtIn, type Sought } from '../search/sought.ts'
 import type { Server } from '../server.ts'
@@ -13,9 +14,10 @@ import { nameOf, servers } from '../servers.ts'
 import { useLoad } from '../ui/async.ts'
 import { IconButton, IconLink } from '../ui/buttons.tsx'
 import { lazy } from '../ui/lazy.tsx'
-import { Bar, Screen } from '../ui/screen.tsx'
+import { Bar } from '../ui/screen.tsx'
 import { Empty, Failure, Loading } from '../ui/states.tsx'
 import { useOpened, useView } from '../ui/store.ts'
+import { Gone } from './gone.tsx'
 import { Transcript } from './transcript.tsx'
 
 const SessionMenu = lazy(() => import('../sessions/menu.tsx'))
@@ -75,15 +77,7 @@ export default function Chat({ server, id, query }: ScreenProps) {
   )
   const controls = asked.value ?? (session && server.agent(session.agent)?.controls)
 
-  if (view.connection === 'gone') {
-    return (
-      <Screen title="Session not found">
-        <Empty icon={MessageSquareOff} title="This session is gone">
-          <p>It was deleted, or the link is wrong.</p>
-        </Empty>
-      </Screen>
-    )
-  }
+  if (view.connection === 'gone') return <Gone server={server} id={id} />
   const uncached = !view.loading && !view.events.length && !view.outbox.length
   return (
     <>
@@ -107,6 +101,7 @@ export default function Chat({ server, id, query }: ScreenProps) {
       ) : (
         <Transcript key={sought} chat={chat} view={view} sought={sought} />
       )}
+      <CommandNotices server={server} view={view} />
       {session?.openInTerminal && !view.running ? (
         <OpenInTerminal server={server} session={session} />
       ) : (

@@ -1,8 +1,9 @@
 import { Pause } from 'lucide-preact'
 import type { ComponentChildren } from 'preact'
 import type { EventOf, OutgoingMessage, QueuedMessage as Queued } from '../../client/index.ts'
+import { SLOW_MS } from '../outbox/command-notices.tsx'
 import { useAfter } from '../ui/async.ts'
-import { toastError } from '../ui/toasts.tsx'
+import { CopyButton } from '../ui/buttons.tsx'
 import { Attachments, UnsentFiles } from './attachments.tsx'
 import type { ChatContext } from './context.ts'
 import { Rest } from './rest.tsx'
@@ -40,11 +41,7 @@ export const QueuedMessage = ({ chat, message: { event, cancelling } }: { chat: 
     <Rest chat={chat} event={event} />
     <p class="message-note">
       {cancelling ? 'Cancelling…' : event.delivery === 'steer' ? 'Joins this turn' : 'Queued'}
-      <button
-        class="link"
-        disabled={cancelling}
-        onClick={() => void chat.conversation.cancel(event.id).catch(toastError)}
-      >
+      <button class="link" disabled={cancelling} onClick={() => void chat.conversation.cancel(event.id)}>
         Cancel
       </button>
     </p>
@@ -55,14 +52,20 @@ export const QueuePaused = ({ chat }: { chat: ChatContext }) => (
   <div class="callout warning">
     <Pause />
     <p>The queue is paused.</p>
-    <button class="link" onClick={() => void chat.conversation.resumeQueue().catch(toastError)}>
+    <button class="link" onClick={() => void chat.conversation.resumeQueue()}>
       Resume
     </button>
   </div>
 )
 
+function whyItWaits({ cancelling, blocked, problem }: OutgoingMessage, offline: boolean) {
+  if (cancelling) return offline ? 'Cancels when the server is back' : 'Cancelling…'
+  if (blocked) return 'Waits for the message that was not sent'
+  return offline ? 'Sends when the server is back' : (problem?.message ?? 'Sending…')
+}
+
 export function OutboxMessage({
-  chat,
+  chat: { server },
   message,
   offline,
 }: {
@@ -70,42 +73,39 @@ export function OutboxMessage({
   message: OutgoingMessage
   offline: boolean
 }) {
-  const { client } = chat.server
-  const { id, command, files, problem, state, unsaved } = message
-  const refused = state === 'refused'
-  const slow = useAfter(true, 600)
-
-  function edit() {
-    const draft = chat.server.draft(message.sessionId)
-    draft.append(command.text)
-    draft.attach(files)
-    client.discard(id)
-  }
-  const waiting = offline ? 'Sends when the server is back' : (problem?.message ?? 'Sending…')
+  const { id, command, files, problem, state, unsaved, blocked, cancelling } = message
+  const refused = state === 'refused' && !cancelling
+  const held = offline || blocked || cancelling
+  const slow = useAfter(true, SLOW_MS)
+  const discard = () => void server.client.discard(id)
   return (
     <Message
-      look={refused ? 'failed' : offline ? 'pending waiting' : 'pending'}
+      look={refused ? 'failed' : held ? 'pending waiting' : 'pending'}
       text={command.text}
       files={<UnsentFiles files={files} />}
     >
       {refused ? (
         <p class="message-note" role="alert">
           Not sent. {problem?.message}
-          <button class="link" onClick={edit}>
+          {command.text && <CopyButton text={command.text} />}
+          <button class="link" onClick={() => server.moveToDraft(message)}>
             Edit
           </button>
           {/* A second refusal shows here, as the first did. */}
-          <button class="link" onClick={() => void client.retry(id).catch(() => {})}>
+          <button class="link" onClick={() => void server.client.retry(id)}>
             Retry
+          </button>
+          <button class="link" onClick={discard}>
+            Discard
           </button>
         </p>
       ) : (
-        (slow || offline) && (
+        (slow || held) && (
           <p class="message-note">
-            {waiting}
+            {whyItWaits(message, offline)}
             {unsaved && '. Keep this page open: the device would not save it'}
-            {offline && (
-              <button class="link" onClick={() => client.discard(id)}>
+            {state === 'pending' && !cancelling && (
+              <button class="link" onClick={discard}>
                 Cancel
               </button>
             )}

@@ -1,10 +1,11 @@
 import { ChevronDown } from 'lucide-preact'
 import { useState } from 'preact/hooks'
 import type { Choice, Controls, Conversation, Session } from '../../client/index.ts'
-import { explain } from '../ui/async.ts'
+import { SLOW_MS } from '../outbox/command-notices.tsx'
+import { explain, useAfter } from '../ui/async.ts'
 import { Choices } from '../ui/choices.tsx'
 import { Sheet } from '../ui/sheet.tsx'
-import { Failure } from '../ui/states.tsx'
+import { Failure, Loading } from '../ui/states.tsx'
 
 type Setting = 'mode' | 'model'
 
@@ -20,7 +21,12 @@ export function AgentSettings({
 }) {
   const [open, setOpen] = useState(false)
   const [error, setError] = useState<string>()
-  const [asked, setAsked] = useState<Partial<Record<Setting, string>>>({})
+  // From the outbox, so that a choice that waits is still shown after a reload.
+  const { commands } = conversation.view
+  const asked = (setting: Setting) =>
+    commands.flatMap(({ command }) => (command.type === 'configure' && command[setting]) || []).at(-1)
+  const waiting = useAfter(!!(asked('mode') ?? asked('model')), SLOW_MS)
+  const [, redraw] = useState<object>()
 
   function describe(setting: Setting, legend: string, choices: Choice[]) {
     // An ack comes after the state that it confirms, but the props follow only with the next frame.
@@ -35,11 +41,9 @@ export function AgentSettings({
 
   function choose(setting: Setting, id: string) {
     setError(undefined)
-    setAsked((all) => ({ ...all, [setting]: id }))
-    conversation
-      .configure({ [setting]: id })
-      .catch((refusal) => setError(explain(refusal)))
-      .finally(() => setAsked((all) => (all[setting] === id ? { ...all, [setting]: undefined } : all)))
+    conversation.configure({ [setting]: id }).catch((refusal) => setError(explain(refusal)))
+    // The props follow only with the next frame.
+    redraw({})
   }
   // The chip shows only what the server has confirmed. The default model goes without saying.
   const summary = settings
@@ -59,10 +63,11 @@ export function AgentSettings({
             <Choices
               legend={legend}
               choices={choices}
-              chosen={[asked[setting] ?? id]}
+              chosen={[asked(setting) ?? id]}
               onPick={(picked) => choose(setting, picked)}
             />
           ))}
+          {waiting && <Loading label="Waiting for the server" />}
         </Sheet>
       )}
     </>

@@ -124,7 +124,7 @@ export function Composer({ chat: { server, conversation }, session, controls, ru
               icon={Square}
               label="Stop"
               disabled={stopping}
-              onClick={() => void conversation.interrupt().catch(toastError)}
+              onClick={() => void conversation.interrupt()}
             />
           )}
           {/* It is always there, so that a second tap on it never lands on Stop. */}

@@ -17,7 +17,7 @@ import { redirect } from '../location.ts'
 import type { Server } from '../server.ts'
 import { lazy } from '../ui/lazy.tsx'
 import { Sheet } from '../ui/sheet.tsx'
-import { toast, toastError } from '../ui/toasts.tsx'
+import { setArchived } from './archive.ts'
 import { Details } from './details.tsx'
 
 export interface SessionProps {
@@ -36,16 +36,9 @@ interface MenuEntry {
   run?: (server: Server, session: Session) => void
 }
 
-const setArchived = (server: Server, { id }: Session, archived: boolean) =>
-  void server.setArchived(id, archived).catch(toastError)
-
 function archive(server: Server, session: Session) {
-  setArchived(server, session, true)
+  void setArchived([{ server, session }], true)
   redirect(server.link('/'))
-  toast({
-    text: `“${titleOf(session)}” is archived.`,
-    action: { label: 'Undo', run: () => setArchived(server, session, false) },
-  })
 }
 
 const MENU: MenuEntry[] = [
@@ -69,7 +62,7 @@ const MENU: MenuEntry[] = [
     label: 'Unarchive',
     icon: ArchiveRestore,
     when: ({ archived }) => archived,
-    run: (...on) => setArchived(...on, false),
+    run: (server, session) => void setArchived([{ server, session }], false),
   },
   { label: 'Delete', icon: Trash2, danger: true, sheet: lazy(() => import('./delete.tsx')) },
 ]

@@ -1,6 +1,5 @@
 import { useLayoutEffect, useRef, useState } from 'preact/hooks'
 import { Sheet } from '../ui/sheet.tsx'
-import { toastError } from '../ui/toasts.tsx'
 import type { SessionProps } from './menu.tsx'
 
 export default function Rename({ server, session, onClose }: SessionProps) {
@@ -12,7 +11,7 @@ export default function Rename({ server, session, onClose }: SessionProps) {
   }, [])
   function save(event: Event) {
     event.preventDefault()
-    server.client.command(session.id, { type: 'configure', title: title.trim() }).catch(toastError)
+    void server.client.command(session.id, { type: 'configure', title: title.trim() })
     onClose()
   }
   return (

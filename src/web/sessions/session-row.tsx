@@ -1,7 +1,9 @@
-import { Folder, GitBranch } from 'lucide-preact'
+import { Clock, Folder, GitBranch } from 'lucide-preact'
 import type { Session } from '../../client/index.ts'
 import { baseName, count } from '../../display/format.ts'
 import { folderOf, titleOf } from '../../display/session.ts'
+import { SLOW_MS } from '../outbox/command-notices.tsx'
+import { useAfter } from '../ui/async.ts'
 import { Spinner } from '../ui/states.tsx'
 
 const ACTIVITIES: Partial<Record<string, string>> = { starting: 'Starting', stopping: 'Stopping' }
@@ -23,6 +25,16 @@ function Status({ session, stale }: { session: Session; stale: boolean }) {
   return session.background ? <span class="status">{count(session.background, 'task')}</span> : null
 }
 
+function WaitingChanges({ text }: { text: string }) {
+  if (!useAfter(!!text, SLOW_MS)) return null
+  return (
+    <span class="session-line session-meta waiting-changes">
+      <Clock />
+      <span class="clip">Waiting: {text}</span>
+    </span>
+  )
+}
+
 interface RowProps {
   session: Session
   href: string
@@ -33,11 +45,23 @@ interface RowProps {
   current: boolean
   unread: boolean
   unsent: number
+  waitingChanges: string
   /** The server is out of reach, so what the session was doing may be over. */
   stale: boolean
 }
 
-export const SessionRow = ({ session, href, machine, agent, age, current, unread, unsent, stale }: RowProps) => (
+export const SessionRow = ({
+  session,
+  href,
+  machine,
+  agent,
+  age,
+  current,
+  unread,
+  unsent,
+  waitingChanges,
+  stale,
+}: RowProps) => (
   <li>
     <a class={unread ? 'session unread' : 'session'} href={href} aria-current={current ? 'page' : undefined}>
       <span class="session-line">
@@ -54,6 +78,7 @@ export const SessionRow = ({ session, href, machine, agent, age, current, unread
         {unsent > 0 && <span class="badge attention">{unsent} unsent</span>}
         <Status session={session} stale={stale} />
       </span>
+      <WaitingChanges text={waitingChanges} />
     </a>
   </li>
 )

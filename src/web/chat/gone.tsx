@@ -1,0 +1,37 @@
+import { MessageSquareOff } from 'lucide-preact'
+import { Refusal } from '../outbox/refusal.tsx'
+import type { Server } from '../server.ts'
+import { CopyButton } from '../ui/buttons.tsx'
+import { Screen } from '../ui/screen.tsx'
+import { Empty } from '../ui/states.tsx'
+import { useCell, useView } from '../ui/store.ts'
+
+/** In place of a session that does not exist. What the user had written to it can still be had. */
+export function Gone({ server, id }: { server: Server; id: string }) {
+  const refused = useView(server.client).refused.filter(({ sessionId }) => sessionId === id)
+  const draft = useCell(server.draft(id).text)
+  return (
+    <Screen title="Session not found">
+      <Empty icon={MessageSquareOff} title="This session is gone">
+        <p>It was deleted, or the link is wrong.</p>
+      </Empty>
+      {refused.map((entry) => (
+        <Refusal key={entry.id} server={server} entry={entry} />
+      ))}
+      {draft && (
+        <div class="refusal">
+          <p class="refusal-cause">You were writing this.</p>
+          <p class="refusal-words" tabIndex={0}>
+            {draft}
+          </p>
+          <div class="refusal-actions">
+            <CopyButton text={draft} />
+            <button class="link" onClick={() => server.draft(id).clear()}>
+              Discard
+            </button>
+          </div>
+        </div>
+      )}
+    </Screen>
+  )
+}

@@ -1,0 +1,40 @@
+import { CircleAlert } from 'lucide-preact'
+import { useEffect, useState } from 'preact/hooks'
+import { count } from '../../display/format.ts'
+import { place } from '../location.ts'
+import { servers } from '../servers.ts'
+import { lazy } from '../ui/lazy.tsx'
+import { useCell, useSources } from '../ui/store.ts'
+
+const RefusalsSheet = lazy(() => import('./refusals-sheet.tsx'))
+
+/** Leads to what was refused in any session, even a deleted one. The conversation on screen shows its own. */
+export function RefusalsBanner() {
+  const all = useCell(servers)
+  useSources(all.map(({ client }) => client))
+  const [open, setOpen] = useState(false)
+  const [onScreen] = `#${useCell(place)}`.split('?')
+  const refused = all.flatMap((server) =>
+    server.client.view.refused.flatMap((entry) =>
+      server.link(`/s/${entry.sessionId}`) === onScreen ? [] : { server, entry },
+    ),
+  )
+  const none = refused.length === 0
+  useEffect(() => setOpen(false), [none])
+  if (none) return null
+  const messages = refused.filter(({ entry }) => entry.command.type === 'send').length
+  const others = refused.length - messages
+  const parts = [messages && `${count(messages, 'message')} not sent`, others && `${count(others, 'action')} refused`]
+  return (
+    <>
+      <aside class="banner" aria-label="Not sent">
+        <CircleAlert />
+        <span role="status">{parts.filter(Boolean).join(' · ')}</span>
+        <button class="link" onClick={() => setOpen(true)}>
+          Show
+        </button>
+      </aside>
+      {open && <RefusalsSheet refused={refused} onClose={() => setOpen(false)} />}
+    </>
+  )
+}
