@@ -19,6 +19,7 @@ export const from = {
   import: lazily(() => import('./verbs/import.ts')),
   list: lazily(() => import('./verbs/list.ts')),
   new: lazily(() => import('./verbs/new.ts')),
+  outbox: lazily(() => import('./verbs/outbox.ts')),
   search: lazily(() => import('./verbs/search.ts')),
   send: lazily(() => import('./verbs/send.ts')),
   tidy: lazily(() => import('./verbs/tidy.ts')),

@@ -157,6 +157,6 @@ export async function attachTo(found: Found, { all = false, width = process.stdo
   if (hasEnded(connection)) throw new Error(machine.explain(problem))
   await machine.remember(latest)
   note(`\nDetached. \`holdfast attach ${shortId(session)}\` comes back to it.`)
-  if (connection === 'offline' && machine.unsent(session.id) > 0)
+  if (connection === 'offline' && machine.client.view.outbox.some(({ sessionId }) => sessionId === session.id))
     note(`What is unsent goes with the next command that reaches ${machine.name}.`)
 }

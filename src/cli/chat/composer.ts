@@ -1,5 +1,6 @@
 import type { Controls, Conversation } from '../../client/index.ts'
 import { ignore } from '../../client/platform.ts'
+import { refusalOf, wordsOf } from '../../display/commands.ts'
 import { Card } from './card.ts'
 import { Editor } from './editor.ts'
 import { completion, slashCommand, type Surroundings } from './slash.ts'
@@ -37,12 +38,23 @@ export class Composer {
 
   /** Follows the first open request. A message that is being typed keeps the keys, so that it cannot become a reply. */
   sync() {
+    this.#tellRefusals()
     const item = this.#chat.view.approvals.find(({ answering }) => !answering)
     if (item && item.key === this.card?.item.key) return void (this.card.item = item)
     // Words that were meant for a request that has been settled elsewhere are not lost.
     if (/[^\d\s,]/.test(this.card?.editor.text ?? '')) this.#around.restore(this.card!.editor.text)
     this.card = item && new Card(item)
     this.#onCard = !this.message.text
+  }
+
+  /** Also those of commands from before this chat began. The words of an answer go to the message box. */
+  #tellRefusals() {
+    for (const entry of this.#chat.view.refused) {
+      const words = wordsOf(entry.command)
+      this.failure = `${refusalOf(entry)}${words && ' Your words are in the message box.'}`
+      if (words) this.#around.restore(words)
+      void this.#around.client.discard(entry.id)
+    }
   }
 
   handle(press: Press) {

@@ -1,5 +1,5 @@
 // The commands that the chat handles itself. Any other goes to the agent as a message.
-import type { Choice, Client, Controls, Conversation } from '../../client/index.ts'
+import type { BackgroundTask, Choice, Client, Controls, Conversation } from '../../client/index.ts'
 import { table } from '../text/layout.ts'
 import { safeLine } from '../text/safe.ts'
 
@@ -47,10 +47,11 @@ const setting =
     )
   }
 
+/** The text comes back only once the message is sure not to run, lest it be sent twice. */
 async function takeBack({ client, chat, restore }: Surroundings) {
-  const unsent = chat.view.outbox.findLast(({ state }) => state !== 'sent')
+  const unsent = chat.view.outbox.findLast(({ state, cancelling }) => state !== 'sent' && !cancelling)
   if (unsent) {
-    client.discard(unsent.id)
+    await client.discard(unsent.id)
     return restore(unsent.command.text)
   }
   const queued = chat.view.queue.findLast(({ cancelling }) => !cancelling)?.event
@@ -58,6 +59,31 @@ async function takeBack({ client, chat, restore }: Surroundings) {
   const { id, text } = await chat.loadWhole(queued)
   await chat.cancel(id)
   restore(text)
+}
+
+function retry({ client, chat }: Surroundings) {
+  const refused = chat.view.outbox.filter(({ state }) => state === 'refused')
+  if (refused.length === 0) throw new Error('No message was refused.')
+  // A second refusal shows beside the message, as the first did.
+  for (const { id } of refused) void client.retry(id)
+}
+
+function listTasks({ chat, say }: Surroundings) {
+  const { tasks = [], background } = chat.view.session ?? {}
+  if (tasks.length === 0)
+    throw new Error(background ? 'This agent does not name its tasks.' : 'No task runs in the background.')
+  say(twoColumns(tasks.map(({ description }, index) => [`/stop ${index + 1}`, description])))
+  listedTasks.set(chat, tasks)
+}
+
+/** A number means the task that `/tasks` showed under it, even if others have ended since. */
+const listedTasks = new WeakMap<Conversation, BackgroundTask[]>()
+
+function stop({ chat }: Surroundings, number: string) {
+  if (!number) return chat.interrupt()
+  const task = (listedTasks.get(chat) ?? chat.view.session?.tasks)?.[Number(number) - 1]
+  if (!task) throw new Error(`There is no task ${number}. /tasks lists them.`)
+  return chat.stopTask(task.id)
 }
 
 const COMMANDS: Record<string, Slash> = {
@@ -71,8 +97,10 @@ const COMMANDS: Record<string, Slash> = {
     run: ({ chat }, text) => chat.send(text, { delivery: 'steer' }),
   },
   cancel: { description: 'take back the last message that waits', run: takeBack },
+  retry: { description: 'send refused messages again', run: retry },
   resume: { description: 'let a paused queue run', run: ({ chat }) => chat.resumeQueue() },
-  stop: { description: 'stop the turn and any background work', run: ({ chat }) => chat.interrupt() },
+  stop: { hint: '[N]', description: 'stop the turn, or only background task N', run: stop },
+  tasks: { description: 'list the background tasks', run: listTasks },
   mode: { hint: 'ID', description: 'show or change the permission mode', run: setting('mode') },
   model: { hint: 'ID', description: 'show or change the model', run: setting('model') },
   title: { hint: 'TEXT', description: 'rename the session', run: ({ chat }, title) => chat.configure({ title }) },

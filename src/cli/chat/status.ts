@@ -1,5 +1,6 @@
 // The rows around the message box: what is going on, what waits, and what the keys do.
-import type { ConversationView, Item, ToolItem } from '../../client/index.ts'
+import type { ConversationView, Item, OutgoingMessage, ToolItem } from '../../client/index.ts'
+import { delayOf } from '../../display/commands.ts'
 import { count } from '../../display/format.ts'
 import { contextShare, cost } from '../../display/session.ts'
 import type { Machine } from '../machines/machine.ts'
@@ -32,26 +33,31 @@ export function activityRows(view: ConversationView, page: Page) {
   return [...calls.map((call) => toolLine(call, page)), `${cyan(spinner)} ${dim(doing)}`]
 }
 
+function outboxLabel({ state, cancelling, blocked }: OutgoingMessage, live: boolean) {
+  if (cancelling) return dim('Cancelling:')
+  if (state === 'refused') return red('Refused:')
+  return live && !blocked ? dim('Sending:') : yellow('Unsent:')
+}
+
 export function waitingRows({ queue, outbox, session, live }: ConversationView, width: number) {
   const row = (label: string, text: string) => clip(`  ${label} ${dim(safeLine(text.slice(0, 1000)))}`, width)
   const queued = (delivery: string) =>
     session?.queueHeld ? yellow('Paused:') : dim(delivery === 'steer' ? 'Steering:' : 'Queued:')
   const rows = [
     ...queue.map(({ event, cancelling }) => row(cancelling ? dim('Cancelling:') : queued(event.delivery), event.text)),
-    ...outbox.map(({ state, command }) =>
-      row(state === 'refused' ? red('Refused:') : live ? dim('Sending:') : yellow('Unsent:'), command.text),
-    ),
+    ...outbox.map((message) => row(outboxLabel(message, live), message.command.text)),
   ]
   const earlier = rows.length > MOST_LISTED ? aside(`${rows.length - MOST_LISTED} more, and then`, width) : []
   return [...earlier, ...rows.slice(-MOST_LISTED)]
 }
 
 export function troubleRows(view: ConversationView, machine: Machine, width: number) {
-  const { connection, problem, session, outbox } = view
-  const refusal = outbox.findLast((message) => message.problem)?.problem
+  const { connection, problem, session, outbox, commands, live } = view
+  const refusal = outbox.findLast((message) => message.problem && !message.cancelling)?.problem
   const troubles = [
     connection === 'offline' && `${machine.explain(problem)} What you send waits here.`,
-    refusal && `${refusal.message} /cancel takes the message back.`,
+    refusal && `${refusal.message} /retry sends it again; /cancel takes the last message back.`,
+    ...commands.map((entry) => (!live || entry.problem) && delayOf(entry)),
     outbox.some(({ unsaved }) => unsaved) && 'The outbox cannot be saved. Stay attached until it is sent.',
     session?.problem?.message,
     session?.openInTerminal &&

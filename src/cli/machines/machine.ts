@@ -1,7 +1,7 @@
 import { Client, HoldfastError, type Session, type SessionListQuery, type Store } from '../../client/index.ts'
 import { ignore } from '../../client/platform.ts'
 import { passes } from '../../client/session-list.ts'
-import { localServer } from '../local-server.ts'
+import { isSuspended, localServer, whyUnreachable } from '../local-server.ts'
 import { safeLine } from '../text/safe.ts'
 import { since } from '../text/sessions.ts'
 import { transport } from './transport.ts'
@@ -23,6 +23,7 @@ export interface Found {
 
 /** How long one server may hold up a command that covers several. */
 const PATIENCE_MS = 4000
+const ID_LENGTH = 36
 const COPY_SIZE = 100
 const PAGE_SIZE = 1000
 
@@ -35,6 +36,12 @@ export function within<Value>(ms: number, promise: Promise<Value>) {
   return Promise.race([promise, late]).finally(() => clearTimeout(timer))
 }
 
+/** A suspended server would accept a request and never answer, so none is made. */
+function awakeServer(data: string) {
+  const server = localServer(data)
+  return server && !isSuspended(server.pid) ? server : undefined
+}
+
 /** One server as the command line knows it: the one of this data folder, or one that it is logged in to. */
 export class Machine {
   readonly name: string
@@ -43,6 +50,7 @@ export class Machine {
   readonly login: Login | undefined
   /** Why its sessions could not be listed. */
   problem: HoldfastError | undefined
+  #data: string
   #store: Store
   #copyKey: string
   #answered = false
@@ -51,11 +59,12 @@ export class Machine {
     const namespace = login?.url ?? 'local'
     this.name = safeLine(name)
     this.login = login
+    this.#data = data
     this.#store = store
     this.#copyKey = `${namespace} listed`
     this.client = new Client({
       // The local server has a new token, and maybe a new port, each time it starts.
-      ...(login ?? { url: 'http://localhost', token: '', locate: () => localServer(data) }),
+      ...(login ?? { url: 'http://localhost', token: '', locate: () => awakeServer(data) }),
       ...transport(login?.auth, (failure) => (this.#answered = !failure)),
       store,
       namespace,
@@ -68,7 +77,9 @@ export class Machine {
 
   /** How many messages for a session wait in the outbox. */
   unsent(sessionId: string) {
-    return this.client.view.outbox.filter((each) => each.sessionId === sessionId && each.command.type === 'send').length
+    return this.client.view.outbox.filter(
+      (each) => each.sessionId === sessionId && each.command.type === 'send' && !each.cancelling,
+    ).length
   }
 
   /** A failure of this server in the command line's words, with what to do about it. */
@@ -80,7 +91,10 @@ export class Machine {
     if (code !== 'unreachable') return message
     const seen = lastSeen ? ` It was last seen ${since(lastSeen)}.` : ''
     if (this.login) return `${this.name} (${this.login.url}) cannot be reached.${seen}`
-    return `The server on this machine is not running.${seen} Start it with \`holdfast start\`.`
+    return (
+      whyUnreachable(this.#data) ??
+      `The server on this machine is not running.${seen} Start it with \`holdfast start\`.`
+    )
   }
 
   /** Does something with this server, and words its failure. */
@@ -131,12 +145,41 @@ export class Machine {
   }
 
   /** Gives what waits in the outbox a moment to leave, if the server is there. */
+  async drain() {
+    if (this.client.view.outbox.length > 0 && !this.#answered) await this.probe()
+    await this.#drained()
+  }
+
   async close() {
-    const drained = this.client.until(
-      ({ outbox, unpaired }) => !this.#answered || unpaired || outbox.every(({ problem }) => problem),
-    )
-    await within(PATIENCE_MS, drained)
+    await this.#drained()
     await this.client.close()
+  }
+
+  async #drained() {
+    const quiet = () =>
+      within(
+        PATIENCE_MS,
+        this.client.until(
+          ({ outbox, unpaired }) => !this.#answered || unpaired || outbox.every((each) => each.problem ?? each.blocked),
+        ),
+      )
+    await quiet()
+    if (await this.#readdress()) await quiet()
+  }
+
+  /** A message that was written while the server hung may have only the start of its session's id. True if any had. */
+  async #readdress() {
+    let moved = false
+    for (const { id, sessionId: idPrefix, command, problem } of this.client.view.refused) {
+      if (!this.#answered || problem?.code !== 'session_not_found' || idPrefix.length >= ID_LENGTH) continue
+      const lists = await Promise.all([false, true].map((archived) => this.list({ idPrefix, archived }, 2)))
+      const [only, other] = lists.flat()
+      if (!only || other || only.stale || only.session.id === idPrefix) continue
+      void this.client.discard(id)
+      void this.client.command(only.session.id, command)
+      moved = true
+    }
+    return moved
   }
 
   async #copy() {

@@ -2,8 +2,11 @@ import { existsSync } from 'node:fs'
 import { hostname } from 'node:os'
 import { join, resolve } from 'node:path'
 import { compareSessions, type SessionListQuery, type Store } from '../../client/index.ts'
+import { refusalOf, wordsOf } from '../../display/commands.ts'
 import { note } from '../output.ts'
 import { dataFolder } from '../settings.ts'
+import { clip } from '../text/layout.ts'
+import { safeLine } from '../text/safe.ts'
 import { nameOf } from '../text/sessions.ts'
 import { fileStore } from './file-store.ts'
 import { Machine, type Found, type Login } from './machine.ts'
@@ -15,6 +18,7 @@ export interface Scope {
 
 /** So long a prefix is taken to name one session, so that the first server that has it ends the search. */
 const DISTINCT_LENGTH = 8
+const MOST_REFUSALS_TOLD = 3
 
 export const loginKey = (url: string) => `login ${url}`
 
@@ -24,6 +28,8 @@ export class Machines {
   readonly store: Store
   readonly local: Machine
   readonly remote: Machine[]
+  /** The verb has dealt with refusals itself, so `close` need not tell of them. */
+  refusalsTold = false
   /** The one that `--machine` names. */
   readonly #chosen: Machine | undefined
 
@@ -85,16 +91,14 @@ export class Machines {
     return distinct(lists.flat()).sort((a, b) => compareSessions(a.session, b.session))
   }
 
-  /** Says which servers did not answer, and what can no longer be sent. */
+  /** Says which servers did not answer. */
   report() {
-    for (const machine of this.all) {
-      if (machine.problem) note(machine.explain(machine.problem))
-      for (const { id, command, problem } of machine.client.view.outbox) {
-        if (problem?.code !== 'session_not_found' || command.type !== 'send') continue
-        note(`This message was not sent, because its session on ${machine.name} was deleted:\n${command.text}`)
-        machine.client.discard(id)
-      }
-    }
+    for (const machine of this.all) if (machine.problem) note(machine.explain(machine.problem))
+  }
+
+  /** The clients read their outboxes in the background, but wait for nothing while they do. */
+  outboxesRead() {
+    return new Promise(setImmediate)
   }
 
   /** The session whose id starts so. With `start`, the local server is started if the session may be there. */
@@ -103,7 +107,10 @@ export class Machines {
     let found = await this.#withPrefix(prefix.toLowerCase())
     const mayBeLocal = this.local.problem?.code === 'unreachable' && !found.some(({ machine }) => machine.login)
     if (start && mayBeLocal) {
-      await this.startLocal()
+      // If it hangs, the device's copy will do: a message can wait in the outbox.
+      await this.startLocal().catch((error: { code?: string }) => {
+        if (error.code !== 'unreachable' || found.length === 0) throw error
+      })
       found = await this.#withPrefix(prefix.toLowerCase())
     }
     const [only, other] = found
@@ -119,6 +126,17 @@ export class Machines {
 
   async close() {
     await Promise.all([this.local, ...this.remote].map((machine) => machine.close()))
+    if (!this.refusalsTold) this.#tellRefusals()
+  }
+
+  /** Any command may be the one that sends an earlier one's message, and so hears of its refusal. */
+  #tellRefusals() {
+    const refused = this.all.flatMap(({ client }) => client.view.refused)
+    for (const entry of refused.slice(-MOST_REFUSALS_TOLD)) {
+      const words = clip(safeLine(wordsOf(entry.command).slice(0, 1000)), 200)
+      note([refusalOf(entry), words].filter(Boolean).join('\n  '))
+    }
+    if (refused.length > 0) note('`holdfast outbox` has all that was refused, to copy, retry or discard.')
   }
 
   #withPrefix(idPrefix: string) {

@@ -1,11 +1,14 @@
 import { MAX_COMMAND_BYTES } from '../../../schemas/limits.ts'
-import { randomId, type NewCommand } from '../../client/index.ts'
-import { within, type Found } from '../machines/machine.ts'
+import { randomId, type Ack, type NewCommand } from '../../client/index.ts'
+import { within, type Found, type Machine } from '../machines/machine.ts'
+import type { Machines } from '../machines/machines.ts'
 import { note, printJson } from '../output.ts'
 import type { Printing, Verb } from './run.ts'
 import { awaitTurn, EXIT_CODES, type Waiting } from './wait.ts'
 
 const PATIENCE_MS = 15_000
+/** For a command that the server has put off, such as on a full disk. */
+const RETRY_PATIENCE_MS = 1000
 
 async function readInput() {
   if (process.stdin.isTTY) note('Type the message, then press Ctrl-D.')
@@ -37,54 +40,84 @@ async function textOf(words: string[]) {
   return text
 }
 
+const entryOf = ({ client }: Machine, id: string) => client.view.outbox.find((entry) => entry.id === id)
+
+/** Waits for the ack of an entry of the outbox. Without one, `cause` says why it is still there. */
+export async function deliver(machine: Machine, id: string, acked: Promise<Ack>, patience = PATIENCE_MS) {
+  const blocked = machine.client.until(() => entryOf(machine, id)?.blocked).then(() => undefined)
+  const ack = await machine.use(() => within(patience, Promise.race([acked, blocked])))
+  const entry = entryOf(machine, id)
+  const cause = entry?.blocked
+    ? 'An earlier message to this session was refused, and must first be retried or discarded.'
+    : (entry?.problem?.message ?? machine.explain({ code: 'unreachable' }))
+  return { ack, cause }
+}
+
 /** For a command that must not wait in the outbox, because it would be a surprise later. */
 export async function commandNow({ machine, session, stale }: Found, command: NewCommand) {
   const id = randomId()
   return machine.use(async (client) => {
     if (stale) throw machine.problem
-    const ack = await within(PATIENCE_MS, client.command(session.id, { ...command, id }))
-    if (ack) return ack
-    const { problem } = client.view.outbox.find((entry) => entry.id === id) ?? {}
-    client.discard(id)
-    throw new Error(
-      problem?.message ?? `${machine.name} did not answer. See \`holdfast list\` for whether it took effect.`,
-    )
+    const acked = client.command(session.id, { ...command, id })
+    const putOff = client.until(() => entryOf(machine, id)?.problem).then(() => within(RETRY_PATIENCE_MS, acked))
+    try {
+      const ack = await within(PATIENCE_MS, Promise.race([acked, putOff]))
+      if (ack) return ack
+      const unknown = `${machine.name} did not answer. See \`holdfast list\` for whether it took effect.`
+      throw new Error(entryOf(machine, id)?.problem?.message ?? unknown)
+    } finally {
+      // The user is told here of a refusal, so it need not be kept.
+      await client.discard(id)
+    }
   })
 }
 
+/** If the local server hangs, a session that this device has never listed is known only by what the user typed. */
+const findOrAssumeLocal = (machines: Machines, prefix: string) =>
+  machines.find(prefix, { start: true }).then(
+    (found) => ({ found, machine: found.machine, sessionId: found.session.id }),
+    (error: { code?: string }) => {
+      if (error.code !== 'unreachable') throw error
+      return { found: undefined, machine: machines.local, sessionId: prefix.toLowerCase() }
+    },
+  )
+
 export const send: Verb<Waiting & { steer?: boolean }> = async (machines, [prefix = '', ...words], options) => {
   const text = await textOf(words)
-  const found = await machines.find(prefix, { start: true })
-  const { machine, session, stale } = found
+  const { found, machine, sessionId } = await findOrAssumeLocal(machines, prefix)
   const id = randomId()
   const started = Date.now()
-  const patience = options.wait ? options.timeout : stale ? 0 : PATIENCE_MS
-  if (stale && options.wait) note(`${machine.explain(machine.problem)} Waiting for it.`)
-  const ack = await machine.use((client) => {
-    const sent = client.command(session.id, { type: 'send', id, text, delivery: options.steer ? 'steer' : undefined })
-    return (patience === undefined ? sent : within(patience, sent)).catch((error: { code: string }) => {
-      // The script is told, so it is the script's to send again.
-      client.discard(id)
-      throw error
-    })
+  const waits = found && options.wait
+  const patience = waits ? (options.timeout ?? Infinity) : found && !found.stale ? PATIENCE_MS : 0
+  if (waits && found.stale) note(`${machine.explain(machine.problem)} Waiting for it.`)
+  const delivery = options.steer ? 'steer' : undefined
+  const acked = machine.client.command(sessionId, { type: 'send', id, text, delivery })
+  const { ack, cause } = await deliver(machine, id, acked, patience).catch((error: Error) => {
+    // The script is told, so it is the script's to send again.
+    void machine.client.discard(id)
+    throw error
   })
   const left = options.timeout && Math.max(0, options.timeout - (Date.now() - started))
-  if (ack && options.wait) return awaitTurn(found, { from: session.head, messageId: id }, { ...options, timeout: left })
+  if (ack && waits) return awaitTurn(found, { from: found.session.head, messageId: id }, { ...options, timeout: left })
 
-  const entry = machine.client.view.outbox.find((each) => each.id === id)
-  const cause = entry?.problem?.message ?? machine.explain({ code: 'unreachable' })
-  if (entry?.unsaved) throw new Error(`${cause} The message cannot be kept in ${machines.data} either.`)
+  if (entryOf(machine, id)?.unsaved) throw new Error(`${cause} The message cannot be kept in ${machines.data} either.`)
   if (!ack) process.exitCode = EXIT_CODES.unsent
-  if (options.json) printJson({ outcome: ack ? 'sent' : 'unsent', sessionId: session.id, messageId: id })
+  if (options.json) printJson({ outcome: ack ? 'sent' : 'unsent', sessionId, messageId: id })
   else if (!ack) note(`${cause} The message waits in the outbox, and goes with the next command that gets through.`)
 }
 
 export const interrupt: Verb<Printing> = async (machines, [prefix = ''], { json }) => {
+  // Taken first: this very command sends them, maybe before it has found the session.
+  await machines.outboxesRead()
+  const unsent = machines.all.flatMap(({ client }) => client.view.outbox)
   const found = await machines.find(prefix)
   const { id, head, running, background } = found.session
-  await commandNow(found, { type: 'interrupt', seen: head })
+  const holds = unsent
+    .filter(({ sessionId, command, state }) => sessionId === id && command.type === 'send' && state === 'pending')
+    .map((entry) => entry.id)
+  await commandNow(found, { type: 'interrupt', seen: head, holds })
   if (json) printJson({ sessionId: id, wasRunning: running })
-  else if (!running && !background) note('Nothing was running.')
+  else if (!running && !background && holds.length === 0) note('Nothing was running.')
 }
 
 export const resume: Verb<object> = async (machines, [prefix = '']) => {
