@@ -122,7 +122,7 @@ export function Transcript({ chat, view, sought }: { chat: ChatContext; view: Co
     )),
     ...drafts.filter(({ parent }) => !parent).map((draft) => trailing(draft.key, <Entry chat={chat} item={draft} />)),
     ...approvals.map((item) => trailing(`open ${item.key}`, <OpenApproval chat={chat} item={item} />)),
-    trailing('activity', <Activity view={view} />),
+    trailing('activity', <Activity conversation={chat.conversation} view={view} />),
     ...queue.map((message) => trailing(message.key, <QueuedMessage chat={chat} message={message} />)),
     view.session?.queueHeld && queue.length > 0 && trailing('paused', <QueuePaused chat={chat} />),
     ...outbox.map((message) =>
