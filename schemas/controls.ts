@@ -67,6 +67,21 @@ export const Question = Type.Object(
     ),
     multiSelect: Type.Optional(Type.Boolean()),
     optional: optionalFlag('It may be left without a reply'),
+    accepts: Type.Optional(
+      Type.Object(
+        {
+          type: oneOf(['text', 'number', 'integer', 'option'], { description: '`option` takes no free text' }),
+          format: optionalText('For text: `email`, `uri`, `date` or `date-time`'),
+          pattern: optionalText('For text: a regular expression'),
+          min: Type.Optional(Type.Number()),
+          max: Type.Optional(Type.Number()),
+        },
+        {
+          description:
+            'On a field of a form. Any other reply is refused. `min` and `max` limit the number of replies if `multiSelect`, or else a number or the length of a text',
+        },
+      ),
+    ),
   },
   { title: 'Question', description: 'Answered with the label of an option or with free text; a list if `multiSelect`' },
 )
