@@ -14,10 +14,14 @@ export async function storeFiles<Event extends { files?: Files }>(
   { storage }: Context,
   session: Session,
   { files = [], ...event }: Event,
+  urgent?: boolean,
 ) {
   const attachments = []
   for (const { base64, mime, name } of files) {
-    attachments.push({ ...(await storage.blobs.put(session.id, Buffer.from(base64, 'base64'), mime)), name })
+    attachments.push({
+      ...(await storage.blobs.put(session.id, Buffer.from(base64, 'base64'), mime, { urgent })),
+      name,
+    })
   }
   return { ...event, attachments }
 }
@@ -34,7 +38,7 @@ async function hearEvents(context: Context, change: Change, events: AgentEvent[]
     if (key !== undefined && (known.has(key) || change.keys.has(key))) {
       if (event.type === 'assistant_text' || event.type === 'thinking') change.dropDraft(event.id)
     } else if (event.type === 'tool_result' && event.files) {
-      applyAgentEvent(change, await storeFiles(context, session, event))
+      applyAgentEvent(change, await storeFiles(context, session, event, change.before.work.stopping))
     } else if (event.type === 'configured') {
       if (event.effort) change.session.effort = event.effort === 'auto' ? undefined : event.effort
       adopt(change, event, await context.preferences.controls(session))

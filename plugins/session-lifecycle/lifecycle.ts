@@ -1,6 +1,5 @@
 import { EventEmitter } from 'node:events'
 import type { Command } from '../../schemas/commands.ts'
-import type { EventOf } from '../../schemas/events.ts'
 import type { NewSession, SessionList, SessionListQuery } from '../../schemas/http.ts'
 import type { Session } from '../../schemas/session.ts'
 import { Refusal } from '../refusal.ts'
@@ -133,13 +132,10 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
 
   async #unreadMessage(session: string, { id, pos }: Unread): Promise<Message> {
     const { log } = this.context.storage
-    let event
-    try {
-      const logged = await log.event(session, pos)
-      event = logged && ((await log.whole(session, logged)) as EventOf<'message_queued' | 'user_message'>)
-    } catch (error) {
-      if (!(error instanceof Refusal && error.code === 'storage_damaged')) throw error
-    }
+    const logged = await log.event(session, pos)
+    // On a damaged page, it reads as a notice.
+    const isMessage = logged?.type === 'message_queued' || logged?.type === 'user_message'
+    const event = isMessage ? ((await log.whole(session, logged)) as typeof logged) : undefined
     if (event && !event.full) return { id, text: event.text, attachments: event.attachments }
     return { id, text: `${event?.text ?? ''}\n[The rest is missing.]`, attachments: event?.attachments, cut: true }
   }

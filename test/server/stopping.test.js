@@ -46,6 +46,14 @@ t.test('a turn that the agent reports as stopped holds the queue, though the log
   t.equal(client.session.queueHeld, true)
 })
 
+t.test('a Stop does not reach into a turn that the agent starts straight after the stopped one', async (t) => {
+  const { client, agent } = await server.working()
+  await client.command({ type: 'interrupt' })
+  await agent.say({ type: 'turn_end', reason: 'interrupted' }, { type: 'turn_start' })
+  await client.sees({ type: 'turn_start', pos: 5 })
+  t.equal((await server.session(client.session.id)).status, 'working')
+})
+
 t.test('a message that its cancel has overtaken never runs', async (t) => {
   const { client } = await server.working()
   t.match(await client.command({ type: 'cancel', messageId: 'late' }), { code: 'unknown_message' })
