@@ -31,8 +31,11 @@ export const aside = (text: string, width: number) => paragraph(text, width, ' '
 const attachmentRows = (attachments: Attachment[] = [], width: number) =>
   attachments.flatMap(({ name, mime, bytes }) => aside(`[${name ?? mime}, ${size(bytes)}]`, width))
 
-const abridge = (rows: string[], most: number) =>
-  rows.length <= most + 1 ? rows : [...rows.slice(0, most), dim(`… ${count(rows.length - most, 'more line')}`)]
+/** Of a shortened event, it is not known how many lines there are. */
+function abridge(rows: string[], most: number, shortened?: unknown) {
+  if (shortened) return [...rows.slice(0, most), dim('… and more')]
+  return rows.length <= most + 1 ? rows : [...rows.slice(0, most), dim(`… ${count(rows.length - most, 'more line')}`)]
+}
 
 export function toolLine({ name, call, state }: ToolItem, { cwd, width }: Page) {
   const { label, subject } = describeCall(name, call?.input, cwd)
@@ -50,8 +53,9 @@ export function toolRows({ name, call, result, state }: ToolItem, { cwd, width, 
   }
   const { body, telling } = describeCall(name, call?.input, cwd)
   if (state === 'stopped') return aside('Stopped', width)
-  if (telling && state === 'done') return [...indent(abridge(body?.(width - 2) ?? [], BODY_ROWS)), ...extras]
-  const lines = output ? abridge(untab(safe(output)).split('\n'), OUTPUT_ROWS) : []
+  if (telling && state === 'done')
+    return [...indent(abridge(body?.(width - 2) ?? [], BODY_ROWS, body && call?.full)), ...extras]
+  const lines = output ? abridge(untab(safe(output)).split('\n'), OUTPUT_ROWS, result?.full) : []
   return [...indent(lines.map((line) => dim(clip(line, width - 2)))), ...extras]
 }
 

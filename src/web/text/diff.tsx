@@ -33,10 +33,12 @@ export function DiffRow({ line, children }: { line: DiffLine; children: Componen
 interface DiffProps {
   title: string
   lines: DiffLine[]
+  /** The lines are not all that changed, so they are not counted. */
+  partial?: boolean
 }
 
 /** One file's changes. Lines wrap, and long unchanged stretches are folded. */
-export function Diff({ title, lines }: DiffProps) {
+export function Diff({ title, lines, partial }: DiffProps) {
   const sought = useSought()
   const soughtLine = sought?.text ? lines.findIndex(({ text }) => text.includes(sought.text)) : -1
   const [asked, setLimit] = useState(STEP)
@@ -67,7 +69,7 @@ export function Diff({ title, lines }: DiffProps) {
     <div class="code diff">
       <div class="code-head">
         <span>{visible(title)}</span>
-        <DiffStat lines={lines} />
+        {!partial && <DiffStat lines={lines} />}
       </div>
       {rows}
       {index < lines.length && (
