@@ -105,6 +105,18 @@ export function addClientCommands(program: Command) {
     examples('holdfast interrupt 3f2a'),
   ).option(...JSON_FLAG)
   verb('resume <ID>', 'let a paused queue run', from.send('resume'), examples('holdfast resume 3f2a'))
+  const outbox = verb(
+    'outbox',
+    'show what waits to be sent, and what was refused',
+    from.outbox('list'),
+    examples('holdfast outbox', 'holdfast outbox show 9c41 | holdfast send 3f2a'),
+  ).option(...JSON_FLAG)
+  for (const [name, about] of [
+    ['show', 'print the text of one'],
+    ['retry', 'send a refused one again'],
+    ['discard', 'remove one; a message that may have left is cancelled'],
+  ] as const)
+    addVerb(outbox, `${name} <ID>`, about, from.outbox(name), examples(`holdfast outbox ${name} 9c41`))
 
   program.commandsGroup('History:')
   verb(

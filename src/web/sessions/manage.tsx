@@ -8,7 +8,7 @@ import { nameOf, servers } from '../servers.ts'
 import { explain, useLoad } from '../ui/async.ts'
 import { Screen } from '../ui/screen.tsx'
 import { Confirm } from '../ui/sheet.tsx'
-import { toast, toastError } from '../ui/toasts.tsx'
+import { setArchived } from './archive.ts'
 import { Filters, listFilter } from './filters.tsx'
 import { NoMatch, SessionList } from './session-list.tsx'
 import { useSessions, type Listed } from './use-sessions.ts'
@@ -24,10 +24,6 @@ function useDiskUse(all: Server[]) {
   }
   const { reload } = useLoad(() => Promise.allSettled(all.map(measure)), [all])
   return { sizes, reload }
-}
-
-function setArchived(chosen: Listed[], archived: boolean) {
-  for (const { server, session } of chosen) server.setArchived(session.id, archived).catch(toastError)
 }
 
 /** Each server's go one by one, and stop at its first failure. */
@@ -61,12 +57,8 @@ export default function Manage() {
     setPicked(next)
   }
   function archive() {
-    setArchived(chosen, !filter.archived)
+    void setArchived(chosen, !filter.archived)
     setPicked(new Set())
-    toast({
-      text: `${count(chosen.length, 'session')} ${filter.archived ? 'unarchived' : 'archived'}.`,
-      action: { label: 'Undo', run: () => setArchived(chosen, !!filter.archived) },
-    })
   }
 
   function row(each: Listed) {
