@@ -1,6 +1,8 @@
+import { runInNewContext } from 'node:vm'
 import type { CommandOf } from '../../schemas/commands.ts'
 import type { Question, QuestionInput } from '../../schemas/controls.ts'
 import type { ApprovalOption, EventOf, NewEvent, Stamp } from '../../schemas/events.ts'
+import { describeRules, fitsRules, type ReplyTo } from '../../schemas/replies.ts'
 import { Refusal } from '../refusal.ts'
 
 /** As much of an open request as it takes to judge an answer. */
@@ -8,7 +10,7 @@ export interface OpenApproval {
   id: string
   pos: number
   options: Pick<ApprovalOption, 'id' | 'effect'>[]
-  questions?: Pick<Question, 'question' | 'multiSelect'>[]
+  questions?: (Pick<Question, 'question' | 'optional'> & ReplyTo)[]
 }
 
 /** What ends an approval: the event to log, and what to add to its request. */
@@ -23,7 +25,13 @@ export function open({ id, pos, options, kind, input }: EventOf<'approval_reques
     id,
     pos,
     options: options.map(({ id, effect }) => ({ id, effect })),
-    questions: questions?.map(({ question, multiSelect }) => ({ question, multiSelect })),
+    questions: questions?.map(({ question, multiSelect, optional, accepts, options }) => ({
+      question,
+      multiSelect,
+      optional,
+      accepts,
+      options: accepts && options.map(({ label }) => ({ label })),
+    })),
   }
 }
 
@@ -42,15 +50,31 @@ export const notOpen = (wasOpen: boolean) =>
 
 const invalid = (message: string) => new Refusal(400, 'invalid_answer', message)
 
+const PATTERN_MS = 100
+
+/** The pattern is the agent's. One that is broken, or takes too long, is left for the agent to check. */
+function matches(pattern: string, text: string) {
+  try {
+    return runInNewContext('new RegExp(pattern, "u").test(text)', { pattern, text }, { timeout: PATTERN_MS }) === true
+  } catch {
+    return true
+  }
+}
+
 function checkReplies(questions: NonNullable<OpenApproval['questions']>, answers: CommandOf<'answer'>['answers'] = {}) {
   const unasked = new Set(Object.keys(answers))
-  for (const [index, { question, multiSelect }] of questions.entries()) {
+  for (const [index, asked] of questions.entries()) {
+    const { question, multiSelect, optional, accepts: { pattern } = {} } = asked
     const replies = Object.hasOwn(answers, question) ? [answers[question] ?? []].flat() : []
+    unasked.delete(question)
+    if (optional && !replies.join('').trim()) continue
     if (replies.length === 0 || replies.some((reply) => !reply.trim())) {
       throw invalid(`Question ${index + 1} has no reply. \`answers\` needs one under the text of each question.`)
     }
     if (replies.length > 1 && !multiSelect) throw invalid(`Question ${index + 1} takes only one reply.`)
-    unasked.delete(question)
+    if (!fitsRules(asked, replies) || (pattern && !multiSelect && !matches(pattern, replies[0]!))) {
+      throw invalid(`Question ${index + 1} takes ${describeRules(asked)}.`)
+    }
   }
   if (unasked.size > 0) throw invalid('`answers` has a reply to a question that was not asked.')
 }

@@ -1,8 +1,20 @@
-import type { ApprovalItem, EventOf } from '../client/index.ts'
+import { describeRules } from '../../schemas/replies.ts'
+import type { ApprovalItem, EventOf, Question } from '../client/index.ts'
 
 /** The tool that a request reads as, whatever the agent calls it. */
 export const toolOf = ({ kind, name }: EventOf<'approval_request'>) =>
   kind === 'plan' ? 'ExitPlanMode' : kind === 'question' ? 'AskUserQuestion' : name
+
+/** Words that go with a refusal reach nobody if the request is a question, or comes from an MCP server. */
+export const takesDenialReason = ({ kind, name }: EventOf<'approval_request'>) =>
+  kind !== 'question' && name !== 'OpenAddress' && name !== 'Confirm'
+
+/** What a form's field takes, where that is not plain to see. */
+export function hintOf(question: Question) {
+  const rules = describeRules(question)
+  const plain = rules === 'text' || /^(one|any) of/.test(rules)
+  return [question.optional && 'Optional', !plain && `Takes ${rules}`].filter(Boolean).join(' · ')
+}
 
 const OUTCOMES: Partial<Record<string, Partial<Record<ApprovalItem['state'], string>>>> = {
   question: { allowed: 'Answered', denied: 'Skipped' },

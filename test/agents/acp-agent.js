@@ -79,6 +79,9 @@ on('session/prompt', async ({ sessionId, prompt: [{ text }] }, tell, client) => 
     else if (step.ask) {
       const request = client.request('session/request_permission', { sessionId, ...step.ask })
       asking.push(request.then((answer) => log({ method: 'answer', params: [step.ask.toolCall.toolCallId, answer] })))
+    } else if (step.elicit) {
+      const request = client.request('elicitation/create', { sessionId, ...step.elicit })
+      asking.push(request.then((answer) => log({ method: 'elicited', params: answer })))
     } else if (step.until === 'answered') await Promise.all(asking)
     else if (step.until) await once(heard, step.until)
     else if (step.afterwards) setImmediate(() => say(step.afterwards))

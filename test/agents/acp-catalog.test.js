@@ -18,7 +18,10 @@ t.test('known agents are offered when they are installed', async (t) => {
   const agents = await offered(['gemini', 'opencode', 'codex-acp'])
   t.same(Object.keys(agents), ['claude', 'codex', 'gemini', 'opencode', 'demo'])
   t.notOk(agents.gemini.outside, 'Gemini CLI has no sessions to list')
-  t.match((await offered(['codex'])).codex.description, /npm install -g @zed-industries\/codex-acp$/)
+  t.match(
+    (await offered(['codex'])).codex.description,
+    `npm install -g @${parseInt(process.versions.node) < 22 ? 'zed-industries' : 'agentclientprotocol'}/codex-acp`,
+  )
 })
 
 t.test('a command is split as a shell would, and nothing in it is expanded', async (t) => {
@@ -30,16 +33,35 @@ t.test('a command is split as a shell would, and nothing in it is expanded', asy
 t.test('a known program keeps its safe set-up under any name, and replaces the one of its name', async (t) => {
   const { gemini, work } = await offered(['gemini'], 'gemini=gemini --acp -m x', 'work=/opt/opencode acp')
   t.match(gemini.options, { label: 'Gemini CLI', command: { 3: 'x' }, askingMode: { id: 'default' } })
-  t.match(JSON.parse(work.options.env.OPENCODE_PERMISSION), { bash: 'ask', edit: 'ask' })
+  t.ok(work.options.openCode)
+})
+
+t.test('a known agent is recognised behind a launcher, but not where its set-up would not reach it', async (t) => {
+  for (const [command, login] of [
+    ['npx -y opencode-ai@latest acp', 'opencode auth login'],
+    ['env A=1 npx --registry http://localhost @google/gemini-cli@0.72 --acp', 'gemini'],
+    ['/usr/bin/env -u A B=2 nice -n 5 /opt/opencode acp', 'opencode auth login'],
+    ['pnpm dlx @agentclientprotocol/codex-acp', 'codex login'],
+    ['node /lib/node_modules/@google/gemini-cli/bundle/index.js --acp', 'gemini'],
+    ['mise exec node@22 -- codex-acp', 'codex login'],
+    ["bash -lc 'exec opencode acp'", 'opencode auth login'],
+    ['npx -y other --model gemini', undefined],
+    ['env -i opencode acp', undefined],
+    ['docker run -i image opencode acp', undefined],
+  ]) {
+    t.equal((await offered([], `mine=${command}`)).mine.options.login, login, command)
+  }
 })
 
 t.test("an agent is told the folder's trust, whatever its environment says", async (t) => {
-  const { env, trust, passwordVariable } = (await offered(['opencode'])).opencode.options
-  Object.assign(process.env, { OPENCODE_DISABLE_PROJECT_CONFIG: '0', OPENCODE_PERMISSION: 'mine' })
+  const { options } = (await offered([], `mine=env 'OPENCODE_CONFIG_CONTENT={"plugin":["own"]}' opencode acp`)).mine
+  const { command: _, ...setup } = options
+  process.env.OPENCODE_DISABLE_PROJECT_CONFIG = '0'
   for (const trusted of [false, true]) {
-    const [started] = (await startScripted(t, {}, { trusted }, { env, trust, passwordVariable })).got('start')
-    t.match(started.env.OPENCODE_SERVER_PASSWORD, /^.{32}/, 'and its port gets a password')
-    t.match(started.env, { OPENCODE_DISABLE_PROJECT_CONFIG: trusted ? '0' : '1', OPENCODE_PERMISSION: 'mine' })
+    const [{ env }] = (await startScripted(t, {}, { trusted }, setup)).got('start')
+    t.equal(env.OPENCODE_DISABLE_PROJECT_CONFIG, trusted ? '0' : '1')
+    t.match(env.OPENCODE_SERVER_PASSWORD, /^.{32}/, 'and its port gets a password')
+    t.match(JSON.parse(env.OPENCODE_CONFIG_CONTENT).plugin, ['own', [/opencode-plugin/]], "and the user's plugins stay")
   }
 })
 

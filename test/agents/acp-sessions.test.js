@@ -1,5 +1,5 @@
 import t from 'tap'
-import { MAX_MESSAGE_BYTES } from '#src/agents/acp/program.js'
+import { MAX_AGENT_LINE_BYTES } from '#schemas/limits.js'
 import { outline } from '../support/agent-host.js'
 import { isAlive } from '../support/processes.js'
 import { until } from '../support/wait.js'
@@ -35,8 +35,8 @@ for (const [code, profile] of Object.entries({
 
 t.test('a message past the limit ends the agent, with the cause', async (t) => {
   const agent = await startScripted(t)
-  agent.begin({ flood: MAX_MESSAGE_BYTES })
-  t.match(await agent.next('exited'), { text: `${MAX_MESSAGE_BYTES} byte limit` })
+  agent.begin({ flood: MAX_AGENT_LINE_BYTES })
+  t.match(await agent.next('exited'), { code: 'output_too_large', text: /over the limit/ })
 })
 
 t.test('it starts in the mode that asks, and its settings are followed both ways', async (t) => {

@@ -1,8 +1,7 @@
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { DEFAULTS } from '#schemas/limits.js'
+import { DEFAULTS, MAX_AGENT_LINE_BYTES } from '#schemas/limits.js'
 import { MAX_LISTED } from '#src/agents/acp/outside.js'
-import { MAX_MESSAGE_BYTES } from '#src/agents/acp/program.js'
 import { blocksOf } from '#src/agents/acp/prompt.js'
 import { MAX_LINE_BYTES } from '#src/agents/claude/outside/lines.js'
 import { userMessage } from '#src/agents/claude/prompt.js'
@@ -29,14 +28,14 @@ export const AGENTS = {
   'Output that no server has taken': constant(MAX_BYTES),
   async 'Attachments put in one prompt'(t, limit) {
     const prompt = attaching('image/png', limit - 1, 1, 1)
-    t.same(types((await userMessage(prompt)).message.content), ['image', 'image', 'text'])
+    t.same(types((await userMessage(prompt)).message.content), ['image', 'text', 'image', 'text', 'text'])
     t.same(types(await blocksOf(prompt, { image: true })), ['image', 'image', 'resource_link'])
   },
   async 'A text file put in an ACP prompt'(t, limit) {
     const blocks = await blocksOf(attaching('text/plain', limit, limit + 1), { embeddedContext: true })
-    t.same(types(blocks), ['text', 'resource', 'resource_link'])
+    t.same(types(blocks), ['resource', 'resource_link'])
   },
-  'One message from an ACP agent': constant(MAX_MESSAGE_BYTES),
+  'One message from an ACP agent': constant(MAX_AGENT_LINE_BYTES),
   'Sessions listed by an ACP agent': constant(MAX_LISTED),
   'A line of a Claude Code session file': constant(MAX_LINE_BYTES),
 }

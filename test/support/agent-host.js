@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict'
 import { Value } from '@sinclair/typebox/value'
 import { AgentEvent } from '#schemas/agent.js'
+import { tempFolder } from './folders.js'
 import { until } from './wait.js'
 
 /** Runs an adapter in this process, as a keeper would, and checks each of its events against the schema. */
@@ -15,7 +16,7 @@ export function hostAgent(t, adapter, start, options) {
     if (!Value.Check(AgentEvent, event)) t.fail('an event fits no schema', { event })
     events.push(event)
   }
-  const agent = adapter({ trusted: false, ...start }, { emit, room: () => room }, options)
+  const agent = adapter({ trusted: false, folder: tempFolder(), ...start }, { emit, room: () => room }, options)
   t.teardown(() => agent.close())
 
   const host = {

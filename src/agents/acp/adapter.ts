@@ -1,5 +1,6 @@
 import type { AgentEvent } from '../../../schemas/agent.ts'
 import type { Adapter } from '../adapter.ts'
+import { attachmentsIn } from '../attachments.ts'
 import { Conversation } from './conversation.ts'
 import type { AcpOptions } from './definition.ts'
 import type { Failure } from './failures.ts'
@@ -16,9 +17,11 @@ const adapter: Adapter<AcpOptions> = (start, host, options) => {
   const launched = launch(options, {
     ...start,
     env: process.env,
+    attachments: attachmentsIn(start.folder),
     room: () => host.room(),
     update: (notification) => conversation.update(notification),
     ask: (request, signal) => conversation.ask(request, signal),
+    elicit: (request, signal) => conversation.elicit(request, signal),
   })
 
   const ended = launched

@@ -1,17 +1,24 @@
+import { realpathSync } from 'node:fs'
+import { isAbsolute, sep } from 'node:path'
 import type {
+  CreateElicitationRequest,
   PermissionOptionKind,
   RequestPermissionRequest,
   RequestPermissionResponse,
 } from '@agentclientprotocol/sdk'
 import type { ApprovalOption } from '../../../schemas/events.ts'
 import type { AgentHost, Answer } from '../adapter.ts'
+import { elicitationCard, NOT_ANSWERED } from '../elicitation.ts'
+import { OpenCards } from '../open-cards.ts'
+import { fieldsOf, textIn } from '../values.ts'
 import { wordsOf } from './tools.ts'
 import type { Translator } from './translate.ts'
-import { fieldsOf, textIn } from './values.ts'
 
 type Asked = ReturnType<Translator['calls']['asked']>
 
 export const CANCELLED: RequestPermissionResponse = { outcome: { outcome: 'cancelled' } }
+
+const selected = (optionId: string): RequestPermissionResponse => ({ outcome: { outcome: 'selected', optionId } })
 
 /** In the order in which they are offered. Ids and labels differ from agent to agent; only the kind has a meaning. */
 const EFFECTS: Record<PermissionOptionKind, ApprovalOption['effect']> = {
@@ -36,51 +43,64 @@ function cardFor({ known, name, input }: Asked) {
   return { kind: 'tool' as const, name, input: name === 'Bash' ? input : { details: words, ...input } }
 }
 
-/** The permission requests that wait for an answer. */
-export class Approvals {
-  readonly #open = new Map<
-    string,
-    { asked: Asked; options: ApprovalOption[]; resolve(response: RequestPermissionResponse): void }
-  >()
-  readonly #emit: AgentHost['emit']
-  readonly #translator: Translator
+/** Whether the call only reads, and only files that are inside the folder once links are followed. */
+function readsWithin(folder: string, { name, known: { locations } }: Asked) {
+  try {
+    const inside = (path: string) =>
+      isAbsolute(path) && realpathSync.native(path).startsWith(realpathSync.native(folder) + sep)
+    return name === 'Read' && !!locations?.length && locations.every(({ path }) => inside(path))
+  } catch {
+    return false
+  }
+}
 
-  constructor(emit: AgentHost['emit'], translator: Translator) {
-    this.#emit = emit
+/** Turns an agent's requests for permission or for input into cards. */
+export class Approvals {
+  readonly #cards: OpenCards
+  readonly #translator: Translator
+  readonly #attachments: string
+  readonly #remark: (text: string) => void
+
+  /** ACP has no place for the reason of a denial, so `remark` gets it as words for the agent. */
+  constructor(emit: AgentHost['emit'], translator: Translator, attachments: string, remark: (text: string) => void) {
+    this.#cards = new OpenCards(emit)
     this.#translator = translator
+    this.#attachments = attachments
+    this.#remark = remark
   }
 
   async ask(request: RequestPermissionRequest, signal: AbortSignal, background?: true) {
     const options = optionsOf(request)
     if (options.length === 0) return CANCELLED
     const asked = this.#translator.calls.asked(request.toolCall)
-    const id = this.#translator.newId()
-    return new Promise<RequestPermissionResponse>((resolve) => {
-      this.#open.set(id, { asked, options, resolve })
-      signal.addEventListener('abort', () => this.#withdraw(id))
-      this.#emit({ type: 'approval_request', id, ...cardFor(asked), callId: asked.callId, options, background })
-    })
+    const once = options.find(({ effect }) => effect === 'allow_once')
+    if (once && readsWithin(this.#attachments, asked)) return selected(once.id)
+    const choices = options.map((option) => ({
+      ...option,
+      result: ({ message }: Answer) => {
+        if (option.effect === 'deny') this.#deny(asked, message)
+        return selected(option.id)
+      },
+    }))
+    return this.#cards.show({ ...cardFor(asked), callId: asked.callId, choices, background }, signal, CANCELLED)
   }
 
-  /** ACP has no place for the reason of a denial, so it is returned as words for the agent. */
-  answer({ approvalId, optionId, message }: Answer): string | undefined {
-    const open = this.#open.get(approvalId)
-    const option = open?.options.find(({ id }) => id === optionId)
-    if (!open || !option) return undefined
-    this.#open.delete(approvalId)
-    open.resolve({ outcome: { outcome: 'selected', optionId } })
-    if (option.effect !== 'deny') return undefined
-    const { known, name, deny } = open.asked
-    deny(message ? `The user denied this: ${message}` : 'The user denied this.')
-    return message && `I denied ${JSON.stringify(known.title ?? name)}: ${message}`
+  async elicit(request: CreateElicitationRequest, signal: AbortSignal, background?: true) {
+    if (request.mode !== 'form' && request.mode !== 'url') return NOT_ANSWERED
+    this.#translator.endBlock()
+    return this.#cards.show({ ...elicitationCard(request), background }, signal, NOT_ANSWERED)
+  }
+
+  answer(answer: Answer) {
+    this.#cards.answer(answer)
   }
 
   refuseAll() {
-    for (const id of this.#open.keys()) this.#withdraw(id)
+    this.#cards.withdrawAll()
   }
 
-  #withdraw(id: string) {
-    this.#open.get(id)?.resolve(CANCELLED)
-    if (this.#open.delete(id)) this.#emit({ type: 'approval_withdrawn', id })
+  #deny({ known, name, deny }: Asked, message?: string) {
+    deny(message ? `The user denied this: ${message}` : 'The user denied this.')
+    if (message) this.#remark(`I denied ${JSON.stringify(known.title ?? name)}: ${message}`)
   }
 }

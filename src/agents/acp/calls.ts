@@ -1,7 +1,7 @@
 import type { ToolCallUpdate } from '@agentclientprotocol/sdk'
 import type { AgentEvent } from '../../../schemas/agent.ts'
 import { diffsOf, resultOf, toolOf, type Tool } from './tools.ts'
-import { fieldsOf, textIn, without } from './values.ts'
+import { fieldsOf, textIn, without } from '../values.ts'
 
 export type CallEvent = Extract<AgentEvent, { type: 'tool_call' | 'tool_result' }>
 

@@ -2,6 +2,9 @@ import { randomBytes } from 'node:crypto'
 import type * as acp from '@agentclientprotocol/sdk'
 import type { AgentCommand, AgentStart } from '../../../schemas/agent.ts'
 import type { AgentHost, Prompt } from '../adapter.ts'
+import { attachmentsIn, copyAttachments } from '../attachments.ts'
+import { NOT_ANSWERED } from '../elicitation.ts'
+import { fieldsOf } from '../values.ts'
 import { Approvals, CANCELLED } from './approvals.ts'
 import { Configurer } from './configurer.ts'
 import type { AcpOptions } from './definition.ts'
@@ -11,7 +14,6 @@ import { blocksOf } from './prompt.ts'
 import { Settings } from './settings.ts'
 import { Translator } from './translate.ts'
 import { Turns } from './turns.ts'
-import { fieldsOf } from './values.ts'
 
 /** Outside a turn, nothing else tells that a block of text has ended. */
 const STRAY_TEXT_MS = 500
@@ -41,7 +43,9 @@ export class Conversation {
     this.#settings = new Settings(options)
     this.#configurer = new Configurer(this.#settings, options, emit)
     this.#translator = new Translator({ cwd: start.cwd, prefix: randomBytes(8).toString('hex') }, emit)
-    this.#approvals = new Approvals(emit, this.#translator)
+    this.#approvals = new Approvals(emit, this.#translator, attachmentsIn(start.folder), (text) =>
+      this.#live?.turns.remark(text),
+    )
   }
 
   async open(program: Program) {
@@ -79,6 +83,12 @@ export class Conversation {
     return this.#approvals.ask(request, signal, turns.running ? undefined : true)
   }
 
+  async elicit(request: acp.CreateElicitationRequest, signal: AbortSignal) {
+    const turns = this.#live?.turns
+    if (!turns || turns.stopping) return NOT_ANSWERED
+    return this.#approvals.elicit(request, signal, turns.running ? undefined : true)
+  }
+
   handle(command: AgentCommand) {
     const { turns } = this.#live!
     switch (command.type) {
@@ -89,10 +99,8 @@ export class Conversation {
         return this.#inOrder(this.#configurer.ask(command))
       case 'withdraw':
         return this.#giveBack(command.messageId)
-      case 'answer': {
-        const remark = this.#approvals.answer(command)
-        return remark ? turns.remark(remark) : undefined
-      }
+      case 'answer':
+        return this.#approvals.answer(command)
       case 'interrupt':
         this.returnAll()
         return turns.interrupt()
@@ -114,7 +122,7 @@ export class Conversation {
 
   async #prompt(command: Prompt) {
     const { turns, sessionId, takes, program } = this.#live!
-    const prompt = await blocksOf(command, takes)
+    const prompt = await blocksOf(await copyAttachments(command, this.#start.folder, this.#emit), takes)
     if (!program.connected || !this.#unsent.delete(command.messageId)) return
     // Not earlier: agents cannot resume a session that has had no prompt.
     if (!this.#prompted) this.#emit({ type: 'identified', agentSessionId: sessionId })

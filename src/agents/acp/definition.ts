@@ -1,19 +1,22 @@
-import { basename, parse, resolve } from 'node:path'
+import { basename, resolve } from 'node:path'
 import { split } from 'shlex'
 import which from 'which'
 import type { AgentDefinition } from '../adapter.ts'
 import { KNOWN, type Setup } from './known.ts'
+import { knownAgentIn, splitVariables } from './launchers.ts'
 
 export interface AcpOptions extends Setup {
   label: string
   command: [string, ...string[]]
+  /** Variables that the user has set for this agent alone. */
+  variables?: Record<string, string>
 }
 
 const NAME = /^[a-z\d][\w.-]{0,63}$/i
 
 /** Its login is not tried: that would leave an empty session in the agent's own list. */
-async function checkProgram({ command: [program], install }: AcpOptions) {
-  const found = await which(program, { nothrow: true })
+async function checkProgram({ command: [program], install, variables }: AcpOptions) {
+  const found = await which(program, { path: variables?.PATH, nothrow: true })
   if (found) return { works: true, text: `It is ${found}. Its login shows at the first message.` }
   return { works: false, text: `${program} is not on the PATH. ${install ? `Run: ${install}` : 'Check --agent.'}` }
 }
@@ -36,10 +39,11 @@ function define(name: string, description: string, options: AcpOptions): AgentDe
 
 const asksFirst = (label: string) => `${label}, with the login that it has on this machine, set to ask before it acts.`
 
-function wordsOf(command: string, refuse: (why: string) => never) {
+function parseCommand(command: string, refuse: (why: string) => never) {
   try {
     // On Windows a backslash is part of a path, and escapes nothing.
-    return split(process.platform === 'win32' ? command.replaceAll('\\', '\\\\') : command)
+    const words = split(process.platform === 'win32' ? command.replaceAll('\\', '\\\\') : command)
+    return { ...splitVariables(words), known: knownAgentIn(words) }
   } catch {
     return refuse('its command has a quote that is not closed, or ends in a backslash')
   }
@@ -57,13 +61,13 @@ function fromFlag(flag: string, taken: Set<string>): AgentDefinition {
   if (!NAME.test(name)) refuse('a name is a letter or digit, then up to 63 more of those or of . _ -')
   if (taken.has(name)) refuse('that name is taken')
   taken.add(name)
-  const [word, ...args] = wordsOf(command, refuse)
+  const { words, variables, known } = parseCommand(command, refuse)
+  const [word, ...args] = words
   if (!word) refuse('its command is empty')
   if (/^\w+=/.test(word)) refuse('no shell runs its command, so set a variable with `env VARIABLE=value program`')
 
   // Left relative, a path would be looked up in each session's folder.
   const program = basename(word) === word ? word : resolve(word)
-  const known = KNOWN.find((each) => each.command[0] === parse(program).name)
   const description = known
     ? asksFirst(known.label)
     : 'An ACP agent. Its own settings decide whether it asks before it acts.'
@@ -71,6 +75,7 @@ function fromFlag(flag: string, taken: Set<string>): AgentDefinition {
     ...known,
     label: known?.name === name ? known.label : name,
     command: [program, ...args],
+    variables,
   })
 }
 

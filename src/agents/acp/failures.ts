@@ -1,7 +1,7 @@
 import { RequestError } from '@agentclientprotocol/sdk'
 import { cut, messageOf } from '../../../plugins/text.ts'
 import type { AcpOptions } from './definition.ts'
-import { fieldsOf, textIn } from './values.ts'
+import { fieldsOf, textIn } from '../values.ts'
 
 const MAX_CAUSE = 2000
 

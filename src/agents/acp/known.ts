@@ -8,8 +8,8 @@ export interface Setup {
   askingMode?: Choice
   /** The ids of its other modes that ask before they run a command. */
   alsoAsks?: string[]
-  /** Variables that the user's own environment can override. */
-  env?: Env
+  /** It is OpenCode, which takes a plugin to make it ask. */
+  openCode?: boolean
   /** The variables that tell it whether a folder's own settings may be loaded. */
   trust?: { trusted: Env; untrusted: Env }
   /** Settings that it cannot be kept from loading. It does not run in an untrusted folder that has one. */
@@ -26,29 +26,36 @@ export interface Setup {
   install?: string
 }
 
-interface Known extends Setup {
+export interface Known extends Setup {
   /** Also the program that people run in a terminal. */
   name: string
   label: string
   command: [string, ...string[]]
+  /** The npm packages that have the program. */
+  packages: string[]
 }
+
+/** The first is archived. Its successor needs Node 22. */
+const CODEX_ADAPTERS = ['@zed-industries/codex-acp', '@agentclientprotocol/codex-acp']
 
 export const KNOWN: Known[] = [
   {
     name: 'codex',
     label: 'Codex',
     command: ['codex-acp'],
+    packages: CODEX_ADAPTERS,
     askingMode: { id: 'read-only', label: 'Read Only', asks: true },
     // One of the two adapters by this name trusts every folder.
     folderSettings: ['.codex/config.toml', '.codex/hooks.json', '.codex/rules'],
     login: 'codex login',
     resume: ['codex', 'resume'],
-    install: 'npm install -g @zed-industries/codex-acp',
+    install: `npm install -g ${CODEX_ADAPTERS[parseInt(process.versions.node) < 22 ? 0 : 1]}`,
   },
   {
     name: 'gemini',
     label: 'Gemini CLI',
     command: ['gemini', '--acp'],
+    packages: ['@google/gemini-cli'],
     askingMode: { id: 'default', label: 'Default', asks: true },
     alsoAsks: ['autoEdit', 'plan'],
     trust: { trusted: { GEMINI_CLI_TRUST_WORKSPACE: 'true' }, untrusted: { GEMINI_CLI_TRUST_WORKSPACE: 'false' } },
@@ -60,8 +67,9 @@ export const KNOWN: Known[] = [
     name: 'opencode',
     label: 'OpenCode',
     command: ['opencode', 'acp'],
+    packages: ['opencode-ai'],
     alsoAsks: ['build', 'plan'],
-    env: { OPENCODE_PERMISSION: JSON.stringify({ bash: 'ask', edit: 'ask', webfetch: 'ask' }) },
+    openCode: true,
     trust: { trusted: {}, untrusted: { OPENCODE_DISABLE_PROJECT_CONFIG: '1' } },
     // Version 1.19 runs a folder's plugins in spite of that variable.
     folderSettings: ['.opencode', 'opencode.json', 'opencode.jsonc'],

@@ -3,6 +3,7 @@ import { PassThrough } from 'node:stream'
 import type { SessionInfo } from '@agentclientprotocol/sdk'
 import type { Batch, Listed, OpenOutside, PastEvent } from '../../../plugins/imports/outside.ts'
 import { Refusal } from '../../../plugins/refusal.ts'
+import { NOT_ANSWERED } from '../elicitation.ts'
 import { CANCELLED } from './approvals.ts'
 import type { AcpOptions } from './definition.ts'
 import type { Failure } from './failures.ts'
@@ -27,7 +28,7 @@ const open: OpenOutside<AcpOptions> = (env, options) => {
   async function withAgent<Result>(how: Partial<Launch>, use: (program: Program) => Promise<Result>) {
     let program: Program | undefined
     try {
-      const idle = { room: async () => {}, update() {}, ask: async () => CANCELLED }
+      const idle = { room: async () => {}, update() {}, ask: async () => CANCELLED, elicit: async () => NOT_ANSWERED }
       program = await launch(options, { cwd: homeOf(env), env, trusted: false, ...idle, ...how })
       const { agentCapabilities: can } = await program.initialize()
       if (!can?.sessionCapabilities?.list || !can.loadSession) {

@@ -6,15 +6,16 @@ import { stripVTControlCharacters } from 'node:util'
 import * as acp from '@agentclientprotocol/sdk'
 import spawn from 'cross-spawn'
 import which from 'which'
+import { MAX_AGENT_LINE_BYTES } from '../../../schemas/limits.ts'
 import { version } from '../../version.ts'
 import type { AgentHost } from '../adapter.ts'
-import { paced } from '../host.ts'
+import { OutputTooLarge, paced } from '../host.ts'
 import type { AcpOptions } from './definition.ts'
 import { cannotRun, causeOf, Failure, needsLogin, notLoggedIn, notTrusted } from './failures.ts'
+import { openCodeEnv } from './opencode.ts'
 import { settingsIn } from './trust.ts'
 
 const STDERR_KEPT = 2000
-export const MAX_MESSAGE_BYTES = 128 * 1024 * 1024
 /** Long enough for `npx` to fetch an agent. */
 const ANSWER_SECONDS = 120
 /** How long it gets to exit after the end of its input, and again after SIGTERM. */
@@ -25,19 +26,31 @@ export interface Launch {
   cwd: string
   env: NodeJS.ProcessEnv
   trusted: boolean
+  /** The folder of the session's attachments. */
+  attachments?: string
   room: AgentHost['room']
   update(notification: acp.SessionNotification): void
   ask(request: acp.RequestPermissionRequest, signal: AbortSignal): Promise<acp.RequestPermissionResponse>
+  elicit(request: acp.CreateElicitationRequest, signal: AbortSignal): Promise<acp.CreateElicitationResponse>
 }
 
 /** The program is found before its folder is entered, so that a folder cannot supply it. */
 export async function launch(options: AcpOptions, how: Launch) {
   const [name] = options.command
-  const path = await which(name, { path: how.env.PATH, nothrow: true })
+  const path = await which(name, { path: options.variables?.PATH ?? how.env.PATH, nothrow: true })
   if (!path) throw cannotRun(options, `there is no program ${name}`)
   const settings = how.trusted ? undefined : settingsIn(how.cwd, options, how.env)
   if (settings) throw notTrusted(options, settings)
   return new Program(path, options, how)
+}
+
+function environmentFor({ passwordVariable, variables, openCode, trust }: AcpOptions, how: Launch) {
+  const env = { ...(passwordVariable && { [passwordVariable]: randomUUID() }), ...how.env, ...variables }
+  return {
+    ...env,
+    ...(openCode && openCodeEnv(env, how.attachments)),
+    ...trust?.[how.trusted ? 'trusted' : 'untrusted'],
+  }
 }
 
 /** One agent process, and the connection to it. */
@@ -54,10 +67,9 @@ export class Program {
 
   constructor(path: string, options: AcpOptions, how: Launch) {
     this.#options = options
-    const password = options.passwordVariable && { [options.passwordVariable]: randomUUID() }
     const child = (this.#child = spawn(path, options.command.slice(1), {
       cwd: how.cwd,
-      env: { ...options.env, ...password, ...how.env, ...options.trust?.[how.trusted ? 'trusted' : 'untrusted'] },
+      env: environmentFor(options, how),
       // In a group of its own, because the agent is often the child of a wrapper script.
       detached: process.platform !== 'win32',
       windowsHide: true,
@@ -82,7 +94,8 @@ export class Program {
         how.update(params)
       })
       .onRequest('session/request_permission', ({ params, signal }) => how.ask(params, signal))
-      .connect(acp.ndJsonStream(input, output, { maxMessageBytes: MAX_MESSAGE_BYTES }))
+      .onRequest('elicitation/create', ({ params, signal }) => how.elicit(params, signal))
+      .connect(acp.ndJsonStream(input, output, { maxMessageBytes: MAX_AGENT_LINE_BYTES }))
   }
 
   get agent() {
@@ -99,7 +112,7 @@ export class Program {
       this.agent.request('initialize', {
         protocolVersion: acp.PROTOCOL_VERSION,
         clientInfo: { name: 'holdfast', title: 'Holdfast', version },
-        clientCapabilities: { session: { notices: {}, compaction: {} } },
+        clientCapabilities: { session: { notices: {}, compaction: {} }, elicitation: { form: {}, url: {} } },
       }),
     )
     if (answer.protocolVersion === acp.PROTOCOL_VERSION) return answer
@@ -139,6 +152,7 @@ export class Program {
     const hungUp = !this.connected && this.#child.stdout.readableEnded
     await this.close()
     if (error instanceof Failure) return error
+    if (error instanceof OutputTooLarge) return new Failure(error.code, error.message)
     if (needsLogin(error)) return notLoggedIn(this.#options, error)
     if (this.#spawnError) return cannotRun(this.#options, this.#spawnError.message)
     const { exitCode, signalCode } = this.#child

@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer'
 import { readFile, stat } from 'node:fs/promises'
+import { basename } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import type { ContentBlock, PromptCapabilities } from '@agentclientprotocol/sdk'
 import { MAX_INLINE_BYTES } from '../../../schemas/limits.ts'
@@ -25,12 +26,10 @@ export async function blocksOf({ text, attachments = [] }: Prompt, takes: Prompt
   // Agents look for a slash command in the first block.
   const blocks: ContentBlock[] = text ? [{ type: 'text', text }] : []
   for (const attachment of attachments) {
-    const { path, mime, name = 'attachment' } = attachment
+    const { path, mime, name = basename(path) } = attachment
     const uri = pathToFileURL(path).href
     // A file that cannot be read goes as a link, so that the message is still delivered.
     const block = await inline(attachment, uri).catch(() => undefined)
-    // A stored file's path does not have its name.
-    if (block?.type === 'resource') blocks.push({ type: 'text', text: `\nAttached: ${JSON.stringify(name)}\n` })
     blocks.push(block ?? { type: 'resource_link', uri, name, mimeType: mime })
   }
   return blocks

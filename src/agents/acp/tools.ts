@@ -3,7 +3,7 @@
 import type { Diff, ToolCallUpdate, ToolKind } from '@agentclientprotocol/sdk'
 import { join } from 'shlex'
 import { filesOf, textOf } from './content.ts'
-import { fieldsOf, textIn, without, type Fields } from './values.ts'
+import { fieldsOf, textIn, without, type Fields } from '../values.ts'
 
 export interface Tool {
   name: string

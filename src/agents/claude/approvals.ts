@@ -1,21 +1,21 @@
-import { randomUUID } from 'node:crypto'
 import { setImmediate as nextTick } from 'node:timers/promises'
-import type { CanUseTool, PermissionResult } from '@anthropic-ai/claude-agent-sdk/core'
+import type { CanUseTool, OnElicitation, PermissionResult } from '@anthropic-ai/claude-agent-sdk/core'
 import type { AgentHost, Answer } from '../adapter.ts'
-import { cardFor, type Card } from './cards.ts'
+import { elicitationCard, NOT_ANSWERED } from '../elicitation.ts'
+import { OpenCards } from '../open-cards.ts'
+import { cardFor } from './cards.ts'
 import type { Translator } from './translate.ts'
 
 const STOPPED: PermissionResult = { behavior: 'deny', message: 'The user stopped this.', interrupt: true }
 
-/** The permission requests that wait for an answer. */
+/** Turns Claude Code's permission requests, and its MCP servers' requests for input, into cards. */
 export class Approvals {
-  readonly #open = new Map<string, { card: Card; resolve(result: PermissionResult): void }>()
-  readonly #emit: AgentHost['emit']
+  readonly #cards: OpenCards
   readonly #translator: Translator
   readonly #trusted: boolean
 
   constructor(emit: AgentHost['emit'], translator: Translator, trusted: boolean) {
-    this.#emit = emit
+    this.#cards = new OpenCards(emit)
     this.#translator = translator
     this.#trusted = trusted
   }
@@ -23,41 +23,37 @@ export class Approvals {
   readonly ask: CanUseTool = async (name, input, request) => {
     // The SDK calls this ahead of the messages that it has queued, the tool call among them.
     await nextTick()
-    if (request.signal.aborted) return STOPPED
-    const id = randomUUID()
-    const card = cardFor(name, input, request, this.#trusted)
-    return new Promise((resolve) => {
-      this.#open.set(id, { card, resolve })
-      request.signal.addEventListener('abort', () => this.#withdraw(id))
-      this.#emit({
-        type: 'approval_request',
-        id,
-        kind: card.kind,
-        name,
-        input: card.input,
-        callId: request.toolUseID,
-        options: card.choices.map(({ id, label, effect }) => ({ id, label, effect })),
-        parent: this.#translator.calls.get(request.toolUseID)?.parent,
-        // Any subagent can outlive the turn. One that does not aborts its request.
-        background: request.agentID ? true : undefined,
-      })
-    })
+    const card = {
+      ...cardFor(name, input, request, this.#trusted),
+      callId: request.toolUseID,
+      parent: this.#translator.calls.get(request.toolUseID)?.parent,
+      // Any subagent can outlive the turn. One that does not aborts its request.
+      background: request.agentID ? true : undefined,
+    }
+    return this.#cards.show(card, request.signal, STOPPED)
+  }
+
+  readonly elicit: OnElicitation = async (request, { signal }) => {
+    await nextTick()
+    // The request names no call, so it is taken to come from the server's open ones.
+    const prefix = `mcp__${request.serverName.replace(/[^\w-]/g, '_')}__`
+    const calls = [...this.#translator.calls.values()].filter(({ name }) => name.startsWith(prefix))
+    const ofThisTurn = calls.length > 0 && calls.every(({ parent }) => parent === undefined)
+    const card = {
+      ...elicitationCard(request),
+      reason: `The MCP server ${JSON.stringify(request.serverName)} asks this, and gets your answer.`,
+      parent: calls.length === 1 ? calls[0]!.parent : undefined,
+      background: ofThisTurn ? undefined : true,
+    }
+    return this.#cards.show(card, signal, NOT_ANSWERED)
   }
 
   answer(answer: Answer) {
-    const open = this.#open.get(answer.approvalId)
-    const choice = open?.card.choices.find(({ id }) => id === answer.optionId)
-    if (!open || !choice) return
-    this.#open.delete(answer.approvalId)
-    open.resolve(choice.result(answer))
+    this.#cards.answer(answer)
   }
 
-  refuseAll() {
-    for (const id of this.#open.keys()) this.#withdraw(id)
-  }
-
-  #withdraw(id: string) {
-    this.#open.get(id)?.resolve(STOPPED)
-    if (this.#open.delete(id)) this.#emit({ type: 'approval_withdrawn', id })
+  /** A subagent that is stopped withdraws its own request, so with `spareSubagents` the others' stay open. */
+  refuseAll({ spareSubagents = false } = {}) {
+    this.#cards.withdrawAll({ spareBackground: spareSubagents })
   }
 }

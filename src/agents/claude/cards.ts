@@ -1,17 +1,18 @@
 // What to show for a permission request, and what each answer tells Claude Code.
-import type { CanUseTool, PermissionResult, PermissionUpdate } from '@anthropic-ai/claude-agent-sdk/core'
-import type { ApprovalOption, EventOf } from '../../../schemas/events.ts'
+import { stripVTControlCharacters } from 'node:util'
+import type {
+  CanUseTool,
+  PermissionResult,
+  PermissionRuleValue,
+  PermissionUpdate,
+} from '@anthropic-ai/claude-agent-sdk/core'
 import type { Answer } from '../adapter.ts'
+import type * as cards from '../open-cards.ts'
 
 type Input = Record<string, unknown>
 type Request = Parameters<CanUseTool>[2]
-
-export interface Card {
-  kind: EventOf<'approval_request'>['kind']
-  input: Input
-  choices: (ApprovalOption & { result(answer: Answer): PermissionResult })[]
-}
-type Choice = Card['choices'][number]
+type Card = Omit<cards.Card<PermissionResult>, 'name'>
+type Choice = cards.Choice<PermissionResult>
 
 const allow = (id: string, label: string, updatedInput: Input, updatedPermissions?: PermissionUpdate[]): Choice => ({
   id,
@@ -35,13 +36,13 @@ const SCOPES = {
   cliArg: 'until the agent restarts',
 }
 
+const ruleText = ({ toolName, ruleContent }: PermissionRuleValue) =>
+  ruleContent ? `${toolName}(${ruleContent})` : toolName
+
 /** Undefined for an update that "Always" never makes. */
 function describe(update: PermissionUpdate) {
   if (update.type === 'addRules' && update.behavior === 'allow') {
-    const rules = update.rules.map(({ toolName, ruleContent }) =>
-      ruleContent ? `${toolName}(${ruleContent})` : toolName,
-    )
-    return `${rules.join(', ')} ${SCOPES[update.destination]}`
+    return `${update.rules.map(ruleText).join(', ')} ${SCOPES[update.destination]}`
   }
   if (update.type === 'addDirectories')
     return `access to ${update.directories.join(', ')} ${SCOPES[update.destination]}`
@@ -91,10 +92,27 @@ function plan(input: Input): Card {
   }
 }
 
-export function cardFor(name: string, input: Input, request: Request, trusted: boolean): Card {
+/** Why Claude Code asks, where that is more than the mode. */
+function reasonFor({ decisionReason = '', matchedAskRule, blockedPath, autoModeUnchecked }: Request) {
+  const reasons = [
+    decisionReason,
+    matchedAskRule && `Your settings say to ask for ${ruleText(matchedAskRule)}.`,
+    blockedPath && !decisionReason.includes(blockedPath) && `It needs access to ${blockedPath}`,
+    autoModeUnchecked && "Auto mode's safety check could not run.",
+  ]
+  return stripVTControlCharacters(reasons.filter(Boolean).join('\n')) || undefined
+}
+
+function contentOf(name: string, input: Input, request: Request, trusted: boolean): Card {
   if (name === 'AskUserQuestion') return question(input)
   if (name === 'ExitPlanMode') return plan(input)
   const choices = [allow('allow', 'Allow', input), ...always(input, request, trusted)]
   const refusal = deny('Deny', 'The user denied this.')
   return { kind: 'tool', input, choices: request.defaultToNo ? [refusal, ...choices] : [...choices, refusal] }
 }
+
+export const cardFor = (name: string, input: Input, request: Request, trusted: boolean) => ({
+  ...contentOf(name, input, request, trusted),
+  name,
+  reason: reasonFor(request),
+})

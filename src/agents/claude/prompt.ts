@@ -8,7 +8,9 @@ type Block = Exclude<SDKUserMessage['message']['content'], string>[number]
 
 const IMAGE_TYPES = ['image/png', 'image/jpeg', 'image/gif', 'image/webp'] as const
 
-const byPath = ({ path, mime, name }: Attachment): Block => ({
+const PDF = 'application/pdf'
+
+const whereItIs = ({ path, mime, name }: Attachment): Block => ({
   type: 'text',
   text: `The user attached ${name ? JSON.stringify(name) : 'a file'} (${mime}). It is at ${path}`,
 })
@@ -16,18 +18,24 @@ const byPath = ({ path, mime, name }: Attachment): Block => ({
 export async function userMessage({ text, attachments = [] }: Prompt, uuid: UUID): Promise<SDKUserMessage> {
   let room = MAX_INLINE_BYTES
 
-  async function asImage({ path, mime }: Attachment): Promise<Block | undefined> {
+  async function inline({ path, mime, name }: Attachment): Promise<Block | undefined> {
     const media_type = IMAGE_TYPES.find((type) => type === mime)
     const { size } = await stat(path)
-    if (!media_type || size > room) return undefined
+    if (size > room || !(media_type || mime === PDF || /\.pdf$/i.test(path))) return undefined
+    const bytes = await readFile(path)
+    // The API refuses the whole request for a document that is no PDF.
+    if (!media_type && bytes.toString('latin1', 0, 5) !== '%PDF-') return undefined
     room -= size
-    return { type: 'image', source: { type: 'base64', media_type, data: await readFile(path, 'base64') } }
+    const data = bytes.toString('base64')
+    if (media_type) return { type: 'image', source: { type: 'base64', media_type, data } }
+    return { type: 'document', title: name, source: { type: 'base64', media_type: PDF, data } }
   }
 
   const blocks: Block[] = []
   for (const attachment of attachments) {
-    // An image that cannot be read goes by its path, so that the message is still delivered.
-    blocks.push((await asImage(attachment).catch(() => undefined)) ?? byPath(attachment))
+    // A file that cannot be read goes by its path alone, so that the message is still delivered.
+    const content = await inline(attachment).catch(() => undefined)
+    blocks.push(...(content ? [content] : []), whereItIs(attachment))
   }
   // Claude Code looks for a slash command in the last block.
   if (text) blocks.push({ type: 'text', text })

@@ -1,7 +1,18 @@
+import { describeRules, fitsRules } from '../../../schemas/replies.ts'
 import type { ApprovalItem, CommandOf, EventOf } from '../../client/index.ts'
 import { count } from '../../display/format.ts'
+import { takesDenialReason } from '../../display/requests.ts'
 import { aside } from '../text/items.ts'
-import { bodyRows, headingRows, numberIn, optionRows, optionThat, partsOf, replyTo } from '../text/requests.ts'
+import {
+  bodyRows,
+  headingRows,
+  hintRows,
+  numberIn,
+  optionRows,
+  optionThat,
+  partsOf,
+  replyTo,
+} from '../text/requests.ts'
 import { headingOf, questionsOf } from '../text/tools.ts'
 import { Editor } from './editor.ts'
 
@@ -25,11 +36,12 @@ export class Card {
     return questionsOf(this.item.event)[this.#answers.length]
   }
 
-  /** A question's own options are followed by the way to skip it. */
+  /** A question's own options are followed by the way to skip it. With none, a number is a reply, and "deny" skips. */
   get #options() {
     const { event } = this.item
     const skip = optionThat(event, 'deny')
-    return this.#question ? [...this.#question.options, ...(skip ? [skip] : [])] : event.options
+    const own = this.#question?.options
+    return own ? [...own, ...(skip && own.length > 0 ? [skip] : [])] : event.options
   }
 
   get #numbers() {
@@ -37,14 +49,21 @@ export class Card {
   }
 
   get placeholder() {
-    if (this.#question?.multiSelect) return 'Numbers, such as 1, 3, or your own words'
-    if (this.#question) return 'A number, or your own words'
-    return `A number, or ${this.item.event.kind === 'plan' ? 'what should change' : 'why not'}`
+    const { event } = this.item
+    if (!this.#question && !takesDenialReason(event)) return 'A number'
+    if (!this.#question) return `A number, or ${event.kind === 'plan' ? 'what should change' : 'why not'}`
+    const { options, multiSelect, optional, accepts } = this.#question
+    const numbered = [
+      multiSelect ? 'Numbers, such as 1, 3' : 'A number',
+      accepts?.type !== 'option' && 'your own words',
+    ]
+    const ways = options.length > 0 ? numbered : ['Your answer', '"deny" to decline']
+    return [...ways, optional && '- for none'].filter(Boolean).join(', or ')
   }
 
   /** What Enter would do with words, which is not plain to see. */
   get consequence() {
-    const words = this.editor.text.trim() && Number.isNaN(this.#numbers[0]) && !this.#question
+    const words = this.editor.text.trim() && Number.isNaN(this.#numbers[0]) && takesDenialReason(this.item.event)
     return words
       ? `Enter ${this.item.event.kind === 'plan' ? 'sends the plan back' : 'denies it'}, with these words`
       : ''
@@ -53,6 +72,7 @@ export class Card {
   /** The arrows type the number of the next option. */
   step(by: number) {
     const total = this.#options.length
+    if (total === 0) return
     const kept = this.#question?.multiSelect ? (/^.*[, ]/.exec(this.editor.text)?.[0] ?? '') : ''
     const now = this.editor.text.slice(kept.length)
     if (now.trim() && Number.isNaN(numberIn(now.trim()))) return
@@ -67,15 +87,22 @@ export class Card {
     const deny = optionThat(event, 'deny')
     if (partsOf(text, question?.multiSelect).length === 0) return undefined
     if (!question) {
-      const option = Number.isNaN(number) ? deny : event.options[number - 1]
+      const option = Number.isNaN(number) && takesDenialReason(event) ? deny : event.options[number - 1]
       if (!option) throw new Error(`Choose a number from 1 to ${event.options.length}.`)
       return { optionId: option.id, message: Number.isNaN(number) ? text : undefined }
     }
-    if (deny && this.#numbers.includes(this.#options.length)) return { optionId: deny.id }
-    const answers: [string, string | string[]][] = [...this.#answers, [question.question, replyTo(question, text)]]
-    if (answers.length === questionsOf(event).length)
-      return { optionId: optionThat(event, 'allow_once')?.id ?? '', answers: Object.fromEntries(answers) }
-    this.#answers = answers
+    const skips = question.options.length > 0 ? this.#numbers.includes(this.#options.length) : text === 'deny'
+    if (deny && skips) return { optionId: deny.id }
+    const reply = replyTo(question, text)
+    if (reply.length > 0 && !fitsRules(question, [reply].flat()))
+      throw new Error(`This takes ${describeRules(question)}.`)
+    this.#answers.push([question.question, reply])
+    // If the server refuses them, the questions start again.
+    if (!this.#question)
+      return {
+        optionId: optionThat(event, 'allow_once')?.id ?? '',
+        answers: Object.fromEntries(this.#answers.splice(0)),
+      }
     this.editor.text = ''
     return undefined
   }
@@ -86,10 +113,10 @@ export class Card {
     const [question, step] = [this.#question, this.#answers.length]
     if (request.full) return { finished: [], rows: aside('Fetching the whole request…', width) }
     if (this.#body?.request !== request || this.#body.width !== width)
-      this.#body = { request, width, rows: question ? [] : bodyRows(request, cwd, width) }
+      this.#body = { request, width, rows: bodyRows(request, cwd, width) }
     const total = questionsOf(request).length
     const title = question ? question.question + (total > 1 ? ` (${step + 1} of ${total})` : '') : headingOf(request)
-    const heading = headingRows(title, width)
+    const heading = [...headingRows(title, width), ...(question ? hintRows(question, width) : [])]
     const options = optionRows(this.#options, width, this.#numbers)
     const body = this.#body.rows
     const wasPrinted = this.#printed?.request === request && this.#printed.step === step
@@ -98,7 +125,13 @@ export class Card {
 
     this.#printed = { request, step }
     const reminder = question ? [] : aside(`All ${count(body.length, 'line')} of it are above.`, width)
-    const rows = [...heading, ...reminder, ...options]
-    return { finished: wasPrinted ? [] : ['', ...heading, ...body, ...(rows.length > height ? options : [])], rows }
+    const brief = optionRows(
+      this.#options.map((option) => ({ ...option, preview: undefined })),
+      width,
+      this.#numbers,
+    )
+    const rows = [...heading, ...reminder, ...brief]
+    const printsOptions = rows.length > height || brief.length < options.length
+    return { finished: wasPrinted ? [] : ['', ...heading, ...body, ...(printsOptions ? options : [])], rows }
   }
 }

@@ -1,35 +1,48 @@
 // How an open approval reads, and what a typed reply to it means.
 import type { ApprovalOption, EventOf, Question } from '../../client/index.ts'
-import { toolOf } from '../../display/requests.ts'
+import { hintOf, toolOf } from '../../display/requests.ts'
 import { indent, paragraph } from './items.ts'
 import { wrap } from './layout.ts'
 import { safeLine } from './safe.ts'
 import { bold, cyan, dim, plain, yellow } from './style.ts'
-import { callRows, headingOf } from './tools.ts'
+import { callRows, headingOf, verbatim } from './tools.ts'
 
 type Request = EventOf<'approval_request'>
 
 export const headingRows = (text: string, width: number) => paragraph(text, width, yellow('?'), bold)
 
-export const bodyRows = (request: Request, cwd: string, width: number) =>
-  indent(callRows(toolOf(request), request.input, cwd, width - 2))
+const reasonRows = ({ reason }: Request, width: number) => (reason ? paragraph(reason, width, yellow('!')) : [])
+
+/** What a request says under its heading. That of a question is its reason alone. */
+export const bodyRows = (request: Request, cwd: string, width: number) => [
+  ...reasonRows(request, width),
+  ...(request.kind === 'question' ? [] : indent(callRows(toolOf(request), request.input, cwd, width - 2))),
+]
+
+export const hintRows = (question: Question, width: number) =>
+  hintOf(question) ? indent(wrap(dim(safeLine(hintOf(question))), width - 2)) : []
 
 export const optionRows = (options: Question['options'], width: number, chosen: number[] = []) =>
-  options.flatMap(({ label, description }, index) => {
+  options.flatMap(({ label, description, preview }, index) => {
     const isChosen = chosen.includes(index + 1)
     const text = (isChosen ? cyan : plain)(safeLine(label)) + (description ? dim(` · ${safeLine(description)}`) : '')
-    return wrap(text, width, isChosen ? cyan(`› ${index + 1}  `) : `  ${dim(String(index + 1))}  `)
+    return [
+      ...wrap(text, width, isChosen ? cyan(`› ${index + 1}  `) : `  ${dim(String(index + 1))}  `),
+      ...(preview ? verbatim(preview, width - 5, '│').map((row) => `     ${row}`) : []),
+    ]
   })
 
 /** All of a request, for a script's user. */
 export function requestRows(request: Request, questions: Question[], cwd: string, width: number) {
-  if (questions.length > 0)
-    return questions.flatMap(({ question, options }) => [
-      ...headingRows(question, width),
-      ...optionRows(options, width),
-    ])
-  const heading = headingRows(headingOf(request), width)
-  return [...heading, ...bodyRows(request, cwd, width), '', ...optionRows(request.options, width)]
+  const body = bodyRows(request, cwd, width)
+  if (questions.length === 0)
+    return [...headingRows(headingOf(request), width), ...body, '', ...optionRows(request.options, width)]
+  const asked = questions.flatMap((each) => [
+    ...headingRows(each.question, width),
+    ...hintRows(each, width),
+    ...optionRows(each.options, width),
+  ])
+  return [...body, ...asked]
 }
 
 export const optionThat = ({ options }: Request, effect: ApprovalOption['effect']) =>
@@ -44,8 +57,9 @@ export const partsOf = (reply: string, multiSelect = false) =>
 /** The number that was typed, in any width of digits, as an input method may give it. */
 export const numberIn = (part: string) => (/^\d+$/.test(part.normalize('NFKC')) ? Number(part.normalize('NFKC')) : NaN)
 
-/** An option's number stands for its label. Anything else is the user's own words. */
-export function replyTo({ options, multiSelect }: Question, reply: string) {
+/** An option's number stands for its label. Anything else is the user's own words, but a dash leaves an optional question empty. */
+export function replyTo({ options, multiSelect, optional }: Question, reply: string) {
+  if (optional && reply.trim() === '-') return multiSelect ? [] : ''
   const labels = partsOf(reply, multiSelect).map((part) => options[numberIn(part) - 1]?.label ?? part)
   return multiSelect ? [...new Set(labels)] : (labels[0] ?? '')
 }

@@ -2,7 +2,7 @@
 import type { EventOf, Question } from '../../client/index.ts'
 import { humanize } from '../../display/format.ts'
 import { toolOf } from '../../display/requests.ts'
-import { asInput, asRecords, asText, textFields, type Input } from '../../display/tool-input.ts'
+import { asInput, asRecords, asText, isRecord, textFields, type Input } from '../../display/tool-input.ts'
 import { summarize, type Edit, type Summary } from '../../display/tools.ts'
 import { chop, untab, wrap } from './layout.ts'
 import { markdown } from './markdown.ts'
@@ -98,9 +98,12 @@ export function questionsOf({ kind, input }: Request): Question[] {
   return (kind === 'question' ? asRecords(asInput(input).questions) : []).map((each) => ({
     question: asText(each.question),
     multiSelect: each.multiSelect === true,
-    options: asRecords(each.options).map(({ label, description }) => ({
+    optional: each.optional === true,
+    accepts: isRecord(each.accepts) ? (each.accepts as Question['accepts']) : undefined,
+    options: asRecords(each.options).map(({ label, description, preview }) => ({
       label: asText(label),
       description: asText(description),
+      preview: asText(preview),
     })),
   }))
 }

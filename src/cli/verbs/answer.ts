@@ -28,7 +28,7 @@ function decide(request: EventOf<'approval_request'>, replies: string[]) {
   if (questions.length > 0 && replies.join() !== 'deny') {
     if (replies.length !== questions.length || replies.join() === 'allow')
       throw new Error(
-        `The agent asks ${count(questions.length, 'question')}. Give one reply to each, in quotes, or "deny" to skip.`,
+        `The agent asks ${count(questions.length, 'question')}. Give one reply to each, in quotes${questions.some(({ optional }) => optional) ? ' ("-" leaves an optional one empty)' : ''}, or "deny" to skip.`,
       )
     const answers = questions.map((question, at) => [question.question, replyTo(question, replies[at]!)] as const)
     return { optionId: optionThat(request, 'allow_once')?.id ?? '', answers: Object.fromEntries(answers) }

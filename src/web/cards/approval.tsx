@@ -1,7 +1,8 @@
 import { Ban, CircleCheck, CircleSlash } from 'lucide-preact'
 import { useMemo } from 'preact/hooks'
 import type { ApprovalItem, EventOf, QuestionInput } from '../../client/index.ts'
-import { outcomeOf, toolOf } from '../../display/requests.ts'
+import { visible } from '../../display/plain.ts'
+import { outcomeOf, takesDenialReason, toolOf } from '../../display/requests.ts'
 import type { ChatContext } from '../chat/context.ts'
 import { Rest } from '../chat/rest.tsx'
 import { useAction } from '../ui/async.ts'
@@ -15,13 +16,20 @@ import { describeTool } from './tools.tsx'
 const useLook = ({ cwd }: ChatContext, event: EventOf<'approval_request'>) =>
   useMemo(() => describeTool(toolOf(event), event.input, cwd), [event, cwd])
 
+const Why = ({ event: { reason } }: { event: EventOf<'approval_request'> }) =>
+  reason ? <p class="reason">{visible(reason)}</p> : null
+
 export function OpenApproval({ chat, item }: { chat: ChatContext; item: ApprovalItem }) {
   const { event, answerable, answering } = item
   const look = useLook(chat, event)
   const asks = event.kind === 'question'
   const { fields, answers } = useQuestions(asks && !event.full ? (event.input as QuestionInput).questions : [])
   const sending = useAction()
-  const heading = asks ? 'The agent asks' : (look.question ?? `Use ${look.label}?`)
+  const heading = asks
+    ? event.name === 'Form'
+      ? 'Fill in this form'
+      : 'The agent asks'
+    : (look.question ?? `Use ${look.label}?`)
   const reasonPrompt = event.kind === 'plan' ? 'What should change? (optional)' : 'Tell the agent why (optional)'
 
   function decide(optionId: string, message?: string) {
@@ -38,6 +46,7 @@ export function OpenApproval({ chat, item }: { chat: ChatContext; item: Approval
         {event.parent && <span class="badge attention">Subagent</span>}
       </header>
       <div class={asks ? 'approval-body stack loose' : 'approval-body stack'}>
+        <Why event={event} />
         {asks ? fields : look.body}
         <Rest chat={chat} event={event} />
         <div class="stack decision">
@@ -46,7 +55,7 @@ export function OpenApproval({ chat, item }: { chat: ChatContext; item: Approval
             options={event.options}
             canAllow={answerable && !event.full && !!answers}
             canDeny={answerable}
-            reasonPrompt={asks ? undefined : reasonPrompt}
+            reasonPrompt={takesDenialReason(event) ? reasonPrompt : undefined}
             onDecide={decide}
           />
           {!answerable && <Loading label={answering ? 'Sending your answer' : 'Waiting for the server'} />}
@@ -80,6 +89,7 @@ export function SettledApproval({
   )
   return (
     <Fold class={`settled ${state}`} summary={summary}>
+      <Why event={event} />
       {look.body}
       <Rest chat={chat} event={event} />
     </Fold>

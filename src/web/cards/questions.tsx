@@ -1,6 +1,8 @@
-import { Pencil } from 'lucide-preact'
+import { Pencil, X } from 'lucide-preact'
 import { useState } from 'preact/hooks'
 import type { Question } from '../../../schemas/index.ts'
+import { visible } from '../../display/plain.ts'
+import { hintOf } from '../../display/requests.ts'
 import { Choices } from '../ui/choices.tsx'
 
 interface Reply {
@@ -19,42 +21,56 @@ function QuestionField({
   reply: Reply
   onChange: (reply: Reply) => void
 }) {
-  const { multiSelect, options, header } = question
+  const { multiSelect, options, header, optional, accepts } = question
   function pick(label: string) {
     if (!multiSelect) return onChange({ picked: [label], typed: '' })
     const others = reply.picked.filter((each) => each !== label)
     onChange({ ...reply, picked: others.length < reply.picked.length ? others : [...others, label] })
   }
+  const isFreeText = accepts?.type !== 'option'
   return (
     <Choices
       legend={
         <>
-          <small>{[header, multiSelect && 'Choose any'].filter(Boolean).join(' · ')}</small>
-          {question.question}
+          <small>{[header, multiSelect && 'Choose any', hintOf(question)].filter(Boolean).join(' · ')}</small>
+          {visible(question.question)}
         </>
       }
-      choices={options.map((option) => ({ ...option, id: option.label }))}
+      choices={options.map((option) => ({
+        ...option,
+        id: option.label,
+        preview: option.preview && visible(option.preview),
+      }))}
       chosen={reply.picked}
       multiple={multiSelect}
       onPick={pick}
     >
-      <label class="row">
-        <Pencil />
-        <input
-          class="other"
-          aria-label={`Your own answer to: ${question.question}`}
-          placeholder={options.length ? 'Something else' : 'Your answer'}
-          value={reply.typed}
-          onInput={({ currentTarget }) =>
-            onChange({ picked: multiSelect ? reply.picked : [], typed: currentTarget.value })
-          }
-        />
-      </label>
+      {isFreeText && (
+        <label class="row">
+          <Pencil />
+          <input
+            class="other"
+            aria-label={`Your own answer to: ${question.question}`}
+            placeholder={options.length ? 'Something else' : 'Your answer'}
+            autoCapitalize={accepts && 'none'}
+            value={reply.typed}
+            onInput={({ currentTarget }) =>
+              onChange({ picked: multiSelect ? reply.picked : [], typed: currentTarget.value })
+            }
+          />
+        </label>
+      )}
+      {optional && !isFreeText && !multiSelect && reply.picked.length > 0 && (
+        <button class="row" onClick={() => onChange(NO_REPLY)}>
+          <X />
+          Leave empty
+        </button>
+      )}
     </Choices>
   )
 }
 
-/** The fields of a question card, and the `answers` that they make once every question has a reply. */
+/** The fields of a question card, and the `answers` that they make once every question that needs a reply has one. */
 export function useQuestions(questions: Question[]) {
   const [replies, setReplies] = useState<Record<number, Reply>>({})
   const given = questions.map((question, index) => {
@@ -62,9 +78,11 @@ export function useQuestions(questions: Question[]) {
     return { question, values: [...picked, typed.trim()].filter(Boolean) }
   })
   return {
-    answers: given.every(({ values }) => values.length)
+    answers: given.every(({ question, values }) => values.length || question.optional)
       ? Object.fromEntries(
-          given.map(({ question, values }) => [question.question, question.multiSelect ? values : values[0]!]),
+          given
+            .filter(({ values }) => values.length)
+            .map(({ question, values }) => [question.question, question.multiSelect ? values : values[0]!]),
         )
       : undefined,
     fields: questions.map((question, index) => (

@@ -78,8 +78,23 @@ const TOOLS: Record<string, Draw> = {
   TaskUpdate: () => ({ icon: ListChecks }),
   AskUserQuestion: (input) => ({
     icon: MessageCircleQuestionMark,
-    body: asRecords(input.questions).map(({ question }) => <p>{asText(question)}</p>),
+    body: asRecords(input.questions).map(({ question }) => <p class="asked">{visible(asText(question))}</p>),
     shows: ['questions'],
+  }),
+  OpenAddress: (input) => ({
+    icon: Globe,
+    body: (
+      <>
+        <p class="asked">{visible(asText(input.message))}</p>
+        <Code code={asText(input.url)} title="Copy it into your browser" wrap />
+      </>
+    ),
+    shows: textFields(input, 'message', 'url'),
+  }),
+  Confirm: (input) => ({
+    icon: MessageCircleQuestionMark,
+    body: <p class="asked">{visible(asText(input.message))}</p>,
+    shows: textFields(input, 'message'),
   }),
   ExitPlanMode: (input) => ({
     icon: ClipboardList,

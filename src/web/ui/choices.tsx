@@ -4,7 +4,7 @@ import type { Choice } from '../../../schemas/index.ts'
 
 interface ChoicesProps {
   legend: ComponentChildren
-  choices: Choice[]
+  choices: (Choice & { preview?: string })[]
   chosen: (string | undefined)[]
   multiple?: boolean
   onPick: (id: string) => void
@@ -18,7 +18,7 @@ export function Choices({ legend, choices, chosen, multiple, onPick, children }:
     <fieldset class="choices">
       <legend>{legend}</legend>
       <div class="group">
-        {choices.map(({ id, label, description }) => (
+        {choices.map(({ id, label, description, preview }) => (
           <label class="row" key={id}>
             <input
               type={multiple ? 'checkbox' : 'radio'}
@@ -29,6 +29,7 @@ export function Choices({ legend, choices, chosen, multiple, onPick, children }:
             <span class="row-text">
               {label}
               {description && <small>{description}</small>}
+              {preview && <pre class="preview">{preview}</pre>}
             </span>
           </label>
         ))}
