@@ -16,6 +16,7 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
   readonly #machine: string
   readonly #maxAgents: number
   readonly #creating = new Map<string, Promise<Session>>()
+  readonly #deleting = new Map<string, Promise<{ wiped: Promise<unknown> }>>()
   readonly #loading = new Map<string, Promise<LiveSession>>()
   readonly #live = new Map<string, LiveSession>()
   readonly #onUnload = new Map<string, (() => void)[]>()
@@ -72,11 +73,10 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
 
   async delete(id: string, { wait = true } = {}) {
     const live = await this.open(id)
-    await live.delete()
-    this.#unload(id)
-    this.emit('deleted', id)
-    const wiped = this.#wipe()
-    await Promise.all([wait && wiped, cleanUpAfter(this.context, live.state.session)])
+    const deleting = this.#deleting.get(id) ?? this.#delete(live).finally(() => this.#deleting.delete(id))
+    this.#deleting.set(id, deleting)
+    const { wiped } = await deleting
+    if (wait) await wiped
   }
 
   /** Picks up the agents that an earlier server left, and ends any that no session claims. */
@@ -121,7 +121,19 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
     await Promise.all(closing)
   }
 
+  async #delete(live: LiveSession) {
+    const { session } = live.state
+    await live.delete()
+    this.#unload(session.id)
+    this.emit('deleted', session.id)
+    const wiped = this.#wipe()
+    await cleanUpAfter(this.context, session)
+    return { wiped }
+  }
+
   async #findOrCreate(id: string, request: NewSession) {
+    // The clean-up after a session with this id would take the new one's files.
+    await Promise.allSettled([this.#deleting.get(id)])
     try {
       return await this.get(id)
     } catch (error) {

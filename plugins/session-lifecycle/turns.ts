@@ -55,6 +55,8 @@ export function closeTurnItems(change: Change) {
 export function endTurn(change: Change, reason: EventOf<'turn_end'>['reason'], key?: string) {
   closeTurnItems(change)
   change.work.turn = undefined
+  // The Stop is over. The agent's next event can start a turn of its own, within this same change.
+  if (!isRunning(change.work)) change.work.stopping = undefined
   change.log({ type: 'turn_end', reason }, key)
 }
 
