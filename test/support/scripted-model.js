@@ -9,7 +9,7 @@
 //   pause.release() // or pause.cut()
 //   model.requests.at(-1).said
 //
-// A request for which nothing is scripted is answered with "OK".
+// A request for which nothing is scripted is answered by `improvise(request)`, or else with "OK".
 import { randomUUID } from 'node:crypto'
 import { json } from 'node:stream/consumers'
 import { standIn } from './stand-in.js'
@@ -106,7 +106,7 @@ async function answer(response, parts, { model, stream }) {
 }
 
 /** With a tap test, it closes when the test ends. */
-export async function scriptedModel(t) {
+export async function scriptedModel(t, improvise = () => ['OK']) {
   const script = []
   const requests = []
   const blocks = (parts) => parts.map((part) => (typeof part === 'string' ? text(part) : part))
@@ -119,7 +119,7 @@ export async function scriptedModel(t) {
     requests.push({ ...body, said })
     const keyed = script.findIndex(({ cue }) => cue && said.includes(cue))
     const index = keyed >= 0 ? keyed : script.findIndex(({ cue }) => !cue)
-    return index >= 0 ? script.splice(index, 1)[0].parts : [text('OK')]
+    return index >= 0 ? script.splice(index, 1)[0].parts : blocks(improvise(requests.at(-1)))
   }
 
   const { url } = await standIn(t, async (request, response) => {
