@@ -133,6 +133,26 @@ t.test('subagents', async (t) => {
   })
 })
 
+t.test("Stop withdraws the card of its turn's subagent, and leaves an earlier one's to be answered", async (t) => {
+  const { agent, model } = await started(t)
+  for (const name of ['early', 'own']) model.replyTo(`TASK ${name}`, tool('Bash', { command: `touch ${name}` }))
+  model.reply(tool('Agent', { description: 'early', prompt: 'TASK early' }))
+  await agent.turn('delegate')
+  const early = await agent.next('approval_request')
+  model.reply(tool('Agent', { description: 'own', prompt: 'TASK own' }))
+  model.reply(hold())
+  agent.send('delegate again')
+  const own = await agent.next('approval_request')
+  agent.handle({ type: 'interrupt' })
+  await Promise.all([agent.next('turn_end'), agent.next('approval_withdrawn')])
+  agent.answer(early, 'allow')
+  t.notOk((await agent.next('tool_result', ({ id }) => id === early.callId)).isError)
+  t.same(
+    agent.all('approval_withdrawn').map(({ id }) => id),
+    [own.id],
+  )
+})
+
 t.test('schedules are background work, and a restart restores them or says so', async (t) => {
   const { model, ready } = await setUp(t)
   const agent = await ready({ trusted: true })

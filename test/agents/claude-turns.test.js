@@ -52,7 +52,7 @@ t.test('a conversation', async (t) => {
     ])
     const { messages, said } = model.requests.at(-1)
     t.ok(messages.findLast(({ role }) => role === 'user').content.some(({ type }) => type === 'image'))
-    for (const part of ['see these', 'notes.txt', notes]) t.match(said, part)
+    for (const part of ['see these', /It is at \S+\/notes\.txt/]) t.match(said, part)
   })
 
   await t.test('a steer is taken after the running tool; a withdrawn one is never read', async (t) => {

@@ -3,6 +3,7 @@ import type { PermissionMode, SDKMessage, Settings } from '@anthropic-ai/claude-
 import { messageOf } from '../../../plugins/text.ts'
 import type { AgentCommand, AgentEvent } from '../../../schemas/agent.ts'
 import type { Adapter } from '../adapter.ts'
+import { copyAttachments, grantedFolders } from '../attachments.ts'
 import { Approvals } from './approvals.ts'
 import { commandsOf, CONTROLS, modelsOf } from './controls.ts'
 import type { ClaudeOptions } from './definition.ts'
@@ -51,7 +52,9 @@ const adapter: Adapter<ClaudeOptions | undefined> = (start, host, { path } = {})
       old,
       settings: { ...restricted, ultracode: saved.state.ultracode },
       hooks: { ...reader.background.hooks, PreToolUse: settings.restrictions?.guards ?? [] },
+      granted: grantedFolders(start.folder),
       canUseTool: approvals.ask,
+      onElicitation: approvals.elicit,
       room: () => host.room(),
     })
     try {
@@ -172,7 +175,7 @@ const adapter: Adapter<ClaudeOptions | undefined> = (start, host, { path } = {})
     endTasks(program, background.stop(inTurn))
     // Emptying the queue would also drop the report of a subagent that is spared.
     program.query.interrupt({ cancelQueued: turns.hasUnread || !background.reportWaits }).catch(ignore)
-    approvals.refuseAll()
+    approvals.refuseAll({ spareSubagents: inTurn })
   }
 
   function handle(command: AgentCommand) {
@@ -180,7 +183,10 @@ const adapter: Adapter<ClaudeOptions | undefined> = (start, host, { path } = {})
       case 'prompt': {
         const uuid = reader.turns.handOver(command.messageId)
         inOrder(refreshRestrictions)
-        return inOrder(async (program) => program.send(await userMessage(command, uuid)))
+        return inOrder(async (program) => {
+          const prompt = await copyAttachments(command, start.folder, emit)
+          await program.send(await userMessage(prompt, uuid))
+        })
       }
       case 'withdraw': {
         const uuid = reader.turns.uuidOf(command.messageId)

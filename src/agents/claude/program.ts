@@ -4,6 +4,7 @@ import {
   query,
   type CanUseTool,
   type EffortLevel,
+  type OnElicitation,
   type Options,
   type PermissionMode,
   type Query,
@@ -32,7 +33,10 @@ interface Launch extends Omit<AgentStart, 'folder'> {
   /** Laid over the settings that it loads. */
   settings?: Settings
   hooks?: Options['hooks']
+  /** Folders besides `cwd` that it may use without asking. */
+  granted?: string[]
   canUseTool: CanUseTool
+  onElicitation?: OnElicitation
   room: AgentHost['room']
 }
 
@@ -81,7 +85,9 @@ export class Program {
         extraArgs: launch.old ? {} : { 'thinking-display': 'summarized' },
         includePartialMessages: true,
         forwardSubagentText: true,
+        additionalDirectories: launch.granted,
         canUseTool: launch.canUseTool,
+        onElicitation: launch.onElicitation,
         pathToClaudeCodeExecutable: launch.path,
         spawnClaudeCodeProcess: (options) => this.#spawn(options),
       },
