@@ -1,7 +1,7 @@
 // Archiving and deleting, by name or by age.
 import type { HoldfastError, Worktree } from '../../client/index.ts'
 import { count, size } from '../../display/format.ts'
-import { describeWork, fateOf, hasWork, reasonToStay, removalOf, whereIs } from '../../display/worktrees.ts'
+import { describeWork, fateOf, hasWork } from '../../display/worktrees.ts'
 import { inParallel } from '../history.ts'
 import type { Found } from '../machines/machine.ts'
 import type { Machines } from '../machines/machines.ts'
@@ -11,7 +11,7 @@ import { nameOf } from '../text/sessions.ts'
 import { printSessions, sessionJson, unreachableJson, withSizes, type Sized } from './list.ts'
 import type { Printing, Verb } from './run.ts'
 import { commandNow } from './send.ts'
-import { workLines } from './worktrees.ts'
+import { reportWorktrees, workLines, worktreeOf } from './worktrees.ts'
 
 interface Asking extends Printing {
   yes?: boolean
@@ -36,45 +36,7 @@ async function findAll(machines: Machines, prefixes: string[]) {
   return [...found.values()]
 }
 
-async function worktreeOf({ machine, session }: Found): Promise<Worktree | undefined> {
-  if (!session.branch) return undefined
-  return machine
-    .use((client) => client.worktree(session.id))
-    .catch((error: HoldfastError) => {
-      if (error.code !== 'no_worktree') throw error
-      return undefined
-    })
-}
-
 const sessionsOf = (all: Found[]) => all.map(({ session }) => session)
-
-/** Says what the server did with the worktrees of these deleted sessions, and returns those that it kept. */
-async function reportWorktrees(deleted: Found[], worktrees: Map<Found, Worktree | undefined>, quiet = false) {
-  const kept: Worktree[] = []
-  for (const machine of new Set(deleted.filter(({ session }) => session.branch).map((each) => each.machine))) {
-    const here = deleted.filter((each) => each.machine === machine)
-    const list = await machine.client.keptWorktrees().catch(() => undefined)
-    for (const before of new Map(
-      here.flatMap((each) => worktrees.get(each) ?? []).map((each) => [each.path, each]),
-    ).values()) {
-      const listed = list?.worktrees.find(({ path }) => path === before.path)
-      const reason = reasonToStay(before, sessionsOf(here))
-      if (listed || reason) kept.push(listed ?? before)
-      if (quiet) continue
-      if (listed || reason) {
-        const later = listed ? [`To remove it: \`holdfast worktrees remove ${listed.name}\``] : []
-        note(
-          [
-            `Kept the worktree ${whereIs(before)}${reason ? `: it ${reason}` : ''}.`,
-            ...workLines(listed ?? before),
-            ...later,
-          ].join('\n'),
-        )
-      } else if (list) note(`Removed the worktree ${before.path}${removalOf(before)}`)
-    }
-  }
-  return kept
-}
 
 /** Wiping reads a server's whole database, so only the last deletion on each waits for it. */
 async function inBulk<Each extends Found>(all: Each[], remove: (each: Each, wait: boolean) => Promise<unknown>) {

@@ -1,7 +1,7 @@
-// The worktrees that were kept when their sessions were deleted.
-import type { Worktree } from '../../client/index.ts'
-import { describeWork, hasWork, removalOf, whereIs, workIn } from '../../display/worktrees.ts'
-import type { Machine } from '../machines/machine.ts'
+// What becomes of a deleted session's worktree, and the verbs for those that were kept.
+import type { HoldfastError, Worktree } from '../../client/index.ts'
+import { describeWork, hasWork, reasonToStay, removalOf, whereIs, workIn } from '../../display/worktrees.ts'
+import type { Found, Machine } from '../machines/machine.ts'
 import type { Machines } from '../machines/machines.ts'
 import { note, print, printJson } from '../output.ts'
 import { confirm } from '../prompts.ts'
@@ -9,6 +9,41 @@ import { safeLine } from '../text/safe.ts'
 import type { Printing, Verb } from './run.ts'
 
 export const workLines = (worktree: Worktree) => workIn(worktree).map((line) => `    ${safeLine(line)}`)
+
+export async function worktreeOf({ machine, session }: Found): Promise<Worktree | undefined> {
+  if (!session.branch) return undefined
+  try {
+    return await machine.use((client) => client.worktree(session.id))
+  } catch (error) {
+    if ((error as HoldfastError).code !== 'no_worktree') throw error
+    return undefined
+  }
+}
+
+/** Says what became of the worktrees that these sessions had `before` they were deleted. Returns those that stay. */
+export async function reportWorktrees(deleted: Found[], before: Map<Found, Worktree | undefined>, quiet = false) {
+  const kept: Worktree[] = []
+  const say = (...lines: string[]) => quiet || note(lines.join('\n'))
+  const sessions = deleted.map(({ session }) => session)
+  for (const machine of new Set(deleted.flatMap((each) => (before.get(each) ? each.machine : [])))) {
+    const had = deleted.flatMap((each) => (each.machine === machine && before.get(each)) || [])
+    const list = await machine.client.keptWorktrees().catch(() => undefined)
+    for (const worktree of new Map(had.map((each) => [each.path, each])).values()) {
+      const listed = list?.worktrees.find(({ path }) => path === worktree.path)
+      const reason = reasonToStay(worktree, sessions)
+      // One that a fork still has is not in the list.
+      if (listed || reason) {
+        kept.push(listed ?? worktree)
+        say(
+          `Kept the worktree ${whereIs(worktree)}${reason ? `: it ${reason}` : ''}.`,
+          ...workLines(listed ?? worktree),
+        )
+        if (listed) say(`To remove it later, run \`holdfast worktrees remove ${listed.name}\`.`)
+      } else if (list) say(`Removed the worktree ${worktree.path}${removalOf(worktree)}`)
+    }
+  }
+  return kept
+}
 
 /** A server that does not answer is named, and holds up no other. */
 async function keptOn(machines: Machines) {

@@ -63,7 +63,7 @@ function Remove({ server, worktree, onClose }: { server: Server; worktree: Workt
   return (
     <Confirm
       title="Remove this worktree?"
-      verb={hasWork(worktree) ? 'Discard and remove' : 'Remove'}
+      verb={hasWork(worktree) ? 'Discard' : 'Remove'}
       action={() => server.client.removeWorktree(name, fingerprint)}
       onClose={onClose}
     >
@@ -86,9 +86,9 @@ export function KeptWorktrees({ server, version }: { server: Server; version: nu
     <section class="stack kept-worktrees" aria-label={heading}>
       <h2>{heading}</h2>
       <Failure message={kept.error} retry={kept.reload} />
-      <ul class="group">
+      <div class="group">
         {kept.value.worktrees.map((worktree) => (
-          <li key={worktree.path} class="row">
+          <div key={worktree.path} class="row">
             <GitBranch />
             <span class="row-text">
               <span class="clip">{visible(baseName(worktree.path))}</span>
@@ -99,9 +99,9 @@ export function KeptWorktrees({ server, version }: { server: Server; version: nu
             <button class="link" onClick={() => setChosen(worktree)}>
               Remove…
             </button>
-          </li>
+          </div>
         ))}
-      </ul>
+      </div>
       {chosen && <Remove server={server} worktree={chosen} onClose={() => (setChosen(undefined), kept.reload())} />}
     </section>
   )
