@@ -14,7 +14,7 @@ import { Subject } from './tool.tsx'
 import { describeTool } from './tools.tsx'
 
 const useLook = ({ cwd }: ChatContext, event: EventOf<'approval_request'>) =>
-  useMemo(() => describeTool(toolOf(event), event.input, cwd), [event, cwd])
+  useMemo(() => describeTool(toolOf(event), event.input, cwd, !!event.full), [event, cwd])
 
 const Why = ({ event: { reason } }: { event: EventOf<'approval_request'> }) =>
   reason ? <p class="reason">{visible(reason)}</p> : null

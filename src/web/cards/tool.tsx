@@ -12,6 +12,7 @@ import { Fold } from '../ui/fold.tsx'
 import { Spinner } from '../ui/states.tsx'
 import { isTodoList } from './todo-list.ts'
 import { describeTool, type ToolLook } from './tools.tsx'
+import { useWholeEdit } from './use-whole-edit.ts'
 
 export const Subject = ({ look }: { look: ToolLook }) => (
   <span class={look.literal ? 'clip subject' : 'clip'}>{look.subject}</span>
@@ -33,9 +34,11 @@ interface ToolCardProps {
 export function ToolCard({ chat, item, todos, refused, steps }: ToolCardProps) {
   const { name, call, result, state } = item
   const look = useMemo(
-    () => (todos ? describeTool('TodoWrite', { todos }, chat.cwd) : describeTool(name, call?.input, chat.cwd)),
+    () =>
+      todos ? describeTool('TodoWrite', { todos }, chat.cwd) : describeTool(name, call?.input, chat.cwd, !!call?.full),
     [call, chat, todos],
   )
+  useWholeEdit(chat, look.edits && call)
   const calls = item.children.filter((child) => child.kind === 'tool')
   // A subagent in the background works on after its call has returned.
   const busy = state === 'running' || calls.some((step) => step.state === 'running')

@@ -34,16 +34,17 @@ interface Drawing {
 /** How one call reads: as a line, and opened. */
 export type ToolLook = Summary & Drawing
 
-type Draw = (input: Input, summary: Summary) => Drawing
+type Draw = (input: Input, summary: Summary, shortened: boolean) => Drawing
 
-const edit: Draw = (input, { edits = [], edited = [] }) => {
+const edit: Draw = (input, { edits = [], edited = [] }, shortened) => {
   const diffs = edits.map((each) => ({
     title: each.path + (each.everywhere ? ' (every occurrence)' : ''),
     lines: each.lines(),
+    partial: shortened || each.everywhere,
   }))
   return {
     icon: FilePen,
-    note: <DiffStat lines={diffs.flatMap(({ lines }) => lines)} />,
+    note: !diffs.some(({ partial }) => partial) && <DiffStat lines={diffs.flatMap(({ lines }) => lines)} />,
     body: diffs.map((diff) => <Diff {...diff} />),
     shows: diffs.length ? [...textFields(input, 'file_path'), ...edited] : [],
   }
@@ -65,7 +66,7 @@ const TOOLS: Record<string, Draw> = {
   Edit: edit,
   MultiEdit: edit,
   Patch: edit,
-  Write: (input, summary) => ({ ...edit(input, summary), icon: FilePlus }),
+  Write: (...call) => ({ ...edit(...call), icon: FilePlus }),
   Read: () => ({ icon: FileText }),
   Glob: () => ({ icon: FolderSearch }),
   Grep: () => ({ icon: Search }),
@@ -103,10 +104,10 @@ const TOOLS: Record<string, Draw> = {
   }),
 }
 
-export function describeTool(name: string, rawInput: unknown, cwd: string): ToolLook {
+export function describeTool(name: string, rawInput: unknown, cwd: string, shortened = false): ToolLook {
   const input = asInput(rawInput)
   const summary = summarize(name, input, cwd)
-  const drawing: Drawing = Object.hasOwn(TOOLS, name) ? TOOLS[name]!(input, summary) : { icon: Wrench }
+  const drawing: Drawing = Object.hasOwn(TOOLS, name) ? TOOLS[name]!(input, summary, shortened) : { icon: Wrench }
   return {
     ...summary,
     ...drawing,
