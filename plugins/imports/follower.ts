@@ -27,7 +27,7 @@ export class Follower {
 
   /** Resolves when all that was written before this call is in the log. */
   sync(live: LiveSession): Promise<void> {
-    const unwatch = live.watch({ update() {} })
+    const release = live.hold()
     const run = async () => {
       const { session } = live.state
       if (this.#sources.mayHaveMore(session))
@@ -36,7 +36,7 @@ export class Follower {
     const done: Promise<void> = (this.#newest.get(live) ?? Promise.resolve()).then(run, run).finally(() => {
       if (this.#newest.get(live) === done) this.#newest.delete(live)
       this.#keep(live, !!live.state.session.openInTerminal && this.#followed.has(live))
-      unwatch()
+      release()
     })
     this.#newest.set(live, done)
     return done
@@ -56,7 +56,7 @@ export class Follower {
 
   #keep(live: LiveSession, keep: boolean) {
     if (keep === this.#kept.has(live)) return
-    if (keep) return void this.#kept.set(live, live.watch({ update() {} }))
+    if (keep) return void this.#kept.set(live, live.hold())
     this.#kept.get(live)?.()
     this.#kept.delete(live)
   }
