@@ -2,7 +2,7 @@
 // uuid, so they give the same keys.
 import { stripVTControlCharacters } from 'node:util'
 import type { AgentEvent } from '../../../schemas/agent.ts'
-import { apiError, notice } from './notices.ts'
+import { apiError, notice, STOPPED_WORK } from './notices.ts'
 
 interface Block {
   type: string
@@ -137,6 +137,7 @@ export class Translator {
       case 'informational':
       case 'model_refusal_fallback':
       case 'model_refusal_no_fallback': {
+        if (row.content?.includes(STOPPED_WORK)) return undefined
         const level = row.subtype === 'informational' && row.level !== 'warning' ? 'info' : 'warning'
         return row.content ? notice(level, row.subtype, stripVTControlCharacters(row.content)) : undefined
       }
