@@ -69,7 +69,7 @@ function anchored(rule: string, cwd: string) {
 function combining<Part extends object>(parts: (Part | undefined)[]) {
   const present = parts.filter((part) => part !== undefined)
   return {
-    all<Item>(listOf: (part: Part) => Item[] | undefined) {
+    all: <Item>(listOf: (part: Part) => Item[] | undefined) => {
       const items = present.flatMap((part) => listOf(part) ?? [])
       return items.length > 0 ? items : undefined
     },
