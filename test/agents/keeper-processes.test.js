@@ -4,6 +4,7 @@ import t from 'tap'
 import { prompt, setUp, turnEnd } from '../support/keeper.js'
 import { isAlive, isStopped, LINUX } from '../support/processes.js'
 import { findProgram, needs } from '../support/programs.js'
+import { needsSmallDisk, smallDisk } from '../support/small-disk.js'
 import { until } from '../support/wait.js'
 
 t.jobs = 3
@@ -85,3 +86,31 @@ t.test('a full backlog pauses the processes too, until a server takes it', LINUX
   t.equal(seen.types().filter((type) => type === 'tool_result').length, 10)
   await until(() => !tools.some(isStopped))
 })
+
+t.test(
+  'with no server, a full disk pauses the agent, and `holdfast stop` loses nothing',
+  needsSmallDisk(),
+  async (t) => {
+    const disk = await smallDisk(t)
+    const server = await disk.startServer()
+    const { id, agent, client } = await server.working()
+    await agent.text('Stored')
+    await client.sees({ text: 'Stored' })
+    await server.kill()
+    disk.fill()
+    const said = Array.from({ length: 50 }, (_, n) => ({
+      type: 'assistant_text',
+      id: `b${n}`,
+      text: 'x'.repeat(10_000),
+    }))
+    await agent.say(...said)
+    await until(() => isStopped(agent.childPid))
+    t.match(await disk.holdfast(['stop']), { code: 0 })
+    t.notOk(isAlive(agent.keeperPid))
+    disk.free()
+    await server.start()
+    const after = await server.attach(id)
+    await after.status('idle')
+    t.match(after.events.slice(4), [...said, { type: 'notice' }, { reason: 'interrupted' }])
+  },
+)
