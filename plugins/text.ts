@@ -1,11 +1,12 @@
 const SURROGATE_ESCAPE = /\\ud[89a-f]/
 const ESCAPE = /\\(?:ud[89a-f]..|.)/g
 
-/** JSON that every parser accepts: a lone surrogate, which Swift and jq refuse, becomes U+FFFD. */
-export function toJson(value: unknown): string {
-  const json = JSON.stringify(value)
+/** Makes JSON that every parser accepts: a lone surrogate, which Swift and jq refuse, becomes U+FFFD. */
+export function mendSurrogates(json: string): string {
   return SURROGATE_ESCAPE.test(json) ? json.replace(ESCAPE, (escape) => (escape.length > 2 ? '\ufffd' : escape)) : json
 }
+
+export const toJson = (value: unknown) => mendSurrogates(JSON.stringify(value))
 
 /** At most `length` UTF-16 units from the start of `text`, never ending inside a surrogate pair. */
 export function cut(text: string, length: number): string {

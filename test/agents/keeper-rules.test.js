@@ -27,7 +27,7 @@ t.test('lines come back as they were, wherever the bytes are cut', async (t) => 
 })
 
 t.test('a large entry is encoded in pieces, to the same value', async (t) => {
-  const entry = { seq: 1, event: { input: ['a"\n🎉'.repeat(300_000), 'short', { text: '\\語'.repeat(50_000) }] } }
+  const entry = { seq: 1, event: { input: ['a"\n🎉'.repeat(300_000), 'short', { text: '\\語'.repeat(150_000) }] } }
   assert.deepEqual(JSON.parse(lineSplitter()(toEntryLine(entry))[0]), entry)
   t.throws(() => toEntryLine({ text: '\0'.repeat(6_000_000) }), { code: 'output_too_large' }, 'escapes count')
 })

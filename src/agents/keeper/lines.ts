@@ -1,4 +1,4 @@
-import { randomUUID } from 'node:crypto'
+import { jsonPieces, LARGE_BYTES, textLength } from '../../../plugins/large-json.ts'
 import type { FromKeeper } from '../../../schemas/keeper.ts'
 import { MAX_AGENT_LINE_BYTES } from '../../../schemas/limits.ts'
 import { notice, OutputTooLarge } from '../host.ts'
@@ -6,10 +6,8 @@ import { notice, OutputTooLarge } from '../host.ts'
 const NEWLINE = 0x0a
 /** The largest event, with its number and type around it. */
 const MAX_ENTRY_BYTES = MAX_AGENT_LINE_BYTES + 1024
-/** A longer line is held as bytes, which take no heap. */
-export const LARGE_BYTES = 1024 * 1024
-const PIECE_LENGTH = 32 * 1024
 
+/** A large one is held as bytes, which take no heap. */
 export type Line = string | Buffer
 
 export const toLine = (message: object) => `${JSON.stringify(message)}\n`
@@ -19,29 +17,12 @@ export const joinLines = (lines: Line[]): Line =>
     ? lines.join('')
     : Buffer.concat(lines.map((line) => (typeof line === 'string' ? Buffer.from(line) : line)))
 
-/** The total length of the strings in a value. */
-function textLength(value: unknown): number {
-  if (typeof value === 'string') return value.length
-  if (typeof value !== 'object' || value === null) return 0
-  return Object.values(value).reduce<number>((sum, each) => sum + textLength(each), 0)
-}
-
 /** Like `toLine`, but long text is encoded a piece at a time, with no copy of it in the heap. Throws past the limit. */
 export function toEntryLine(entry: object): Line {
   const length = textLength(entry)
   if (length > MAX_ENTRY_BYTES) throw new OutputTooLarge()
   if (length <= LARGE_BYTES) return toLine(entry)
-  const [marker, texts] = [randomUUID(), [] as string[]]
-  const outline = JSON.stringify(entry, (_, value: unknown) =>
-    typeof value === 'string' && value.length > PIECE_LENGTH && texts.push(value) ? marker : value,
-  )
-  const pieces: Buffer[] = []
-  for (const [index, between] of `${outline}\n`.split(marker).entries()) {
-    pieces.push(Buffer.from(between))
-    const text = texts[index] ?? ''
-    for (let at = 0; at < text.length; at += PIECE_LENGTH)
-      pieces.push(Buffer.from(JSON.stringify(text.slice(at, at + PIECE_LENGTH)).slice(1, -1)))
-  }
+  const pieces = [...jsonPieces(entry), Buffer.of(NEWLINE)]
   if (pieces.reduce((sum, piece) => sum + piece.length, 0) > MAX_ENTRY_BYTES) throw new OutputTooLarge()
   return Buffer.concat(pieces)
 }

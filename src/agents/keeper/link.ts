@@ -1,7 +1,8 @@
 import type { ChildProcess } from 'node:child_process'
 import { stat } from 'node:fs/promises'
 import type { Socket } from 'node:net'
-import { setTimeout as sleep } from 'node:timers/promises'
+import { setImmediate as yieldToLoop, setTimeout as sleep } from 'node:timers/promises'
+import { LARGE_BYTES } from '../../../plugins/large-json.ts'
 import {
   KEEPER_DIED,
   MAY_BE_MISSING,
@@ -15,7 +16,7 @@ import { connectToKeeper, isFrozen } from './connect.ts'
 import { readRecord, trimLog, type KeeperFiles } from './files.ts'
 import { Intake } from './intake.ts'
 import { lockForLargeOutput } from './large-output.ts'
-import { LARGE_BYTES, toLine, type Line } from './lines.ts'
+import { toLine, type Line } from './lines.ts'
 import { keeperRuns, reap } from './processes.ts'
 import { addToBatch, readRemains, type Exited } from './remains.ts'
 
@@ -173,7 +174,7 @@ export class KeeperLink implements AgentLink {
           this.#bytesSinceConfirm += taken.bytes
           const large = taken.lines.some((line) => typeof line !== 'string')
           if (large) this.#unlock = await lockForLargeOutput()
-          const batch = this.#toBatch(large ? taken.lines.splice(0).map(parseLine) : parseLines(taken.lines))
+          const batch = this.#toBatch(large ? await parseLarge(taken.lines) : parseLines(taken.lines))
           if (batch && !this.#detached) yield batch
           if (!large) continue
           // The reader refers to its last batch until there is another.
@@ -243,7 +244,16 @@ export class KeeperLink implements AgentLink {
   }
 }
 
-const parseLine = (line: Line) => JSON.parse(line.toString()) as FromKeeper
+/** Empties `lines`. Other work runs between decoding a line and parsing it. */
+async function parseLarge(lines: Line[]) {
+  const messages: FromKeeper[] = []
+  for (const line of lines.splice(0)) {
+    if (typeof line === 'string') messages.push(JSON.parse(line))
+    else messages.push(await yieldToLoop(JSON.parse(await yieldToLoop(line.toString()))))
+  }
+  return messages
+}
+
 /** One parse costs much less than one for each delta. */
 const parseLines = (lines: Line[]) => JSON.parse(`[${lines.join()}]`) as FromKeeper[]
 
