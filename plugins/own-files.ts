@@ -10,8 +10,10 @@ import { basename, dirname, join } from 'node:path'
 import { Refusal } from './refusal.ts'
 
 /** What Holdfast keeps in a data folder. `worktrees`, and anything else there, is the user's. */
-const OWN_NAME =
-  /^((holdfast\.db|settings\.json|server\.|before-restore-|restore\.|revoked-devices).*|lock|search|client|keepers|blobs|review|terminals|agent-files|restore)$/
+const OWN_FOLDER =
+  /^(search|client|keepers|blobs|review|terminals|agent-files|restore|(before-restore|restore\.partial)-.*)$/
+const OWN_FILE = /^(lock|reserve|(holdfast\.db|settings\.json|server\.json|server\.log|revoked-devices).*)$/
+const isOwnName = (name: string) => OWN_FOLDER.test(name) || OWN_FILE.test(name)
 /** The files in these are databases or hold tokens, so a hard link to one counts too. */
 const LISTED_FOLDERS = ['search', 'client']
 
@@ -56,7 +58,7 @@ export class OwnFiles {
   constructor() {
     const roots = [...dataFolders].map(({ path }) => path)
     const entries = roots.flatMap((root) => [
-      ...namesIn(root).flatMap((name) => (OWN_NAME.test(name) ? join(root, name) : [])),
+      ...namesIn(root).flatMap((name) => (isOwnName(name) ? join(root, name) : [])),
       ...LISTED_FOLDERS.flatMap((folder) => namesIn(join(root, folder)).map((name) => join(root, folder, name))),
     ])
     this.#roots = roots.flatMap(identityAt)
@@ -69,7 +71,7 @@ export class OwnFiles {
   covers(path: RawPath): boolean {
     if (dirname(path) === path) return false
     const folder = this.#kindOf(dirname(path))
-    return folder === 'own' || (folder === 'data' && OWN_NAME.test(basename(path)))
+    return folder === 'own' || (folder === 'data' && isOwnName(basename(path)))
   }
 
   #kindOf(folder: RawPath) {

@@ -11,6 +11,7 @@ import {
 } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import t from 'tap'
+import { fateOf } from '#src/display/worktrees.js'
 import { commandFor } from '../cli/support.js'
 import { connect, connectThroughProxy } from '../client/support.js'
 import { tempFolder } from '../support/folders.js'
@@ -126,6 +127,21 @@ t.test("the session's branch follows the agent's, and the agent's own branch is 
   t.match(await worktreeOf(session), { branch: 'feature', ownBranch: session.branch, unmerged: 0 })
   await remove(session)
   t.same([leftIn(origin), git(origin, 'log', '-1', '--format=%s', 'feature')], [false, 'Work'])
+})
+
+t.test('what is said of a worktree allows for a fork, a terminal and a lock', GIT, async (t) => {
+  const origin = repository()
+  const session = await inWorktree(origin)
+  const other = await server.createSession({ cwd: session.cwd })
+  const worktree = await worktreeOf(session)
+  t.match(fateOf(worktree, [session]), 'is in use by another session, so it stays')
+  t.match(fateOf(worktree, [session, other]), `so it goes too, with the branch ${session.branch}.`)
+  t.match(fateOf(worktree, [{ ...session, openInTerminal: true }, other]), 'is in use in a terminal, so it stays')
+  await remove(other)
+  git(origin, 'worktree', 'lock', session.cwd)
+  t.match(fateOf(await worktreeOf(session), [session]), 'is locked, so it stays')
+  await remove(session)
+  t.equal(await discard(await kept(session)), 'worktree_locked')
 })
 
 t.test('the command line names what stays and goes, and finds worktrees that have no record', GIT, async (t) => {
