@@ -1,10 +1,12 @@
-import { writeFileSync } from 'node:fs'
+import { execFileSync } from 'node:child_process'
+import { existsSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import t from 'tap'
 import {
   accessibilityFaults,
   button,
   composer,
+  go,
   needsBrowser,
   openApp,
   PHONE,
@@ -94,4 +96,47 @@ test('a folder without git says so, and its files can still be viewed and quoted
   await page.getByLabel('Path of a file').fill('../other')
   await button(page, 'View').click()
   t.match(await page.getByRole('alert').innerText(), /Only files inside the session's folder/)
+})
+
+test('a long write is counted whole, or not at all', async (t) => {
+  const { id, agent } = await server.working()
+  const page = await openApp(t, server, { ...PHONE, route: `/s/${id}` })
+  const write = (id, lines) => ({
+    type: 'tool_call',
+    id,
+    name: 'Write',
+    input: { file_path: id, content: numbered(lines, 'a line that is long enough to matter') },
+  })
+  await agent.say(write('huge', 9000), write('long', 600))
+  await button(page, /Write long \+600$/).waitFor()
+  await button(page, /Write huge$/).click()
+  t.equal(await page.locator('.diff-stat').count(), 1)
+  await button(page, /Load all/).click()
+  await button(page, /Write huge \+9000$/).waitFor()
+})
+
+test('deleting names what a worktree holds, and Manage removes the kept one after showing it again', async (t) => {
+  const { root } = repository({ '.gitignore': '.env\n' })
+  const { id, cwd } = await server.createSession({ cwd: root, worktree: true })
+  writeFileSync(join(cwd, '.env'), 'KEY=1')
+  const identity = ['-c', 'user.name=T', '-c', 'user.email=t@example.com']
+  const git = (...args) => execFileSync('git', [...identity, ...args], { cwd, env: server.env })
+  git('checkout', '-q', '--detach')
+  git('commit', '-q', '--allow-empty', '-m', 'Fix the cart')
+  const page = await openApp(t, server, { ...PHONE, route: `/s/${id}` })
+  const dialog = page.getByRole('dialog')
+  await button(page, 'Session menu').click()
+  await button(page, 'Delete').click()
+  await dialog.getByText('.env').waitFor()
+  t.match(await dialog.innerText(), `uncommitted changes and 1 unmerged commit, so it stays at ${cwd}, on no branch.`)
+  await button(page, 'Delete').click()
+  await page.waitForURL(({ hash }) => !hash.includes(id))
+
+  await go(page, '/manage')
+  await button(page, 'Remove…').click()
+  t.match(await dialog.innerText(), /lost for good:\s+\.env\s+commit \w+ Fix the cart/)
+  t.same(await accessibilityFaults(page), [])
+  await button(page, 'Discard').click()
+  await page.getByText('Kept worktrees').waitFor({ state: 'detached' })
+  t.notOk(existsSync(cwd))
 })
