@@ -4,7 +4,8 @@ import type { AgentCommand, AgentStart } from '../../../schemas/agent.ts'
 import type { AgentHost, Prompt } from '../adapter.ts'
 import { attachmentsIn, copyAttachments } from '../attachments.ts'
 import { NOT_ANSWERED } from '../elicitation.ts'
-import { fieldsOf } from '../values.ts'
+import { notice } from '../host.ts'
+import { fieldsOf, textIn } from '../values.ts'
 import { Approvals, CANCELLED } from './approvals.ts'
 import { Configurer } from './configurer.ts'
 import type { AcpOptions } from './definition.ts'
@@ -85,6 +86,12 @@ export class Conversation {
 
   async elicit(request: acp.CreateElicitationRequest, signal: AbortSignal) {
     const turns = this.#live?.turns
+    if (!turns) {
+      const text = `${this.#options.label} asked this while it started, when no answer could reach it:`
+      this.#emit(
+        notice('warning', 'not_answered', [text, request.message, textIn(fieldsOf(request).url)].join('\n').trim()),
+      )
+    }
     if (!turns || turns.stopping) return NOT_ANSWERED
     return this.#approvals.elicit(request, signal, turns.running ? undefined : true)
   }

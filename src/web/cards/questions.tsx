@@ -1,6 +1,7 @@
 import { Pencil, X } from 'lucide-preact'
 import { useState } from 'preact/hooks'
 import type { Question } from '../../../schemas/index.ts'
+import { describeRules, fitsRules } from '../../../schemas/replies.ts'
 import { visible } from '../../display/plain.ts'
 import { hintOf } from '../../display/requests.ts'
 import { Choices } from '../ui/choices.tsx'
@@ -11,6 +12,10 @@ interface Reply {
 }
 
 const NO_REPLY: Reply = { picked: [], typed: '' }
+
+const valuesOf = ({ picked, typed }: Reply) => [...picked, typed.trim()].filter(Boolean)
+
+const isWrong = (question: Question, values: string[]) => values.length > 0 && !fitsRules(question, values)
 
 function QuestionField({
   question,
@@ -66,6 +71,7 @@ function QuestionField({
           Leave empty
         </button>
       )}
+      {isWrong(question, valuesOf(reply)) && <p class="row wrong">This takes {describeRules(question)}.</p>}
     </Choices>
   )
 }
@@ -73,12 +79,9 @@ function QuestionField({
 /** The fields of a question card, and the `answers` that they make once every question that needs a reply has one. */
 export function useQuestions(questions: Question[]) {
   const [replies, setReplies] = useState<Record<number, Reply>>({})
-  const given = questions.map((question, index) => {
-    const { picked, typed } = replies[index] ?? NO_REPLY
-    return { question, values: [...picked, typed.trim()].filter(Boolean) }
-  })
+  const given = questions.map((question, index) => ({ question, values: valuesOf(replies[index] ?? NO_REPLY) }))
   return {
-    answers: given.every(({ question, values }) => values.length || question.optional)
+    answers: given.every(({ question, values }) => (values.length || question.optional) && !isWrong(question, values))
       ? Object.fromEntries(
           given
             .filter(({ values }) => values.length)
