@@ -95,10 +95,6 @@ export class Server {
     return changes.map(({ command }) => labelOf(command)).join(', ')
   }
 
-  setArchived(id: string, archived: boolean) {
-    return this.client.command(id, { type: 'configure', archived })
-  }
-
   /** The server goes on to wipe its text, which takes long in a large database. */
   async deleteSession(id: string) {
     await this.client.deleteSession(id, { wait: false })

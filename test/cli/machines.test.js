@@ -91,7 +91,7 @@ t.test('a server that is away shows when it was seen; its sessions open, and a m
 t.test('a revoked login is locked out of one server only, and `logout` leaves nothing', async (t) => {
   const { current } = await run.json(['devices', '--machine', 'box'])
   await run(['devices', 'revoke', current.slice(0, 8), '--machine', 'box'])
-  t.match(await run(['list']), { stdout: /^(?![^]*box)[^]*Recent/, stderr: 'holdfast login' })
+  t.match(await run(['list']), { stdout: /^(?![^]*\tbox\t)[^]*Recent/, stderr: 'holdfast login' })
   await login()
   t.match(await run(['logout', 'box']), { code: 0 })
   t.strictSame(

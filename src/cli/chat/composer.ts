@@ -49,9 +49,10 @@ export class Composer {
 
   /** Also those of commands from before this chat began. The words of an answer go to the message box. */
   #tellRefusals() {
-    for (const entry of this.#chat.view.refused) {
+    const { refused } = this.#chat.view
+    if (refused.length > 0) this.failure = refused.map(refusalOf).join(' ')
+    for (const entry of refused) {
       const words = wordsOf(entry.command)
-      this.failure = `${refusalOf(entry)}${words && ' Your words are in the message box.'}`
       if (words) this.#around.restore(words)
       void this.#around.client.discard(entry.id)
     }
