@@ -5,7 +5,7 @@ import { Background } from './background.ts'
 import { commandsOf, CONTROLS } from './controls.ts'
 import { Drafts } from './drafts.ts'
 import { Meter } from './meter.ts'
-import { notice, retrying, STOPPED_WORK, usageLimit } from './notices.ts'
+import { notice, retrying, usageLimit } from './notices.ts'
 import type { SavedState } from './saved-state.ts'
 import { Schedules } from './schedules.ts'
 import { marksStop, Translator, type Row } from './translate.ts'
@@ -156,9 +156,6 @@ export class Reader {
         return this.background.changed(message, !this.turns.idle)
       case 'task_notification':
         return this.background.ended(message)
-      case 'informational':
-        if (message.content.includes(STOPPED_WORK)) return
-        break
       case 'compact_boundary':
         this.meter.contextTokens = message.compact_metadata.post_tokens
         break
