@@ -25,6 +25,10 @@ export class Lookers {
     return before
   }
 
+  forget(sessionId: string) {
+    for (const [key, page] of this.#pages) if (page.sessionId === sessionId) this.#remove(key)
+  }
+
   close() {
     for (const key of this.#pages.keys()) this.#remove(key)
   }

@@ -82,6 +82,7 @@ export class Notifier {
 
   /** For a session that is deleted. */
   forget(id: string) {
+    this.#lookers.forget(id)
     this.#cancelRetry(id)
     this.#serially(() => this.#edit(id, () => []))
   }
