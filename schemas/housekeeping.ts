@@ -1,11 +1,38 @@
 import { Type, type Static } from '@sinclair/typebox'
+import { oneOf, optionalFlag } from './shapes.ts'
 
 export const DiskUse = Type.Object(
   {
     sessions: Type.Array(Type.Object({ id: Type.String(), bytes: Type.Integer() }, { title: 'SessionSize' }), {
-      description: "Each session's transcript and blobs. Its worktree is not counted",
+      description: "Each session's transcript, blobs, agent's files and copies for review. Worktrees are in `other`",
     }),
+    other: Type.Optional(
+      Type.Array(
+        Type.Object(
+          {
+            name: Type.String({ description: 'A file or folder in the data folder' }),
+            bytes: Type.Integer(),
+            partial: optionalFlag('It has too many files to count in time, so it takes more than this'),
+          },
+          { title: 'OtherSize' },
+        ),
+        { description: 'Whatever is not counted for a session, the largest first' },
+      ),
+    ),
+    total: Type.Optional(Type.Integer({ description: 'The sum of both lists' })),
   },
   { title: 'DiskUse' },
 )
 export type DiskUse = Static<typeof DiskUse>
+
+export const PendingWipe = Type.Object(
+  {
+    code: oneOf(['wiping', 'database_in_use', 'wipe_failed', 'storage_damaged']),
+    message: Type.String(),
+  },
+  {
+    title: 'PendingWipe',
+    description: 'The session is gone, but its text is still on disk. Unless there is damage, it is wiped by itself',
+  },
+)
+export type PendingWipe = Static<typeof PendingWipe>

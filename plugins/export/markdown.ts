@@ -51,7 +51,7 @@ export default async function* markdown(storage: Storage, session: Session) {
       }
       yield text + lead
       text = ''
-      yield event.full.bytes < LARGE_BYTES
+      yield event.full.bytes < LARGE_BYTES || !storage.blobs.has(session.id, event.full)
         ? render(await storage.log.whole(session.id, event), setting)
         : await renderLarge({ event, setting, file: storage.blobs.path(session.id, event.full.blob) })
     }

@@ -2,12 +2,13 @@ import { createReadStream } from 'node:fs'
 import type { Session } from '../../schemas/session.ts'
 import { toJson } from '../text.ts'
 import { parseEntry } from '../transcript-storage/log-reader.ts'
+import { markMissing } from '../transcript-storage/shorten.ts'
 import type { Storage } from '../transcript-storage/storage.ts'
 import { pagesOf } from './pages.ts'
 
 const NEWLINE = Buffer.from('\n')
 
-/** Every event on a line of its own, as it was before it was shortened. */
+/** Every event on a line of its own, as it was before it was shortened, unless the rest is missing. */
 export default async function* ndjson(storage: Storage, session: Session) {
   for await (const entries of pagesOf(storage, session)) {
     const lines: Buffer[] = []
@@ -15,6 +16,10 @@ export default async function* ndjson(storage: Storage, session: Session) {
       const event = entry.includes('"full":') ? parseEntry(entry) : undefined
       if (!event?.full) {
         lines.push(entry, NEWLINE)
+        continue
+      }
+      if (!storage.blobs.has(session.id, event.full)) {
+        lines.push(Buffer.from(toJson(markMissing(event))), NEWLINE)
         continue
       }
       yield Buffer.concat(lines.splice(0))

@@ -81,4 +81,7 @@ export function placed(parts: string[], depth: number) {
   return `${text}\n`
 }
 
-export const render = (event: LoggedEvent, setting: Setting) => placed(paragraphs(event, setting), setting.depth)
+const MISSING = "*Shortened: the rest is missing from the server's data folder*"
+
+export const render = (event: LoggedEvent, setting: Setting) =>
+  placed([...paragraphs(event, setting), event.full?.missing ? MISSING : ''], setting.depth)

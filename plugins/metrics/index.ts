@@ -1,5 +1,6 @@
 import type { FastifyInstance } from 'fastify'
 import fp from 'fastify-plugin'
+import type { DiskUse } from '../../schemas/housekeeping.ts'
 import { answers, Bytes, typed } from '../requests/typed.ts'
 
 const METRICS = {
@@ -36,8 +37,11 @@ function startCounting(app: FastifyInstance): () => Readings {
   }
 }
 
+/** Counting reads every folder, so scrapes share a result for this long. */
+const DISK_USE_KEPT_MS = 60_000
+
 /** Made at the first scrape, since most servers never get one. */
-async function createRegistry(read: () => Readings) {
+async function createRegistry(read: () => Readings, diskUse: () => Promise<Required<DiskUse>>) {
   const { collectDefaultMetrics, Counter, Gauge, Registry } = await import('prom-client')
   const registry = new Registry()
   collectDefaultMetrics({ register: registry })
@@ -52,6 +56,26 @@ async function createRegistry(read: () => Readings) {
       },
     })
   }
+  let countedAt = -Infinity
+  const disk = new Gauge({
+    name: 'holdfast_disk_bytes',
+    help: 'What the data folder takes: all sessions together, and the rest by name',
+    labelNames: ['part'],
+    registers: [registry],
+    async collect() {
+      if (performance.now() < countedAt + DISK_USE_KEPT_MS) return
+      countedAt = performance.now()
+      // The other metrics matter most just when the database cannot be read.
+      const use = await diskUse().catch(() => undefined)
+      disk.reset()
+      if (!use) return
+      disk.set(
+        { part: 'sessions' },
+        use.sessions.reduce((sum, { bytes }) => sum + bytes, 0),
+      )
+      for (const { name, bytes } of use.other) disk.inc({ part: name }, bytes)
+    },
+  })
   return registry
 }
 
@@ -69,7 +93,7 @@ export default fp(
         response: answers({ 200: Bytes }),
       },
       async handler(_, reply) {
-        const registry = await (made ??= createRegistry(read))
+        const registry = await (made ??= createRegistry(read, app.storage.diskUse))
         return reply.type(registry.contentType).send(await registry.metrics())
       },
     })

@@ -1,6 +1,6 @@
 import { join } from 'node:path'
 
-/** More would slow the search that follows a deletion, which waits for them to be indexed again. Fewer, every search. */
+/** More would make a damaged file cost more to build again. Fewer would slow every search. */
 const SESSIONS_PER_SHARD = 50
 
 export const shardOf = (serial: number) => Math.floor(serial / SESSIONS_PER_SHARD)

@@ -6,7 +6,11 @@ import { gramsOf } from './grams.ts'
 import { fold, passagesOf, textOf } from './text.ts'
 
 /** Raise it with any change to the tables or to how text is cut and folded. A file of another format is built afresh. */
-const FORMAT = 2
+const FORMAT = 3
+/** It has the same tables, but kept traces of what was taken out. It is used until one of its sessions is deleted. */
+const FORMAT_WITH_TRACES = 2
+/** Deleting a passage costs about as much as indexing this many. */
+const DELETION_COST = 4
 
 // A passage's id is its session's serial << 32 | its number in that session. `grams` knows only which passages have
 // a gram, not where, which keeps it small. So it gives candidates, and their text decides.
@@ -23,6 +27,9 @@ const TABLES = `
   CREATE VIRTUAL TABLE grams USING fts5(
     text, content = '', columnsize = 0, detail = none, tokenize = ascii
   );
+  INSERT INTO grams (grams, rank) VALUES ('secure-delete', 1);
+  -- It has a row while the file waits to be rewritten.
+  CREATE TABLE erased (due INTEGER PRIMARY KEY) STRICT;
   PRAGMA user_version = ${FORMAT}`
 
 const COLUMNS = 'p.id >> 32 AS serial, p.id & 0xffffffff AS number, pos, first, type, ts, p.text'
@@ -67,16 +74,20 @@ function keysEndedBy(event: LoggedEvent): string[] {
 /** One file of the index, with the text of a few sessions. */
 export class Shard {
   readonly #db: DatabaseSyncInstance
+  readonly #keepsTraces: boolean
   readonly #statements = new Map<string, StatementSyncInstance>()
 
   constructor(file: string) {
     writeFileSync(file, '', { mode: 0o600, flag: 'a' })
     this.#db = new DatabaseSync(file)
     try {
-      this.#db.exec('PRAGMA synchronous = NORMAL; PRAGMA cache_size = -256; PRAGMA temp_store = MEMORY')
+      this.#db.exec(
+        'PRAGMA synchronous = NORMAL; PRAGMA cache_size = -256; PRAGMA temp_store = MEMORY; PRAGMA secure_delete = ON',
+      )
       const format = this.#sql('PRAGMA user_version').get().user_version
-      if (format === 0) this.#db.exec(`BEGIN; ${TABLES}; COMMIT`)
-      else if (format !== FORMAT) throw new Error(`${file} has format ${format}`)
+      this.#keepsTraces = format === FORMAT_WITH_TRACES
+      if (format === 0) this.#db.exec(`PRAGMA auto_vacuum = FULL; BEGIN; ${TABLES}; COMMIT`)
+      else if (format !== FORMAT && !this.#keepsTraces) throw new Error(`${file} has format ${format}`)
     } catch (error) {
       this.close()
       throw error
@@ -98,7 +109,7 @@ export class Shard {
     const stored = (key: string) => JSON.stringify([serial, key])
     this.#db.exec('BEGIN')
     for (const event of events) {
-      for (const key of keysEndedBy(event)) this.#sql('DELETE FROM passages WHERE key = ?').run(stored(key))
+      for (const key of keysEndedBy(event)) this.#remove('key = ?', stored(key))
       const key = keyOf(event)
       const fields = [event.pos, passages, event.type, event.at ?? event.ts, key ? stored(key) : null]
       // Results are read from the highest id down, and an event's earliest match is the one to show.
@@ -116,6 +127,31 @@ export class Shard {
     return head
   }
 
+  /** False if emptying the whole file is the better way to erase this session: the rest is quicker to index again. */
+  canErase(serial: number) {
+    const sql = 'SELECT total(passages) FILTER (WHERE serial = ?) AS own, total(passages) AS every FROM sessions'
+    const { own, every } = this.#sql(sql).get(serial)
+    return !this.#keepsTraces && own * DELETION_COST < every - own
+  }
+
+  /** Overwrites a session's passages until `deadline`. True once nothing of it is left. */
+  erase(serial: number, deadline: number) {
+    const some = 'id IN (SELECT id FROM passages WHERE id BETWEEN ?1 << 32 AND ?1 << 32 | 0xffffffff LIMIT 50)'
+    let done = false
+    this.#db.exec('BEGIN; INSERT OR IGNORE INTO erased VALUES (1)')
+    do done = this.#remove(some, serial) === 0
+    while (!done && performance.now() < deadline)
+    if (done) this.#sql('DELETE FROM sessions WHERE serial = ?').run(serial)
+    this.#db.exec('COMMIT')
+    return done
+  }
+
+  /** Clears the copies that moving rows has left in unused parts of pages, if a session was erased since the last time. */
+  vacuum() {
+    if (this.#keepsTraces || !this.#sql('SELECT due FROM erased').get()) return
+    this.#db.exec(`INSERT INTO grams (grams) VALUES ('optimize'); VACUUM; DELETE FROM erased`)
+  }
+
   /** The passages that fit an FTS5 query, or all if it is empty: from below a place down to the session `oldest`. */
   candidates(query: string, below: Place, oldest: number): Iterable<Passage> {
     const range = [oldest, below.serial, below.number]
@@ -126,6 +162,18 @@ export class Shard {
   close() {
     if (this.#db.isTransaction) this.#db.exec('ROLLBACK')
     this.#db.close()
+  }
+
+  /** `grams` keeps no text, so it must be told again what a passage had. Returns how many were removed. */
+  #remove(condition: string, value: string | number) {
+    const removed = this.#sql(
+      `DELETE FROM passages WHERE ${condition} RETURNING id >> 32 AS serial, id & 0xffffffff AS number, text`,
+    ).all(value)
+    const forget = this.#sql(`INSERT INTO grams (grams, rowid, text) VALUES ('delete', ? << 32 | ?, ?)`)
+    // FTS5 writes out its changes whenever an id is lower than the one before.
+    for (const { serial, number, text } of removed.sort((a, b) => a.number - b.number))
+      forget.run(serial, number, gramsOf(fold(text)))
+    return removed.length
   }
 
   #sql(sql: string) {

@@ -1,14 +1,17 @@
-import { existsSync, mkdirSync, readdirSync, rmSync, truncateSync } from 'node:fs'
+import { existsSync, mkdirSync, readdirSync, rmSync, statSync, truncateSync } from 'node:fs'
 import { mayPass } from '../transcript-storage/failures.ts'
 import { shardFile, shardOf } from './files.ts'
 import { Shard } from './shard.ts'
+
+/** A file up to this size is rewritten as part of a deletion. A larger one waits for a quiet moment. */
+const SMALL_BYTES = 4 * 1024 * 1024
 
 /** A file could not be used and has been emptied. What it held must be indexed again. */
 export class Emptied extends Error {}
 
 /**
- * The whole index. It is only a copy of the logs, so there is one cure for a deleted session, a damaged file and a log
- * that was restored from a backup: empty the file. Unlike deleting rows, that is quick and leaves no trace.
+ * The whole index. It is only a copy of the logs, so there is one cure for a damaged file and a log that was restored
+ * from a backup: empty the file.
  */
 export class Shards {
   readonly #folder: string
@@ -38,8 +41,24 @@ export class Shards {
     }
   }
 
-  erase(serial: number) {
-    this.#empty(shardOf(serial))
+  /** Works on a deleted session until `deadline`. True once nothing of it is left. */
+  erase(serial: number, deadline: number): boolean {
+    const number = shardOf(serial)
+    const file = shardFile(this.#folder, number)
+    try {
+      const done = this.use(number, (shard) => {
+        if (!shard.session(serial)) return true
+        if (!shard.canErase(serial)) return undefined
+        if (!shard.erase(serial, deadline)) return false
+        if (statSync(file).size <= SMALL_BYTES) shard.vacuum()
+        return true
+      })
+      if (done !== undefined) return done
+    } catch {
+      // Emptying needs no room on the disk, and no sound file.
+    }
+    this.#empty(number)
+    return true
   }
 
   #close(number: number) {

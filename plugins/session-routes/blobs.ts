@@ -64,8 +64,10 @@ export async function blobRoutes(app: FastifyInstance) {
     },
     async handler({ params }, reply) {
       const { id } = await app.lifecycle.get(params.id)
-      const info = await blobs.info(id, params.blob)
+      const info = await blobs.recorded(id, params.blob)
       if (!info) throw new Refusal(404, 'blob_not_found', 'This session has no blob with that id.')
+      if (!blobs.has(id, info))
+        throw new Refusal(404, 'blob_missing', "Its file is missing from the server's data folder.")
       const inert = INERT.test(info.mime)
       reply.headers({
         'content-type': inert ? info.mime : UNKNOWN_TYPE,

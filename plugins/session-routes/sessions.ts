@@ -2,7 +2,7 @@ import type { FastifyInstance } from 'fastify'
 import { Command } from '../../schemas/commands.ts'
 import { Controls } from '../../schemas/controls.ts'
 import { Ack } from '../../schemas/frames.ts'
-import { DiskUse } from '../../schemas/housekeeping.ts'
+import { DiskUse, PendingWipe } from '../../schemas/housekeeping.ts'
 import { DeleteQuery, IdParams, NewSession, SessionList, SessionListQuery } from '../../schemas/http.ts'
 import { MAX_COMMAND_BYTES } from '../../schemas/limits.ts'
 import { Session } from '../../schemas/session.ts'
@@ -41,10 +41,10 @@ export function addSessionRoutes(app: FastifyInstance) {
     schema: {
       tags,
       operationId: 'getDiskUse',
-      summary: 'What each session takes on disk',
+      summary: 'What each session, and everything else in the data folder, takes on disk',
       response: answers({ 200: DiskUse }),
     },
-    handler: () => app.storage.sessions.sizes(),
+    handler: () => app.storage.diskUse(),
   })
 
   typed(app).get('/v1/sessions/:id', {
@@ -59,11 +59,12 @@ export function addSessionRoutes(app: FastifyInstance) {
       summary: 'End its agent, and delete its transcript and blobs',
       params,
       querystring: DeleteQuery,
-      response: answers({ 204: NoContent }),
+      response: answers({ 202: PendingWipe, 204: NoContent }),
     },
     async handler(request, reply) {
       await lifecycle.delete(request.params.id, request.query)
-      return reply.code(204).send(null)
+      const pending = await app.storage.eraser.pending(request.params.id)
+      return pending ? reply.code(202).send(pending) : reply.code(204).send(null)
     },
   })
 

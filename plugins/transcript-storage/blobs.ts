@@ -1,6 +1,6 @@
 import { createHash, randomUUID } from 'node:crypto'
-import { createReadStream, readFileSync } from 'node:fs'
-import { mkdir, open, rename, rm, writeFile } from 'node:fs/promises'
+import { createReadStream, readFileSync, statSync } from 'node:fs'
+import { mkdir, open, readdir, rename, rm, writeFile } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import type { BlobInfo } from '../../schemas/http.ts'
 import { sessionNotFound } from '../refusal.ts'
@@ -11,6 +11,18 @@ import type { Reserve } from './reserve.ts'
 type Content = Uint8Array | AsyncIterable<Uint8Array>
 
 const PIECE_BYTES = 256 * 1024
+
+/** A file has a random name until it is whole. */
+const DRAFT_NAME = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/
+
+/** Whether a blob's file is there, with all of its bytes. */
+export function isIntact(path: string, bytes: number) {
+  try {
+    return statSync(path).size === bytes
+  } catch {
+    return false
+  }
+}
 
 /** Makes a folder's new entries survive a power cut. Windows needs no such step, and has none. */
 async function syncFolder(path: string) {
@@ -24,6 +36,8 @@ export class Blobs {
   readonly #db: Database
   readonly #reserve: Reserve
   readonly #root: string
+  /** The files that are being written. */
+  readonly #drafts = new Set<string>()
 
   constructor(db: Database, reserve: Reserve) {
     this.#reserve = reserve
@@ -55,7 +69,18 @@ export class Blobs {
     throw sessionNotFound()
   }
 
+  /** Nothing for a blob that cannot be had, as when its file is gone. */
   async info(session: string, blob: string): Promise<BlobInfo | undefined> {
+    const info = await this.recorded(session, blob)
+    return info && this.has(session, info) ? info : undefined
+  }
+
+  has(session: string, { blob, bytes }: Pick<BlobInfo, 'blob' | 'bytes'>) {
+    return isIntact(this.path(session, blob), bytes)
+  }
+
+  /** What was stored under this id, whatever has become of its file. */
+  async recorded(session: string, blob: string): Promise<BlobInfo | undefined> {
     const sql =
       'SELECT b.id AS blob, mime, b.bytes FROM blobs b JOIN sessions s ON b.session = n WHERE s.id = ? AND b.id = ?'
     const row = this.#db.get<BlobInfo>(sql, session, blob)
@@ -81,6 +106,17 @@ export class Blobs {
     return rm(join(this.#root, session), { recursive: true, force: true })
   }
 
+  /** Removes the files that a killed server was writing. */
+  async sweep() {
+    const namesIn = (folder: string) => readdir(folder).catch(() => [])
+    for (const session of await namesIn(this.#root)) {
+      for (const name of await namesIn(join(this.#root, session))) {
+        const path = this.path(session, name)
+        if (DRAFT_NAME.test(name) && !this.#drafts.has(path)) await rm(path, { force: true })
+      }
+    }
+  }
+
   /** Hashed and written a piece at a time, so that a large file holds nothing up. */
   async #writeFile(session: string, content: Content, mime: string): Promise<BlobInfo> {
     const hash = createHash('sha256')
@@ -98,6 +134,7 @@ export class Blobs {
 
     const draft = this.path(session, randomUUID())
     const folder = dirname(draft)
+    this.#drafts.add(draft)
     try {
       const madeFolder = await mkdir(folder, { recursive: true, mode: 0o700 })
       await writeFile(draft, pieces(), { mode: 0o600, flush: true })
@@ -108,6 +145,8 @@ export class Blobs {
     } catch (error) {
       await rm(draft, { force: true }).catch(() => {})
       throw writeFailed(error)
+    } finally {
+      this.#drafts.delete(draft)
     }
   }
 }

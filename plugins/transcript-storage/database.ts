@@ -2,7 +2,7 @@ import type { DatabaseSyncInstance, StatementSyncInstance } from '@photostructur
 import { join } from 'node:path'
 import type { Refusal } from '../refusal.ts'
 import { damaged, isBusy, isDamage, mayPass, writeFailed } from './failures.ts'
-import { openFile, type OpenOptions } from './open.ts'
+import { BUSY_TIMEOUT_MS, openFile, type OpenOptions } from './open.ts'
 import type { Reserve } from './reserve.ts'
 
 type Value = string | number | null
@@ -24,10 +24,13 @@ interface Write {
 /** The SQLite file. Reads see only what is committed, because a transaction begins and ends within one call. */
 export class Database {
   readonly file: string
+  /** As `performance.now()` gives it. */
+  lastWriteAt = performance.now()
   readonly #db: DatabaseSyncInstance
   readonly #reserve: Reserve
   readonly #statements = new Map<string, StatementSyncInstance>()
   readonly #writes: Write[] = []
+  #interrupt: (() => void) | undefined
 
   constructor(data: string, reserve: Reserve, options: OpenOptions) {
     this.file = join(data, 'holdfast.db')
@@ -70,7 +73,33 @@ export class Database {
     })
   }
 
+  /** While another process has the write lock, writes wait here without blocking, and `interrupt` is called for them. */
+  holdWrites(interrupt: () => void): () => void {
+    this.#interrupt = interrupt
+    return () => {
+      this.#interrupt = undefined
+      this.#flush()
+    }
+  }
+
+  /** Moves the write-ahead log into the database and empties it. False, at once, if another process still needs it. */
+  emptyLog(): boolean {
+    this.exec('PRAGMA busy_timeout = 0')
+    try {
+      return !this.#reserve.spend(() => this.get<{ busy: number }>('PRAGMA wal_checkpoint(TRUNCATE)')!.busy)
+    } finally {
+      this.exec(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}`)
+    }
+  }
+
+  bytes(): number {
+    return this.get<{ bytes: number }>(
+      'SELECT page_count * page_size AS bytes FROM pragma_page_count, pragma_page_size',
+    )!.bytes
+  }
+
   close() {
+    this.#interrupt = undefined
     this.#flush()
     try {
       // The driver closes for good only once its statements are collected, which an exit does not wait for.
@@ -82,7 +111,10 @@ export class Database {
   }
 
   #flush() {
-    if (this.#writes.length > 0) this.#commit(this.#writes.splice(0))
+    if (this.#writes.length === 0) return
+    this.lastWriteAt = performance.now()
+    if (this.#interrupt) this.#interrupt()
+    else this.#commit(this.#writes.splice(0))
   }
 
   /** If a shared transaction fails, each write gets one of its own, so that only the one at fault is refused. */

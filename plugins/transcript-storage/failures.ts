@@ -20,6 +20,16 @@ export const mayPass = (error: unknown) => /^SQLITE_(BUSY|IOERR|FULL|NOMEM|CANTO
 export const isBusy = (error: unknown) => causeOf(error).startsWith('SQLITE_BUSY')
 export const isFull = (error: unknown) => /^(SQLITE_FULL|ENOSPC|EDQUOT|disk_full)$/.test(causeOf(error))
 
+/** What `read` gives, or nothing if it meets damage. */
+export function unlessDamaged<Result>(read: () => Result): Result | undefined {
+  try {
+    return read()
+  } catch (error) {
+    if (isDamage(error)) return undefined
+    throw error
+  }
+}
+
 export const damaged = (file: string, cause?: unknown) =>
   new Refusal(
     500,

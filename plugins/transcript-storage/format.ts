@@ -40,4 +40,8 @@ export const MIGRATIONS = [
   CREATE TABLE notes (topic TEXT, key TEXT, written INTEGER NOT NULL, json TEXT NOT NULL, PRIMARY KEY (topic, key)) STRICT;
   CREATE INDEX notes_by_age ON notes (topic, written);
   `,
+  `
+  -- Work that waits for a quiet moment, with how often it has been asked for.
+  CREATE TABLE upkeep (job TEXT PRIMARY KEY, requests INTEGER NOT NULL) STRICT;
+  `,
 ]

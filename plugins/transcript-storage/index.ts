@@ -2,6 +2,7 @@ import fp from 'fastify-plugin'
 import { hostname } from 'node:os'
 import { DEFAULTS } from '../../schemas/limits.ts'
 import { lockFolder } from './lock.ts'
+import { expireOldCopies } from './old-copies.ts'
 import { openStorage, type Storage } from './storage.ts'
 
 declare module 'fastify' {
@@ -23,17 +24,21 @@ export default fp<StorageOptions>(
   async (app, { data, ringEvents = DEFAULTS.ringEvents, ringBytes = DEFAULTS.ringBytes }) => {
     let storage: Storage | undefined
     const unlock = lockFolder(data)
+    const stopExpiring = expireOldCopies(data, (error) => app.log.error(error))
     app.addHook('onClose', async () => {
+      stopExpiring()
       storage?.close()
       unlock()
     })
-    storage = openStorage(data, { mayMigrate: true, ring: { events: ringEvents, bytes: ringBytes } })
+    const warn = (error: unknown, message: string) => app.log.warn(error, message)
+    storage = openStorage(data, { mayMigrate: true, warn, ring: { events: ringEvents, bytes: ringBytes } })
 
     const server = storage.notes<string>('server')
     let machine = await server.get('machine')
     if (!machine) await server.set('machine', (machine = hostname().replace(/\.local$/, '')))
 
     await storage.reserve.keep()
+    storage.blobs.sweep().catch((error: unknown) => warn(error, 'Unfinished uploads could not be removed'))
 
     app.decorate('storage', storage)
     app.decorate('machine', machine)

@@ -5,11 +5,12 @@ import type { Ack } from '../../schemas/frames.ts'
 import { MAX_WHOLE_EVENT_BYTES } from '../../schemas/limits.ts'
 import { toJson } from '../text.ts'
 import type { Blobs } from './blobs.ts'
+import { isGarbled } from './damaged-events.ts'
 import type { Database } from './database.ts'
 import type { Entry } from './ring.ts'
 import type { Rings } from './rings.ts'
 import { sessionNumber } from './sessions.ts'
-import { mayBeShortened } from './shorten.ts'
+import { markMissing, mayBeShortened } from './shorten.ts'
 import { storedEntries, storedSizes, type Fits } from './stored-entries.ts'
 
 /** Positions `from` to `to`, both included, read in that direction until `bytes` is used up. `from` is in the log. */
@@ -102,9 +103,13 @@ export class LogReader {
     return entry && parseEntry(entry)
   }
 
-  /** A logged event with nothing shortened, and with what was added to it later. */
-  async whole(id: string, { full, ...logged }: LoggedEvent): Promise<LoggedEvent> {
-    return full ? { ...logged, ...parseEntry(await readFile(this.#blobs.path(id, full.blob))) } : logged
+  /** A logged event with nothing shortened, and with what was added to it later. If the rest is lost, it has `full.missing`. */
+  async whole(id: string, event: LoggedEvent): Promise<LoggedEvent> {
+    const { full, ...logged } = event
+    if (!full) return event
+    if (!this.#blobs.has(id, full)) return markMissing(event)
+    const rest = await readFile(this.#blobs.path(id, full.blob))
+    return isGarbled(rest) ? markMissing(event) : { ...logged, ...parseEntry(rest) }
   }
 
   /**
@@ -151,7 +156,9 @@ export class LogReader {
 
   async #unshorten(id: string, entry: Entry) {
     const event = parseEntry(entry)
-    if (!event.full || event.full.bytes > MAX_WHOLE_EVENT_BYTES || 'stamp' in event) return entry
+    if (!event.full) return entry
+    if (!this.#blobs.has(id, event.full)) return Buffer.from(toJson(markMissing(event)))
+    if (event.full.bytes > MAX_WHOLE_EVENT_BYTES || 'stamp' in event) return entry
     const whole = await this.#blobs.read(id, event.full.blob)
     this.#wholes.set(entry, new WeakRef(whole))
     return whole
@@ -162,7 +169,7 @@ export class LogReader {
   }
 
   #head(id: string) {
-    const sql = 'SELECT max(id) & 0xffffffff AS head FROM events WHERE id BETWEEN ?1 << 32 AND ?1 << 32 | 0xffffffff'
-    return this.#db.get<{ head: number }>(sql, sessionNumber(this.#db, id))?.head ?? 0
+    const sql = `SELECT session ->> 'head' AS head FROM sessions WHERE n = ?`
+    return this.#db.get<{ head: number }>(sql, sessionNumber(this.#db, id))!.head
   }
 }

@@ -6,6 +6,9 @@ import { Refusal } from '../refusal.ts'
 import { damaged, isDamage, isFull } from './failures.ts'
 import { MIGRATIONS } from './format.ts'
 
+/** How long a write waits for another process's. */
+export const BUSY_TIMEOUT_MS = 2000
+
 export interface OpenOptions {
   /** Only the holder of the folder's lock may change the format: an older server could be running otherwise. */
   mayMigrate: boolean
@@ -14,10 +17,10 @@ export interface OpenOptions {
 
 /** Opens the database, making it or bringing it up to today's format first. */
 export function openFile(file: string, { mayMigrate, migrations = MIGRATIONS }: OpenOptions): DatabaseSyncInstance {
-  if (!existsSync(file)) create(file, migrations)
+  if (!existsSync(file)) createFile(file, migrations)
   // SQLite would take an emptied file for a new one, and discard its write-ahead log.
   if (statSync(file).size === 0) throw damaged(file)
-  const db = new DatabaseSync(file, { timeout: 2000 })
+  const db = new DatabaseSync(file, { timeout: BUSY_TIMEOUT_MS })
   try {
     const format = Number(db.prepare('PRAGMA user_version').get().user_version)
     if (format === 0) throw damaged(file)
@@ -32,6 +35,8 @@ export function openFile(file: string, { mayMigrate, migrations = MIGRATIONS }: 
       keepCopy(db, `${file}.format-${format}`)
       migrate(db, migrations, format)
     }
+    // No copy of the text goes to the system's folder for temporary files.
+    db.exec('PRAGMA temp_store = MEMORY')
     return db
   } catch (error) {
     if (db.isTransaction) db.exec('ROLLBACK')
@@ -53,7 +58,7 @@ function keepCopy(db: DatabaseSyncInstance, copy: string) {
 }
 
 /** Built under another name, so that a file under the real one is either whole or damaged, never half made. */
-function create(file: string, migrations: string[]) {
+export function createFile(file: string, migrations: string[]) {
   const draft = `${file}.${randomUUID()}`
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 })
   writeFileSync(draft, '', { mode: 0o600 })

@@ -1,7 +1,6 @@
-import type { DiskUse } from '../../schemas/housekeeping.ts'
 import type { SessionList, SessionListQuery } from '../../schemas/http.ts'
 import type { Session } from '../../schemas/session.ts'
-import { sessionNotFound } from '../refusal.ts'
+import { Refusal, sessionNotFound } from '../refusal.ts'
 import { toJson } from '../text.ts'
 import type { Database } from './database.ts'
 
@@ -70,8 +69,11 @@ export class Sessions {
     return { sessions, next: rows.length > limit ? rows[limit - 1]?.cursor : undefined }
   }
 
-  async sizes(): Promise<DiskUse> {
-    return { sessions: this.#db.all('SELECT id, bytes FROM sessions') }
+  /** Where every session works, archived ones too. */
+  async folders(): Promise<Pick<Session, 'id' | 'cwd' | 'repository'>[]> {
+    const sql = `SELECT id, session ->> 'cwd' AS cwd, session ->> 'repository' AS repository FROM sessions`
+    const rows = this.#db.all<{ id: string; cwd: string; repository: string | null }>(sql)
+    return rows.map(({ id, cwd, repository }) => ({ id, cwd, repository: repository ?? undefined }))
   }
 
   /** Of every session, as of one moment, the newest first. */
@@ -109,9 +111,20 @@ export function saveSession(db: Database, { session, pins, active, work }: Sessi
   const update = `UPDATE sessions SET archived = ?, waiting = ?, updated_at = ?, active = ?, bytes = bytes + ?,
                   session = ?, pins = ?, work = ? WHERE id = ?`
   if (!db.run(update, ...fields, id)) {
+    checkNotDeleted(db, id)
     db.run('INSERT INTO sessions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)', id, machine, ...fields)
   }
   return sessionNumber(db, id)
+}
+
+export function checkNotDeleted(db: Database, id: string) {
+  if (!db.get('SELECT n FROM deleted WHERE id = ?', id)) return
+  throw new Refusal(
+    409,
+    'id_in_use',
+    'A deleted session with this id is still being wiped. Try again, or use a new id.',
+    { retry: true },
+  )
 }
 
 export function sessionNumber(db: Database, id: string): number {

@@ -1,8 +1,10 @@
+import { rm } from 'node:fs/promises'
 import { resolve } from 'node:path'
 import { DEFAULTS } from '../../schemas/limits.ts'
 import { Blobs } from './blobs.ts'
 import { Database } from './database.ts'
 import { Devices } from './devices.ts'
+import { diskUse } from './disk-use.ts'
 import { Eraser } from './eraser.ts'
 import { LogReader } from './log-reader.ts'
 import { logWriter } from './log-writer.ts'
@@ -11,15 +13,19 @@ import type { OpenOptions } from './open.ts'
 import { Reserve } from './reserve.ts'
 import type { RingCaps } from './ring.ts'
 import { Rings } from './rings.ts'
-import { Scrubber } from './scrubber.ts'
 import { Sessions } from './sessions.ts'
+import { Vacuum, type VacuumOptions } from './vacuum.ts'
 
 /** Everything that Holdfast keeps. The interface is asynchronous and shows no SQL, so another database could back it. */
-export function openStorage(data: string, options: OpenOptions & { ring?: RingCaps }) {
+export function openStorage(data: string, options: OpenOptions & VacuumOptions & { ring?: RingCaps }) {
   const reserve = new Reserve(data)
   const db = new Database(data, reserve, options)
   const blobs = new Blobs(db, reserve)
-  const scrubber = new Scrubber(db)
+  const vacuum = new Vacuum(db, reserve, options)
+  const eraser = new Eraser(db, vacuum, options.warn)
+  const agentFolder = (session: string) => resolve(data, 'agent-files', session)
+  eraser.include((_, id) => blobs.removeAll(id))
+  eraser.include((_, id) => rm(agentFolder(id), { recursive: true, force: true }))
   const rings = new Rings(options.ring ?? { events: DEFAULTS.ringEvents, bytes: DEFAULTS.ringBytes })
   return {
     commit: logWriter(db, blobs, rings),
@@ -28,14 +34,16 @@ export function openStorage(data: string, options: OpenOptions & { ring?: RingCa
     blobs,
     reserve,
     /** Where a session's agent may keep files. */
-    agentFolder: (session: string) => resolve(data, 'agent-files', session),
-    eraser: new Eraser(db, blobs, scrubber),
+    agentFolder,
+    diskUse: () => diskUse(db),
+    eraser,
     devices: new Devices(db),
     notes: <Value>(topic: string) => notesOn<Value>(db, topic),
     close: () => {
       reserve.close()
+      eraser.close()
+      vacuum.close()
       db.close()
-      scrubber.close()
     },
   }
 }

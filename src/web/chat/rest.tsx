@@ -15,9 +15,10 @@ export function Rest({ chat, event }: { chat: ChatContext; event?: LoggedEvent }
   const [asked, setAsked] = useState(false)
   const full = event?.full
   const cheap = useSought()?.pos === event?.pos ? FETCHED_FOR_A_SEARCH : FETCHED_UNASKED
-  const wanted = full && (asked || full.bytes <= cheap)
+  const wanted = full && !full.missing && (asked || full.bytes <= cheap)
   const whole = useLoad(() => (wanted ? chat.conversation.loadWhole(event) : undefined), [wanted, full?.blob])
   if (!full) return null
+  if (full.missing) return <Failure message="This is shortened. The rest is missing from the server's data folder." />
   if (whole.error) return <Failure message={`This is shortened. ${whole.error}`} retry={whole.reload} />
   if (wanted) return <Loading label="Loading the rest" />
   return (

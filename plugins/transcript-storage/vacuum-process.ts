@@ -1,0 +1,16 @@
+// Rewrites the database that its argument names. A process, because only killing one interrupts SQLite at once.
+import { DatabaseSync } from '@photostructure/sqlite'
+import { writeSync } from 'node:fs'
+import { isMainThread, Worker, workerData } from 'node:worker_threads'
+
+if (isMainThread) {
+  // It holds the write lock, so it must not outlive the server.
+  process.stdin.on('close', () => process.kill(process.pid, 'SIGKILL')).resume()
+  new Worker(new URL(import.meta.url), { workerData: process.argv[2] }).on('exit', (code) => process.exit(code))
+} else {
+  const db = new DatabaseSync(workerData as string)
+  db.exec('PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA wal_autocheckpoint = 0; VACUUM')
+  writeSync(1, 'committed\n')
+  db.exec('PRAGMA wal_checkpoint(PASSIVE)')
+  db.close()
+}
