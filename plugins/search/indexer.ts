@@ -52,7 +52,8 @@ export class Indexer {
 
   async erase(serial: number) {
     if (!this.thread.running && !existsSync(shardFile(this.#folder, shardOf(serial)))) return
-    await this.using(() => this.#erase(serial))
+    this.#lost()
+    await this.using(() => this.thread.run('erase', serial))
   }
 
   /** Resolves when the index has all that is committed now, unless `losses` has changed meanwhile. */
@@ -109,34 +110,18 @@ export class Indexer {
     this.#timer = undefined
     if (this.#reached < this.#version)
       await this.catchUp().catch((error: unknown) => this.#log.warn(error, 'The search index is behind'))
-    if (this.thread.running)
-      await this.#vacuum().catch((error: unknown) => this.#log.warn(error, 'The search index could not be rewritten'))
     if (this.#users === 0) await this.thread.end()
-  }
-
-  /** In batches, with searches in between. Each batch may empty the file. */
-  async #erase(serial: number) {
-    for (let done = false; !done;) {
-      this.#lost()
-      done = await this.thread.run('erase', serial)
-    }
-  }
-
-  /** A file at a time, and only while nobody searches. */
-  async #vacuum() {
-    for (const number of await this.thread.run('numbers'))
-      if (this.#users === 0) await this.thread.run('vacuum', number)
   }
 
   async #runPass() {
     const version = this.#version
     const before = this.losses
     const logs = await this.#storage.sessions.marks()
-    const { behind, gone, emptied } = await this.thread.run('compare', logs)
+    const { behind, emptied } = await this.thread.run('compare', logs)
+    // A deletion came in between, so these logs may include one that is gone.
     const overtaken = before !== this.losses
     if (emptied) this.losses++
-    for (const serial of gone) await this.#erase(serial)
-    if (overtaken || gone.length > 0) return
+    if (overtaken) return
     const losses = this.losses
     const total = logs.reduce((sum, { bytes }) => sum + bytes, 0)
     let left = behind.reduce((sum, { log, head }) => sum + log.bytes * (1 - head / log.head), 0)

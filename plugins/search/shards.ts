@@ -1,10 +1,7 @@
-import { existsSync, mkdirSync, readdirSync, rmSync, statSync, truncateSync } from 'node:fs'
+import { existsSync, mkdirSync, readdirSync, rmSync, truncateSync } from 'node:fs'
 import { mayPass } from '../transcript-storage/failures.ts'
 import { shardFile, shardOf } from './files.ts'
 import { Shard } from './shard.ts'
-
-/** A file up to this size is rewritten as part of a deletion. A larger one waits for a quiet moment. */
-const SMALL_BYTES = 4 * 1024 * 1024
 
 /** A file could not be used and has been emptied. What it held must be indexed again. */
 export class Emptied extends Error {}
@@ -41,24 +38,13 @@ export class Shards {
     }
   }
 
-  /** Works on a deleted session until `deadline`. True once nothing of it is left. */
-  erase(serial: number, deadline: number): boolean {
-    const number = shardOf(serial)
-    const file = shardFile(this.#folder, number)
+  erase(serial: number) {
     try {
-      const done = this.use(number, (shard) => {
-        if (!shard.session(serial)) return true
-        if (!shard.canErase(serial)) return undefined
-        if (!shard.erase(serial, deadline)) return false
-        if (statSync(file).size <= SMALL_BYTES) shard.vacuum()
-        return true
-      })
-      if (done !== undefined) return done
+      this.use(shardOf(serial), (shard) => shard.erase(serial))
     } catch {
       // Emptying needs no room on the disk, and no sound file.
+      this.#empty(shardOf(serial))
     }
-    this.#empty(number)
-    return true
   }
 
   #close(number: number) {

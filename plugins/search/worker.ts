@@ -34,17 +34,16 @@ function readEvent(file: string): LoggedEvent | undefined {
 }
 
 const jobs = {
-  /** The logs that the index is behind, each with how far it has come. `gone` are the deleted sessions that it has. */
+  /** The logs that the index is behind, each with how far it has come. What no log bears out is erased first. */
   compare(logs: LogMark[]) {
     const bySerial = new Map(logs.map((log) => [log.serial, log]))
     const heads = new Map<number, Indexed>()
-    const gone: number[] = []
     let emptied = false
     function check(shard: Shard) {
       const sessions = shard.sessions()
       for (const { serial, id, head } of sessions) {
         const log = bySerial.get(serial)
-        if (!log) gone.push(serial)
+        if (!log) shard.erase(serial)
         else if (log.id !== id || log.head < head) throw new Error(`The log of ${id} was replaced`)
       }
       for (const session of sessions) heads.set(session.serial, session)
@@ -61,7 +60,7 @@ const jobs = {
       const { head = 0, bytes } = heads.get(log.serial) ?? {}
       return head === log.head && bytes === log.bytes ? [] : { log, head }
     })
-    return { behind, gone, emptied }
+    return { behind, emptied }
   },
 
   /** `entries` start at `head`, which the index already has, to show that this is still the same log. */
@@ -76,9 +75,7 @@ const jobs = {
   },
 
   find: (hunt: Hunt) => find(shards, hunt),
-  erase: (serial: number) => shards.erase(serial, performance.now() + BATCH_MS),
-  numbers: () => shards.numbers(),
-  vacuum: (number: number) => shards.use(number, (shard) => shard.vacuum()),
+  erase: (serial: number) => shards.erase(serial),
   end: () => void setImmediate(() => parentPort!.close()),
 }
 

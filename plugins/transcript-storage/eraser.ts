@@ -6,12 +6,12 @@ import type { Vacuum, VacuumOptions } from './vacuum.ts'
 
 const RETRY_MS = 1000
 const GONE = 'The session is deleted, but its text is still on the disk'
-const WIPING = { code: 'wiping', message: `${GONE}. It is being wiped.` }
-const IN_USE = {
+const WIPING: PendingWipe = { code: 'wiping', message: `${GONE}. It is being wiped.` }
+const IN_USE: PendingWipe = {
   code: 'database_in_use',
   message: `${GONE}, because a backup or another program is reading the database. It is wiped when that ends.`,
 }
-const DAMAGED = {
+const DAMAGED: PendingWipe = {
   code: 'storage_damaged',
   message: `${GONE}, because the database is damaged. To wipe it, stop the server and run \`holdfast repair\`.`,
 }
@@ -115,7 +115,7 @@ export class Eraser {
   async #attempt(sessions: Deleted[], step: () => Promise<boolean>) {
     const delay = await step().then(
       (done) => (done ? undefined : IN_USE),
-      (error: unknown) => {
+      (error: unknown): PendingWipe => {
         const isNews = sessions.some(({ n }) => (this.#delays.get(n) ?? IN_USE) === IN_USE)
         if (isNews && !this.#closed) this.#warn?.(error, 'A deleted session is not wiped yet')
         return isDamage(error) ? DAMAGED : { code: 'wipe_failed', message: `${GONE}. ${writeFailed(error).message}` }

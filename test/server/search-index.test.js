@@ -76,6 +76,19 @@ t.test('a search that overlaps a deletion still finds all the other sessions', a
   }
 })
 
+t.test('a deletion leaves the other sessions indexed', async (t) => {
+  const { data, storage, indexer, snippets } = open(t)
+  storage.eraser.include((serial) => indexer.erase(serial))
+  const [{ id }] = await Promise.all(['a vole', 'a stoat'].map((text) => storeSession(storage, [reply(text)])))
+  t.same(await snippets('vole'), ['a vole'])
+  await storage.eraser.remove(id)
+  await storage.eraser.wipe()
+  t.same(
+    ['vole', 'stoat'].map((text) => filesWith(join(data, 'search'), text).length),
+    [0, 1],
+  )
+})
+
 t.test('an index that is missing or damaged is built again from the log', async (t) => {
   const { data, storage, indexer, snippets } = open(t)
   await storeSession(storage, [reply('a heron'), ...Array.from({ length: 200 }, (_, n) => reply(`${n} `.repeat(200)))])

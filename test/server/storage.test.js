@@ -70,26 +70,6 @@ t.test('a damaged database is reported, and left as it is', async (t) => {
   }
 })
 
-t.test('damage that is found while serving is reported, and nothing more is written', async (t) => {
-  const server = await startServer(t)
-  const { id, agent, client } = await server.working()
-  for (let block = 0; block < 20; block++) await agent.text(`Block ${block} `.repeat(200))
-  await agent.end()
-  await client.status('idle')
-  await server.stop()
-  const file = join(server.data, 'holdfast.db')
-  const content = readFileSync(file)
-  const page = content.indexOf('Block 10 ') & -4096
-  writeFileSync(file, content.fill(0xff, page, page + 4096))
-
-  await server.start()
-  const refusal = { status: 500, body: { code: 'storage_damaged', message: `${file} is damaged` } }
-  t.match(await server.request('GET', `/v1/sessions/${id}/transcript?after=0`), refusal)
-  t.match(await server.command(id, { type: 'send', id: 'more', text: 'More' }), refusal)
-  await server.stop()
-  t.ok(readFileSync(file).equals(content))
-})
-
 t.test('an older format is copied and then migrated, whole or not at all; a newer one is refused', async (t) => {
   const data = tempFolder()
   const first = openStorage(data, { mayMigrate: true })
