@@ -1,6 +1,7 @@
 import type { LoggedEvent } from '../../schemas/events.ts'
 import type { Ack } from '../../schemas/frames.ts'
 import { MAX_EVENT_BYTES } from '../../schemas/limits.ts'
+import { encodeLargeJson, LARGE_BYTES, textLength } from '../large-json.ts'
 import { toJson } from '../text.ts'
 import type { Blobs } from './blobs.ts'
 import type { Database } from './database.ts'
@@ -33,9 +34,9 @@ export function logWriter(db: Database, blobs: Blobs, rings: Rings) {
     event: LoggedEvent,
     urgent?: boolean,
   ): Promise<{ json: string; entry: Entry }> {
-    const whole = toJson(event)
-    const entry = encoder.encode(whole)
-    if (entry.length <= MAX_EVENT_BYTES) return { json: whole, entry }
+    const whole = textLength(event) > LARGE_BYTES ? undefined : toJson(event)
+    const entry = whole ? encoder.encode(whole) : await encodeLargeJson(event)
+    if (whole && entry.length <= MAX_EVENT_BYTES) return { json: whole, entry }
     const { blob, bytes } = await blobs.put(session, entry, 'application/json', { urgent })
     const json = shorten(event, { blob, bytes })
     return { json, entry: encoder.encode(json) }
