@@ -76,10 +76,16 @@ export class Eraser {
       this.#last.then(async () => {
         this.#next = undefined
         clearTimeout(this.#retry)
-        await this.#pass().catch((error: unknown) => this.#closed || this.#warn?.(error, 'Wiping failed'))
+        const passed = await this.#pass().then(
+          () => true,
+          (error: unknown) => {
+            if (!this.#closed) this.#warn?.(error, 'Deleted sessions could not be wiped')
+            return false
+          },
+        )
         const mayPass = [...this.#delays.values()].some((delay) => delay !== DAMAGED)
         if (mayPass && !this.#closed) this.#retry = setTimeout(() => void this.wipe(), RETRY_MS).unref()
-        return this.#delays.size === 0
+        return passed && this.#delays.size === 0
       }))
   }
 

@@ -157,9 +157,11 @@ export class LogReader {
   async #unshorten(id: string, entry: Entry) {
     const event = parseEntry(entry)
     if (!event.full) return entry
-    if (!this.#blobs.has(id, event.full)) return Buffer.from(toJson(markMissing(event)))
+    const missing = () => Buffer.from(toJson(markMissing(event)))
+    if (!this.#blobs.has(id, event.full)) return missing()
     if (event.full.bytes > MAX_WHOLE_EVENT_BYTES || 'stamp' in event) return entry
     const whole = await this.#blobs.read(id, event.full.blob)
+    if (isGarbled(whole)) return missing()
     this.#wholes.set(entry, new WeakRef(whole))
     return whole
   }

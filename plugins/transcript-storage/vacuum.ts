@@ -76,7 +76,8 @@ export class Vacuum {
     if (left > 0) return this.#later(left)
     if (this.#child || !this.#canStart()) return this.#later()
 
-    const env = { SQLITE_TMPDIR: dirname(this.#db.file) }
+    // The copy that it builds has every conversation, so it stays in the data folder.
+    const env = { SQLITE_TMPDIR: dirname(this.#db.file), TMP: dirname(this.#db.file) }
     const child = (this.#child = spawn(process.execPath, [PROGRAM, this.#db.file], { env, windowsHide: true }))
     const resume = this.#db.holdWrites(() => child.kill('SIGKILL'))
     let complaint = ''
