@@ -27,7 +27,8 @@ t.test(
     t.teardown(() => storage.close())
     const sessions = await Promise.all(Array.from({ length: 30 }, () => storeSession(storage)))
     const said = sessions.map(() => [])
-    const lengths = fc.sample(fc.integer({ min: 1, max: 300 }), { seed: 1, numRuns: 9000, unbiased: true })
+    // Few layouts leave a copy. If SQLite or the format changes this one, find another seed.
+    const lengths = fc.sample(fc.integer({ min: 1, max: 300 }), { seed: 7, numRuns: 9000, unbiased: true })
     function say(n) {
       const [session, text] = [sessions[n], `secret-${n}. `.repeat(lengths.pop())]
       said[n].push(text)
