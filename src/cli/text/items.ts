@@ -31,6 +31,10 @@ export const aside = (text: string, width: number) => paragraph(text, width, ' '
 const attachmentRows = (attachments: Attachment[] = [], width: number) =>
   attachments.flatMap(({ name, mime, bytes }) => aside(`[${name ?? mime}, ${size(bytes)}]`, width))
 
+/** Goes under an event that should have been shown whole. */
+const unfetched = (full: unknown, width: number) =>
+  full ? aside('(Shortened: the rest could not be fetched.)', width) : []
+
 /** Of a shortened event, it is not known how many lines there are. */
 function abridge(rows: string[], most: number, shortened?: unknown) {
   if (shortened) return [...rows.slice(0, most), dim('… and more')]
@@ -49,7 +53,8 @@ export function toolRows({ name, call, result, state }: ToolItem, { cwd, width, 
   const extras = attachmentRows(result?.attachments, width)
   if (full) {
     const input = callRows(name, call?.input, cwd, width - 2)
-    return [...indent([...input, ...(output ? verbatim(output, width - 2, '│', dim) : [])]), ...extras]
+    const rows = indent([...input, ...(output ? verbatim(output, width - 2, '│', dim) : [])])
+    return [...rows, ...unfetched(call?.full ?? result?.full, width), ...extras]
   }
   const { body, telling } = describeCall(name, call?.input, cwd)
   if (state === 'stopped') return aside('Stopped', width)
@@ -69,7 +74,7 @@ function stampRows(item: ApprovalItem, { cwd, width }: Page) {
 }
 
 export function blockEnding({ partial, full }: EventOf<'assistant_text'>, width: number) {
-  if (full) return aside('(Shortened: the rest could not be fetched.)', width)
+  if (full) return unfetched(full, width)
   return partial ? aside('(Cut short.)', width) : []
 }
 
@@ -77,8 +82,12 @@ export function itemRows(item: Item, page: Page): string[] {
   const { width } = page
   switch (item.kind) {
     case 'user_message': {
-      const { text, attachments, steer } = item.event
-      const rows = [...paragraph(text, width, cyan('›'), bold), ...attachmentRows(attachments, width)]
+      const { text, attachments, steer, full } = item.event
+      const rows = [
+        ...paragraph(text, width, cyan('›'), bold),
+        ...unfetched(full, width),
+        ...attachmentRows(attachments, width),
+      ]
       return steer ? [...rows, ...aside('(Steered.)', width)] : rows
     }
     case 'assistant_text':
