@@ -235,9 +235,6 @@ export class Worktrees {
   }
 
   async #sessions(): Promise<User[]> {
-    const arriving = [...this.#arriving.values()]
-    const { sessions } = this.#context.storage
-    const pages = await Promise.all([false, true].map((archived) => sessions.list({ archived, limit: 1e9 })))
-    return [...arriving, ...pages.flatMap((page) => page.sessions)]
+    return [...this.#arriving.values(), ...(await this.#context.storage.sessions.folders())]
   }
 }

@@ -146,7 +146,9 @@ test('a data folder in the repository is never opened, shown or copied, but its 
   t.same([await changed(id), await changed(inner.id)], [['a'], ['a']])
   t.match(await get(inner.id, 'file?path=a'), { text: 'c\n' })
 
-  const stored = fs.readdirSync(data, { recursive: true }).filter((path) => !path.startsWith('worktrees'))
+  const stored = fs
+    .readdirSync(data, { recursive: true, encoding: 'utf8' })
+    .filter((path) => !path.startsWith('worktrees'))
   const files = stored.map((path) => `data/${path}`).filter((path) => fs.statSync(join(root, path)).isFile())
   for (const path of ['hard', 'hard-lock', 'hard-token', 'soft', ...files])
     t.match(await get(id, `file?path=${path}`), { code: 'own_file' }, path)

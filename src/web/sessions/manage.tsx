@@ -1,11 +1,13 @@
 import { Archive, ArchiveRestore, Trash2 } from 'lucide-preact'
 import { useState } from 'preact/hooks'
+import type { DiskUse } from '../../client/index.ts'
 import { baseName, count, date, size } from '../../display/format.ts'
 import { folderOf, titleOf } from '../../display/session.ts'
 import { KeptWorktrees, WorktreeFates } from '../review/worktrees.tsx'
 import type { Server } from '../server.ts'
 import { nameOf, servers } from '../servers.ts'
 import { explain, useLoad } from '../ui/async.ts'
+import { Fold } from '../ui/fold.tsx'
 import { Screen } from '../ui/screen.tsx'
 import { Confirm } from '../ui/sheet.tsx'
 import { setArchived } from './archive.ts'
@@ -18,12 +20,34 @@ const sum = (numbers: number[]) => numbers.reduce((total, each) => total + each,
 /** Bytes by session. A server that does not answer holds up no other. */
 function useDiskUse(all: Server[]) {
   const [sizes, setSizes] = useState(new Map<Server, Map<string, number>>())
+  const [others, setOthers] = useState(new Map<Server, DiskUse['other']>())
   async function measure(server: Server) {
-    const { sessions } = await server.client.diskUse()
+    const { sessions, other } = await server.client.diskUse()
+    setOthers((known) => new Map(known).set(server, other))
     setSizes((known) => new Map(known).set(server, new Map(sessions.map(({ id, bytes }) => [id, bytes]))))
   }
   const { reload } = useLoad(() => Promise.allSettled(all.map(measure)), [all])
-  return { sizes, reload }
+  return { sizes, others, reload }
+}
+
+/** What a data folder holds beside its sessions, such as worktrees and the copies that upgrades set aside. */
+function OtherData({ server, other = [] }: { server: Server; other: DiskUse['other'] }) {
+  if (other.length === 0) return null
+  const amount = (parts: typeof other) =>
+    `${parts.some(({ partial }) => partial) ? 'over ' : ''}${size(sum(parts.map(({ bytes }) => bytes)))}`
+  const where = servers.value.length > 1 ? ` on ${nameOf(server)}` : ''
+  return (
+    <Fold summary={<span class="clip">{`Other data${where} · ${amount(other)}`}</span>}>
+      <div class="group">
+        {other.map((part) => (
+          <div key={part.name} class="row">
+            <span class="row-text">{part.name}</span>
+            <small class="size">{amount([part])}</small>
+          </div>
+        ))}
+      </div>
+    </Fold>
+  )
 }
 
 /** Each server's go one by one, and stop at its first failure. */
@@ -40,7 +64,7 @@ async function deleteAll(chosen: Listed[]) {
 export default function Manage() {
   const [filter, setFilter] = useState(listFilter.value)
   const sessions = useSessions(filter)
-  const { sizes, reload } = useDiskUse(servers.value)
+  const { sizes, others, reload } = useDiskUse(servers.value)
   const [picked, setPicked] = useState(new Set<string>())
   const [deleting, setDeleting] = useState<Listed[]>()
   const [deletions, setDeletions] = useState(0)
@@ -108,6 +132,9 @@ export default function Manage() {
       <div class="stack">
         {servers.value.map((server) => (
           <KeptWorktrees key={server.link('/')} server={server} version={deletions} />
+        ))}
+        {sessions.servers.map((server) => (
+          <OtherData key={server.link('/')} server={server} other={others.get(server)} />
         ))}
         <Filters filter={filter} onChange={setFilter} listed={listed} />
         <SessionList of={sessions} class="group long" row={row}>
