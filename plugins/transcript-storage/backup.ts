@@ -86,10 +86,10 @@ function copyOnce(from: string, to: string) {
 }
 
 /** A session that is deleted meanwhile takes its blobs with it, so the copy is made again until it settles. */
-export function copyStorage(from: string, to: string): { missing: string[] } {
+export function copyStorage(from: string, to: string) {
   for (let before: string[] = []; ;) {
     const missing = copyOnce(from, to)
-    if (missing.every((path) => before.includes(path))) return { missing }
+    if (missing.every((path) => before.includes(path))) return
     before = missing
   }
 }

@@ -1,7 +1,8 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { join, relative } from 'node:path'
 import { copyStorage, copyTree, STORED, verify } from '../../plugins/transcript-storage/backup.ts'
 import { lockFolder } from '../../plugins/transcript-storage/lock.ts'
+import { missingBlobs } from '../../plugins/transcript-storage/missing-blobs.ts'
 import { KEEP_OLD_COPY_DAYS } from '../../plugins/transcript-storage/old-copies.ts'
 import { carryAccess } from '../../plugins/transcript-storage/restore-access.ts'
 import { recordRevoked, revokedIn } from '../../plugins/transcript-storage/revocations.ts'
@@ -25,7 +26,8 @@ const lasts = (name: string) => !/^compare-\w{6}$/.test(name)
 
 /** Copies a data folder or a backup, and checks the copy. Returns how many sessions it has, in words. */
 function copyData(from: string, to: string) {
-  for (const path of copyStorage(from, to).missing) note(`${join(from, path)} is missing, so it is not copied.`)
+  copyStorage(from, to)
+  for (const { path } of missingBlobs(to)) note(`${join(from, relative(to, path))} is missing or cut short.`)
   for (const name of BESIDE_STORAGE) copyTree(join(from, name), join(to, name), lasts)
   recordRevoked(to, revokedIn(from))
   return count(verify(to), 'session')

@@ -4,6 +4,7 @@ import { checkTmux } from '../../plugins/terminal/shells.ts'
 import { messageOf } from '../../plugins/text.ts'
 import { verify } from '../../plugins/transcript-storage/backup.ts'
 import { isLocked } from '../../plugins/transcript-storage/lock.ts'
+import { missingBlobs } from '../../plugins/transcript-storage/missing-blobs.ts'
 import { oldCopies, type OldCopy } from '../../plugins/transcript-storage/old-copies.ts'
 import type { PublicUrlCheck } from '../../schemas/machine.ts'
 import { catalog } from '../agents/catalog.ts'
@@ -24,6 +25,7 @@ interface Finding {
 type Verdict = Omit<Finding, 'about'>
 
 const LEAST_FREE_BYTES = 200e6
+const MAX_NAMED = 10
 const ok = (text: string): Verdict => ({ level: 'ok', text })
 const remark = (text: string): Verdict => ({ level: 'note', text })
 const problem = (text: string): Verdict => ({ level: 'problem', text })
@@ -42,7 +44,13 @@ function checkData({ data }: Settings) {
   if (bavail * bsize < LEAST_FREE_BYTES) {
     return problem(`The disk of ${data} is nearly full. Free some room, as with \`holdfast prune --older-than 90d\`.`)
   }
-  return ok(`${data} has ${count(verify(data), 'session')}, and its database is sound.`)
+  const sessions = count(verify(data), 'session')
+  const missing = missingBlobs(data).map(({ path }) => path)
+  if (missing.length === 0) return ok(`${data} has ${sessions}, and its database is sound.`)
+  const named =
+    missing.length > MAX_NAMED ? [...missing.slice(0, MAX_NAMED), '`holdfast repair` lists them all.'] : missing
+  const advice = 'Copy each back from a backup, or delete the session that its folder is named after:'
+  return problem([`${data} lacks ${count(missing.length, 'file')} of its sessions. ${advice}`, ...named].join('\n'))
 }
 
 function describeCopy({ path, bytes, expiresAt }: OldCopy) {

@@ -91,4 +91,10 @@ Examples:
     .description('put a backup in place, and keep what was there; stop the server first')
     .addOption(dataOption())
     .action(async (folder: string, flags: Flags) => (await import('./backup.ts')).restore(folder, flags))
+
+  program
+    .command('repair')
+    .description('save all that can be read of a damaged database, and name the rest; stop the server first')
+    .addOption(dataOption())
+    .action(async (flags: Flags) => (await import('./repair.ts')).repair(flags))
 }

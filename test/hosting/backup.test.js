@@ -132,7 +132,7 @@ t.test('a restore gives back no access that was taken away, wherever it goes', a
   t.match(await restored(own), { devices: /^Test$/, stderr: 'may have been revoked since: Test.' })
 })
 
-t.test('a backup that is cut short leaves nothing, and a missing blob does not stop one', LINUX, async (t) => {
+t.test('a backup that is cut short leaves nothing, and a missing blob is named', LINUX, async (t) => {
   const [own, parent] = [join(tempFolder(), 'data'), tempFolder()]
   cpSync(folder, own, { recursive: true })
   const blob = join(own, 'blobs', id, readdirSync(join(own, 'blobs', id))[0])
@@ -149,5 +149,9 @@ t.test('a backup that is cut short leaves nothing, and a missing blob does not s
   }
   rmSync(blob)
   t.match(await holdfast(['backup', join(parent, 'b'), '--data', own]), { code: 0, stderr: `${blob} is missing` })
+  const env = { ...bareEnv(), HOLDFAST_CLAUDE_PATH: '/missing' }
+  t.match(await holdfast(['doctor', '--data', own], { env }), {
+    stdout: new RegExp(`^problem +Data folder.*\\n +${blob}`),
+  })
   t.match(await holdfast(['backup', '/proc/holdfast/b', '--data', own]), { code: 1, stderr: 'cannot hold files' })
 })

@@ -1,10 +1,11 @@
-import { chmodSync, writeFileSync } from 'node:fs'
+import { chmodSync, existsSync, mkdirSync, utimesSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import t from 'tap'
 import { tempFolder } from '../support/folders.js'
 import { LINUX } from '../support/processes.js'
 import { startProxy } from '../support/proxy.js'
 import { bareEnv, holdfast, startServer } from '../support/server.js'
+import { until } from '../support/wait.js'
 
 async function doctor(data, env) {
   const { code, stdout } = await holdfast(['doctor', '--json', '--data', data], { env: { ...bareEnv(), ...env } })
@@ -46,7 +47,7 @@ t.test('each missing program and a damaged database come with their fix', async 
   }
   t.match(await doctor(data, env), {
     code: 1,
-    'Data folder': /^problem.*Restore a backup/,
+    'Data folder': /^problem.*`holdfast repair` or restore a backup/,
     Server: /^note.*holdfast serve/,
     'Claude Code': /^problem.*--claude-path/,
     mine: /^problem: absent is not on the PATH/,
@@ -72,4 +73,18 @@ t.test('commands name a suspended server, and leave it as it is', LINUX, async (
   server.child.kill('SIGCONT')
   for (const result of results) t.match(result, { code: 1, stderr: `kill -CONT ${server.pid}` })
   t.match(await server.request('GET', '/v1/sessions'), { status: 200 })
+})
+
+t.test('copies that an upgrade or a restore set aside are named, and expire', async (t) => {
+  const data = tempFolder()
+  const [fresh, old, others] = ['holdfast.db.format-1', 'before-restore-2020-01-02T03-04-05.678Z', 'before-lunch']
+  writeFileSync(join(data, fresh), Buffer.alloc(5000))
+  for (const name of [old, others]) {
+    mkdirSync(join(data, name, 'blobs'), { recursive: true })
+    utimesSync(join(data, name), 1e9, 1e9)
+  }
+  await startServer(t, { data })
+  await until(() => !existsSync(join(data, old)))
+  t.ok(existsSync(join(data, others)))
+  t.match(await doctor(data, { HOLDFAST_CLAUDE_PATH: '/missing' }), { 'Old copy': /format-1 \(5 KB\).*removes it on/ })
 })
