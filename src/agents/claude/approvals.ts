@@ -1,9 +1,11 @@
 import { setImmediate as nextTick } from 'node:timers/promises'
 import type { CanUseTool, OnElicitation, PermissionResult } from '@anthropic-ai/claude-agent-sdk/core'
+import type { AgentStart } from '../../../schemas/agent.ts'
 import type { AgentHost, Answer } from '../adapter.ts'
 import { elicitationCard, NOT_ANSWERED } from '../elicitation.ts'
 import { OpenCards } from '../open-cards.ts'
 import { cardFor } from './cards.ts'
+import { reasonFor } from './reasons.ts'
 import type { Translator } from './translate.ts'
 
 const STOPPED: PermissionResult = { behavior: 'deny', message: 'The user stopped this.', interrupt: true }
@@ -12,19 +14,22 @@ const STOPPED: PermissionResult = { behavior: 'deny', message: 'The user stopped
 export class Approvals {
   readonly #cards: OpenCards
   readonly #translator: Translator
-  readonly #trusted: boolean
+  readonly #start: Pick<AgentStart, 'cwd' | 'trusted'>
 
-  constructor(emit: AgentHost['emit'], translator: Translator, trusted: boolean) {
+  constructor(emit: AgentHost['emit'], translator: Translator, start: AgentStart | boolean) {
     this.#cards = new OpenCards(emit)
     this.#translator = translator
-    this.#trusted = trusted
+    this.#start = typeof start === 'boolean' ? { cwd: process.cwd(), trusted: start } : start
   }
 
   readonly ask: CanUseTool = async (name, input, request) => {
     // The SDK calls this ahead of the messages that it has queued, the tool call among them.
     await nextTick()
+    const reason = await reasonFor(name, input, request, this.#start)
     const card = {
-      ...cardFor(name, input, request, this.#trusted),
+      ...cardFor(name, input, request, this.#start.trusted),
+      name,
+      reason,
       callId: request.toolUseID,
       parent: this.#translator.calls.get(request.toolUseID)?.parent,
       // Any subagent can outlive the turn. One that does not aborts its request.

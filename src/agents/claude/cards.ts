@@ -1,13 +1,8 @@
 // What to show for a permission request, and what each answer tells Claude Code.
-import { stripVTControlCharacters } from 'node:util'
-import type {
-  CanUseTool,
-  PermissionResult,
-  PermissionRuleValue,
-  PermissionUpdate,
-} from '@anthropic-ai/claude-agent-sdk/core'
+import type { CanUseTool, PermissionResult, PermissionUpdate } from '@anthropic-ai/claude-agent-sdk/core'
 import type { Answer } from '../adapter.ts'
 import type * as cards from '../open-cards.ts'
+import { ruleText } from './reasons.ts'
 
 type Input = Record<string, unknown>
 type Request = Parameters<CanUseTool>[2]
@@ -35,9 +30,6 @@ const SCOPES = {
   session: 'until the agent restarts',
   cliArg: 'until the agent restarts',
 }
-
-const ruleText = ({ toolName, ruleContent }: PermissionRuleValue) =>
-  ruleContent ? `${toolName}(${ruleContent})` : toolName
 
 /** Undefined for an update that "Always" never makes. */
 function describe(update: PermissionUpdate) {
@@ -92,27 +84,10 @@ function plan(input: Input): Card {
   }
 }
 
-/** Why Claude Code asks, where that is more than the mode. */
-function reasonFor({ decisionReason = '', matchedAskRule, blockedPath, autoModeUnchecked }: Request) {
-  const reasons = [
-    decisionReason,
-    matchedAskRule && `Your settings say to ask for ${ruleText(matchedAskRule)}.`,
-    blockedPath && !decisionReason.includes(blockedPath) && `It needs access to ${blockedPath}`,
-    autoModeUnchecked && "Auto mode's safety check could not run.",
-  ]
-  return stripVTControlCharacters(reasons.filter(Boolean).join('\n')) || undefined
-}
-
-function contentOf(name: string, input: Input, request: Request, trusted: boolean): Card {
+export function cardFor(name: string, input: Input, request: Request, trusted: boolean): Card {
   if (name === 'AskUserQuestion') return question(input)
   if (name === 'ExitPlanMode') return plan(input)
   const choices = [allow('allow', 'Allow', input), ...always(input, request, trusted)]
   const refusal = deny('Deny', 'The user denied this.')
   return { kind: 'tool', input, choices: request.defaultToNo ? [refusal, ...choices] : [...choices, refusal] }
 }
-
-export const cardFor = (name: string, input: Input, request: Request, trusted: boolean) => ({
-  ...contentOf(name, input, request, trusted),
-  name,
-  reason: reasonFor(request),
-})
