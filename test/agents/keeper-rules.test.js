@@ -20,7 +20,9 @@ const cutAt = (whole, points) =>
 t.test('lines come back as they were, wherever the bytes are cut', async (t) => {
   const property = fc.property(fc.array(awkwardText), cutPoints, (texts, points) => {
     const lines = texts.map((text) => toLine({ text }))
-    const read = cutAt(Buffer.from(lines.join('')), points).flatMap(lineSplitter())
+    const read = cutAt(Buffer.from(lines.join('')), points)
+      .flatMap(lineSplitter())
+      .map(String)
     return read.length === lines.length && read.every((line, index) => `${line}\n` === lines[index])
   })
   holds(t, property)
