@@ -37,7 +37,7 @@ const adapter: Adapter<ClaudeOptions | undefined> = (start, host, { path } = {})
 
   const saved = new SavedState(start.folder)
   const reader = new Reader(emit, saved, start.cwd)
-  const approvals = new Approvals(emit, reader.translator, start.trusted)
+  const approvals = new Approvals(emit, reader.translator, start)
 
   /** Resolves when Claude Code is ready for a prompt. */
   async function launch(settings: FolderSettings, resume?: string, old?: boolean): Promise<Program> {
