@@ -45,7 +45,8 @@ t.test('an attachment is linked under its own name, and only reading it needs no
     ask: { options, toolCall: { toolCallId, kind, locations: paths.map((path) => ({ path })) } },
   })
   const others = [ask('b', 'delete', copy), ask('c', 'read', copy, stored), ask('d', 'read', `${copy}.link`)]
-  const played = await agent.play(ask('a', 'read', copy), ANSWERED, ...others)
+  const linked = { toolCallId: 'e', kind: 'read', title: `Allow access to absolute path: ${copy}` }
+  const played = await agent.play(ask('a', 'read', copy), { ask: { options, toolCall: linked } }, ANSWERED, ...others)
   t.match(agent.got('answer')[0], ['a', { outcome: { optionId: 'yes' } }])
   t.equal(only(played, 'approval_request').length, others.length)
 })

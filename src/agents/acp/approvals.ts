@@ -43,12 +43,17 @@ function cardFor({ known, name, input }: Asked) {
   return { kind: 'tool' as const, name, input: name === 'Bash' ? input : { details: words, ...input } }
 }
 
-/** Whether the call only reads, and only files that are inside the folder once links are followed. */
-function readsWithin(folder: string, { name, known: { locations } }: Asked) {
+/** Gemini CLI asks before it reads a file that the prompt links to, and names it only in the title. */
+const linkedFile = ({ toolCall: { kind, title } }: RequestPermissionRequest) =>
+  (kind === 'read' && /^Allow access to absolute path: (.+)$/.exec(title ?? '')?.slice(1)) || []
+
+const filesRead = ({ name, known }: Asked) => (name === 'Read' ? (known.locations ?? []).map(({ path }) => path) : [])
+
+/** Whether there are files, and all are inside the folder once links are followed. */
+function areInside(folder: string, paths: string[]) {
   try {
-    const inside = (path: string) =>
-      isAbsolute(path) && realpathSync.native(path).startsWith(realpathSync.native(folder) + sep)
-    return name === 'Read' && !!locations?.length && locations.every(({ path }) => inside(path))
+    const root = realpathSync.native(folder) + sep
+    return paths.length > 0 && paths.every((path) => isAbsolute(path) && realpathSync.native(path).startsWith(root))
   } catch {
     return false
   }
@@ -72,9 +77,10 @@ export class Approvals {
   async ask(request: RequestPermissionRequest, signal: AbortSignal, background?: true) {
     const options = optionsOf(request)
     if (options.length === 0) return CANCELLED
-    const asked = this.#translator.calls.asked(request.toolCall)
     const once = options.find(({ effect }) => effect === 'allow_once')
-    if (once && readsWithin(this.#attachments, asked)) return selected(once.id)
+    if (once && areInside(this.#attachments, linkedFile(request))) return selected(once.id)
+    const asked = this.#translator.calls.asked(request.toolCall)
+    if (once && areInside(this.#attachments, filesRead(asked))) return selected(once.id)
     const choices = options.map((option) => ({
       ...option,
       result: ({ message }: Answer) => {

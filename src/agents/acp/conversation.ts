@@ -129,7 +129,8 @@ export class Conversation {
 
   async #prompt(command: Prompt) {
     const { turns, sessionId, takes, program } = this.#live!
-    const prompt = await blocksOf(await copyAttachments(command, this.#start.folder, this.#emit), takes)
+    const copied = await copyAttachments(command, this.#start.folder, this.#emit)
+    const prompt = await blocksOf(copied, takes, this.#options.rawFileUris)
     if (!program.connected || !this.#unsent.delete(command.messageId)) return
     // Not earlier: agents cannot resume a session that has had no prompt.
     if (!this.#prompted) this.#emit({ type: 'identified', agentSessionId: sessionId })

@@ -16,6 +16,8 @@ export interface Setup {
   folderSettings?: string[]
   /** It opens a port through which anyone could run commands, unless this variable holds a password. */
   passwordVariable?: string
+  /** It takes what follows `file://` as a path, without decoding it. */
+  rawFileUris?: boolean
   /** The terminal command that logs in. */
   login?: string
   /** The terminal command that continues a session, less the session's id. */
@@ -59,6 +61,7 @@ export const KNOWN: Known[] = [
     askingMode: { id: 'default', label: 'Default', asks: true },
     alsoAsks: ['autoEdit', 'plan'],
     trust: { trusted: { GEMINI_CLI_TRUST_WORKSPACE: 'true' }, untrusted: { GEMINI_CLI_TRUST_WORKSPACE: 'false' } },
+    rawFileUris: true,
     login: 'gemini',
     unlisted: true,
     install: 'npm install -g @google/gemini-cli',

@@ -10,7 +10,11 @@ const MAX_TEXT_BYTES = 256 * 1024
 const IMAGE = /^image\/(png|jpeg|gif|webp)$/
 
 /** A message, with each attachment in the richest form that the agent takes. Every agent takes a link. */
-export async function blocksOf({ text, attachments = [] }: Prompt, takes: PromptCapabilities = {}) {
+export async function blocksOf(
+  { text, attachments = [] }: Prompt,
+  takes: PromptCapabilities = {},
+  rawFileUris = false,
+) {
   let room = MAX_INLINE_BYTES
 
   async function inline({ path, mime: mimeType }: Attachment, uri: string): Promise<ContentBlock | undefined> {
@@ -27,7 +31,7 @@ export async function blocksOf({ text, attachments = [] }: Prompt, takes: Prompt
   const blocks: ContentBlock[] = text ? [{ type: 'text', text }] : []
   for (const attachment of attachments) {
     const { path, mime, name = basename(path) } = attachment
-    const uri = pathToFileURL(path).href
+    const uri = rawFileUris ? `file://${path}` : pathToFileURL(path).href
     // A file that cannot be read goes as a link, so that the message is still delivered.
     const block = await inline(attachment, uri).catch(() => undefined)
     blocks.push(block ?? { type: 'resource_link', uri, name, mimeType: mime })
