@@ -1,5 +1,6 @@
 import type { Device, Paired } from '../../schemas/access.ts'
 import type { Ack } from '../../schemas/frames.ts'
+import type { PendingWipe } from '../../schemas/housekeeping.ts'
 import type { DeleteQuery } from '../../schemas/http.ts'
 import { PING_INTERVAL_MS } from '../../schemas/limits.ts'
 import { isLoopback } from '../../schemas/transport.ts'
@@ -170,12 +171,16 @@ export class Client extends Routes<ClientView> {
     return new Socket(this.#parts.remote, options)
   }
 
-  /** Also drops the device's copy of it, and what was still to be sent to it. */
-  async deleteSession(id: string, query: DeleteQuery = {}): Promise<void> {
-    await this.request('DELETE', sessionPath(id), { query, timeout: WIPE_TIMEOUT_MS })
+  /** Also drops the device's copy of it, and what was still to be sent to it. A result means that its text is not wiped yet. */
+  async deleteSession(id: string, query: DeleteQuery = {}): Promise<PendingWipe | undefined> {
+    const pending = await this.request<PendingWipe | undefined>('DELETE', sessionPath(id), {
+      query,
+      timeout: WIPE_TIMEOUT_MS,
+    })
     const { outbox } = this.#parts
     for (const entry of outbox.list.entries) if (entry.sessionId === id) outbox.drop(entry.id)
     await this.#parts.cache.forget(id)
+    return pending
   }
 
   /** Call it when the page becomes visible or the network returns. */

@@ -95,10 +95,10 @@ export class Server {
     return changes.map(({ command }) => labelOf(command)).join(', ')
   }
 
-  /** The server goes on to wipe its text, which takes long in a large database. */
-  async deleteSession(id: string) {
-    await this.client.deleteSession(id, { wait: false })
+  async deleteSession(id: string, wait = true) {
+    const pending = await this.client.deleteSession(id, { wait })
     this.draft(id).clear()
+    return pending
   }
 
   isUnread({ id, updatedAt, preview }: Session) {
