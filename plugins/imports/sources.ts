@@ -13,6 +13,7 @@ export interface SourceOptions {
 export class Sources {
   readonly #options: SourceOptions
   readonly #loaded = new Map<string, Promise<Outside>>()
+  #failures = 0
 
   constructor(options: SourceOptions) {
     this.#options = options
@@ -38,9 +39,16 @@ export class Sources {
       const able = agents.flatMap(({ name, outside }) => (outside ? name : [])).join(', ')
       throw new Refusal(400, 'no_imports', `No agent "${agent}" has sessions outside Holdfast. These can: ${able}.`)
     }
-    const loading =
-      this.#loaded.get(agent) ??
-      import(outside).then((module: { default: OpenOutside }) => module.default(env, options))
+    const known = this.#loaded.get(agent)
+    if (known) return known
+    // Node remembers a failed import by its URL.
+    const loading = import(this.#failures > 0 ? `${outside}?retry=${this.#failures}` : outside).then(
+      (module: { default: OpenOutside }) => module.default(env, options),
+    )
+    loading.catch(() => {
+      this.#failures++
+      this.#loaded.delete(agent)
+    })
     this.#loaded.set(agent, loading)
     return loading
   }
