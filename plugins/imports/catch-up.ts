@@ -1,5 +1,4 @@
 import { Readable } from 'node:stream'
-import type { NewEvent } from '../../schemas/events.ts'
 import type { Change } from '../session-lifecycle/change.ts'
 import type { Context } from '../session-lifecycle/context.ts'
 import { storeFiles, type Files } from '../session-lifecycle/hearing.ts'
@@ -7,6 +6,7 @@ import type { LiveSession } from '../session-lifecycle/live-session.ts'
 import { isQuiet, isRunning } from '../session-lifecycle/state.ts'
 import type { Notes } from '../transcript-storage/notes.ts'
 import type { Batch, Holder, Outside, PastEvent } from './outside.ts'
+import { isLeftover, isRepeat, ownTurnsSince } from './own-turns.ts'
 import { applyPast, beginsTurn, endOutsideTurn, yieldToTerminal } from './past-rules.ts'
 
 /** Holds for one of the agent's ids. It only saves work: reading again from the start would add nothing. */
@@ -40,21 +40,27 @@ const hasFiles = (event: PastEvent): event is PastEvent & { files: NonNullable<F
 
 /** Returns whether the batch had a turn that the log lacked. */
 async function store(context: Context, change: Change, { events, progress }: Batch) {
-  const { session } = change.before
+  const { session, work } = change.before
   const known = await context.storage.log.known(
     session.id,
     events.map(({ key }) => key),
   )
   const fresh = events.filter(({ key }) => !known.has(key) && known.add(key))
+  const since = fresh.reduce((earliest, { at = earliest }) => Math.min(earliest, at), Infinity)
+  const mayBeOwn = fresh.length > 0 && session.importing === undefined && !work.outsideTurn
+  let own = mayBeOwn ? await ownTurnsSince(context.storage.log, session.id, session.head, since) : []
+  let hadTurn = false
   const stored = await Promise.all(fresh.filter(hasFiles).map((event) => storeFiles(context, session, event)))
   for (const past of fresh) {
-    const { key, ...event } = hasFiles(past) ? stored.shift()! : past
-    // That it has `at` is how others tell it from news.
-    event.at ??= change.now
-    applyPast(change, event as NewEvent, key)
+    const event = hasFiles(past) ? (stored.shift() as unknown as PastEvent) : past
+    if (isRepeat(own, event)) change.keys.add(event.key)
+    else applyPast(change, event, isLeftover(own, event))
+    if (!change.work.outsideTurn) continue
+    own = []
+    hadTurn ||= beginsTurn(event)
   }
   if (session.importing !== undefined && progress) change.session.importing = Math.min(99, Math.floor(progress * 100))
-  return fresh.some(beginsTurn)
+  return hadTurn
 }
 
 /** Brings a session's log, and its word on who has it open, up to date. For one session, one call at a time. */

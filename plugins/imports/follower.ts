@@ -2,6 +2,7 @@ import type { Context } from '../session-lifecycle/context.ts'
 import type { LiveSession } from '../session-lifecycle/live-session.ts'
 import type { Notes } from '../transcript-storage/notes.ts'
 import { catchUp, othersAmong, type Bookmark } from './catch-up.ts'
+import type { Copies } from './copies.ts'
 import type { Sources } from './sources.ts'
 
 const TICK_MS = 700
@@ -11,6 +12,7 @@ export class Follower {
   readonly bookmarks: Notes<Bookmark>
   readonly #context: Context
   readonly #sources: Sources
+  readonly #copies: Copies
   /** In the order in which they are next looked at. */
   readonly #followed = new Set<LiveSession>()
   readonly #newest = new Map<LiveSession, Promise<void>>()
@@ -19,9 +21,10 @@ export class Follower {
   readonly #failing = new WeakSet<LiveSession>()
   #timer: NodeJS.Timeout | undefined
 
-  constructor(context: Context, sources: Sources) {
+  constructor(context: Context, sources: Sources, copies: Copies) {
     this.#context = context
     this.#sources = sources
+    this.#copies = copies
     this.bookmarks = context.storage.notes('bookmarks')
   }
 
@@ -30,8 +33,9 @@ export class Follower {
     const release = live.hold()
     const run = async () => {
       const { session } = live.state
-      if (this.#sources.mayHaveMore(session))
-        await catchUp(this.#context, this.bookmarks, await this.#sources.open(session.agent), live)
+      if (!this.#sources.mayHaveMore(session)) return
+      await catchUp(this.#context, this.bookmarks, await this.#sources.open(session.agent), live)
+      await this.#copies.save(session.id)
     }
     const done: Promise<void> = (this.#newest.get(live) ?? Promise.resolve()).then(run, run).finally(() => {
       if (this.#newest.get(live) === done) this.#newest.delete(live)
@@ -45,8 +49,10 @@ export class Follower {
   /** Returns the way to stop. */
   follow(live: LiveSession) {
     this.#followed.add(live)
-    const { agentSessionId, importing } = live.state.session
-    if (agentSessionId !== undefined || importing !== undefined) this.#syncAside(live)
+    const { id, agentSessionId, importing } = live.state.session
+    // The copy may have a terminal's turns that the log lacks.
+    if (agentSessionId !== undefined || importing !== undefined)
+      void this.#copies.restore(id).then(() => this.#followed.has(live) && this.#syncAside(live))
     this.#schedule()
     return () => {
       this.#followed.delete(live)

@@ -5,6 +5,7 @@ import type { Lifecycle } from '../session-lifecycle/lifecycle.ts'
 import { storeNew } from '../session-lifecycle/new-session.ts'
 import { isQuiet } from '../session-lifecycle/state.ts'
 import { othersOf, releaseAgent } from './catch-up.ts'
+import type { Copies } from './copies.ts'
 import type { Follower } from './follower.ts'
 import { originsIn, titleOf } from './listing.ts'
 import { commandLine } from './shell.ts'
@@ -19,13 +20,15 @@ export class Imports {
   readonly #machine: string
   readonly #sources: Sources
   readonly #follower: Follower
+  readonly #copies: Copies
   readonly #underWay = new Map<string, Promise<Session>>()
 
-  constructor(lifecycle: Lifecycle, machine: string, sources: Sources, follower: Follower) {
+  constructor(lifecycle: Lifecycle, machine: string, sources: Sources, follower: Follower, copies: Copies) {
     this.#lifecycle = lifecycle
     this.#machine = machine
     this.#sources = sources
     this.#follower = follower
+    this.#copies = copies
   }
 
   adopt(agent: string, agentSessionId: string): Promise<Session> {
@@ -37,10 +40,15 @@ export class Imports {
   }
 
   async fork(id: string): Promise<Session> {
-    const { agent, agentSessionId, cwd, title, mode, model, branch, repository } = await this.#lifecycle.get(id)
+    const original = await this.#lifecycle.get(id)
+    const { agent, agentSessionId, cwd, title, model, effort, branch, repository } = original
     if (!this.#sources.catchesUp(agent)) throw new Refusal(400, 'no_fork', "This agent's sessions cannot be forked.")
     if (agentSessionId === undefined) throw notStarted()
-    const copied = { agent, cwd, mode, model, branch, repository }
+    await this.#copies.prepare(id)
+    const { modes } = await this.#lifecycle.context.preferences.controls(original)
+    // A mode that does not ask is chosen for each session.
+    const mode = modes.find((each) => each.id === original.mode && each.asks)?.id
+    const copied = { agent, cwd, mode, model, effort, branch, repository }
     const fork = await this.#read(await this.#create({ ...copied, title: `Fork of ${title}`, forkOf: agentSessionId }))
     const live = await this.#lifecycle.open(fork.id)
     const text = `This is a fork of “${title}”. It branches off at your first message here, and leaves the original as it is.`
@@ -68,6 +76,7 @@ export class Imports {
     }
     if (agentSessionId === undefined) throw notStarted()
     await releaseAgent(live)
+    await this.#copies.prepare(id)
     return { command: commandLine(cwd, outside.resumeCommand(agentSessionId)) }
   }
 

@@ -4,6 +4,7 @@ import { HandBack, ImportList, ImportListQuery, ImportRequest } from '../../sche
 import { Session } from '../../schemas/session.ts'
 import { Refusal } from '../refusal.ts'
 import { answers, typed } from '../requests/typed.ts'
+import { Copies } from './copies.ts'
 import { Follower } from './follower.ts'
 import { Imports } from './imports.ts'
 import { listOutside, originsIn } from './listing.ts'
@@ -18,13 +19,26 @@ export default fp<SourceOptions>(
   async (app, options) => {
     const { lifecycle, storage } = app
     const sources = new Sources(options)
-    const follower = new Follower(lifecycle.context, sources)
-    const imports = new Imports(lifecycle, app.machine, sources, follower)
+    const copies = new Copies(lifecycle.context, sources)
+    const follower = new Follower(lifecycle.context, sources, copies)
+    const imports = new Imports(lifecycle, app.machine, sources, follower, copies)
+
+    app.addHook('onReady', async () => copies.start())
+    app.addHook('onClose', async () => {
+      for (const { state } of lifecycle.inUse()) void copies.save(state.session.id)
+      await copies.close()
+    })
+    // The follower's next poll could come too late for a backup.
+    lifecycle.on('changed', ({ session, previous }) => {
+      if (previous?.running && !session.running && sources.catchesUp(session.agent)) void copies.save(session.id)
+    })
 
     lifecycle.extend({
       loaded: (live) => (sources.mayHaveMore(live.state.session) ? follower.follow(live) : undefined),
       async preparing(live, command) {
-        if (startsWork(command) && sources.mayHaveMore(live.state.session)) await follower.sync(live)
+        if (!startsWork(command) || !sources.mayHaveMore(live.state.session)) return
+        await copies.prepare(live.state.session.id)
+        await follower.sync(live)
       },
       async commanded({ before }, command) {
         if (!startsWork(command) || !before.session.openInTerminal) return
@@ -32,7 +46,7 @@ export default fp<SourceOptions>(
         throw new Refusal(409, 'open_in_terminal', message)
       },
       async deleted({ id }) {
-        await Promise.all([follower.bookmarks.delete(id), originsIn(storage).delete(id)])
+        await Promise.all([follower.bookmarks.delete(id), originsIn(storage).delete(id), copies.deleted(id)])
       },
     })
 

@@ -10,7 +10,13 @@ type Said = 'assistant_text' | 'thinking' | 'tool_call' | 'tool_result' | 'notic
  * An event of the past. One whose `key` the log already has is left out. Turns are not given: one begins at each
  * `user_message` that is no steer and has no `parent`, and ends at the next, at a `turn_end`, or with the history.
  */
-export type PastEvent = { key: string } & (
+export type PastEvent = {
+  key: string
+  /** The model that gave this, by a name that the adapter accepts. */
+  model?: string
+  /** The model had not finished. If the history ends here, the turn was cut short. */
+  goesOn?: boolean
+} & (
   | Extract<AgentEvent, { type: Said | 'turn_end' }>
   | (Omit<NewEvent<'user_message'>, 'attachments'> & { files?: Files })
 )
@@ -56,6 +62,12 @@ export interface Outside {
     session: { agentSessionId: string; cwd: string; openInTerminal?: boolean },
     bookmark?: unknown,
   ): AsyncIterable<Batch>
+  /** Keeps a copy of the agent's record in the session's folder. Called at each poll, if the definition has `catchesUp`. */
+  save?(agentSessionId: string, folder: string): Promise<void>
+  /** Gives the agent whatever it has lost of that copy. */
+  restore?(agentSessionId: string, folder: string): Promise<void>
+  /** The session is about to be resumed, so the agent must not delete it as old. */
+  renew?(agentSessionId: string): Promise<void>
   holders?(): Promise<Holder[]>
   /** The program and arguments that continue a session in a terminal, in its folder. */
   resumeCommand?(agentSessionId: string): { argv: string[]; env?: Record<string, string> }

@@ -3,6 +3,7 @@ import type { EventOf, NewEvent } from '../../schemas/events.ts'
 import type { Change } from '../session-lifecycle/change.ts'
 import { isQuiet } from '../session-lifecycle/state.ts'
 import { holdQueue } from '../session-lifecycle/turns.ts'
+import type { PastEvent } from './outside.ts'
 
 type Reason = EventOf<'turn_end'>['reason']
 
@@ -13,30 +14,49 @@ export function endOutsideTurn(change: Change, how?: { reason: Reason; at?: numb
   change.work.outsideTurn = undefined
 }
 
-/** Why a turn ended, if this was the last that it did. */
-function reasonAfter(event: NewEvent): Reason {
-  if (event.type === 'tool_call' || ('partial' in event && event.partial)) return 'interrupted'
-  return event.type === 'notice' && event.level === 'error' ? 'error' : 'done'
+/** Why a turn ended, if this was the last that it did. Only a finished reply shows that it succeeded. */
+function reasonAfter(event: NewEvent, goesOn: boolean | undefined, before: Reason = 'interrupted'): Reason {
+  if (event.type === 'notice') return event.level === 'error' ? 'error' : before
+  return event.type === 'assistant_text' && !event.partial && !goesOn ? 'done' : 'interrupted'
 }
 
-export const beginsTurn = (event: NewEvent) => event.type === 'user_message' && !event.steer && !event.parent
+export const beginsTurn = (event: NewEvent | PastEvent) =>
+  event.type === 'user_message' && !event.steer && !event.parent
 
-/** Logs an event that the log does not have, with the edges of the turn that it implies. */
-export function applyPast(change: Change, event: NewEvent, key: string) {
+const byModel = ({ type }: NewEvent) => type === 'assistant_text' || type === 'thinking' || type === 'tool_call'
+
+/** An alias, such as `haiku`, is kept while it still names the model. */
+function adoptModel({ session, work }: Change, model: string) {
+  const aliased = session.model && /^[a-z]+$/.test(session.model) && model.includes(session.model)
+  // A fork has the choice that it was made with.
+  if (!aliased && work.forkOf === undefined) session.model = model
+}
+
+/**
+ * Logs an event that the log does not have, with the edges of the turn that it implies. A `leftover` is from a turn
+ * that ran here and has ended, so it starts no other.
+ */
+export function applyPast(change: Change, { key, model, goesOn, ...rest }: PastEvent, leftover: boolean) {
   const { work } = change
-  change.keys.add(key)
-  if (event.type === 'turn_end') return endOutsideTurn(change, event)
+  // Its time marks it as history, which causes no notification.
+  const event = { ...rest, at: rest.at ?? change.now } as NewEvent
   const { at } = event
-  const standsAlone = event.parent !== undefined || (event.type === 'notice' && !work.outsideTurn)
-  if (beginsTurn(event)) {
-    endOutsideTurn(change)
-    change.log(event)
-    change.log({ type: 'turn_start', at })
-  } else {
-    if (!standsAlone && !work.outsideTurn) change.log({ type: 'turn_start', at })
-    change.log(event)
+  change.keys.add(key)
+  if (event.type === 'turn_end') {
+    // An agent marks the end of a failed turn like any other.
+    const failed = event.reason === 'done' && work.outsideTurn?.reason === 'error'
+    return endOutsideTurn(change, { reason: failed ? 'error' : event.reason, at })
   }
-  if (!standsAlone) work.outsideTurn = { reason: reasonAfter(event), at }
+  const [begins, inSubagent] = [beginsTurn(event), event.parent !== undefined]
+  // An agent also starts turns by itself, such as when a background task reports.
+  const selfStarted = !work.outsideTurn && !inSubagent && !leftover && byModel(event)
+  if (begins) endOutsideTurn(change)
+  if (selfStarted) change.log({ type: 'turn_start', at })
+  change.log(event)
+  if (begins) change.log({ type: 'turn_start', at })
+  if (inSubagent || !(begins || selfStarted || work.outsideTurn)) return
+  work.outsideTurn = { reason: reasonAfter(event, goesOn, work.outsideTurn?.reason), at }
+  if (model) adoptModel(change, model)
 }
 
 /** Another program has the session open, so nothing here may start a turn. */

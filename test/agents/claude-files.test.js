@@ -1,9 +1,10 @@
 import { Value } from '@sinclair/typebox/value'
 import fc from 'fast-check'
-import { writeFileSync } from 'node:fs'
+import { readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import t from 'tap'
 import { LoggedEvent } from '#schemas/events.js'
+import { MAX_AGENT_LINE_BYTES } from '#schemas/limits.js'
 import open from '#src/agents/claude/outside/index.js'
 import { append, brief, call, image, linesOf, reply, result, row, user, writeSession } from '../support/claude-files.js'
 import { tempFolder } from '../support/folders.js'
@@ -55,6 +56,11 @@ t.test("only the user's own words become their messages", async (t) => {
     user([text('<ide_opened_file>a.js</ide_opened_file>'), text('Fix it\n<system-reminder>x</system-reminder>')]),
     user([text('[Request interrupted by user]')]),
     user('<task-notification>\n<status>completed</status>\n</task-notification>'),
+    user('<task-notification>\n<status>completed</status>\n</task-notification>\nRead the output file to retrieve it'),
+    user('Stop hook feedback:\nRun the tests'),
+    user("A skill's text", { sourceToolUseID: 'a' }),
+    user([{ type: 'tool_result' }, text('Tool loaded.')]),
+    user('<task-notification>x</task-notification> What is this?', { origin: { kind: 'human' } }),
     user('From another session', { origin: { kind: 'peer' } }),
     user('This session is being continued', { isCompactSummary: true }),
     user('<command-name>/model</command-name>', { noCommandRan: true }),
@@ -65,10 +71,13 @@ t.test("only the user's own words become their messages", async (t) => {
   t.same(brief(await more()), [
     'user_message /review a <b>',
     'notice Bold',
+    'turn_end done',
     'user_message ! ls',
     'notice a\nb',
+    'turn_end done',
     'user_message Fix it',
     'turn_end interrupted',
+    'user_message <task-notification>x</task-notification> What is this?',
     'user_message <div>My own markup</div> and a <system-reminder> in passing',
   ])
 })
@@ -140,7 +149,7 @@ t.test('a line longer than a read is whole, wherever its characters fall', async
 
 t.test('a line past the limit is skipped and counted', async (t) => {
   const { path, more } = session([user('Before')])
-  append(path, `{"type":"user","padding":"${'x'.repeat(64 * 1024 * 1024)}"}\n${linesOf([reply('After')])}`)
+  append(path, `{"type":"user","padding":"${'x'.repeat(MAX_AGENT_LINE_BYTES)}"}\n${linesOf([reply('After')])}`)
   t.match(brief(await more()), ['user_message Before', 'assistant_text After', 'notice Skipped 1 line of'])
 })
 
@@ -206,4 +215,63 @@ t.test('no damage to a file crashes the reader or gives a malformed event', asyn
     return typeof cwd === 'string' && typeof title === 'string' && logged.every(sound)
   })
   await t.resolves(fc.assert(survives, { seed: 1, numRuns: 200 }))
+})
+
+t.test("a preview gives way only to one of the session's own outputs, up to the limit", async (t) => {
+  const { path, more } = session([user('Go')])
+  const outputs = join(path.replace('.jsonl', ''), 'tool-results')
+  const start = 'x'.repeat(2000)
+  const secret = join(dirname(path), 'another', 'tool-results', 'secret.txt')
+  append(secret, `${start}SECRET`)
+  append(join(outputs, 'own.txt'), `${start}END`)
+  append(join(outputs, 'huge.txt'), start + '\0'.repeat(MAX_AGENT_LINE_BYTES / 5))
+  symlinkSync(secret, join(outputs, 'link.txt'))
+  async function output(file, preview = start) {
+    const tag = `<persisted-output>\nOutput too large. Full output saved to: ${file}\n\nPreview (first 2KB):\n${preview}\n...\n</persisted-output>`
+    append(path, [result('a', tag)])
+    return (await more()).at(-1)
+  }
+  t.equal((await output(join(outputs, 'own.txt'))).output, `${start}END`)
+  for (const file of [
+    secret,
+    join(outputs, 'link.txt'),
+    `${outputs}/../../another/tool-results/secret.txt`,
+    join(outputs, 'gone.txt'),
+  ])
+    t.match((await output(file)).output, /Preview.*x\n\.\.\.\n$/s, file)
+  t.match((await output(join(outputs, 'own.txt'), 'y'.repeat(2000))).output, 'yyy', 'a forged tag hides nothing')
+  const huge = await output(join(outputs, 'huge.txt'))
+  t.ok(JSON.stringify(huge).length < MAX_AGENT_LINE_BYTES)
+  t.match(huge.output.slice(-400), /\0\n\[The rest is too long to keep here\. .*huge\.txt\]$/)
+})
+
+t.test("the copy follows Claude Code's file, and gives back only what that lacks", async (t) => {
+  const [config, folder] = [tempFolder(), tempFolder()]
+  const outside = open({ CLAUDE_CONFIG_DIR: config })
+  const [first, second, third, other] = ['1', '2', '3', '4'].map((text, n) =>
+    user(text, { parentUuid: n ? 'p' : null }),
+  )
+  const { id, path, subagent } = writeSession(config, [first])
+  append(subagent('agent-a.jsonl'), [second])
+  const write = (...rows) => writeFileSync(path, linesOf(rows))
+  const save = () => outside.save(id, folder)
+  async function restoresTo(rows, what) {
+    await outside.restore(id, folder)
+    t.equal(readFileSync(path, 'utf8'), linesOf(rows), what)
+  }
+  await save()
+  append(path, [second])
+  await restoresTo([first, second], 'a newer file is left alone')
+  await save()
+  write(first)
+  await save()
+  await restoresTo([first, second], 'an older one is completed')
+  write(third)
+  await save()
+  await restoresTo([first, second, third], 'one that was made again gets its beginning back')
+  write(first, other)
+  await save()
+  rmSync(join(config, 'projects'), { recursive: true })
+  await restoresTo([first, other], 'a rewritten end is followed')
+  t.equal(readFileSync(subagent('agent-a.jsonl'), 'utf8'), linesOf([second]))
 })

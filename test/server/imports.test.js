@@ -3,8 +3,10 @@ import { execFileSync, spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { mkdirSync, readFileSync, realpathSync, rmSync, utimesSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { pathToFileURL } from 'node:url'
 import t from 'tap'
 import { commandLine } from '#plugins/imports/shell.js'
+import { Sources } from '#plugins/imports/sources.js'
 import {
   append,
   brief,
@@ -13,6 +15,7 @@ import {
   linesOf,
   reply,
   result,
+  row,
   user,
   writeSession,
   WRITTEN_AT,
@@ -116,6 +119,46 @@ t.test('broken lines are counted, the rest loads, and a half-written line is rea
   append(file.path, last.slice(40) + linesOf([reply('Two')]))
   await adopt(file)
   t.same(await story(await adopt(file)), [...start, ...turn('Second', 'Two')])
+})
+
+t.test('a turn is done only if its record shows that it finished', async (t) => {
+  const said = (stop_reason) => row('assistant', { requestedModel: 'm', message: { content: 'Text', stop_reason } })
+  const cases = [
+    ['done', said('end_turn')],
+    ['interrupted'],
+    ['interrupted', said('tool_use')],
+    ['interrupted', said(null)],
+    ['interrupted', call('a', 'Bash', {}), result('a', 'Output')],
+    ['interrupted', call('b', 'Bash', {}), row('system', { subtype: 'compact_boundary' })],
+    ['error', reply('Overloaded', { isApiErrorMessage: true }), row('system', { subtype: 'turn_duration' })],
+    ['done', user('<local-command-stdout></local-command-stdout>')],
+  ]
+  const { id } = await adopt(
+    writeSession(
+      config,
+      cases.flatMap(([, ...rows]) => [user('Go'), ...rows]),
+    ),
+  )
+  t.same(
+    (await server.transcript(id)).flatMap(({ reason }) => reason ?? []),
+    cases.map(([reason]) => reason),
+  )
+})
+
+t.test('a fork does not inherit a mode that never asks', async (t) => {
+  const { id } = await adopt(writeSession(config, [user('Go'), reply('Gone')]))
+  t.equal((await server.command(id, { id: 'mode', type: 'configure', mode: 'auto' })).status, 200)
+  t.equal((await server.call('POST', `/v1/sessions/${id}/fork`)).mode, undefined)
+})
+
+t.test("an agent's module that failed to load is tried again", async (t) => {
+  const path = join(tempFolder(), 'outside.mjs')
+  const sources = new Sources({ agents: [{ name: 'a', outside: pathToFileURL(path).href }], env: {} })
+  await t.rejects(sources.open('a'))
+  writeFileSync(path, 'export default (')
+  await t.rejects(sources.open('a'))
+  writeFileSync(path, 'export default () => "loaded"')
+  t.equal(await sources.open('a'), 'loaded')
 })
 
 t.test('what cannot be imported or handed back is refused, with the cause', async (t) => {

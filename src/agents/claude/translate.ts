@@ -25,7 +25,7 @@ export interface Row {
   subtype?: string
   uuid: string
   parent_tool_use_id?: string | null
-  message?: { model?: string; content?: Content }
+  message?: { model?: string; content?: Content; stop_reason?: string | null }
   content?: string
   level?: string
   error?: string

@@ -1,7 +1,8 @@
 // Finds session files, and says what each is about without reading it whole.
-import { open, readdir, stat, type FileHandle } from 'node:fs/promises'
+import { readdir, stat, type FileHandle } from 'node:fs/promises'
 import { basename, join } from 'node:path'
 import type { Described, Listed } from '../../../../plugins/imports/outside.ts'
+import { openUserFile } from '../../../../plugins/own-files.ts'
 import { chunksOf, readAt } from './lines.ts'
 import { wordsOf, type FileRow } from './words.ts'
 
@@ -10,6 +11,9 @@ const TAIL_BYTES = 64 * 1024
 const TITLE = Buffer.from('Title":')
 /** An id becomes a path and an argument, so it holds nothing that either would act on. */
 const SESSION_FILE = /^(?!agent-)\w[\w-]{0,199}\.jsonl$/
+
+/** Subagents and long outputs are in a folder named like the session's file. */
+export const folderOf = (sessionFile: string) => sessionFile.slice(0, -'.jsonl'.length)
 
 export const namesIn = (folder: string) => readdir(folder).catch((): string[] => [])
 
@@ -56,7 +60,7 @@ async function openingOf(file: FileHandle, size: number): Promise<Described | un
 }
 
 async function describe(path: string, size: number): Promise<Described | undefined> {
-  const file = await open(path)
+  const file = await openUserFile(path)
   try {
     const [opening, tail] = await Promise.all([
       openingOf(file, size),

@@ -3,8 +3,9 @@ import type { Stats } from 'node:fs'
 import { basename } from 'node:path'
 import type { Batch, PastEvent } from '../../../../plugins/imports/outside.ts'
 import { notice } from '../notices.ts'
-import { fileStats } from './catalogue.ts'
+import { fileStats, folderOf } from './catalogue.ts'
 import { readOn, type Place } from './lines.ts'
+import { expandPreviews, hasPreview } from './long-output.ts'
 import { Rows, type Memory } from './rows.ts'
 import { agentIdOf, delegates, fileNamedBy, unclaimedFiles, type Unclaimed } from './subagents.ts'
 import type { FileRow } from './words.ts'
@@ -71,6 +72,9 @@ export class History {
       for (const { row, end } of lines) {
         mark.offset = end
         if (path === this.#path) this.#progress = end / stats.size
+        const long = row && hasPreview(row as FileRow)
+        // A malformed row is counted below.
+        if (long) await expandPreviews(row as FileRow, () => folderOf(this.#path)).catch(() => {})
         const told = row && this.#eventsOf(row as FileRow, mark.parent)
         if (!told) {
           this.#skipped++
@@ -82,7 +86,7 @@ export class History {
         if (!agentId) events.push(...told)
         if (told.some((event) => event.type === 'tool_call' && (delegates(event) || this.#cues.has(event.id))))
           subagents.push(...this.#claim())
-        if (subagents.length > 0) {
+        if (long || subagents.length > 0) {
           yield { events, progress: this.#progress }
           events = []
           for (const subagent of subagents) yield* this.#readFile(subagent)

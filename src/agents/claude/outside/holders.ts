@@ -5,6 +5,7 @@ import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { promisify } from 'node:util'
 import type { Holder } from '../../../../plugins/imports/outside.ts'
+import { readUserFile } from '../../../../plugins/own-files.ts'
 import { Refusal } from '../../../../plugins/refusal.ts'
 import { namesIn } from './catalogue.ts'
 
@@ -64,7 +65,7 @@ async function end(record: ProcessRecord) {
 }
 
 async function readRecord(path: string) {
-  const { pid, sessionId, ...rest } = JSON.parse(await readFile(path, 'utf8')) as ProcessRecord
+  const { pid, sessionId, ...rest } = JSON.parse(await readUserFile(path)) as ProcessRecord
   // To `kill`, 0 and below mean whole groups of processes.
   return Number.isInteger(pid) && pid > 0 && typeof sessionId === 'string' ? { pid, sessionId, ...rest } : undefined
 }

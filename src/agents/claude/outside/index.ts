@@ -1,10 +1,11 @@
-// Claude Code's own record of its sessions. Nothing here writes to it.
+// Claude Code's own record of its sessions. Only `copies.ts` writes to it.
 import { join } from 'node:path'
 import type { OpenOutside } from '../../../../plugins/imports/outside.ts'
 import { Refusal } from '../../../../plugins/refusal.ts'
 import type { ClaudeOptions } from '../definition.ts'
 import { configFolder } from '../trust.ts'
 import { fileStats, listSessions, locate } from './catalogue.ts'
+import { renewSession, restoreSession, saveSession } from './copies.ts'
 import { History, type Bookmark } from './history.ts'
 import { holdersIn } from './holders.ts'
 
@@ -15,6 +16,9 @@ const open: OpenOutside<ClaudeOptions | undefined> = (env, { path: program = 'cl
   return {
     list: () => listSessions(projects),
     holders: holdersIn(join(config, 'sessions')),
+    save: (id, folder) => saveSession(projects, id, folder),
+    restore: (id, folder) => restoreSession(projects, id, folder),
+    renew: (id) => renewSession(projects, id),
 
     async *read({ agentSessionId, openInTerminal }, saved) {
       let bookmark = saved as Bookmark | undefined

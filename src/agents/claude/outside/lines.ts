@@ -1,9 +1,10 @@
 // A session file is one JSON object per line. Claude Code appends to it, and now and then rewrites its end.
 import { createHash } from 'node:crypto'
-import { open, type FileHandle } from 'node:fs/promises'
+import type { FileHandle } from 'node:fs/promises'
+import { openUserFile } from '../../../../plugins/own-files.ts'
+import { MAX_AGENT_LINE_BYTES } from '../../../../schemas/limits.ts'
 
-const CHUNK_BYTES = 1024 * 1024
-export const MAX_LINE_BYTES = 64 * 1024 * 1024
+export const CHUNK_BYTES = 1024 * 1024
 const SEAL_BYTES = 4096
 const [LF, CR] = [10, 13]
 
@@ -60,7 +61,7 @@ export async function* chunksOf(file: FileHandle, from: number, to: number, size
 
   function* linesIn(bytes: Buffer, position: number) {
     const lineTo = (end: number) => {
-      if (position + end - offset > MAX_LINE_BYTES) return undefined
+      if (position + end - offset > MAX_AGENT_LINE_BYTES) return undefined
       const last = bytes.subarray(Math.max(0, offset - position), end)
       return parse(begun.length > 0 ? Buffer.concat([...begun, last]) : last)
     }
@@ -72,7 +73,7 @@ export async function* chunksOf(file: FileHandle, from: number, to: number, size
     }
     const unended = position + bytes.length === to && lineTo(bytes.length)
     if (unended) yield { row: unended, end: to }
-    else if (position + bytes.length - offset <= MAX_LINE_BYTES)
+    else if (position + bytes.length - offset <= MAX_AGENT_LINE_BYTES)
       begun.push(Buffer.from(bytes.subarray(Math.max(0, offset - position))))
   }
 
@@ -93,7 +94,7 @@ async function sealAt(file: FileHandle, offset: number) {
 
 /** Reads on from a place, whose offset the caller moves past each line. A file that was rewritten is read from its start. */
 export async function* readOn(path: string, size: number, place: Place): AsyncGenerator<Chunk> {
-  const file = await open(path)
+  const file = await openUserFile(path)
   try {
     if (place.offset > 0 && place.seal !== (await sealAt(file, place.offset))) place.offset = 0
     yield* chunksOf(file, place.offset, size)

@@ -1,7 +1,7 @@
 import { TypeCompiler } from '@sinclair/typebox/compiler'
 import type { PastEvent } from '../../../../plugins/imports/outside.ts'
 import { AgentEvent } from '../../../../schemas/agent.ts'
-import { Translator, type OpenCall } from '../translate.ts'
+import { textOf, Translator, type OpenCall } from '../translate.ts'
 import { delegates, digest, digestOfRow } from './subagents.ts'
 import { wordsOf, type FileRow } from './words.ts'
 
@@ -18,6 +18,19 @@ const isSound = (event: PastEvent) =>
   typeof event.key === 'string' &&
   (event.type === 'user_message' || agentEvent.Check(event)) &&
   !(event.type === 'tool_call' && tooDeep(event.input))
+
+/** Older versions give no reason even for a reply that is whole. Those that name the requested model always do. */
+const goesOn = ({ message, requestedModel }: FileRow) =>
+  message?.stop_reason ? ['tool_use', 'pause_turn'].includes(message.stop_reason) : requestedModel !== undefined
+
+/** An older file has only the name that the API answered with, which may be retired, or not the provider's own. */
+function modelOf({ message, requestedModel }: FileRow) {
+  return typeof requestedModel === 'string' ? requestedModel : /opus|sonnet|haiku/.exec(`${message?.model}`)?.[0]
+}
+
+/** A command that Claude Code runs by itself is over once it has printed, even if that was nothing. */
+const endsCommand = (row: FileRow) =>
+  row.type !== 'assistant' && /^<(local-command|bash)-std/.test(row.content ?? textOf(row.message?.content))
 
 /** What later rows refer back to. */
 export interface Memory {
@@ -65,10 +78,14 @@ export class Rows {
     // A subagent's prompt is in its call.
     const words = parent === undefined && wordsOf(row)
     if (words) events.push(words)
+    if (parent === undefined && endsCommand(row))
+      events.push({ type: 'turn_end', reason: 'done', key: `${row.uuid}:end` })
     if (!events.every(isSound)) throw new Error('A row has a field of the wrong type')
     const at = events.length > 0 && Date.parse(row.timestamp ?? '')
     for (const event of events) {
       if (at) event.at = at
+      if (parent === undefined && row.type === 'assistant')
+        Object.assign(event, { model: modelOf(row), goesOn: goesOn(row) })
       this.#note(event)
     }
     return events

@@ -1,10 +1,11 @@
 // Which call started a subagent. Claude Code has said so in three ways: by a note beside the subagent's file, by the
 // agent's id in the call's result, and, when its rows were in the session's own file, only by repeating the prompt.
 import { createHash } from 'node:crypto'
-import { open, readdir, readFile } from 'node:fs/promises'
+import { readdir } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
+import { openUserFile, readUserFile } from '../../../../plugins/own-files.ts'
 import { textOf } from '../translate.ts'
-import { fileStats } from './catalogue.ts'
+import { fileStats, folderOf } from './catalogue.ts'
 import { chunksOf } from './lines.ts'
 import type { FileRow } from './words.ts'
 
@@ -14,13 +15,13 @@ export const delegates = ({ name }: { name: string }) => name === 'Task' || name
 export const digest = (prompt: string) => createHash('sha1').update(prompt).digest('base64')
 export const digestOfRow = (row: FileRow) => digest(textOf(row.message?.content))
 
-const folderOf = (sessionFile: string) => join(sessionFile.slice(0, -'.jsonl'.length), 'subagents')
+const subagentsOf = (sessionFile: string) => join(folderOf(sessionFile), 'subagents')
 
 async function cueOf(path: string) {
-  const note = await readFile(path.replace(/\.jsonl$/, '.meta.json'), 'utf8').catch(() => '{}')
+  const note = await readUserFile(path.replace(/\.jsonl$/, '.meta.json')).catch(() => '{}')
   const { toolUseId } = JSON.parse(note) as { toolUseId?: string }
   if (toolUseId) return toolUseId
-  const file = await open(path)
+  const file = await openUserFile(path)
   try {
     for await (const lines of chunksOf(file, 0, (await file.stat()).size, 16 * 1024))
       for (const { row } of lines) if (row) return digestOfRow(row as FileRow)
@@ -38,7 +39,7 @@ export interface Unclaimed {
 
 /** The session's subagent files that have no call yet. */
 export async function unclaimedFiles(sessionFile: string, claimed: (path: string) => boolean) {
-  const folder = folderOf(sessionFile)
+  const folder = subagentsOf(sessionFile)
   const found: Unclaimed[] = []
   for (const name of await readdir(folder, { recursive: true }).catch(() => [])) {
     const path = join(folder, name)
@@ -51,7 +52,7 @@ export async function unclaimedFiles(sessionFile: string, claimed: (path: string
 /** Where the subagent that this result names is recorded, or will be. */
 export async function fileNamedBy(sessionFile: string, agentId: string) {
   const beside = join(dirname(sessionFile), `agent-${agentId}.jsonl`)
-  return (await fileStats(beside)) ? beside : join(folderOf(sessionFile), `agent-${agentId}.jsonl`)
+  return (await fileStats(beside)) ? beside : join(subagentsOf(sessionFile), `agent-${agentId}.jsonl`)
 }
 
 export function agentIdOf({ toolUseResult }: FileRow) {
