@@ -82,7 +82,7 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
   /** Picks up the agents that an earlier server left, and ends any that no session claims. */
   async recover() {
     const { storage, runner, log } = this.context
-    void this.#wipe()
+    void storage.eraser.wipe()
     const opening = (await storage.sessions.active(this.#machine)).map((id) =>
       this.open(id).catch((error: unknown) => log.error(error, `Session ${id} could not be opened`)),
     )
@@ -126,7 +126,7 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
     await live.delete()
     this.#unload(session.id)
     this.emit('deleted', session.id)
-    const wiped = this.#wipe()
+    const wiped = this.context.storage.eraser.wipe()
     await cleanUpAfter(this.context, session)
     return { wiped }
   }
@@ -138,6 +138,7 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
       return await this.get(id)
     } catch (error) {
       if (!(error instanceof Refusal && error.code === 'session_not_found')) throw error
+      await this.context.storage.eraser.checkFree(id)
       return storeNew(this.context, { id, machine: this.#machine, ...(await admit(this.context, request)) }, request)
     }
   }
@@ -165,12 +166,6 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
     if ([...messages.values()].some(({ cut }) => cut))
       live.change(settle).catch((error) => this.context.log.error(error))
     return live
-  }
-
-  /** What cannot be wiped now is wiped with the next deletion, or at the next start. */
-  #wipe() {
-    const { storage, log } = this.context
-    return storage.eraser.wipe().catch((error: unknown) => log.warn(error, 'A deleted session is not wiped yet'))
   }
 
   #unload(id: string) {

@@ -10,9 +10,12 @@ export const EVERYTHING = 'Do everything'
 /** A message with this text gets more output than a socket's buffers hold. */
 export const FLOOD = 'Flood'
 
+/** A message with this text gets a turn that only Stop ends. */
+export const ENDLESS = 'Go on for ever'
+
 export class Agent {
-  /** `said` is what the log should have of this run. `busy` stays true if the run ends in mid-turn. */
-  notes = { got: [], taken: [], returned: [], said: [], busy: false, killed: false }
+  /** `said` is what the log should have of this run, and `ends` how each message's turn ended. `busy` stays true if the run ends in mid-turn. */
+  notes = { got: [], taken: [], returned: [], said: [], ends: {}, busy: false, killed: false }
   #seed
   #unread = []
   #interrupted = false
@@ -75,7 +78,8 @@ export class Agent {
         if (this.#working) await step()
       }
       if (!this.alive) return
-      this.puppet.end(this.#interrupted ? 'interrupted' : 'done')
+      this.notes.ends[messageId] = this.#interrupted ? 'interrupted' : 'done'
+      this.puppet.end(this.notes.ends[messageId])
     }
     this.notes.busy = false
   }
@@ -85,6 +89,7 @@ export class Agent {
     const ask = () => this.#ask()
     const tool = () => this.#tools(1, random.oneIn(8) ? 300_000 : 200)
     const burst = () => this.#tools(10, 15_000)
+    if (text === ENDLESS) return [() => this.#waitFor(() => false)]
     if (text === FLOOD) return [() => this.#tools(400, 15_000)]
     if (text === EVERYTHING) return [write, ask, tool, burst, write]
     return Array.from({ length: 1 + random.below(5) }, () => random.pick([write, write, write, ask, ask, tool, burst]))
@@ -122,6 +127,10 @@ export class Agent {
   async #ask() {
     const id = randomUUID()
     await this.#say({ type: 'approval_request', id, kind: 'tool', name: 'Bash', input: {}, options: OPTIONS })
-    while (this.#working && !this.notes.got.some(({ approvalId }) => approvalId === id)) await sleep(10)
+    await this.#waitFor(() => this.notes.got.some(({ approvalId }) => approvalId === id))
+  }
+
+  async #waitFor(check) {
+    while (this.#working && !check()) await sleep(10)
   }
 }

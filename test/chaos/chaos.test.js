@@ -2,6 +2,7 @@
 import t from 'tap'
 import { LINUX } from '../support/processes.js'
 import { needs } from '../support/programs.js'
+import { needsSmallDisk } from '../support/small-disk.js'
 import { check } from './check.js'
 import { DECK_SIZE, KINDS } from './faults.js'
 import { runChaos } from './world.js'
@@ -12,6 +13,26 @@ const remove = (list, item) => list.splice(list.indexOf(item), 1)
 const longest = ({ connections }) => connections.toSorted((a, b) => b.events.length - a.events.length)[0]
 const lastRun = ({ runs }) => runs.findLast(({ said }) => said.length > 0)
 const unheard = { type: 'tool_call', id: 'unheard' }
+
+/** Adds an acknowledged Stop that the last turn, with a card that it had allowed, has ignored. */
+function stopAt(session, at) {
+  session.commands = [{ command: { type: 'interrupt', id: 'stop' }, sent: at, replies: [{ type: 'ack', at }] }]
+  session.stops.stop = [session.lastMessage]
+  Object.assign(last(session.log, 'approval_resolved'), { outcome: 'allowed', ts: at + 1 })
+}
+
+const lastLine = ({ log }) => last(log, 'tool_call').input.command.split(' ')[1]
+
+const CLAUDE_PLANTS = [
+  [1, /garbled/, (session) => (longest(session).drafts.planted = 'other words')],
+  [2, /not stored as it was said/, ({ log }) => (last(log, 'assistant_text').text += '!')],
+  [2, /ran, but is not in the log/, ({ ran }) => ran.push('unlogged')],
+  [3, /reached the model more often/, ({ model, lastMessage }) => model.doubled.push(lastMessage)],
+  [3, /ran twice/, (session) => session.ran.push(lastLine(session), lastLine(session))],
+  [4, /without an Allow/, ({ ran }) => ran.push('unasked')],
+  [5, /not what happened/, ({ log }) => (last(log, 'assistant_text').partial = true)],
+  [5, /failed without a word/, ({ log }) => (log.at(-1).reason = 'error')],
+]
 
 const PLANTS = [
   [1, /log has a gap/, ({ log }) => log.splice(3, 1)],
@@ -39,6 +60,13 @@ const PLANTS = [
   [5, /still waits/, ({ screens }) => (screens[0].running = true)],
   [5, /ended in mid-turn/, (session) => (lastRun(session).busy = true)],
   [5, /after the faults failed/, ({ log }) => (log.at(-1).reason = 'error')],
+  [2, /backup lacks/, ({ backups }) => (backups[0].seen = Infinity)],
+  [3, /though it was cancelled/, ({ cancelled, lastMessage }) => cancelled.push(lastMessage)],
+  [5, /is made up/, ({ log }) => (last(log, 'user_message').type = 'notice')],
+  [5, /not what happened/, (session) => (lastRun(session).ends[session.lastMessage] = 'interrupted')],
+  [5, /went on after Stop/, (session) => stopAt(session, last(session.log, 'turn_start').ts)],
+  [5, /should have held it/, (session) => stopAt(session, last(session.log, 'turn_start').ts - 1)],
+  [6, /deleted session left/, (_, run) => run.undeleted.push('blobs/1')],
   [6, /a frame had/, (session) => (longest(session).largestFrame = 262_145)],
   [6, /more than the ring/, (session) => (longest(session).replayedBytes = 1e6)],
   [6, /server grew/, (_, run) => (run.peakMb += 300)],
@@ -47,15 +75,17 @@ const PLANTS = [
 
 t.test(
   'through every kind of fault, the promises are kept',
-  { ...needs('prlimit', 'util-linux'), ...LINUX },
+  { ...needs('prlimit', 'util-linux'), ...LINUX, ...needsSmallDisk() },
   async (t) => {
     const evidence = await runChaos({ seed: 1, faults: DECK_SIZE })
     t.same(new Set(evidence.faults), new Set(KINDS))
     t.same(check(evidence), [])
 
-    for (const [promise, text, plant] of PLANTS) {
-      // Not the first session, whose flood would only make this slow.
-      const copy = structuredClone({ ...evidence, sessions: evidence.sessions.slice(1, 2) })
+    // Not the first session, whose flood would only make this slow.
+    const plantedIn = (session, plants) => plants.map((plant) => [session, ...plant])
+    const all = [...plantedIn(evidence.sessions[1], PLANTS), ...plantedIn(evidence.sessions.at(-1), CLAUDE_PLANTS)]
+    for (const [session, promise, text, plant] of all) {
+      const copy = structuredClone({ ...evidence, sessions: [session] })
       plant(copy.sessions[0], copy)
       t.ok(
         check(copy).some((finding) => finding.promise === promise && text.test(finding.text)),

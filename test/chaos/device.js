@@ -1,16 +1,25 @@
 import { Client, memoryStore } from '#src/client/index.js'
+import { ENDLESS } from './agent.js'
+import { signed } from './model.js'
 import { digest } from './wire.js'
 
 /** A device with the client library, which has every session open. */
 export class Device {
   /** The ids of the messages that its user has written, by session. */
   written = {}
+  /** By the id of each Stop, the messages that its user saw waiting. */
+  stops = {}
+  /** The ids of the messages that its user has cancelled. */
+  cancelled = []
+  #stoppedTurns = new Set()
+  #realAgents
   #options
   #count = 0
 
   constructor(name, { url, token, wire, proxy, timing }, sessions) {
     Object.assign(this, { name, proxy })
     this.#options = { url, token, timing, WebSocket: wire.WebSocket, fetch: wire.fetch, store: memoryStore() }
+    this.#realAgents = sessions.filter(({ agent }) => agent === 'claude').map(({ id }) => id)
     for (const { id } of sessions) this.written[id] = []
     this.open()
   }
@@ -23,15 +32,40 @@ export class Device {
   send(chat, text, delivery) {
     const id = `${this.name}-${++this.#count}`
     this.written[chat.id].push(id)
-    chat.send(text, { id, delivery })
+    chat.send(this.#realAgents.includes(chat.id) ? signed(text.slice(0, 100), id) : text, { id, delivery })
+    return id
+  }
+
+  stop(chat) {
+    const { queue, outbox } = chat.view
+    const waiting = [...queue.map(({ event }) => event.id), ...outbox.map(({ id }) => id)]
+    chat.interrupt()
+    this.stops[this.client.view.outbox.findLast(({ command }) => command.type === 'interrupt').id] = waiting
+  }
+
+  cancel(chat, id) {
+    this.cancelled.push(id)
+    chat.cancel(id)
+  }
+
+  /** Only its writer stops an endless turn, and only once, so that no second Stop hides one that failed. */
+  #stopEndless(chat) {
+    const { running, events } = chat.view
+    const message = running && events.findLast(({ type, steer }) => type === 'user_message' && !steer)
+    if (!message || !message.text.startsWith(ENDLESS) || !message.id.startsWith(this.name)) return
+    if (this.#stoppedTurns.has(message.id)) return
+    this.#stoppedTurns.add(message.id)
+    this.stop(chat)
   }
 
   /** Does what a session waits for, and no more. */
   attend(chat, random) {
     const { approvals, session, live } = chat.view
     const card = approvals.find(({ answerable, answering }) => answerable && !answering)
-    const pending = this.client.view.outbox.some(({ sessionId }) => sessionId === chat.id)
-    if (card) chat.answer(card.event.id, random.pick(['yes', 'no']))
+    const pending = this.client.view.outbox.some(({ sessionId, state }) => sessionId === chat.id && state !== 'refused')
+    this.#stopEndless(chat)
+    const choices = card?.event.options.filter(({ effect }) => effect !== 'allow_always')
+    if (card) chat.answer(card.event.id, random.pick(choices).id)
     else if (live && session.queueHeld && !pending) chat.resumeQueue()
   }
 
@@ -40,11 +74,12 @@ export class Device {
     const chat = random.pick(this.chats)
     const { running, queue, outbox } = chat.view
     const move = random.below(40)
-    if (move === 0 && running) chat.interrupt()
-    else if (move < 4 && queue.length > 0) chat.cancel(random.pick(queue).event.id)
+    if (move === 0 && running) this.stop(chat)
+    else if (move < 4 && queue.length > 0) this.cancel(chat, random.pick(queue).event.id)
     else if (move === 4) chat.loadOlder().catch(() => {})
     else if (move < (running ? 12 : 30) && queue.length + outbox.length < 2) {
-      this.send(chat, 'Go on. '.repeat(random.oneIn(10) ? 3000 : 1), random.pick(['queue', 'steer']))
+      if (random.oneIn(12)) this.send(chat, ENDLESS)
+      else this.send(chat, 'Go on. '.repeat(random.oneIn(10) ? 3000 : 1), random.pick(['queue', 'steer']))
     } else this.attend(chat, random)
   }
 

@@ -1,7 +1,12 @@
-import { statSync } from 'node:fs'
+import { spawnSync } from 'node:child_process'
+import { statfsSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { keepersOf, limitFiles, signal } from './processes.js'
+import { until } from '../support/wait.js'
+import { backUp, deleteInMidTurn } from './housekeeping.js'
+import { claudesOf, hasFileLimit, keepersOf, limitFiles, processesOf, signal } from './processes.js'
+
+export const DISK_MB = 4096
 
 const anyKeeper = ({ server }, random) => random.pick(keepersOf(server.data))
 const theServer = (world) => world.up && world.server
@@ -28,11 +33,51 @@ async function freeze({ pid }, _, random) {
   signal(pid, 'SIGCONT')
 }
 
-async function fillDisk(pid, bytes, random) {
+async function failWrites({ server }, pid, bytes, random) {
   limitFiles(pid, bytes)
   await sleep(100 + random.below(700))
   limitFiles(pid, 'unlimited')
+  // What it started meanwhile has inherited the limit.
+  for (let limited; (limited = processesOf(server.data).filter(hasFileLimit)).length > 0;)
+    for (const each of limited) limitFiles(each.pid, 'unlimited')
 }
+
+/** The disk is shrunk to little more than it holds, which is much quicker than filling all of it. */
+async function fillDisk(world, _, random) {
+  const { disk } = world
+  const [nsenter, ...inside] = disk.under
+  const resize = (size) =>
+    spawnSync(nsenter, [...inside, 'mount', '-o', `remount,size=${size}`, '--options-source=disable', disk.path])
+      .status === 0
+  const used = () => {
+    const { blocks, bfree, bsize } = statfsSync(disk.outside(disk.path))
+    return (blocks - bfree) * bsize
+  }
+  world.diskFull = true
+  await until(() => resize(used() + 2 ** 20), 'the disk to shrink')
+  disk.fill()
+  await sleep(300 + random.below(2000))
+  disk.free()
+  await until(() => resize(`${DISK_MB}m`), 'the disk to grow')
+  world.diskFull = false
+}
+
+/** Does something on a device whose link is down, or up but deaf to the server's acks. */
+const offline = (act) => ({
+  share: 2,
+  aim: ({ users }, random) => random.pick(users.filter(({ chats }) => chats.length > 0)),
+  async strike(device, _, random) {
+    const chat = random.pick(device.chats.filter(({ view }) => view.running)) ?? device.chats[0]
+    if (random.oneIn(2)) device.proxy.refuse()
+    else device.proxy.silence('down')
+    const message = device.send(chat, 'Go on. ')
+    await random.pause(100)
+    const reloaded = device.chats.find(({ id }) => id === chat.id)
+    if (reloaded) act(device, reloaded, message)
+    await random.pause(600)
+    device.proxy.restore()
+  },
+})
 
 /** The commands that are newest are the likeliest to be still on their way. */
 const anyCommand = ({ up, wire }, random) =>
@@ -100,13 +145,27 @@ const FAULTS = {
   "server's writes fail": {
     share: 3,
     aim: theServer,
-    strike({ pid, data }, _, random) {
+    strike({ pid, data }, world, random) {
       // A limit just past the end of the write-ahead log tears a commit in half.
-      const torn = statSync(join(data, 'holdfast.db-wal')).size + random.below(20_000)
-      return fillDisk(pid, random.pick([0, 0, torn]), random)
+      const torn = statSync(world.disk.outside(join(data, 'holdfast.db-wal'))).size + random.below(20_000)
+      return failWrites(world, pid, random.pick([0, 0, torn]), random)
     },
   },
-  "keeper's writes fail": { share: 2, aim: anyKeeper, strike: ({ pid }, _, random) => fillDisk(pid, 0, random) },
+  "keeper's writes fail": {
+    share: 2,
+    aim: anyKeeper,
+    strike: ({ pid }, world, random) => failWrites(world, pid, 0, random),
+  },
+  'disk full': { share: 2, aim: (world) => !world.diskFull && world, strike: fillDisk },
+  'Claude Code killed': {
+    share: 1,
+    aim: ({ server }, random) => random.pick(claudesOf(server.data)),
+    strike: ({ pid }) => signal(pid, 'SIGKILL'),
+  },
+  'Stop while offline': offline((device, chat) => device.stop(chat)),
+  'cancel while offline': offline((device, chat, message) => device.cancel(chat, message)),
+  'delete in mid-turn': { share: 1, aim: theServer, strike: (_, world, random) => deleteInMidTurn(world, random) },
+  'backup in mid-turn': { share: 1, aim: (world) => world, strike: backUp },
 }
 
 export const KINDS = Object.keys(FAULTS)

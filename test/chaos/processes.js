@@ -31,7 +31,10 @@ export const keepersOf = (data) =>
   processesOf(data).flatMap(({ pid, args }) => {
     const group = Number(words(pid, 'stat')[0]?.split(') ')[1].split(' ')[2])
     if (!args.at(-2)?.endsWith('keeper/main.js') || group !== pid) return []
-    return unlessGone(() => ({ pid, cwd: JSON.parse(readFileSync(args.at(-1), 'utf8')).start.cwd })) ?? []
+    return (
+      unlessGone(() => ({ pid, cwd: JSON.parse(readFileSync(`/proc/${pid}/root${args.at(-1)}`, 'utf8')).start.cwd })) ??
+      []
+    )
   })
 
 export const signal = (pid, name) => unlessGone(() => process.kill(pid, name))
@@ -39,3 +42,7 @@ export const signal = (pid, name) => unlessGone(() => process.kill(pid, name))
 /** A write that reaches past `bytes` in any file then fails, as on a full disk. */
 export const limitFiles = (pid, bytes) =>
   unlessGone(() => execFileSync(findProgram('prlimit'), [`--pid=${pid}`, `--fsize=${bytes}:`], { stdio: 'pipe' }))
+
+export const claudesOf = (data) => processesOf(data).filter(({ args }) => args[0]?.endsWith('/claude'))
+
+export const hasFileLimit = ({ pid }) => /^Max file size +\d/m.test(words(pid, 'limits').join())

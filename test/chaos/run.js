@@ -14,7 +14,9 @@ function whole(text) {
 }
 
 const { seed, faults } = new Command('npm run chaos --')
-  .description('Strikes a real server with faults, and checks its promises from outside. Needs Linux and prlimit.')
+  .description(
+    'Strikes a real server with faults, and checks its promises from outside. Needs Linux, util-linux and user namespaces.',
+  )
   .option('--seed <n>', "fixes the order of the faults and each actor's choices", whole, randomInt(1e6))
   .option('--faults <n>', 'how many', whole, 1000)
   .parse()

@@ -11,7 +11,7 @@ export const digest = (event) =>
 const sessionIn = (url) => /\/v1\/sessions\/([^/?]+)/.exec(url)?.[1]
 
 export class Wire {
-  /** By id: `session`, `command`, and every reply that it got. */
+  /** By id: `session`, `command`, when it was first `sent`, and every reply that it got, with the time it came `at`. */
   commands = new Map()
   connections = []
 
@@ -34,13 +34,14 @@ export class Wire {
     if (!url.endsWith('/commands')) return fetch(url, init)
     const { replies } = this.#sent(url, init.body)
     const response = await fetch(url, init)
-    replies.push(await response.clone().json())
+    replies.push({ ...(await response.clone().json()), at: Date.now() })
     return response
   }
 
   #sent(url, json) {
     const command = JSON.parse(json)
-    if (!this.commands.has(command.id)) this.commands.set(command.id, { session: sessionIn(url), command, replies: [] })
+    if (!this.commands.has(command.id))
+      this.commands.set(command.id, { session: sessionIn(url), command, sent: Date.now(), replies: [] })
     return this.commands.get(command.id)
   }
 
@@ -50,7 +51,8 @@ export class Wire {
     ws.on('message', (data) => {
       const frame = JSON.parse(data)
       notes.largestFrame = Math.max(notes.largestFrame, data.length)
-      if (frame.type === 'ack' || frame.type === 'error') this.commands.get(frame.id).replies.push(frame)
+      if (frame.type === 'ack' || frame.type === 'error')
+        this.commands.get(frame.id).replies.push({ ...frame, at: Date.now() })
       if (frame.seq === 0) {
         const after = Number.parseInt(new URL(url).searchParams.get('after'))
         Object.assign(notes, { resumed: frame.resumed, oldest: frame.resumed ? after + 1 : frame.oldest })

@@ -1,19 +1,25 @@
 // One run: a server with busy sessions, faults, then calm. It gathers what each party saw, and judges nothing.
 import { once } from 'node:events'
+import { existsSync, readdirSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { claudeEnv } from '../support/claude.js'
+import { tempFolder } from '../support/folders.js'
 import { residentMB } from '../support/processes.js'
 import { startProxy } from '../support/proxy.js'
-import { startServer } from '../support/server.js'
+import { scriptedModel } from '../support/scripted-model.js'
+import { smallDisk } from '../support/small-disk.js'
 import { until } from '../support/wait.js'
 import { Agent, EVERYTHING, FLOOD } from './agent.js'
 import { Device } from './device.js'
-import { inflict } from './faults.js'
-import { limitFiles, processesOf } from './processes.js'
+import { DISK_MB, inflict } from './faults.js'
+import { LEDGER, Model } from './model.js'
+import { processesOf } from './processes.js'
 import { randomOf } from './random.js'
 import { Wire } from './wire.js'
 
-const SESSIONS = 4
+const AGENTS = ['puppet', 'puppet', 'puppet', 'claude', 'claude']
 /** A ring that overflows and takes several frames, and a cap that has agents released as messages come. */
-export const FLAGS = { ringEvents: 200, ringBytes: 600_000, maxAgents: SESSIONS - 1, logLevel: 'warn' }
+export const FLAGS = { ringEvents: 200, ringBytes: 600_000, maxAgents: AGENTS.length - 1, logLevel: 'warn' }
 const PATIENCE_MS = 60_000
 const RETRY = { retryMin: 50, retryMax: 400 }
 const IMPATIENT = { ...RETRY, connect: 1500, silence: 2000, reply: 1500 }
@@ -24,18 +30,27 @@ class World {
   agents = []
   killedKeepers = []
   users = []
+  deleted = []
+  backups = []
+  #endings = []
   /** What was waited for in vain, and the promise that this breaks. */
   stuck = []
   peakMb = 0
 
   async open(seed) {
-    const onPuppet = (puppet) => {
-      // A keeper inherits whatever limit the server had when it started it.
-      limitFiles(puppet.keeperPid, 'unlimited')
-      this.agents.push(new Agent(puppet, seed))
-    }
-    const server = (this.server = await startServer(undefined, { flags: FLAGS, onPuppet }))
-    this.sessions = await Promise.all(Array.from({ length: SESSIONS }, () => server.createSession()))
+    const lifetime = { teardown: (end) => this.#endings.unshift(end) }
+    this.model = new Model(seed)
+    const api = await scriptedModel(lifetime, (request) => {
+      // Thousands of whole conversations would fill the memory.
+      api.requests.length = 0
+      return this.model.reply(request)
+    })
+    const home = tempFolder()
+    const onPuppet = (puppet) => this.agents.push(new Agent(puppet, seed))
+    this.disk = await smallDisk(lifetime, DISK_MB)
+    const env = claudeEnv({ home, modelUrl: api.url })
+    const server = (this.server = await this.disk.startServer({ flags: FLAGS, onPuppet, home, env }))
+    this.sessions = await Promise.all(AGENTS.map((agent) => server.createSession({ agent })))
     const common = { token: server.token, wire: this.wire }
     for (const name of ['phone', 'laptop']) {
       const proxy = await startProxy(undefined, server.url)
@@ -101,12 +116,26 @@ class World {
       commands: [...wire.commands.values()].filter(({ session }) => session === id),
       connections: wire.connections.filter(({ session }) => session === id),
       screens: this.devices.map((device) => device.screen(id)),
+      stops: Object.assign({}, ...this.users.map(({ stops }) => stops)),
+      cancelled: this.users.flatMap(({ cancelled }) => cancelled),
+      backups: this.backups.filter(({ session }) => session === id),
+      model: { ...this.model.notes, heard: [...this.model.notes.heard], doubled: [...this.model.notes.doubled] },
+      ran: existsSync(join(cwd, LEDGER)) ? readFileSync(join(cwd, LEDGER), 'utf8').split('\n').filter(Boolean) : [],
       keeperKills: killed.length,
       runs: agents.map(({ notes, puppet }) => ({
         ...notes,
         keeperKilled: killed.some(({ pid }) => pid === puppet.keeperPid),
       })),
     })
+  }
+
+  /** What is left of each deleted session, once a wipe that had to wait has had its time. */
+  async remainsOfDeleted() {
+    const files = () => readdirSync(this.disk.outside(this.server.data), { recursive: true })
+    const remains = () => files().filter((name) => this.deleted.some(({ id }) => name.includes(id)))
+    await until(() => remains().length === 0, 'them to go', 10_000).catch(() => {})
+    const answers = await Promise.all(this.deleted.map(({ id }) => this.server.request('GET', `/v1/sessions/${id}`)))
+    return [...remains(), ...answers.flatMap(({ status, body }) => (status === 404 ? [] : `session ${body.id}`))]
   }
 
   /** With nothing to do, the agents leave with the server. So whatever is left then has been lost track of. */
@@ -120,7 +149,7 @@ class World {
   async close() {
     await Promise.all((this.devices ?? []).map(({ client }) => client.close()))
     for (const { proxy } of this.users) proxy.close()
-    await this.server?.end()
+    for (const end of this.#endings) await end()
   }
 }
 
@@ -143,7 +172,16 @@ export async function runChaos({ seed, faults: count, onFault = () => {} }) {
     await world.calm()
     const sessions = await Promise.all(world.sessions.map((session) => world.evidenceOf(session)))
     const { stuck, peakMb, server } = world
-    return { faults, sessions, stuck, peakMb, leftovers: await world.leftovers(), serverOutput: server.output }
+    const undeleted = await world.remainsOfDeleted()
+    return {
+      faults,
+      sessions,
+      stuck,
+      peakMb,
+      undeleted,
+      leftovers: await world.leftovers(),
+      serverOutput: server.output,
+    }
   } finally {
     clearInterval(ticking)
     await world.close()
