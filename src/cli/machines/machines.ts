@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import { hostname } from 'node:os'
 import { join, resolve } from 'node:path'
-import { compareSessions, type SessionListQuery, type Store } from '../../client/index.ts'
+import { compareSessions, type Outgoing, type SessionListQuery, type Store } from '../../client/index.ts'
 import { refusalOf, wordsOf } from '../../display/commands.ts'
 import { note } from '../output.ts'
 import { dataFolder } from '../settings.ts'
@@ -118,7 +118,13 @@ export class Machines {
       const some = found.slice(0, 8).map(({ session }) => `\n  ${nameOf(session)}`)
       throw new Error(`Several sessions start with "${prefix}". Give more of the id:${some.join('')}`)
     }
-    if (only && !only.stale) await only.machine.remember(only.session)
+    if (only && !only.stale) {
+      const { machine, session } = only
+      await machine.remember(session)
+      // What was written to a part of its id goes first.
+      const byPrefix = ({ sessionId }: Outgoing) => sessionId !== session.id && session.id.startsWith(sessionId)
+      if (machine.client.view.outbox.some(byPrefix)) await machine.drain()
+    }
     if (only) return only
     const causes = this.all.flatMap((machine) => (machine.problem ? `\n${machine.explain(machine.problem)}` : []))
     throw new Error(`No session starts with "${prefix}". \`holdfast list\` shows their ids.${causes.join('')}`)
