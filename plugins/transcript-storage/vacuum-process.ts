@@ -11,6 +11,7 @@ if (isMainThread) {
   const db = new DatabaseSync(workerData as string)
   db.exec('PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA wal_autocheckpoint = 0; VACUUM')
   writeSync(1, 'committed\n')
-  db.exec('PRAGMA wal_checkpoint(PASSIVE)')
+  // The first does the long part, which blocks no write.
+  db.exec('PRAGMA wal_checkpoint(PASSIVE); PRAGMA wal_checkpoint(TRUNCATE)')
   db.close()
 }

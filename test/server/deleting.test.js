@@ -59,7 +59,7 @@ t.test(
     t.ok(hasStrays(), 'this is a case that only a rewrite clears')
 
     storage.close()
-    storage = openStorage(data, { mayMigrate: true, quietMs: 100, warn: t.error })
+    storage = openStorage(data, { mayMigrate: true, quietMs: 100, warn: (error) => t.error(error) })
     await storage.eraser.wipe()
     // Stopped, it would never finish.
     const stopped = await until(vacuumPid, 'the rewrite to start')

@@ -68,6 +68,6 @@ export async function smallDisk(t, megabytes = 128) {
       await once(holder, 'close')
     },
   }
-  t?.teardown(disk.end)
+  t?.teardown(() => disk.end())
   return disk
 }
