@@ -130,7 +130,7 @@ export class Notifier {
     for (const cause of waiting.filter((each) => !waits(each))) {
       for (const target of cause.retry ? [cause.retry.target] : targets) {
         const delivery = this.#deliver(id, cause, target)
-          .catch((error: unknown) => void (this.#closed || this.#app.log.error(error)))
+          .catch((error: unknown) => (this.#closed ? undefined : this.#app.log.error(error)))
           .finally(() => this.#deliveries.delete(delivery))
         this.#deliveries.add(delivery)
       }

@@ -143,7 +143,7 @@ t.test('a backup that is cut short leaves nothing, and a missing blob is named',
     const args = [BIN, 'backup', join(parent, signal), '--data', own]
     const child = spawn(process.execPath, args, { env: bareEnv(), detached: true })
     await until(() => readdirSync(parent).some((name) => existsSync(join(parent, name, 'blobs'))))
-    process.kill(-child.pid, signal)
+    process.kill(-Number(child.pid), signal)
     await once(child, 'close')
     t.same(readdirSync(parent), [], signal)
   }
