@@ -65,7 +65,7 @@ test('the changes are those since the start, committed or not, and none that wer
 
 test('a subfolder of a repository with no commit shows only its own changes, until it is deleted', async (t) => {
   const { root, write, commit } = repository()
-  write({ 'my app/old': 'secret\n' })
+  write({ 'my app/old': 'secret\n', 'my app/large': 'x'.repeat(500_000) })
   const { id, list, lines } = await begin(join(root, 'my app'))
   write({ 'my app/new': 'new\n', outside: 'x\n' })
   t.same(await list(), ['added new +1 -0'])
@@ -73,6 +73,8 @@ test('a subfolder of a repository with no commit shows only its own changes, unt
   t.same(await list(), ['added new +1 -0', 'modified old +1 -0'])
   t.same(await lines('old'), ['same secret', 'added more'])
   t.ok(fs.existsSync(join(server.data, 'review', id)))
+  const { sessions } = await server.call('GET', '/v1/disk')
+  t.ok(sessions.find((each) => each.id === id).bytes > 500_000, 'its copies count towards its size')
   await server.call('DELETE', `/v1/sessions/${id}`)
   t.notOk(fs.existsSync(join(server.data, 'review', id)))
 })

@@ -19,7 +19,7 @@ import { needs } from '../support/programs.js'
 import { bareEnv, startServer } from '../support/server.js'
 import { until } from '../support/wait.js'
 
-const GIT = needs('git')
+const test = (name, run) => t.test(name, needs('git'), run)
 const server = await startServer(t)
 const env = bareEnv()
 const git = (cwd, ...args) =>
@@ -42,7 +42,7 @@ function repository() {
 const remove = ({ id }) => server.call('DELETE', `/v1/sessions/${id}`)
 const commit = (cwd) => git(cwd, 'commit', '-q', '--allow-empty', '-m', 'Work')
 
-t.test('a session gets a worktree and a branch of its own, and the trust of its repository', GIT, async (t) => {
+test('a session gets a worktree and a branch of its own, and the trust of its repository', async (t) => {
   const origin = join(repository(), 'sub')
   const { session, agent } = await server.working({ cwd: origin, worktree: true, trust: true })
   t.match(session, { repository: origin, branch: /^holdfast\//, cwd: /my 项目-\w+\/sub$/ })
@@ -81,7 +81,7 @@ const work = {
   'a commit on no branch': [(cwd) => git(cwd, 'checkout', '-q', '--detach') + commit(cwd)],
 }
 for (const [what, [make, file]] of Object.entries(work)) {
-  t.test(`a worktree that has ${what} outlives its session, until that is named and discarded`, GIT, async (t) => {
+  test(`a worktree that has ${what} outlives its session, until that is named and discarded`, async (t) => {
     const origin = repository()
     const session = await inWorktree(origin)
     make(session.cwd)
@@ -98,7 +98,7 @@ for (const [what, [make, file]] of Object.entries(work)) {
   })
 }
 
-t.test('a worktree stays while any session works in it, at any depth or by a link', GIT, async (t) => {
+test('a worktree stays while any session works in it, at any depth or by a link', async (t) => {
   const origin = repository()
   const link = join(tempFolder(), 'link')
   for (const way of [(cwd) => join(cwd, 'sub'), (cwd) => symlinkSync(join(cwd, 'sub'), link) ?? link]) {
@@ -115,7 +115,7 @@ t.test('a worktree stays while any session works in it, at any depth or by a lin
   }
 })
 
-t.test("the session's branch follows the agent's, and the agent's own branch is never removed", GIT, async (t) => {
+test("the session's branch follows the agent's, and the agent's own branch is never removed", async (t) => {
   const origin = repository()
   const { session } = await server.working({ cwd: origin, worktree: true })
   const shows = (branch) => until(async () => (await server.session(session.id)).branch === branch, branch)
@@ -129,7 +129,7 @@ t.test("the session's branch follows the agent's, and the agent's own branch is 
   t.same([leftIn(origin), git(origin, 'log', '-1', '--format=%s', 'feature')], [false, 'Work'])
 })
 
-t.test('what is said of a worktree allows for a fork, a terminal and a lock', GIT, async (t) => {
+test('what is said of a worktree allows for a fork, a terminal and a lock', async (t) => {
   const origin = repository()
   const session = await inWorktree(origin)
   const other = await server.createSession({ cwd: session.cwd })
@@ -144,7 +144,7 @@ t.test('what is said of a worktree allows for a fork, a terminal and a lock', GI
   t.equal(await discard(await kept(session)), 'worktree_locked')
 })
 
-t.test('the command line names what stays and goes, and finds worktrees that have no record', GIT, async (t) => {
+test('the command line names what stays and goes, and finds worktrees that have no record', async (t) => {
   const own = await startServer(t, { args: [] })
   const run = commandFor(own.data)
   const [origin, gone] = [repository(), repository()]
@@ -167,7 +167,7 @@ t.test('the command line names what stays and goes, and finds worktrees that hav
   t.same([readdirSync(dirname(forgotten)), leftIn(origin)], [[], false])
 })
 
-t.test('ids that begin alike get worktrees of their own, and a lost reply makes no second one', GIT, async (t) => {
+test('ids that begin alike get worktrees of their own, and a lost reply makes no second one', async (t) => {
   const origin = repository()
   const alike = await Promise.all(
     [1, 2].map((n) => inWorktree(origin, { id: `aaaaaaaa-0000-4000-8000-00000000000${n}` })),
@@ -179,7 +179,7 @@ t.test('ids that begin alike get worktrees of their own, and a lost reply makes 
   t.same([existsSync(cwd), git(origin, 'worktree', 'list').split('\n').length], [true, 4])
 })
 
-t.test('a worktree whose work is merged goes with its session, unless another session works in it', GIT, async (t) => {
+test('a worktree whose work is merged goes with its session, unless another session works in it', async (t) => {
   const origin = repository()
   const [merged, shared] = [
     await server.createSession({ cwd: origin, worktree: true }),
@@ -208,7 +208,7 @@ function filtered(smudge) {
 }
 
 for (const trust of [true, false]) {
-  t.test(`${trust ? 'a trusted' : 'no other'} folder's filters run for its worktree`, GIT, async (t) => {
+  test(`${trust ? 'a trusted' : 'no other'} folder's filters run for its worktree`, async (t) => {
     const { origin, ran } = filtered('tr a-z A-Z')
     const session = await server.createSession({ cwd: origin, worktree: true, trust })
     const file = join(session.cwd, 'sub/file')
@@ -221,7 +221,7 @@ for (const trust of [true, false]) {
   })
 }
 
-t.test('a checkout that fails says why, and leaves no worktree or branch', GIT, async (t) => {
+test('a checkout that fails says why, and leaves no worktree or branch', async (t) => {
   const { origin } = filtered('echo No such object >&2; exit 1')
   const request = { agent: 'demo', cwd: origin, worktree: true, trust: true }
   t.match((await server.request('POST', '/v1/sessions', request)).body, {
@@ -232,7 +232,7 @@ t.test('a checkout that fails says why, and leaves no worktree or branch', GIT, 
 })
 
 for (const signal of ['SIGTERM', 'SIGKILL']) {
-  t.test(`a long checkout shows progress, and after ${signal} it is undone and made again`, GIT, async (t) => {
+  test(`a long checkout shows progress, and after ${signal} it is undone and made again`, async (t) => {
     const gate = join(tempFolder(), 'gate')
     writeFileSync(gate, '')
     t.teardown(() => rmSync(gate, { force: true }))
@@ -255,7 +255,7 @@ for (const signal of ['SIGTERM', 'SIGKILL']) {
   })
 }
 
-t.test('a folder with no repository, or no commit, is refused by name', GIT, async (t) => {
+test('a folder with no repository, or no commit, is refused by name', async (t) => {
   const cwd = tempFolder()
   const ask = async () => (await server.request('POST', '/v1/sessions', { agent: 'demo', cwd, worktree: true })).body
   const offered = async () => (await server.call('GET', `/v1/folders?path=${cwd}`)).git

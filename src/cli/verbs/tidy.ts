@@ -1,5 +1,6 @@
 // Archiving and deleting, by name or by age.
-import type { HoldfastError, Worktree } from '../../client/index.ts'
+import type { Client, HoldfastError, Worktree } from '../../client/index.ts'
+import { wipeWarning } from '../../display/deletion.ts'
 import { count, size } from '../../display/format.ts'
 import { describeWork, fateOf, hasWork } from '../../display/worktrees.ts'
 import { inParallel } from '../history.ts'
@@ -38,7 +39,12 @@ async function findAll(machines: Machines, prefixes: string[]) {
 
 const sessionsOf = (all: Found[]) => all.map(({ session }) => session)
 
-/** Wiping reads a server's whole database, so only the last deletion on each waits for it. */
+async function deleteSession(client: Client, id: string, wait: boolean) {
+  const warning = wipeWarning(await client.deleteSession(id, { wait }))
+  if (warning) note(warning)
+}
+
+/** Only the last deletion on each server waits for the wipe, which covers them all. */
 async function inBulk<Each extends Found>(all: Each[], remove: (each: Each, wait: boolean) => Promise<unknown>) {
   const last = new Map(all.map((each) => [each.machine, each]))
   await inParallel(
@@ -82,7 +88,7 @@ export const remove: Verb<Asking> = async (machines, prefixes, { yes, json }) =>
     if (!(await confirm('Delete for good, from every device?'))) throw new Error('Nothing was deleted.')
   }
   await inBulk(found, async (each, wait) => {
-    await each.machine.use((client) => client.deleteSession(each.session.id, { wait }))
+    await each.machine.use((client) => deleteSession(client, each.session.id, wait))
     await forget([each])
   })
   if (!json) note(`Deleted ${count(found.length, 'session')}.`)
@@ -143,7 +149,7 @@ export const prune: Verb<PruneOptions> = async (machines, _, { olderThan, folder
       .use(async (client) => {
         const now = await client.session(found.session.id)
         if (now.updatedAt !== found.session.updatedAt || now.running) return keep(found, 'it has been used meanwhile')
-        await client.deleteSession(now.id, { wait })
+        await deleteSession(client, now.id, wait)
         deleted.push(found)
       })
       .catch((error: HoldfastError) => {

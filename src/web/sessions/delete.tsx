@@ -1,11 +1,22 @@
+import { wipeWarning } from '../../display/deletion.ts'
 import { titleOf } from '../../display/session.ts'
 import { redirect } from '../location.ts'
 import { WorktreeFates } from '../review/worktrees.tsx'
+import type { Server } from '../server.ts'
 import { Confirm } from '../ui/sheet.tsx'
+import { toast } from '../ui/toasts.tsx'
 import type { SessionProps } from './menu.tsx'
 
+/** One by one, up to the first failure. Only the last waits for the wipe, which covers them all. */
+export async function deleteSessions(server: Server, ids: string[]) {
+  for (const id of ids) {
+    const text = wipeWarning(await server.deleteSession(id, id === ids.at(-1)))
+    if (text) toast({ text, sticky: true })
+  }
+}
+
 export default function Delete({ server, session, onClose }: SessionProps) {
-  const remove = () => server.deleteSession(session.id).then(() => redirect(server.link('/')))
+  const remove = () => deleteSessions(server, [session.id]).then(() => redirect(server.link('/')))
   return (
     <Confirm title="Delete this session?" verb="Delete" action={remove} onClose={onClose}>
       {session.openInTerminal

@@ -11,6 +11,7 @@ import { Fold } from '../ui/fold.tsx'
 import { Screen } from '../ui/screen.tsx'
 import { Confirm } from '../ui/sheet.tsx'
 import { setArchived } from './archive.ts'
+import { deleteSessions } from './delete.tsx'
 import { Filters, listFilter } from './filters.tsx'
 import { NoMatch, SessionList } from './session-list.tsx'
 import { useSessions, type Listed } from './use-sessions.ts'
@@ -50,12 +51,18 @@ function OtherData({ server, other = [] }: { server: Server; other: DiskUse['oth
   )
 }
 
-/** Each server's go one by one, and stop at its first failure. */
+const sessionsOn = (server: Server, all: Listed[]) =>
+  all.flatMap((each) => (each.server === server ? each.session : []))
+
+/** A failure on one server holds up no other. */
 async function deleteAll(chosen: Listed[]) {
   const results = await Promise.allSettled(
-    servers.value.map(async (each) => {
-      for (const { server, session } of chosen) if (server === each) await server.deleteSession(session.id)
-    }),
+    servers.value.map((server) =>
+      deleteSessions(
+        server,
+        sessionsOn(server, chosen).map(({ id }) => id),
+      ),
+    ),
   )
   const failure = results.find((result) => result.status === 'rejected')
   if (failure) throw new Error(`Some are not deleted. ${explain(failure.reason)}`)
@@ -158,11 +165,7 @@ export default function Manage() {
           {!!inTerminal && ` ${count(inTerminal, 'session')} open in a terminal will go on there.`} Your own folders
           stay as they are.
           {servers.value.map((server) => (
-            <WorktreeFates
-              named
-              server={server}
-              sessions={deleting.flatMap((each) => (each.server === server ? each.session : []))}
-            />
+            <WorktreeFates named server={server} sessions={sessionsOn(server, deleting)} />
           ))}
         </Confirm>
       )}
