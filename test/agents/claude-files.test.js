@@ -240,6 +240,14 @@ t.test("a preview gives way only to one of the session's own outputs, up to the 
   ])
     t.match((await output(file)).output, /Preview.*x\n\.\.\.\n$/s, file)
   t.match((await output(join(outputs, 'own.txt'), 'y'.repeat(2000))).output, 'yyy', 'a forged tag hides nothing')
+  const note = (length) =>
+    `Error: result (${length} characters) exceeds maximum allowed tokens. Output has been saved to ${join(outputs, 'own.txt')}.\nFormat`
+  append(path, [result('b', note('2,003')), result('c', note('9,999'))])
+  t.same(
+    (await more()).map(({ output }) => output),
+    [`${start}END`, note('9,999')],
+    "an MCP tool's is told by its length",
+  )
   const huge = await output(join(outputs, 'huge.txt'))
   t.ok(JSON.stringify(huge).length < MAX_AGENT_LINE_BYTES)
   t.match(huge.output.slice(-400), /\0\n\[The rest is too long to keep here\. .*huge\.txt\]$/)
