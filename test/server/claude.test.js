@@ -17,7 +17,8 @@ async function start(t, args = [], change = {}) {
 
 const allow = (client, { id, options }) =>
   client.command({ type: 'answer', approvalId: id, optionId: options.find(({ effect }) => effect === 'allow_once').id })
-const outline = (events) => events.map(({ type, text, reason }) => [type, text ?? reason ?? []].flat().join(' '))
+const outline = (events) =>
+  events.map(({ type, text, reason }) => [type, text ?? (type === 'turn_end' ? reason : [])].flat().join(' '))
 t.jobs = 2
 
 t.test('send, steer, approve, drop, attach again, restart: every device has the same conversation', async (t) => {

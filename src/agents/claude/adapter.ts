@@ -10,7 +10,8 @@ import type { ClaudeOptions } from './definition.ts'
 import { mcpNotices } from './mcp.ts'
 import { BYPASS, modesFor } from './modes.ts'
 import { notBypassing, notice, notResumed } from './notices.ts'
-import { cannotRun, Program } from './program.ts'
+import { expandLivePreviews } from './outside/long-output.ts'
+import { cannotRun, defaultModelOf, Program } from './program.ts'
 import { userMessage } from './prompt.ts'
 import { Reader } from './reader.ts'
 import { SavedState } from './saved-state.ts'
@@ -47,6 +48,8 @@ const adapter: Adapter<ClaudeOptions | undefined> = (start, host, { path } = {})
     program = new Program({
       ...start,
       mode,
+      // Given no model, a resumed Claude Code goes on with the one that it used last.
+      model: model === 'default' ? resume && (defaultModelOf(settings.loaded) ?? 'default') : model,
       resume,
       path,
       old,
@@ -115,6 +118,7 @@ const adapter: Adapter<ClaudeOptions | undefined> = (start, host, { path } = {})
       emit({ type: 'ready', controls: reader.controls })
       reader.background.started()
       for await (const message of launched.query) {
+        await expandLivePreviews(message)
         reader.read(message)
         inspect(launched, message)
       }

@@ -48,6 +48,8 @@ interface Delivery {
 const STDERR_KEPT = 2000
 const LAST_WORDS_MS = 500
 
+export const defaultModelOf = (settings: Settings) => process.env.ANTHROPIC_MODEL || settings.model
+
 /** One Claude Code process. */
 export class Program {
   readonly query: FullQuery
@@ -67,10 +69,15 @@ export class Program {
       prompt: this.#input(this.#nextDelivery()),
       options: {
         cwd: launch.cwd,
-        env: { ...env, CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS: '1' },
+        env: {
+          ...env,
+          CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS: '1',
+          // So that its file has the whole turn when the turn ends, which is when the server copies it.
+          CLAUDE_CODE_EAGER_FLUSH: '1',
+        },
         resume: launch.resume,
         forkSession: launch.resume !== undefined && launch.resume === launch.forkOf,
-        model: launch.model === 'default' ? undefined : launch.model,
+        model: launch.model,
         effort: launch.effort as EffortLevel | undefined,
         permissionMode: launch.mode as PermissionMode,
         // Only when it is needed, since it also lets other modes ask less.
@@ -101,7 +108,7 @@ export class Program {
 
   /** What it would have started with. Told to switch to its default, Claude Code ignores the user's settings. */
   async defaultModel() {
-    return process.env.ANTHROPIC_MODEL || (await settingsFor(this.#launch)).loaded.model
+    return defaultModelOf((await settingsFor(this.#launch)).loaded)
   }
 
   get mayBypass() {
