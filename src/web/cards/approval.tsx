@@ -8,6 +8,7 @@ import { Rest } from '../chat/rest.tsx'
 import { useAction } from '../ui/async.ts'
 import { Fold } from '../ui/fold.tsx'
 import { Failure, Loading } from '../ui/states.tsx'
+import { toast } from '../ui/toasts.tsx'
 import { Decision } from './decision.tsx'
 import { useQuestions } from './questions.tsx'
 import { Subject } from './tool.tsx'
@@ -31,6 +32,14 @@ export function OpenApproval({ chat, item }: { chat: ChatContext; item: Approval
       : 'The agent asks'
     : (look.question ?? `Use ${look.label}?`)
   const reasonPrompt = event.kind === 'plan' ? 'What should change? (optional)' : 'Tell the agent why (optional)'
+
+  /** Words that were meant for a request that has been settled elsewhere are not lost. */
+  function keepWords(words: string) {
+    const { id, view } = chat.conversation
+    if (view.approvals.some(({ key }) => key === item.key)) return
+    chat.server.draft(id).append(words)
+    toast({ text: 'The request was settled before you answered. Your words are in the message box.' })
+  }
 
   function decide(optionId: string, message?: string) {
     const denies = event.options.some(({ id, effect }) => id === optionId && effect === 'deny')
@@ -57,6 +66,7 @@ export function OpenApproval({ chat, item }: { chat: ChatContext; item: Approval
             canDeny={answerable}
             reasonPrompt={takesDenialReason(event) ? reasonPrompt : undefined}
             onDecide={decide}
+            onUnsent={keepWords}
           />
           {!answerable && <Loading label={answering ? 'Sending your answer' : 'Waiting for the server'} />}
         </div>

@@ -9,6 +9,8 @@ interface DecisionProps {
   /** Asks why, before a denial. */
   reasonPrompt?: string
   onDecide: (optionId: string, message?: string) => void
+  /** Gets a reason that was typed but not sent, when its field goes away. */
+  onUnsent: (reason: string) => void
 }
 
 function Reason({
@@ -17,16 +19,27 @@ function Reason({
   disabled,
   onBack,
   onSend,
+  onUnsent,
 }: {
   prompt: string
   label: string
   disabled: boolean
   onBack: () => void
   onSend: (reason?: string) => void
+  onUnsent: (reason: string) => void
 }) {
   const field = useRef<HTMLInputElement>(null)
-  useLayoutEffect(() => field.current?.focus(), [])
-  const send = () => onSend(field.current?.value.trim() || undefined)
+  const unsent = useRef('')
+  useLayoutEffect(() => {
+    field.current?.focus()
+    return () => {
+      if (unsent.current) onUnsent(unsent.current)
+    }
+  }, [])
+  function send() {
+    unsent.current = ''
+    onSend(field.current?.value.trim() || undefined)
+  }
   return (
     <>
       <input
@@ -34,6 +47,7 @@ function Reason({
         class="input"
         aria-label={prompt}
         placeholder={prompt}
+        onInput={({ currentTarget }) => (unsent.current = currentTarget.value.trim())}
         enterKeyHint="send"
         onKeyDown={(event) => event.key === 'Enter' && !confirmsComposition(event) && !disabled && send()}
       />
@@ -50,7 +64,7 @@ function Reason({
 }
 
 /** The agent's own options, under its own labels: they say exactly what each grants. */
-export function Decision({ options, canAllow, canDeny, reasonPrompt, onDecide }: DecisionProps) {
+export function Decision({ options, canAllow, canDeny, reasonPrompt, onDecide, onUnsent }: DecisionProps) {
   const [denial, setDenial] = useState<ApprovalOption>()
   if (denial && reasonPrompt) {
     return (
@@ -59,6 +73,7 @@ export function Decision({ options, canAllow, canDeny, reasonPrompt, onDecide }:
         label={denial.label}
         disabled={!canDeny}
         onBack={() => setDenial(undefined)}
+        onUnsent={onUnsent}
         onSend={(reason) => onDecide(denial.id, reason)}
       />
     )
