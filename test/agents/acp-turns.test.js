@@ -213,8 +213,7 @@ t.test('images and text files go in the prompt, and other files as links', async
   t.match(agent.got('session/prompt').at(-1).prompt, [
     { text: 'Look' },
     { type: 'image', data: '/wA=' },
-    { text: /"b"/ },
-    { type: 'resource', resource: { text: 'Words' } },
+    { type: 'resource', resource: { uri: /\/b$/, text: 'Words' } },
     { type: 'resource_link', name: 'c #', uri: /^file:.*c%20%23$/ },
   ])
 })

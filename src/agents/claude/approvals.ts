@@ -14,12 +14,12 @@ const STOPPED: PermissionResult = { behavior: 'deny', message: 'The user stopped
 export class Approvals {
   readonly #cards: OpenCards
   readonly #translator: Translator
-  readonly #start: Pick<AgentStart, 'cwd' | 'trusted'>
+  readonly #start: AgentStart
 
-  constructor(emit: AgentHost['emit'], translator: Translator, start: AgentStart | boolean) {
+  constructor(emit: AgentHost['emit'], translator: Translator, start: AgentStart) {
     this.#cards = new OpenCards(emit)
     this.#translator = translator
-    this.#start = typeof start === 'boolean' ? { cwd: process.cwd(), trusted: start } : start
+    this.#start = start
   }
 
   readonly ask: CanUseTool = async (name, input, request) => {
