@@ -1,7 +1,7 @@
 // Holdfast's copy of a session's files. Claude Code deletes its own after `cleanupPeriodDays`, and cannot resume without
 // them. The copy is laid out like its `projects` folder. The SDK's `sessionStore` would miss what a terminal writes.
 import { constants } from 'node:fs'
-import { lstat, mkdir, open, readdir, rename, utimes, type FileHandle } from 'node:fs/promises'
+import { lstat, mkdir, open, readdir, rename, rm, utimes, type FileHandle } from 'node:fs/promises'
 import { dirname, join, relative } from 'node:path'
 import { openUserFile } from '../../../../plugins/own-files.ts'
 import { fileStats, folderOf, locate } from './catalogue.ts'
@@ -104,11 +104,13 @@ async function restoreFile(ownPath: string, copyPath: string) {
       const { state } = await compare(own, ownSize, copy, copySize)
       if (state === 'behind') await using(openToAppend(ownPath), (target) => writeCopy(target, ownSize))
       if (state !== 'remnant') return
-      await using(open(`${ownPath}.joined`, 'w', 0o600), async (joined) => {
+      const joinedPath = `${ownPath}.joined`
+      await rm(joinedPath, { force: true })
+      await using(open(joinedPath, 'wx', 0o600), async (joined) => {
         await writeCopy(joined, 0)
         await append(joined, own, 0, ownSize)
       })
-      await rename(`${ownPath}.joined`, ownPath)
+      await rename(joinedPath, ownPath)
     })
   })
 }
