@@ -250,7 +250,7 @@ paths:
       tags:
         - Sessions
       operationId: getDiskUse
-      summary: What each session takes on disk
+      summary: What each session, and everything else in the data folder, takes on disk
       responses:
         "200":
           description: OK
@@ -319,6 +319,12 @@ paths:
           schema:
             type: boolean
       responses:
+        "202":
+          description: The session is gone, but its text is still on disk. Unless there is damage, it is wiped by itself
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/PendingWipe"
         "204":
           description: Done
         4XX:
@@ -857,11 +863,100 @@ paths:
             type: string
       responses:
         "200":
-          description: Deleting its session removes it only if it has nothing uncommitted or unmerged
+          description: It goes with its session, unless it has uncommitted or unmerged work, is locked or is in use
           content:
             application/json:
               schema:
                 $ref: "#/components/schemas/Worktree"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/checkouts/{id}:
+    get:
+      tags:
+        - Sessions
+      operationId: getCheckoutProgress
+      summary: How far the worktree of a new session has come, by the `id` of the request that makes it
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/CheckoutProgress"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/worktrees:
+    get:
+      tags:
+        - Sessions
+      operationId: listKeptWorktrees
+      summary: List the worktrees that were kept when their sessions were deleted
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/WorktreeList"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/worktrees/{name}:
+    delete:
+      tags:
+        - Sessions
+      operationId: removeWorktree
+      summary: Remove a kept worktree, and the branch that was made for it
+      parameters:
+        - name: name
+          in: path
+          required: true
+          schema:
+            type: string
+        - name: discard
+          in: query
+          required: false
+          description: Its `fingerprint`, once the user has seen its work and agreed to lose it
+          schema:
+            type: string
+      responses:
+        "204":
+          description: Done
         4XX:
           description: Refused
           content:
@@ -1958,6 +2053,22 @@ components:
         exact:
           description: False if the start was not recorded. The changes are then since the last commit before it
           type: boolean
+    CheckoutProgress:
+      title: CheckoutProgress
+      type: object
+      required:
+        - running
+      properties:
+        running:
+          description: A worktree is being made for this request
+          type: boolean
+        done:
+          description: Files written so far, once git has said
+          type: integer
+          format: int64
+        total:
+          type: integer
+          format: int64
     Choice:
       title: Choice
       type: object
@@ -2106,10 +2217,19 @@ components:
         - sessions
       properties:
         sessions:
-          description: Each session's transcript and blobs. Its worktree is not counted
+          description: Each session's transcript, blobs, agent's files and copies for review. Worktrees are in `other`
           type: array
           items:
             $ref: "#/components/schemas/SessionSize"
+        other:
+          description: Whatever is not counted for a session, the largest first
+          type: array
+          items:
+            $ref: "#/components/schemas/OtherSize"
+        total:
+          description: The sum of both lists
+          type: integer
+          format: int64
     DraftDropped:
       title: DraftDropped
       description: The agent took a draft back
@@ -2388,9 +2508,9 @@ components:
           description: Spares a turn that began after this `pos`
           type: integer
           format: int64
-        unacked:
-          maxItems: 100
-          description: Messages that were written before it and have no ack. Each is held, even if it comes later, or its turn is stopped
+        holds:
+          maxItems: 1000
+          description: The messages that waited when Stop was pressed, sent or not. Each is held, even if it comes later, or its turn is stopped
           type: array
           items:
             minLength: 1
@@ -2782,6 +2902,22 @@ components:
         approvalId:
           description: The card to open
           type: string
+    OtherSize:
+      title: OtherSize
+      type: object
+      required:
+        - name
+        - bytes
+      properties:
+        name:
+          description: A file or folder in the data folder
+          type: string
+        bytes:
+          type: integer
+          format: int64
+        partial:
+          description: It has too many files to count in time, so it takes more than this
+          type: boolean
     OutsideSession:
       title: OutsideSession
       description: A session that was started outside Holdfast
@@ -2852,6 +2988,25 @@ components:
         name:
           minLength: 1
           maxLength: 64
+          type: string
+    PendingWipe:
+      title: PendingWipe
+      description: The session is gone, but its text is still on disk. Unless there is damage, it is wiped by itself
+      type: object
+      required:
+        - code
+        - message
+      properties:
+        code:
+          anyOf:
+            - type: string
+              enum:
+                - wiping
+                - database_in_use
+                - wipe_failed
+                - storage_damaged
+            - type: string
+        message:
           type: string
     Ping:
       title: Ping
@@ -2985,6 +3140,32 @@ components:
         optional:
           description: It may be left without a reply
           type: boolean
+        accepts:
+          description: On a field of a form. Any other reply is refused. `min` and `max` limit the number of replies if `multiSelect`, or else a number or the length of a text
+          type: object
+          required:
+            - type
+          properties:
+            type:
+              description: "`option` takes no free text"
+              anyOf:
+                - type: string
+                  enum:
+                    - text
+                    - number
+                    - integer
+                    - option
+                - type: string
+            format:
+              description: "For text: `email`, `uri`, `date` or `date-time`"
+              type: string
+            pattern:
+              description: "For text: a regular expression"
+              type: string
+            min:
+              type: number
+            max:
+              type: number
     QuestionInput:
       title: QuestionInput
       type: object
@@ -3292,7 +3473,7 @@ components:
           type: integer
           format: int64
         branch:
-          description: The branch of its own worktree
+          description: The branch that its own worktree is on, or `(detached at COMMIT)`
           type: string
         repository:
           description: The folder that its worktree was made from
@@ -3968,7 +4149,7 @@ components:
           $ref: "#/components/schemas/FullEvent"
     Worktree:
       title: Worktree
-      description: Deleting its session removes it only if it has nothing uncommitted or unmerged
+      description: It goes with its session, unless it has uncommitted or unmerged work, is locked or is in use
       type: object
       required:
         - path
@@ -3979,11 +4160,64 @@ components:
         path:
           type: string
         branch:
+          description: The branch that it is on, or `(detached at COMMIT)`
           type: string
         uncommitted:
-          description: It has changes or files that are in no commit
+          description: It has changes or files that are in no commit, ignored ones too
           type: boolean
         unmerged:
-          description: How many of its commits are on no other branch
+          description: How many commits only its own branch or its detached HEAD has
           type: integer
           format: int64
+        name:
+          description: What to remove it by
+          type: string
+        ownBranch:
+          description: The branch that was made for it, if that goes when it is removed. No other does
+          type: string
+        detached:
+          description: It is on no branch
+          type: boolean
+        files:
+          description: The first 100 uncommitted paths. One that ends in `/` is a whole folder
+          type: array
+          items:
+            type: string
+        moreFiles:
+          description: How many more there are
+          type: integer
+          format: int64
+        commits:
+          description: The newest 20 unmerged commits, each as its short id and subject
+          type: array
+          items:
+            type: string
+        caches:
+          description: Ignored paths that tools make again, such as `node_modules/`. They do not keep it
+          type: array
+          items:
+            type: string
+        sessions:
+          description: The ids of the sessions that work in it
+          type: array
+          items:
+            type: string
+        locked:
+          description: "`git worktree lock` keeps it"
+          type: boolean
+        problem:
+          description: Why git cannot read it. All that it holds then counts as uncommitted
+          type: string
+        fingerprint:
+          description: Stands for the work that is named here. Give it as `discard` to remove that work
+          type: string
+    WorktreeList:
+      title: WorktreeList
+      type: object
+      required:
+        - worktrees
+      properties:
+        worktrees:
+          type: array
+          items:
+            $ref: "#/components/schemas/Worktree"

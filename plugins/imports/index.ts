@@ -40,6 +40,10 @@ export default fp<SourceOptions>(
         await copies.prepare(live.state.session.id)
         await follower.sync(live)
       },
+      async starting(session) {
+        if (sources.mayHaveMore(session))
+          await copies.prepare(session.id).catch((error: unknown) => app.log.warn(error))
+      },
       async commanded({ before }, command) {
         if (!startsWork(command) || !before.session.openInTerminal) return
         const message = 'This session is open in a terminal. Close it there, take it over, or fork it.'

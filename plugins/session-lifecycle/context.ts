@@ -31,6 +31,8 @@ export interface Extension {
   preparing?(live: LiveSession, command: Command): Promise<void>
   /** Before a command that is not a repeat, in the same change. */
   commanded?(change: Change, command: Command): Promise<void>
+  /** Before its agent is started, which can happen with no command, as after a restart. It must not fail. */
+  starting?(session: Session): Promise<void>
   /** The session and its agent are gone, or it could not be created. */
   deleted?(session: Session): Promise<void>
 }

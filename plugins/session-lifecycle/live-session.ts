@@ -64,7 +64,9 @@ export class LiveSession {
   /** Keeps the session loaded for a job of the server's own. Unlike watching, it does not start the idle time afresh. */
   hold(): () => void {
     this.#holds++
-    return () => void this.#holds--
+    return () => {
+      this.#holds--
+    }
   }
 
   /** Resolves with the rule's result once its change is committed. If it rejects, nothing has happened. */

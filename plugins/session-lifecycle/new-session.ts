@@ -86,6 +86,6 @@ export async function storeNew(
 /** Has each extension remove what it kept for a session that is gone, or that never came to be. */
 export async function cleanUpAfter({ extensions, log }: Context, session: Session) {
   await Promise.all(
-    extensions.map((extension) => extension.deleted?.(session).catch((error: unknown) => log.error(error))),
+    extensions.map(async (extension) => extension.deleted?.(session).catch((error: unknown) => log.error(error))),
   )
 }

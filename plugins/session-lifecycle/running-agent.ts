@@ -90,6 +90,7 @@ export class RunningAgent {
   }
 
   async #start() {
+    for (const extension of this.#context.extensions) await extension.starting?.(this.#owner.state.session)
     const { session, work } = this.#owner.state
     const { agent, cwd, mode, model, effort, agentSessionId: resume } = session
     const folder = this.#context.storage.agentFolder(session.id)

@@ -27,11 +27,15 @@ export async function bytesIn(path: string): Promise<number> {
 }
 
 async function findCopies(data: string) {
+  // Format 1 kept its copies for good, so their days count from the upgrade.
+  const upgradedAt = (await statOf(join(data, 'holdfast.db.format-1')))?.mtimeMs ?? 0
   const copies = []
   for (const name of await readdir(data)) {
     const path = join(data, name)
     const stats = (OLD_COPY.test(name) || UNFINISHED.test(name)) && (await statOf(path))
-    if (stats) copies.push({ path, expiresAt: Math.round(stats.mtimeMs) + (OLD_COPY.test(name) ? KEEP_MS : 0) })
+    if (!stats) continue
+    const keptUntil = Math.round(Math.max(stats.mtimeMs, upgradedAt)) + KEEP_MS
+    copies.push({ path, expiresAt: OLD_COPY.test(name) ? keptUntil : Math.round(stats.mtimeMs) })
   }
   return copies
 }

@@ -3,7 +3,6 @@ import { join } from 'node:path'
 import { DEFAULTS, MAX_AGENT_LINE_BYTES } from '#schemas/limits.js'
 import { MAX_LISTED } from '#src/agents/acp/outside.js'
 import { blocksOf } from '#src/agents/acp/prompt.js'
-import { MAX_LINE_BYTES } from '#src/agents/claude/outside/lines.js'
 import { userMessage } from '#src/agents/claude/prompt.js'
 import { MAX_BYTES } from '#src/agents/keeper/backlog.js'
 import { tempFolder } from '../support/folders.js'
@@ -35,7 +34,7 @@ export const AGENTS = {
     const blocks = await blocksOf(attaching('text/plain', limit, limit + 1), { embeddedContext: true })
     t.same(types(blocks), ['resource', 'resource_link'])
   },
-  'One message from an ACP agent': constant(MAX_AGENT_LINE_BYTES),
+  "One line or event of an agent's output": constant(MAX_AGENT_LINE_BYTES),
   'Sessions listed by an ACP agent': constant(MAX_LISTED),
-  'A line of a Claude Code session file': constant(MAX_LINE_BYTES),
+  'A line of a Claude Code session file': constant(MAX_AGENT_LINE_BYTES),
 }
