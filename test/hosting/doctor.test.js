@@ -1,6 +1,7 @@
 import { chmodSync, existsSync, mkdirSync, utimesSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import t from 'tap'
+import { oldCopies } from '#plugins/transcript-storage/old-copies.js'
 import { tempFolder } from '../support/folders.js'
 import { LINUX } from '../support/processes.js'
 import { startProxy } from '../support/proxy.js'
@@ -77,7 +78,7 @@ t.test('commands name a suspended server, and leave it as it is', LINUX, async (
 
 t.test('copies that an upgrade or a restore set aside are named, and expire', async (t) => {
   const data = tempFolder()
-  const [fresh, old, others] = ['holdfast.db.format-1', 'before-restore-2020-01-02T03-04-05.678Z', 'before-lunch']
+  const [fresh, old, others] = ['holdfast.db.format-2', 'before-restore-2020-01-02T03-04-05.678Z', 'before-lunch']
   writeFileSync(join(data, fresh), Buffer.alloc(5000))
   for (const name of [old, others]) {
     mkdirSync(join(data, name, 'blobs'), { recursive: true })
@@ -86,5 +87,17 @@ t.test('copies that an upgrade or a restore set aside are named, and expire', as
   await startServer(t, { data })
   await until(() => !existsSync(join(data, old)))
   t.ok(existsSync(join(data, others)))
-  t.match(await doctor(data, { HOLDFAST_CLAUDE_PATH: '/missing' }), { 'Old copy': /format-1 \(5 KB\).*removes it on/ })
+  t.match(await doctor(data, { HOLDFAST_CLAUDE_PATH: '/missing' }), { 'Old copy': /format-2 \(5 KB\).*removes it on/ })
+})
+
+t.test('a copy that format 1 would have kept for good has its full time after the upgrade', async (t) => {
+  const data = tempFolder()
+  const old = join(data, 'before-restore-2020-01-02T03-04-05.678Z')
+  mkdirSync(old)
+  utimesSync(old, 1e9, 1e9)
+  writeFileSync(join(data, 'holdfast.db.format-1'), '')
+  t.same(
+    (await oldCopies(data)).map(({ expiresAt }) => expiresAt > Date.now()),
+    [true, true],
+  )
 })

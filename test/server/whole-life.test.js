@@ -99,6 +99,7 @@ t.test('a session lives through release, crash, restart and restore, and leaves 
   await until(() => posts.length > 0, 'a notification')
 
   // Detach, release, unload.
+  t.match(await probe(server), { loaded: 1, watchers: 1 }, 'the probe sees the session')
   client.ws.close()
   await becomes(t, agents, [], 'the agent is released')
   t.notOk(isAlive(job))
@@ -128,8 +129,8 @@ t.test('a session lives through release, crash, restart and restore, and leaves 
 
   // Back up, go on, restore.
   const backup = join(tempFolder(), 'backup')
-  await cli('backup', backup)
   const backedUp = await server.transcript(id)
+  await cli('backup', backup)
   await say('Message 5', 'After the backup')
   await until(async () => (await ends()).length === 5)
   await server.stop()
