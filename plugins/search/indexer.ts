@@ -140,7 +140,10 @@ export class Indexer {
   /** Resolves with the index's new head. A session that was deleted meanwhile counts as done. */
   async #addPage(log: LogMark, head: number) {
     const span = { from: Math.max(head, 1), to: log.head, bytes: PAGE_BYTES }
+    const { losses } = this
     const entries = await this.#storage.log.read(log.id, span).catch(unlessDeleted)
+    // Another session's deletion may have taken what the index had of this one.
+    if (losses !== this.losses) return head
     return entries ? this.thread.run('add', log, head, entries, this.#storage.blobs.path(log.id, '')) : log.head
   }
 }

@@ -6,41 +6,51 @@ import { gramsOf } from './grams.ts'
 import { fold, passagesOf, textOf } from './text.ts'
 
 /** Raise it with any change to the tables or to how text is cut and folded. A file of another format is built afresh. */
-const FORMAT = 3
+const FORMAT = 4
 
 const TABLES = `
   CREATE TABLE sessions (
     serial INTEGER PRIMARY KEY, id TEXT NOT NULL, head INTEGER NOT NULL, bytes INTEGER NOT NULL,
-    ts INTEGER NOT NULL, passages INTEGER NOT NULL
+    ts INTEGER NOT NULL, passages INTEGER NOT NULL, part INTEGER NOT NULL
   ) STRICT;
   PRAGMA user_version = ${FORMAT}`
 
-// Each session has tables of its own, which share no page with another's. Dropping them overwrites all of its text at
-// the speed of the disk; FTS5's secure deletion from a shared table takes 60 times as long as indexing did.
-// `grams` knows only which passages have a gram, not where, which keeps it small. So it gives candidates, and their
-// text decides.
-const tablesOf = (serial: number) => `
-  CREATE TABLE passages${serial} (
-    number INTEGER PRIMARY KEY, pos INTEGER NOT NULL, first INTEGER NOT NULL, type TEXT NOT NULL, ts INTEGER NOT NULL,
+// A part is a set of tables, which share no page with another's. Text is erased by dropping its whole part, which
+// overwrites it at the speed of the disk; FTS5's secure deletion of rows takes 60 times as long as indexing did.
+// But each part costs 20 KB of disk, 30 KB of memory and a lookup in every search. So a large session has a part of
+// its own, numbered by its serial, and a file's small sessions share one, which is quick to build again.
+const SHARED = 0
+const SMALL_BYTES = 128 * 1024
+const partFor = (log: LogMark) => (log.bytes > SMALL_BYTES ? log.serial : SHARED)
+
+// A passage's id is its session's serial << 32 | its number in that session. `grams` knows only which passages have
+// a gram, not where, which keeps it small. So it gives candidates, and their text decides.
+const tablesOf = (part: number) => `
+  CREATE TABLE IF NOT EXISTS passages${part} (
+    id INTEGER PRIMARY KEY, pos INTEGER NOT NULL, first INTEGER NOT NULL, type TEXT NOT NULL, ts INTEGER NOT NULL,
     key TEXT, text TEXT NOT NULL
   ) STRICT;
-  CREATE INDEX keys${serial} ON passages${serial} (key) WHERE key IS NOT NULL;
-  CREATE VIRTUAL TABLE grams${serial} USING fts5(
+  CREATE INDEX IF NOT EXISTS keys${part} ON passages${part} (key) WHERE key IS NOT NULL;
+  CREATE VIRTUAL TABLE IF NOT EXISTS grams${part} USING fts5(
     text, content = '', columnsize = 0, detail = none, tokenize = ascii
   )`
 
-const columns = (serial: number) => `${serial} AS serial, number, pos, first, type, ts, p.text`
-const all = (serial: number) =>
-  `SELECT ${columns(serial)} FROM passages${serial} p WHERE number < ? ORDER BY number DESC`
-const likely = (serial: number) => `
-  SELECT ${columns(serial)} FROM grams${serial} t CROSS JOIN passages${serial} p ON number = t.rowid
-  WHERE t.rowid < ? AND grams${serial} MATCH ? ORDER BY t.rowid DESC`
+const COLUMNS = 'p.id >> 32 AS serial, p.id & 0xffffffff AS number, pos, first, type, ts, p.text'
+const between = (id: string) => `${id} >= ?1 << 32 AND ${id} < (?2 << 32) + ?3 ORDER BY ${id} DESC`
+const all = (part: number) => `SELECT ${COLUMNS} FROM passages${part} p WHERE ${between('id')}`
+const likely = (part: number) => `
+  SELECT ${COLUMNS} FROM grams${part} t CROSS JOIN passages${part} p ON p.id = t.rowid
+  WHERE grams${part} MATCH ?4 AND ${between('t.rowid')}`
 
 /** How far the index has followed a log. `ts` is that of the event at `head`. */
 export interface Indexed extends LogMark {
   ts: number
   passages: number
+  part: number
 }
+
+/** Whether a session has become too large to share a part. */
+export const hasOutgrown = ({ part }: Indexed, log: LogMark) => part === SHARED && partFor(log) !== SHARED
 
 /** A place in the order of results. What is still to come is below it. */
 export interface Place {
@@ -103,41 +113,53 @@ export class Shard {
     const { serial, id } = log
     const known = this.session(serial)
     let { head = 0, ts = 0, passages = 0 } = known ?? {}
+    const part = known?.part ?? partFor(log)
+    const stored = (key: string) => JSON.stringify([serial, key])
     this.#db.exec('BEGIN')
-    if (!known) this.#db.exec(tablesOf(serial))
-    const remove = this.#db.prepare(`DELETE FROM passages${serial} WHERE key = ?`)
-    const addPassage = this.#db.prepare(`INSERT INTO passages${serial} VALUES (?, ?, ?, ?, ?, ?, ?)`)
-    const addGrams = this.#db.prepare(`INSERT INTO grams${serial} (rowid, text) VALUES (?, ?)`)
+    if (!known) this.#db.exec(tablesOf(part))
+    const remove = this.#sql(`DELETE FROM passages${part} WHERE key = ?`)
+    const addPassage = this.#sql(`INSERT INTO passages${part} VALUES (?, ?, ?, ?, ?, ?, ?)`)
+    const addGrams = this.#sql(`INSERT INTO grams${part} (rowid, text) VALUES (?, ?)`)
     for (const event of events) {
-      for (const key of keysEndedBy(event)) remove.run(JSON.stringify(key))
+      for (const key of keysEndedBy(event)) remove.run(stored(key))
       const key = keyOf(event)
-      const fields = [event.pos, passages, event.type, event.at ?? event.ts, key ? JSON.stringify(key) : null]
+      const fields = [event.pos, passages, event.type, event.at ?? event.ts, key ? stored(key) : null]
       // Results are read from the highest number down, and an event's earliest match is the one to show.
       for (const text of passagesOf(textOf(event)).reverse()) {
-        addPassage.run(passages, ...fields, text)
-        addGrams.run(passages++, gramsOf(fold(text)))
+        const passage = (BigInt(serial) << 32n) | BigInt(passages++)
+        addPassage.run(passage, ...fields, text)
+        addGrams.run(passage, gramsOf(fold(text)))
       }
       head = event.pos
       ts = event.ts
     }
     const bytes = head === log.head ? log.bytes : 0
-    this.#sql('REPLACE INTO sessions VALUES (?, ?, ?, ?, ?, ?)').run(serial, id, head, bytes, ts, passages)
+    this.#sql('REPLACE INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?)').run(serial, id, head, bytes, ts, passages, part)
     this.#db.exec('COMMIT')
     return head
   }
 
+  /** The sessions that share its part go with it, and must be indexed again. */
   erase(serial: number) {
-    if (!this.session(serial)) return
-    this.#db.exec(`BEGIN; DROP TABLE grams${serial}; DROP TABLE passages${serial};
-                   DELETE FROM sessions WHERE serial = ${serial}; COMMIT`)
+    const part = this.session(serial)?.part
+    if (part === undefined) return
+    this.#db.exec(`BEGIN; DROP TABLE grams${part}; DROP TABLE passages${part};
+                   DELETE FROM sessions WHERE part = ${part}; COMMIT`)
   }
 
   /** The passages that fit an FTS5 query, or all if it is empty: from below a place down to the session `oldest`. */
   *candidates(query: string, below: Place, oldest: number): Iterable<Passage> {
-    const sql = 'SELECT serial, passages FROM sessions WHERE serial BETWEEN ? AND ? ORDER BY serial DESC'
-    for (const { serial, passages } of this.#sql(sql).all(oldest, below.serial)) {
-      const number = serial === below.serial ? below.number : passages
-      yield* query ? this.#sql(likely(serial)).iterate(number, query) : this.#sql(all(serial)).iterate(number)
+    const sql = 'SELECT serial, passages, part FROM sessions WHERE serial BETWEEN ? AND ? ORDER BY serial DESC'
+    const sessions: Indexed[] = this.#sql(sql).all(oldest, below.serial)
+    // Neighbours in one part are asked for together.
+    let newest: Indexed | undefined
+    for (const [index, session] of sessions.entries()) {
+      newest ??= session
+      const { part } = session
+      if (sessions[index + 1]?.part === part) continue
+      const range = [session.serial, newest.serial, newest.serial === below.serial ? below.number : newest.passages]
+      yield* query ? this.#sql(likely(part)).iterate(...range, query) : this.#sql(all(part)).iterate(...range)
+      newest = undefined
     }
   }
 

@@ -7,7 +7,7 @@ import { writeFailed } from '../transcript-storage/failures.ts'
 import type { LogMark } from '../transcript-storage/sessions.ts'
 import { shardOf } from './files.ts'
 import { find, type Hunt } from './find.ts'
-import type { Indexed, Shard } from './shard.ts'
+import { hasOutgrown, type Indexed, type Shard } from './shard.ts'
 import { Emptied, Shards } from './shards.ts'
 
 /** Searches and deletions wait for a batch, which ends with the event that passes this. */
@@ -41,12 +41,15 @@ const jobs = {
     let emptied = false
     function check(shard: Shard) {
       const sessions = shard.sessions()
-      for (const { serial, id, head } of sessions) {
-        const log = bySerial.get(serial)
-        if (!log) shard.erase(serial)
-        else if (log.id !== id || log.head < head) throw new Error(`The log of ${id} was replaced`)
-      }
-      for (const session of sessions) heads.set(session.serial, session)
+      const stale = sessions.filter((session) => {
+        const log = bySerial.get(session.serial)
+        if (log && (log.id !== session.id || log.head < session.head))
+          throw new Error(`The log of ${session.id} was replaced`)
+        return !log || hasOutgrown(session, log)
+      })
+      for (const { serial } of stale) shard.erase(serial)
+      emptied ||= stale.length > 0
+      for (const session of stale.length > 0 ? shard.sessions() : sessions) heads.set(session.serial, session)
     }
     for (const number of shards.numbers()) {
       try {

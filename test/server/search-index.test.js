@@ -76,15 +76,42 @@ t.test('a search that overlaps a deletion still finds all the other sessions', a
   }
 })
 
-t.test('a deletion leaves the other sessions indexed', async (t) => {
+const LONG = 'la '.repeat(50_000)
+
+t.test('a deletion leaves large sessions indexed, and small ones are still found', async (t) => {
   const { data, storage, indexer, snippets } = open(t)
   storage.eraser.include((serial) => indexer.erase(serial))
-  const [{ id }] = await Promise.all(['a vole', 'a stoat'].map((text) => storeSession(storage, [reply(text)])))
+  const logs = [[reply('a vole')], [reply('a stoat'), reply(LONG)], [reply('a shrew')]]
+  const [{ id }] = await Promise.all(logs.map((events) => storeSession(storage, events)))
   t.same(await snippets('vole'), ['a vole'])
   await storage.eraser.remove(id)
   await storage.eraser.wipe()
   t.same(
     ['vole', 'stoat'].map((text) => filesWith(join(data, 'search'), text).length),
+    [0, 1],
+  )
+  t.same(await snippets('shrew'), ['a shrew'])
+})
+
+t.test('small sessions cost the index little, and one that grows leaves nothing among them', async (t) => {
+  const { data, storage, indexer, snippets } = open(t)
+  storage.eraser.include((serial) => indexer.erase(serial))
+  const texts = Array.from({ length: 40 }, (_, n) => `newt ${n}.`)
+  const sessions = await Promise.all(texts.map((text) => storeSession(storage, [reply(text)])))
+  const newestFirst = texts.toReversed()
+  t.same(await snippets('newt'), newestFirst)
+  t.ok(statSync(join(data, 'search', '0.db')).size < 40 * 4096, 'less than a page each')
+
+  const { id } = sessions[20]
+  const record = await storage.sessions.get(id)
+  const events = [reply(LONG, { pos: ++record.session.head, ts: Date.now() })]
+  await storage.commit({ ...record, events, amendments: [], keys: [], agentIds: [] })
+  indexer.changed()
+  t.same(await snippets('newt'), newestFirst)
+  await storage.eraser.remove(id)
+  await storage.eraser.wipe()
+  t.same(
+    ['newt 20.', 'newt 21.'].map((text) => filesWith(join(data, 'search'), text).length),
     [0, 1],
   )
 })
