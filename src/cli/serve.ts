@@ -7,6 +7,8 @@ import { loggerTo } from '../../plugins/requests/logging.ts'
 import { oneLine } from '../../plugins/text.ts'
 import { createApp, type AgentDefinition } from '../app.ts'
 import { advertise, localServer, withdraw } from './local-server.ts'
+import { storeIn } from './machines/file-store.ts'
+import { ListCopy, LOCAL } from './machines/list-copy.ts'
 import { loadSettings, saveSettings, type Flags, type Settings } from './settings.ts'
 import { describePairing } from './text/pairing.ts'
 
@@ -55,6 +57,9 @@ export async function serve(flags: Flags, agents: AgentDefinition[] = []) {
     logger: loggerTo(process.stderr, settings.logLevel),
     savePublicUrl: (publicUrl) => saveSettings(data, { publicUrl }),
   })
+  // It has titles and previews, and lies in the data folder.
+  const listCopy = new ListCopy(storeIn(data), LOCAL)
+  app.storage.eraser.include((_, id) => listCopy.forget(new Set([id])))
 
   let closing: Promise<void> | undefined
   async function close() {

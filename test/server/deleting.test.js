@@ -8,7 +8,7 @@ import { openStorage } from '#plugins/transcript-storage/storage.js'
 import { tempFolder } from '../support/folders.js'
 import { reply, storeSession } from '../support/logs.js'
 import { needs } from '../support/programs.js'
-import { startServer } from '../support/server.js'
+import { holdfast, startServer } from '../support/server.js'
 import { until } from '../support/wait.js'
 
 /** In another process: closing the database's file in this one would drop SQLite's locks. */
@@ -105,6 +105,17 @@ t.test('a deletion during a backup says that it waits, keeps its id, and finishe
   await until(async () => !(await storage.eraser.pending(id)), 'the wipe')
   t.same([filesWith(server.data, 'xyzzy'), existsSync(agent.start.folder)], [[], false])
   await t.resolves(storeSession(storage, [], { id }))
+})
+
+t.test("a deletion from the app also clears the command line's copy of the list", async (t) => {
+  const server = await startServer(t)
+  const [{ id }, other] = await Promise.all([0, 1].map(() => server.createSession()))
+  await server.command(id, { type: 'configure', id: 'rename', title: 'xyzzy' })
+  t.match((await holdfast(['list', '--data', server.data])).stdout, 'xyzzy')
+  await server.call('DELETE', `/v1/sessions/${id}`)
+  t.same([filesWith(server.data, 'xyzzy'), filesWith(server.data, id)], [[], []])
+  await server.stop()
+  t.match((await holdfast(['list', '--data', server.data])).stdout, other.id.slice(0, 8))
 })
 
 t.test('an upload that a kill cut short is swept, and the disk figures add up to the data folder', async (t) => {

@@ -14,6 +14,9 @@ function unlessMissing<Value>(read: () => Value) {
 /** Other keys hold copies of what a server has, and are not worth a wait for the disk. */
 const IRREPLACEABLE = /outbox\/|^login/
 
+/** What the command line keeps in a data folder. */
+export const storeIn = (data: string) => fileStore(join(data, 'client'))
+
 /**
  * A private folder with a JSON file for each key; the command line sends no attachments, which would need more.
  * A file is replaced whole, so any number of processes can share the folder.

@@ -4,6 +4,7 @@ import { passes } from '../../client/session-list.ts'
 import { isSuspended, localServer, whyUnreachable } from '../local-server.ts'
 import { safeLine } from '../text/safe.ts'
 import { since } from '../text/sessions.ts'
+import { COPY_SIZE, ListCopy, LOCAL } from './list-copy.ts'
 import { transport } from './transport.ts'
 
 /** What `holdfast login` keeps of a server. */
@@ -24,7 +25,6 @@ export interface Found {
 /** How long one server may hold up a command that covers several. */
 const PATIENCE_MS = 4000
 const ID_LENGTH = 36
-const COPY_SIZE = 100
 const PAGE_SIZE = 1000
 
 /** Resolves with nothing if the promise takes longer. */
@@ -51,17 +51,15 @@ export class Machine {
   /** Why its sessions could not be listed. */
   problem: HoldfastError | undefined
   #data: string
-  #store: Store
-  #copyKey: string
+  #copy: ListCopy
   #answered = false
 
   constructor(name: string, data: string, store: Store, login?: Login) {
-    const namespace = login?.url ?? 'local'
+    const namespace = login?.url ?? LOCAL
     this.name = safeLine(name)
     this.login = login
     this.#data = data
-    this.#store = store
-    this.#copyKey = `${namespace} listed`
+    this.#copy = new ListCopy(store, namespace)
     this.client = new Client({
       // The local server has a new token, and maybe a new port, each time it starts.
       ...(login ?? { url: 'http://localhost', token: '', locate: () => awakeServer(data) }),
@@ -125,23 +123,23 @@ export class Machine {
       } while (cursor && sessions.size < most)
     } catch (error) {
       this.problem = error as HoldfastError
-      const copy = this.problem.code === 'unauthorized' ? [] : await this.#copy()
+      const copy = this.problem.code === 'unauthorized' ? [] : await this.#copy.read()
       return copy
         .filter((each) => passes(each, query) && each.id.startsWith(query.idPrefix ?? ''))
         .map((session) => ({ machine: this, session, stale: true }))
     }
     this.problem = undefined
-    if (Object.values(query).every((value) => value === undefined)) await this.#save([...sessions.values()])
+    if (Object.values(query).every((value) => value === undefined)) await this.#copy.save([...sessions.values()])
     return [...sessions.values()].map((session) => ({ machine: this, session }))
   }
 
   /** Keeps a session in the copy, so that it can be found while the server is away. */
   async remember(session: Session) {
-    await this.#save([session, ...(await this.#copy()).filter(({ id }) => id !== session.id)])
+    await this.#copy.save([session, ...(await this.#copy.read()).filter(({ id }) => id !== session.id)])
   }
 
   async forget(ids: Set<string>) {
-    await this.#save((await this.#copy()).filter(({ id }) => !ids.has(id)))
+    await this.#copy.forget(ids).catch(ignore)
   }
 
   /** Gives what waits in the outbox a moment to leave, if the server is there. */
@@ -180,13 +178,5 @@ export class Machine {
       moved = true
     }
     return moved
-  }
-
-  async #copy() {
-    return ((await this.#store.get(this.#copyKey).catch(ignore)) ?? []) as Session[]
-  }
-
-  #save(sessions: Session[]) {
-    return this.#store.set(this.#copyKey, sessions.slice(0, COPY_SIZE)).catch(ignore)
   }
 }

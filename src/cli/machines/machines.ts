@@ -8,7 +8,7 @@ import { dataFolder } from '../settings.ts'
 import { clip } from '../text/layout.ts'
 import { safeLine } from '../text/safe.ts'
 import { nameOf } from '../text/sessions.ts'
-import { fileStore } from './file-store.ts'
+import { storeIn } from './file-store.ts'
 import { Machine, type Found, type Login } from './machine.ts'
 
 export interface Scope {
@@ -35,7 +35,7 @@ export class Machines {
 
   static async open(scope: Scope) {
     const data = dataFolder(scope)
-    const store = fileStore(join(data, 'client'))
+    const store = storeIn(data)
     const logins = await Promise.all((await store.keys(loginKey(''))).map((key) => store.get(key)))
     return new Machines(data, store, logins as Login[], scope.machine)
   }
