@@ -16,10 +16,14 @@ function valuesIn(value: unknown): string[] {
   return values
 }
 
+/** `replace` takes memory for each match, so a text of millions of lines is taken in pieces. None ends inside a gap. */
+const PIECES = /[^]{1,32768}[\s\p{Cc}]*/gu
+const GAPS = /[\s\p{Cc}]{2,}|[^\S ]|\p{Cc}/u
+
 /** One line, in the one form that is stored, shown and compared. */
 export const tidy = (text: string) =>
   text
-    .replace(/[\s\p{Cc}]{2,}|[^\S ]|\p{Cc}/gu, ' ')
+    .replace(PIECES, (piece) => piece.split(GAPS).join(' '))
     .trim()
     .toWellFormed()
     .normalize()

@@ -1,4 +1,5 @@
 import fc from 'fast-check'
+import { spawnSync } from 'node:child_process'
 import { copyFileSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import t from 'tap'
@@ -186,4 +187,12 @@ t.test('any stretch of a text finds it, wherever its passages are cut', async (t
     if (others.length > 0 || !snippet.isWellFormed() || !shown[0] || (length > 4 && shown[0] !== q)) t.fail(q)
   }
   t.pass()
+})
+
+t.test('the text of an output with millions of lines is made within a small heap', async (t) => {
+  const program = `
+    const { textOf } = await import(${JSON.stringify(import.meta.resolve('#plugins/search/text.js'))})
+    console.log(textOf({ output: 'ab\\r\\n '.repeat(2e6) }) === 'ab '.repeat(2e6).trim())`
+  const flags = ['--max-old-space-size=64', '--input-type=module', '--eval', program]
+  t.equal(spawnSync(process.execPath, flags, { encoding: 'utf8' }).stdout, 'true\n')
 })
