@@ -42,6 +42,13 @@ export const verify = (folder: string) =>
     return Number(db.prepare('SELECT count(*) AS count FROM sessions').get().count)
   })
 
+/** Throws if an event has a wiped page that `verify` cannot see. Such a database is still worth a backup. */
+export const verifyEvents = (folder: string) =>
+  reading(folder, (db) => {
+    if (db.prepare(`SELECT 1 FROM events WHERE instr(CAST(json AS BLOB), x'00')`).get())
+      throw damaged(join(folder, 'holdfast.db'))
+  })
+
 const blobsIn = (folder: string) =>
   reading(folder, (db): { session: string; blob: string }[] =>
     db.prepare('SELECT s.id AS session, b.id AS blob FROM blobs b JOIN sessions s ON b.session = n').all(),

@@ -2,7 +2,7 @@ import { accessSync, constants, existsSync, statfsSync, statSync } from 'node:fs
 import { join } from 'node:path'
 import { checkTmux } from '../../plugins/terminal/shells.ts'
 import { messageOf } from '../../plugins/text.ts'
-import { verify } from '../../plugins/transcript-storage/backup.ts'
+import { verify, verifyEvents } from '../../plugins/transcript-storage/backup.ts'
 import { isLocked } from '../../plugins/transcript-storage/lock.ts'
 import { missingBlobs } from '../../plugins/transcript-storage/missing-blobs.ts'
 import { oldCopies, type OldCopy } from '../../plugins/transcript-storage/old-copies.ts'
@@ -45,6 +45,7 @@ function checkData({ data }: Settings) {
     return problem(`The disk of ${data} is nearly full. Free some room, as with \`holdfast prune --older-than 90d\`.`)
   }
   const sessions = count(verify(data), 'session')
+  verifyEvents(data)
   const missing = missingBlobs(data).map(({ path }) => path)
   if (missing.length === 0) return ok(`${data} has ${sessions}, and its database is sound.`)
   const named =

@@ -73,6 +73,12 @@ t.test('a damaged page costs only its own events, and a repair saves the rest', 
   t.same([lostIn(await server.transcript(damaged)), await server.transcript(id)], [lost, before])
 })
 
+t.test('doctor finds a wiped page that SQLite does not notice', async (t) => {
+  const { data } = await folderWith([reply(`${'long '.repeat(2500)}ending`)])
+  zeroPagesWith(data, 'ending')
+  t.match((await holdfast(['doctor', '--data', data])).stdout, /problem +Data folder.*holdfast repair/)
+})
+
 t.test("a repair makes sessions' lost records anew, and reads a file that is cut short", async (t) => {
   const { data, ids } = await folderWith(
     [{ type: 'user_message', id: 'first', text: 'Find the heron' }],
