@@ -13,6 +13,10 @@ const VARIABLE = /^(\w+)=(.*)$/s
 const FLAG_WITHOUT_VALUE = /^(-y|-q|--|--yes|--no|--quiet|--silent|--bun|--no-install|--(prefer-)?offline|--.*=.*)$/
 /** `env` would drop the variables that set the agent up. */
 const CLEARS_ENVIRONMENT = /^(-i?|--ignore-environment)$/
+/** Its value is a command line, as in `sh -c`, `zsh -ic` and `env -S`. */
+const SCRIPT_FLAG = /^-([a-z]*c|S)$/
+/** One command of a shell script: up to a `;`, `&`, `|` or line break that is not quoted. */
+const SHELL_COMMAND = /(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[<>]&|[^;&|\n])+/gs
 
 /** By its program, its package with any version, or a script inside that package. */
 function named(word: string) {
@@ -25,11 +29,14 @@ function named(word: string) {
   )
 }
 
+/** Earlier commands only prepare, as `cd` or `. nvm.sh` does. */
+const lastCommandOf = (script: string) => split(script.trim().match(SHELL_COMMAND)?.at(-1) ?? '')
+
 export function knownAgentIn(words: string[]): Known | undefined {
   for (const [at, word] of words.entries()) {
     const before = words[at - 1] ?? ''
     if (CLEARS_ENVIRONMENT.test(word)) return undefined
-    if (/^(-l?c|-S)$/.test(before)) return knownAgentIn(split(word))
+    if (SCRIPT_FLAG.test(before)) return knownAgentIn(lastCommandOf(word))
     if (VARIABLE.test(word) || word.startsWith('-')) continue
     const known = named(word)
     if (known) return known
