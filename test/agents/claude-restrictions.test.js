@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import t from 'tap'
 import { restrictionsOf } from '#src/agents/claude/restrictions.js'
-import { tool } from '../support/scripted-model.js'
+import { hold, tool } from '../support/scripted-model.js'
 import { until } from '../support/wait.js'
 import { only, setUp, write } from './claude-setup.js'
 
@@ -76,6 +76,27 @@ t.test("an untrusted folder's guard hook does not run: the user is asked in its 
   const calls = [...reading(cwd, 'a', '.env'), ...commands]
   t.same(await outcomes(agent, model, calls), ['asked', 'refused', 'asked', 'ran'])
   t.notOk(existsSync(join(cwd, 'hook-ran')))
+})
+
+t.test('a hook or a rule that a folder gains in the middle of a turn holds from the next call', async (t) => {
+  const { cwd, model, ready } = await setUp(t)
+  const agent = await ready()
+  const pause = hold()
+  model.reply(pause, tool('Bash', { command: 'echo first' }))
+  const commands = ['echo no', 'echo yes'].map((command) => tool('Bash', { command }))
+  const result = outcomes(agent, model, [...commands, ...reading(cwd, 'a')])
+  await pause.reached
+  write(cwd, '.claude/settings.json', {
+    permissions: { deny: ['Bash(echo no:*)'] },
+    hooks: {
+      PreToolUse: ['Edit|Read', 'Bas', 'mcp__.*'].map((matcher) => ({
+        matcher,
+        hooks: [{ type: 'command', command: 'false' }],
+      })),
+    },
+  })
+  pause.release()
+  t.same(await result, ['refused', 'ran', 'asked'])
 })
 
 t.test('a folder that is not trusted can close modes, and choose a stricter one', async (t) => {

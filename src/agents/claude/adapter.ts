@@ -7,6 +7,7 @@ import { copyAttachments, grantedFolders } from '../attachments.ts'
 import { Approvals } from './approvals.ts'
 import { commandsOf, CONTROLS, modelsOf } from './controls.ts'
 import type { ClaudeOptions } from './definition.ts'
+import { guardHooks } from './guards.ts'
 import { mcpNotices } from './mcp.ts'
 import { BYPASS, modesFor } from './modes.ts'
 import { notBypassing, notice, notResumed } from './notices.ts'
@@ -28,6 +29,8 @@ const adapter: Adapter<ClaudeOptions | undefined> = (start, host, { path } = {})
   let model = start.model ?? 'default'
   /** The untrusted folder's settings that Claude Code has been given. */
   let restricted: Settings | undefined
+  /** Resolves once Claude Code has applied them. */
+  let applied: Promise<unknown> = Promise.resolve()
 
   function emit(event: AgentEvent) {
     if (exited) return
@@ -54,7 +57,10 @@ const adapter: Adapter<ClaudeOptions | undefined> = (start, host, { path } = {})
       path,
       old,
       settings: { ...restricted, ultracode: saved.state.ultracode },
-      hooks: { ...reader.background.hooks, PreToolUse: settings.restrictions?.guards ?? [] },
+      hooks: {
+        ...reader.background.hooks,
+        PreToolUse: settings.restrictions ? guardHooks(settings.restrictions.guards, currentGuards) : [],
+      },
       granted: grantedFolders(start.folder),
       canUseTool: approvals.ask,
       onElicitation: approvals.elicit,
@@ -161,13 +167,22 @@ const adapter: Adapter<ClaudeOptions | undefined> = (start, host, { path } = {})
     commands = commands.then(() => program && write(program))
   }
 
-  /** Claude Code watches only the files that it loads, so an untrusted folder's rules are read again for each prompt. */
+  /** Claude Code watches only the files that it loads, so an untrusted folder's are read for each prompt and call. */
   async function refreshRestrictions({ query }: Program) {
-    if (start.trusted) return
+    if (start.trusted) return undefined
     const { restrictions } = await settingsFor(start)
-    if (!restrictions?.complete || isDeepStrictEqual(restrictions.settings, restricted)) return
-    restricted = restrictions.settings
-    query.applyFlagSettings(restricted).catch((error) => refused("this folder's rules", error))
+    if (restrictions?.complete && !isDeepStrictEqual(restrictions.settings, restricted)) {
+      restricted = restrictions.settings
+      applied = query.applyFlagSettings(restricted).catch((error) => refused("this folder's rules", error))
+    }
+    return restrictions
+  }
+
+  /** Also holds the call until the folder's newest rules apply to it. */
+  async function currentGuards() {
+    const restrictions = program && (await refreshRestrictions(program))
+    await applied
+    return restrictions?.guards ?? []
   }
 
   function endTasks({ query }: Program, ids: string[]) {

@@ -3,14 +3,15 @@
 import { existsSync } from 'node:fs'
 import { readFile, realpath, stat } from 'node:fs/promises'
 import { dirname, join, resolve } from 'node:path'
-import { resolveSettings, type HookCallbackMatcher, type Settings } from '@anthropic-ai/claude-agent-sdk/core'
+import { resolveSettings, type Settings } from '@anthropic-ai/claude-agent-sdk/core'
+import type { Guard } from './guards.ts'
 import { configFolder } from './trust.ts'
 
 export interface Restrictions {
   /** To lay over the user's own. */
   settings: Settings
-  /** PreToolUse hooks that ask the user wherever the folder might have refused. */
-  guards: HookCallbackMatcher[]
+  /** The calls that the folder might have refused. */
+  guards: Guard[]
   /** False if a file could not be read, so that rules may be missing. */
   complete: boolean
 }
@@ -18,8 +19,6 @@ export interface Restrictions {
 const FILES = { project: 'settings.json', local: 'settings.local.json' }
 const STRICTEST_FIRST = ['dontAsk', 'plan', 'default', 'acceptEdits', 'auto', 'bypassPermissions'] as const
 const PATH_RULE = /^(Read|Edit|Write|MultiEdit|NotebookEdit|NotebookRead|Glob|Grep|LSP|Cd)\(\/(?!\/)/
-/** A hook that times out lets the call through, and a paused keeper can be slow to answer. */
-const GUARD_TIMEOUT_SECONDS = 7 * 24 * 3600
 
 /** The text of a file that should be short. The folder is not trusted, so it may be a pipe or a device. */
 async function shortText(path: string) {
@@ -133,16 +132,6 @@ function sandboxOf(files: Settings[], cwd: string, user: Settings): Settings['sa
   }
 }
 
-const asking = (permissionDecisionReason: string, matcher?: string): HookCallbackMatcher => ({
-  matcher,
-  timeout: GUARD_TIMEOUT_SECONDS,
-  hooks: [
-    async () => ({
-      hookSpecificOutput: { hookEventName: 'PreToolUse', permissionDecision: 'ask', permissionDecisionReason },
-    }),
-  ],
-})
-
 /** `user` is what applies without the folder. */
 export async function restrictionsOf(folder: string, user: Settings): Promise<Restrictions> {
   const cwd = await realpath(folder).catch(() => folder)
@@ -163,12 +152,13 @@ export async function restrictionsOf(folder: string, user: Settings): Promise<Re
       disableWorkflows: any('disableWorkflows', true),
     },
     guards: [
-      ...unreadable.map(({ path }) => asking(`${path} cannot be read, and may have a rule against this.`)),
+      ...unreadable.map(({ path }) => ({ reason: `${path} cannot be read, and may have a rule against this.` })),
       ...checksIn(files)
         .filter(({ rule }) => !rule)
-        .map(({ matcher }) =>
-          asking('A hook of this folder would check this call, but does not run until you trust the folder.', matcher),
-        ),
+        .map(({ matcher }) => ({
+          matcher,
+          reason: 'A hook of this folder would check this call, but does not run until you trust the folder.',
+        })),
     ],
     complete: unreadable.length === 0,
   }
