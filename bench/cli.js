@@ -10,7 +10,7 @@ import { reply, storeSession } from '../test/support/logs.js'
 import { bareEnv, startServer } from '../test/support/server.js'
 import { figure, interleaved, within } from './support/measure.js'
 
-const BIN = fileURLToPath(import.meta.resolve('#src/cli/holdfast.cjs'))
+const BIN = fileURLToPath(import.meta.resolve('#bundle/holdfast.cjs'))
 const USUAL = { sessions: 100, turns: 200 }
 const TENFOLD = { sessions: 1000, turns: 2000 }
 const DAY_MS = 86_400_000

@@ -1,44 +1,68 @@
-// Builds in a temporary folder, then renames each file into `dist`. A server or a keeper that runs from there loads
-// files as it needs them, and must never find one missing or half written.
-import { execFileSync, execSync, spawnSync } from 'node:child_process'
-import { copyFileSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
-import { dirname, join, relative, sep } from 'node:path'
+// Builds the stale parts of `dist`. A server or a keeper that runs from there loads files as it needs them, and must
+// never find one missing or half written.
+import { spawnSync } from 'node:child_process'
+import { existsSync, linkSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs'
+import { dirname, join, sep } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { dist, filesIn, readState, snapshot, staleParts, STATE } from './build/state.js'
 
-const root = join(import.meta.dirname, '..')
-const dist = join(root, 'dist')
+const LOCK = join(dist, '.build.lock')
+const DRAFT = join(dist, `.build.${process.pid}`)
 
-const filesIn = (folder) =>
-  readdirSync(folder, { recursive: true, withFileTypes: true })
-    .filter((entry) => entry.isFile())
-    .map((entry) => relative(folder, join(entry.parentPath, entry.name)))
+/** Waits for any other build. The lock names its process, so that one that was killed holds nothing. */
+async function lock() {
+  mkdirSync(dist, { recursive: true })
+  writeFileSync(DRAFT, String(process.pid))
+  for (;;) {
+    try {
+      linkSync(DRAFT, LOCK)
+      break
+    } catch (error) {
+      if (error.code !== 'EEXIST') throw error
+    }
+    try {
+      process.kill(Number(readFileSync(LOCK, 'utf8')), 0)
+    } catch ({ code }) {
+      if (code !== 'ENOENT') rmSync(LOCK, { force: true })
+    }
+    await sleep(50)
+  }
+  rmSync(DRAFT)
+  process.on('exit', () => rmSync(LOCK, { force: true }))
+}
+
+function replace(file, bytes) {
+  if (existsSync(file) && readFileSync(file).equals(Buffer.from(bytes))) return
+  mkdirSync(dirname(file), { recursive: true })
+  writeFileSync(DRAFT, bytes, { mode: String(bytes.slice(0, 2)) === '#!' ? 0o777 : 0o666 })
+  renameSync(DRAFT, file)
+}
 
 /** Whether a program may be running from `dist`. Without `ps` there is no telling. */
 function mayBeInUse() {
   const { status, stdout } = spawnSync('ps', ['-A', '-ww', '-o', 'args='], { encoding: 'utf8', maxBuffer: Infinity })
-  return status !== 0 || stdout.includes(dist + sep) || / (scripts\/start\.js|dist\/src\/cli\/)/.test(stdout)
+  return status !== 0 || stdout.includes(dist + sep) || / (scripts\/start\.js|dist\/(bundle|src\/cli)\/)/.test(stdout)
 }
 
-const out = mkdtempSync(join(tmpdir(), 'holdfast-build-'))
-try {
-  const options = { cwd: root, stdio: 'inherit', env: { ...process.env, BUILD_DIR: out } }
-  execSync(`tsc --outDir "${out}"`, options)
-  execFileSync(process.execPath, ['scripts/bundle-cli.js'], options)
-  execSync('vite build', options)
-  execFileSync(process.execPath, ['scripts/bundle-server.js'], options)
+await lock()
+const state = readState()
+const stampOf = snapshot()
 
-  const built = new Set(filesIn(out))
-  for (const name of built) {
-    const file = join(dist, name)
-    mkdirSync(dirname(file), { recursive: true })
-    copyFileSync(join(out, name), `${file}.${process.pid}`)
-    renameSync(`${file}.${process.pid}`, file)
-  }
-  if (!mayBeInUse()) for (const name of filesIn(dist)) if (!built.has(name)) rmSync(join(dist, name))
-} catch (error) {
-  // A tool that has failed has said why.
-  if (!error.status) throw error
-  process.exitCode = error.status
-} finally {
-  rmSync(out, { recursive: true, force: true })
+async function make(part) {
+  const makers = await import('./build/parts.js')
+  return { part, ...(await makers[part]()) }
 }
+
+const made = await Promise.all(staleParts(state, stampOf).map(make)).catch((error) => {
+  console.error(error.stdout || error.message)
+  process.exit(1)
+})
+for (const { part, files, read } of made) {
+  for (const [name, bytes] of files) replace(join(dist, name), bytes)
+  state[part] = { read, wrote: files.map(([name]) => name), stamp: stampOf(part, read) }
+}
+replace(STATE, JSON.stringify(state))
+
+const current = new Set(Object.values(state).flatMap(({ wrote }) => wrote))
+const leftOver = filesIn(dist).filter((name) => !current.has(name))
+if (leftOver.length > 0 && !mayBeInUse()) for (const name of leftOver) rmSync(join(dist, name))

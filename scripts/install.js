@@ -1,11 +1,13 @@
 // Gets the tools for a build, in a fresh clone and after a pull. It may import nothing from node_modules.
 import { execSync } from 'node:child_process'
-import { existsSync, statSync } from 'node:fs'
+import { existsSync, realpathSync, statSync } from 'node:fs'
+import { sep } from 'node:path'
 
-const { npm_config_global: global, npm_config_install_links: copies, _PACOTE_NO_PREPARE_: fromGit } = process.env
+const { npm_config_global: global, npm_config_install_links: copies, npm_config_cache: cache } = process.env
+const inCache = cache && existsSync(cache) && process.cwd().startsWith(realpathSync(cache) + sep)
 
-// npm would link the command to its temporary clone, delete that clone, and report success.
-if (fromGit && global === 'true' && copies !== 'true') {
+// For a git URL, npm would link the command to a clone in its cache, delete that clone, and report success.
+if (inCache && global === 'true' && copies !== 'true') {
   console.error(
     'To install Holdfast from git, run `npm pack git+URL`, then `npm install -g` on the file that it makes.',
   )

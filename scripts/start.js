@@ -1,12 +1,12 @@
-// `npm start`: installs, builds and serves, unless this data folder has a server already.
-import { execSync } from 'node:child_process'
+// `npm start`: installs and builds what is stale, and serves, unless this data folder has a server already.
 import { parseArgs } from 'node:util'
+import { ensureBuilt } from './build/state.js'
 
 /** Asks with the last build. If there is none that works, the folder's lock refuses a second server later. */
 async function runningServer() {
   try {
-    const { dataFolder } = await import('../dist/src/cli/settings.js')
-    const { localServer } = await import('../dist/src/cli/local-server.js')
+    const { dataFolder } = await import('#src/cli/settings.js')
+    const { localServer } = await import('#src/cli/local-server.js')
     const data = dataFolder(parseArgs({ options: { data: { type: 'string' } }, strict: false }).values)
     const server = localServer(data)
     // Its process id may have been given out again.
@@ -26,9 +26,10 @@ if (running) {
 }
 
 try {
-  execSync('npm run -s prepare', { stdio: 'inherit' })
+  await import('./install.js')
+  ensureBuilt()
 } catch {
   process.exit(1)
 }
 process.argv.splice(2, 0, 'serve')
-await import('../dist/src/cli/main.js')
+await import('#bundle/holdfast.cjs')

@@ -13,7 +13,7 @@ const FILES: [path: string, type: string, content: () => string | NodeJS.Readabl
   ['/docs/start.js', SCRIPT, () => START],
   ['/docs/swagger-ui-bundle.js', SCRIPT, () => swaggerUi('swagger-ui-bundle.js')],
   ['/docs/swagger-ui.css', 'text/css', () => swaggerUi('swagger-ui.css')],
-  ['/openapi.yaml', 'application/yaml', () => createReadStream(new URL('../../../openapi.yaml', import.meta.url))],
+  ['/openapi.yaml', 'application/yaml', () => createReadStream(new URL(import.meta.resolve('#openapi.yaml')))],
 ]
 
 /** openapi.yaml, and a page that shows it. */

@@ -23,7 +23,10 @@ async function retractions(storage: Storage, session: Session) {
 }
 
 async function renderLarge(workerData: { event: LoggedEvent; file: string; setting: Setting }): Promise<Uint8Array> {
-  const [bytes] = await once(new Worker(new URL('large-event.js', import.meta.url), { workerData }), 'message')
+  const [bytes] = await once(
+    new Worker(new URL(import.meta.resolve('#plugins/export/large-event.js')), { workerData }),
+    'message',
+  )
   return bytes
 }
 

@@ -51,7 +51,7 @@ export class Thread {
 
   #start() {
     const waiting: ((answer: Answer) => void)[] = []
-    const worker = new Worker(new URL('worker.js', import.meta.url), {
+    const worker = new Worker(new URL(import.meta.resolve('#plugins/search/worker.js')), {
       workerData: this.#folder,
       resourceLimits: { maxYoungGenerationSizeMb: 2 },
     })

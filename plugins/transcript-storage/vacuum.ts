@@ -5,7 +5,7 @@ import { fileURLToPath } from 'node:url'
 import type { Database } from './database.ts'
 import type { Reserve } from './reserve.ts'
 
-const PROGRAM = fileURLToPath(new URL('vacuum-process.js', import.meta.url))
+const PROGRAM = fileURLToPath(import.meta.resolve('#plugins/transcript-storage/vacuum-process.js'))
 const QUIET_MS = 30_000
 /** A database up to this size is rewritten in a few hundredths of a second, so it need not wait. */
 const SMALL_BYTES = 4 * 1024 * 1024

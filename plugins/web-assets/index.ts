@@ -3,7 +3,7 @@ import fastifyStatic from '@fastify/static'
 import type { FastifyInstance } from 'fastify'
 import fp from 'fastify-plugin'
 
-const root = fileURLToPath(new URL('../../web', import.meta.url))
+const root = fileURLToPath(import.meta.resolve('#web'))
 const route = { config: { open: true }, schema: { hide: true } }
 
 /** Files whose names stay the same from one version to the next, so browsers must ask whether they changed. */
@@ -23,7 +23,7 @@ async function webAssets(app: FastifyInstance) {
   app.get('/', route, (_request, reply) => reply.sendFile('index.html'))
   for (const name of FIXED_NAMES) app.get(`/${name}`, route, (_request, reply) => reply.sendFile(name))
 
-  app.get<{ Params: { name: string } }>('/assets/:name(^[\\w-]+\\.\\w+$)', route, (request, reply) =>
+  app.get<{ Params: { name: string } }>('/assets/:name(^[\\w-]+\\.[\\w.]+$)', route, (request, reply) =>
     reply.sendFile(`assets/${request.params.name}`, { maxAge: '1y', immutable: true }),
   )
 }

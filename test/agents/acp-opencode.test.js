@@ -1,4 +1,5 @@
 // OpenCode is too large to install for a test, so the plugin's rules are judged here in the way that version 1.19 does.
+import '../support/fresh-build.js'
 import t from 'tap'
 import { openCodeEnv } from '#src/agents/acp/opencode.js'
 

@@ -75,7 +75,7 @@ t.test('a wrong setting is refused, naming where it came from', async (t) => {
 
 t.test('a second `npm start` says that one is running, before it installs or builds anything', async (t) => {
   const clone = tempFolder()
-  for (const name of ['package.json', 'scripts/start.js']) cpSync(join(ROOT, name), join(clone, name))
+  for (const name of ['package.json', 'scripts']) cpSync(join(ROOT, name), join(clone, name), { recursive: true })
   symlinkSync(join(ROOT, 'dist'), join(clone, 'dist'))
   const env = { ...bareEnv(), npm_config_update_notifier: 'false' }
   t.match(spawnSync('npm', ['start', '--', ...data], { cwd: clone, env, encoding: 'utf8' }), {

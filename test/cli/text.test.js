@@ -1,3 +1,4 @@
+import '../support/fresh-build.js'
 import fc from 'fast-check'
 import t from 'tap'
 import { Editor } from '#src/cli/chat/editor.js'

@@ -1,4 +1,5 @@
 // What a client in any language must do is in test/fixtures/reducer. This is what the library adds.
+import '../support/fresh-build.js'
 import t from 'tap'
 import { createViewer, initialState, reduce } from '#src/client/index.js'
 import { envelope, event, init } from './support.js'

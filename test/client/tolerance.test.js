@@ -1,3 +1,4 @@
+import '../support/fresh-build.js'
 import t from 'tap'
 import { memoryStore } from '#src/client/index.js'
 import { until } from '../support/wait.js'

@@ -1,6 +1,7 @@
-import { readdirSync, readFileSync } from 'node:fs'
+import '../support/fresh-build.js'
+import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { isBuiltin } from 'node:module'
-import { join } from 'node:path'
+import { dirname, join } from 'node:path'
 import t from 'tap'
 
 const root = join(import.meta.dirname, '../..')
@@ -14,7 +15,7 @@ const found = (folders, names, pattern) =>
 t.test('the dependencies are exactly the packages that the built code names', async (t) => {
   const loads =
     /(?:^(?:import|export) (?:.* from )?|(?<![\w.])(?:import|require|import\.meta\.resolve)\()['"`]((?:@[\w-]+\/)?\w[\w:-]*)/gm
-  const names = found(['dist/src', 'dist/plugins', 'dist/schemas'], /\.(js|d\.ts)$/, loads).map(([, name]) => name)
+  const names = found(['dist'], /^dist.(?!bundle|web).*\.(js|d\.ts)$/, loads).map(([, name]) => name)
   const packages = new Set(names.filter((name) => !isBuiltin(name)))
   t.strictSame([...packages].map(String).sort(), Object.keys(JSON.parse(read('package.json')).dependencies).sort())
 })
@@ -26,5 +27,29 @@ t.test('CI installs every program that a test needs', async (t) => {
   t.strictSame(
     needed.filter((name) => !installed.includes(name)),
     [],
+  )
+})
+
+t.test('every file that the code locates by name is there', async (t) => {
+  const names = found(['dist'], /\.c?js$/, /\.resolve\(['"`](#[^'"`]+)/g).map(([, name]) => name)
+  t.ok(names.includes('#web'))
+  t.strictSame(
+    names.filter((name) => !existsSync(new URL(import.meta.resolve(name)))),
+    [],
+  )
+})
+
+t.test('every test file brings the build up to date', async (t) => {
+  function reaches(path, seen = new Set()) {
+    if (path.endsWith('fresh-build.js')) return true
+    if (seen.has(path)) return false
+    const imports = [...read(path).matchAll(/^(?:import|.* from) '(\.[^']+\.js)'$/gm)]
+    return imports.some(([, name]) => reaches(join(dirname(path), name), seen.add(path)))
+  }
+  const tests = readdirSync(join(root, 'test'), { recursive: true }).filter((name) => name.endsWith('.test.js'))
+  t.strictSame(
+    tests.filter((name) => !reaches(join('test', name))),
+    [],
+    'these need to import support/fresh-build.js',
   )
 })

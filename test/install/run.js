@@ -25,7 +25,7 @@ shareBrowser(t)
 /** A repository of the files as they are now, committed or not. */
 function source() {
   const { root, commit } = repository()
-  const filter = (path) => !['.git', '.tap', 'dist', 'node_modules'].includes(basename(path))
+  const filter = (path) => !['.git', '.tap', '.dev-data', 'dist', 'node_modules'].includes(basename(path))
   cpSync(join(import.meta.dirname, '../..'), root, { recursive: true, filter })
   commit()
   return root

@@ -1,3 +1,4 @@
+import '../support/fresh-build.js'
 import { readFileSync } from 'node:fs'
 import t from 'tap'
 import { parse } from 'yaml'

@@ -1,3 +1,4 @@
+import '../support/fresh-build.js'
 import { readdirSync, readFileSync } from 'node:fs'
 import t from 'tap'
 import { Command, LoggedEvent, ServerFrame } from '#schemas/index.js'

@@ -1,3 +1,4 @@
+import '../support/fresh-build.js'
 import t from 'tap'
 import { MAX_FRAME_BYTES } from '#schemas/index.js'
 import { envelope, event, init } from '../client/support.js'

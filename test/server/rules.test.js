@@ -1,3 +1,4 @@
+import '../support/fresh-build.js'
 import fc from 'fast-check'
 import t from 'tap'
 import { bodyOf, Chunker } from '#plugins/replay-chunking/chunker.js'

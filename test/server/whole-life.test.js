@@ -2,6 +2,7 @@
 import { existsSync, readdirSync, readFileSync, readlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
+import { fileURLToPath } from 'node:url'
 import t from 'tap'
 import { claudeEnv } from '../support/claude.js'
 import { tempFolder } from '../support/folders.js'
@@ -9,13 +10,15 @@ import { isAlive, LINUX, processesWith } from '../support/processes.js'
 import { needs } from '../support/programs.js'
 import { repository } from '../support/repository.js'
 import { scriptedModel, tool } from '../support/scripted-model.js'
-import { BIN, holdfast } from '../support/server.js'
+import { holdfast } from '../support/server.js'
 import { standIn } from '../support/stand-in.js'
 import { attachShell, startTerminalServer } from '../support/terminal.js'
 import { until } from '../support/wait.js'
 
 /** Longer than the polls of the follower, the keeper, the devices and the disk, so that none can pass for use. */
 const IDLE_SECONDS = 3
+/** The probe patches a class, of which a bundle would have its own copy. */
+const UNBUNDLED = fileURLToPath(import.meta.resolve('#src/cli/main.js'))
 const PROBE = import.meta.resolve('../support/probe-preload.js')
 /** The search index waits for a quiet moment after any change, with one timer for all sessions. */
 const SHARED_TIMER = /search\/indexer/
@@ -58,7 +61,7 @@ t.test('a session lives through release, crash, restart and restore, and leaves 
   const server = await startTerminalServer(t, {
     home,
     env: { ...claudeEnv({ home, modelUrl: model.url }), TMPDIR: temporary },
-    command: [process.execPath, '--expose-gc', '--import', PROBE, BIN],
+    command: [process.execPath, '--expose-gc', '--import', PROBE, UNBUNDLED],
     args: ['--terminal', '--notify-url', webhook.url, '--idle-seconds', String(IDLE_SECONDS)],
   })
   const { data } = server

@@ -10,7 +10,8 @@ import { startPuppets } from './puppet.js'
 import { openSocket } from './socket.js'
 import { until } from './wait.js'
 
-export const BIN = fileURLToPath(import.meta.resolve('#src/cli/main.js'))
+/** The command as users run it. */
+export const BIN = fileURLToPath(import.meta.resolve('#bundle/holdfast.cjs'))
 const WITH_PUPPET = fileURLToPath(new URL('serve.js', import.meta.url))
 
 /** An environment built from nothing, so that no agent can reach a real account or real sessions. */

@@ -223,7 +223,7 @@ for (const strip of [true, false]) {
 
       const original = async (path) => (await fetch(server.url + path)).text()
       writeFileSync(join(folder, 'index.html'), (await original('/')).replace('<html', '<html data-upgraded'))
-      writeFileSync(join(folder, 'sw.js'), (await original('/sw.js')).replace('"version":"', '"version":"next'))
+      writeFileSync(join(folder, 'sw.js'), (await original('/sw.js')).replace(/\b[0-9a-f]{16}\b/g, 'next'))
       await page.evaluate(() => document.dispatchEvent(new Event('visibilitychange')))
       await button(page, 'Reload').click()
       await page.locator('html[data-upgraded]').waitFor()

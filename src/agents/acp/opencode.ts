@@ -6,7 +6,7 @@ export const ASK_ALWAYS = '***'
 /** The variables that make OpenCode load the plugin in opencode-plugin.ts. */
 export function openCodeEnv({ OPENCODE_CONFIG_CONTENT, OPENCODE_PERMISSION }: NodeJS.ProcessEnv, attachments?: string) {
   const env = { OPENCODE_PERMISSION: OPENCODE_PERMISSION || JSON.stringify({ [ASK_ALWAYS]: 'ask' }) }
-  const ours = [new URL('./opencode-plugin.js', import.meta.url).href, { attachments }]
+  const ours = [import.meta.resolve('#src/agents/acp/opencode-plugin.js'), { attachments }]
   try {
     const config = fieldsOf(JSON.parse(OPENCODE_CONFIG_CONTENT || '{}'))
     const plugin = [...(Array.isArray(config.plugin) ? config.plugin : []), ours]

@@ -4,7 +4,7 @@ export const demo: AgentDefinition = {
   name: 'demo',
   label: 'Demo (scripted)',
   description: 'A fixed script, not a model. It needs no account, and runs and changes nothing.',
-  adapter: new URL('./adapter.js', import.meta.url).href,
+  adapter: import.meta.resolve('#src/agents/demo/adapter.js'),
   controls: {
     steer: true,
     modes: [

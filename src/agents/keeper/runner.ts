@@ -14,8 +14,8 @@ import { keeperFiles, type KeeperFiles } from './files.ts'
 import { KeeperLink, startFailure } from './link.ts'
 import { MARK, reap } from './processes.ts'
 
-const MAIN = fileURLToPath(new URL('main.js', import.meta.url))
-const PACKAGE = fileURLToPath(new URL('../../../..', import.meta.url))
+const MAIN = fileURLToPath(import.meta.resolve('#src/agents/keeper/main.js'))
+const PACKAGE = fileURLToPath(new URL('.', import.meta.resolve('#package.json')))
 /** A keeper mostly copies text, so it trades speed that it does not need for memory. */
 const NODE_FLAGS = ['--optimize-for-size', '--no-opt', '--max-semi-space-size=1', '--v8-pool-size=1']
 /** How long a keeper that is told to end has to write its output. On a full disk it would stay for ever. */

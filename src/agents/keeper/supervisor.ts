@@ -5,7 +5,7 @@ import { isInhibitor } from './awake.ts'
 import type { KeeperFiles } from './files.ts'
 import { ProcessTree, signal } from './processes.ts'
 
-const REAPER = fileURLToPath(new URL('reaper.js', import.meta.url))
+const REAPER = fileURLToPath(import.meta.resolve('#src/agents/keeper/reaper.js'))
 
 /** The keeper's hold on its agent's processes. */
 export interface Supervisor {

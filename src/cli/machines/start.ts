@@ -2,8 +2,8 @@ import { spawn } from 'node:child_process'
 import { closeSync, fstatSync, openSync, readFileSync, renameSync, mkdirSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { fileURLToPath } from 'node:url'
 import { HoldfastError } from '../../client/index.ts'
+import { commandFile } from '../command-file.ts'
 import { checkAwake, isSuspended, localServer } from '../local-server.ts'
 import { note } from '../output.ts'
 import type { Machine } from './machine.ts'
@@ -17,8 +17,7 @@ function launch(data: string, log: string) {
   if ((statSync(log, { throwIfNoEntry: false })?.size ?? 0) > MAX_LOG_BYTES) renameSync(log, `${log}.old`)
   const file = openSync(log, 'a', 0o600)
   const from = fstatSync(file).size
-  const main = fileURLToPath(new URL('../main.js', import.meta.url))
-  const child = spawn(process.execPath, [main, 'serve', '--data', data], {
+  const child = spawn(process.execPath, [commandFile(), 'serve', '--data', data], {
     cwd: data,
     detached: true,
     windowsHide: true,

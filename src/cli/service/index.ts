@@ -2,9 +2,9 @@ import { mkdirSync, mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { fileURLToPath } from 'node:url'
 import { catalog } from '../../agents/catalog.ts'
 import { createApp } from '../../app.ts'
+import { commandFile } from '../command-file.ts'
 import { askLocal } from '../local-server.ts'
 import { note, print } from '../output.ts'
 import { loadSettings, saveSettings, SETTINGS, variableOf, type Flags, type Settings } from '../settings.ts'
@@ -14,7 +14,6 @@ import { serviceEnv } from './environment.ts'
 import { launchd } from './launchd.ts'
 import { systemd } from './systemd.ts'
 
-const MAIN = fileURLToPath(new URL('../main.js', import.meta.url))
 const PATIENCE_MS = 30_000
 
 function manager() {
@@ -52,7 +51,7 @@ export async function install(flags: Flags) {
   for (const name of passEnv)
     if (!(name in env)) note(`${name} is not set in this shell, so the service does not get it.`)
   await stopServer(data)
-  const command = [process.execPath, MAIN, 'serve', '--data', data]
+  const command = [process.execPath, commandFile(), 'serve', '--data', data]
   const notes = system.install({ command, data, env })
 
   for (const deadline = Date.now() + PATIENCE_MS; !(await askLocal(data, 'GET', '/healthz')); await sleep(50)) {

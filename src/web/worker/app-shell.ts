@@ -1,4 +1,4 @@
-/** Written into the script by the build. */
+/** Defined by the build. It changes with any file of the app, which is what makes browsers update. */
 declare const BUILD: { version: string; files: string[] }
 
 /** Serves the app's own files from a cache. The API is never cached here: conversations live in IndexedDB. */

@@ -1,0 +1,144 @@
+// The parts of `dist`. Each resolves with its `files`, by their names in `dist`, and the sources that it `read`.
+import { exec } from 'node:child_process'
+import { createHash } from 'node:crypto'
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { basename, dirname, join, relative } from 'node:path'
+import { promisify } from 'node:util'
+import { brotliCompress, gzip } from 'node:zlib'
+import { build, mergeConfig, normalizePath } from 'vite'
+import { dist, filesIn, root } from './state.js'
+
+const contentsOf = (folder) => filesIn(folder).map((name) => [name, readFileSync(join(folder, name))])
+const within = (folder, files) => files.map(([name, bytes]) => [join(folder, name), bytes])
+const licenceOf = (file) => `\n## ${dirname(file)}\n\n${readFileSync(join(root, 'node_modules', file), 'utf8')}`
+
+/** One module for each source file: what the package exports, and what is spawned or loaded by URL. Lint checks the types. */
+export async function modules() {
+  const out = mkdtempSync(join(tmpdir(), 'holdfast-build-'))
+  try {
+    await promisify(exec)(`"${join(root, 'node_modules/.bin/tsc')}" --noCheck --outDir "${out}"`, { cwd: root })
+    return { files: contentsOf(out), read: [] }
+  } finally {
+    rmSync(out, { recursive: true, force: true })
+  }
+}
+
+/** Runs Vite in memory. The files' names are relative to `folder` of `dist`. */
+async function bundle(folder, config) {
+  const read = []
+  const noteSources = {
+    name: 'note-sources',
+    buildEnd() {
+      for (const id of this.getModuleIds()) if (id.startsWith(normalizePath(root))) read.push(relative(root, id))
+    },
+  }
+  const shared = {
+    root,
+    configFile: false,
+    publicDir: false,
+    logLevel: 'warn',
+    plugins: [noteSources],
+    build: { outDir: join(dist, folder), write: false, sourcemap: true, reportCompressedSize: false },
+  }
+  const { output } = await build(mergeConfig(shared, config))
+  const files = output.map(({ fileName, code, source }) => [fileName, code ?? source])
+  return { files, read: read.filter((name) => !name.startsWith('node_modules')) }
+}
+
+/** A bundle for Node. `outside(file, importer)` gives the specifier of a source file that is to be left out of it. */
+async function nodeBundle({ entry, packages, outside, output, ...options }) {
+  function resolveId(id, importer, { kind }) {
+    const specifier = importer && id.startsWith('.') && outside(join(importer, '..', id), importer, kind)
+    return specifier ? { id: specifier, external: true } : undefined
+  }
+  const { files, read } = await bundle('bundle', {
+    plugins: [{ name: 'leave-out', enforce: 'pre', resolveId }],
+    ssr: { noExternal: packages },
+    build: {
+      ssr: entry,
+      target: 'node20.19',
+      rolldownOptions: { makeAbsoluteExternalsRelative: false, output },
+      ...options,
+    },
+  })
+  return { files: within('bundle', files), read }
+}
+
+const compiled = (file) => `#${normalizePath(relative(root, file)).replace(/\.ts$/, '.js')}`
+
+/** The command, as CommonJS. Node takes over a millisecond to load each ES module: most of the time of a verb such as `list`. */
+export const cli = () =>
+  nodeBundle({
+    entry: 'src/cli/main.ts',
+    packages: true,
+    outside(file, importer, kind) {
+      if (kind !== 'dynamic-import' || basename(importer) !== 'server-commands.ts') return undefined
+      return basename(file) === 'serve.ts' ? '#bundle/serve.js' : compiled(file)
+    },
+    minify: true,
+    license: { fileName: 'licenses.md' },
+    // Chunks have a hash, so that a running program still finds its own after the next build.
+    output: { format: 'cjs', entryFileNames: 'holdfast.cjs', chunkFileNames: 'cli-[name]-[hash].cjs' },
+  })
+
+/** The server with TypeBox. Loading their 400 modules one by one would take a third of its start-up time, and 20 MB. */
+export const server = () =>
+  nodeBundle({
+    entry: 'src/cli/serve.ts',
+    packages: ['@sinclair/typebox'],
+    // Modules that are loaded by URL throw Refusals too, so there must be only one such class.
+    outside: (file) => basename(file) === 'refusal.ts' && compiled(file),
+    output: {
+      chunkFileNames: 'serve-[name]-[hash].js',
+      postFooter: `/*${licenceOf('@sinclair/typebox/license')}*/`,
+    },
+  })
+
+const isMap = ([name]) => name.endsWith('.map')
+
+/** The service worker, which is told what to keep. */
+function serviceWorker(files) {
+  const hash = createHash('sha256')
+  for (const [, bytes] of files) hash.update(bytes)
+  return bundle('web', {
+    define: { BUILD: { version: hash.digest('hex').slice(0, 16), files: files.map(([name]) => normalizePath(name)) } },
+    build: { rolldownOptions: { input: join(root, 'src/web/worker/main.ts'), output: { entryFileNames: 'sw.js' } } },
+  })
+}
+
+/** A file's gzip and Brotli forms. Brotli is slow, so those in `dist` serve again if the file has not changed. */
+function compressed([name, bytes]) {
+  const last = (suffix) => readFileSync(join(dist, name + suffix))
+  const forms = { '.gz': () => promisify(gzip)(bytes, { level: 9 }), '.br': () => promisify(brotliCompress)(bytes) }
+  return Object.entries(forms).map(async ([suffix, compress]) => {
+    try {
+      if (last('').equals(Buffer.from(bytes))) return [name + suffix, last(suffix)]
+    } catch {}
+    return [name + suffix, await compress()]
+  })
+}
+
+export async function web() {
+  const app = await bundle('web', {
+    root: join(root, 'src/web'),
+    base: './',
+    publicDir: 'public',
+    build: {
+      cssCodeSplit: false,
+      modulePreload: { polyfill: false },
+      license: { fileName: 'licenses.txt' },
+      rolldownOptions: { output: { entryFileNames: 'assets/app-[hash].js' } },
+    },
+  })
+  // Vite lists the licences of the page's libraries, but not those of a worker's.
+  app.files.find(([name]) => name === 'licenses.txt')[1] += ['highlight.js/LICENSE', 'lowlight/license']
+    .map(licenceOf)
+    .join('')
+  const page = [...app.files, ...contentsOf(join(root, 'src/web/public'))]
+  const worker = await serviceWorker(page.filter((file) => !isMap(file)))
+  const files = within('web', [...page, ...worker.files])
+  const forms = await Promise.all(files.filter(([name]) => !/\.(png|map)$/.test(name)).flatMap(compressed))
+  // The forms are written first, so that a build that is cut short leaves no new file with old ones.
+  return { files: [...forms, ...files], read: [...app.read, ...worker.read] }
+}
