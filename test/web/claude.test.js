@@ -148,12 +148,17 @@ t.test('Claude Code in the app', needsBrowser, async (t) => {
     t.notOk((await server.session(id)).background)
   })
 
-  await t.test('a command in the background can be stopped', async (t) => {
+  await t.test('the list of tasks opens in view, and stops a command', async (t) => {
     // Claude may be in a turn of its own about the last task, which must not take this reply.
     model.replyTo('SERVE', tool('Bash', { command: 'sleep 600', run_in_background: true }))
     await say(page, 'SERVE')
-    await reads(page, /^1 task in the background$/)
-    await button(page, 'Stop').click()
+    await button(page, 'Latest').evaluateAll(([latest]) => latest?.click())
+    await button(page, '1 task in the background').click()
+    await page.waitForFunction(() => {
+      const bottom = (selector) => document.querySelector(selector)?.getBoundingClientRect().bottom
+      return bottom('.tasks li') <= bottom('.transcript')
+    })
+    await button(page, /^Stop ./).click()
     await page.getByText('1 task in the background').waitFor({ state: 'detached' })
     t.notOk((await server.session(id)).background)
   })

@@ -16,6 +16,9 @@ import { Entry, readable } from './entry.tsx'
 import { OutboxMessage, QueuedMessage, QueuePaused } from './messages.tsx'
 import { useWindow } from './use-window.ts'
 
+/** What these open is read from its top, so the view stays put. The list of tasks comes last, and would be hidden. */
+const EXPANDERS = ':not(.tasks) > .fold-line, .more'
+
 const PAGE_BYTES = 64 * 1024
 
 /** Whether any open card is on screen. */
@@ -140,7 +143,7 @@ export function Transcript({ chat, view, sought }: { chat: ChatContext; view: Co
         aria-label="Conversation"
         tabIndex={0}
         onScroll={pane.onScroll}
-        onClickCapture={({ target }) => (target as Element).closest('.fold-line, .more') && pane.hold()}
+        onClickCapture={({ target }) => (target as Element).closest(EXPANDERS) && pane.hold()}
       >
         {blank && (
           <Empty icon={Sparkles} title="What shall we work on?">
