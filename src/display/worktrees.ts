@@ -43,6 +43,9 @@ export function removalOf({ ownBranch, branch, detached, problem, caches = [] }:
   return `${along}.${detached || problem || branch === ownBranch ? '' : ` The branch ${branch} stays.`}`
 }
 
+/** A worktree goes only with a session that has it as its own, so these are deleted after any that merely work in it. */
+export const ownsWorktree = ({ branch }: Session) => !!branch
+
 /** What deleting these sessions will do to a worktree of theirs. */
 export function fateOf(worktree: Worktree, deleted: Session[]) {
   const reason = reasonToStay(worktree, deleted)

@@ -14,7 +14,7 @@ import {
 } from '../support/browser.js'
 import { needs } from '../support/programs.js'
 import { numbered, repository } from '../support/repository.js'
-import { startServer } from '../support/server.js'
+import { holdfast, startServer } from '../support/server.js'
 
 shareBrowser(t)
 const server = await startServer(t)
@@ -139,4 +139,27 @@ test('deleting names what a worktree holds, and Manage removes the kept one afte
   await button(page, 'Discard').click()
   await page.getByText('Kept worktrees').waitFor({ state: 'detached' })
   t.notOk(existsSync(cwd))
+})
+
+test('a worktree goes, as promised, with all the sessions that use it, in whatever order they are named', async (t) => {
+  const { root } = repository({ 'sub/a': 'a' })
+  async function ownerAndGuest() {
+    const owner = await server.createSession({ cwd: root, worktree: true })
+    return [owner, await server.createSession({ cwd: join(owner.cwd, 'sub') })]
+  }
+  const named = await ownerAndGuest()
+  await holdfast(['delete', ...named.map(({ id }) => id), '--data', server.data])
+  t.notOk(existsSync(named[0].cwd), 'on the command line')
+
+  const [owner, guest] = await ownerAndGuest()
+  await server.command(guest.id, { type: 'configure', id: 'g', title: 'Sharing 2' })
+  await server.command(owner.id, { type: 'configure', id: 'o', title: 'Sharing 1' })
+  await server.command(owner.id, { type: 'send', id: 'm', text: 'Be the newest' })
+  const page = await openApp(t, server, { route: '/manage' })
+  for (const name of [/Sharing 1/, /Sharing 2/]) await page.getByRole('checkbox', { name }).check()
+  await button(page, 'Delete').click()
+  await page.getByText('so it goes too').waitFor()
+  await button(page.getByRole('dialog'), 'Delete').click()
+  await page.getByRole('dialog').waitFor({ state: 'detached' })
+  t.notOk(existsSync(owner.cwd), 'in the app')
 })

@@ -2,7 +2,7 @@
 import type { Client, HoldfastError, Worktree } from '../../client/index.ts'
 import { wipeWarning } from '../../display/deletion.ts'
 import { count, size } from '../../display/format.ts'
-import { describeWork, fateOf, hasWork } from '../../display/worktrees.ts'
+import { describeWork, fateOf, hasWork, ownsWorktree } from '../../display/worktrees.ts'
 import { inParallel } from '../history.ts'
 import type { Found } from '../machines/machine.ts'
 import type { Machines } from '../machines/machines.ts'
@@ -46,12 +46,16 @@ async function deleteSession(client: Client, id: string, wait: boolean) {
 
 /** Only the last deletion on each server waits for the wipe, which covers them all. */
 async function inBulk<Each extends Found>(all: Each[], remove: (each: Each, wait: boolean) => Promise<unknown>) {
-  const last = new Map(all.map((each) => [each.machine, each]))
-  await inParallel(
-    all.filter((each) => last.get(each.machine) !== each),
-    (each) => remove(each, false),
-  )
-  await inParallel([...last.values()], (each) => remove(each, true))
+  const rounds = [false, true].map((owns) => all.filter(({ session }) => ownsWorktree(session) === owns))
+  const last = new Map(rounds.flat().map((each) => [each.machine, each]))
+  for (const round of rounds) {
+    const isLast = (each: Each) => last.get(each.machine) === each
+    await inParallel(
+      round.filter((each) => !isLast(each)),
+      (each) => remove(each, false),
+    )
+    await inParallel(round.filter(isLast), (each) => remove(each, true))
+  }
 }
 
 async function forget(gone: Found[]) {

@@ -1,5 +1,7 @@
+import type { Session } from '../../client/index.ts'
 import { wipeWarning } from '../../display/deletion.ts'
 import { titleOf } from '../../display/session.ts'
+import { ownsWorktree } from '../../display/worktrees.ts'
 import { redirect } from '../location.ts'
 import { WorktreeFates } from '../review/worktrees.tsx'
 import type { Server } from '../server.ts'
@@ -8,7 +10,8 @@ import { toast } from '../ui/toasts.tsx'
 import type { SessionProps } from './menu.tsx'
 
 /** One by one, up to the first failure. Only the last waits for the wipe, which covers them all. */
-export async function deleteSessions(server: Server, ids: string[]) {
+export async function deleteSessions(server: Server, sessions: Session[]) {
+  const ids = sessions.toSorted((a, b) => +ownsWorktree(a) - +ownsWorktree(b)).map(({ id }) => id)
   for (const id of ids) {
     const text = wipeWarning(await server.deleteSession(id, id === ids.at(-1)))
     if (text) toast({ text, sticky: true })
@@ -16,7 +19,7 @@ export async function deleteSessions(server: Server, ids: string[]) {
 }
 
 export default function Delete({ server, session, onClose }: SessionProps) {
-  const remove = () => deleteSessions(server, [session.id]).then(() => redirect(server.link('/')))
+  const remove = () => deleteSessions(server, [session]).then(() => redirect(server.link('/')))
   return (
     <Confirm title="Delete this session?" verb="Delete" action={remove} onClose={onClose}>
       {session.openInTerminal

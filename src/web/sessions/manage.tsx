@@ -57,12 +57,7 @@ const sessionsOn = (server: Server, all: Listed[]) =>
 /** A failure on one server holds up no other. */
 async function deleteAll(chosen: Listed[]) {
   const results = await Promise.allSettled(
-    servers.value.map((server) =>
-      deleteSessions(
-        server,
-        sessionsOn(server, chosen).map(({ id }) => id),
-      ),
-    ),
+    servers.value.map((server) => deleteSessions(server, sessionsOn(server, chosen))),
   )
   const failure = results.find((result) => result.status === 'rejected')
   if (failure) throw new Error(`Some are not deleted. ${explain(failure.reason)}`)
