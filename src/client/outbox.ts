@@ -195,9 +195,9 @@ export class Outbox {
     this.#settle(id)?.reject(error)
     if (code === 'discarded') return
     this.#dropCancelled(entry)
-    // Either way, the user has what they asked for: the message will not run.
-    if (code === 'message_cancelled' || (command.type === 'cancel' && code === 'session_not_found'))
-      return this.list.remove(id)
+    // A cancelled message is what the user asked for. Of a deleted session's commands, only their words still matter.
+    const hasWords = command.type === 'send' || command.type === 'answer'
+    if (code === 'message_cancelled' || (code === 'session_not_found' && !hasWords)) return this.list.remove(id)
     // Later messages do not depend on an empty one, and those of a deleted session each get their own refusal.
     const blocks = isMessage(entry) && code !== 'empty_message' && code !== 'session_not_found'
     const blocksUntil = blocks ? this.list.entries.at(-1)?.createdAt : undefined

@@ -1,12 +1,14 @@
 // How a command in the outbox is put to the user.
-import type { Command, CommandOf, Outgoing } from '../client/index.ts'
+import type { Choice, Command, CommandOf, Controls, Outgoing } from '../client/index.ts'
 
-function changesOf({ title, archived, mode, model }: CommandOf<'configure'>) {
+const nameIn = (choices: Choice[] | undefined, id: string) => choices?.find((each) => each.id === id)?.label ?? id
+
+function changesOf({ title, archived, mode, model }: CommandOf<'configure'>, controls?: Controls) {
   const changes = [
     title !== undefined && `Rename to “${title}”`,
     archived !== undefined && (archived ? 'Archive' : 'Unarchive'),
-    mode !== undefined && `Mode “${mode}”`,
-    model !== undefined && `Model “${model}”`,
+    mode !== undefined && `Mode “${nameIn(controls?.modes, mode)}”`,
+    model !== undefined && `Model “${nameIn(controls?.models, model)}”`,
   ]
   return changes.filter(Boolean).join(', ')
 }
@@ -20,7 +22,9 @@ const LABELS = {
   resume_queue: 'Resume',
 }
 
-export const labelOf = (command: Command) => (command.type === 'configure' ? changesOf(command) : LABELS[command.type])
+/** With the agent's `controls`, a mode or model goes by its label. */
+export const labelOf = (command: Command, controls?: Controls) =>
+  command.type === 'configure' ? changesOf(command, controls) : LABELS[command.type]
 
 /** What the user wrote in it, which exists nowhere else. */
 export function wordsOf(command: Command) {
@@ -39,7 +43,8 @@ export function refusalOf({ command, problem }: Outgoing) {
 }
 
 /** A message, a cancel and an answer show that they wait where they were made. For the rest, this says so. */
-export function delayOf({ command, problem }: Outgoing) {
-  if (problem) return `${labelOf(command)}: ${problem.message}`
-  return ['cancel', 'answer'].includes(command.type) ? undefined : `${labelOf(command)}: waiting for the server.`
+export function delayOf({ command, problem }: Outgoing, controls?: Controls) {
+  const label = labelOf(command, controls)
+  if (problem) return `${label}: ${problem.message}`
+  return ['cancel', 'answer'].includes(command.type) ? undefined : `${label}: waiting for the server.`
 }

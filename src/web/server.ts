@@ -88,11 +88,11 @@ export class Server {
   }
 
   /** The changes to a session's settings that the server has not acknowledged, in words. */
-  waitingChanges(id: string) {
+  waitingChanges({ id, agent }: Session) {
     const changes = this.client.view.outbox.filter(
       ({ sessionId, command }) => sessionId === id && command.type === 'configure',
     )
-    return changes.map(({ command }) => labelOf(command)).join(', ')
+    return changes.map(({ command }) => labelOf(command, this.agent(agent)?.controls)).join(', ')
   }
 
   async deleteSession(id: string, wait = true) {

@@ -1,7 +1,9 @@
 import t from 'tap'
 import {
+  accessibilityFaults,
   button,
   composer,
+  conversation,
   go,
   needsBrowser,
   openApp,
@@ -11,6 +13,7 @@ import {
   shareBrowser,
   stored,
 } from '../support/browser.js'
+import { tempFolder } from '../support/folders.js'
 import { startProxy } from '../support/proxy.js'
 import { startServer } from '../support/server.js'
 import { until } from '../support/wait.js'
@@ -54,23 +57,27 @@ t.test(
     await shows('Waiting: Rename to “Renamed”, Archive')
     await go(page, `/s/${deleted.id}`)
     await say(page, 'A long thought')
+    await say(page, 'And another')
+    await fromMenu('Archive')
     await go(page, '/')
-    await until(async () => (await stored(page)).includes('"text":"A long thought"'))
+    await until(async () => (await stored(page)).includes('"text":"And another"'))
 
     await server.command(kept.id, { type: 'answer', id: 'won', approvalId: 'a', optionId: 'yes' })
     await server.call('DELETE', `/v1/sessions/${deleted.id}`)
     await page.reload()
     proxy.restore()
     await page.evaluate(() => dispatchEvent(new Event('online')))
-    await shows('1 message not sent · 1 action refused')
+    await shows('2 messages not sent · 1 action refused')
     await button(page, 'Show').click()
     await shows('A long thought')
     t.match(await page.getByRole('dialog').innerText(), /came too late[^]*Not on main[^]*may have been deleted/)
+    t.equal(await page.getByText('A deleted session').count(), 1)
     await button(page, 'Close').click()
 
     await go(page, `/s/${deleted.id}`)
     await shows('This session is gone')
-    await button(page, 'Discard').click()
+    for (const words of ['A long thought', 'And another'])
+      await button(page.getByRole('alert').filter({ hasText: words }), 'Discard').click()
     await go(page, `/s/${kept.id}`)
     await button(page, 'Edit').click()
     await until(async () => (await composer(page).inputValue()) === 'Not on main')
@@ -89,4 +96,67 @@ t.test('a reason that is being typed when another device answers goes to the mes
   await server.command(id, { type: 'answer', id: 'won', approvalId: 'a', optionId: 'yes' })
   await page.getByText('settled before you answered').waitFor()
   t.equal(await composer(page).inputValue(), 'Half a thought')
+})
+
+t.test('a background task is stopped by itself, and that and a new mode show as waiting', needsBrowser, async (t) => {
+  const { id, agent } = await server.working()
+  const proxy = await startProxy(t, server.url)
+  const page = await openApp(t, server, { url: proxy.url, route: `/s/${id}`, ...PHONE })
+  const tasks = [
+    { id: 'a', kind: 'agent', description: 'Read \u202Etxt' },
+    { id: 'b', kind: 'command', description: 'Serve' },
+  ]
+  await agent.say(
+    { type: 'assistant_text', id: 'long', text: 'Long\n\n'.repeat(40) },
+    { type: 'background', count: 3, tasks },
+  )
+  await button(page, '3 tasks in the background').click()
+  const bottomOf = (locator) => locator.evaluate((element) => element.getBoundingClientRect().bottom)
+  await until(async () => (await bottomOf(page.locator('.tasks ul'))) <= (await bottomOf(conversation(page))) + 1)
+  t.match(await page.locator('.tasks ul').innerText(), /^Read [^\u202E]+txt\s+Stop\s+Serve\s+Stop\s+and 1 more$/)
+  t.same(await accessibilityFaults(page), [])
+
+  proxy.stall()
+  await button(page, 'Stop Serve').click()
+  t.match(await agent.next('stop_task'), { taskId: 'b' })
+  await page.getByRole('listitem').filter({ hasText: 'Serve' }).getByText('Stopping…').waitFor()
+  await button(page, 'Agent settings: Ask').click()
+  await page.getByRole('radio', { name: 'Plan' }).check()
+  await page.getByRole('radio', { name: 'Plan Waiting', checked: true }).waitFor()
+  await button(page, 'Close').click()
+  await page.getByText('Mode “Plan”: waiting for the server.', { exact: true }).waitFor()
+
+  await agent.say({ type: 'background', count: 1, tasks: [tasks[0]] })
+  proxy.restore()
+  await button(page, 'Agent settings: Plan').waitFor()
+  await button(page, '1 task in the background').waitFor()
+  t.equal(await page.locator('.tasks li').count(), 1)
+})
+
+t.test('a second press of Start opens the session whose reply was lost', needsBrowser, async (t) => {
+  const cwd = tempFolder()
+  const proxy = await startProxy(t, server.url)
+  const page = await openApp(t, server, { url: proxy.url, ...PHONE })
+  await server.createSession({ cwd, trust: true })
+  await go(page, '/new')
+  await page.getByRole('radio', { name: cwd, checked: true }).waitFor()
+  let made
+  const loseReply = async (route) => {
+    made = await (await route.fetch()).json()
+    proxy.refuse()
+    await route.abort()
+  }
+  await page.route('**/v1/sessions', loseReply, { times: 1 })
+  await button(page, 'Start session').click()
+  t.match(await page.getByRole('alert').innerText(), 'may have been made')
+
+  // What the folder had last is loaded again when the server is back.
+  await server.createSession({ cwd, mode: 'plan' })
+  const reloaded = page.waitForResponse(/folders/)
+  proxy.restore()
+  await page.evaluate(() => dispatchEvent(new Event('online')))
+  await (await reloaded).finished()
+  await button(page, 'Start session').click()
+  await composer(page).waitFor()
+  t.match(page.url(), made.id)
 })

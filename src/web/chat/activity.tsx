@@ -21,7 +21,7 @@ export function Activity({ conversation, view }: { conversation: Conversation; v
         )}
         {approvals.length > 0 && <span class="unseen">The agent needs your answer.</span>}
       </div>
-      {tasks && <Tasks conversation={conversation} total={background} tasks={tasks} />}
+      {tasks && <Tasks conversation={conversation} total={background} tasks={tasks} commands={view.commands} />}
     </>
   )
 }

@@ -101,7 +101,7 @@ export default function Chat({ server, id, query }: ScreenProps) {
       ) : (
         <Transcript key={sought} chat={chat} view={view} sought={sought} />
       )}
-      <CommandNotices server={server} view={view} />
+      <CommandNotices server={server} view={view} controls={controls} />
       {session?.openInTerminal && !view.running ? (
         <OpenInTerminal server={server} session={session} />
       ) : (

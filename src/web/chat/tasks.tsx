@@ -1,11 +1,14 @@
 import { Bot, Clock, SquareTerminal } from 'lucide-preact'
 import type { BackgroundTask } from '../../../schemas/controls.ts'
-import type { Conversation } from '../../client/index.ts'
+import type { Conversation, Outgoing } from '../../client/index.ts'
 import { count } from '../../display/format.ts'
+import { visible } from '../../display/plain.ts'
 import { Fold } from '../ui/fold.tsx'
-import { toastError } from '../ui/toasts.tsx'
 
 const ICONS = { agent: Bot, command: SquareTerminal, schedule: Clock }
+
+/** It opens at the end of the conversation, where it would be out of sight. */
+const reveal = (list: HTMLElement | null) => list?.scrollIntoView({ block: 'nearest' })
 
 export const inBackground = (tasks: number) => `${count(tasks, 'task')} in the background`
 
@@ -14,30 +17,42 @@ export function Tasks({
   conversation,
   total,
   tasks,
+  commands,
 }: {
   conversation: Conversation
   total: number
   tasks: BackgroundTask[]
+  commands: Outgoing[]
 }) {
+  const summary = (
+    <>
+      {tasks.some(({ kind }) => kind !== 'schedule') && <span class="dot" />}
+      {inBackground(total)}
+    </>
+  )
   return (
-    <Fold class="tasks" summary={inBackground(total)}>
-      <ul>
+    <Fold class="tasks" summary={summary}>
+      <ul ref={reveal}>
         {tasks.map(({ id, kind, description }) => {
           const Icon = ICONS[kind] ?? Bot
+          const name = visible(description)
+          const stopping = commands.some(({ command }) => command.type === 'stop_task' && command.taskId === id)
           return (
             <li key={id}>
               <Icon />
-              <span>{description}</span>
+              <span>{name}</span>
               <button
                 class="link"
-                aria-label={`Stop ${description}`}
-                onClick={() => void conversation.stopTask(id).catch(toastError)}
+                aria-label={`Stop ${name}`}
+                disabled={stopping}
+                onClick={() => void conversation.stopTask(id)}
               >
-                Stop
+                {stopping ? 'Stopping…' : 'Stop'}
               </button>
             </li>
           )
         })}
+        {total > tasks.length && <li class="muted">and {total - tasks.length} more</li>}
       </ul>
     </Fold>
   )

@@ -5,7 +5,7 @@ import { SLOW_MS } from '../outbox/command-notices.tsx'
 import { explain, useAfter } from '../ui/async.ts'
 import { Choices } from '../ui/choices.tsx'
 import { Sheet } from '../ui/sheet.tsx'
-import { Failure, Loading } from '../ui/states.tsx'
+import { Failure } from '../ui/states.tsx'
 
 type Setting = 'mode' | 'model'
 
@@ -62,12 +62,13 @@ export function AgentSettings({
           {settings.map(({ setting, legend, choices, id }) => (
             <Choices
               legend={legend}
-              choices={choices}
+              choices={choices.map((each) =>
+                waiting && each.id === asked(setting) ? { ...each, badge: 'Waiting' } : each,
+              )}
               chosen={[asked(setting) ?? id]}
               onPick={(picked) => choose(setting, picked)}
             />
           ))}
-          {waiting && <Loading label="Waiting for the server" />}
         </Sheet>
       )}
     </>

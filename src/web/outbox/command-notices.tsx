@@ -1,5 +1,5 @@
 import { Clock } from 'lucide-preact'
-import type { ConversationView, Outgoing } from '../../client/index.ts'
+import type { Controls, ConversationView, Outgoing } from '../../client/index.ts'
 import { delayOf } from '../../display/commands.ts'
 import type { Server } from '../server.ts'
 import { useAfter } from '../ui/async.ts'
@@ -8,8 +8,8 @@ import { Refusal } from './refusal.tsx'
 /** A command that is acknowledged sooner than this never shows as waiting. */
 export const SLOW_MS = 600
 
-function Delay({ entry }: { entry: Outgoing }) {
-  const text = delayOf(entry)
+function Delay({ entry, controls }: { entry: Outgoing; controls?: Controls }) {
+  const text = delayOf(entry, controls)
   if (!useAfter(!!text, SLOW_MS)) return null
   return (
     <div class="callout warning" role="status">
@@ -20,13 +20,21 @@ function Delay({ entry }: { entry: Outgoing }) {
 }
 
 /** A session's commands, other than messages, that wait or were refused. */
-export const CommandNotices = ({ server, view }: { server: Server; view: ConversationView }) => (
+export const CommandNotices = ({
+  server,
+  view,
+  controls,
+}: {
+  server: Server
+  view: ConversationView
+  controls?: Controls
+}) => (
   <div class="command-notices">
     {view.refused.map((entry) => (
       <Refusal key={entry.id} server={server} entry={entry} editable />
     ))}
     {view.commands.map((entry) => (
-      <Delay key={entry.id} entry={entry} />
+      <Delay key={entry.id} entry={entry} controls={controls} />
     ))}
   </div>
 )

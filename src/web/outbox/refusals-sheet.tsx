@@ -20,12 +20,19 @@ function SessionLink({ server, entry: { sessionId, problem }, onClose }: Refused
 }
 
 export default function RefusalsSheet({ refused, onClose }: { refused: Refused[]; onClose: () => void }) {
+  const bySession = new Map<string, Refused[]>()
+  for (const each of refused) {
+    const link = each.server.link(`/s/${each.entry.sessionId}`)
+    bySession.set(link, [...(bySession.get(link) ?? []), each])
+  }
   return (
     <Sheet title="Not sent" onClose={onClose}>
-      {refused.map((each) => (
-        <div key={each.entry.id} class="stack">
-          <SessionLink {...each} onClose={onClose} />
-          <Refusal {...each} />
+      {[...bySession].map(([link, group]) => (
+        <div key={link} class="stack">
+          <SessionLink {...group.at(-1)!} onClose={onClose} />
+          {group.map((each) => (
+            <Refusal key={each.entry.id} {...each} />
+          ))}
         </div>
       ))}
     </Sheet>

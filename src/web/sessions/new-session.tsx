@@ -1,6 +1,7 @@
 import { FolderOpen, GitBranch, SquareTerminal } from 'lucide-preact'
 import { useMemo, useState } from 'preact/hooks'
-import { randomId, type CheckoutProgress, type Choice, type Folder } from '../../client/index.ts'
+import { isUnanswered } from '../../client/create-session.ts'
+import { randomId, type CheckoutProgress, type Choice, type Folder, type HoldfastError } from '../../client/index.ts'
 import { baseName } from '../../display/format.ts'
 import { TRUST_MEANS } from '../../display/trust.ts'
 import { describeCheckout } from '../../display/worktrees.ts'
@@ -83,16 +84,23 @@ export default function NewSession({ server }: ScreenProps) {
   const paths = new Set(recentFolders.slice(0, RECENT_SHOWN).map(({ path }) => path))
   if (cwd) paths.add(cwd)
 
-  // Pressing Start again with the same choices gets the session whose reply was lost.
+  // Pressing Start again with the same choices gets the session whose reply was lost. The folder's last mode and
+  // model are left out, since they may change when the server is back.
   const { worktree } = chosen
-  const id = useMemo(randomId, [server, cwd, agent?.name, mode, model, !!worktree])
+  const id = useMemo(randomId, [server, cwd, agent?.name, chosen.mode, chosen.model, !!worktree])
   const [checkout, setCheckout] = useState<CheckoutProgress>({ running: true })
 
   async function create() {
     const trust = asksTrust && chosen.trust === 'yes' ? true : undefined
     setCheckout({ running: true })
     const request = { id, agent: agent!.name, cwd: cwd!, mode, model, trust, worktree }
-    const session = await client.createSession(request, { onProgress: setCheckout })
+    const session = await client.createSession(request, { onProgress: setCheckout }).catch((cause: HoldfastError) => {
+      if (!isUnanswered(cause)) throw cause
+      throw new Error(
+        'The server did not answer, so the session may have been made. If it was, Start session opens it.',
+        { cause },
+      )
+    })
     redirect(server.link(`/s/${session.id}`))
   }
 

@@ -44,7 +44,7 @@ function AllSessions({ server: first, current }: SidebarProps) {
       current={href === current}
       unread={href !== current && server.isUnread(session)}
       unsent={server.unsent(session.id)}
-      waitingChanges={server.waitingChanges(session.id)}
+      waitingChanges={server.waitingChanges(session)}
       stale={isOffline(server)}
     />
   )

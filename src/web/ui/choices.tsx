@@ -4,7 +4,7 @@ import type { Choice } from '../../../schemas/index.ts'
 
 interface ChoicesProps {
   legend: ComponentChildren
-  choices: (Choice & { preview?: string })[]
+  choices: (Choice & { preview?: string; badge?: string })[]
   chosen: (string | undefined)[]
   multiple?: boolean
   onPick: (id: string) => void
@@ -18,7 +18,7 @@ export function Choices({ legend, choices, chosen, multiple, onPick, children }:
     <fieldset class="choices">
       <legend>{legend}</legend>
       <div class="group">
-        {choices.map(({ id, label, description, preview }) => (
+        {choices.map(({ id, label, description, preview, badge }) => (
           <label class="row" key={id}>
             <input
               type={multiple ? 'checkbox' : 'radio'}
@@ -31,6 +31,7 @@ export function Choices({ legend, choices, chosen, multiple, onPick, children }:
               {description && <small>{description}</small>}
               {preview && <pre class="preview">{preview}</pre>}
             </span>
+            {badge && <span class="badge attention">{badge}</span>}
           </label>
         ))}
         {children}
