@@ -2,7 +2,7 @@
 import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { keeperRunner } from '#src/agents/keeper/runner.js'
+import { keeperRunner } from '#src/keeper/link/runner.js'
 import { percentile } from './support/measure.js'
 
 const EVENTS = 2000

@@ -2,8 +2,8 @@
 // producer listens for each session as its keeper would, and the server links to that instead of starting one.
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { keeperFiles } from '#src/agents/keeper/files.js'
-import { KeeperLink } from '#src/agents/keeper/link.js'
+import { keeperFiles } from '#src/keeper/files.js'
+import { KeeperLink } from '#src/keeper/link/link.js'
 import { serve } from '#src/cli/serve.js'
 
 const [data, port] = process.argv.slice(2)

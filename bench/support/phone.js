@@ -2,7 +2,7 @@
 import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { createToken } from '#plugins/access/tokens.js'
-import { openStorage } from '#plugins/transcript-storage/storage.js'
+import { openStorage } from '#plugins/transcript-storage/sqlite/storage.js'
 import { newDevice, openApp, PHONE } from '../../test/support/browser.js'
 import { tempFolder } from '../../test/support/folders.js'
 import { storeSession } from '../../test/support/logs.js'
@@ -26,7 +26,7 @@ const textOf = (length, pick) =>
 export async function stockedServer({ sessions, turns, devices, folders }) {
   const [data, home, machine] = [join(tempFolder(), 'data'), tempFolder(), 'laptop']
   const storage = openStorage(data, { mayMigrate: true })
-  await storage.notes('server').set('machine', machine)
+  await storage.keyValues('server').set('machine', machine)
   const lines = prose(100_000).replace(/\s+/g, ' ')
   const line = (index, length) => lines.slice((index * 997) % 90_000).slice(0, length)
   await Promise.all(

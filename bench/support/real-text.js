@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { openStorage } from '#plugins/transcript-storage/storage.js'
+import { openStorage } from '#plugins/transcript-storage/sqlite/storage.js'
 import { reply, storeSession } from '../../test/support/logs.js'
 
 const PACKAGES = fileURLToPath(new URL('../../node_modules/', import.meta.url))

@@ -2,7 +2,7 @@ import { isIPv6 } from 'node:net'
 import { networkInterfaces } from 'node:os'
 import type { Addresses } from '../../schemas/machine.ts'
 import { isLoopback } from '../../schemas/transport.ts'
-import { Refusal } from '../refusal.ts'
+import { Refusal } from '../../lib/refusal.ts'
 
 const EVERY_INTERFACE = ['0.0.0.0', '::']
 const bracketed = (host: string) => (isIPv6(host) ? `[${host}]` : host)

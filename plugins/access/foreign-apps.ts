@@ -1,7 +1,7 @@
 import type { FastifyReply, FastifyRequest } from 'fastify'
 import { TOKEN_HEADER } from '../../schemas/transport.ts'
-import { Refusal } from '../refusal.ts'
-import type { Storage } from '../transcript-storage/storage.ts'
+import { Refusal } from '../../lib/refusal.ts'
+import type { Storage } from '../transcript-storage/index.ts'
 
 // One installed app can pair with several servers. To all but the one that served it, its origin is foreign.
 
@@ -9,7 +9,7 @@ import type { Storage } from '../transcript-storage/storage.ts'
  * Every origin for which a pairing code has been issued. Being listed lets a page read a refusal, so that an app can
  * tell "revoked" from "unreachable". Only a device that was paired for the origin gets any further.
  */
-export const invitedOrigins = (storage: Storage) => storage.notes<true>('origins')
+export const invitedOrigins = (storage: Storage) => storage.keyValues<true>('origins')
 
 export function originOf(address: string): string {
   if (/^https?:\/\//i.test(address) && URL.canParse(address)) return new URL(address).origin

@@ -8,6 +8,10 @@ import { guard } from './guard.ts'
 import { addAccessRoutes } from './routes.ts'
 import { newToken } from './tokens.ts'
 
+export { Address, normalisePublicUrl } from './address.ts'
+export { createPairingCode } from './pairing.ts'
+export { createToken } from './tokens.ts'
+
 export const LOCAL_DEVICE_ID = 'local'
 
 declare module 'fastify' {

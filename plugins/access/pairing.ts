@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto'
 import type { Paired, PairingCode, PairRequest } from '../../schemas/access.ts'
-import { Refusal } from '../refusal.ts'
-import type { Storage } from '../transcript-storage/storage.ts'
+import { Refusal } from '../../lib/refusal.ts'
+import type { Storage } from '../transcript-storage/index.ts'
 import type { Address } from './address.ts'
 import { invitedOrigins, originOf } from './foreign-apps.ts'
 import { originRefused } from './guard.ts'
@@ -24,7 +24,7 @@ interface Pending {
 }
 
 // They are stored, so that the command line can add one while the server runs.
-const codesIn = (storage: Storage) => storage.notes<Pending[]>('pairing')
+const codesIn = (storage: Storage) => storage.keyValues<Pending[]>('pairing')
 const alive = (codes: Pending[] = []) =>
   codes.filter((code) => code.expiresAt > Date.now() && code.wrongTries < MAX_WRONG_TRIES)
 const hashOf = (code: string) => hash(code.toUpperCase().replace(/[\s-]/g, '').replace(/O/g, '0').replace(/[IL]/g, '1'))

@@ -1,8 +1,8 @@
 import type { FastifyInstance } from 'fastify'
 import { DeviceList, NewPairingCode, Paired, PairingCode, PairRequest } from '../../schemas/access.ts'
 import { IdParams } from '../../schemas/http.ts'
-import { Refusal } from '../refusal.ts'
-import { answers, NoContent, typed } from '../requests/typed.ts'
+import { Refusal } from '../../lib/refusal.ts'
+import { responses, NoContent, typed } from '../requests/index.ts'
 import { createPairingCode, pair } from './pairing.ts'
 
 const tags = ['Access']
@@ -18,7 +18,7 @@ export function addAccessRoutes(app: FastifyInstance, localId: string, devicesCh
       operationId: 'pair',
       summary: 'Redeem a pairing code for a token',
       body: PairRequest,
-      response: answers({ 201: Paired }),
+      response: responses({ 201: Paired }),
     },
     async handler(request, reply) {
       const paired = await pair(storage, request.body, request.foreignOrigin)
@@ -33,7 +33,7 @@ export function addAccessRoutes(app: FastifyInstance, localId: string, devicesCh
       operationId: 'createPairingCode',
       summary: 'Make a code with which another device can pair',
       body: NewPairingCode,
-      response: answers({ 201: PairingCode }),
+      response: responses({ 201: PairingCode }),
     },
     async preValidation(request) {
       request.body ??= {}
@@ -49,7 +49,7 @@ export function addAccessRoutes(app: FastifyInstance, localId: string, devicesCh
       tags,
       operationId: 'listDevices',
       summary: 'List the paired devices',
-      response: answers({ 200: DeviceList }),
+      response: responses({ 200: DeviceList }),
     },
     handler: async (request) => ({ devices: await storage.devices.list(), current: request.device.id }),
   })
@@ -60,7 +60,7 @@ export function addAccessRoutes(app: FastifyInstance, localId: string, devicesCh
       operationId: 'revokeDevice',
       summary: 'Revoke a device and close its sockets. The id `current` means the one that asks',
       params: IdParams,
-      response: answers({ 204: NoContent }),
+      response: responses({ 204: NoContent }),
     },
     async handler({ params: { id }, device }, reply) {
       if (!(await storage.devices.remove(id === 'current' ? device.id : id))) {

@@ -1,8 +1,8 @@
 import { createHash, randomBytes, randomUUID } from 'node:crypto'
 import type { Paired } from '../../schemas/access.ts'
-import { Refusal } from '../refusal.ts'
-import { oneLine } from '../text.ts'
-import type { Storage } from '../transcript-storage/storage.ts'
+import { Refusal } from '../../lib/refusal.ts'
+import { oneLine } from '../../lib/text.ts'
+import type { Storage } from '../transcript-storage/index.ts'
 
 export const hash = (secret: string) => createHash('sha256').update(secret).digest('hex')
 

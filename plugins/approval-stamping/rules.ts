@@ -3,7 +3,7 @@ import type { CommandOf } from '../../schemas/commands.ts'
 import type { Question, QuestionInput } from '../../schemas/controls.ts'
 import type { ApprovalOption, EventOf, NewEvent, Stamp } from '../../schemas/events.ts'
 import { describeRules, fitsRules, type ReplyTo } from '../../schemas/replies.ts'
-import { Refusal } from '../refusal.ts'
+import { Refusal } from '../../lib/refusal.ts'
 
 /** As much of an open request as it takes to judge an answer. */
 export interface OpenApproval {

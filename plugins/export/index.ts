@@ -3,8 +3,8 @@ import { Readable } from 'node:stream'
 import { IdParams } from '../../schemas/http.ts'
 import { ExportQuery } from '../../schemas/search.ts'
 import type { Session } from '../../schemas/session.ts'
-import { answers, Bytes, typed } from '../requests/typed.ts'
-import { cut } from '../text.ts'
+import { responses, Bytes, typed } from '../requests/index.ts'
+import { cut } from '../../lib/text.ts'
 
 const FORMATS = {
   markdown: { mime: 'text/markdown', extension: 'md', load: () => import('./markdown.ts') },
@@ -27,7 +27,7 @@ export default fp(
         produces: Object.values(FORMATS).map(({ mime }) => mime),
         params: IdParams,
         querystring: ExportQuery,
-        response: answers({ 200: Bytes }),
+        response: responses({ 200: Bytes }),
       },
       async handler({ params, query }, reply) {
         const session = await app.lifecycle.get(params.id)

@@ -1,9 +1,7 @@
 import { createReadStream } from 'node:fs'
 import type { Session } from '../../schemas/session.ts'
-import { toJson } from '../text.ts'
-import { parseEntry } from '../transcript-storage/log-reader.ts'
-import { markMissing } from '../transcript-storage/shorten.ts'
-import type { Storage } from '../transcript-storage/storage.ts'
+import { toJson } from '../../lib/text.ts'
+import { parseEntry, markMissing, type Storage } from '../transcript-storage/index.ts'
 import { pagesOf } from './pages.ts'
 
 const NEWLINE = Buffer.from('\n')

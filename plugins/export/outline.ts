@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
 import type { EventOf, LoggedEvent } from '../../schemas/events.ts'
-import { oneLine } from '../text.ts'
+import { oneLine } from '../../lib/text.ts'
 import { moment, placed, type Setting } from './render.ts'
 import { inline } from './syntax.ts'
 

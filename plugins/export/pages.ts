@@ -1,6 +1,6 @@
 import { setImmediate as nextTick } from 'node:timers/promises'
 import type { Session } from '../../schemas/session.ts'
-import type { Storage } from '../transcript-storage/storage.ts'
+import type { Storage } from '../transcript-storage/index.ts'
 
 const PAGE_BYTES = 64 * 1024
 

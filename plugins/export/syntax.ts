@@ -1,6 +1,6 @@
 // oxlint-disable no-control-regex
 import { stripVTControlCharacters } from 'node:util'
-import { oneLine } from '../text.ts'
+import { oneLine } from '../../lib/text.ts'
 
 /** An export may be printed, so nothing in it can steer a terminal. */
 const printable = (text: string) =>

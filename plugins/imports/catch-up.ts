@@ -1,11 +1,15 @@
 import { Readable } from 'node:stream'
-import type { Change } from '../session-lifecycle/change.ts'
-import type { Context } from '../session-lifecycle/context.ts'
-import { storeFiles, type Files } from '../session-lifecycle/hearing.ts'
-import type { LiveSession } from '../session-lifecycle/live-session.ts'
-import { isQuiet, isRunning } from '../session-lifecycle/state.ts'
-import type { Notes } from '../transcript-storage/notes.ts'
-import type { Batch, Holder, Outside, PastEvent } from './outside.ts'
+import {
+  type Change,
+  type Context,
+  storeFiles,
+  type Files,
+  type LiveSession,
+  isQuiet,
+  isRunning,
+} from '../session-lifecycle/index.ts'
+import type { KeyValueStore } from '../transcript-storage/index.ts'
+import type { Batch, AttachedProcess, ExternalSessions, PastEvent } from './external-sessions.ts'
 import { isLeftover, isRepeat, ownTurnsSince } from './own-turns.ts'
 import { applyPast, beginsTurn, endOutsideTurn, yieldToTerminal } from './past-rules.ts'
 
@@ -16,13 +20,13 @@ export interface Bookmark {
 }
 
 /** Of all holders, those that have this session open and are not its own agent. */
-export function othersAmong(holders: Holder[], agentSessionId: string | undefined, hasAgent: boolean) {
+export function othersAmong(holders: AttachedProcess[], agentSessionId: string | undefined, hasAgent: boolean) {
   const all = holders.filter((holder) => holder.agentSessionId === agentSessionId)
   const own = hasAgent && all.find(({ embedded }) => embedded)
   return all.filter((holder) => holder !== own)
 }
 
-export async function othersOf(outside: Outside, live: LiveSession) {
+export async function othersOf(outside: ExternalSessions, live: LiveSession) {
   // An agent that exits meanwhile may still be listed.
   const hadAgent = !!live.state.work.agent
   const holders = (await outside.holders?.()) ?? []
@@ -64,7 +68,12 @@ async function store(context: Context, change: Change, { events, progress }: Bat
 }
 
 /** Brings a session's log, and its word on who has it open, up to date. For one session, one call at a time. */
-export async function catchUp(context: Context, bookmarks: Notes<Bookmark>, outside: Outside, live: LiveSession) {
+export async function catchUp(
+  context: Context,
+  bookmarks: KeyValueStore<Bookmark>,
+  outside: ExternalSessions,
+  live: LiveSession,
+) {
   const { id, cwd, importing, agentSessionId = live.state.work.forkOf } = live.state.session
   if (agentSessionId === undefined) return
   const held = (await othersOf(outside, live)).length > 0

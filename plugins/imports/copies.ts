@@ -1,15 +1,14 @@
 import { rm } from 'node:fs/promises'
 import { setImmediate as nextTick } from 'node:timers/promises'
-import { Refusal } from '../refusal.ts'
-import type { Context } from '../session-lifecycle/context.ts'
-import type { Work } from '../session-lifecycle/state.ts'
-import type { Outside } from './outside.ts'
+import { Refusal } from '../../lib/refusal.ts'
+import type { Context, OpenWork } from '../session-lifecycle/index.ts'
+import type { ExternalSessions } from './external-sessions.ts'
 import type { Sources } from './sources.ts'
 
 /** Well within a day, which is the soonest that Claude Code deletes a session. */
 const SWEEP_MS = 6 * 3600_000
 
-type Job = (outside: Outside, agentSessionId: string, folder: string) => Promise<void> | undefined
+type Job = (outside: ExternalSessions, agentSessionId: string, folder: string) => Promise<void> | undefined
 
 /** Keeps a copy of the agent's own record with each session, so that it resumes after the agent has lost that record. */
 export class Copies {
@@ -79,7 +78,7 @@ export class Copies {
   }
 
   async #recordOf(id: string) {
-    const { session, work } = await this.#context.storage.sessions.get<Work>(id)
+    const { session, work } = await this.#context.storage.sessions.get<OpenWork>(id)
     const { agent, agentSessionId = work.forkOf } = session
     return agentSessionId !== undefined && this.#sources.catchesUp(agent) ? { agent, agentSessionId } : undefined
   }

@@ -1,6 +1,5 @@
-import type { Context } from '../session-lifecycle/context.ts'
-import type { LiveSession } from '../session-lifecycle/live-session.ts'
-import type { Notes } from '../transcript-storage/notes.ts'
+import type { Context, LiveSession } from '../session-lifecycle/index.ts'
+import type { KeyValueStore } from '../transcript-storage/index.ts'
 import { catchUp, othersAmong, type Bookmark } from './catch-up.ts'
 import type { Copies } from './copies.ts'
 import type { Sources } from './sources.ts'
@@ -9,7 +8,7 @@ const TICK_MS = 700
 
 /** Keeps the sessions that are in use in step with what other programs do to them. */
 export class Follower {
-  readonly bookmarks: Notes<Bookmark>
+  readonly bookmarks: KeyValueStore<Bookmark>
   readonly #context: Context
   readonly #sources: Sources
   readonly #copies: Copies
@@ -25,7 +24,7 @@ export class Follower {
     this.#context = context
     this.#sources = sources
     this.#copies = copies
-    this.bookmarks = context.storage.notes('bookmarks')
+    this.bookmarks = context.storage.keyValues('bookmarks')
   }
 
   /** Resolves when all that was written before this call is in the log. */

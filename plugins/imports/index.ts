@@ -2,13 +2,15 @@ import fp from 'fastify-plugin'
 import { IdParams } from '../../schemas/http.ts'
 import { HandBack, ImportList, ImportListQuery, ImportRequest } from '../../schemas/imports.ts'
 import { Session } from '../../schemas/session.ts'
-import { Refusal } from '../refusal.ts'
-import { answers, typed } from '../requests/typed.ts'
+import { Refusal } from '../../lib/refusal.ts'
+import { responses, typed } from '../requests/index.ts'
 import { Copies } from './copies.ts'
 import { Follower } from './follower.ts'
 import { Imports } from './imports.ts'
 import { listOutside, originsIn } from './listing.ts'
 import { Sources, type SourceOptions } from './sources.ts'
+
+export type { AttachedProcess, Batch, Described, Listed, OpenExternalSessions, PastEvent } from './external-sessions.ts'
 
 const tags = ['Imports']
 const params = IdParams
@@ -60,7 +62,7 @@ export default fp<SourceOptions>(
         operationId: 'listImports',
         summary: 'List the sessions that were started outside Holdfast',
         querystring: ImportListQuery,
-        response: answers({ 200: ImportList }),
+        response: responses({ 200: ImportList }),
       },
       handler: async ({ query: { agent = DEFAULT_AGENT, ...page } }) =>
         listOutside(storage, await sources.open(agent), { agent, ...page }),
@@ -72,7 +74,7 @@ export default fp<SourceOptions>(
         operationId: 'importSession',
         summary: 'Import one with its whole history. Asked again, it gives the same session, caught up',
         body: ImportRequest,
-        response: answers({ 200: Session }),
+        response: responses({ 200: Session }),
       },
       handler: ({ body }) => imports.adopt(body.agent ?? DEFAULT_AGENT, body.agentSessionId),
     })
@@ -83,7 +85,7 @@ export default fp<SourceOptions>(
         operationId: 'forkSession',
         summary: 'Make a new session that goes on from a copy of this conversation',
         params,
-        response: answers({ 201: Session }),
+        response: responses({ 201: Session }),
       },
       handler: async (request, reply) => reply.code(201).send(await imports.fork(request.params.id)),
     })
@@ -94,7 +96,7 @@ export default fp<SourceOptions>(
         operationId: 'takeOver',
         summary: 'End the process that has this session open in a terminal. Ask the user first',
         params,
-        response: answers({ 200: Session }),
+        response: responses({ 200: Session }),
       },
       handler: (request) => imports.takeOver(request.params.id),
     })
@@ -105,7 +107,7 @@ export default fp<SourceOptions>(
         operationId: 'handBack',
         summary: "End the session's idle agent, and get the command that continues it in a terminal",
         params,
-        response: answers({ 200: HandBack }),
+        response: responses({ 200: HandBack }),
       },
       handler: (request) => imports.handBack(request.params.id),
     })

@@ -1,9 +1,9 @@
 import type { ImportList, ImportListQuery, OutsideSession } from '../../schemas/imports.ts'
-import type { Work } from '../session-lifecycle/state.ts'
-import { oneLine } from '../text.ts'
-import type { Storage } from '../transcript-storage/storage.ts'
+import type { OpenWork } from '../session-lifecycle/index.ts'
+import { oneLine } from '../../lib/text.ts'
+import type { Storage } from '../transcript-storage/index.ts'
 import { othersAmong } from './catch-up.ts'
-import type { Described, Listed, Outside } from './outside.ts'
+import type { Described, Listed, ExternalSessions } from './external-sessions.ts'
 
 /** How many sessions are looked into at once. */
 const AT_ONCE = 32
@@ -17,11 +17,11 @@ const placeOf = (cursor: string) => ({ updatedAt: parseInt(cursor), agentSession
 export const titleOf = ({ title }: Described) => oneLine(title, 80)
 
 /** The agent's id that each imported session came from. Its other ids, and other sessions', were given in Holdfast. */
-export const originsIn = (storage: Storage) => storage.notes<string>('import-origins')
+export const originsIn = (storage: Storage) => storage.keyValues<string>('import-origins')
 
 export async function listOutside(
   storage: Storage,
-  outside: Outside,
+  outside: ExternalSessions,
   { agent, limit = 100, cursor }: ImportListQuery & { agent: string },
 ): Promise<ImportList> {
   const [all, holders = []] = await Promise.all([outside.list(), outside.holders?.()])
@@ -30,7 +30,7 @@ export async function listOutside(
   async function show(listed: Listed): Promise<OutsideSession | undefined> {
     const { agentSessionId, updatedAt } = listed
     const sessionId = await storage.sessions.knownAs(agent, agentSessionId)
-    const record = sessionId === undefined ? undefined : await storage.sessions.get<Work>(sessionId)
+    const record = sessionId === undefined ? undefined : await storage.sessions.get<OpenWork>(sessionId)
     if (record && (await origins.get(record.session.id)) !== agentSessionId) return undefined
     const described = await listed.describe()
     const openInTerminal = othersAmong(holders, agentSessionId, !!record?.work.agent).length > 0 || undefined

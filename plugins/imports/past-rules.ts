@@ -1,9 +1,7 @@
 // How what happened outside Holdfast enters the log. Such a turn has no agent here, so it never makes a session run.
 import type { EventOf, NewEvent } from '../../schemas/events.ts'
-import type { Change } from '../session-lifecycle/change.ts'
-import { isQuiet } from '../session-lifecycle/state.ts'
-import { holdQueue } from '../session-lifecycle/turns.ts'
-import type { PastEvent } from './outside.ts'
+import { type Change, isQuiet, holdQueue } from '../session-lifecycle/index.ts'
+import type { PastEvent } from './external-sessions.ts'
 
 type Reason = EventOf<'turn_end'>['reason']
 

@@ -1,6 +1,6 @@
 import type { Session } from '../../schemas/session.ts'
-import { Refusal } from '../refusal.ts'
-import type { OpenOutside, Outside } from './outside.ts'
+import { Refusal } from '../../lib/refusal.ts'
+import type { OpenExternalSessions, ExternalSessions } from './external-sessions.ts'
 
 export interface SourceOptions {
   /** `outside` is the URL of the module that reads an agent's own sessions, and `options` is for that module. */
@@ -12,7 +12,7 @@ export interface SourceOptions {
 /** Each agent's `outside` module, loaded on first use. */
 export class Sources {
   readonly #options: SourceOptions
-  readonly #loaded = new Map<string, Promise<Outside>>()
+  readonly #loaded = new Map<string, Promise<ExternalSessions>>()
   #failures = 0
 
   constructor(options: SourceOptions) {
@@ -32,7 +32,7 @@ export class Sources {
     return this.catchesUp(agent) || (importing !== undefined && this.has(agent))
   }
 
-  async open(agent: string): Promise<Outside> {
+  async open(agent: string): Promise<ExternalSessions> {
     const { agents, env } = this.#options
     const { outside, options } = agents.find(({ name }) => name === agent) ?? {}
     if (!outside) {
@@ -43,7 +43,7 @@ export class Sources {
     if (known) return known
     // Node remembers a failed import by its URL.
     const loading = import(this.#failures > 0 ? `${outside}?retry=${this.#failures}` : outside).then(
-      (module: { default: OpenOutside }) => module.default(env, options),
+      (module: { default: OpenExternalSessions }) => module.default(env, options),
     )
     loading.catch(() => {
       this.#failures++

@@ -4,9 +4,9 @@ import { readdir, stat } from 'node:fs/promises'
 import { homedir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { Folder, FolderQuery, RecentFolders } from '../../schemas/machine.ts'
-import { Refusal } from '../refusal.ts'
-import { answers, typed } from '../requests/typed.ts'
-import { checkFolder } from '../session-lifecycle/new-session.ts'
+import { Refusal } from '../../lib/refusal.ts'
+import { responses, typed } from '../requests/index.ts'
+import { checkFolder } from '../session-lifecycle/index.ts'
 
 const tags = ['Machine']
 const MAX_FOLDERS = 2000
@@ -43,7 +43,7 @@ export function addFolderRoutes(app: FastifyInstance) {
       operationId: 'getFolder',
       summary: 'Browse for a folder to work in',
       querystring: FolderQuery,
-      response: answers({ 200: Folder }),
+      response: responses({ 200: Folder }),
     },
     async handler({ query }) {
       const path = await checkFolder(query.path ?? homedir())
@@ -64,7 +64,7 @@ export function addFolderRoutes(app: FastifyInstance) {
       tags,
       operationId: 'listRecentFolders',
       summary: 'The folders of the newest sessions',
-      response: answers({ 200: RecentFolders }),
+      response: responses({ 200: RecentFolders }),
     },
     handler: () => preferences.recentFolders(),
   })

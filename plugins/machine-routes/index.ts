@@ -1,6 +1,6 @@
 import fp from 'fastify-plugin'
 import { Health, ServerInfo } from '../../schemas/http.ts'
-import { answers, typed } from '../requests/typed.ts'
+import { responses, typed } from '../requests/index.ts'
 import { addFolderRoutes } from './folders.ts'
 import { addAddressRoutes } from './public-url.ts'
 
@@ -21,7 +21,7 @@ export default fp<MachineOptions>(
         tags,
         operationId: 'getHealth',
         summary: 'Whether the server is up',
-        response: answers({ 200: Health }),
+        response: responses({ 200: Health }),
       },
       handler: async () => ({ ok: true }),
     })
@@ -31,7 +31,7 @@ export default fp<MachineOptions>(
         tags,
         operationId: 'getServer',
         summary: "The machine's name, and its agents",
-        response: answers({ 200: ServerInfo }),
+        response: responses({ 200: ServerInfo }),
       },
       async handler() {
         const { runner, preferences } = app.lifecycle.context

@@ -1,7 +1,7 @@
 import type { FastifyInstance } from 'fastify'
 import { Addresses, PublicUrl, PublicUrlCheck } from '../../schemas/machine.ts'
-import { normalisePublicUrl } from '../access/address.ts'
-import { answers, typed } from '../requests/typed.ts'
+import { normalisePublicUrl } from '../access/index.ts'
+import { responses, typed } from '../requests/index.ts'
 import { checkLeadsHere } from './url-check.ts'
 
 const tags = ['Machine']
@@ -12,7 +12,7 @@ export function addAddressRoutes(app: FastifyInstance, save?: (url: string) => P
       tags,
       operationId: 'getAddresses',
       summary: 'How this server can be reached',
-      response: answers({ 200: Addresses }),
+      response: responses({ 200: Addresses }),
     },
     handler: async () => app.address.describe(),
   })
@@ -23,7 +23,7 @@ export function addAddressRoutes(app: FastifyInstance, save?: (url: string) => P
       operationId: 'checkPublicUrl',
       summary: 'Check that an address leads to this server, for sockets too',
       body: PublicUrl,
-      response: answers({ 200: PublicUrlCheck }),
+      response: responses({ 200: PublicUrlCheck }),
     },
     handler: async (request) => checkLeadsHere(app, normalisePublicUrl(request.body.url)),
   })
@@ -34,7 +34,7 @@ export function addAddressRoutes(app: FastifyInstance, save?: (url: string) => P
       operationId: 'setPublicUrl',
       summary: 'Check that an address leads to this server, then use and save it',
       body: PublicUrl,
-      response: answers({ 200: Addresses }),
+      response: responses({ 200: Addresses }),
     },
     async handler(request) {
       const url = normalisePublicUrl(request.body.url)

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto'
 import { once } from 'node:events'
 import { WebSocket } from 'ws'
 import type { PublicUrlCheck } from '../../schemas/machine.ts'
-import { Refusal } from '../refusal.ts'
+import { Refusal } from '../../lib/refusal.ts'
 
 /** Tailscale takes some seconds to get a certificate for its first request. */
 const TIMEOUT_MS = 20_000

@@ -1,7 +1,7 @@
 import type { FastifyInstance } from 'fastify'
 import fp from 'fastify-plugin'
 import type { DiskUse } from '../../schemas/housekeeping.ts'
-import { answers, Bytes, typed } from '../requests/typed.ts'
+import { responses, Bytes, typed } from '../requests/index.ts'
 
 const METRICS = {
   sockets: 'Open WebSockets',
@@ -90,7 +90,7 @@ export default fp(
         operationId: 'getMetrics',
         summary: "The server's state, for Prometheus",
         produces: ['text/plain'],
-        response: answers({ 200: Bytes }),
+        response: responses({ 200: Bytes }),
       },
       async handler(_, reply) {
         const registry = await (made ??= createRegistry(read, app.storage.diskUse))

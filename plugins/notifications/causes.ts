@@ -1,5 +1,5 @@
-import type { SessionChange } from '../session-lifecycle/context.ts'
-import type { SessionRecord } from '../transcript-storage/sessions.ts'
+import type { SessionChange } from '../session-lifecycle/index.ts'
+import type { SessionRecord } from '../transcript-storage/index.ts'
 import type { Kind } from './wording.ts'
 
 /** A reason to notify. It holds no text, so a deleted session leaves none behind. */

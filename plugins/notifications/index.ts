@@ -1,8 +1,8 @@
 import fp from 'fastify-plugin'
 import { Notification, Presence, PushStatus, PushSubscription } from '../../schemas/notifications.ts'
 import { LOCAL_DEVICE_ID } from '../access/index.ts'
-import { Refusal } from '../refusal.ts'
-import { answers, NoContent, typed } from '../requests/typed.ts'
+import { Refusal } from '../../lib/refusal.ts'
+import { responses, NoContent, typed } from '../requests/index.ts'
 import { Notifier } from './notifier.ts'
 import { posterTo } from './notify-url.ts'
 import { explain, succeeded } from './post.ts'
@@ -40,7 +40,7 @@ export default fp<NotificationsOptions>(
         tags,
         operationId: 'getPush',
         summary: "Get the server's push key, and this device's subscription",
-        response: answers({ 200: PushStatus }),
+        response: responses({ 200: PushStatus }),
       },
       handler: async ({ device }) => ({
         publicKey: push.publicKey,
@@ -55,7 +55,7 @@ export default fp<NotificationsOptions>(
         operationId: 'subscribe',
         summary: 'Push to this device, in place of any earlier subscription of it',
         body: PushSubscription,
-        response: answers({ 204: NoContent }),
+        response: responses({ 204: NoContent }),
       },
       async handler({ device, body }, reply) {
         if (device.id === LOCAL_DEVICE_ID)
@@ -70,7 +70,7 @@ export default fp<NotificationsOptions>(
         tags,
         operationId: 'unsubscribe',
         summary: 'Stop pushing to this device',
-        response: answers({ 204: NoContent }),
+        response: responses({ 204: NoContent }),
       },
       async handler({ device }, reply) {
         await push.unsubscribe(device.id)
@@ -83,7 +83,7 @@ export default fp<NotificationsOptions>(
         tags,
         operationId: 'testPush',
         summary: 'Send a test to this device, or to `--notify-url` if it is not subscribed',
-        response: answers({ 200: Notification }),
+        response: responses({ 200: Notification }),
       },
       async handler({ device }) {
         const notification = testNotification(app.machine, await notifier.badge())
@@ -106,7 +106,7 @@ export default fp<NotificationsOptions>(
         operationId: 'reportPresence',
         summary: 'Say that the user is looking at a session, or has left it',
         body: Presence,
-        response: answers({ 204: NoContent }),
+        response: responses({ 204: NoContent }),
       },
       async handler({ device, body }, reply) {
         await notifier.report(device.id, body)

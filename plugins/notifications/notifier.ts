@@ -1,11 +1,11 @@
 import type { FastifyInstance } from 'fastify'
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Presence } from '../../schemas/notifications.ts'
-import type { Refusal } from '../refusal.ts'
-import type { SessionChange } from '../session-lifecycle/context.ts'
-import type { Notes } from '../transcript-storage/notes.ts'
+import type { Refusal } from '../../lib/refusal.ts'
+import type { SessionChange } from '../session-lifecycle/index.ts'
+import type { KeyValueStore } from '../transcript-storage/index.ts'
 import { causesIn, isEnding, merge, settleEarly, stillHolds, subagentsEnded, type Cause } from './causes.ts'
-import { Lookers } from './lookers.ts'
+import { PresenceTracker } from './presence.ts'
 import type { Poster } from './notify-url.ts'
 import { explain, succeeded, worthRetrying } from './post.ts'
 import type { WebPush } from './web-push.ts'
@@ -29,8 +29,8 @@ export class Notifier {
   readonly #app: FastifyInstance
   readonly #push: WebPush
   readonly #poster: Poster | undefined
-  readonly #waiting: Notes<Cause[]>
-  readonly #lookers = new Lookers((id) => this.#serially(() => this.#release(id)))
+  readonly #waiting: KeyValueStore<Cause[]>
+  readonly #presence = new PresenceTracker((id) => this.#serially(() => this.#release(id)))
   readonly #retries = new Map<string, NodeJS.Timeout>()
   readonly #deliveries = new Set<Promise<void>>()
   #queue = Promise.resolve()
@@ -41,7 +41,7 @@ export class Notifier {
     this.#app = app
     this.#push = push
     this.#poster = poster
-    this.#waiting = app.storage.notes('notification-causes')
+    this.#waiting = app.storage.keyValues('notification-causes')
   }
 
   resume() {
@@ -70,7 +70,7 @@ export class Notifier {
 
   /** A report proves that the user saw how the work ended. An open card still waits for them. */
   async report(deviceId: string, presence: Presence) {
-    for (const id of new Set([this.#lookers.report(deviceId, presence), presence.sessionId])) {
+    for (const id of new Set([this.#presence.report(deviceId, presence), presence.sessionId])) {
       if (!id) continue
       this.#serially(async () => {
         await this.#edit(id, (waiting) => waiting.filter((cause) => !isEnding(cause) || cause.early))
@@ -82,7 +82,7 @@ export class Notifier {
 
   /** For a session that is deleted. */
   forget(id: string) {
-    this.#lookers.forget(id)
+    this.#presence.forget(id)
     this.#cancelRetry(id)
     this.#serially(() => this.#edit(id, () => []))
   }
@@ -94,7 +94,7 @@ export class Notifier {
 
   async close() {
     this.#closing = true
-    this.#lookers.close()
+    this.#presence.close()
     await this.#queue
     await Promise.race([Promise.all(this.#deliveries), sleep(CLOSING_MS, undefined, { ref: false })])
     this.#closed = true
@@ -120,7 +120,7 @@ export class Notifier {
 
   /** Sends what is due. A retry is due when no timer runs for it, as after a restart. */
   async #release(id: string) {
-    if (this.#closing || this.#lookers.at(id)) return
+    if (this.#closing || this.#presence.at(id)) return
     const waiting = await this.#waiting.get(id)
     if (!waiting) return
     const backingOff = this.#retries.has(id)

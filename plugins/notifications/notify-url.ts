@@ -1,7 +1,7 @@
 import { unescape } from 'node:querystring'
 import type { Notification } from '../../schemas/notifications.ts'
-import type { Address } from '../access/address.ts'
-import { toJson } from '../text.ts'
+import type { Address } from '../access/index.ts'
+import { toJson } from '../../lib/text.ts'
 import { post } from './post.ts'
 import { PLAIN } from './wording.ts'
 

@@ -1,10 +1,9 @@
 import { ECDH, generateKeyPairSync } from 'node:crypto'
 import type { Notification, PushSubscription } from '../../schemas/notifications.ts'
-import type { Address } from '../access/address.ts'
-import { Refusal } from '../refusal.ts'
-import { toJson } from '../text.ts'
-import type { Notes } from '../transcript-storage/notes.ts'
-import type { Storage } from '../transcript-storage/storage.ts'
+import type { Address } from '../access/index.ts'
+import { Refusal } from '../../lib/refusal.ts'
+import { toJson } from '../../lib/text.ts'
+import type { KeyValueStore, Storage } from '../transcript-storage/index.ts'
 import { post } from './post.ts'
 
 /** Those of Chromium, Firefox, Safari and Edge. */
@@ -50,17 +49,17 @@ export class WebPush {
   readonly #storage: Storage
   readonly #address: Address
   readonly #keys: Keys
-  readonly #subscriptions: Notes<PushSubscription>
+  readonly #subscriptions: KeyValueStore<PushSubscription>
 
   constructor(storage: Storage, address: Address, keys: Keys) {
     this.#storage = storage
     this.#address = address
     this.#keys = keys
-    this.#subscriptions = storage.notes('push-subscriptions')
+    this.#subscriptions = storage.keyValues('push-subscriptions')
   }
 
   static async open(storage: Storage, address: Address) {
-    const notes = storage.notes<Keys>('push')
+    const notes = storage.keyValues<Keys>('push')
     let keys = await notes.get('keys')
     if (!keys) await notes.set('keys', (keys = newKeys()))
     return new WebPush(storage, address, keys)

@@ -2,8 +2,8 @@ import { basename } from 'node:path'
 import type { LoggedEvent } from '../../schemas/events.ts'
 import type { Notification } from '../../schemas/notifications.ts'
 import type { Session } from '../../schemas/session.ts'
-import { noteInSummary } from '../session-lifecycle/summary.ts'
-import { oneLine, toJson } from '../text.ts'
+import { noteInSummary } from '../session-lifecycle/index.ts'
+import { oneLine, toJson } from '../../lib/text.ts'
 
 /** Why a session calls for its user. */
 export type Kind = Exclude<Notification['kind'], 'test'>

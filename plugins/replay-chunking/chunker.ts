@@ -1,7 +1,7 @@
 import type { StructuredReplay } from '../../schemas/frames.ts'
 import { MAX_FRAME_BYTES } from '../../schemas/limits.ts'
 import type { Session } from '../../schemas/session.ts'
-import { toJson } from '../text.ts'
+import { toJson } from '../../lib/text.ts'
 
 export type ReplayFacts = Pick<StructuredReplay, 'truncated' | 'running' | 'oldest' | 'resumed'>
 

@@ -1,6 +1,6 @@
 import { promisify } from 'node:util'
 import { constants, deflateRaw } from 'node:zlib'
-import { frameOpening } from '../sockets/framing.ts'
+import { frameOpening } from '../sockets/index.ts'
 import { bodyOf, type Envelope } from './chunker.ts'
 
 /** Of plain bodies: a full ring of the default size, and a few first screens. */

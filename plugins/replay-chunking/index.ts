@@ -1,9 +1,8 @@
 import fp from 'fastify-plugin'
 import type { AttachQuery } from '../../schemas/http.ts'
 import { CLOSE_CODES } from '../../schemas/transport.ts'
-import type { LiveSession } from '../session-lifecycle/live-session.ts'
-import { frame } from '../sockets/framing.ts'
-import type { Peer } from '../sockets/peer.ts'
+import type { LiveSession } from '../session-lifecycle/index.ts'
+import { frame, type Peer } from '../sockets/index.ts'
 import { EnvelopeCache } from './envelope-cache.ts'
 import { Subscriber } from './subscriber.ts'
 

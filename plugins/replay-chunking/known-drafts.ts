@@ -1,5 +1,5 @@
 import type { DraftDropped, TextDelta } from '../../schemas/frames.ts'
-import { deltaOf, type Draft, type Drafts } from '../session-lifecycle/drafts.ts'
+import { deltaOf, type Draft, type Drafts } from '../../lib/drafts.ts'
 
 const markOf = ({ life, resets }: Draft, length: number) => ({ life, resets, length })
 

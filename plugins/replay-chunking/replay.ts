@@ -1,8 +1,8 @@
 import type { AttachQuery } from '../../schemas/http.ts'
-import { deltasOf } from '../session-lifecycle/drafts.ts'
-import { pinsOf, type State } from '../session-lifecycle/state.ts'
-import { toJson } from '../text.ts'
-import type { LogReader } from '../transcript-storage/log-reader.ts'
+import { deltasOf } from '../../lib/drafts.ts'
+import { pinsOf, type State } from '../session-lifecycle/index.ts'
+import { toJson } from '../../lib/text.ts'
+import type { LogReader } from '../transcript-storage/index.ts'
 import { Chunker, type Envelope } from './chunker.ts'
 
 /** Where the unbroken run starts. It resumes only from an event that the log provably has. */

@@ -1,11 +1,16 @@
 import type { FastifyError, FastifyRequest, FastifyServerOptions } from 'fastify'
 import fp from 'fastify-plugin'
 import { STATUS_CODES } from 'node:http'
-import { asRefusal, Refusal, tooLarge } from '../refusal.ts'
-import { toJson } from '../text.ts'
+import { asRefusal, Refusal, tooLarge } from '../../lib/refusal.ts'
+import { toJson } from '../../lib/text.ts'
 import { compressIfAsked } from './compression.ts'
 import { logRequest } from './logging.ts'
 import { validatorCompiler } from './validation.ts'
+
+export { asksToCompress } from './compression.ts'
+export { loggerTo } from './logging.ts'
+export { Bytes, NoContent, responses, typed } from './typed.ts'
+export { checked } from './validation.ts'
 
 function refusalFor(error: FastifyError | Refusal, request: FastifyRequest): Refusal {
   const { code, statusCode = 500, message } = error

@@ -22,7 +22,7 @@ declare module 'fastify' {
 export const typed = (app: FastifyInstance) => app.withTypeProvider<TypeBoxTypeProvider>()
 
 /** A route's responses, with the shape that all errors have. */
-export const answers = <Responses extends object>(responses: Responses) => ({
+export const responses = <Responses extends object>(responses: Responses) => ({
   ...responses,
   '4xx': HttpError,
   '5xx': HttpError,

@@ -1,8 +1,8 @@
 import type { Static, TObject, TSchema } from '@sinclair/typebox'
 import { TypeCompiler, type TypeCheck, type ValueError } from '@sinclair/typebox/compiler'
 import type { FastifySchemaCompiler } from 'fastify'
-import { Refusal } from '../refusal.ts'
-import { cut } from '../text.ts'
+import { Refusal } from '../../lib/refusal.ts'
+import { cut } from '../../lib/text.ts'
 
 const checks = new WeakMap<TSchema, TypeCheck<TSchema>>()
 

@@ -1,7 +1,7 @@
 import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises'
 import { basename, join } from 'node:path'
 import type { ChangedFile, Hunk } from '../../schemas/review.ts'
-import { openGit } from '../git.ts'
+import { openGit } from '../../lib/node/git.ts'
 import { inBatches } from './batches.ts'
 import { MAX_DIFF_LINES } from './limits.ts'
 import { decode, normalize } from './text.ts'

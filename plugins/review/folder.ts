@@ -1,9 +1,9 @@
 import { lstat, readlink, realpath, stat } from 'node:fs/promises'
 import { dirname, resolve } from 'node:path'
 import type { FolderFile } from '../../schemas/review.ts'
-import { openUserFile, type OwnFiles, type RawPath } from '../own-files.ts'
-import { isWithin } from '../paths.ts'
-import { Refusal } from '../refusal.ts'
+import { openUserFile, type OwnFiles, type RawPath } from '../../lib/node/own-files.ts'
+import { isWithin } from '../../lib/node/paths.ts'
+import { Refusal } from '../../lib/refusal.ts'
 import { MAX_FILE_BYTES } from './limits.ts'
 import { decode, normalize } from './text.ts'
 

@@ -3,8 +3,8 @@ import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { IdParams } from '../../schemas/http.ts'
 import { Changes, DiffQuery, FileDiff, FileQuery, FolderFile } from '../../schemas/review.ts'
-import type { Refusal } from '../refusal.ts'
-import { answers, typed } from '../requests/typed.ts'
+import type { Refusal } from '../../lib/refusal.ts'
+import { responses, typed } from '../requests/index.ts'
 import { viewFile } from './folder.ts'
 import { Reviews } from './reviews.ts'
 
@@ -48,7 +48,7 @@ export default fp<ReviewOptions>(
         operationId: 'listChanges',
         summary: "List what changed in the session's folder since it began, commits included",
         params: IdParams,
-        response: answers({ 200: Changes }),
+        response: responses({ 200: Changes }),
       },
       handler: async ({ params }) => reviews.changes(await lifecycle.get(params.id)),
     })
@@ -60,7 +60,7 @@ export default fp<ReviewOptions>(
         summary: 'Get the diff of one changed file',
         params: IdParams,
         querystring: DiffQuery,
-        response: answers({ 200: FileDiff }),
+        response: responses({ 200: FileDiff }),
       },
       handler: async ({ params, query }) => reviews.diff(await lifecycle.get(params.id), query),
     })
@@ -72,7 +72,7 @@ export default fp<ReviewOptions>(
         summary: "Read a file of the session's folder. It needs no git",
         params: IdParams,
         querystring: FileQuery,
-        response: answers({ 200: FolderFile }),
+        response: responses({ 200: FolderFile }),
       },
       handler: async ({ params, query }) => viewFile((await lifecycle.get(params.id)).cwd, query.path),
     })

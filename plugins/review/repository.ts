@@ -1,8 +1,8 @@
 import { realpath } from 'node:fs/promises'
 import { resolve } from 'node:path'
-import { openGit, type Git } from '../git.ts'
-import { OwnFiles, type RawPath } from '../own-files.ts'
-import { Refusal } from '../refusal.ts'
+import { openGit, type Git } from '../../lib/node/git.ts'
+import { OwnFiles, type RawPath } from '../../lib/node/own-files.ts'
+import { Refusal } from '../../lib/refusal.ts'
 import { MAX_TOTAL_BYTES, MAX_UNCOMMITTED_FILES } from './limits.ts'
 
 /** A file in a commit. */

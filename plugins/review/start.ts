@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import { mkdir, readFile, rename, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import type { RawPath } from '../own-files.ts'
+import type { RawPath } from '../../lib/node/own-files.ts'
 import { onDisk, type DiskFile } from './folder.ts'
 import { allowance } from './limits.ts'
 import type { Repository } from './repository.ts'

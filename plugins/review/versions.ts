@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import type { RawPath } from '../own-files.ts'
+import type { RawPath } from '../../lib/node/own-files.ts'
 import { inBatches } from './batches.ts'
 import { onDisk, readable } from './folder.ts'
 import { allowance, MAX_LISTED_FILES } from './limits.ts'

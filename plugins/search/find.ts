@@ -13,7 +13,7 @@ export interface Cursor extends Place {
   taken: number
 }
 
-export interface Hunt {
+export interface SearchJob {
   /** Folded. A passage must have them all. */
   terms: string[]
   from: Cursor
@@ -29,7 +29,10 @@ export interface Hit {
 }
 
 /** One slice of a search. `rest` is where to go on, unless nothing is left. */
-export function find(shards: Shards, { terms, from, oldest, limit, perSession }: Hunt): { hits: Hit[]; rest?: Cursor } {
+export function find(
+  shards: Shards,
+  { terms, from, oldest, limit, perSession }: SearchJob,
+): { hits: Hit[]; rest?: Cursor } {
   const deadline = performance.now() + SLICE_MS
   const query = ftsQuery(terms)
   const hits: Hit[] = []

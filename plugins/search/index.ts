@@ -1,7 +1,7 @@
 import fp from 'fastify-plugin'
 import { join } from 'node:path'
 import { SearchQuery, SearchResults } from '../../schemas/search.ts'
-import { answers, typed } from '../requests/typed.ts'
+import { responses, typed } from '../requests/index.ts'
 import { Indexer } from './indexer.ts'
 import { Search } from './search.ts'
 
@@ -23,7 +23,7 @@ export default fp<SearchOptions>(
         operationId: 'search',
         summary: 'Find text in every session, archived ones too',
         querystring: SearchQuery,
-        response: answers({ 200: SearchResults }),
+        response: responses({ 200: SearchResults }),
       },
       handler({ query }, reply) {
         const wanted = new AbortController()

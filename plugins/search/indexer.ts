@@ -1,8 +1,7 @@
 import type { FastifyBaseLogger } from 'fastify'
 import { existsSync } from 'node:fs'
-import type { Refusal } from '../refusal.ts'
-import type { LogMark } from '../transcript-storage/sessions.ts'
-import type { Storage } from '../transcript-storage/storage.ts'
+import type { Refusal } from '../../lib/refusal.ts'
+import type { LogMark, Storage } from '../transcript-storage/index.ts'
 import { shardFile, shardOf } from './files.ts'
 import { Thread } from './thread.ts'
 

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { SearchQuery, SearchResults } from '../../schemas/search.ts'
 import type { Session } from '../../schemas/session.ts'
-import { sessionNotFound } from '../refusal.ts'
-import type { Storage } from '../transcript-storage/storage.ts'
-import type { Cursor, Hit, Hunt } from './find.ts'
+import { sessionNotFound } from '../../lib/refusal.ts'
+import type { Storage } from '../transcript-storage/index.ts'
+import type { Cursor, Hit, SearchJob } from './find.ts'
 import { unlessDeleted, type Indexer } from './indexer.ts'
 import { fold, tidy } from './text.ts'
 
@@ -62,7 +62,7 @@ export class Search {
     }
   }
 
-  async #hunt(hunt: Hunt) {
+  async #hunt(hunt: SearchJob) {
     const hits: Hit[] = []
     for (let from: Cursor | undefined = hunt.from; from && hits.length < hunt.limit && !this.#signal.aborted;) {
       const slice: { hits: Hit[]; rest?: Cursor } = await this.#indexer.thread.run('find', {

@@ -1,7 +1,7 @@
 import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from '@photostructure/sqlite'
 import { writeFileSync } from 'node:fs'
 import type { LoggedEvent } from '../../schemas/events.ts'
-import type { LogMark } from '../transcript-storage/sessions.ts'
+import type { LogMark } from '../transcript-storage/index.ts'
 import { gramsOf } from './grams.ts'
 import { fold, passagesOf, textOf } from './text.ts'
 

@@ -3,10 +3,9 @@ import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { parentPort, workerData } from 'node:worker_threads'
 import type { LoggedEvent } from '../../schemas/events.ts'
-import { writeFailed } from '../transcript-storage/failures.ts'
-import type { LogMark } from '../transcript-storage/sessions.ts'
+import { writeFailed, type LogMark } from '../transcript-storage/index.ts'
 import { shardOf } from './files.ts'
-import { find, type Hunt } from './find.ts'
+import { find, type SearchJob } from './find.ts'
 import { hasOutgrown, type Indexed, type Shard } from './shard.ts'
 import { Emptied, Shards } from './shards.ts'
 
@@ -77,7 +76,7 @@ const jobs = {
     })
   },
 
-  find: (hunt: Hunt) => find(shards, hunt),
+  find: (hunt: SearchJob) => find(shards, hunt),
   erase: (serial: number) => shards.erase(serial),
   end: () => void setImmediate(() => parentPort!.close()),
 }

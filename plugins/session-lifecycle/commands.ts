@@ -1,10 +1,10 @@
 import type { Command } from '../../schemas/commands.ts'
 import type { Ack } from '../../schemas/frames.ts'
-import { asRefusal, Refusal } from '../refusal.ts'
-import { applyCommand, stopsTurn, type Facts } from './command-rules.ts'
+import { asRefusal, Refusal } from '../../lib/refusal.ts'
+import { applyCommand, stopsTurn, type Lookups } from './rules/commands.ts'
 import type { Context } from './context.ts'
 import type { LiveSession } from './live-session.ts'
-import { isQuiet } from './state.ts'
+import { isQuiet } from './rules/state.ts'
 
 const WITHDRAW_WAIT_MS = 3000
 
@@ -44,7 +44,7 @@ function prepare({ extensions }: Context, live: LiveSession, command: Command) {
 async function commitOnce(context: Context, live: LiveSession, command: Command, by: string): Promise<Ack> {
   const { storage, preferences } = context
   const { id } = live.state.session
-  const facts: Facts = {
+  const lookups: Lookups = {
     knows: async (key) => (await storage.log.known(id, [key])).has(key),
     blob: (blob) => storage.blobs.info(id, blob),
     controls: () => preferences.controls(live.state.session),
@@ -55,7 +55,7 @@ async function commitOnce(context: Context, live: LiveSession, command: Command,
     const receipt = await storage.log.receipt(id, command.id)
     if (receipt) return receipt
     for (const extension of context.extensions) await extension.commanded?.(change, command)
-    await applyCommand(change, command, by, facts)
+    await applyCommand(change, command, by, lookups)
     if (command.type === 'configure' && (command.mode || command.model))
       await preferences.rememberChoices(change.session)
     return (change.receipt = { type: 'ack', id: command.id, eventPos: change.events[0]?.pos })

@@ -4,6 +4,17 @@ import { Lifecycle } from './lifecycle.ts'
 import { Preferences } from './preferences.ts'
 import type { AgentRunner } from './runner.ts'
 
+export { type Files, storeFiles } from './agent-output.ts'
+export type { Context, SessionChange } from './context.ts'
+export type { Lifecycle } from './lifecycle.ts'
+export type { LiveSession } from './live-session.ts'
+export { checkFolder, storeNew } from './new-session.ts'
+export type { Change } from './rules/change.ts'
+export { type OpenWork, type State, differsBeyondHead, isQuiet, isRunning, pinsOf } from './rules/state.ts'
+export { noteInSummary } from './rules/summary.ts'
+export { holdQueue } from './rules/turns.ts'
+export { type AgentLink, type AgentOutput, type AgentRunner, KEEPER_DIED, MAY_BE_MISSING } from './runner.ts'
+
 declare module 'fastify' {
   interface FastifyInstance {
     lifecycle: Lifecycle

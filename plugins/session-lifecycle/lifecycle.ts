@@ -2,13 +2,13 @@ import { EventEmitter } from 'node:events'
 import type { Command } from '../../schemas/commands.ts'
 import type { NewSession, SessionList, SessionListQuery } from '../../schemas/http.ts'
 import type { Session } from '../../schemas/session.ts'
-import { Refusal } from '../refusal.ts'
+import { Refusal } from '../../lib/refusal.ts'
 import { runCommand } from './commands.ts'
 import type { Context, Extension, SessionChange } from './context.ts'
 import { LiveSession } from './live-session.ts'
 import { admit, checkIsRetry, cleanUpAfter, sessionIdFor, storeNew } from './new-session.ts'
-import { isQuiet, unreadIn, type Message, type Unread, type Work } from './state.ts'
-import { settle, stop } from './turns.ts'
+import { isQuiet, unreadIn, type Message, type Unread, type OpenWork } from './rules/state.ts'
+import { settle, stop } from './rules/turns.ts'
 
 /** This machine's sessions. One is in memory only while it is in use; storage alone has the others. */
 export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted: [id: string] }> {
@@ -154,7 +154,7 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
   }
 
   async #load(id: string) {
-    const { session, work } = await this.context.storage.sessions.get<Work>(id)
+    const { session, work } = await this.context.storage.sessions.get<OpenWork>(id)
     const messages = new Map<string, Message>()
     for (const unread of unreadIn(work)) messages.set(unread.id, await this.#unreadMessage(id, unread))
     const live = new LiveSession(this.context, { session, work, messages, drafts: new Map() }, () => this.#unload(id))

@@ -1,11 +1,11 @@
-import { sessionNotFound, type Refusal } from '../refusal.ts'
-import { toJson } from '../text.ts'
-import { Change } from './change.ts'
+import { sessionNotFound, type Refusal } from '../../lib/refusal.ts'
+import { toJson } from '../../lib/text.ts'
+import { Change } from './rules/change.ts'
 import type { Context } from './context.ts'
 import { IdleTimer } from './idle-timer.ts'
 import { RunningAgent } from './running-agent.ts'
-import { differsBeyondHead, isActive, isQuiet, pinsOf, type State } from './state.ts'
-import { settle, stop } from './turns.ts'
+import { differsBeyondHead, isActive, isQuiet, pinsOf, type State } from './rules/state.ts'
+import { settle, stop } from './rules/turns.ts'
 
 export interface Watcher {
   /** `frames` are JSON, and take a client that is at `before` to the session's present state. */
@@ -71,7 +71,7 @@ export class LiveSession {
 
   /** Resolves with the rule's result once its change is committed. If it rejects, nothing has happened. */
   change<Result>(rule: (change: Change) => Result | Promise<Result>): Promise<Result> {
-    return this.#inTurn(async () => {
+    return this.#serially(async () => {
       const change = new Change(this.#state, this.#context.stamping, Date.now())
       const stopIncluded = this.#unstoredStop
       if (stopIncluded) stop(change)
@@ -96,7 +96,7 @@ export class LiveSession {
   }
 
   async delete() {
-    await this.#inTurn(async () => {
+    await this.#serially(async () => {
       await this.#context.storage.eraser.remove(this.#state.session.id)
       this.#gone = true
       this.#restartIdle()
@@ -113,7 +113,7 @@ export class LiveSession {
     this.#restartIdle()
   }
 
-  #inTurn<Result>(job: () => Promise<Result>): Promise<Result> {
+  #serially<Result>(job: () => Promise<Result>): Promise<Result> {
     const release = this.hold()
     const result = this.#mailbox.then(() => (this.#gone ? Promise.reject(sessionNotFound()) : job()))
     this.#mailbox = result.then(release, release)

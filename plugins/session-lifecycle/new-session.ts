@@ -3,10 +3,10 @@ import { stat } from 'node:fs/promises'
 import { isAbsolute, resolve } from 'node:path'
 import type { NewSession } from '../../schemas/http.ts'
 import type { Session } from '../../schemas/session.ts'
-import { Refusal } from '../refusal.ts'
+import { Refusal } from '../../lib/refusal.ts'
 import type { Context } from './context.ts'
-import { checkMode } from './settings.ts'
-import { isActive, pinsOf, runStateOf, type Work } from './state.ts'
+import { checkMode } from './rules/settings.ts'
+import { isActive, pinsOf, runStateOf, type OpenWork } from './rules/state.ts'
 
 /** The tidy form of a folder's path, if that folder exists. */
 export async function checkFolder(path: string): Promise<string> {
@@ -54,11 +54,11 @@ export async function admit({ runner, preferences }: Context, request: NewSessio
 /** Commits a session that has only its anchor. */
 export async function storeNew(
   context: Context,
-  { forkOf, ...fields }: Pick<Session, 'machine' | 'agent' | 'cwd'> & Partial<Session> & Pick<Work, 'forkOf'>,
+  { forkOf, ...fields }: Pick<Session, 'machine' | 'agent' | 'cwd'> & Partial<Session> & Pick<OpenWork, 'forkOf'>,
   request?: NewSession,
 ) {
   const now = Date.now()
-  const work: Work = { approvals: [], queue: [], orders: [], forkOf }
+  const work: OpenWork = { approvals: [], queue: [], orders: [], forkOf }
   const start = {
     title: '',
     ...runStateOf(work),

@@ -1,8 +1,7 @@
 import type { Controls } from '../../schemas/controls.ts'
 import type { RecentFolders } from '../../schemas/machine.ts'
 import type { Session } from '../../schemas/session.ts'
-import type { Notes } from '../transcript-storage/notes.ts'
-import type { Storage } from '../transcript-storage/storage.ts'
+import type { KeyValueStore, Storage } from '../transcript-storage/index.ts'
 import type { AgentRunner } from './runner.ts'
 
 /** A worktree counts as the folder that it was made from. */
@@ -15,15 +14,15 @@ const RECENT_FOLDERS = 30
 /** What is remembered about folders and agents from one session to the next. */
 export class Preferences {
   readonly #runner: AgentRunner
-  readonly #trust: Notes<boolean>
-  readonly #controls: Notes<Controls>
-  readonly #choices: Notes<Choices>
+  readonly #trust: KeyValueStore<boolean>
+  readonly #controls: KeyValueStore<Controls>
+  readonly #choices: KeyValueStore<Choices>
 
   constructor(storage: Storage, runner: AgentRunner) {
     this.#runner = runner
-    this.#trust = storage.notes('trust')
-    this.#controls = storage.notes('controls')
-    this.#choices = storage.notes('folders')
+    this.#trust = storage.keyValues('trust')
+    this.#controls = storage.keyValues('controls')
+    this.#choices = storage.keyValues('folders')
   }
 
   /** What the user has said here, or else in the agent itself. Undefined if they have not been asked. */

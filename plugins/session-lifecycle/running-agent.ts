@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { AgentCommand } from '../../schemas/agent.ts'
-import { Refusal } from '../refusal.ts'
-import type { Change } from './change.ts'
+import { Refusal } from '../../lib/refusal.ts'
+import type { Change } from './rules/change.ts'
 import type { Context } from './context.ts'
-import { hear } from './hearing.ts'
-import { applyAgentLoss } from './loss-rules.ts'
+import { hear } from './agent-output.ts'
+import { applyAgentLoss } from './rules/agent-loss.ts'
 import type { AgentLink } from './runner.ts'
-import { isQuiet, type Order, type State } from './state.ts'
+import { isQuiet, type PendingAgentCommand, type State } from './rules/state.ts'
 
 /** With the time to end a process tree, Stop takes 10 s at most. */
 const STOP_DEADLINE_MS = 8000
@@ -80,7 +80,7 @@ export class RunningAgent {
     this.#deadline ??= setTimeout(() => this.end('kill'), STOP_DEADLINE_MS)
   }
 
-  #command(order: Order): AgentCommand {
+  #command(order: PendingAgentCommand): AgentCommand {
     if (order.type !== 'prompt') return order
     const { session, messages } = this.#owner.state
     const { text = '', attachments } = messages.get(order.messageId) ?? {}

@@ -2,8 +2,8 @@ import type { FastifyInstance } from 'fastify'
 import type { IncomingMessage } from 'node:http'
 import { BlobInfo, BlobParams, IdParams } from '../../schemas/http.ts'
 import { MAX_UPLOAD_BYTES } from '../../schemas/limits.ts'
-import { Refusal, tooLarge } from '../refusal.ts'
-import { answers, Bytes, typed } from '../requests/typed.ts'
+import { Refusal, tooLarge } from '../../lib/refusal.ts'
+import { responses, Bytes, typed } from '../requests/index.ts'
 
 const tags = ['Transcript']
 const UNKNOWN_TYPE = 'application/octet-stream'
@@ -39,7 +39,7 @@ export async function blobRoutes(app: FastifyInstance) {
       consumes: ['*/*'],
       params: IdParams,
       body: Bytes,
-      response: answers({ 201: BlobInfo }),
+      response: responses({ 201: BlobInfo }),
     },
     validatorCompiler: () => () => true,
     async handler({ params, raw, headers }, reply) {
@@ -60,7 +60,7 @@ export async function blobRoutes(app: FastifyInstance) {
       summary: 'Get an attachment, or the whole of a shortened event',
       produces: ['*/*'],
       params: BlobParams,
-      response: answers({ 200: Bytes }),
+      response: responses({ 200: Bytes }),
     },
     async handler({ params }, reply) {
       const { id } = await app.lifecycle.get(params.id)

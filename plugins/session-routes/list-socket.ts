@@ -2,11 +2,9 @@ import type { FastifyInstance } from 'fastify'
 import { ListFrame } from '../../schemas/frames.ts'
 import { ListSocketQuery } from '../../schemas/http.ts'
 import { CLOSE_CODES } from '../../schemas/transport.ts'
-import { answers, typed } from '../requests/typed.ts'
-import { frame } from '../sockets/framing.ts'
-import { upgradeRequired } from '../sockets/index.ts'
-import type { Peer } from '../sockets/peer.ts'
-import { toJson } from '../text.ts'
+import { responses, typed } from '../requests/index.ts'
+import { frame, upgradeRequired, type Peer } from '../sockets/index.ts'
+import { toJson } from '../../lib/text.ts'
 
 const WAITING_TOLD = 20
 
@@ -45,7 +43,7 @@ export function addListSocket(app: FastifyInstance) {
       operationId: 'watchSessions',
       summary: 'Follow changes to the list. Open it first, then fetch the list',
       querystring: ListSocketQuery,
-      response: answers({ 101: ListFrame }),
+      response: responses({ 101: ListFrame }),
     },
     handler: upgradeRequired,
     wsHandler(ws, request) {

@@ -1,5 +1,5 @@
 import { Command, CommandId } from '../../schemas/commands.ts'
-import { commandParser } from '../sockets/parse.ts'
+import { commandParser } from '../sockets/index.ts'
 
 /** The one gate for commands, from the socket and from HTTP. */
 export const parseCommand = commandParser(Command)

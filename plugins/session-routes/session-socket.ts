@@ -3,11 +3,9 @@ import { Command } from '../../schemas/commands.ts'
 import { ServerFrame, type Ack, type ErrorFrame } from '../../schemas/frames.ts'
 import { AttachQuery, IdParams } from '../../schemas/http.ts'
 import { CLOSE_CODES } from '../../schemas/transport.ts'
-import { asRefusal } from '../refusal.ts'
-import { answers, typed } from '../requests/typed.ts'
-import { upgradeRequired } from '../sockets/index.ts'
-import { parseFrame } from '../sockets/parse.ts'
-import type { Peer } from '../sockets/peer.ts'
+import { asRefusal } from '../../lib/refusal.ts'
+import { responses, typed } from '../requests/index.ts'
+import { upgradeRequired, parseFrame, type Peer } from '../sockets/index.ts'
 import { idOf, parseCommand } from './parse-command.ts'
 
 /** Past this many commands whose replies the client has not had room for, its socket is not read. */
@@ -47,7 +45,7 @@ export function addSessionSocket(app: FastifyInstance) {
       params: IdParams,
       querystring: AttachQuery,
       clientFrames: Command,
-      response: answers({ 101: ServerFrame }),
+      response: responses({ 101: ServerFrame }),
     },
     // Refuses an unknown session while there is still an HTTP status to do it with.
     async preHandler(request) {

@@ -6,7 +6,7 @@ import { DiskUse, PendingWipe } from '../../schemas/housekeeping.ts'
 import { DeleteQuery, IdParams, NewSession, SessionList, SessionListQuery } from '../../schemas/http.ts'
 import { MAX_COMMAND_BYTES } from '../../schemas/limits.ts'
 import { Session } from '../../schemas/session.ts'
-import { answers, NoContent, typed } from '../requests/typed.ts'
+import { responses, NoContent, typed } from '../requests/index.ts'
 import { parseCommand } from './parse-command.ts'
 
 const tags = ['Sessions']
@@ -21,7 +21,7 @@ export function addSessionRoutes(app: FastifyInstance) {
       operationId: 'createSession',
       summary: 'Make a session. Its agent starts with the first message',
       body: NewSession,
-      response: answers({ 201: Session }),
+      response: responses({ 201: Session }),
     },
     handler: async (request, reply) => reply.code(201).send(await lifecycle.create(request.body)),
   })
@@ -32,7 +32,7 @@ export function addSessionRoutes(app: FastifyInstance) {
       operationId: 'listSessions',
       summary: 'List sessions',
       querystring: SessionListQuery,
-      response: answers({ 200: SessionList }),
+      response: responses({ 200: SessionList }),
     },
     handler: (request) => lifecycle.list(request.query),
   })
@@ -42,13 +42,19 @@ export function addSessionRoutes(app: FastifyInstance) {
       tags,
       operationId: 'getDiskUse',
       summary: 'What each session, and everything else in the data folder, takes on disk',
-      response: answers({ 200: DiskUse }),
+      response: responses({ 200: DiskUse }),
     },
     handler: () => app.storage.diskUse(),
   })
 
   typed(app).get('/v1/sessions/:id', {
-    schema: { tags, operationId: 'getSession', summary: 'Get a session', params, response: answers({ 200: Session }) },
+    schema: {
+      tags,
+      operationId: 'getSession',
+      summary: 'Get a session',
+      params,
+      response: responses({ 200: Session }),
+    },
     handler: (request) => lifecycle.get(request.params.id),
   })
 
@@ -59,7 +65,7 @@ export function addSessionRoutes(app: FastifyInstance) {
       summary: 'End its agent, and delete its transcript and blobs',
       params,
       querystring: DeleteQuery,
-      response: answers({ 202: PendingWipe, 204: NoContent }),
+      response: responses({ 202: PendingWipe, 204: NoContent }),
     },
     async handler(request, reply) {
       await lifecycle.delete(request.params.id, request.query)
@@ -74,7 +80,7 @@ export function addSessionRoutes(app: FastifyInstance) {
       operationId: 'getControls',
       summary: "What the session's agent supports, as far as it has said",
       params,
-      response: answers({ 200: Controls }),
+      response: responses({ 200: Controls }),
     },
     handler: async (request) => lifecycle.context.preferences.controls(await lifecycle.get(request.params.id)),
   })
@@ -87,7 +93,7 @@ export function addSessionRoutes(app: FastifyInstance) {
       summary: 'Send a command, as the socket does',
       params,
       body: Command,
-      response: answers({ 200: Ack }),
+      response: responses({ 200: Ack }),
     },
     // `parseCommand` checks it, so that both ways in give the same errors.
     validatorCompiler: () => () => true,

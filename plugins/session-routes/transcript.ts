@@ -4,9 +4,9 @@ import { setImmediate as nextTick } from 'node:timers/promises'
 import { IdParams, Transcript, TranscriptQuery } from '../../schemas/http.ts'
 import { MAX_FRAME_BYTES } from '../../schemas/limits.ts'
 import type { Session } from '../../schemas/session.ts'
-import { Refusal } from '../refusal.ts'
-import { answers } from '../requests/typed.ts'
-import type { LogReader } from '../transcript-storage/log-reader.ts'
+import { Refusal } from '../../lib/refusal.ts'
+import { responses } from '../requests/index.ts'
+import type { LogReader } from '../transcript-storage/index.ts'
 
 interface Stretch {
   from: number
@@ -54,7 +54,7 @@ export function addTranscriptRoute(app: FastifyInstance) {
       summary: 'The whole log, or the page next to a position',
       params: IdParams,
       querystring: TranscriptQuery,
-      response: answers({ 200: Transcript }),
+      response: responses({ 200: Transcript }),
     },
     async handler({ params, query }, reply) {
       const { before, after } = query

@@ -5,11 +5,15 @@ import fp from 'fastify-plugin'
 import type { WebSocket } from 'ws'
 import { MAX_FRAME_BYTES, PING_INTERVAL_MS } from '../../schemas/limits.ts'
 import { CLOSE_CODES, SUBPROTOCOL } from '../../schemas/transport.ts'
-import { Refusal } from '../refusal.ts'
-import { asksToCompress } from '../requests/compression.ts'
-import { toJson } from '../text.ts'
+import { Refusal } from '../../lib/refusal.ts'
+import { asksToCompress } from '../requests/index.ts'
+import { toJson } from '../../lib/text.ts'
 import { frame } from './framing.ts'
 import { Peer } from './peer.ts'
+
+export { frame, frameOpening } from './framing.ts'
+export { commandParser, parseFrame } from './parse.ts'
+export type { Peer } from './peer.ts'
 
 export interface Sockets {
   readonly peers: ReadonlySet<Peer>

@@ -1,6 +1,6 @@
 import { Type, type Static, type TObject, type TUnion } from '@sinclair/typebox'
-import { Refusal } from '../refusal.ts'
-import { checked } from '../requests/validation.ts'
+import { Refusal } from '../../lib/refusal.ts'
+import { checked } from '../requests/index.ts'
 
 const Typed = Type.Object({ type: Type.String() })
 

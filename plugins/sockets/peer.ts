@@ -1,7 +1,7 @@
 import type { Socket } from 'node:net'
 import type { WebSocket } from 'ws'
 import { MAX_FRAME_BYTES } from '../../schemas/limits.ts'
-import { toJson } from '../text.ts'
+import { toJson } from '../../lib/text.ts'
 import { frame } from './framing.ts'
 
 /** A client that has not answered a close by then is cut off. */

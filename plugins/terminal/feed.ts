@@ -3,8 +3,8 @@
 // is over, then the scrollback, then output again. So a flood costs the server little, and Ctrl-C shows at once.
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { TerminalFrame } from '../../schemas/terminal.ts'
-import type { Peer } from '../sockets/peer.ts'
-import { cut } from '../text.ts'
+import type { Peer } from '../sockets/index.ts'
+import { cut } from '../../lib/text.ts'
 import type { Control } from './control.ts'
 import { askHistory, askPicture, askRedraw, linesToRestore, pictureOf, type Picture } from './picture.ts'
 

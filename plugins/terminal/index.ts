@@ -3,11 +3,12 @@ import fp from 'fastify-plugin'
 import { IdParams } from '../../schemas/http.ts'
 import { TerminalCommand, TerminalFrame, TerminalQuery } from '../../schemas/terminal.ts'
 import { CLOSE_CODES } from '../../schemas/transport.ts'
-import { asRefusal, Refusal } from '../refusal.ts'
-import { answers, NoContent, typed } from '../requests/typed.ts'
-import { upgradeRequired } from '../sockets/index.ts'
-import type { Peer } from '../sockets/peer.ts'
+import { asRefusal, Refusal } from '../../lib/refusal.ts'
+import { responses, NoContent, typed } from '../requests/index.ts'
+import { upgradeRequired, type Peer } from '../sockets/index.ts'
 import { Shells } from './shells.ts'
+
+export { Shells, checkTmux } from './shells.ts'
 
 export interface TerminalOptions {
   data: string
@@ -65,7 +66,7 @@ export default fp<TerminalOptions>(
         operationId: 'checkTerminal',
         summary: 'Whether the session can have a shell. If not, the error says how to get one',
         params: IdParams,
-        response: answers({ 204: NoContent }),
+        response: responses({ 204: NoContent }),
       },
       preHandler: check,
       handler: async (_, reply) => reply.code(204).send(null),
@@ -81,7 +82,7 @@ export default fp<TerminalOptions>(
         params: IdParams,
         querystring: TerminalQuery,
         clientFrames: TerminalCommand,
-        response: answers({ 101: TerminalFrame }),
+        response: responses({ 101: TerminalFrame }),
       },
       preHandler: check,
       handler: upgradeRequired,

@@ -9,7 +9,7 @@ import { promisify } from 'node:util'
 import { TERMINAL_LIMITS } from '../../schemas/limits.ts'
 import type { Session } from '../../schemas/session.ts'
 import type { TerminalQuery } from '../../schemas/terminal.ts'
-import { Refusal } from '../refusal.ts'
+import { Refusal } from '../../lib/refusal.ts'
 
 export const TIMEOUT_MS = 10_000
 

@@ -1,9 +1,23 @@
 import fp from 'fastify-plugin'
 import { hostname } from 'node:os'
 import { DEFAULTS } from '../../schemas/limits.ts'
-import { lockFolder } from './lock.ts'
-import { expireOldCopies } from './old-copies.ts'
-import { openStorage, type Storage } from './storage.ts'
+import { lockFolder } from './sqlite/lock.ts'
+import { expireOldCopies } from './sqlite/old-copies.ts'
+import { openStorage, type Storage } from './sqlite/storage.ts'
+
+export { markMissing } from './shorten.ts'
+export { STORED, copyStorage, copyTree, reading, verify, verifyEvents } from './sqlite/backup.ts'
+export { isDamage, mayPass, unlessDamaged, writeFailed } from './sqlite/failures.ts'
+export type { KeyValueStore } from './sqlite/key-value-store.ts'
+export { isLocked, lockFolder } from './sqlite/lock.ts'
+export { type LogReader, parseEntry } from './sqlite/log-reader.ts'
+export { missingBlobs } from './sqlite/missing-blobs.ts'
+export { KEEP_OLD_COPY_DAYS, type OldCopy, oldCopies } from './sqlite/old-copies.ts'
+export { carryAccess } from './sqlite/restore-access.ts'
+export { recordRevoked, revokedIn } from './sqlite/revocations.ts'
+export { type Salvaged, salvage } from './sqlite/salvage.ts'
+export type { LogMark, SessionRecord } from './sqlite/sessions.ts'
+export { type Storage, openStorage } from './sqlite/storage.ts'
 
 declare module 'fastify' {
   interface FastifyInstance {
@@ -33,7 +47,7 @@ export default fp<StorageOptions>(
     const warn = (error: unknown, message: string) => app.log.warn(error, message)
     storage = openStorage(data, { mayMigrate: true, warn, ring: { events: ringEvents, bytes: ringBytes } })
 
-    const server = storage.notes<string>('server')
+    const server = storage.keyValues<string>('server')
     let machine = await server.get('machine')
     if (!machine) await server.set('machine', (machine = hostname().replace(/\.local$/, '')))
 

@@ -1,6 +1,6 @@
 import type { LoggedEvent } from '../../schemas/events.ts'
 import { MAX_EVENT_BYTES } from '../../schemas/limits.ts'
-import { cut, toJson } from '../text.ts'
+import { cut, toJson } from '../../lib/text.ts'
 
 /** Fields that programs act on. Half of one would be a lie. */
 const KEPT_WHOLE = new Set(['type', 'id', 'ids', 'callId', 'parent', 'options', 'kind', 'delivery', 'attachments'])

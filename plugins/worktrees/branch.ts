@@ -1,7 +1,6 @@
 import { existsSync, watch, type FSWatcher } from 'node:fs'
 import { join } from 'node:path'
-import type { Lifecycle } from '../session-lifecycle/lifecycle.ts'
-import type { LiveSession } from '../session-lifecycle/live-session.ts'
+import type { Lifecycle, LiveSession } from '../session-lifecycle/index.ts'
 import { gitFolder, headOf } from './place.ts'
 import type { Worktrees } from './worktrees.ts'
 

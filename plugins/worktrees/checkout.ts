@@ -3,8 +3,8 @@ import { randomBytes } from 'node:crypto'
 import { existsSync } from 'node:fs'
 import { rm } from 'node:fs/promises'
 import { basename, join } from 'node:path'
-import type { GitOptions } from '../git.ts'
-import { Refusal } from '../refusal.ts'
+import type { GitOptions } from '../../lib/node/git.ts'
+import { Refusal } from '../../lib/refusal.ts'
 import { branchFor, commonFolder, gitFolder, said, SLOW, type Open, type Place } from './place.ts'
 
 /**

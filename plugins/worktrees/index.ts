@@ -8,8 +8,8 @@ import {
   WorktreeList,
   WorktreeParams,
 } from '../../schemas/worktrees.ts'
-import { Refusal } from '../refusal.ts'
-import { answers, NoContent, typed } from '../requests/typed.ts'
+import { Refusal } from '../../lib/refusal.ts'
+import { responses, NoContent, typed } from '../requests/index.ts'
 import { followBranch } from './branch.ts'
 import { Worktrees } from './worktrees.ts'
 
@@ -43,7 +43,7 @@ export default fp<WorktreeOptions>(
         operationId: 'getWorktree',
         summary: "Whether the session's worktree holds work that is nowhere else",
         params: IdParams,
-        response: answers({ 200: Worktree }),
+        response: responses({ 200: Worktree }),
       },
       async handler({ params }) {
         const session = await lifecycle.get(params.id)
@@ -59,7 +59,7 @@ export default fp<WorktreeOptions>(
         operationId: 'getCheckoutProgress',
         summary: 'How far the worktree of a new session has come, by the `id` of the request that makes it',
         params: IdParams,
-        response: answers({ 200: CheckoutProgress }),
+        response: responses({ 200: CheckoutProgress }),
       },
       handler: async ({ params }) => worktrees.progress(params.id),
     })
@@ -69,7 +69,7 @@ export default fp<WorktreeOptions>(
         tags,
         operationId: 'listKeptWorktrees',
         summary: 'List the worktrees that were kept when their sessions were deleted',
-        response: answers({ 200: WorktreeList }),
+        response: responses({ 200: WorktreeList }),
       },
       handler: async () => ({ worktrees: await worktrees.kept() }),
     })
@@ -81,7 +81,7 @@ export default fp<WorktreeOptions>(
         summary: 'Remove a kept worktree, and the branch that was made for it',
         params: WorktreeParams,
         querystring: RemoveWorktreeQuery,
-        response: answers({ 204: NoContent }),
+        response: responses({ 204: NoContent }),
       },
       async handler({ params, query }, reply) {
         await worktrees.remove(params.name, query.discard)

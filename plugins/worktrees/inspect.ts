@@ -4,9 +4,9 @@ import { existsSync } from 'node:fs'
 import { readdir } from 'node:fs/promises'
 import { basename, join } from 'node:path'
 import type { Worktree } from '../../schemas/worktrees.ts'
-import type { Git } from '../git.ts'
-import { Refusal } from '../refusal.ts'
-import { oneLine } from '../text.ts'
+import type { Git } from '../../lib/node/git.ts'
+import { Refusal } from '../../lib/refusal.ts'
+import { oneLine } from '../../lib/text.ts'
 import { gitFolder, headOf, said, type Open, type Place } from './place.ts'
 
 const MAX_FILES_NAMED = 100

@@ -1,6 +1,6 @@
 import { realpath } from 'node:fs/promises'
-import type { Git } from '../git.ts'
-import { isWithin } from '../paths.ts'
+import type { Git } from '../../lib/node/git.ts'
+import { isWithin } from '../../lib/node/paths.ts'
 
 /** What is stored about a worktree. */
 export interface Place {

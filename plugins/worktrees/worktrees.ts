@@ -3,11 +3,10 @@ import { mkdir, readdir, realpath } from 'node:fs/promises'
 import { basename, join } from 'node:path'
 import type { Session } from '../../schemas/session.ts'
 import type { CheckoutProgress, Worktree } from '../../schemas/worktrees.ts'
-import { openGit } from '../git.ts'
-import { Refusal } from '../refusal.ts'
-import type { Context } from '../session-lifecycle/context.ts'
-import { checkFolder } from '../session-lifecycle/new-session.ts'
-import type { Notes } from '../transcript-storage/notes.ts'
+import { openGit } from '../../lib/node/git.ts'
+import { Refusal } from '../../lib/refusal.ts'
+import { type Context, checkFolder } from '../session-lifecycle/index.ts'
+import type { KeyValueStore } from '../transcript-storage/index.ts'
 import { checkOut, isCheckedOut, planWorktree, removeByForce, removeClean, removeFolder } from './checkout.ts'
 import { inspect } from './inspect.ts'
 import { branchFor, commonFolder, holds, namesOf, type Open, type Place } from './place.ts'
@@ -26,7 +25,7 @@ export class Worktrees {
   readonly #env: NodeJS.ProcessEnv
   readonly #context: Context
   /** By the branch that was made for each. */
-  readonly #places: Notes<Place>
+  readonly #places: KeyValueStore<Place>
   /** Sessions that are being made, which storage does not have yet. */
   readonly #arriving = new Map<string, User>()
   /** By the id of the request. */
@@ -43,7 +42,7 @@ export class Worktrees {
     this.#root = root
     this.#env = env
     this.#context = context
-    this.#places = context.storage.notes('worktrees')
+    this.#places = context.storage.keyValues('worktrees')
   }
 
   /** From now on, no worktree is removed from under this session. */

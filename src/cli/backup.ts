@@ -1,13 +1,19 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs'
 import { join, relative } from 'node:path'
-import { copyStorage, copyTree, STORED, verify } from '../../plugins/transcript-storage/backup.ts'
-import { lockFolder } from '../../plugins/transcript-storage/lock.ts'
-import { missingBlobs } from '../../plugins/transcript-storage/missing-blobs.ts'
-import { KEEP_OLD_COPY_DAYS } from '../../plugins/transcript-storage/old-copies.ts'
-import { carryAccess } from '../../plugins/transcript-storage/restore-access.ts'
-import { recordRevoked, revokedIn } from '../../plugins/transcript-storage/revocations.ts'
+import {
+  copyStorage,
+  copyTree,
+  STORED,
+  verify,
+  lockFolder,
+  missingBlobs,
+  KEEP_OLD_COPY_DAYS,
+  carryAccess,
+  recordRevoked,
+  revokedIn,
+} from '../../plugins/transcript-storage/index.ts'
 import type { Device } from '../../schemas/access.ts'
-import { keeperRunner } from '../agents/keeper/runner.ts'
+import { keeperRunner } from '../keeper/link/runner.ts'
 import { count } from '../display/format.ts'
 import { withDraftFolder } from './draft-folder.ts'
 import { note, print } from './output.ts'

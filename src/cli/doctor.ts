@@ -1,11 +1,15 @@
 import { accessSync, constants, existsSync, statfsSync, statSync } from 'node:fs'
 import { join } from 'node:path'
-import { checkTmux } from '../../plugins/terminal/shells.ts'
-import { messageOf } from '../../plugins/text.ts'
-import { verify, verifyEvents } from '../../plugins/transcript-storage/backup.ts'
-import { isLocked } from '../../plugins/transcript-storage/lock.ts'
-import { missingBlobs } from '../../plugins/transcript-storage/missing-blobs.ts'
-import { oldCopies, type OldCopy } from '../../plugins/transcript-storage/old-copies.ts'
+import { checkTmux } from '../../plugins/terminal/index.ts'
+import { messageOf } from '../../lib/text.ts'
+import {
+  verify,
+  verifyEvents,
+  isLocked,
+  missingBlobs,
+  oldCopies,
+  type OldCopy,
+} from '../../plugins/transcript-storage/index.ts'
 import type { PublicUrlCheck } from '../../schemas/machine.ts'
 import { catalog } from '../agents/catalog.ts'
 import { count, date, size } from '../display/format.ts'

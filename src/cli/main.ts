@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { Command } from 'commander'
-import { messageOf } from '../../plugins/text.ts'
+import { messageOf } from '../../lib/text.ts'
 import { version } from '../version.ts'
 import { addClientCommands } from './client-commands.ts'
 import { addServerCommands } from './server-commands.ts'

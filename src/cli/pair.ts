@@ -5,10 +5,8 @@ import { describePairing, VALIDITY } from './text/pairing.ts'
 
 /** For when no server runs: the code works once one does, at the address that the settings give it. */
 async function codeFromStorage(flags: Flags, origin?: string) {
-  const { Address } = await import('../../plugins/access/address.ts')
-  const { createPairingCode } = await import('../../plugins/access/pairing.ts')
-  const { openStorage } = await import('../../plugins/transcript-storage/storage.ts')
-  const { isLocked } = await import('../../plugins/transcript-storage/lock.ts')
+  const { Address, createPairingCode } = await import('../../plugins/access/index.ts')
+  const { isLocked, openStorage } = await import('../../plugins/transcript-storage/index.ts')
   const { data, host, port, publicUrl } = loadSettings(flags)
   const storage = openStorage(data, { mayMigrate: false })
   if (!isLocked(data)) console.error('No server is running for this data folder. Start one with `holdfast serve`.')

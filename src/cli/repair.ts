@@ -1,11 +1,16 @@
 import { existsSync, linkSync, mkdirSync, renameSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
-import { reading, verify } from '../../plugins/transcript-storage/backup.ts'
-import { isDamage, unlessDamaged } from '../../plugins/transcript-storage/failures.ts'
-import { lockFolder } from '../../plugins/transcript-storage/lock.ts'
-import { missingBlobs } from '../../plugins/transcript-storage/missing-blobs.ts'
-import { KEEP_OLD_COPY_DAYS } from '../../plugins/transcript-storage/old-copies.ts'
-import { salvage, type Salvaged } from '../../plugins/transcript-storage/salvage.ts'
+import {
+  reading,
+  verify,
+  isDamage,
+  unlessDamaged,
+  lockFolder,
+  missingBlobs,
+  KEEP_OLD_COPY_DAYS,
+  salvage,
+  type Salvaged,
+} from '../../plugins/transcript-storage/index.ts'
 import { count } from '../display/format.ts'
 import { withDraftFolder } from './draft-folder.ts'
 import { print } from './output.ts'

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { Shells } from '../../plugins/terminal/shells.ts'
-import { lockFolder } from '../../plugins/transcript-storage/lock.ts'
-import { keeperRunner } from '../agents/keeper/runner.ts'
+import { Shells } from '../../plugins/terminal/index.ts'
+import { lockFolder } from '../../plugins/transcript-storage/index.ts'
+import { keeperRunner } from '../keeper/link/runner.ts'
 import { askLocal } from './local-server.ts'
 import { dataFolder, type Flags } from './settings.ts'
 

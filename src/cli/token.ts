@@ -1,5 +1,5 @@
-import { createToken } from '../../plugins/access/tokens.ts'
-import { openStorage } from '../../plugins/transcript-storage/storage.ts'
+import { createToken } from '../../plugins/access/index.ts'
+import { openStorage } from '../../plugins/transcript-storage/index.ts'
 import { dataFolder, type Flags } from './settings.ts'
 
 export async function tokenCreate(name: string, flags: Flags) {

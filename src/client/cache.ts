@@ -1,7 +1,7 @@
 import type { LoggedEvent } from '../../schemas/events.ts'
 import { ignore } from './platform.ts'
 import type { LocalInput, State } from './reducer.ts'
-import type { Shelf } from './store.ts'
+import type { ScopedStore } from './store.ts'
 
 export interface CacheLimits {
   /** How many conversations are kept. The one that was saved longest ago goes first. */
@@ -38,11 +38,11 @@ function trim({ events, oldest, truncated, queue, session }: State, size: number
 
 /** The device's copy of its conversations. The server has it all, so a failure to read or write it is only a miss. */
 export class Cache {
-  #shelf: Shelf
+  #shelf: ScopedStore
   #limits: CacheLimits
   #lastSaved = 0
 
-  constructor(shelf: Shelf, limits: CacheLimits) {
+  constructor(shelf: ScopedStore, limits: CacheLimits) {
     this.#shelf = shelf
     this.#limits = limits
   }

@@ -6,7 +6,7 @@ import { PING_INTERVAL_MS } from '../../schemas/limits.ts'
 import { isLoopback } from '../../schemas/transport.ts'
 import { Cache, type CacheLimits } from './cache.ts'
 import { Conversation, type OpenOptions } from './conversation.ts'
-import type { Parts } from './feed.ts'
+import type { ClientDeps } from './feed.ts'
 import { exchange, HoldfastError, parseJson, sessionPath } from './http.ts'
 import type { Bytes, Endpoint, RequestOptions } from './http.ts'
 import type { Schedule } from './observable.ts'
@@ -18,7 +18,7 @@ import { Remote, type Locate } from './remote.ts'
 import { Routes } from './routes.ts'
 import { SessionWatcher, type SessionFilter } from './session-list.ts'
 import { Socket, type SocketOptions } from './socket.ts'
-import { memoryStore, Shelf, type Store } from './store.ts'
+import { memoryStore, ScopedStore, type Store } from './store.ts'
 
 export interface ServerOptions {
   /** It may have a sub-path. */
@@ -89,14 +89,14 @@ export async function pair({ code, name, ...server }: ServerOptions & { code: st
 /** One device's link to one server. */
 export class Client extends Routes<ClientView> {
   readonly url: string
-  #parts: Parts
+  #parts: ClientDeps
 
   constructor(options: ClientOptions) {
     const { schedule = (run) => host.queueMicrotask(run), store = memoryStore() } = options
     super(schedule)
     const WebSocket = (options.WebSocket as Host['WebSocket']) ?? host.WebSocket
     const remote = new Remote(endpointOf(options, options.token), WebSocket, options.locate)
-    const shelf = new Shelf(store, options.namespace ?? remote.url)
+    const shelf = new ScopedStore(store, options.namespace ?? remote.url)
     const outbox = new Outbox(remote, shelf)
     const cache = new Cache(shelf, { sessions: 50, size: 512 * 1024, ...options.cache })
     this.url = remote.url

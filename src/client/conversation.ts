@@ -2,7 +2,7 @@ import type { CommandOf } from '../../schemas/commands.ts'
 import type { LoggedEvent } from '../../schemas/events.ts'
 import type { Ack } from '../../schemas/frames.ts'
 import type { Transcript } from '../../schemas/http.ts'
-import { Feed, type Parts } from './feed.ts'
+import { Feed, type ClientDeps } from './feed.ts'
 import { HoldfastError, sessionPath, type Problem, type Query } from './http.ts'
 import { Observable } from './observable.ts'
 import type { Upload } from './outgoing.ts'
@@ -37,7 +37,7 @@ const PAGE_BYTES = 128 * 1024
 /** One open session. Its commands go through the outbox; each resolves with its ack or rejects with its refusal. */
 export class Conversation extends Observable<ConversationView> {
   readonly id: string
-  #parts: Parts
+  #parts: ClientDeps
   #feed: Feed
   #whole: boolean | undefined
   #viewer = createViewer()
@@ -45,7 +45,7 @@ export class Conversation extends Observable<ConversationView> {
   /** Counts moves to another place in history, so that a page for the last place is dropped. */
   #moves = 0
 
-  constructor(parts: Parts, id: string, { tail = PAGE_BYTES, whole, at }: OpenOptions = {}) {
+  constructor(parts: ClientDeps, id: string, { tail = PAGE_BYTES, whole, at }: OpenOptions = {}) {
     super(parts.schedule)
     this.id = id
     this.#parts = parts

@@ -9,18 +9,18 @@ import { replyTime, Timer } from './platform.ts'
 import { initialState, reduce, type Input, type State } from './reducer.ts'
 import type { Remote } from './remote.ts'
 import { hasEnded, Socket, type Connection } from './socket.ts'
-import type { Shelf } from './store.ts'
+import type { ScopedStore } from './store.ts'
 
 /** The parts of a client that its conversations and lists share. */
-export interface Parts {
+export interface ClientDeps {
   remote: Remote
   outbox: Outbox
   cache: Cache
-  shelf: Shelf
+  shelf: ScopedStore
   schedule: Schedule
 }
 
-interface Wishes {
+interface AttachOptions {
   tail: number
   whole: boolean | undefined
 }
@@ -36,14 +36,14 @@ export class Feed implements Channel {
   socket: Socket<ServerFrame> | undefined
   /** Acknowledged commands whose events have not come yet. */
   sent: Outgoing[] = []
-  #parts: Parts
+  #parts: ClientDeps
   #onChange: () => void
   #closed = false
   #saved = initialState
   #saveTimer = new Timer()
   #awaited = new Map<string, (reply: Ack | HoldfastError) => void>()
 
-  constructor(parts: Parts, sessionId: string, wishes: Wishes, onChange: () => void) {
+  constructor(parts: ClientDeps, sessionId: string, wishes: AttachOptions, onChange: () => void) {
     this.#parts = parts
     this.sessionId = sessionId
     this.#onChange = onChange
@@ -97,7 +97,7 @@ export class Feed implements Channel {
     this.#parts.outbox.listeners.delete(this.#onChange)
   }
 
-  async #start({ tail, whole }: Wishes) {
+  async #start({ tail, whole }: AttachOptions) {
     const [copy] = await Promise.all([this.#parts.cache.load(this.sessionId), this.#parts.outbox.list.settled()])
     if (copy) this.#saved = this.state = reduce(this.state, copy)
     this.socket = new Socket(this.#parts.remote, {

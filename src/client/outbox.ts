@@ -9,7 +9,7 @@ import { idsToHold, isMessage, isRefusedCommand, laneOf, nextToSend, overtakenBy
 import { OutgoingList, type Outgoing, type Upload } from './outgoing.ts'
 import { backoff, host, ignore, randomId, Timer, type Aborter } from './platform.ts'
 import type { Remote } from './remote.ts'
-import type { Shelf } from './store.ts'
+import type { ScopedStore } from './store.ts'
 
 export type NewCommand = Without<Command, 'id'> & { id?: string }
 
@@ -64,7 +64,7 @@ export class Outbox {
   #timer = new Timer()
   #failures = 0
 
-  constructor(remote: Remote, shelf: Shelf) {
+  constructor(remote: Remote, shelf: ScopedStore) {
     this.#remote = remote
     this.list = new OutgoingList(shelf, () => this.listeners.forEach((listener) => listener()))
   }

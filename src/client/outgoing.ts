@@ -1,7 +1,7 @@
 import type { Command, CommandOf } from '../../schemas/commands.ts'
 import type { Bytes, Problem } from './http.ts'
 import { ignore } from './platform.ts'
-import type { Shelf } from './store.ts'
+import type { ScopedStore } from './store.ts'
 
 export interface Upload extends Bytes {
   name?: string
@@ -43,13 +43,13 @@ const PREFIX = 'outbox/'
  */
 export class OutgoingList {
   entries: Outgoing[] = []
-  #shelf: Shelf
+  #shelf: ScopedStore
   #onChange: () => void
   #work: Promise<unknown> = Promise.resolve()
   /** The ids that the store was last known to have. */
   #stored = new Set<string>()
 
-  constructor(shelf: Shelf, onChange: () => void) {
+  constructor(shelf: ScopedStore, onChange: () => void) {
     this.#shelf = shelf
     this.#onChange = onChange
   }

@@ -1,7 +1,7 @@
 import type { ListFrame } from '../../schemas/frames.ts'
 import type { SessionList, SessionListQuery } from '../../schemas/http.ts'
 import type { Session } from '../../schemas/session.ts'
-import { SAVE_DELAY_MS, type Parts } from './feed.ts'
+import { SAVE_DELAY_MS, type ClientDeps } from './feed.ts'
 import type { Problem } from './http.ts'
 import { Observable } from './observable.ts'
 import { backoff, ignore, Timer } from './platform.ts'
@@ -35,7 +35,7 @@ const PAGE_SIZE = 100
 
 /** The socket sends only changes, so the list is fetched after each connect, and changes meanwhile are laid over it. */
 export class SessionWatcher extends Observable<SessionListView> {
-  #parts: Parts
+  #parts: ClientDeps
   #filter: SessionFilter
   #key: string
   #socket: Socket<ListFrame>
@@ -49,7 +49,7 @@ export class SessionWatcher extends Observable<SessionListView> {
   #retryTimer = new Timer()
   #saveTimer = new Timer()
 
-  constructor(parts: Parts, filter: SessionFilter) {
+  constructor(parts: ClientDeps, filter: SessionFilter) {
     super(parts.schedule)
     this.#parts = parts
     this.#filter = filter

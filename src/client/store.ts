@@ -17,7 +17,7 @@ export function memoryStore(): Store {
 }
 
 /** One server's share of a store. */
-export class Shelf {
+export class ScopedStore {
   #store: Store
   #prefix: string
   #writes = new Set<Promise<unknown>>()

@@ -3,11 +3,11 @@ import { mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import fc from 'fast-check'
 import t from 'tap'
-import { Backlog } from '#src/agents/keeper/backlog.js'
-import { buildId } from '#src/agents/keeper/build.js'
-import { deltaCutter, Drafts } from '#src/agents/keeper/drafts.js'
-import { lineSplitter, toEntryLine, toLine } from '#src/agents/keeper/lines.js'
-import { Work } from '#src/agents/keeper/work.js'
+import { Backlog } from '#src/keeper/process/backlog.js'
+import { buildId } from '#src/keeper/link/build.js'
+import { deltaCutter, Drafts } from '#src/keeper/drafts.js'
+import { lineSplitter, toEntryLine, toLine } from '#src/keeper/lines.js'
+import { OpenWork } from '#src/keeper/process/open-work.js'
 import { tempFolder } from '../support/folders.js'
 import { delta, turnEnd } from '../support/keeper.js'
 
@@ -108,7 +108,7 @@ t.test('deltas that no server has read become one, and a line that has been read
 })
 
 t.test('an unread prompt, a turn, an approval or a background task each keep an agent from being idle', async (t) => {
-  const work = new Work()
+  const work = new OpenWork()
   const after = (...events) => {
     for (const event of events) work.apply(event)
     return { idle: work.idle, active: work.active }

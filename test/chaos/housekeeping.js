@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto'
 import { rm } from 'node:fs/promises'
 import { join } from 'node:path'
-import { openStorage } from '#plugins/transcript-storage/storage.js'
+import { openStorage } from '#plugins/transcript-storage/sqlite/storage.js'
 import { tempFolder } from '../support/folders.js'
 import { ENDLESS } from './agent.js'
 import { signed } from './model.js'

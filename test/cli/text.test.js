@@ -3,7 +3,7 @@ import fc from 'fast-check'
 import t from 'tap'
 import { Editor } from '#src/cli/chat/editor.js'
 import { chop, clip, table, widthOf, wrap } from '#src/cli/text/layout.js'
-import { Scribe } from '#src/cli/text/scribe.js'
+import { ScrollbackWriter } from '#src/cli/text/scrollback-writer.js'
 import { callRows } from '#src/cli/text/tools.js'
 import { createViewer, initialState, reduce } from '#src/client/index.js'
 import { envelope, event, init } from '../client/support.js'
@@ -35,7 +35,7 @@ t.test('a broken line fits, and loses nothing', async (t) => {
 
 /** A scribe, and what it has written after each batch of frames. */
 function scribing() {
-  const [scribe, viewer, rows] = [new Scribe(), createViewer(), []]
+  const [scribe, viewer, rows] = [new ScrollbackWriter(), createViewer(), []]
   let state = reduce(initialState, envelope([init]))
   return (...frames) => {
     state = frames.reduce(reduce, state)

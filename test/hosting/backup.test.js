@@ -4,7 +4,7 @@ import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statS
 import { join } from 'node:path'
 import t from 'tap'
 import { createToken, hash } from '#plugins/access/tokens.js'
-import { openStorage } from '#plugins/transcript-storage/storage.js'
+import { openStorage } from '#plugins/transcript-storage/sqlite/storage.js'
 import { tempFolder } from '../support/folders.js'
 import { LINUX } from '../support/processes.js'
 import { bareEnv, BIN, holdfast, startServer } from '../support/server.js'
@@ -105,14 +105,14 @@ t.test('a restore gives back no access that was taken away, wherever it goes', a
   }
   cpSync(folder, own, { recursive: true })
   const lost = await using(own, async (storage) => {
-    await storage.notes('pairing').set('codes', [{ hash: hash('used since') }])
-    await storage.notes('trust').set('/project', true)
+    await storage.keyValues('pairing').set('codes', [{ hash: hash('used since') }])
+    await storage.keyValues('trust').set('/project', true)
     return (await createToken(storage, 'Lost')).device
   })
   await holdfast(['backup', saved, '--data', own])
   await using(own, async (storage) => {
     await storage.devices.remove(lost.id)
-    await storage.notes('trust').set('/project', false)
+    await storage.keyValues('trust').set('/project', false)
     await createToken(storage, 'New')
   })
   async function restored(data) {

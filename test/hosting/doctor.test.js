@@ -1,7 +1,7 @@
 import { chmodSync, existsSync, mkdirSync, utimesSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import t from 'tap'
-import { oldCopies } from '#plugins/transcript-storage/old-copies.js'
+import { oldCopies } from '#plugins/transcript-storage/sqlite/old-copies.js'
 import { tempFolder } from '../support/folders.js'
 import { LINUX } from '../support/processes.js'
 import { startProxy } from '../support/proxy.js'

@@ -1,7 +1,7 @@
 import { cpSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import t from 'tap'
-import { MIGRATIONS } from '#plugins/transcript-storage/format.js'
+import { MIGRATIONS } from '#plugins/transcript-storage/sqlite/format.js'
 import { tempFolder } from '../support/folders.js'
 import { startServer } from '../support/server.js'
 

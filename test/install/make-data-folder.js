@@ -2,8 +2,8 @@
 import { cpSync, mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { hash } from '#plugins/access/tokens.js'
-import { MIGRATIONS } from '#plugins/transcript-storage/format.js'
-import { openStorage } from '#plugins/transcript-storage/storage.js'
+import { MIGRATIONS } from '#plugins/transcript-storage/sqlite/format.js'
+import { openStorage } from '#plugins/transcript-storage/sqlite/storage.js'
 import { tempFolder } from '../support/folders.js'
 import { startServer } from '../support/server.js'
 
@@ -12,7 +12,7 @@ mkdirSync(fixture)
 
 const [data, token] = [tempFolder(), 'hf_only-for-this-fixture']
 const storage = openStorage(data, { mayMigrate: true })
-await storage.notes('server').set('machine', 'fixture')
+await storage.keyValues('server').set('machine', 'fixture')
 await storage.devices.add({ id: 'phone', name: 'Phone', createdAt: Date.now() }, hash(token))
 storage.close()
 writeFileSync(join(data, 'settings.json'), '{ "ringEvents": 3 }\n')

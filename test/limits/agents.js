@@ -4,7 +4,7 @@ import { DEFAULTS, MAX_AGENT_LINE_BYTES } from '#schemas/limits.js'
 import { MAX_LISTED } from '#src/agents/acp/outside.js'
 import { blocksOf } from '#src/agents/acp/prompt.js'
 import { userMessage } from '#src/agents/claude/prompt.js'
-import { MAX_BYTES } from '#src/agents/keeper/backlog.js'
+import { MAX_BYTES } from '#src/keeper/process/backlog.js'
 import { tempFolder } from '../support/folders.js'
 
 /** For a limit that is costly to reach. What happens past it is tested with the code that it guards. */

@@ -1,6 +1,6 @@
 import { Address } from '#plugins/access/address.js'
 import { createPairingCode } from '#plugins/access/pairing.js'
-import { openStorage } from '#plugins/transcript-storage/storage.js'
+import { openStorage } from '#plugins/transcript-storage/sqlite/storage.js'
 
 const newCode = async (server) => (await server.call('POST', '/v1/pairing-codes', {})).code
 const pair = async (server, code) => (await server.request('POST', '/v1/pair', { code, name: 'Phone' })).status

@@ -1,6 +1,6 @@
 import { linkSync } from 'node:fs'
 import { join } from 'node:path'
-import { openGit } from '#plugins/git.js'
+import { openGit } from '#lib/node/git.js'
 import { MAX_FILE_BYTES } from '#plugins/review/limits.js'
 import { Repository } from '#plugins/review/repository.js'
 import { numbered, repository } from '../support/repository.js'

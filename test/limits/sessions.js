@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { Rings } from '#plugins/transcript-storage/rings.js'
-import { openStorage } from '#plugins/transcript-storage/storage.js'
+import { openStorage } from '#plugins/transcript-storage/sqlite/storage.js'
 import { tempFolder } from '../support/folders.js'
 import { reply, storeSession } from '../support/logs.js'
 

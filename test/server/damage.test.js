@@ -2,8 +2,8 @@ import { readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from '
 import { hostname } from 'node:os'
 import { join } from 'node:path'
 import t from 'tap'
-import { missingBlobs } from '#plugins/transcript-storage/missing-blobs.js'
-import { openStorage } from '#plugins/transcript-storage/storage.js'
+import { missingBlobs } from '#plugins/transcript-storage/sqlite/missing-blobs.js'
+import { openStorage } from '#plugins/transcript-storage/sqlite/storage.js'
 import { tempFolder } from '../support/folders.js'
 import { reply, storeSession } from '../support/logs.js'
 import { holdfast, startServer } from '../support/server.js'
@@ -14,7 +14,7 @@ const PAGE = 4096
 async function folderWith(...logs) {
   const data = tempFolder()
   const storage = openStorage(data, { mayMigrate: true })
-  await storage.notes('server').set('machine', hostname())
+  await storage.keyValues('server').set('machine', hostname())
   const sessions = []
   for (const [n, events] of logs.entries())
     sessions.push(await storeSession(storage, events, { machine: hostname(), title: `Title ${n}` }))
@@ -103,13 +103,13 @@ t.test('a write that fails does not take the others in its transaction with it',
   const writes = [
     storage.devices.add(device, 'a'),
     storage.devices.add(device, 'b'),
-    storage.notes('topic').set('key', 1),
+    storage.keyValues('topic').set('key', 1),
   ]
   t.same(
     (await Promise.allSettled(writes)).map(({ status }) => status),
     ['fulfilled', 'rejected', 'fulfilled'],
   )
-  t.same([await storage.devices.list(), await storage.notes('topic').get('key')], [[device], 1])
+  t.same([await storage.devices.list(), await storage.keyValues('topic').get('key')], [[device], 1])
 })
 
 t.test('an event whose blob is gone or cut short is marked, and the rest works', async (t) => {

@@ -11,7 +11,7 @@ const MB = 1024 * 1024
 /** Runs a function in a process that sees the disk. It is given the open storage, and its result comes back. */
 function withStorage(disk, job, input) {
   const code = `
-    import { openStorage } from '${import.meta.resolve('#plugins/transcript-storage/storage.js')}'
+    import { openStorage } from '${import.meta.resolve('#plugins/transcript-storage/sqlite/storage.js')}'
     import { reply, storeSession } from '${import.meta.resolve('../support/logs.js')}'
     const storage = openStorage('${disk.data}', { mayMigrate: false })
     const result = await (${job})({ storage, reply, storeSession }, ${JSON.stringify(input)})

@@ -2,8 +2,8 @@ import { execFileSync } from 'node:child_process'
 import { mkdirSync, readdirSync, readFileSync, rmdirSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import t from 'tap'
-import { MIGRATIONS } from '#plugins/transcript-storage/format.js'
-import { openStorage } from '#plugins/transcript-storage/storage.js'
+import { MIGRATIONS } from '#plugins/transcript-storage/sqlite/format.js'
+import { openStorage } from '#plugins/transcript-storage/sqlite/storage.js'
 import { tempFolder } from '../support/folders.js'
 import { needs } from '../support/programs.js'
 import { holdfast, startServer } from '../support/server.js'
@@ -79,7 +79,7 @@ t.test('an older format is copied and then migrated, whole or not at all; a newe
   const step = 'UPDATE notes SET json = \'"migrated"\''
   const open = (mayMigrate, ...steps) => openStorage(data, { mayMigrate, migrations: [...MIGRATIONS, ...steps] })
   async function valueIn(storage) {
-    return storage.notes('topic').get('key').finally(storage.close)
+    return storage.keyValues('topic').get('key').finally(storage.close)
   }
   t.throws(() => open(false, step), { code: 'format_too_old' })
   t.throws(() => open(true, step, 'NONSENSE'))

@@ -1,5 +1,5 @@
 // The least that counts as a server: it starts a puppet, prints its events, and runs until it is killed.
-import { keeperRunner } from '#src/agents/keeper/runner.js'
+import { keeperRunner } from '#src/keeper/link/runner.js'
 
 const { options, id, cwd, command } = JSON.parse(process.argv[2])
 const link = keeperRunner(options).start(id, 'puppet', { cwd, trusted: false })

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto'
 import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { keeperRunner } from '#src/agents/keeper/runner.js'
+import { keeperRunner } from '#src/keeper/link/runner.js'
 import { tempFolder } from './folders.js'
 import { until } from './wait.js'
 

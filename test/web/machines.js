@@ -1,5 +1,5 @@
 import { join } from 'node:path'
-import { openStorage } from '#plugins/transcript-storage/storage.js'
+import { openStorage } from '#plugins/transcript-storage/sqlite/storage.js'
 import { button, go } from '../support/browser.js'
 import { tempFolder } from '../support/folders.js'
 import { startServer } from '../support/server.js'
@@ -8,7 +8,7 @@ import { startServer } from '../support/server.js'
 export async function startMachine(t, name, options) {
   const data = join(tempFolder(), 'data')
   const storage = openStorage(data, { mayMigrate: false })
-  await storage.notes('server').set('machine', name).finally(storage.close)
+  await storage.keyValues('server').set('machine', name).finally(storage.close)
   return startServer(t, { data, ...options })
 }
 

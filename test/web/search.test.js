@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import t from 'tap'
-import { openStorage } from '#plugins/transcript-storage/storage.js'
+import { openStorage } from '#plugins/transcript-storage/sqlite/storage.js'
 import { button, conversation, go, needsBrowser, openApp, PHONE, reads, say, shareBrowser } from '../support/browser.js'
 import { tempFolder } from '../support/folders.js'
 import { reply, storeSession } from '../support/logs.js'
@@ -15,7 +15,7 @@ const tool = (type, id, fields) => ({ type: `tool_${type}`, id, name: 'Bash', ..
 
 const data = join(tempFolder(), 'data')
 const storage = openStorage(data, { mayMigrate: false })
-await storage.notes('server').set('machine', 'desk')
+await storage.keyValues('server').set('machine', 'desk')
 const old = await storeSession(
   storage,
   [

@@ -1,5 +1,5 @@
 import type { ContentBlock } from '@agentclientprotocol/sdk'
-import type { Files } from '../../../plugins/session-lifecycle/hearing.ts'
+import type { Files } from '../../../plugins/session-lifecycle/index.ts'
 
 /** What a block holds for a reader. A link is shown by its address, and binary content is in `filesOf`. */
 export function textOf(block: ContentBlock) {

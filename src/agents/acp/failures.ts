@@ -1,5 +1,5 @@
 import { RequestError } from '@agentclientprotocol/sdk'
-import { cut, messageOf } from '../../../plugins/text.ts'
+import { cut, messageOf } from '../../../lib/text.ts'
 import type { AcpOptions } from './definition.ts'
 import { fieldsOf, textIn } from '../values.ts'
 

@@ -1,8 +1,8 @@
 import { once } from 'node:events'
 import { PassThrough } from 'node:stream'
 import type { SessionInfo } from '@agentclientprotocol/sdk'
-import type { Batch, Listed, OpenOutside, PastEvent } from '../../../plugins/imports/outside.ts'
-import { Refusal } from '../../../plugins/refusal.ts'
+import type { Batch, Listed, OpenExternalSessions, PastEvent } from '../../../plugins/imports/index.ts'
+import { Refusal } from '../../../lib/refusal.ts'
 import { NOT_ANSWERED } from '../elicitation.ts'
 import { CANCELLED } from './approvals.ts'
 import type { AcpOptions } from './definition.ts'
@@ -21,7 +21,7 @@ const listed = ({ sessionId, cwd, title, updatedAt }: SessionInfo): Listed => ({
 })
 
 /** An ACP agent's sessions are known only to the agent, so it is started for each question and ended after it. */
-const open: OpenOutside<AcpOptions> = (env, options) => {
+const open: OpenExternalSessions<AcpOptions> = (env, options) => {
   const { label, resume } = options
   let listing: Promise<Listed[]> | undefined
 

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
 import type { PermissionMode, SDKMessage, Settings } from '@anthropic-ai/claude-agent-sdk/core'
-import { messageOf } from '../../../plugins/text.ts'
+import { messageOf } from '../../../lib/text.ts'
 import type { AgentCommand, AgentEvent } from '../../../schemas/agent.ts'
 import type { Adapter } from '../adapter.ts'
 import { copyAttachments, grantedFolders } from '../attachments.ts'

@@ -1,5 +1,5 @@
 import { homedir } from 'node:os'
-import { messageOf } from '../../../plugins/text.ts'
+import { messageOf } from '../../../lib/text.ts'
 import type { Checked } from '../adapter.ts'
 import type { ClaudeOptions } from './definition.ts'
 import { cannotRun, Program } from './program.ts'

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { dirname, join, resolve } from 'node:path'
-import { readUserFile } from '../../../plugins/own-files.ts'
+import { readUserFile } from '../../../lib/node/own-files.ts'
 
 interface Config {
   projects?: Record<string, { hasTrustDialogAccepted?: boolean } | undefined>

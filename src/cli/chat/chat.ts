@@ -5,7 +5,7 @@ import { within, type Found, type Machine } from '../machines/machine.ts'
 import { note } from '../output.ts'
 import { aside, indent, paragraph, type Page } from '../text/items.ts'
 import { chop, clip } from '../text/layout.ts'
-import { Scribe } from '../text/scribe.ts'
+import { ScrollbackWriter } from '../text/scrollback-writer.ts'
 import { banner, shortId } from '../text/sessions.ts'
 import { cyan, dim, red, yellow } from '../text/style.ts'
 import { Composer } from './composer.ts'
@@ -22,7 +22,7 @@ class Chat {
   #machine: Machine
   #chat: Conversation
   #cwd: string
-  #scribe = new Scribe()
+  #scribe = new ScrollbackWriter()
   #fetcher: Fetcher
   #composer: Composer
   #terminal: Terminal

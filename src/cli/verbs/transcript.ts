@@ -1,7 +1,7 @@
 import { hasEnded, type Conversation, type LoggedEvent } from '../../client/index.ts'
 import { Fetcher, inParallel, opened, reachBack } from '../history.ts'
 import { jsonLine, note, print, screenWidth } from '../output.ts'
-import { Scribe } from '../text/scribe.ts'
+import { ScrollbackWriter } from '../text/scrollback-writer.ts'
 import { banner } from '../text/sessions.ts'
 import type { Found } from '../machines/machine.ts'
 import type { Printing, Verb } from './run.ts'
@@ -16,7 +16,7 @@ interface Options extends Printing {
 type Printer = (fetcher: Fetcher) => Promise<boolean>
 
 function textPrinter(found: Found, chat: Conversation, { full = false, follow }: Options): Printer {
-  const scribe = new Scribe()
+  const scribe = new ScrollbackWriter()
   const announced = new Set<string>()
   print(banner(found, screenWidth()))
   return async (fetcher) => {

@@ -4,7 +4,7 @@ import type { ApprovalItem, EventOf, QuestionInput } from '../../client/index.ts
 import { visible } from '../../display/plain.ts'
 import { outcomeOf, takesDenialReason, toolOf } from '../../display/requests.ts'
 import type { ChatContext } from '../chat/context.ts'
-import { Rest } from '../chat/rest.tsx'
+import { LoadFullEvent } from '../chat/load-full-event.tsx'
 import { useAction } from '../ui/async.ts'
 import { Fold } from '../ui/fold.tsx'
 import { Failure, Loading } from '../ui/states.tsx'
@@ -57,7 +57,7 @@ export function OpenApproval({ chat, item }: { chat: ChatContext; item: Approval
       <div class={asks ? 'approval-body stack loose' : 'approval-body stack'}>
         <Why event={event} />
         {asks ? fields : look.body}
-        <Rest chat={chat} event={event} />
+        <LoadFullEvent chat={chat} event={event} />
         <div class="stack decision">
           <Failure message={sending.error} />
           <Decision
@@ -101,7 +101,7 @@ export function SettledApproval({
     <Fold class={`settled ${state}`} summary={summary}>
       <Why event={event} />
       {look.body}
-      <Rest chat={chat} event={event} />
+      <LoadFullEvent chat={chat} event={event} />
     </Fold>
   )
 }

@@ -5,7 +5,7 @@ import { count, relativeTo } from '../../display/format.ts'
 import { asInput, asText, type Input } from '../../display/tool-input.ts'
 import { Attachments } from '../chat/attachments.tsx'
 import type { ChatContext } from '../chat/context.ts'
-import { Rest } from '../chat/rest.tsx'
+import { LoadFullEvent } from '../chat/load-full-event.tsx'
 import { fileLink } from '../review/link.ts'
 import { Output } from '../text/code.tsx'
 import { Fold } from '../ui/fold.tsx'
@@ -59,10 +59,10 @@ export function ToolCard({ chat, item, todos, refused, steps }: ToolCardProps) {
     <>
       <Fold class={ending} summary={summary} open={!!todos}>
         {call && look.body}
-        <Rest chat={chat} event={call} />
+        <LoadFullEvent chat={chat} event={call} />
         {steps}
         {result?.output && !saysNothing && <Output text={result.output} failed={result.isError} />}
-        <Rest chat={chat} event={result} />
+        <LoadFullEvent chat={chat} event={result} />
         {inFolder !== file && <a href={fileLink(chat.server, chat.conversation.id, inFolder, 'chat')}>View file</a>}
       </Fold>
       <Attachments chat={chat} attachments={result?.attachments} />

@@ -5,7 +5,7 @@ import { firstLine } from '../../display/plain.ts'
 import { Markdown } from '../text/markdown.tsx'
 import { Fold } from '../ui/fold.tsx'
 import type { ChatContext } from './context.ts'
-import { Rest } from './rest.tsx'
+import { LoadFullEvent } from './load-full-event.tsx'
 
 interface BlockProps {
   chat: ChatContext
@@ -22,7 +22,7 @@ export function Block({ chat, kind, text, event }: BlockProps) {
   const body = (
     <>
       <Markdown text={event?.full && streamed.current.length > text.length ? streamed.current : text} />
-      <Rest chat={chat} event={event} />
+      <LoadFullEvent chat={chat} event={event} />
     </>
   )
   if (kind !== 'thinking') return body

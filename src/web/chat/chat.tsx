@@ -8,7 +8,7 @@ import { Composer } from '../composer/composer.tsx'
 import { usePresence } from '../notifications/presence.ts'
 import { CommandNotices } from '../outbox/command-notices.tsx'
 import type { ScreenProps } from '../routes.tsx'
-import { soughtIn, type Sought } from '../search/sought.ts'
+import { soughtIn, type SearchTarget } from '../search/search-target.ts'
 import type { Server } from '../server.ts'
 import { nameOf, servers } from '../servers.ts'
 import { useLoad } from '../ui/async.ts'
@@ -49,7 +49,7 @@ function summary(server: Server, session: Session) {
 }
 
 /** Not before the replay, which may replace the device's copy. */
-async function reach(conversation: Conversation, sought: Sought) {
+async function reach(conversation: Conversation, sought: SearchTarget) {
   await conversation.ready()
   await conversation.showAt(sought.pos)
   return sought

@@ -6,7 +6,7 @@ import { withoutColours } from '../../display/plain.ts'
 import type { Input } from '../../display/tool-input.ts'
 import { SettledApproval } from '../cards/approval.tsx'
 import { ToolCard } from '../cards/tool.tsx'
-import { holds, SoughtHere, useSought, type Sought } from '../search/sought.ts'
+import { holds, SoughtHere, useSearchTarget, type SearchTarget } from '../search/search-target.ts'
 import { Block } from './block.tsx'
 import type { ChatContext } from './context.ts'
 import { UserMessage } from './messages.tsx'
@@ -49,7 +49,7 @@ const STEPS_SHOWN = 30
 
 function Subagent({ chat, item, drafts }: { chat: ChatContext; item: ToolItem; drafts: Draft[] }) {
   const steps = readable(item.children)
-  const sought = useSought()
+  const sought = useSearchTarget()
   const found = steps.findIndex((step) => holds(step, sought?.pos))
   const [start, setStart] = useState(Math.max(0, Math.min(steps.length - STEPS_SHOWN, found < 0 ? Infinity : found)))
   return (
@@ -83,7 +83,7 @@ interface EntryProps {
   todos?: Input[]
   drafts?: Draft[]
   /** Given if the item holds it. */
-  sought?: Sought
+  sought?: SearchTarget
 }
 
 function content({ chat, item, previous, next, todos, drafts = [] }: EntryProps, nests: boolean) {

@@ -6,7 +6,7 @@ import { useAfter } from '../ui/async.ts'
 import { CopyButton } from '../ui/buttons.tsx'
 import { Attachments, UnsentFiles } from './attachments.tsx'
 import type { ChatContext } from './context.ts'
-import { Rest } from './rest.tsx'
+import { LoadFullEvent } from './load-full-event.tsx'
 
 function Message({
   look = '',
@@ -31,14 +31,14 @@ function Message({
 
 export const UserMessage = ({ chat, event }: { chat: ChatContext; event: EventOf<'user_message'> }) => (
   <Message text={event.text} files={<Attachments chat={chat} attachments={event.attachments} />}>
-    <Rest chat={chat} event={event} />
+    <LoadFullEvent chat={chat} event={event} />
     {event.steer && <p class="message-note">Steered</p>}
   </Message>
 )
 
 export const QueuedMessage = ({ chat, message: { event, cancelling } }: { chat: ChatContext; message: Queued }) => (
   <Message look="waiting" text={event.text} files={<Attachments chat={chat} attachments={event.attachments} />}>
-    <Rest chat={chat} event={event} />
+    <LoadFullEvent chat={chat} event={event} />
     <p class="message-note">
       {cancelling ? 'Cancelling…' : event.delivery === 'steer' ? 'Joins this turn' : 'Queued'}
       <button class="link" disabled={cancelling} onClick={() => void chat.conversation.cancel(event.id)}>

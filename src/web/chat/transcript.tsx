@@ -6,7 +6,7 @@ import { baseName } from '../../display/format.ts'
 import { OpenApproval } from '../cards/approval.tsx'
 import { currentList } from '../cards/todo-list.ts'
 import { useTappedCard } from '../notifications/tapped-card.ts'
-import { holds, type Sought } from '../search/sought.ts'
+import { holds, type SearchTarget } from '../search/search-target.ts'
 import { useSpotlight } from '../search/use-spotlight.ts'
 import { useAction } from '../ui/async.ts'
 import { Empty, Failure, Spinner } from '../ui/states.tsx'
@@ -58,7 +58,15 @@ function Omitted({ which, action, load }: { which: string; action: ReturnType<ty
   )
 }
 
-export function Transcript({ chat, view, sought }: { chat: ChatContext; view: ConversationView; sought?: Sought }) {
+export function Transcript({
+  chat,
+  view,
+  sought,
+}: {
+  chat: ChatContext
+  view: ConversationView
+  sought?: SearchTarget
+}) {
   const { approvals, drafts, queue, outbox, truncated, hasNewer, live } = view
   const items = useMemo(() => readable(view.items), [view.items])
   const todoList = useMemo(() => currentList(items), [items])

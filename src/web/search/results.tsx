@@ -3,7 +3,7 @@ import { ago, baseName } from '../../display/format.ts'
 import { visible } from '../../display/plain.ts'
 import { titleOf } from '../../display/session.ts'
 import type { Server } from '../server.ts'
-import { linkTo } from './sought.ts'
+import { linkTo } from './search-target.ts'
 
 const KINDS: Record<string, string> = {
   session_init: 'Folder',

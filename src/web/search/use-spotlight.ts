@@ -1,10 +1,10 @@
 import { useLayoutEffect } from 'preact/hooks'
-import { patternOf, type Sought } from './sought.ts'
+import { patternOf, type SearchTarget } from './search-target.ts'
 
 const MOST_MARKS = 50
 
 /** Where the text is in an element, across the spans that colour it. */
-function rangesIn(element: Element, sought: Sought): Range[] {
+function rangesIn(element: Element, sought: SearchTarget): Range[] {
   const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT)
   let [node, start] = [walker.nextNode() as Text, 0]
   function point(offset: number) {
@@ -37,7 +37,7 @@ function showWithinBox(range: Range) {
  */
 export function useSpotlight(
   content: { current: HTMLElement | null },
-  sought: Sought | undefined,
+  sought: SearchTarget | undefined,
   aim: (target: () => DOMRect | undefined) => void,
 ) {
   useLayoutEffect(() => {

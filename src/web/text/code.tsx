@@ -1,7 +1,7 @@
 import { useState } from 'preact/hooks'
 import { count } from '../../display/format.ts'
 import { visible, withoutColours } from '../../display/plain.ts'
-import { patternOf, useSought } from '../search/sought.ts'
+import { patternOf, useSearchTarget } from '../search/search-target.ts'
 import { CopyButton } from '../ui/buttons.tsx'
 import { Highlighted } from './highlight.tsx'
 
@@ -34,7 +34,7 @@ const OUTPUT_STEP = 50_000
 /** What a tool printed. It can be megabytes, so it is laid out a part at a time. */
 export function Output({ text, failed }: { text: string; failed?: boolean }) {
   const [asked, setShown] = useState(OUTPUT_STEP)
-  const sought = useSought()
+  const sought = useSearchTarget()
   const shown = Math.max(asked, sought ? text.search(patternOf(sought)) + OUTPUT_STEP / 10 : 0)
   return (
     <div class={failed ? 'code output failed' : 'code output'}>

@@ -3,7 +3,7 @@ import { useState } from 'preact/hooks'
 import { count } from '../../display/format.ts'
 import type { DiffLine } from '../../display/line-diff.ts'
 import { visible } from '../../display/plain.ts'
-import { useSought } from '../search/sought.ts'
+import { useSearchTarget } from '../search/search-target.ts'
 
 const CONTEXT = 3
 const STEP = 400
@@ -39,7 +39,7 @@ interface DiffProps {
 
 /** One file's changes. Lines wrap, and long unchanged stretches are folded. */
 export function Diff({ title, lines, partial }: DiffProps) {
-  const sought = useSought()
+  const sought = useSearchTarget()
   const soughtLine = sought?.text ? lines.findIndex(({ text }) => text.includes(sought.text)) : -1
   const [asked, setLimit] = useState(STEP)
   const limit = Math.max(asked, soughtLine + STEP / 10)

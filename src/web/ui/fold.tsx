@@ -1,7 +1,7 @@
 import { ChevronRight } from 'lucide-preact'
 import type { ComponentChildren } from 'preact'
 import { useState } from 'preact/hooks'
-import { useSought } from '../search/sought.ts'
+import { useSearchTarget } from '../search/search-target.ts'
 
 interface FoldProps {
   summary: ComponentChildren
@@ -13,7 +13,7 @@ interface FoldProps {
 /** One line that opens. What is inside costs nothing until then. */
 export function Fold({ summary, class: extra = '', open: byDefault = false, children }: FoldProps) {
   const [chosen, choose] = useState<boolean>()
-  const sought = useSought()
+  const sought = useSearchTarget()
   const open = chosen ?? (byDefault || !!sought)
   return (
     <div class={`fold ${extra}`}>

@@ -1,8 +1,8 @@
 // Finds session files, and says what each is about without reading it whole.
 import { readdir, stat, type FileHandle } from 'node:fs/promises'
 import { basename, join } from 'node:path'
-import type { Described, Listed } from '../../../../plugins/imports/outside.ts'
-import { openUserFile } from '../../../../plugins/own-files.ts'
+import type { Described, Listed } from '../../../../plugins/imports/index.ts'
+import { openUserFile } from '../../../../lib/node/own-files.ts'
 import { chunksOf, readAt } from './lines.ts'
 import { wordsOf, type FileRow } from './words.ts'
 

@@ -3,7 +3,7 @@
 import { constants } from 'node:fs'
 import { lstat, mkdir, open, readdir, rename, rm, utimes, type FileHandle } from 'node:fs/promises'
 import { dirname, join, relative } from 'node:path'
-import { openUserFile } from '../../../../plugins/own-files.ts'
+import { openUserFile } from '../../../../lib/node/own-files.ts'
 import { fileStats, folderOf, locate } from './catalogue.ts'
 import { CHUNK_BYTES, chunksOf, readAt } from './lines.ts'
 import type { FileRow } from './words.ts'

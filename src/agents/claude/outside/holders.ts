@@ -4,9 +4,9 @@ import { readFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { promisify } from 'node:util'
-import type { Holder } from '../../../../plugins/imports/outside.ts'
-import { readUserFile } from '../../../../plugins/own-files.ts'
-import { Refusal } from '../../../../plugins/refusal.ts'
+import type { AttachedProcess } from '../../../../plugins/imports/index.ts'
+import { readUserFile } from '../../../../lib/node/own-files.ts'
+import { Refusal } from '../../../../lib/refusal.ts'
 import { namesIn } from './catalogue.ts'
 
 const EXIT_WAIT_MS = 5000
@@ -84,7 +84,7 @@ export function holdersIn(folder: string) {
     return (proven ? exists(record.pid) : (await verify(record)) !== 'gone') ? [[name, record]] : []
   }
 
-  return async (): Promise<Holder[]> => {
+  return async (): Promise<AttachedProcess[]> => {
     const names = (await namesIn(folder)).filter((name) => /^\d+\.json$/.test(name))
     known = new Map((await Promise.all(names.map(running))).flat())
     return [...known.values()].map((record) => ({

@@ -1,7 +1,7 @@
 // Claude Code's own record of its sessions. Only `copies.ts` writes to it.
 import { join } from 'node:path'
-import type { OpenOutside } from '../../../../plugins/imports/outside.ts'
-import { Refusal } from '../../../../plugins/refusal.ts'
+import type { OpenExternalSessions } from '../../../../plugins/imports/index.ts'
+import { Refusal } from '../../../../lib/refusal.ts'
 import type { ClaudeOptions } from '../definition.ts'
 import { configFolder } from '../trust.ts'
 import { fileStats, listSessions, locate } from './catalogue.ts'
@@ -9,7 +9,7 @@ import { renewSession, restoreSession, saveSession } from './copies.ts'
 import { History, type Bookmark } from './history.ts'
 import { holdersIn } from './holders.ts'
 
-const open: OpenOutside<ClaudeOptions | undefined> = (env, { path: program = 'claude' } = {}) => {
+const open: OpenExternalSessions<ClaudeOptions | undefined> = (env, { path: program = 'claude' } = {}) => {
   const config = configFolder(env)
   const projects = join(config, 'projects')
 

@@ -1,7 +1,7 @@
 // A session file is one JSON object per line. Claude Code appends to it, and now and then rewrites its end.
 import { createHash } from 'node:crypto'
 import type { FileHandle } from 'node:fs/promises'
-import { openUserFile } from '../../../../plugins/own-files.ts'
+import { openUserFile } from '../../../../lib/node/own-files.ts'
 import { MAX_AGENT_LINE_BYTES } from '../../../../schemas/limits.ts'
 
 export const CHUNK_BYTES = 1024 * 1024

@@ -3,7 +3,7 @@
 // own outputs, and the file must fit what they say of it.
 import { lstat } from 'node:fs/promises'
 import { basename, dirname, join } from 'node:path'
-import { openUserFile } from '../../../../plugins/own-files.ts'
+import { openUserFile } from '../../../../lib/node/own-files.ts'
 import { MAX_AGENT_LINE_BYTES } from '../../../../schemas/limits.ts'
 import { textOf, type Row } from '../translate.ts'
 import { configFolder } from '../trust.ts'

@@ -3,7 +3,7 @@
 import { createHash } from 'node:crypto'
 import { readdir } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
-import { openUserFile, readUserFile } from '../../../../plugins/own-files.ts'
+import { openUserFile, readUserFile } from '../../../../lib/node/own-files.ts'
 import { textOf } from '../translate.ts'
 import { fileStats, folderOf } from './catalogue.ts'
 import { chunksOf } from './lines.ts'

@@ -1,0 +1,125 @@
+import type { AgentEvent } from '../../../schemas/agent.ts'
+import type { Attachment } from '../../../schemas/events.ts'
+import { oneLine } from '../../../lib/text.ts'
+import type { Change } from './change.ts'
+import { cancelApprovals, closeTurnItems, endTurn, holdQueue, keyOf, logTaken, startTurn } from './turns.ts'
+
+/** An agent's event once its files are stored. */
+export type StoredAgentEvent = AgentEvent & { attachments?: Attachment[] }
+type AgentEventOf<Tag extends StoredAgentEvent['type']> = Extract<StoredAgentEvent, { type: Tag }>
+
+/** The key by which the log recognises an event that it already has. */
+export function sourceKey(event: StoredAgentEvent): string | undefined {
+  if (event.type === 'approval_request') return keyOf('approval', event.id)
+  return 'key' in event && event.type !== 'taken' ? event.key : undefined
+}
+
+function taken(change: Change, { messageId, key }: AgentEventOf<'taken'>) {
+  const { turn, queue } = change.work
+  if (key !== undefined) change.keys.add(key)
+  if (turn?.prompt?.id === messageId) turn.prompt = undefined
+  else if (!queue.some(({ id }) => id === messageId)) return
+  else if (turn) logTaken(change, messageId, true)
+  else startTurn(change, { since: logTaken(change, messageId), messageId })
+}
+
+function returned(change: Change, messageId: string) {
+  const { turn, queue, stopping } = change.work
+  const item = queue.find(({ id }) => id === messageId)
+  if (item) Object.assign(item, { steer: false, stage: stopping ? 'held' : 'waiting' })
+  if (turn?.prompt?.id !== messageId) return
+  if (stopping) return endTurn(change, 'interrupted')
+  // An agent returns what it has not read when it dies, so the message is offered again: to it, or to the next one.
+  if (!turn.prompt.returned) {
+    turn.prompt.returned = true
+    return change.order({ type: 'prompt', messageId })
+  }
+  change.notice('error', 'message_refused', 'The agent did not take this message. Send it again.')
+  endTurn(change, 'error')
+}
+
+function ended(change: Change, { reason, key }: AgentEventOf<'turn_end'>) {
+  const { turn, stopping } = change.work
+  // The Stop may have reached the agent and not the log, or come from the agent's own side.
+  if (reason === 'interrupted' && turn && !stopping) holdQueue(change)
+  // While our prompt is unread, the turn that ends is one that the agent began by itself. Ours is still to come.
+  if (turn && !turn.prompt) endTurn(change, reason, key)
+  else closeTurnItems(change)
+}
+
+function asked(change: Change, { background, ...request }: AgentEventOf<'approval_request'>) {
+  const { work, stamping } = change
+  work.approvals.push({ ...stamping.open(change.log(request, keyOf('approval', request.id))), background })
+  if (work.stopping) cancelApprovals(change, (approval) => !approval.background)
+}
+
+function spent({ session }: Change, { costUsd, contextTokens, contextLimit }: AgentEventOf<'usage'>) {
+  const before = session.usage ?? {}
+  session.usage = {
+    costUsd: costUsd === undefined ? before.costUsd : (before.costUsd ?? 0) + costUsd,
+    contextTokens: contextTokens ?? before.contextTokens,
+    contextLimit: contextLimit ?? before.contextLimit,
+  }
+}
+
+const MAX_TASKS_NAMED = 50
+
+export function noteBackground(
+  { session }: Change,
+  { count, tasks = [], continuing }: Omit<AgentEventOf<'background'>, 'type'>,
+) {
+  const named = tasks
+    .slice(0, MAX_TASKS_NAMED)
+    .map((task) => ({ ...task, description: oneLine(task.description, 200) }))
+  session.background = count || undefined
+  session.tasks = named.length > 0 ? named : undefined
+  session.continuing = continuing || undefined
+}
+
+/** Applies one thing that the agent said. A type that this server does not know does nothing. */
+export function applyAgentEvent(change: Change, event: StoredAgentEvent) {
+  if (event.type === 'text_delta') return change.stream(event)
+  if (event.type === 'draft_dropped') return change.dropDraft(event.id)
+  const { work, session } = change
+  switch (event.type) {
+    case 'assistant_text':
+    case 'thinking':
+    case 'retracted':
+    case 'tool_call':
+    case 'tool_result':
+    case 'notice': {
+      const { key, ...logged } = event
+      if (event.type === 'assistant_text' || event.type === 'thinking') change.drafts.delete(event.id)
+      change.log(logged, key)
+      return
+    }
+    case 'taken':
+      return taken(change, event)
+    case 'returned':
+      return returned(change, event.messageId)
+    case 'turn_start':
+      if (!work.turn) startTurn(change, { since: session.head + 1 })
+      return
+    case 'turn_end':
+      return ended(change, event)
+    case 'approval_request':
+      return asked(change, event)
+    case 'approval_withdrawn':
+      return cancelApprovals(change, ({ id }) => id === event.id)
+    case 'ready':
+    case 'controls':
+      if (work.agent) Object.assign(work.agent, { ready: true, canSteer: event.controls.steer })
+      return
+    case 'identified':
+      session.agentSessionId = event.agentSessionId
+      work.forkOf = undefined
+      change.agentIds.push(event.agentSessionId)
+      return
+    case 'usage':
+      return spent(change, event)
+    case 'background':
+      return noteBackground(change, event)
+    case 'exited':
+      if (work.agent) work.agent.exit = { code: event.code, text: event.text }
+  }
+}

@@ -1,0 +1,115 @@
+import type { Command, CommandOf } from '../../../schemas/commands.ts'
+import type { Controls } from '../../../schemas/controls.ts'
+import type { BlobInfo } from '../../../schemas/http.ts'
+import { MAX_QUEUED_CHARACTERS, MAX_QUEUED_MESSAGES } from '../../../schemas/limits.ts'
+import { Refusal } from '../../../lib/refusal.ts'
+import { oneLine } from '../../../lib/text.ts'
+import type { Change } from './change.ts'
+import { adopt, checkMode } from './settings.ts'
+import { isRunning, type Message, type OpenWork } from './state.ts'
+import { holdQueue, keyOf, logCancelled, promptWith, stop } from './turns.ts'
+
+/** What the rules may ask about a session's past. */
+export interface Lookups {
+  knows(key: string): Promise<boolean>
+  blob(id: string): Promise<BlobInfo | undefined>
+  controls(): Promise<Controls>
+}
+
+async function messageOf({ id, text, attachments: refs = [] }: CommandOf<'send'>, lookups: Lookups): Promise<Message> {
+  if (refs.length === 0 && !text.trim())
+    throw new Refusal(400, 'empty_message', 'A message needs text or an attachment.')
+  const attachments = []
+  for (const { blob, name } of refs) {
+    const info = await lookups.blob(blob)
+    if (!info) throw new Refusal(400, 'unknown_blob', 'An attachment has not been uploaded to this session.')
+    attachments.push({ ...info, name })
+  }
+  return { id, text: text.toWellFormed(), attachments: refs.length > 0 ? attachments : undefined }
+}
+
+async function send(change: Change, command: CommandOf<'send'>, lookups: Lookups) {
+  const { id, delivery = 'queue' } = command
+  if (await lookups.knows(keyOf('cancelled', id))) {
+    throw new Refusal(409, 'message_cancelled', 'This message was cancelled before it arrived.')
+  }
+  const held = await lookups.knows(keyOf('held', id))
+  const message = await messageOf(command, lookups)
+  const { work, messages } = change
+  messages.set(message.id, message)
+  if (!isRunning(work) && !held) return promptWith(change, message.id)
+
+  const characters = work.queue.reduce((sum, { id }) => sum + (messages.get(id)?.text.length ?? 0), message.text.length)
+  if (work.queue.length >= MAX_QUEUED_MESSAGES || characters > MAX_QUEUED_CHARACTERS) {
+    throw new Refusal(429, 'queue_full', 'The queue is full. Cancel a queued message, or wait for the turn to end.')
+  }
+  const { pos } = change.log({ type: 'message_queued', ...message, delivery })
+  work.queue.push({ id, pos, steer: delivery === 'steer' && !work.stopping && !held, stage: held ? 'held' : 'waiting' })
+}
+
+async function cancel(change: Change, { messageId: id, unacked }: CommandOf<'cancel'>, lookups: Lookups) {
+  const item = change.work.queue.find((queued) => queued.id === id)
+  if (item && item.stage !== 'handed') {
+    logCancelled(change, id)
+  } else if (item || (await lookups.knows(keyOf('taken', id)))) {
+    throw new Refusal(409, 'already_taken', 'The agent already has this message. Stop the turn to keep it from acting.')
+  } else if (unacked) {
+    change.keys.add(keyOf('cancelled', id))
+  } else if (!(await lookups.knows(keyOf('cancelled', id)))) {
+    throw new Refusal(404, 'unknown_message', 'This session has no message with that id.')
+  }
+}
+
+/** A Stop spares a turn that its sender knew nothing of. */
+export const stopsTurn = ({ turn }: OpenWork, { seen = Infinity, holds = [] }: CommandOf<'interrupt'>) =>
+  !turn || turn.since <= seen || holds.some((id) => id === turn.messageId)
+
+function interrupt(change: Change, command: CommandOf<'interrupt'>) {
+  const { holds = [] } = command
+  change.urgent = true
+  for (const id of holds) change.keys.add(keyOf('held', id))
+  if (stopsTurn(change.work, command)) stop(change)
+  else holdQueue(change, ({ id }) => holds.includes(id))
+}
+
+/** A task that has just ended by itself is no error. */
+function stopTask(change: Change, taskId: string) {
+  change.urgent = true
+  if (change.session.tasks?.some(({ id }) => id === taskId)) change.order({ type: 'stop_task', taskId })
+}
+
+async function answer(change: Change, command: CommandOf<'answer'>, by: string, lookups: Lookups) {
+  const { approvalId, optionId, answers, message } = command
+  const approval = change.work.approvals.find(({ id }) => id === approvalId)
+  if (!approval) throw change.stamping.notOpen(await lookups.knows(keyOf('approval', approvalId)))
+  change.resolve(change.stamping.answer(approval, command, by, change.now))
+  change.order({ type: 'answer', approvalId, optionId, answers, message })
+}
+
+function configure(change: Change, { mode, model, title, archived }: CommandOf<'configure'>, controls: Controls) {
+  checkMode(mode, controls)
+  if (title !== undefined) change.session.title = oneLine(title, title.length)
+  if (archived !== undefined) change.session.archived = archived
+  if (adopt(change, { mode, model }, controls) && change.work.agent) change.order({ type: 'configure', mode, model })
+}
+
+/** Applies a client's command, or throws a Refusal. `by` is the name of the client's device. */
+export async function applyCommand(change: Change, command: Command, by: string, lookups: Lookups) {
+  switch (command.type) {
+    case 'send':
+      return send(change, command, lookups)
+    case 'cancel':
+      return cancel(change, command, lookups)
+    case 'answer':
+      return answer(change, command, by, lookups)
+    case 'interrupt':
+      return interrupt(change, command)
+    case 'stop_task':
+      return stopTask(change, command.taskId)
+    case 'resume_queue':
+      for (const item of change.work.queue) if (item.stage === 'held') item.stage = 'waiting'
+      return
+    case 'configure':
+      return configure(change, command, await lookups.controls())
+  }
+}

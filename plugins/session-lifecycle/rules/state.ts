@@ -1,0 +1,102 @@
+import type { AgentCommand } from '../../../schemas/agent.ts'
+import type { Attachment, EventOf } from '../../../schemas/events.ts'
+import type { Session } from '../../../schemas/session.ts'
+import type { OpenApproval } from '../../approval-stamping/index.ts'
+import type { Drafts } from '../../../lib/drafts.ts'
+
+/** A message that the agent has not read. Its text is in the log, at `pos`. */
+export interface Unread {
+  id: string
+  pos: number
+}
+
+export interface Queued extends Unread {
+  /** It should join the running turn. */
+  steer: boolean
+  /** `handed` is a steer that the agent will either take or return. */
+  stage: 'waiting' | 'held' | 'handed'
+}
+
+/** A command for the agent. A prompt's text is filled in when it is sent. */
+export type PendingAgentCommand = Exclude<AgentCommand, { type: 'prompt' }> | { type: 'prompt'; messageId: string }
+
+/**
+ * Everything that is open in a session. It is stored with each commit, so a restarted server goes on from exactly
+ * where the log ends. It is part of the stored format.
+ */
+export interface OpenWork {
+  turn?: {
+    /** Where it began. */
+    since: number
+    /** The message that began it, unless the agent began it by itself. */
+    messageId?: string
+    /** The message that began it, until the agent takes it, and how many agents have been started for it. */
+    prompt?: Unread & { tries: number; returned?: true }
+  }
+  /** Stop was pressed, and the agent has yet to let go. */
+  stopping?: true
+  approvals: (OpenApproval & { background?: boolean })[]
+  queue: Queued[]
+  /** What the agent has yet to be handed, in order. */
+  orders: { id: string; order: PendingAgentCommand }[]
+  /** The agent's id for a conversation that this one branches from, until the agent gives it one of its own. */
+  forkOf?: string
+  /** A turn that was had outside Holdfast and has not ended, and how it would end now. */
+  outsideTurn?: Pick<EventOf<'turn_end'>, 'reason' | 'at'>
+  /** The running agent, and the number of its last output that is stored. */
+  agent?: { id: string; seq: number; ready?: true; canSteer?: boolean; exit?: { code: string; text: string } }
+}
+
+export interface Message {
+  id: string
+  text: string
+  attachments?: Attachment[]
+  /** The rest of its text could not be read back, so it must not go to an agent. */
+  cut?: true
+}
+
+/** A session at one moment. It is never changed in place, so a reader can keep one as a snapshot. */
+export interface State {
+  readonly session: Session
+  readonly work: OpenWork
+  readonly drafts: Drafts
+  /** The whole of every unread message. */
+  readonly messages: ReadonlyMap<string, Message>
+}
+
+export const unreadIn = (work: OpenWork): Unread[] =>
+  work.turn?.prompt ? [work.turn.prompt, ...work.queue] : work.queue
+
+/** The order that will hand this message to the agent, if that is still to happen. */
+export const promptOrder = (work: OpenWork, id: string) =>
+  work.orders.find(({ order }) => order.type === 'prompt' && order.messageId === id)
+
+export const isRunning = (work: OpenWork) => !!work.turn || work.queue.some((item) => item.stage === 'handed')
+
+/** Nothing would be lost if the agent were to exit now. */
+export const isQuiet = ({ work, session }: State) =>
+  !isRunning(work) && !session.background && !session.continuing && work.approvals.length + work.orders.length === 0
+
+/** It has an agent, or a history that is being read, for the next server to pick up. */
+export const isActive = (work: OpenWork, session: Session) =>
+  !!work.agent || !!session.openInTerminal || session.importing !== undefined
+
+/** The anchor, open approvals and queued messages. */
+export const pinsOf = (work: OpenWork) =>
+  [1, ...[...work.approvals, ...work.queue].map((item) => item.pos)].sort((a, b) => a - b)
+
+function statusOf(work: OpenWork): Session['status'] {
+  if (work.stopping) return 'stopping'
+  if (work.approvals.length > 0) return 'waiting'
+  if (!isRunning(work)) return 'idle'
+  return work.agent?.ready ? 'working' : 'starting'
+}
+
+export const runStateOf = (work: OpenWork) => ({
+  running: isRunning(work),
+  status: statusOf(work),
+  queueHeld: work.queue.some((item) => item.stage === 'held'),
+})
+
+export const differsBeyondHead = (a: Session, b: Session) =>
+  JSON.stringify({ ...a, head: 0 }) !== JSON.stringify({ ...b, head: 0 })

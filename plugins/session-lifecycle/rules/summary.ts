@@ -1,0 +1,32 @@
+import type { EventOf, LoggedEvent } from '../../../schemas/events.ts'
+import type { Session } from '../../../schemas/session.ts'
+import { oneLine } from '../../../lib/text.ts'
+
+const TITLE_LENGTH = 80
+const PREVIEW_LENGTH = 160
+
+function requestLine({ kind, name, input }: EventOf<'approval_request'>) {
+  if (kind === 'plan') return 'A plan is ready to review'
+  const fields = Object(input) as Record<string, unknown> & { questions?: { question?: unknown }[] }
+  const subjects = [fields.questions?.[0]?.question, fields.command, fields.file_path, ...Object.values(fields)]
+  const subject = subjects.find((value) => typeof value === 'string')
+  if (subject === undefined) return name
+  return kind === 'question' ? subject : `${name}: ${subject}`
+}
+
+function lineOf(event: LoggedEvent): string | undefined {
+  if (event.type === 'approval_request') return requestLine(event)
+  if (event.parent !== undefined) return undefined
+  if (event.type === 'user_message') return event.text.trim() || (event.attachments?.[0]?.name ?? 'An attachment')
+  if (event.type === 'assistant_text' || (event.type === 'notice' && event.level === 'error')) return event.text
+  return undefined
+}
+
+/** Keeps what the session list shows in step with the log. */
+export function noteInSummary(session: Session, event: LoggedEvent) {
+  const line = lineOf(event)
+  if (line || event.type === 'turn_end') session.updatedAt = event.at ?? event.ts
+  if (!line) return
+  session.preview = oneLine(line, PREVIEW_LENGTH)
+  if (event.type === 'user_message') session.title ||= oneLine(line, TITLE_LENGTH)
+}

@@ -1,0 +1,123 @@
+import { randomBytes } from 'node:crypto'
+import type { EventOf } from '../../../schemas/events.ts'
+import type { Change } from './change.ts'
+import type { Draft } from '../../../lib/drafts.ts'
+import { isRunning, promptOrder, runStateOf, unreadIn, type Queued, type OpenWork } from './state.ts'
+
+/** Source keys by which the lifecycle later tells "too late" from "never heard of". */
+export const keyOf = (what: 'taken' | 'cancelled' | 'held' | 'approval', id: string) => `holdfast:${what}:${id}`
+
+/** Logs a message at its true place, and takes it off the queue. */
+export function logTaken(change: Change, id: string, steer?: true) {
+  const message = change.messages.get(id)
+  if (!message) throw new Error(`Message ${id} is unread, but its text is not loaded`)
+  change.work.queue = change.work.queue.filter((item) => item.id !== id)
+  const { text, attachments } = message
+  return change.log({ type: 'user_message', id, text, attachments, steer }, keyOf('taken', id)).pos
+}
+
+export function logCancelled(change: Change, id: string) {
+  change.work.queue = change.work.queue.filter((item) => item.id !== id)
+  change.log({ type: 'message_cancelled', id }, keyOf('cancelled', id))
+}
+
+export function startTurn(change: Change, turn: NonNullable<OpenWork['turn']>) {
+  change.work.turn = turn
+  change.log({ type: 'turn_start' })
+}
+
+/** Starts a turn for a message that the agent has yet to get. */
+export function promptWith(change: Change, id: string) {
+  const pos = logTaken(change, id)
+  startTurn(change, { since: pos, messageId: id, prompt: { id, pos, tries: 1 } })
+  change.order({ type: 'prompt', messageId: id })
+}
+
+export function cancelApprovals(
+  change: Change,
+  which: (approval: OpenWork['approvals'][number]) => boolean = () => true,
+) {
+  for (const approval of change.work.approvals.filter(which))
+    change.resolve(change.stamping.cancel(approval, change.now))
+}
+
+export function logPartials(change: Change, which: (draft: Draft) => boolean = () => true) {
+  for (const { id, kind, text, parent } of [...change.drafts.values()].filter(which)) {
+    if (text) change.log({ type: kind, id, text, partial: true, parent })
+    else change.dropDraft(id)
+    change.drafts.delete(id)
+  }
+}
+
+/** Closes what cannot outlive a turn. Background work keeps its drafts and approvals. */
+export function closeTurnItems(change: Change) {
+  logPartials(change, (draft) => draft.parent === undefined)
+  cancelApprovals(change, (approval) => !approval.background)
+}
+
+export function endTurn(change: Change, reason: EventOf<'turn_end'>['reason'], key?: string) {
+  closeTurnItems(change)
+  change.work.turn = undefined
+  // The Stop is over. The agent's next event can start a turn of its own, within this same change.
+  if (!isRunning(change.work)) change.work.stopping = undefined
+  change.log({ type: 'turn_end', reason }, key)
+}
+
+export function holdQueue({ work }: Change, which: (item: Queued) => boolean = () => true) {
+  for (const item of work.queue.filter(which)) {
+    item.steer = false
+    if (item.stage === 'waiting') item.stage = 'held'
+  }
+}
+
+export function stop(change: Change) {
+  const { work, session } = change
+  change.urgent = true
+  holdQueue(change)
+  const asked = work.approvals.length > 0
+  // Stopping a turn spares the background work of earlier ones. The agent withdraws the cards of what it does stop.
+  cancelApprovals(change, ({ background }) => !background || !isRunning(work))
+  if (work.stopping) return
+  if (isRunning(work)) work.stopping = true
+  else if (session.continuing) change.notice('info', 'background_stopped', 'Stopped before the subagents had reported.')
+  if (work.stopping || asked || session.background || session.continuing) change.order({ type: 'interrupt' })
+}
+
+/** Half a message could ask for something else than the whole, so it is given up unless an agent already has it. */
+function dropCutMessages(change: Change) {
+  const { work, messages } = change
+  for (const { id } of unreadIn(work).filter((item) => messages.get(item.id)?.cut)) {
+    const queued = work.queue.find((item) => item.id === id)
+    if (!promptOrder(work, id) && (!queued || queued.stage === 'handed')) continue
+    if (queued) logCancelled(change, id)
+    change.notice(
+      'error',
+      'message_missing',
+      'Part of a waiting message is missing from the data folder, so it was not sent. Write it again.',
+    )
+    if (!queued) endTurn(change, 'error')
+    holdQueue(change)
+  }
+}
+
+/** The last step of every change: moves the queue on, asks for an agent if one is needed, and sums up. */
+export function settle(change: Change) {
+  const { work } = change
+  dropCutMessages(change)
+  const waiting = work.queue.filter((item) => item.stage === 'waiting')
+  if (!isRunning(work)) {
+    work.stopping = undefined
+    if (waiting[0]) promptWith(change, waiting[0].id)
+  } else if (work.turn && !work.turn.prompt && !work.stopping && work.agent?.canSteer) {
+    for (const item of waiting.filter(({ steer }) => steer)) {
+      item.stage = 'handed'
+      change.order({ type: 'prompt', messageId: item.id })
+    }
+  }
+  if (work.orders.length > 0) work.agent ??= { id: randomBytes(8).toString('hex'), seq: 0 }
+
+  const unread = new Set(unreadIn(work).map(({ id }) => id))
+  for (const id of change.messages.keys()) if (!unread.has(id)) change.messages.delete(id)
+  work.orders = work.orders.filter(({ order }) => order.type !== 'prompt' || unread.has(order.messageId))
+  Object.assign(change.session, runStateOf(work))
+}

@@ -1,0 +1,152 @@
+import { createHash, randomUUID } from 'node:crypto'
+import { createReadStream, readFileSync, statSync } from 'node:fs'
+import { mkdir, open, readdir, rename, rm, writeFile } from 'node:fs/promises'
+import { dirname, join } from 'node:path'
+import type { BlobInfo } from '../../../schemas/http.ts'
+import { sessionNotFound } from '../../../lib/refusal.ts'
+import type { Database } from './database.ts'
+import { writeFailed } from './failures.ts'
+import type { Reserve } from './reserve.ts'
+
+type Content = Uint8Array | AsyncIterable<Uint8Array>
+
+const PIECE_BYTES = 256 * 1024
+
+/** A file has a random name until it is whole. */
+const DRAFT_NAME = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/
+
+/** Whether a blob's file is there, with all of its bytes. */
+export function isIntact(path: string, bytes: number) {
+  try {
+    return statSync(path).size === bytes
+  } catch {
+    return false
+  }
+}
+
+/** Makes a folder's new entries survive a power cut. Windows needs no such step, and has none. */
+async function syncFolder(path: string) {
+  if (process.platform === 'win32') return
+  const folder = await open(path)
+  await folder.sync().finally(() => folder.close())
+}
+
+/** Files that belong to a session, named by their type and content. A file is on disk before its row is committed. */
+export class Blobs {
+  readonly #db: Database
+  readonly #reserve: Reserve
+  readonly #root: string
+  /** The files that are being written. */
+  readonly #drafts = new Set<string>()
+
+  constructor(db: Database, reserve: Reserve) {
+    this.#reserve = reserve
+    this.#db = db
+    this.#root = join(dirname(db.file), 'blobs')
+  }
+
+  /** `urgent` is as for a commit. It needs content that can be read twice. */
+  async put(session: string, content: Content, mime: string, { urgent = false } = {}): Promise<BlobInfo> {
+    if (!urgent) this.#reserve.protect()
+    let info: BlobInfo | undefined
+    while (!info) {
+      info = await this.#writeFile(session, content, mime).catch((error: unknown) => {
+        if (urgent && content instanceof Uint8Array && this.#reserve.release(error)) return undefined
+        throw error
+      })
+    }
+    const { blob, bytes } = info
+    const stored = await this.#db.write(
+      () => {
+        const sql = 'INSERT OR IGNORE INTO blobs SELECT n, ?, ?, ? FROM sessions WHERE id = ?'
+        const added = this.#db.run(sql, blob, mime, bytes, session)
+        return this.#db.run('UPDATE sessions SET bytes = bytes + ? WHERE id = ?', added * bytes, session)
+      },
+      { canWait: !urgent },
+    )
+    if (stored) return info
+    await this.removeAll(session)
+    throw sessionNotFound()
+  }
+
+  /** Nothing for a blob that cannot be had, as when its file is gone. */
+  async info(session: string, blob: string): Promise<BlobInfo | undefined> {
+    const info = await this.recorded(session, blob)
+    return info && this.has(session, info) ? info : undefined
+  }
+
+  has(session: string, { blob, bytes }: Pick<BlobInfo, 'blob' | 'bytes'>) {
+    return isIntact(this.path(session, blob), bytes)
+  }
+
+  /** What was stored under this id, whatever has become of its file. */
+  async recorded(session: string, blob: string): Promise<BlobInfo | undefined> {
+    const sql =
+      'SELECT b.id AS blob, mime, b.bytes FROM blobs b JOIN sessions s ON b.session = n WHERE s.id = ? AND b.id = ?'
+    const row = this.#db.get<BlobInfo>(sql, session, blob)
+    return row && { ...row }
+  }
+
+  /** For a small blob. Reading it at once costs a fraction of the trips to the thread pool. */
+  async read(session: string, blob: string): Promise<Uint8Array> {
+    return readFileSync(this.path(session, blob))
+  }
+
+  async content(session: string, { blob, bytes }: BlobInfo) {
+    if (bytes <= PIECE_BYTES) return this.read(session, blob)
+    return createReadStream(this.path(session, blob), { highWaterMark: PIECE_BYTES })
+  }
+
+  /** Only for ids that storage has given out. */
+  path(session: string, blob: string) {
+    return join(this.#root, session, blob)
+  }
+
+  removeAll(session: string) {
+    return rm(join(this.#root, session), { recursive: true, force: true })
+  }
+
+  /** Removes the files that a killed server was writing. */
+  async sweep() {
+    const namesIn = (folder: string) => readdir(folder).catch(() => [])
+    for (const session of await namesIn(this.#root)) {
+      for (const name of await namesIn(join(this.#root, session))) {
+        const path = this.path(session, name)
+        if (DRAFT_NAME.test(name) && !this.#drafts.has(path)) await rm(path, { force: true })
+      }
+    }
+  }
+
+  /** Hashed and written a piece at a time, so that a large file holds nothing up. */
+  async #writeFile(session: string, content: Content, mime: string): Promise<BlobInfo> {
+    const hash = createHash('sha256')
+    let bytes = 0
+    async function* pieces() {
+      for await (const part of content instanceof Uint8Array ? [content] : content) {
+        for (let at = 0; at < part.length; at += PIECE_BYTES) {
+          const piece = part.subarray(at, at + PIECE_BYTES)
+          hash.update(piece)
+          bytes += piece.length
+          yield piece
+        }
+      }
+    }
+
+    const draft = this.path(session, randomUUID())
+    const folder = dirname(draft)
+    this.#drafts.add(draft)
+    try {
+      const madeFolder = await mkdir(folder, { recursive: true, mode: 0o700 })
+      await writeFile(draft, pieces(), { mode: 0o600, flush: true })
+      const blob = createHash('sha256').update(hash.digest()).update(mime).digest('hex')
+      await rename(draft, this.path(session, blob))
+      await Promise.all((madeFolder ? [folder, this.#root, dirname(this.#root)] : [folder]).map(syncFolder))
+      return { blob, mime, bytes }
+    } catch (error) {
+      await rm(draft, { force: true }).catch(() => {})
+      throw writeFailed(error)
+    } finally {
+      this.#drafts.delete(draft)
+    }
+  }
+}

@@ -1,0 +1,134 @@
+import type { SessionList, SessionListQuery } from '../../../schemas/http.ts'
+import type { Session } from '../../../schemas/session.ts'
+import { Refusal, sessionNotFound } from '../../../lib/refusal.ts'
+import { toJson } from '../../../lib/text.ts'
+import type { Database } from './database.ts'
+
+/** A session as of its newest commit. */
+export interface SessionRecord<OpenWork = unknown> {
+  session: Session
+  /** The events to replay however old they are, ascending. */
+  pins: number[]
+  /** It has something to pick up when the server starts. */
+  active: boolean
+  /** The writer's own state. Storage does not look inside. */
+  work: OpenWork
+}
+
+/** How far a session's log has come. */
+export interface LogMark {
+  id: string
+  /** Larger for a session that was made later, and never given out again. */
+  serial: number
+  head: number
+  bytes: number
+}
+
+/** The sessions' own rows. They are written only as part of a commit to the log. */
+export class Sessions {
+  readonly #db: Database
+
+  constructor(db: Database) {
+    this.#db = db
+  }
+
+  async get<OpenWork>(id: string): Promise<SessionRecord<OpenWork>> {
+    const row = this.#db.get<{ session: string; pins: string; work: string; active: number }>(
+      'SELECT session, pins, work, active FROM sessions WHERE id = ?',
+      id,
+    )
+    // The driver would match an id up to its first NUL.
+    if (!row || id.includes('\0')) throw sessionNotFound()
+    return {
+      session: JSON.parse(row.session),
+      pins: JSON.parse(row.pins),
+      work: JSON.parse(row.work),
+      active: !!row.active,
+    }
+  }
+
+  async list(query: SessionListQuery): Promise<SessionList> {
+    const { limit = 100, cursor = '2-0-0', archived = false, status, folder, updatedBefore, idPrefix } = query
+    const rows = this.#db.all<{ session: string; cursor: string }>(
+      `SELECT session, waiting || '-' || updated_at || '-' || n AS cursor FROM sessions
+       WHERE archived = ?1 AND (waiting, updated_at, n) < (?2, ?3, ?4)
+         AND (?5 IS NULL OR updated_at < ?5)
+         AND (?6 IS NULL OR session ->> 'status' = ?6)
+         AND (?7 IS NULL OR ?7 IN (session ->> 'cwd', session ->> 'repository'))
+         AND (?9 IS NULL OR n IN (SELECT n FROM sessions WHERE id BETWEEN ?9 AND ?9 || '~'))
+       ORDER BY waiting DESC, updated_at DESC, n DESC LIMIT ?8`,
+      Number(archived),
+      ...cursor.split('-').map(Number),
+      updatedBefore ?? null,
+      status ?? null,
+      folder ?? null,
+      limit + 1,
+      idPrefix ?? null,
+    )
+    const sessions = rows.slice(0, limit).map((row): Session => JSON.parse(row.session))
+    return { sessions, next: rows.length > limit ? rows[limit - 1]?.cursor : undefined }
+  }
+
+  /** Where every session works, archived ones too. */
+  async folders(): Promise<Pick<Session, 'id' | 'cwd' | 'repository'>[]> {
+    const sql = `SELECT id, session ->> 'cwd' AS cwd, session ->> 'repository' AS repository FROM sessions`
+    const rows = this.#db.all<{ id: string; cwd: string; repository: string | null }>(sql)
+    return rows.map(({ id, cwd, repository }) => ({ id, cwd, repository: repository ?? undefined }))
+  }
+
+  /** Of every session, as of one moment, the newest first. */
+  async marks(): Promise<LogMark[]> {
+    return this.#db.all(`SELECT id, n AS serial, session ->> 'head' AS head, bytes FROM sessions ORDER BY n DESC`)
+  }
+
+  async active(machine: string): Promise<string[]> {
+    return this.#db
+      .all<{ id: string }>('SELECT id FROM sessions WHERE active AND machine = ?', machine)
+      .map((row) => row.id)
+  }
+
+  /** The session that an agent has ever known by this id. */
+  async knownAs(agent: string, agentSessionId: string): Promise<string | undefined> {
+    const sql = `SELECT s.id FROM agent_ids a JOIN sessions s ON a.session = n
+                 WHERE a.id = ? AND s.session ->> 'agent' = ?`
+    return this.#db.get<{ id: string }>(sql, toJson(agentSessionId), agent)?.id
+  }
+}
+
+/** Writes a session's row, and returns the number by which other rows refer to it. */
+export function saveSession(db: Database, { session, pins, active, work }: SessionRecord, addedBytes: number): number {
+  const { id, machine, archived, status, updatedAt } = session
+  const fields = [
+    +archived,
+    +(status === 'waiting'),
+    updatedAt,
+    +active,
+    addedBytes,
+    toJson(session),
+    toJson(pins),
+    toJson(work),
+  ]
+  const update = `UPDATE sessions SET archived = ?, waiting = ?, updated_at = ?, active = ?, bytes = bytes + ?,
+                  session = ?, pins = ?, work = ? WHERE id = ?`
+  if (!db.run(update, ...fields, id)) {
+    checkNotDeleted(db, id)
+    db.run('INSERT INTO sessions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)', id, machine, ...fields)
+  }
+  return sessionNumber(db, id)
+}
+
+export function checkNotDeleted(db: Database, id: string) {
+  if (!db.get('SELECT n FROM deleted WHERE id = ?', id)) return
+  throw new Refusal(
+    409,
+    'id_in_use',
+    'A deleted session with this id is still being wiped. Try again, or use a new id.',
+    { retry: true },
+  )
+}
+
+export function sessionNumber(db: Database, id: string): number {
+  const row = db.get<{ n: number }>('SELECT n FROM sessions WHERE id = ?', id)
+  if (!row) throw sessionNotFound()
+  return row.n
+}

@@ -1,0 +1,51 @@
+import { rm } from 'node:fs/promises'
+import { resolve } from 'node:path'
+import { DEFAULTS } from '../../../schemas/limits.ts'
+import { Blobs } from './blobs.ts'
+import { Database } from './database.ts'
+import { Devices } from './devices.ts'
+import { diskUse } from './disk-use.ts'
+import { Eraser } from './eraser.ts'
+import { LogReader } from './log-reader.ts'
+import { logWriter } from './log-writer.ts'
+import { keyValueStore } from './key-value-store.ts'
+import type { OpenOptions } from './open.ts'
+import { Reserve } from './reserve.ts'
+import type { RingCaps } from '../ring.ts'
+import { Rings } from '../rings.ts'
+import { Sessions } from './sessions.ts'
+import { Vacuum, type VacuumOptions } from './vacuum.ts'
+
+/** Everything that Holdfast keeps. The interface is asynchronous and shows no SQL, so another database could back it. */
+export function openStorage(data: string, options: OpenOptions & VacuumOptions & { ring?: RingCaps }) {
+  const reserve = new Reserve(data)
+  const db = new Database(data, reserve, options)
+  const blobs = new Blobs(db, reserve)
+  const vacuum = new Vacuum(db, reserve, options)
+  const eraser = new Eraser(db, vacuum, options.warn)
+  const agentFolder = (session: string) => resolve(data, 'agent-files', session)
+  eraser.include((_, id) => blobs.removeAll(id))
+  eraser.include((_, id) => rm(agentFolder(id), { recursive: true, force: true }))
+  const rings = new Rings(options.ring ?? { events: DEFAULTS.ringEvents, bytes: DEFAULTS.ringBytes })
+  return {
+    commit: logWriter(db, blobs, rings),
+    log: new LogReader(db, blobs, rings),
+    sessions: new Sessions(db),
+    blobs,
+    reserve,
+    /** Where a session's agent may keep files. */
+    agentFolder,
+    diskUse: () => diskUse(db),
+    eraser,
+    devices: new Devices(db),
+    keyValues: <Value>(topic: string) => keyValueStore<Value>(db, topic),
+    close: () => {
+      reserve.close()
+      eraser.close()
+      vacuum.close()
+      db.close()
+    },
+  }
+}
+
+export type Storage = ReturnType<typeof openStorage>

@@ -1,0 +1,69 @@
+import { existsSync } from 'node:fs'
+import { messageOf } from '../../../lib/text.ts'
+import type { AgentOutput } from '../../../plugins/session-lifecycle/index.ts'
+import type { AgentEvent } from '../../../schemas/agent.ts'
+import type { KeeperEntry } from '../../../schemas/keeper.ts'
+import { Drafts } from '../drafts.ts'
+import { type KeeperFiles } from '../files.ts'
+import { appendToJournal, readJournal } from '../journal.ts'
+import { toLine } from '../lines.ts'
+
+const BATCH_SIZE = 256 * 1024
+
+export type Exited = Extract<AgentEvent, { type: 'exited' }>
+
+export function addToBatch(batch: AgentOutput, entry: KeeperEntry) {
+  batch.seq = entry.seq
+  if (entry.type === 'event') batch.events.push(entry.event)
+  else if (entry.type === 'handed') batch.handed.push(entry.id)
+}
+
+/**
+ * What a keeper that is gone left in its journal after `seq`: at least one batch, and the drafts as they stood before.
+ * If the journal was never finished, the last batch ends with `death`, where one is given.
+ */
+export async function recoverJournal(files: KeeperFiles, seq: number, death?: Exited) {
+  const lines = await readJournal(files.journal)
+  const entries = new Map<number, { entry: KeeperEntry; size: number }>()
+  let drafts = new Drafts()
+  let confirmed = 0
+  for (const { message, size } of lines) {
+    // A prompt can be there twice, once by itself and once in the spool.
+    if (message.type === 'event' || message.type === 'handed') entries.set(message.seq, { entry: message, size })
+    if (message.type !== 'welcome') continue
+    drafts = new Drafts(message.drafts)
+    confirmed = message.seq
+  }
+
+  let batch: AgentOutput = { seq: Math.max(seq, confirmed), events: [], handed: [] }
+  let filled = 0
+  const batches = [batch]
+  for (const { entry, size } of [...entries.values()].sort((a, b) => a.entry.seq - b.entry.seq)) {
+    if (entry.seq <= seq && entry.type === 'event') drafts.apply(entry.event)
+    if (entry.seq <= Math.max(seq, confirmed)) continue
+    if (filled > 0 && filled + size > BATCH_SIZE) {
+      batches.push((batch = { seq: entry.seq, events: [], handed: [] }))
+      filled = 0
+    }
+    addToBatch(batch, entry)
+    filled += size
+  }
+
+  const finished = lines.some(({ message }) => message.type === 'end') || batch.events.at(-1)?.type === 'exited'
+  if (death && !finished) addToBatch(batch, recordDeath(files, batch.seq + 1, death))
+  return { batches, drafts: drafts.list() }
+}
+
+/** Finishes the journal for the keeper, so that a server which reads it again does not hear of a second death. */
+function recordDeath(files: KeeperFiles, seq: number, event: Exited): KeeperEntry {
+  const entry = { type: 'event', seq, event } as const
+  try {
+    if (existsSync(files.record)) appendToJournal(files.journal, [toLine(entry), toLine({ type: 'end' })])
+    return entry
+  } catch (error) {
+    if (event.text.includes(messageOf(error))) return entry
+    // This may be the very cause, which the keeper then had no way to log.
+    const text = `${event.text}\nThe data folder cannot be written to: ${messageOf(error)}`
+    return { ...entry, event: { ...event, text } }
+  }
+}

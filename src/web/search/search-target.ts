@@ -1,0 +1,35 @@
+import { createContext } from 'preact'
+import { useContext } from 'preact/hooks'
+import type { Item } from '../../client/index.ts'
+
+/** The place that a link leads to: an event, and the text in it that a search found. */
+export interface SearchTarget {
+  pos: number
+  text: string
+}
+
+/** Set only within the items that hold the place. They show what they would otherwise fold away or leave out. */
+export const SoughtHere = createContext<SearchTarget | undefined>(undefined)
+export const useSearchTarget = () => useContext(SoughtHere)
+
+export const linkTo = (sessionId: string, { pos, text }: SearchTarget) =>
+  `/s/${sessionId}?${new URLSearchParams({ at: String(pos), text })}`
+
+export function soughtIn(query: URLSearchParams): SearchTarget | undefined {
+  const at = query.get('at') ?? ''
+  return /^[1-9]\d{0,9}$/.test(at) ? { pos: Number(at), text: query.get('text') ?? '' } : undefined
+}
+
+export const holds = (item: Item, pos?: number): boolean =>
+  item.pos === pos ||
+  (item.kind === 'tool' &&
+    pos !== undefined &&
+    (item.result?.pos === pos || item.children.some((child) => holds(child, pos))))
+
+/** A snippet has a space for any run of white space. */
+export const patternOf = ({ text }: SearchTarget) =>
+  new RegExp(
+    text.replace(/[^\p{L}\p{N} ]/gu, (sign) => `\\u{${sign.codePointAt(0)!.toString(16)}}`).replace(/ +/g, '\\s+') ||
+      '[]',
+    'gu',
+  )
