@@ -53,11 +53,13 @@ async function make(part) {
   return { part, ...(await makers[part]()) }
 }
 
-const made = await Promise.all(staleParts(state, stampOf).map(make)).catch((error) => {
-  console.error(error.stdout || error.message)
+const results = await Promise.allSettled(staleParts(state, stampOf).map(make))
+const failure = results.find(({ status }) => status === 'rejected')?.reason
+if (failure) {
+  console.error(failure.stdout || failure.message)
   process.exit(1)
-})
-for (const { part, files, read } of made) {
+}
+for (const { part, files, read } of results.map(({ value }) => value)) {
   for (const [name, bytes] of files) replace(join(dist, name), bytes)
   state[part] = { read, wrote: files.map(([name]) => name), stamp: stampOf(part, read) }
 }

@@ -57,7 +57,11 @@ async function reload() {
   await sleep(50)
   if (modulesStamp() === served) return
   served = modulesStamp()
-  ensureBuilt()
+  const [failed] = await once(
+    spawn(process.execPath, [join(root, 'scripts/build.js')], { env, stdio: 'inherit' }),
+    'exit',
+  )
+  if (failed) return
   await stopServer()
   await startServer()
   if (server.exitCode === null) console.log('Restarted the server.')

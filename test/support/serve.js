@@ -1,5 +1,5 @@
 // `holdfast serve`, with the puppet beside the usual agents.
-import { serve } from '#src/cli/serve.js'
+import { serve } from '#bundle/serve.js'
 import { puppetDefinition } from './puppet.js'
 
 const { flags, puppetPort } = JSON.parse(process.argv[2])
