@@ -16,6 +16,9 @@ export class Refusal extends Error {
 export const sessionNotFound = () =>
   new Refusal(404, 'session_not_found', 'There is no session with this id. It may have been deleted.')
 
+export const otherMachine = ({ machine }: { machine: string }) =>
+  new Refusal(409, 'other_machine', `This session belongs to ${machine}. Here, it can only be read.`)
+
 export const tooLarge = (limit: number) =>
   new Refusal(413, 'too_large', `The body is over this route's limit of ${limit} bytes.`)
 

@@ -42,10 +42,9 @@ export async function blobRoutes(app: FastifyInstance) {
       response: responses({ 201: BlobInfo }),
     },
     validatorCompiler: () => () => true,
-    async handler({ params, raw, headers }, reply) {
+    async handler({ chat, raw, headers }, reply) {
       try {
-        const { id } = await app.lifecycle.get(params.id)
-        return reply.code(201).send(await blobs.put(id, upload(raw), mimeOf(headers['content-type'])))
+        return reply.code(201).send(await blobs.put(chat.id, upload(raw), mimeOf(headers['content-type'])))
       } finally {
         // A client that is still sending would not get to read a refusal.
         raw.resume()
@@ -54,6 +53,7 @@ export async function blobRoutes(app: FastifyInstance) {
   })
 
   typed(app).get('/v1/sessions/:id/blobs/:blob', {
+    config: { anyMachine: true },
     schema: {
       tags,
       operationId: 'getBlob',
@@ -62,8 +62,7 @@ export async function blobRoutes(app: FastifyInstance) {
       params: BlobParams,
       response: responses({ 200: Bytes }),
     },
-    async handler({ params }, reply) {
-      const { id } = await app.lifecycle.get(params.id)
+    async handler({ chat: { id }, params }, reply) {
       const info = await blobs.recorded(id, params.blob)
       if (!info) throw new Refusal(404, 'blob_not_found', 'This session has no blob with that id.')
       if (!blobs.has(id, info))

@@ -1,12 +1,34 @@
 import fp from 'fastify-plugin'
+import type { Session } from '../../schemas/session.ts'
+import { otherMachine } from '../../lib/refusal.ts'
 import { blobRoutes } from './blobs.ts'
 import { addListSocket } from './list-socket.ts'
 import { addSessionSocket } from './session-socket.ts'
 import { addSessionRoutes } from './sessions.ts'
 import { addTranscriptRoute } from './transcript.ts'
 
+declare module 'fastify' {
+  interface FastifyRequest {
+    /** The session that a `/v1/sessions/:id…` route is about. Session middleware has taken the name `session`. */
+    chat: Session
+  }
+  interface FastifyContextConfig {
+    /** The route only reads what is stored, so it serves another machine's session too. */
+    anyMachine?: boolean
+  }
+}
+
 export default fp(
   async (app) => {
+    app.decorateRequest('chat')
+    // Loads the session for every route and socket that names one, those of later plugins too, once `device` is known.
+    app.addHook<{ Params: { id: string } }>('preHandler', async (request) => {
+      const { url, config } = request.routeOptions
+      if (!url?.startsWith(`${app.prefix}/v1/sessions/:id`)) return
+      request.chat = await app.lifecycle.get(request.params.id)
+      if (request.chat.machine !== app.machine && !config.anyMachine) throw otherMachine(request.chat)
+    })
+
     addSessionRoutes(app)
     addSessionSocket(app)
     addListSocket(app)

@@ -47,13 +47,9 @@ export function addSessionSocket(app: FastifyInstance) {
       clientFrames: Command,
       response: responses({ 101: ServerFrame }),
     },
-    // Refuses an unknown session while there is still an HTTP status to do it with.
-    async preHandler(request) {
-      await app.lifecycle.open(request.params.id)
-    },
     handler: upgradeRequired,
     async wsHandler(ws, request) {
-      const { id } = request.params
+      const { id } = request.chat
       const peer = app.sockets.accept(ws, request)
       takeCommands(app, peer, id, request.device.name)
       try {

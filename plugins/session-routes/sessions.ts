@@ -48,6 +48,7 @@ export function addSessionRoutes(app: FastifyInstance) {
   })
 
   typed(app).get('/v1/sessions/:id', {
+    config: { anyMachine: true },
     schema: {
       tags,
       operationId: 'getSession',
@@ -55,7 +56,7 @@ export function addSessionRoutes(app: FastifyInstance) {
       params,
       response: responses({ 200: Session }),
     },
-    handler: (request) => lifecycle.get(request.params.id),
+    handler: async ({ chat }) => chat,
   })
 
   typed(app).delete('/v1/sessions/:id', {
@@ -82,7 +83,7 @@ export function addSessionRoutes(app: FastifyInstance) {
       params,
       response: responses({ 200: Controls }),
     },
-    handler: async (request) => lifecycle.context.preferences.controls(await lifecycle.get(request.params.id)),
+    handler: ({ chat }) => lifecycle.context.preferences.controls(chat),
   })
 
   typed(app).post('/v1/sessions/:id/commands', {
@@ -97,6 +98,6 @@ export function addSessionRoutes(app: FastifyInstance) {
     },
     // `parseCommand` checks it, so that both ways in give the same errors.
     validatorCompiler: () => () => true,
-    handler: ({ params: { id }, body, device }) => lifecycle.command(id, parseCommand(body), device.name),
+    handler: ({ chat, body, device }) => lifecycle.command(chat.id, parseCommand(body), device.name),
   })
 }

@@ -47,7 +47,8 @@ async function choose(log: LogReader, { id, head }: Session, query: TranscriptQu
 }
 
 export function addTranscriptRoute(app: FastifyInstance) {
-  app.get<{ Params: { id: string }; Querystring: TranscriptQuery }>('/v1/sessions/:id/transcript', {
+  app.get<{ Querystring: TranscriptQuery }>('/v1/sessions/:id/transcript', {
+    config: { anyMachine: true },
     schema: {
       tags: ['Transcript'],
       operationId: 'getTranscript',
@@ -56,16 +57,15 @@ export function addTranscriptRoute(app: FastifyInstance) {
       querystring: TranscriptQuery,
       response: responses({ 200: Transcript }),
     },
-    async handler({ params, query }, reply) {
+    async handler({ chat, query }, reply) {
       const { before, after } = query
       if (before !== undefined && after !== undefined) {
         throw new Refusal(400, 'invalid_request', 'Give `before` or `after`, not both.')
       }
-      const session = await app.lifecycle.get(params.id)
       reply.type('application/json; charset=utf-8')
       const { log } = app.storage
-      const chosen = await choose(log, session, query)
-      return Readable.from(stretch(log, session.id, chosen, query.whole), { objectMode: false })
+      const chosen = await choose(log, chat, query)
+      return Readable.from(stretch(log, chat.id, chosen, query.whole), { objectMode: false })
     },
   })
 }
