@@ -94,6 +94,7 @@ export const AgentEvent = Type.Union([
   tagged('exited', 'The agent is gone, or could not start. Nothing follows', {
     code: Type.String(),
     text: Type.String({ description: 'The cause and what to do. Shown if it cut work short' }),
+    values: events.Notice.properties.values,
   }),
 ])
 export type AgentEvent = Static<typeof AgentEvent>

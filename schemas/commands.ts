@@ -1,7 +1,7 @@
 import { Type, type Static, type TProperties } from '@sinclair/typebox'
-import { Delivery } from './events.ts'
+import { answerFields, Delivery } from './events.ts'
 import { MAX_ATTACHMENTS } from './limits.ts'
-import { optionalFlag, optionalText, tagged } from './shapes.ts'
+import { optionalFlag, tagged } from './shapes.ts'
 
 export const CommandId = Type.String({
   minLength: 1,
@@ -39,12 +39,7 @@ export const Cancel = command('cancel', 'Take a message off the queue', {
 export const Answer = command('answer', 'Answer an approval. The first valid answer wins', {
   approvalId: Type.String(),
   optionId: Type.String(),
-  answers: Type.Optional(
-    Type.Record(Type.String(), Type.Union([Type.String(), Type.Array(Type.String())]), {
-      description: "For a question: the reply to each question, by the question's text",
-    }),
-  ),
-  message: optionalText('Why it is denied, for the agent'),
+  ...answerFields,
 })
 
 export const Interrupt = command('interrupt', 'Stop the turn, and hold the queue', {

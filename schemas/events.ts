@@ -47,7 +47,22 @@ export const ApprovalOption = Type.Object(
 )
 export type ApprovalOption = Static<typeof ApprovalOption>
 
-const message = { id: Type.String(), text: Type.String(), attachments: Type.Optional(Type.Array(Attachment)) }
+/** What an `answer` command says, besides the option that it chooses. */
+export const answerFields = {
+  answers: Type.Optional(
+    Type.Record(Type.String(), Type.Union([Type.String(), Type.Array(Type.String())]), {
+      description: "For a question: the reply to each question, by the question's text",
+    }),
+  ),
+  message: optionalText('Why it is denied, for the agent'),
+}
+
+const message = {
+  id: Type.String(),
+  text: Type.String(),
+  attachments: Type.Optional(Type.Array(Attachment)),
+  by: optionalText('The name of the device that sent it'),
+}
 const block = { id: Type.String(), text: Type.String(), partial: optionalFlag('It was cut short') }
 
 export const SessionInit = logged('session_init', 'The anchor: always `pos` 1, and always replayed', {
@@ -65,7 +80,10 @@ export const UserMessage = logged('user_message', 'A message, at the place where
   steer: optionalFlag('It joined a running turn'),
 })
 
-export const MessageCancelled = logged('message_cancelled', 'A message was taken off the queue', { id: Type.String() })
+export const MessageCancelled = logged('message_cancelled', 'A message was taken off the queue', {
+  id: Type.String(),
+  by: optionalText('The name of the device that cancelled it'),
+})
 
 export const TurnStart = logged('turn_start', 'The agent began to work, on a message or by itself', {})
 
@@ -110,6 +128,8 @@ export const ApprovalResolved = logged('approval_resolved', 'An approval ended',
   id: Type.String(),
   outcome: Outcome,
   by: By,
+  optionId: optionalText('The option that was chosen'),
+  ...answerFields,
 })
 
 export const TurnEnd = logged('turn_end', "Closes the turn's open calls, but not background work or its approvals", {
@@ -119,7 +139,10 @@ export const TurnEnd = logged('turn_end', "Closes the turn's open calls, but not
 export const Notice = logged('notice', 'Something to tell the user: an error, a limit, a change of mode', {
   level: oneOf(['info', 'warning', 'error']),
   code: Type.String(),
-  text: Type.String(),
+  text: Type.String({ description: 'In English' }),
+  values: Type.Optional(
+    Type.Record(Type.String(), Type.Unknown(), { description: 'What `text` was made from. Each code has its own' }),
+  ),
 })
 
 export const LoggedEvent = Type.Union(

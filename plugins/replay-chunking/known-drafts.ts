@@ -1,14 +1,15 @@
 import type { DraftDropped, TextDelta } from '../../schemas/frames.ts'
-import { deltaOf, type Draft, type Drafts } from '../../lib/drafts.ts'
+import { deltaOf } from '../../lib/drafts.ts'
+import type { LiveDraft } from '../session-lifecycle/index.ts'
 
-const markOf = ({ life, resets }: Draft, length: number) => ({ life, resets, length })
+const markOf = ({ life, resets }: LiveDraft, length: number) => ({ life, resets, length })
 
 /** How much of each draft a client that has fallen behind already has, so that it is sent only the rest. */
 export class KnownDrafts {
   readonly #marks: Map<string, ReturnType<typeof markOf>>
 
-  constructor(drafts: Drafts) {
-    this.#marks = new Map([...drafts].map(([id, draft]) => [id, markOf(draft, draft.text.length)]))
+  constructor(drafts: LiveDraft[]) {
+    this.#marks = new Map(drafts.map((draft) => [draft.id, markOf(draft, draft.text.length)]))
   }
 
   nextDrop(): DraftDropped | undefined {
@@ -18,8 +19,8 @@ export class KnownDrafts {
     return undefined
   }
 
-  nextDelta(drafts: Drafts): TextDelta | undefined {
-    for (const draft of drafts.values()) {
+  nextDelta(drafts: LiveDraft[]): TextDelta | undefined {
+    for (const draft of drafts) {
       const mark = this.#marks.get(draft.id)
       const known = mark?.life === draft.life && mark.resets === draft.resets ? mark.length : undefined
       if (known === draft.text.length) continue

@@ -1,6 +1,7 @@
 import type { AttachQuery } from '../../schemas/http.ts'
 import { deltasOf } from '../../lib/drafts.ts'
-import { pinsOf, type State } from '../session-lifecycle/index.ts'
+import { pinsBefore } from '../../lib/pins.ts'
+import type { State } from '../session-lifecycle/index.ts'
 import { toJson } from '../../lib/text.ts'
 import type { LogReader } from '../transcript-storage/index.ts'
 import { Chunker, type Envelope } from './chunker.ts'
@@ -18,8 +19,7 @@ async function plan(log: LogReader, { id, head }: State['session'], { after, tai
 export async function* replay(log: LogReader, state: State, query: AttachQuery): AsyncGenerator<Envelope> {
   const { session } = state
   const { oldest, resumed } = await plan(log, session, query)
-  const pins = resumed ? [] : pinsOf(state.work).filter((pos) => pos < oldest)
-  const truncated = !resumed && pins.length < oldest - 1
+  const { pins, truncated } = resumed ? { pins: [], truncated: false } : pinsBefore(state.work, oldest)
   const chunker = new Chunker({ truncated, running: session.running, oldest, resumed }, session)
 
   function* pack(events: Iterable<Uint8Array>) {
@@ -32,7 +32,6 @@ export async function* replay(log: LogReader, state: State, query: AttachQuery):
   for (const pos of pins) yield* pack(await log.read(session.id, { from: pos, to: pos, bytes: 0 }))
   const run = { from: oldest, to: session.head, bytes: chunker.capacity }
   for await (const page of query.whole ? log.wholePages(session.id, run) : log.pages(session.id, run)) yield* pack(page)
-  for (const draft of state.drafts.values())
-    for (const delta of deltasOf(draft)) yield* pack([Buffer.from(toJson(delta))])
+  for (const draft of state.drafts) for (const delta of deltasOf(draft)) yield* pack([Buffer.from(toJson(delta))])
   yield chunker.finish()
 }

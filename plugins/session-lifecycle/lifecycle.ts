@@ -1,12 +1,13 @@
 import { EventEmitter } from 'node:events'
 import type { Command } from '../../schemas/commands.ts'
-import type { NewSession, SessionList, SessionListQuery } from '../../schemas/http.ts'
+import type { AgentInfo, NewSession, SessionList, SessionListQuery } from '../../schemas/http.ts'
 import type { Session } from '../../schemas/session.ts'
 import { Refusal } from '../../lib/refusal.ts'
 import { runCommand } from './commands.ts'
 import type { Context, Extension, SessionChange } from './context.ts'
 import { LiveSession } from './live-session.ts'
 import { admit, checkIsRetry, cleanUpAfter, sessionIdFor, storeNew } from './new-session.ts'
+import type { Preferences } from './preferences.ts'
 import { isQuiet, unreadIn, type Message, type Unread, type OpenWork } from './rules/state.ts'
 import { settle, stop } from './rules/turns.ts'
 
@@ -34,6 +35,27 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
         this.emit('changed', change)
       },
     }
+  }
+
+  /** What is remembered about folders and agents. */
+  get preferences(): Pick<Preferences, 'trusts' | 'controls' | 'lastChoices' | 'recentFolders'> {
+    return this.context.preferences
+  }
+
+  /** The server is stopping, so no agent is started any more. */
+  get closing() {
+    return this.context.closing
+  }
+
+  /** The agents that this machine has, each with what it last said that it supports. */
+  agents(): Promise<AgentInfo[]> {
+    const { runner, preferences } = this.context
+    return Promise.all(
+      runner.agents.map(async (info) => ({
+        ...info,
+        controls: await preferences.controls({ agent: info.name, cwd: '' }),
+      })),
+    )
   }
 
   extend(extension: Extension) {
@@ -157,7 +179,7 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
     const { session, work } = await this.context.storage.sessions.get<OpenWork>(id)
     const messages = new Map<string, Message>()
     for (const unread of unreadIn(work)) messages.set(unread.id, await this.#unreadMessage(id, unread))
-    const live = new LiveSession(this.context, { session, work, messages, drafts: new Map() }, () => this.#unload(id))
+    const live = new LiveSession(this.context, { session, work, messages, drafts: [] }, () => this.#unload(id))
     this.#live.set(id, live)
     this.#onUnload.set(
       id,

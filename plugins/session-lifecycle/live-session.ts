@@ -1,10 +1,11 @@
 import { sessionNotFound, type Refusal } from '../../lib/refusal.ts'
 import { toJson } from '../../lib/text.ts'
 import { Change } from './rules/change.ts'
+import { pinsOf } from '../../lib/pins.ts'
 import type { Context } from './context.ts'
 import { IdleTimer } from './idle-timer.ts'
 import { RunningAgent } from './running-agent.ts'
-import { differsBeyondHead, isActive, isQuiet, pinsOf, type State } from './rules/state.ts'
+import { differsBeyondHead, isActive, isQuiet, type State } from './rules/state.ts'
 import { settle, stop } from './rules/turns.ts'
 
 export interface Watcher {

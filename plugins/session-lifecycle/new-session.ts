@@ -4,9 +4,10 @@ import { isAbsolute, resolve } from 'node:path'
 import type { NewSession } from '../../schemas/http.ts'
 import type { Session } from '../../schemas/session.ts'
 import { Refusal } from '../../lib/refusal.ts'
+import { pinsOf } from '../../lib/pins.ts'
 import type { Context } from './context.ts'
 import { checkMode } from './rules/settings.ts'
-import { isActive, pinsOf, runStateOf, type OpenWork } from './rules/state.ts'
+import { isActive, runStateOf, type OpenWork } from './rules/state.ts'
 
 /** The tidy form of a folder's path, if that folder exists. */
 export async function checkFolder(path: string): Promise<string> {

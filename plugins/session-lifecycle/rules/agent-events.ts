@@ -89,7 +89,6 @@ export function applyAgentEvent(change: Change, event: StoredAgentEvent) {
     case 'tool_result':
     case 'notice': {
       const { key, ...logged } = event
-      if (event.type === 'assistant_text' || event.type === 'thinking') change.drafts.delete(event.id)
       change.log(logged, key)
       return
     }

@@ -3,9 +3,9 @@ import type { EventOf, LoggedEvent, NewEvent } from '../../../schemas/events.ts'
 import type { Ack, DraftDropped, TextDelta } from '../../../schemas/frames.ts'
 import type { Session } from '../../../schemas/session.ts'
 import type { Resolution, Stamping } from '../../approval-stamping/index.ts'
-import { continues, grow, type Draft } from '../../../lib/drafts.ts'
+import { continues, foldDrafts, type DraftEvent } from '../../../lib/drafts.ts'
 import { noteInSummary } from './summary.ts'
-import type { Message, PendingAgentCommand, State, OpenWork } from './state.ts'
+import type { LiveDraft, Message, PendingAgentCommand, State, OpenWork } from './state.ts'
 
 /**
  * The next state of a session while the rules work on it, and what must be stored to reach it. It has no effect
@@ -16,7 +16,7 @@ export class Change implements State {
   readonly stamping: Stamping
   /** Reading this, unlike reading `session` or `work`, causes no commit. */
   readonly before: State
-  readonly drafts: Map<string, Draft>
+  drafts: LiveDraft[]
   #next: { session: Session; work: OpenWork; messages: Map<string, Message> } | undefined
 
   /** What subscribers get, in order. */
@@ -33,7 +33,7 @@ export class Change implements State {
     this.now = now
     this.stamping = stamping
     this.before = state
-    this.drafts = new Map(state.drafts)
+    this.drafts = state.drafts
   }
 
   get session() {
@@ -71,6 +71,7 @@ export class Change implements State {
     this.events.push(logged)
     this.output.push(logged)
     if (key !== undefined) this.keys.add(key)
+    this.#foldDrafts(logged)
     noteInSummary(this.session, logged)
     return logged
   }
@@ -84,18 +85,25 @@ export class Change implements State {
   }
 
   stream(delta: TextDelta) {
-    this.drafts.set(delta.id, grow(this.drafts.get(delta.id), delta))
+    this.#foldDrafts(delta)
     const last = this.output.at(-1)
     if (last?.type === 'text_delta' && continues(last, delta)) last.text += delta.text
     else this.output.push({ ...delta })
   }
 
   dropDraft(id: string) {
-    const draft = this.drafts.get(id)
+    const draft = this.drafts.find((each) => each.id === id)
     if (!draft) return
     draft.life.dropped = true
-    this.drafts.delete(id)
+    this.#foldDrafts({ type: 'draft_dropped', id })
     this.output.push({ type: 'draft_dropped', id })
+  }
+
+  #foldDrafts(event: DraftEvent) {
+    this.drafts = foldDrafts<Pick<LiveDraft, 'life' | 'resets'>>(this.drafts, event, ({ reset }, old) => ({
+      life: old?.life ?? { dropped: false },
+      resets: (old?.resets ?? 0) + (reset ? 1 : 0),
+    }))
   }
 
   resolve({ event, amendment }: Resolution) {

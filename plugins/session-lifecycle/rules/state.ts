@@ -2,7 +2,7 @@ import type { AgentCommand } from '../../../schemas/agent.ts'
 import type { Attachment, EventOf } from '../../../schemas/events.ts'
 import type { Session } from '../../../schemas/session.ts'
 import type { OpenApproval } from '../../approval-stamping/index.ts'
-import type { Drafts } from '../../../lib/drafts.ts'
+import type { Draft } from '../../../lib/drafts.ts'
 
 /** A message that the agent has not read. Its text is in the log, at `pos`. */
 export interface Unread {
@@ -55,11 +55,19 @@ export interface Message {
   cut?: true
 }
 
+/** A draft, with what it takes to catch up a client that has an earlier version of it. */
+export interface LiveDraft extends Draft {
+  /** Shared by all versions of one draft, so that an earlier version shows that it was taken back. */
+  life: { dropped: boolean }
+  /** Versions with the same life and count have only grown from one another. */
+  resets: number
+}
+
 /** A session at one moment. It is never changed in place, so a reader can keep one as a snapshot. */
 export interface State {
   readonly session: Session
   readonly work: OpenWork
-  readonly drafts: Drafts
+  readonly drafts: LiveDraft[]
   /** The whole of every unread message. */
   readonly messages: ReadonlyMap<string, Message>
 }
@@ -80,10 +88,6 @@ export const isQuiet = ({ work, session }: State) =>
 /** It has an agent, or a history that is being read, for the next server to pick up. */
 export const isActive = (work: OpenWork, session: Session) =>
   !!work.agent || !!session.openInTerminal || session.importing !== undefined
-
-/** The anchor, open approvals and queued messages. */
-export const pinsOf = (work: OpenWork) =>
-  [1, ...[...work.approvals, ...work.queue].map((item) => item.pos)].sort((a, b) => a - b)
 
 function statusOf(work: OpenWork): Session['status'] {
   if (work.stopping) return 'stopping'

@@ -42,10 +42,9 @@ export function cancelApprovals(
 }
 
 export function logPartials(change: Change, which: (draft: Draft) => boolean = () => true) {
-  for (const { id, kind, text, parent } of [...change.drafts.values()].filter(which)) {
+  for (const { id, kind, text, parent } of change.drafts.filter(which)) {
     if (text) change.log({ type: kind, id, text, partial: true, parent })
     else change.dropDraft(id)
-    change.drafts.delete(id)
   }
 }
 
