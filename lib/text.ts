@@ -23,4 +23,6 @@ export const oneLine = (text: string, length: number) =>
     length,
   )
 
+export const firstLine = (text: string) => text.trimStart().slice(0, 200).split('\n', 1)[0] ?? ''
+
 export const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error))

@@ -4,7 +4,7 @@ import { messageOf } from '../../lib/text.ts'
 import { version } from '../version.ts'
 import { addClientCommands } from './client-commands.ts'
 import { addServerCommands } from './server-commands.ts'
-import { safe } from './text/safe.ts'
+import { safeText } from '../../lib/safe-text.ts'
 
 const EXAMPLES = `
 Examples:
@@ -22,7 +22,7 @@ const program = new Command('holdfast')
   .configureHelp({
     subcommandTerm: (command) => `${command.name()} ${command.usage()}`.replace(/ \[(options|command)]/g, ''),
   })
-  .configureOutput({ outputError: (text, write) => write(safe(text.replace(/^error:/, 'holdfast:'))) })
+  .configureOutput({ outputError: (text, write) => write(safeText(text.replace(/^error:/, 'holdfast:'))) })
   .showHelpAfterError('Add --help to see how it is used.')
 program.commandsGroup('Help:').helpCommand('help [COMMAND]', 'show how a command is used')
 addClientCommands(program)

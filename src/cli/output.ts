@@ -1,6 +1,6 @@
 // Results go to standard output, and everything that is said about them to standard error.
 import { clip, table, widthOf, type Column } from './text/layout.ts'
-import { escapeJson, safe } from './text/safe.ts'
+import { safeJson, safeText } from '../../lib/safe-text.ts'
 import { dim } from './text/style.ts'
 
 export const screenWidth = () => (process.stdout.isTTY ? (process.stdout.columns || 80) - 1 : Infinity)
@@ -10,14 +10,14 @@ export function print(lines: string | string[]) {
   if (lines.length > 0) process.stdout.write(`${typeof lines === 'string' ? lines : lines.join('\n')}\n`)
 }
 
-export const jsonLine = (value: unknown) => escapeJson(JSON.stringify(value))
+export const jsonLine = (value: unknown) => safeJson(JSON.stringify(value))
 export const printJson = (value: unknown) => print(jsonLine(value))
 
 /** In a terminal it breaks between words, but never inside a path or a `command`, which may be copied. */
 export function note(text: string) {
   const width = process.stderr.isTTY ? process.stderr.columns || 80 : Infinity
   let used = 0
-  const fitted = safe(text).replace(/\n| *((?:`[^`\n]*`|[^ \n])+)/g, (whole, word?: string) => {
+  const fitted = safeText(text).replace(/\n| *((?:`[^`\n]*`|[^ \n])+)/g, (whole, word?: string) => {
     const fits = word === undefined || used === 0 || used + widthOf(whole) < width
     used = word === undefined ? 0 : fits ? used + widthOf(whole) : widthOf(word)
     return fits ? whole : `\n${word}`

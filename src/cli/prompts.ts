@@ -1,11 +1,11 @@
 import { createInterface } from 'node:readline'
-import { safe } from './text/safe.ts'
+import { safeText } from '../../lib/safe-text.ts'
 
 export const interactive = () => process.stdin.isTTY && process.stdout.isTTY && process.env.TERM !== 'dumb'
 
 /** One line from standard input. It is empty if the input ends first. */
 export async function ask(question: string): Promise<string> {
-  const lines = createInterface({ input: process.stdin, output: process.stderr, prompt: `${safe(question)} ` })
+  const lines = createInterface({ input: process.stdin, output: process.stderr, prompt: `${safeText(question)} ` })
   lines.prompt()
   const reply = await new Promise<string | undefined>((resolve) => lines.on('line', resolve).on('close', resolve))
   lines.close()

@@ -1,4 +1,5 @@
 import type { EventOf, LoggedEvent, Stamp } from '../../schemas/events.ts'
+import { Visibility } from '../../lib/visibility.ts'
 import { blockKey } from './reducer.ts'
 
 interface Placed {
@@ -69,14 +70,15 @@ export function fold(events: LoggedEvent[], context: Context, previous?: Folded)
   const byKey = new Map<string, Item>()
   const tools = new Map<string, ToolItem>()
   const requests = new Map<string, ApprovalItem>()
-  const retracted = new Set<Item | undefined>()
+  const visibility = new Visibility()
+  for (const event of events) visibility.add(event)
   let turnEndedAt = 0
 
-  function place<Made extends Item>(item: Made, { parent }: LoggedEvent) {
+  function place<Made extends Item>(item: Made, event: LoggedEvent) {
     if (byKey.has(item.key)) item.key += `@${item.pos}`
     byKey.set(item.key, item)
-    const siblings = (parent !== undefined && tools.get(parent)?.children) || top
-    siblings.push(item)
+    const siblings = (event.parent !== undefined && tools.get(event.parent)?.children) || top
+    if (visibility.shows(event)) siblings.push(item)
     return item
   }
 
@@ -104,9 +106,6 @@ export function fold(events: LoggedEvent[], context: Context, previous?: Folded)
       case 'turn_end':
         if (event.type === 'turn_end') turnEndedAt = pos
         place({ kind: event.type, key: `event:${pos}`, pos, event } as Item, event)
-        break
-      case 'retracted':
-        for (const id of event.ids) retracted.add(byKey.get(blockKey(id))).add(tools.get(id))
         break
       case 'tool_call':
         placeTool(event)
@@ -155,8 +154,7 @@ export function fold(events: LoggedEvent[], context: Context, previous?: Folded)
     return item
   }
 
-  const finishAll = (items: Item[], old?: Item[]) =>
-    reuse((retracted.size > 0 ? items.filter((item) => !retracted.has(item)) : items).map(finish), old)
+  const finishAll = (items: Item[], old?: Item[]) => reuse(items.map(finish), old)
 
   const items = finishAll(top, previous?.items)
   return { items, approvals: reuse(approvals, previous?.approvals), byKey }

@@ -1,6 +1,6 @@
 import { CloudOff } from 'lucide-preact'
 import { useEffect } from 'preact/hooks'
-import { count, since } from '../display/format.ts'
+import { count, since } from '../../lib/display/format.ts'
 import { HOME, pairingCode } from './location.ts'
 import { checkForUpdate } from './offline/updates.ts'
 import { RefusalsBanner } from './outbox/refusals-banner.tsx'

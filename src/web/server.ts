@@ -8,7 +8,7 @@ import {
   type Session,
   type SessionWatcher,
 } from '../client/index.ts'
-import { labelOf, wordsOf } from '../display/commands.ts'
+import { labelOf, wordsOf } from '../../lib/display/commands.ts'
 import { Draft } from './composer/draft.ts'
 import { HOME } from './location.ts'
 import { database } from './offline/database.ts'

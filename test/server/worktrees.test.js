@@ -11,7 +11,7 @@ import {
 } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import t from 'tap'
-import { fateOf } from '#src/display/worktrees.js'
+import { fateOf } from '#lib/display/worktrees.js'
 import { commandFor } from '../cli/support.js'
 import { connect, connectThroughProxy } from '../client/support.js'
 import { tempFolder } from '../support/folders.js'

@@ -1,6 +1,6 @@
 import type { Controls, Conversation } from '../../client/index.ts'
 import { ignore } from '../../client/platform.ts'
-import { refusalOf, wordsOf } from '../../display/commands.ts'
+import { refusalOf, wordsOf } from '../../../lib/display/commands.ts'
 import { Card } from './card.ts'
 import { Editor } from './editor.ts'
 import { completion, slashCommand, type Surroundings } from './slash.ts'

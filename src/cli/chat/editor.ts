@@ -1,5 +1,5 @@
 import { chop, piecesOf, untab, widthOf } from '../text/layout.ts'
-import { safe } from '../text/safe.ts'
+import { safeText } from '../../../lib/safe-text.ts'
 import { dim } from '../text/style.ts'
 import type { Frame, Press } from './terminal.ts'
 
@@ -80,7 +80,7 @@ export class Editor {
 
   /** At most `most` rows around the cursor. `mark` is one cell wide. */
   frame(mark: string, width: number, most: number, placeholder = ''): Frame {
-    const shown = (text: string) => untab(safe(text.toWellFormed()))
+    const shown = (text: string) => untab(safeText(text.toWellFormed()))
     const lineStart = this.#before.lastIndexOf('\n', Math.max(0, this.#before.length - NEAR)) + 1
     const from = this.#before.length <= NEAR ? 0 : Math.max(lineStart, this.#before.length - 2 * NEAR)
     const before = shown(this.#before.slice(from))

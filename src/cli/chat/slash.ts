@@ -1,7 +1,7 @@
 // The commands that the chat handles itself. Any other goes to the agent as a message.
 import type { BackgroundTask, Choice, Client, Controls, Conversation } from '../../client/index.ts'
 import { table } from '../text/layout.ts'
-import { safeLine } from '../text/safe.ts'
+import { safeLine } from '../../../lib/safe-text.ts'
 
 export interface Surroundings {
   client: Client

@@ -2,7 +2,7 @@ import { Client, HoldfastError, type Session, type SessionListQuery, type Store 
 import { ignore } from '../../client/platform.ts'
 import { passes } from '../../client/session-list.ts'
 import { isSuspended, localServer, whyUnreachable } from '../local-server.ts'
-import { safeLine } from '../text/safe.ts'
+import { safeLine } from '../../../lib/safe-text.ts'
 import { since } from '../text/sessions.ts'
 import { COPY_SIZE, ListCopy, LOCAL } from './list-copy.ts'
 import { transport } from './transport.ts'

@@ -9,7 +9,7 @@ import { askLocal } from '../local-server.ts'
 import { note, print } from '../output.ts'
 import { loadSettings, saveSettings, SETTINGS, variableOf, type Flags, type Settings } from '../settings.ts'
 import { stopServer } from '../stop.ts'
-import { safe } from '../text/safe.ts'
+import { safeText } from '../../../lib/safe-text.ts'
 import { serviceEnv } from './environment.ts'
 import { launchd } from './launchd.ts'
 import { systemd } from './systemd.ts'
@@ -64,7 +64,7 @@ export async function install(flags: Flags) {
       ...notes,
       `It has these variables of this shell: ${Object.keys(env).sort().join(', ')}`,
       'To add one, run this again with --pass-env NAME.',
-    ].map(safe),
+    ].map(safeText),
   )
 }
 

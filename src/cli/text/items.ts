@@ -1,11 +1,12 @@
 // How each finished item of a conversation reads. Only our own marks start in the first column.
 import type { ApprovalItem, Attachment, EventOf, Item, ToolItem } from '../../client/index.ts'
-import { count, size } from '../../display/format.ts'
-import { withoutColours } from '../../display/plain.ts'
-import { outcomeOf, toolOf } from '../../display/requests.ts'
+import { count, size } from '../../../lib/display/format.ts'
+import { withoutColours } from '../../../lib/safe-text.ts'
+import { outcomeOf } from '../../../lib/display/requests.ts'
+import { toolOf } from '../../../lib/tool-input.ts'
 import { clip, untab, wrap } from './layout.ts'
 import { markdown } from './markdown.ts'
-import { safe, safeLine } from './safe.ts'
+import { safeLine, safeText } from '../../../lib/safe-text.ts'
 import { bold, cyan, dim, green, plain, red, yellow } from './style.ts'
 import { callRows, describeCall, verbatim } from './tools.ts'
 
@@ -22,7 +23,7 @@ const BODY_ROWS = 16
 export const indent = (rows: string[], by = '  ') => rows.map((row) => (row ? by + row : row))
 
 export const paragraph = (text: string, width: number, mark = ' ', paint = plain) =>
-  safe(text)
+  safeText(text)
     .split('\n')
     .flatMap((line, index) => wrap(paint(line), width, `${index === 0 ? mark : ' '} `))
 
@@ -60,7 +61,7 @@ export function toolRows({ name, call, result, state }: ToolItem, { cwd, width, 
   if (state === 'stopped') return aside('Stopped', width)
   if (telling && state === 'done')
     return [...indent(abridge(body?.(width - 2) ?? [], BODY_ROWS, body && call?.full)), ...extras]
-  const lines = output ? abridge(untab(safe(output)).split('\n'), OUTPUT_ROWS, result?.full) : []
+  const lines = output ? abridge(untab(safeText(output)).split('\n'), OUTPUT_ROWS, result?.full) : []
   return [...indent(lines.map((line) => dim(clip(line, width - 2)))), ...extras]
 }
 

@@ -1,6 +1,6 @@
 // Markdown a line at a time, so that a streaming reply can go into the scrollback as it comes and never be redrawn.
 import { untab, widthOf, wrap } from './layout.ts'
-import { safe } from './safe.ts'
+import { safeText } from '../../../lib/safe-text.ts'
 import { bold, coloured, cyan, dim, italic } from './style.ts'
 
 const FENCE = /^\s*(`{3,40}|~{3,40})([^`]*)$/
@@ -45,7 +45,7 @@ function proseRows(line: string, width: number) {
 
 /** Renders whole lines. `fence` is the code fence that is open before them, and the result has the one open after. */
 export function markdown(text: string, width: number, fence = ''): { rows: string[]; fence: string } {
-  const lines = untab(safe(text)).split('\n')
+  const lines = untab(safeText(text)).split('\n')
   const blocks: string[][] = []
   for (let at = 0; at < lines.length; at++) {
     const line = lines[at]!

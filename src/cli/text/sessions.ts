@@ -1,10 +1,10 @@
 // How sessions read in lists.
 import type { Session } from '../../client/index.ts'
-import { ago, baseName, count } from '../../display/format.ts'
-import { folderOf, titleOf as rawTitleOf } from '../../display/session.ts'
+import { ago, baseName, count } from '../../../lib/display/format.ts'
+import { folderOf, titleOf as rawTitleOf } from '../../../lib/display/session.ts'
 import type { Found } from '../machines/machine.ts'
 import { wrap, type Column } from './layout.ts'
-import { safeLine } from './safe.ts'
+import { safeLine } from '../../../lib/safe-text.ts'
 import { bold, cyan, dim, yellow } from './style.ts'
 
 export const shortId = ({ id }: { id: string }) => safeLine(id.slice(0, 8))

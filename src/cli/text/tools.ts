@@ -1,12 +1,12 @@
 // How a tool's call is drawn in a terminal.
 import type { EventOf, Question } from '../../client/index.ts'
-import { humanize } from '../../display/format.ts'
-import { toolOf } from '../../display/requests.ts'
-import { asInput, asRecords, asText, isRecord, textFields, type Input } from '../../display/tool-input.ts'
-import { summarize, type Edit, type Summary } from '../../display/tools.ts'
+import { humanize } from '../../../lib/display/format.ts'
+import { toolOf } from '../../../lib/tool-input.ts'
+import { asInput, asRecords, asText, isRecord, textFields, type Input } from '../../../lib/tool-input.ts'
+import { summarize, type Edit, type Summary } from '../../../lib/display/tools.ts'
 import { chop, untab, wrap } from './layout.ts'
 import { markdown } from './markdown.ts'
-import { safe, safeLine } from './safe.ts'
+import { safeLine, safeText } from '../../../lib/safe-text.ts'
 import { cyan, dim, green, plain, red } from './style.ts'
 
 type Request = EventOf<'approval_request'>
@@ -21,7 +21,7 @@ interface Look {
 
 /** Every character and space, each line behind a mark. A row without one continues the row above. */
 export function verbatim(text: string, width: number, mark: string, paint = plain) {
-  return untab(safe(text))
+  return untab(safeText(text))
     .split('\n')
     .flatMap((line) => chop(line, width - 2).map((row, index) => paint(`${index === 0 ? mark : ' '} ${row}`)))
 }
@@ -84,7 +84,9 @@ export function callRows(name: string, rawInput: unknown, cwd: string, width: nu
   const rows = fields.flatMap(([field, value]) => {
     const text = typeof value === 'string' ? value : JSON.stringify(value, null, 2)
     const label = dim(`${safeLine(humanize(field))}:`)
-    return text.includes('\n') ? [label, ...verbatim(text, width, ' ')] : chop(`${label} ${untab(safe(text))}`, width)
+    return text.includes('\n')
+      ? [label, ...verbatim(text, width, ' ')]
+      : chop(`${label} ${untab(safeText(text))}`, width)
   })
   return [...rows, ...(body?.(width) ?? [])]
 }

@@ -5,7 +5,7 @@ import { StringDecoder } from 'node:string_decoder'
 import type { ExportFormat } from '../../client/index.ts'
 import type { Found } from '../machines/machine.ts'
 import { note } from '../output.ts'
-import { escapeJson, safe } from '../text/safe.ts'
+import { safeJson, safeText } from '../../../lib/safe-text.ts'
 import type { Printing, Verb } from './run.ts'
 
 interface Options extends Printing {
@@ -44,7 +44,8 @@ export const exportSession: Verb<Options> = async (machines, [prefix = ''], { js
     // It may be half of a line end.
     held = text.endsWith('\r') ? '\r' : ''
     return (
-      process.stdout.write((json ? escapeJson : safe)(held ? text.slice(0, -1) : text)) || once(process.stdout, 'drain')
+      process.stdout.write((json ? safeJson : safeText)(held ? text.slice(0, -1) : text)) ||
+      once(process.stdout, 'drain')
     )
   }
   await found.machine.use((client) => client.export(found.session.id, format, write))

@@ -1,7 +1,7 @@
 // Moving a session between Holdfast and the agent's own program.
 import { note, print, printJson } from '../output.ts'
 import { confirm } from '../prompts.ts'
-import { safeLine } from '../text/safe.ts'
+import { safeLine } from '../../../lib/safe-text.ts'
 import { shortId } from '../text/sessions.ts'
 import type { Printing, Verb } from './run.ts'
 

@@ -1,10 +1,10 @@
 import type { Session } from '../../client/index.ts'
-import { size } from '../../display/format.ts'
+import { size } from '../../../lib/display/format.ts'
 import type { Found } from '../machines/machine.ts'
 import type { Machines } from '../machines/machines.ts'
 import { note, printJson, printTable } from '../output.ts'
 import type { Column } from '../text/layout.ts'
-import { safeLine } from '../text/safe.ts'
+import { safeLine } from '../../../lib/safe-text.ts'
 import { sessionColumns, shortId, statusOf, titleOf } from '../text/sessions.ts'
 import type { Printing, Verb } from './run.ts'
 

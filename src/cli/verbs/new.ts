@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto'
 import { isUnanswered } from '../../client/create-session.ts'
 import type { AgentInfo, CheckoutProgress, Client, HoldfastError, NewSession } from '../../client/index.ts'
-import { describeCheckout } from '../../display/worktrees.ts'
+import { describeCheckout } from '../../../lib/display/worktrees.ts'
 import type { Found } from '../machines/machine.ts'
 import { folderOn, type Machines } from '../machines/machines.ts'
 import { note, print, printJson } from '../output.ts'
-import { safeLine } from '../text/safe.ts'
+import { safeLine } from '../../../lib/safe-text.ts'
 import type { Printing, Verb } from './run.ts'
 
 export interface NewOptions extends Printing {

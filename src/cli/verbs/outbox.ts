@@ -1,9 +1,9 @@
 import type { Outgoing } from '../../client/index.ts'
-import { delayOf, labelOf, refusalOf, wordsOf } from '../../display/commands.ts'
+import { delayOf, labelOf, refusalOf, wordsOf } from '../../../lib/display/commands.ts'
 import { within, type Machine } from '../machines/machine.ts'
 import type { Machines } from '../machines/machines.ts'
 import { note, print, printJson } from '../output.ts'
-import { safe, safeLine } from '../text/safe.ts'
+import { safeLine, safeText } from '../../../lib/safe-text.ts'
 import { dim } from '../text/style.ts'
 import type { Printing, Verb } from './run.ts'
 import { deliver } from './send.ts'
@@ -61,7 +61,7 @@ export const list: Verb<Printing> = async (machines, _, { json }) => {
     '',
     dim(safeLine(`${entry.id.slice(0, 8)} · session ${entry.sessionId.slice(0, 8)} · ${machine.name}`)),
     safeLine(stateOf(entry)),
-    ...[safe(wordsOf(entry.command))].filter(Boolean),
+    ...[safeText(wordsOf(entry.command))].filter(Boolean),
   ])
   print(blocks.flat().slice(1))
   note('\n`holdfast outbox show ID` prints the text alone; `retry ID` sends it again; `discard ID` removes it.')
@@ -70,7 +70,7 @@ export const list: Verb<Printing> = async (machines, _, { json }) => {
 export const show: Verb<object> = async (machines, [prefix = '']) => {
   const words = wordsOf((await named(machines, prefix)).entry.command)
   machines.refusalsTold = true
-  print(process.stdout.isTTY ? safe(words) : words)
+  print(process.stdout.isTTY ? safeText(words) : words)
 }
 
 export const retry: Verb<object> = async (machines, [prefix = '']) => {

@@ -1,8 +1,8 @@
 // Archiving and deleting, by name or by age.
 import type { Client, HoldfastError, Worktree } from '../../client/index.ts'
-import { wipeWarning } from '../../display/deletion.ts'
-import { count, size } from '../../display/format.ts'
-import { describeWork, fateOf, hasWork, ownsWorktree } from '../../display/worktrees.ts'
+import { wipeWarning } from '../../../lib/display/deletion.ts'
+import { count, size } from '../../../lib/display/format.ts'
+import { describeWork, fateOf, hasWork, ownsWorktree } from '../../../lib/display/worktrees.ts'
 import { inParallel } from '../history.ts'
 import type { Found } from '../machines/machine.ts'
 import type { Machines } from '../machines/machines.ts'

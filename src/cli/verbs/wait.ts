@@ -4,7 +4,7 @@ import { lacks, openLive, reachBack } from '../history.ts'
 import { within, type Found } from '../machines/machine.ts'
 import { note, print, printJson } from '../output.ts'
 import { requestRows } from '../text/requests.ts'
-import { safe } from '../text/safe.ts'
+import { safeText } from '../../../lib/safe-text.ts'
 import { shortId } from '../text/sessions.ts'
 import { questionsOf } from '../text/tools.ts'
 import type { Printing, Verb } from './run.ts'
@@ -124,7 +124,7 @@ export async function awaitTurn(found: Found, awaited: Awaited, { json, timeout 
   process.exitCode = EXIT_CODES[outcome]
   if (json) return printJson({ outcome, sessionId: session.id, messageId: awaited.messageId, reply, approvals, errors })
 
-  print(safe(reply).replace(/\n$/, ''))
+  print(safeText(reply).replace(/\n$/, ''))
   const width = process.stderr.isTTY ? process.stderr.columns - 1 : Infinity
   const id = shortId(session)
   // These rows have the styles of standard output.

@@ -1,11 +1,11 @@
 // What becomes of a deleted session's worktree, and the verbs for those that were kept.
 import type { HoldfastError, Worktree } from '../../client/index.ts'
-import { describeWork, hasWork, reasonToStay, removalOf, whereIs, workIn } from '../../display/worktrees.ts'
+import { describeWork, hasWork, reasonToStay, removalOf, whereIs, workIn } from '../../../lib/display/worktrees.ts'
 import type { Found, Machine } from '../machines/machine.ts'
 import type { Machines } from '../machines/machines.ts'
 import { note, print, printJson } from '../output.ts'
 import { confirm } from '../prompts.ts'
-import { safeLine } from '../text/safe.ts'
+import { safeLine } from '../../../lib/safe-text.ts'
 import type { Printing, Verb } from './run.ts'
 
 export const workLines = (worktree: Worktree) => workIn(worktree).map((line) => `    ${safeLine(line)}`)

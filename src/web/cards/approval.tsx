@@ -1,8 +1,9 @@
 import { Ban, CircleCheck, CircleSlash } from 'lucide-preact'
 import { useMemo } from 'preact/hooks'
 import type { ApprovalItem, EventOf, QuestionInput } from '../../client/index.ts'
-import { visible } from '../../display/plain.ts'
-import { outcomeOf, takesDenialReason, toolOf } from '../../display/requests.ts'
+import { safeText } from '../../../lib/safe-text.ts'
+import { outcomeOf, takesDenialReason } from '../../../lib/display/requests.ts'
+import { toolOf } from '../../../lib/tool-input.ts'
 import type { ChatContext } from '../chat/context.ts'
 import { LoadFullEvent } from '../chat/load-full-event.tsx'
 import { useAction } from '../ui/async.ts'
@@ -18,7 +19,7 @@ const useLook = ({ cwd }: ChatContext, event: EventOf<'approval_request'>) =>
   useMemo(() => describeTool(toolOf(event), event.input, cwd, !!event.full), [event, cwd])
 
 const Why = ({ event: { reason } }: { event: EventOf<'approval_request'> }) =>
-  reason ? <p class="reason">{visible(reason)}</p> : null
+  reason ? <p class="reason">{safeText(reason)}</p> : null
 
 export function OpenApproval({ chat, item }: { chat: ChatContext; item: ApprovalItem }) {
   const { event, answerable, answering } = item

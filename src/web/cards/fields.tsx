@@ -1,11 +1,11 @@
-import { humanize } from '../../display/format.ts'
-import { visible } from '../../display/plain.ts'
-import { isRecord, type Input } from '../../display/tool-input.ts'
+import { humanize } from '../../../lib/display/format.ts'
+import { safeText } from '../../../lib/safe-text.ts'
+import { isRecord, type Input } from '../../../lib/tool-input.ts'
 
 const MAX_DEPTH = 12
 
 function Value({ value, depth }: { value: unknown; depth: number }) {
-  if (typeof value === 'string') return <>{visible(value)}</>
+  if (typeof value === 'string') return <>{safeText(value)}</>
   if (typeof value === 'number') return <>{value}</>
   if (typeof value === 'boolean') return <>{value ? 'Yes' : 'No'}</>
   if (!value) return <>None</>

@@ -2,8 +2,8 @@ import { Pencil, X } from 'lucide-preact'
 import { useState } from 'preact/hooks'
 import type { Question } from '../../../schemas/index.ts'
 import { describeRules, fitsRules } from '../../../schemas/replies.ts'
-import { visible } from '../../display/plain.ts'
-import { hintOf } from '../../display/requests.ts'
+import { safeText } from '../../../lib/safe-text.ts'
+import { hintOf } from '../../../lib/display/requests.ts'
 import { Choices } from '../ui/choices.tsx'
 
 interface Reply {
@@ -38,13 +38,13 @@ function QuestionField({
       legend={
         <>
           <small>{[header, multiSelect && 'Choose any', hintOf(question)].filter(Boolean).join(' · ')}</small>
-          {visible(question.question)}
+          {safeText(question.question)}
         </>
       }
       choices={options.map((option) => ({
         ...option,
         id: option.label,
-        preview: option.preview && visible(option.preview),
+        preview: option.preview && safeText(option.preview),
       }))}
       chosen={reply.picked}
       multiple={multiSelect}

@@ -1,5 +1,5 @@
 import { Circle, CircleCheck, CircleDot } from 'lucide-preact'
-import { asText, type Input } from '../../display/tool-input.ts'
+import { asText, type Input } from '../../../lib/tool-input.ts'
 
 function mark(status: unknown) {
   if (status === 'completed') return { Icon: CircleCheck, label: 'Done', className: status }

@@ -14,9 +14,10 @@ import {
   type LucideIcon,
 } from 'lucide-preact'
 import type { ComponentChild } from 'preact'
-import { firstLine, visible } from '../../display/plain.ts'
-import { asInput, asRecords, asText, textFields, type Input } from '../../display/tool-input.ts'
-import { summarize, type Summary } from '../../display/tools.ts'
+import { safeText } from '../../../lib/safe-text.ts'
+import { firstLine } from '../../../lib/text.ts'
+import { asInput, asRecords, asText, textFields, type Input } from '../../../lib/tool-input.ts'
+import { summarize, type Summary } from '../../../lib/display/tools.ts'
 import { Code } from '../text/code.tsx'
 import { Diff, DiffStat } from '../text/diff.tsx'
 import { Markdown } from '../text/markdown.tsx'
@@ -79,14 +80,14 @@ const TOOLS: Record<string, Draw> = {
   TaskUpdate: () => ({ icon: ListChecks }),
   AskUserQuestion: (input) => ({
     icon: MessageCircleQuestionMark,
-    body: asRecords(input.questions).map(({ question }) => <p class="asked">{visible(asText(question))}</p>),
+    body: asRecords(input.questions).map(({ question }) => <p class="asked">{safeText(asText(question))}</p>),
     shows: ['questions'],
   }),
   OpenAddress: (input) => ({
     icon: Globe,
     body: (
       <>
-        <p class="asked">{visible(asText(input.message))}</p>
+        <p class="asked">{safeText(asText(input.message))}</p>
         <Code code={asText(input.url)} title="Copy it into your browser" wrap />
       </>
     ),
@@ -94,7 +95,7 @@ const TOOLS: Record<string, Draw> = {
   }),
   Confirm: (input) => ({
     icon: MessageCircleQuestionMark,
-    body: <p class="asked">{visible(asText(input.message))}</p>,
+    body: <p class="asked">{safeText(asText(input.message))}</p>,
     shows: textFields(input, 'message'),
   }),
   ExitPlanMode: (input) => ({
@@ -111,7 +112,7 @@ export function describeTool(name: string, rawInput: unknown, cwd: string, short
   return {
     ...summary,
     ...drawing,
-    subject: visible(firstLine(summary.subject ?? '')),
+    subject: safeText(firstLine(summary.subject ?? '')),
     body: (
       <>
         {drawing.body}

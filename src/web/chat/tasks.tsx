@@ -1,8 +1,8 @@
 import { Bot, Clock, SquareTerminal } from 'lucide-preact'
 import type { BackgroundTask } from '../../../schemas/controls.ts'
 import type { Conversation, Outgoing } from '../../client/index.ts'
-import { count } from '../../display/format.ts'
-import { visible } from '../../display/plain.ts'
+import { count } from '../../../lib/display/format.ts'
+import { safeText } from '../../../lib/safe-text.ts'
 import { Fold } from '../ui/fold.tsx'
 
 const ICONS = { agent: Bot, command: SquareTerminal, schedule: Clock }
@@ -35,7 +35,7 @@ export function Tasks({
       <ul ref={reveal}>
         {tasks.map(({ id, kind, description }) => {
           const Icon = ICONS[kind] ?? Bot
-          const name = visible(description)
+          const name = safeText(description)
           const stopping = commands.some(({ command }) => command.type === 'stop_task' && command.taskId === id)
           return (
             <li key={id}>

@@ -1,7 +1,7 @@
 import { Folder, SquareTerminal } from 'lucide-preact'
 import { useRef, useState } from 'preact/hooks'
 import type { ImportList, OutsideSession } from '../../client/index.ts'
-import { ago } from '../../display/format.ts'
+import { ago } from '../../../lib/display/format.ts'
 import { redirect } from '../location.ts'
 import type { ScreenProps } from '../routes.tsx'
 import type { Server } from '../server.ts'

@@ -1,6 +1,6 @@
 import { CircleAlert } from 'lucide-preact'
 import { useEffect, useState } from 'preact/hooks'
-import { count } from '../../display/format.ts'
+import { count } from '../../../lib/display/format.ts'
 import { place } from '../location.ts'
 import { servers } from '../servers.ts'
 import { lazy } from '../ui/lazy.tsx'

@@ -1,5 +1,5 @@
 import type { Outgoing } from '../../client/index.ts'
-import { titleOf } from '../../display/session.ts'
+import { titleOf } from '../../../lib/display/session.ts'
 import type { Server } from '../server.ts'
 import { Sheet } from '../ui/sheet.tsx'
 import { Refusal } from './refusal.tsx'

@@ -1,6 +1,6 @@
 import type { ChangedFile } from '../../client/index.ts'
-import { size } from '../../display/format.ts'
-import { visible } from '../../display/plain.ts'
+import { size } from '../../../lib/display/format.ts'
+import { safeText } from '../../../lib/safe-text.ts'
 import type { ScreenProps } from '../routes.tsx'
 import { Counts } from '../text/diff.tsx'
 import { useLoad } from '../ui/async.ts'
@@ -54,8 +54,8 @@ export function FileChange({ open, ...props }: FileProps & { open: boolean }) {
   const summary = (
     <>
       <span class="row-text">
-        <b>{visible(name)}</b>
-        {where && <small>{visible(where)}</small>}
+        <b>{safeText(name)}</b>
+        {where && <small>{safeText(where)}</small>}
       </span>
       {STATUS[status] && <span class={`badge ${status}`}>{STATUS[status]}</span>}
       {omitted === 'binary' ? <small>Binary</small> : <Counts {...props.file} />}

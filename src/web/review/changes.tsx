@@ -1,7 +1,7 @@
 import { FileCheck, GitBranch, RefreshCw } from 'lucide-preact'
 import { useState } from 'preact/hooks'
 import type { ChangedFile, Changes, HoldfastError } from '../../client/index.ts'
-import { baseName, count } from '../../display/format.ts'
+import { baseName, count } from '../../../lib/display/format.ts'
 import type { ScreenProps } from '../routes.tsx'
 import { Counts } from '../text/diff.tsx'
 import { useLoad } from '../ui/async.ts'

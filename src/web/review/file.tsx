@@ -1,7 +1,7 @@
 import { FileX } from 'lucide-preact'
 import { useMemo } from 'preact/hooks'
-import { baseName, size } from '../../display/format.ts'
-import { visible } from '../../display/plain.ts'
+import { baseName, size } from '../../../lib/display/format.ts'
+import { safeText } from '../../../lib/safe-text.ts'
 import type { ScreenProps } from '../routes.tsx'
 import { useLoad } from '../ui/async.ts'
 import { CopyButton } from '../ui/buttons.tsx'
@@ -26,7 +26,7 @@ function File({ path, ...props }: ScreenProps & { path: string }) {
   const back = server.link(query.get('from') === 'chat' ? `/s/${id}` : `/s/${id}/changes`)
   return (
     <>
-      <Bar title={visible(baseName(path))} subtitle={file.value && `${visible(path)} · ${size(bytes)}`} back={back}>
+      <Bar title={safeText(baseName(path))} subtitle={file.value && `${safeText(path)} · ${size(bytes)}`} back={back}>
         {text && <CopyButton text={text} label="Copy file" />}
       </Bar>
       <div class="scroll">

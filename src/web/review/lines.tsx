@@ -1,7 +1,7 @@
 import { useMemo, useState } from 'preact/hooks'
 import type { HunkLine } from '../../client/index.ts'
-import { count } from '../../display/format.ts'
-import { visible } from '../../display/plain.ts'
+import { count } from '../../../lib/display/format.ts'
+import { safeText } from '../../../lib/safe-text.ts'
 import { languageOf } from '../text/code.tsx'
 import { DiffRow } from '../text/diff.tsx'
 import { coloured, highlight } from '../text/highlight.tsx'
@@ -43,7 +43,7 @@ async function colour(texts: string[], language: string) {
 const hangOf = (text: string) => Math.min(12, text.slice(0, 12).replaceAll('\t', '  ').search(/\S|$/) + 2)
 
 function Rows({ path, quoting, lines, shown }: LinesProps & Stretch & { shown: number }) {
-  const texts = useMemo(() => lines.slice(0, shown).map(({ text }) => visible(shortened(text))), [lines, shown])
+  const texts = useMemo(() => lines.slice(0, shown).map(({ text }) => safeText(shortened(text))), [lines, shown])
   const language = languageOf(path)
   const { value } = useLoad(() => (language ? colour(texts, language) : undefined), [texts])
   const chosen = new Set(quoting.chosen?.lines)
@@ -79,7 +79,7 @@ export function Lines({ stretches, ...props }: LinesProps & { stretches: Stretch
     return (
       shown > 0 && (
         <>
-          {lines[0]!.number > 1 && <p class="gap clip">⋯ {visible(heading ?? '')}</p>}
+          {lines[0]!.number > 1 && <p class="gap clip">⋯ {safeText(heading ?? '')}</p>}
           <Rows {...props} lines={lines} shown={shown} />
         </>
       )

@@ -1,8 +1,8 @@
 import { X } from 'lucide-preact'
 import { useState } from 'preact/hooks'
 import type { HunkLine } from '../../client/index.ts'
-import { baseName, count } from '../../display/format.ts'
-import { visible } from '../../display/plain.ts'
+import { baseName, count } from '../../../lib/display/format.ts'
+import { safeText } from '../../../lib/safe-text.ts'
 import type { ScreenProps } from '../routes.tsx'
 import { IconButton } from '../ui/buttons.tsx'
 import { asMessage, placeOf, type Quotation } from './quotation.ts'
@@ -44,7 +44,7 @@ export function useQuoting({ server, id }: ScreenProps) {
 
   const footer = chosen ? (
     <form class="quoting" onSubmit={quote}>
-      <code class="clip">{visible(placeOf({ ...chosen, path: baseName(chosen.path) }))}</code>
+      <code class="clip">{safeText(placeOf({ ...chosen, path: baseName(chosen.path) }))}</code>
       <IconButton class="small" icon={X} label="Cancel" onClick={() => choose(undefined)} />
       <input
         class="input"

@@ -2,10 +2,18 @@
 import { GitBranch } from 'lucide-preact'
 import { useState } from 'preact/hooks'
 import type { Session, Worktree } from '../../client/index.ts'
-import { baseName } from '../../display/format.ts'
-import { visible } from '../../display/plain.ts'
-import { titleOf } from '../../display/session.ts'
-import { describeWork, fateOf, hasWork, reasonToStay, removalOf, whereIs, workIn } from '../../display/worktrees.ts'
+import { baseName } from '../../../lib/display/format.ts'
+import { safeText } from '../../../lib/safe-text.ts'
+import { titleOf } from '../../../lib/display/session.ts'
+import {
+  describeWork,
+  fateOf,
+  hasWork,
+  reasonToStay,
+  removalOf,
+  whereIs,
+  workIn,
+} from '../../../lib/display/worktrees.ts'
 import type { Server } from '../server.ts'
 import { nameOf, servers } from '../servers.ts'
 import { useLoad } from '../ui/async.ts'
@@ -16,7 +24,7 @@ const Work = ({ worktree }: { worktree: Worktree }) =>
   hasWork(worktree) ? (
     <code class="worktree-work" tabIndex={0}>
       {workIn(worktree).map((line) => (
-        <span>{visible(line)}</span>
+        <span>{safeText(line)}</span>
       ))}
     </code>
   ) : null
@@ -39,7 +47,7 @@ export function WorktreeFates({ server, sessions, named }: { server: Server; ses
       {value?.map(({ worktree, owner }) => (
         <span class="worktree-fate">
           {named && `“${titleOf(owner)}”: `}
-          {visible(fateOf(worktree, sessions))}
+          {safeText(fateOf(worktree, sessions))}
           {reasonToStay(worktree, sessions) && ' You can remove it later, in Manage sessions.'}
           <Work worktree={worktree} />
         </span>
@@ -54,7 +62,7 @@ function Remove({ server, worktree, onClose }: { server: Server; worktree: Workt
     return (
       <Sheet title="This worktree cannot be removed yet" onClose={onClose}>
         <p class="muted worktree-fate">
-          {visible(whereIs(worktree))},{' '}
+          {safeText(whereIs(worktree))},{' '}
           {locked ? 'is locked. Run git worktree unlock on it first.' : 'is in use by a session. Delete that first.'}
         </p>
       </Sheet>
@@ -68,7 +76,7 @@ function Remove({ server, worktree, onClose }: { server: Server; worktree: Workt
       onClose={onClose}
     >
       <span class="worktree-fate">
-        {visible(`This removes ${worktree.path}${removalOf(worktree)}`)} {problem}{' '}
+        {safeText(`This removes ${worktree.path}${removalOf(worktree)}`)} {problem}{' '}
         {hasWork(worktree) ? 'This work will be lost for good:' : 'No work will be lost.'}
         <Work worktree={worktree} />
       </span>
@@ -91,9 +99,9 @@ export function KeptWorktrees({ server, version }: { server: Server; version: nu
           <div key={worktree.path} class="row">
             <GitBranch />
             <span class="row-text">
-              <span class="clip">{visible(baseName(worktree.path))}</span>
+              <span class="clip">{safeText(baseName(worktree.path))}</span>
               <small>
-                {visible(worktree.branch)} · {describeWork(worktree) || 'nothing new'}
+                {safeText(worktree.branch)} · {describeWork(worktree) || 'nothing new'}
               </small>
             </span>
             <button class="link" onClick={() => setChosen(worktree)}>

@@ -1,7 +1,7 @@
 import type { SearchResult } from '../../client/index.ts'
-import { ago, baseName } from '../../display/format.ts'
-import { visible } from '../../display/plain.ts'
-import { titleOf } from '../../display/session.ts'
+import { ago, baseName } from '../../../lib/display/format.ts'
+import { safeText } from '../../../lib/safe-text.ts'
+import { titleOf } from '../../../lib/display/session.ts'
 import type { Server } from '../server.ts'
 import { linkTo } from './search-target.ts'
 
@@ -30,11 +30,11 @@ function Result({ server, result }: { server: Server; result: SearchResult }) {
       <span class="snippet">
         {matches.map(({ start }, index) => (
           <>
-            {visible(snippet.slice(matches[index - 1]?.end ?? 0, start))}
-            <mark>{visible(marked[index]!)}</mark>
+            {safeText(snippet.slice(matches[index - 1]?.end ?? 0, start))}
+            <mark>{safeText(marked[index]!)}</mark>
           </>
         ))}
-        {visible(snippet.slice(matches.at(-1)?.end ?? 0))}
+        {safeText(snippet.slice(matches.at(-1)?.end ?? 0))}
       </span>
     </a>
   )

@@ -1,5 +1,5 @@
-import { count } from '../../display/format.ts'
-import { titleOf } from '../../display/session.ts'
+import { count } from '../../../lib/display/format.ts'
+import { titleOf } from '../../../lib/display/session.ts'
 import type { Session } from '../../client/index.ts'
 import { SLOW_MS } from '../outbox/command-notices.tsx'
 import type { Server } from '../server.ts'

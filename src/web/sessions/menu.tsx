@@ -12,7 +12,7 @@ import {
 import type { ComponentType } from 'preact'
 import { useState } from 'preact/hooks'
 import type { Session } from '../../client/index.ts'
-import { titleOf } from '../../display/session.ts'
+import { titleOf } from '../../../lib/display/session.ts'
 import { redirect } from '../location.ts'
 import type { Server } from '../server.ts'
 import { lazy } from '../ui/lazy.tsx'

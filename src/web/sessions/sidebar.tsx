@@ -1,6 +1,6 @@
 import { CloudOff, ListChecks, MessagesSquare, Plus, Search, Settings } from 'lucide-preact'
 import { useMemo } from 'preact/hooks'
-import { ago } from '../../display/format.ts'
+import { ago } from '../../../lib/display/format.ts'
 import { absence, isOffline } from '../connection.tsx'
 import type { Server } from '../server.ts'
 import { nameOf, serverAt, servers } from '../servers.ts'

@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks'
 import type { Device } from '../../client/index.ts'
-import { date } from '../../display/format.ts'
+import { date } from '../../../lib/display/format.ts'
 import type { ScreenProps } from '../routes.tsx'
 import { useLoad } from '../ui/async.ts'
 import { Screen } from '../ui/screen.tsx'

@@ -1,7 +1,7 @@
 import { Share } from 'lucide-preact'
 import { useEffect, useState } from 'preact/hooks'
 import { pair } from '../../client/index.ts'
-import { count } from '../../display/format.ts'
+import { count } from '../../../lib/display/format.ts'
 import { HOME, pairingCode } from '../location.ts'
 import { addServer, departed } from '../servers.ts'
 import { useAction } from '../ui/async.ts'

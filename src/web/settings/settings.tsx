@@ -1,6 +1,6 @@
 import { Bell, ChevronRight, Download, ListChecks, LogOut, MonitorSmartphone, Plus, Smartphone } from 'lucide-preact'
 import { useState } from 'preact/hooks'
-import { count } from '../../display/format.ts'
+import { count } from '../../../lib/display/format.ts'
 import { redirect } from '../location.ts'
 import { installPrompt } from '../offline/install.ts'
 import type { ScreenProps } from '../routes.tsx'

@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks'
-import { count } from '../../display/format.ts'
-import { visible, withoutColours } from '../../display/plain.ts'
+import { count } from '../../../lib/display/format.ts'
+import { safeText, withoutColours } from '../../../lib/safe-text.ts'
 import { patternOf, useSearchTarget } from '../search/search-target.ts'
 import { CopyButton } from '../ui/buttons.tsx'
 import { Highlighted } from './highlight.tsx'
@@ -23,7 +23,7 @@ export const Code = ({ code, language, title = language, wrap }: CodeProps) => (
     </div>
     <pre class={wrap ? 'wrap' : undefined} tabIndex={wrap ? undefined : 0}>
       <code>
-        <Highlighted code={visible(code)} language={language} />
+        <Highlighted code={safeText(code)} language={language} />
       </code>
     </pre>
   </div>
@@ -42,7 +42,7 @@ export function Output({ text, failed }: { text: string; failed?: boolean }) {
         <span>{failed ? 'Error' : 'Output'}</span>
         <CopyButton text={text} label="Copy output" />
       </div>
-      <pre tabIndex={0}>{visible(withoutColours(text.slice(0, shown))).trimEnd()}</pre>
+      <pre tabIndex={0}>{safeText(withoutColours(text.slice(0, shown))).trimEnd()}</pre>
       {text.length > shown && (
         <button class="more" onClick={() => setShown(shown * 4)}>
           Show more ({count(text.length - shown, 'character')} left)

@@ -1,8 +1,8 @@
 import type { ComponentChildren } from 'preact'
 import { useState } from 'preact/hooks'
-import { count } from '../../display/format.ts'
-import type { DiffLine } from '../../display/line-diff.ts'
-import { visible } from '../../display/plain.ts'
+import { count } from '../../../lib/display/format.ts'
+import type { DiffLine } from '../../../lib/display/line-diff.ts'
+import { safeText } from '../../../lib/safe-text.ts'
 import { useSearchTarget } from '../search/search-target.ts'
 
 const CONTEXT = 3
@@ -62,13 +62,13 @@ export function Diff({ title, lines, partial }: DiffProps) {
       continue
     }
     const line = lines[start]!
-    rows.push(<DiffRow line={line}>{visible(line.text)}</DiffRow>)
+    rows.push(<DiffRow line={line}>{safeText(line.text)}</DiffRow>)
     index = start + 1
   }
   return (
     <div class="code diff">
       <div class="code-head">
-        <span>{visible(title)}</span>
+        <span>{safeText(title)}</span>
         {!partial && <DiffStat lines={lines} />}
       </div>
       {rows}

@@ -1,7 +1,7 @@
 import MarkdownIt, { type Token } from 'markdown-it'
 import { h, type ComponentChild } from 'preact'
 import { useEffect, useRef, useState } from 'preact/hooks'
-import { safeLink } from '../../display/plain.ts'
+import { safeLink } from '../../../lib/safe-text.ts'
 import { Code } from './code.tsx'
 
 // HTML in the source stays text. Tokens become elements, and no attribute is copied from them unchecked.

@@ -1,5 +1,5 @@
 // What deleting does to a worktree, in the app and on the command line alike.
-import type { CheckoutProgress, Session, Worktree } from '../client/index.ts'
+import type { CheckoutProgress, Session, Worktree } from '../../schemas/index.ts'
 import { count } from './format.ts'
 
 export const hasWork = ({ uncommitted, unmerged }: Worktree) => uncommitted || unmerged > 0

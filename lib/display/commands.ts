@@ -1,5 +1,11 @@
 // How a command in the outbox is put to the user.
-import type { Choice, Command, CommandOf, Controls, Outgoing } from '../client/index.ts'
+import type { Choice, Command, CommandOf, Controls } from '../../schemas/index.ts'
+
+/** A command in the outbox, and why the server refused it or put it off. */
+interface Unsent {
+  command: Command
+  problem?: { code: string; message: string }
+}
 
 const nameIn = (choices: Choice[] | undefined, id: string) => choices?.find((each) => each.id === id)?.label ?? id
 
@@ -36,14 +42,14 @@ export function wordsOf(command: Command) {
 
 const TOO_LATE = ['already_taken', 'already_resolved']
 
-export function refusalOf({ command, problem }: Outgoing) {
+export function refusalOf({ command, problem }: Unsent) {
   const late = TOO_LATE.includes(problem?.code ?? '')
   const outcome = late ? 'came too late' : command.type === 'send' ? 'was not sent' : 'was refused'
   return `${labelOf(command)} ${outcome}. ${problem?.message}`
 }
 
 /** A message, a cancel and an answer show that they wait where they were made. For the rest, this says so. */
-export function delayOf({ command, problem }: Outgoing, controls?: Controls) {
+export function delayOf({ command, problem }: Unsent, controls?: Controls) {
   const label = labelOf(command, controls)
   if (problem) return `${label}: ${problem.message}`
   return ['cancel', 'answer'].includes(command.type) ? undefined : `${label}: waiting for the server.`

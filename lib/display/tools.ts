@@ -1,8 +1,8 @@
 // What a tool's call is called and is about, in the app and on the command line alike.
 import { humanize, relativeTo } from './format.ts'
 import { lineDiff, type DiffLine } from './line-diff.ts'
-import { firstLine } from './plain.ts'
-import { asRecords, asText, isRecord, textFields, type Input } from './tool-input.ts'
+import { firstLine } from '../text.ts'
+import { asRecords, asText, isRecord, subjectOf, textFields, type Input } from '../tool-input.ts'
 
 export interface Edit {
   path: string
@@ -22,7 +22,7 @@ export interface Summary {
   edited?: string[]
 }
 
-type Summarize = (input: Input, cwd: string) => Summary
+type Summarize = (input: Input, cwd: string, subject: string) => Summary
 
 function editing(changes: Input[], cwd: string, edited: string[]): Summary {
   const edits = changes.map((change) => ({
@@ -41,17 +41,16 @@ const listOfChanges = ({ edits }: Input) =>
   Array.isArray(edits) && edits.length > 0 && edits.every(isChange) ? ['edits'] : []
 
 const lookup =
-  (label: string, field: string, question: string): Summarize =>
-  (input, cwd) => ({ label, question, subject: relativeTo(cwd, asText(input[field])), literal: true })
+  (label: string, question: string): Summarize =>
+  (_, cwd, subject) => ({ label, question, subject: relativeTo(cwd, subject), literal: true })
 
 const subagent: Summarize = (input) => ({
   label: asText(input.subagent_type).replace('general-purpose', '') || 'Subagent',
   question: 'Start this subagent?',
-  subject: asText(input.description),
 })
 
 const TOOLS: Record<string, Summarize> = {
-  Bash: (input) => ({ label: 'Run', question: 'Run this command?', subject: asText(input.command), literal: true }),
+  Bash: () => ({ label: 'Run', question: 'Run this command?', literal: true }),
   Edit: (input, cwd) => editing([input], cwd, [...textFields(input, 'old_string', 'new_string'), 'replace_all']),
   MultiEdit(input, cwd) {
     const changes = asRecords(input.edits).map((change) => ({ ...change, file_path: input.file_path }))
@@ -66,11 +65,11 @@ const TOOLS: Record<string, Summarize> = {
     label: 'Write',
     question: 'Write this file?',
   }),
-  Read: lookup('Read', 'file_path', 'Read this file?'),
-  Glob: lookup('Find', 'pattern', 'Look for these files?'),
-  Grep: lookup('Search', 'pattern', 'Search these files?'),
-  WebFetch: lookup('Fetch', 'url', 'Fetch this page?'),
-  WebSearch: lookup('Search the web', 'query', 'Search the web?'),
+  Read: lookup('Read', 'Read this file?'),
+  Glob: lookup('Find', 'Look for these files?'),
+  Grep: lookup('Search', 'Search these files?'),
+  WebFetch: lookup('Fetch', 'Fetch this page?'),
+  WebSearch: lookup('Search the web', 'Search the web?'),
   Task: subagent,
   Agent: subagent,
   TodoWrite(input) {
@@ -78,11 +77,11 @@ const TOOLS: Record<string, Summarize> = {
     const done = todos.filter(({ status }) => status === 'completed')
     return { label: 'To-do list', subject: `${done.length} of ${todos.length} done` }
   },
-  TaskCreate: (input) => ({ label: 'New to-do', subject: asText(input.subject) }),
+  TaskCreate: () => ({ label: 'New to-do' }),
   TaskUpdate: (input) => ({ label: `To-do ${asText(input.taskId)}`, subject: humanize(asText(input.status)) }),
-  AskUserQuestion: (input) => ({ label: 'Question', subject: asText(asRecords(input.questions)[0]?.question) }),
-  OpenAddress: lookup('Open', 'url', 'Open this address?'),
-  Confirm: lookup('Confirm', 'message', 'Confirm this?'),
+  AskUserQuestion: () => ({ label: 'Question' }),
+  OpenAddress: lookup('Open', 'Open this address?'),
+  Confirm: lookup('Confirm', 'Confirm this?'),
   ExitPlanMode: (input) => ({
     label: 'Plan',
     question: 'Go ahead with this plan?',
@@ -91,8 +90,9 @@ const TOOLS: Record<string, Summarize> = {
 }
 
 export function summarize(name: string, input: Input, cwd: string): Summary {
-  if (Object.hasOwn(TOOLS, name)) return TOOLS[name]!(input, cwd)
+  const subject = subjectOf(name, input)
+  if (Object.hasOwn(TOOLS, name)) return { subject, ...TOOLS[name]!(input, cwd, subject) }
   const [, server, tool] = /^mcp__(.+?)__(.+)$/.exec(name) ?? []
   const label = server && tool ? `${humanize(server)}: ${humanize(tool)}` : /^\w+$/.test(name) ? humanize(name) : name
-  return { label, subject: Object.values(input).map(asText).find(Boolean) }
+  return { label, subject }
 }

@@ -1,9 +1,5 @@
 import { describeRules } from '../../schemas/replies.ts'
-import type { ApprovalItem, EventOf, Question } from '../client/index.ts'
-
-/** The tool that a request reads as, whatever the agent calls it. */
-export const toolOf = ({ kind, name }: EventOf<'approval_request'>) =>
-  kind === 'plan' ? 'ExitPlanMode' : kind === 'question' ? 'AskUserQuestion' : name
+import type { EventOf, Question } from '../../schemas/index.ts'
 
 /** Words that go with a refusal reach nobody if the request is a question, or comes from an MCP server. */
 export const takesDenialReason = ({ kind, name }: EventOf<'approval_request'>) =>
@@ -16,10 +12,10 @@ export function hintOf(question: Question) {
   return [question.optional && 'Optional', !plain && `Takes ${rules}`].filter(Boolean).join(' · ')
 }
 
-const OUTCOMES: Partial<Record<string, Partial<Record<ApprovalItem['state'], string>>>> = {
+const OUTCOMES: Partial<Record<string, Record<string, string>>> = {
   question: { allowed: 'Answered', denied: 'Skipped' },
   plan: { allowed: 'Approved', denied: 'Sent back' },
 }
 
-export const outcomeOf = ({ event, state }: ApprovalItem) =>
+export const outcomeOf = ({ event, state }: { event: EventOf<'approval_request'>; state: string }) =>
   OUTCOMES[event.kind]?.[state] ?? state.charAt(0).toUpperCase() + state.slice(1)

@@ -1,4 +1,4 @@
-import type { Session, Usage } from '../client/index.ts'
+import type { Session, Usage } from '../../schemas/index.ts'
 
 export const titleOf = ({ title }: Pick<Session, 'title'>) => title || 'New session'
 
