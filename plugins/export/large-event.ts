@@ -1,8 +1,8 @@
 // A thread that renders one large event, which would hold up the server for too long.
-import { readFileSync } from 'node:fs'
 import { parentPort, workerData } from 'node:worker_threads'
 import { render } from './render.ts'
 
-const { event, file, setting } = workerData
-const bytes = new TextEncoder().encode(render({ ...event, ...JSON.parse(readFileSync(file, 'utf8')) }, setting))
+const { event, original, setting } = workerData
+const whole = { ...event, ...JSON.parse(new TextDecoder().decode(original)) }
+const bytes = new TextEncoder().encode(render(whole, setting))
 parentPort!.postMessage(bytes, [bytes.buffer])

@@ -1,29 +1,26 @@
-import { createReadStream } from 'node:fs'
 import type { Session } from '../../schemas/session.ts'
-import { toJson } from '../../lib/text.ts'
-import { parseEntry, markMissing, type Storage } from '../transcript-storage/index.ts'
+import { encodeLargeJson } from '../../lib/node/large-json.ts'
+import { parseIfShortened, type StorageReader } from '../transcript-storage/index.ts'
 import { pagesOf } from './pages.ts'
 
 const NEWLINE = Buffer.from('\n')
 
 /** Every event on a line of its own, as it was before it was shortened, unless the rest is missing. */
-export default async function* ndjson(storage: Storage, session: Session) {
-  for await (const entries of pagesOf(storage, session)) {
-    const lines: Buffer[] = []
+export default async function* ndjson({ log, blobs }: StorageReader, session: Session) {
+  for await (const entries of pagesOf(log, session)) {
+    const lines: Uint8Array[] = []
     for (const entry of entries) {
-      const event = entry.includes('"full":') ? parseEntry(entry) : undefined
-      if (!event?.full) {
-        lines.push(entry, NEWLINE)
-        continue
-      }
-      if (!storage.blobs.has(session.id, event.full)) {
-        lines.push(Buffer.from(toJson(markMissing(event))), NEWLINE)
-        continue
-      }
-      yield Buffer.concat(lines.splice(0))
-      // The blob is passed on unread, but for its closing brace: a stamp came later, so only the log has it.
-      yield* createReadStream(storage.blobs.path(session.id, event.full.blob), { end: event.full.bytes - 2 })
-      yield 'stamp' in event ? `,"stamp":${toJson(event.stamp)}}\n` : '}\n'
+      const event = parseIfShortened(entry)
+      if (event) {
+        yield Buffer.concat(lines.splice(0))
+        // A stamp came later, so the blob lacks it. Any other event is passed on unparsed.
+        const isAsStored = !('stamp' in event) && (await blobs.has(session.id, event.full))
+        const json = await (isAsStored
+          ? blobs.content(session.id, event.full)
+          : log.whole(session.id, event).then(encodeLargeJson))
+        yield* json instanceof Uint8Array ? [json] : json
+      } else lines.push(entry)
+      lines.push(NEWLINE)
     }
     yield Buffer.concat(lines)
   }

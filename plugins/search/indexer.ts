@@ -1,9 +1,10 @@
 import type { FastifyBaseLogger } from 'fastify'
 import { existsSync } from 'node:fs'
 import type { Refusal } from '../../lib/refusal.ts'
-import type { LogMark, Storage } from '../transcript-storage/index.ts'
+import { parseIfShortened, type LogMark, type StorageReader } from '../transcript-storage/index.ts'
 import { shardFile, shardOf } from './files.ts'
 import { Thread } from './thread.ts'
+import type { Page } from './worker.ts'
 
 /** Room for any two entries, since a page repeats the last of the one before. */
 const PAGE_BYTES = 512 * 1024
@@ -24,7 +25,7 @@ export class Indexer {
   losses = 0
   /** In percent of the logs' bytes, while it catches up. */
   progress = 0
-  readonly #storage: Storage
+  readonly #storage: StorageReader
   readonly #folder: string
   readonly #log: FastifyBaseLogger
   readonly #quiet: number
@@ -36,7 +37,7 @@ export class Indexer {
   #timer: NodeJS.Timeout | undefined
   #due = 0
 
-  constructor(storage: Storage, folder: string, log: FastifyBaseLogger, quiet = QUIET) {
+  constructor(storage: StorageReader, folder: string, log: FastifyBaseLogger, quiet = QUIET) {
     this.#storage = storage
     this.#folder = folder
     this.#log = log
@@ -138,11 +139,24 @@ export class Indexer {
 
   /** Resolves with the index's new head. A session that was deleted meanwhile counts as done. */
   async #addPage(log: LogMark, head: number) {
-    const span = { from: Math.max(head, 1), to: log.head, bytes: PAGE_BYTES }
     const { losses } = this
-    const entries = await this.#storage.log.read(log.id, span).catch(unlessDeleted)
+    const page = await this.#readPage(log, head).catch(unlessDeleted)
     // Another session's deletion may have taken what the index had of this one.
     if (losses !== this.losses) return head
-    return entries ? this.thread.run('add', log, head, entries, this.#storage.blobs.path(log.id, '')) : log.head
+    return page ? this.thread.run('add', log, head, page) : log.head
+  }
+
+  /** The entries from `head` on. Originals can be huge, so the page ends early once it has enough of those. */
+  async #readPage({ id, head: to }: LogMark, head: number) {
+    const { log } = this.#storage
+    const page: Page = []
+    let bytes = 0
+    for (const entry of await log.read(id, { from: Math.max(head, 1), to, bytes: PAGE_BYTES })) {
+      const event = parseIfShortened(entry)
+      const original = event && event.pos > head ? await log.original(id, event.full).catch(() => undefined) : undefined
+      page.push({ entry, original })
+      if ((bytes += original?.length ?? 0) > PAGE_BYTES) break
+    }
+    return page
   }
 }

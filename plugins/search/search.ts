@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import type { SearchQuery, SearchResults } from '../../schemas/search.ts'
 import type { Session } from '../../schemas/session.ts'
 import { sessionNotFound } from '../../lib/refusal.ts'
-import type { Storage } from '../transcript-storage/index.ts'
+import type { StorageReader } from '../transcript-storage/index.ts'
 import type { Cursor, Hit, SearchJob } from './find.ts'
 import { unlessDeleted, type Indexer } from './indexer.ts'
 import { fold, tidy } from './text.ts'
@@ -12,12 +12,12 @@ const startAt = (serial: number): Cursor => ({ serial: Math.min(serial, TOP), nu
 
 /** One request for a page of results. */
 export class Search {
-  readonly #storage: Storage
+  readonly #storage: StorageReader
   readonly #indexer: Indexer
   readonly #query: SearchQuery
   readonly #signal: AbortSignal
 
-  constructor(storage: Storage, indexer: Indexer, query: SearchQuery, signal: AbortSignal) {
+  constructor(storage: StorageReader, indexer: Indexer, query: SearchQuery, signal: AbortSignal) {
     this.#storage = storage
     this.#indexer = indexer
     this.#query = query

@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync, readdirSync, rmSync, truncateSync } from 'node:fs'
-import { mayPass } from '../transcript-storage/index.ts'
+import { mayPass } from '../../lib/node/disk-errors.ts'
 import { shardFile, shardOf } from './files.ts'
 import { Shard } from './shard.ts'
 

@@ -1,9 +1,8 @@
 // The index's own thread. It alone touches the index, and it never opens the log: the server hands it events.
-import { readFileSync } from 'node:fs'
-import { join } from 'node:path'
 import { parentPort, workerData } from 'node:worker_threads'
 import type { LoggedEvent } from '../../schemas/events.ts'
-import { writeFailed, type LogMark } from '../transcript-storage/index.ts'
+import { writeFailed } from '../../lib/node/disk-errors.ts'
+import type { LogMark } from '../transcript-storage/index.ts'
 import { shardOf } from './files.ts'
 import { find, type SearchJob } from './find.ts'
 import { hasOutgrown, type Indexed, type Shard } from './shard.ts'
@@ -14,21 +13,21 @@ const BATCH_MS = 200
 
 const shards = new Shards(workerData as string)
 const decoder = new TextDecoder()
+const parse = (json: Uint8Array): LoggedEvent => JSON.parse(decoder.decode(json))
 
-function* wholeEvents(events: LoggedEvent[], blobs: string) {
+/** Entries of a log, each shortened one with the JSON that it was made from. */
+export type Page = { entry: Uint8Array; original?: Uint8Array }[]
+
+function* wholeEvents(events: { event: LoggedEvent; original?: Uint8Array }[]) {
   const deadline = performance.now() + BATCH_MS
-  for (const event of events) {
-    yield event.full ? (readEvent(join(blobs, event.full.blob)) ?? event) : event
+  for (let { event, original } of events) {
+    try {
+      if (original) event = parse(original)
+    } catch {
+      // A damaged blob must not keep the rest of its session from being found.
+    }
+    yield event
     if (performance.now() > deadline) return
-  }
-}
-
-function readEvent(file: string): LoggedEvent | undefined {
-  try {
-    return JSON.parse(readFileSync(file, 'utf8'))
-  } catch {
-    // A lost blob must not keep the rest of its session from being found.
-    return undefined
   }
 }
 
@@ -65,14 +64,14 @@ const jobs = {
     return { behind, emptied }
   },
 
-  /** `entries` start at `head`, which the index already has, to show that this is still the same log. */
-  add(log: LogMark, head: number, entries: Uint8Array[], blobs: string) {
-    const events = entries.map((entry): LoggedEvent => JSON.parse(decoder.decode(entry)))
+  /** The page starts at `head`, which the index already has, to show that this is still the same log. */
+  add(log: LogMark, head: number, page: Page) {
+    const events = page.map(({ entry, original }) => ({ event: parse(entry), original }))
     return shards.use(shardOf(log.serial), (shard) => {
       const known = shard.session(log.serial)
-      const follows = known ? known.head === head && known.ts === events.shift()?.ts : head === 0
+      const follows = known ? known.head === head && known.ts === events.shift()?.event.ts : head === 0
       if (!follows) throw new Error(`The index does not fit the log of ${log.id}`)
-      return shard.add(log, wholeEvents(events, blobs))
+      return shard.add(log, wholeEvents(events))
     })
   },
 

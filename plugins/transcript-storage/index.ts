@@ -3,21 +3,21 @@ import { hostname } from 'node:os'
 import { DEFAULTS } from '../../schemas/limits.ts'
 import { lockFolder } from './sqlite/lock.ts'
 import { expireOldCopies } from './sqlite/old-copies.ts'
-import { openStorage, type Storage } from './sqlite/storage.ts'
+import { openStorage } from './sqlite/storage.ts'
+import type { Storage } from './storage.ts'
 
-export { markMissing } from './shorten.ts'
+export { parseEntry, parseIfShortened } from './entry.ts'
+export type { LogReader } from './log-reader.ts'
+export type { Commit, KeyValueStore, LogMark, SessionRecord, SourceKey, Storage, StorageReader } from './storage.ts'
 export { STORED, copyStorage, copyTree, reading, verify, verifyEvents } from './sqlite/backup.ts'
-export { isDamage, mayPass, unlessDamaged, writeFailed } from './sqlite/failures.ts'
-export type { KeyValueStore } from './sqlite/key-value-store.ts'
+export { isDamage, mayPass, unlessDamaged, writeFailed } from '../../lib/node/disk-errors.ts'
 export { isLocked, lockFolder } from './sqlite/lock.ts'
-export { type LogReader, parseEntry } from './sqlite/log-reader.ts'
 export { missingBlobs } from './sqlite/missing-blobs.ts'
 export { KEEP_OLD_COPY_DAYS, type OldCopy, oldCopies } from './sqlite/old-copies.ts'
 export { carryAccess } from './sqlite/restore-access.ts'
-export { recordRevoked, revokedIn } from './sqlite/revocations.ts'
+export { recordRevoked, revokedIn } from './sqlite/devices.ts'
 export { type Salvaged, salvage } from './sqlite/salvage.ts'
-export type { LogMark, SessionRecord } from './sqlite/sessions.ts'
-export { type Storage, openStorage } from './sqlite/storage.ts'
+export { openStorage } from './sqlite/storage.ts'
 
 declare module 'fastify' {
   interface FastifyInstance {
@@ -36,7 +36,7 @@ export interface StorageOptions {
 
 export default fp<StorageOptions>(
   async (app, { data, ringEvents = DEFAULTS.ringEvents, ringBytes = DEFAULTS.ringBytes }) => {
-    let storage: Storage | undefined
+    let storage: ReturnType<typeof openStorage> | undefined
     const unlock = lockFolder(data)
     const stopExpiring = expireOldCopies(data, (error) => app.log.error(error))
     app.addHook('onClose', async () => {

@@ -17,19 +17,6 @@ function clip(value: unknown, length: number, depth: number): unknown {
   return Object.fromEntries(fields.map(([key, item]) => [cut(key, length), clip(item, length, depth + 1)]))
 }
 
-const BRACE = 0x7d
-const isDigit = (byte = 0) => byte >= 0x30 && byte <= 0x39
-
-/** Rules out most entries without parsing them: a shortened one ends in its size, as in `"bytes":20000}}`. */
-export const mayBeShortened = (entry: Uint8Array) =>
-  entry[entry.length - 2] === BRACE && isDigit(entry[entry.length - 3])
-
-/** A shortened event whose blob is gone. */
-export const markMissing = (event: LoggedEvent): LoggedEvent => ({
-  ...event,
-  full: event.full && { ...event.full, missing: true },
-})
-
 /** The JSON to log for an event that is too large: the same shape, with the start of each long text and list. */
 export function shorten(event: LoggedEvent, full: NonNullable<LoggedEvent['full']>): string {
   let json = ''

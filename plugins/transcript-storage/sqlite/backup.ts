@@ -12,7 +12,7 @@ import {
   writeFileSync,
 } from 'node:fs'
 import { join } from 'node:path'
-import { damaged, isDamage } from './failures.ts'
+import { damaged, isDamage } from '../../../lib/node/disk-errors.ts'
 
 /** What storage keeps in a data folder. */
 export const STORED = ['holdfast.db', 'holdfast.db-wal', 'holdfast.db-shm', 'blobs', 'agent-files']

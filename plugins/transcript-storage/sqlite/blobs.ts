@@ -1,14 +1,14 @@
 import { createHash, randomUUID } from 'node:crypto'
-import { createReadStream, readFileSync, statSync } from 'node:fs'
+import { createReadStream, linkSync, mkdirSync, readFileSync, rmSync, statSync } from 'node:fs'
 import { mkdir, open, readdir, rename, rm, writeFile } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import type { BlobInfo } from '../../../schemas/http.ts'
 import { sessionNotFound } from '../../../lib/refusal.ts'
+import type { BlobReader, BlobRef } from '../log-reader.ts'
+import type { BlobContent, BlobWriter } from '../storage.ts'
 import type { Database } from './database.ts'
-import { writeFailed } from './failures.ts'
+import { writeFailed } from '../../../lib/node/disk-errors.ts'
 import type { Reserve } from './reserve.ts'
-
-type Content = Uint8Array | AsyncIterable<Uint8Array>
 
 const PIECE_BYTES = 256 * 1024
 
@@ -32,10 +32,11 @@ async function syncFolder(path: string) {
 }
 
 /** Files that belong to a session, named by their type and content. A file is on disk before its row is committed. */
-export class Blobs {
+export class Blobs implements BlobReader, BlobWriter {
   readonly #db: Database
   readonly #reserve: Reserve
   readonly #root: string
+  readonly #lent: string
   /** The files that are being written. */
   readonly #drafts = new Set<string>()
 
@@ -43,10 +44,10 @@ export class Blobs {
     this.#reserve = reserve
     this.#db = db
     this.#root = join(dirname(db.file), 'blobs')
+    this.#lent = join(dirname(db.file), 'lent')
   }
 
-  /** `urgent` is as for a commit. It needs content that can be read twice. */
-  async put(session: string, content: Content, mime: string, { urgent = false } = {}): Promise<BlobInfo> {
+  async put(session: string, content: BlobContent, mime: string, { urgent = false } = {}): Promise<BlobInfo> {
     if (!urgent) this.#reserve.protect()
     let info: BlobInfo | undefined
     while (!info) {
@@ -69,17 +70,15 @@ export class Blobs {
     throw sessionNotFound()
   }
 
-  /** Nothing for a blob that cannot be had, as when its file is gone. */
   async info(session: string, blob: string): Promise<BlobInfo | undefined> {
     const info = await this.recorded(session, blob)
-    return info && this.has(session, info) ? info : undefined
+    return info && (await this.has(session, info)) ? info : undefined
   }
 
-  has(session: string, { blob, bytes }: Pick<BlobInfo, 'blob' | 'bytes'>) {
+  async has(session: string, { blob, bytes }: BlobRef) {
     return isIntact(this.path(session, blob), bytes)
   }
 
-  /** What was stored under this id, whatever has become of its file. */
   async recorded(session: string, blob: string): Promise<BlobInfo | undefined> {
     const sql =
       'SELECT b.id AS blob, mime, b.bytes FROM blobs b JOIN sessions s ON b.session = n WHERE s.id = ? AND b.id = ?'
@@ -87,14 +86,25 @@ export class Blobs {
     return row && { ...row }
   }
 
-  /** For a small blob. Reading it at once costs a fraction of the trips to the thread pool. */
-  async read(session: string, blob: string): Promise<Uint8Array> {
-    return readFileSync(this.path(session, blob))
+  async content(session: string, { blob, bytes }: BlobRef) {
+    const path = this.path(session, blob)
+    // Reading a small one at once costs a fraction of the trips to the thread pool.
+    return bytes <= PIECE_BYTES ? readFileSync(path) : createReadStream(path, { highWaterMark: PIECE_BYTES })
   }
 
-  async content(session: string, { blob, bytes }: BlobInfo) {
-    if (bytes <= PIECE_BYTES) return this.read(session, blob)
-    return createReadStream(this.path(session, blob), { highWaterMark: PIECE_BYTES })
+  /** A hard link, which costs no copy. One that a keeper may be reading stays, unless the blob's file was replaced. */
+  lend(session: string, blob: string) {
+    const [file, link] = [this.path(session, blob), join(this.#lent, session, blob)]
+    try {
+      if (statSync(file).ino === statSync(link, { throwIfNoEntry: false })?.ino) return link
+      mkdirSync(dirname(link), { recursive: true, mode: 0o700 })
+      rmSync(link, { force: true })
+      linkSync(file, link)
+      return link
+    } catch {
+      // A disk with no room even for a link must not keep the message from the agent.
+      return file
+    }
   }
 
   /** Only for ids that storage has given out. */
@@ -102,8 +112,8 @@ export class Blobs {
     return join(this.#root, session, blob)
   }
 
-  removeAll(session: string) {
-    return rm(join(this.#root, session), { recursive: true, force: true })
+  async removeAll(session: string) {
+    for (const root of [this.#root, this.#lent]) await rm(join(root, session), { recursive: true, force: true })
   }
 
   /** Removes the files that a killed server was writing. */
@@ -118,7 +128,7 @@ export class Blobs {
   }
 
   /** Hashed and written a piece at a time, so that a large file holds nothing up. */
-  async #writeFile(session: string, content: Content, mime: string): Promise<BlobInfo> {
+  async #writeFile(session: string, content: BlobContent, mime: string): Promise<BlobInfo> {
     const hash = createHash('sha256')
     let bytes = 0
     async function* pieces() {

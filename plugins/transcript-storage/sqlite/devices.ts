@@ -1,10 +1,24 @@
-import { dirname } from 'node:path'
+import { appendFileSync, existsSync, readFileSync } from 'node:fs'
+import { dirname, join } from 'node:path'
 import type { Device } from '../../../schemas/access.ts'
 import { toJson } from '../../../lib/text.ts'
+import type { DeviceStore } from '../storage.ts'
 import type { Database } from './database.ts'
-import { recordRevoked } from './revocations.ts'
 
-export class Devices {
+/** The ids of revoked devices, one to a line. They are kept beside the database, so that they outlast its loss. */
+const revokedFile = (data: string) => join(data, 'revoked-devices')
+
+export const revokedIn = (data: string) =>
+  existsSync(revokedFile(data)) ? readFileSync(revokedFile(data), 'utf8').split('\n').filter(Boolean) : []
+
+export function recordRevoked(data: string, ids: string[]) {
+  const known = revokedIn(data)
+  // Each starts its own line, in case a full disk has cut the last one short.
+  const lines = ids.filter((id) => !known.includes(id)).map((id) => `\n${id}`)
+  if (lines.length > 0) appendFileSync(revokedFile(data), lines.join(''), { mode: 0o600, flush: true })
+}
+
+export class Devices implements DeviceStore {
   readonly #db: Database
 
   constructor(db: Database) {
@@ -22,7 +36,6 @@ export class Devices {
     return row && JSON.parse(row.json)
   }
 
-  /** Oldest first. */
   async list(): Promise<Device[]> {
     return this.#db.all<{ json: string }>('SELECT json FROM devices ORDER BY rowid').map((row) => JSON.parse(row.json))
   }

@@ -14,7 +14,7 @@ const namesIn = (folder: string) => readdir(folder).catch(() => [])
 const sum = (numbers: number[]) => numbers.reduce((total, number) => total + number, 0)
 
 /** Opens no file and follows no link. What is removed meanwhile counts as nothing. */
-async function measure(path: string, deadline = Infinity): Promise<{ bytes: number; partial?: true }> {
+export async function measure(path: string, deadline = Infinity): Promise<{ bytes: number; partial?: true }> {
   const found = { bytes: 0 }
   for (const paths = [path]; paths.length > 0;) {
     const count = async (each: string) => {
@@ -57,7 +57,8 @@ export async function diskUse(db: Database): Promise<Required<DiskUse>> {
     return BY_SESSION.includes(name) ? sharedOut(name) : measure(join(data, name), deadline)
   }
   const counted = names
-    .filter((name) => !name.startsWith(`${database}-`))
+    // What is in `lent` is links to blobs, which take no room of their own.
+    .filter((name) => !name.startsWith(`${database}-`) && name !== 'lent')
     .map(async (name) => ({ name, ...(await count(name)) }))
   const other = (await Promise.all(counted)).filter(({ bytes }) => bytes > 0).sort((a, b) => b.bytes - a.bytes)
   return {

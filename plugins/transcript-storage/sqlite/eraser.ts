@@ -1,6 +1,8 @@
+import pLimit from 'p-limit'
 import type { PendingWipe } from '../../../schemas/housekeeping.ts'
+import type { SessionEraser, Wipe } from '../storage.ts'
 import type { Database } from './database.ts'
-import { isDamage, writeFailed } from './failures.ts'
+import { isDamage, writeFailed } from '../../../lib/node/disk-errors.ts'
 import { checkNotDeleted } from './sessions.ts'
 import type { Vacuum, VacuumOptions } from './vacuum.ts'
 
@@ -29,21 +31,18 @@ interface Deleted {
   id: string
 }
 
-/** Wipes what one place has of a session. It is called until it has worked, after a restart too. */
-type Wipe = (serial: number, id: string) => Promise<unknown>
-
 /**
  * Deletes sessions. One is gone at once, and is listed in `deleted` until its text is wiped too. Its rows go a slice
  * at a time, so that other sessions are not held up.
  */
-export class Eraser {
+export class Eraser implements SessionEraser {
   readonly #db: Database
   readonly #vacuum: Vacuum
   readonly #warn: VacuumOptions['warn']
   readonly #copies: Wipe[] = []
   /** Why the last pass left a session unwiped, by its serial. */
   readonly #delays = new Map<number, PendingWipe>()
-  #last = Promise.resolve(true)
+  readonly #serially = pLimit(1)
   /** The pass that has not begun, and so will cover whatever is removed until then. */
   #next: Promise<boolean> | undefined
   #retry: NodeJS.Timeout | undefined
@@ -55,7 +54,6 @@ export class Eraser {
     this.#warn = warn
   }
 
-  /** For whoever keeps a session's files, or a copy of what it says. */
   include(wipe: Wipe) {
     this.#copies.push(wipe)
   }
@@ -67,35 +65,27 @@ export class Eraser {
     })
   }
 
-  /**
-   * Wipes what removed sessions have left, and gives the space back. Resolves with whether all is done, and never
-   * rejects: what has to wait is tried again by itself. Deletions in bulk share passes.
-   */
+  /** Deletions in bulk share passes. */
   wipe(): Promise<boolean> {
-    return (this.#last = this.#next ??=
-      this.#last.then(async () => {
-        this.#next = undefined
-        clearTimeout(this.#retry)
-        const passed = await this.#pass().then(
-          () => true,
-          (error: unknown) => {
-            if (!this.#closed) this.#warn?.(error, 'Deleted sessions could not be wiped')
-            return false
-          },
-        )
-        const mayPass = [...this.#delays.values()].some((delay) => delay !== DAMAGED)
-        if (mayPass && !this.#closed) this.#retry = setTimeout(() => void this.wipe(), RETRY_MS).unref()
-        return passed && this.#delays.size === 0
-      }))
+    return (this.#next ??= this.#serially(async () => {
+      this.#next = undefined
+      clearTimeout(this.#retry)
+      let passed = true
+      await this.#pass().catch((error: unknown) => {
+        passed = false
+        if (!this.#closed) this.#warn?.(error, 'Deleted sessions could not be wiped')
+      })
+      const mayPass = [...this.#delays.values()].some((delay) => delay !== DAMAGED)
+      if (mayPass && !this.#closed) this.#retry = setTimeout(() => void this.wipe(), RETRY_MS).unref()
+      return passed && this.#delays.size === 0
+    }))
   }
 
-  /** Why a removed session is not wiped yet, or nothing if it is. */
   async pending(id: string): Promise<PendingWipe | undefined> {
     const row = this.#db.get<Deleted>('SELECT n FROM deleted WHERE id = ?', id)
     return row && (this.#delays.get(row.n) ?? WIPING)
   }
 
-  /** Refuses an id for a new session while a wipe could still remove files under that name. */
   async checkFree(id: string) {
     checkNotDeleted(this.#db, id)
   }

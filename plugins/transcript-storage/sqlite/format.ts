@@ -43,5 +43,12 @@ export const MIGRATIONS = [
   `
   -- Work that waits for a quiet moment, with how often it has been asked for.
   CREATE TABLE upkeep (job TEXT PRIMARY KEY, requests INTEGER NOT NULL) STRICT;
+
+  -- For an agent's own id of a message, the position of its event. Null for any other key, and for all of format 1.
+  ALTER TABLE source_keys ADD COLUMN pos INTEGER;
+
+  -- What imports keeps about a session moves out of the lifecycle's own fields.
+  UPDATE sessions SET work = json_set(json_remove(work, '$.outsideTurn'), '$.extensions.imports', work -> '$.outsideTurn')
+  WHERE CASE WHEN json_valid(work) THEN work -> '$.outsideTurn' IS NOT NULL END;
   `,
 ]

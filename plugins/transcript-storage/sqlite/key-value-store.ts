@@ -1,16 +1,6 @@
 import { toJson } from '../../../lib/text.ts'
+import type { KeyValueStore } from '../storage.ts'
 import type { Database } from './database.ts'
-
-/** Small values on one topic that belong to no session, such as which folders are trusted. */
-export interface KeyValueStore<Value> {
-  get(key: string): Promise<Value | undefined>
-  set(key: string, value: Value): Promise<unknown>
-  delete(key: string): Promise<unknown>
-  /** Reads and writes in one step, also between processes. `undefined` deletes. Resolves with the value before. */
-  update(key: string, change: (value: Value | undefined) => Value | undefined): Promise<Value | undefined>
-  /** Those written last come first. */
-  list(limit?: number): Promise<{ key: string; value: Value }[]>
-}
 
 export function keyValueStore<Value>(db: Database, topic: string): KeyValueStore<Value> {
   function read(key: string): Value | undefined {

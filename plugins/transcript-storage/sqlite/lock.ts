@@ -2,7 +2,7 @@ import { DatabaseSync } from '@photostructure/sqlite'
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { Refusal } from '../../../lib/refusal.ts'
-import { isBusy } from './failures.ts'
+import { isBusy } from '../../../lib/node/disk-errors.ts'
 
 /** Takes the data folder for one server, and returns the way to give it back. The system does so when a process dies. */
 export function lockFolder(data: string): () => void {

@@ -1,5 +1,6 @@
 import { lstat, readdir, rm } from 'node:fs/promises'
 import { join } from 'node:path'
+import { measure } from './disk-use.ts'
 
 /** Data that an upgrade or a restore has set aside. It still has sessions that were deleted since, so it expires. */
 export interface OldCopy {
@@ -17,15 +18,6 @@ const UNFINISHED = /^restore\.partial-/
 
 const statOf = (path: string) => lstat(path).catch(() => undefined)
 
-/** The size of a file, or of everything in a folder. What is removed meanwhile counts as nothing. */
-export async function bytesIn(path: string): Promise<number> {
-  const stats = await statOf(path)
-  if (!stats?.isDirectory()) return stats?.size ?? 0
-  let bytes = 0
-  for (const name of await readdir(path).catch(() => [])) bytes += await bytesIn(join(path, name))
-  return bytes
-}
-
 async function findCopies(data: string) {
   // Format 1 kept its copies for good, so their days count from the upgrade.
   const upgradedAt = (await statOf(join(data, 'holdfast.db.format-1')))?.mtimeMs ?? 0
@@ -41,7 +33,7 @@ async function findCopies(data: string) {
 }
 
 export const oldCopies = async (data: string): Promise<OldCopy[]> =>
-  Promise.all((await findCopies(data)).map(async (copy) => ({ ...copy, bytes: await bytesIn(copy.path) })))
+  Promise.all((await findCopies(data)).map(async (copy) => ({ ...copy, ...(await measure(copy.path)) })))
 
 /** Removes expired copies, now and every hour, for the holder of the folder's lock. Returns the way to stop. */
 export function expireOldCopies(data: string, onError: (error: unknown) => void): () => void {

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto'
 import { existsSync, linkSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { Refusal } from '../../../lib/refusal.ts'
-import { damaged, isDamage, isFull } from './failures.ts'
+import { damaged, isDamage, isFull } from '../../../lib/node/disk-errors.ts'
 import { MIGRATIONS } from './format.ts'
 
 /** How long a write waits for another process's. */

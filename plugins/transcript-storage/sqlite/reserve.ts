@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto'
 import { statfsSync, statSync, truncateSync } from 'node:fs'
 import { appendFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import { diskFull, isFull, mayPass } from './failures.ts'
+import { diskFull, isFull, mayPass } from '../../../lib/node/disk-errors.ts'
 
 const MB = 1024 * 1024
 /** An agent's whole backlog, in the write-ahead log and again in the database, with room to spare. */

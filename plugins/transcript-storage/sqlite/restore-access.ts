@@ -3,7 +3,7 @@ import { DatabaseSync, type DatabaseSyncInstance } from '@photostructure/sqlite'
 import { join } from 'node:path'
 import type { Device } from '../../../schemas/access.ts'
 import { reading } from './backup.ts'
-import { recordRevoked, revokedIn } from './revocations.ts'
+import { recordRevoked, revokedIn } from './devices.ts'
 
 /** The notes that grant something. */
 const GRANTS = `topic IN ('push-subscriptions', 'origins', 'trust')`

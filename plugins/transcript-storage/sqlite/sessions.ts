@@ -2,37 +2,18 @@ import type { SessionList, SessionListQuery } from '../../../schemas/http.ts'
 import type { Session } from '../../../schemas/session.ts'
 import { Refusal, sessionNotFound } from '../../../lib/refusal.ts'
 import { toJson } from '../../../lib/text.ts'
+import type { LogMark, SessionLookups, SessionReader, SessionRecord } from '../storage.ts'
 import type { Database } from './database.ts'
 
-/** A session as of its newest commit. */
-export interface SessionRecord<OpenWork = unknown> {
-  session: Session
-  /** The events to replay however old they are, ascending. */
-  pins: number[]
-  /** It has something to pick up when the server starts. */
-  active: boolean
-  /** The writer's own state. Storage does not look inside. */
-  work: OpenWork
-}
-
-/** How far a session's log has come. */
-export interface LogMark {
-  id: string
-  /** Larger for a session that was made later, and never given out again. */
-  serial: number
-  head: number
-  bytes: number
-}
-
 /** The sessions' own rows. They are written only as part of a commit to the log. */
-export class Sessions {
+export class Sessions implements SessionReader, SessionLookups {
   readonly #db: Database
 
   constructor(db: Database) {
     this.#db = db
   }
 
-  async get<OpenWork>(id: string): Promise<SessionRecord<OpenWork>> {
+  async get<Work>(id: string): Promise<SessionRecord<Work>> {
     const row = this.#db.get<{ session: string; pins: string; work: string; active: number }>(
       'SELECT session, pins, work, active FROM sessions WHERE id = ?',
       id,
@@ -69,14 +50,12 @@ export class Sessions {
     return { sessions, next: rows.length > limit ? rows[limit - 1]?.cursor : undefined }
   }
 
-  /** Where every session works, archived ones too. */
-  async folders(): Promise<Pick<Session, 'id' | 'cwd' | 'repository'>[]> {
+  async folders() {
     const sql = `SELECT id, session ->> 'cwd' AS cwd, session ->> 'repository' AS repository FROM sessions`
     const rows = this.#db.all<{ id: string; cwd: string; repository: string | null }>(sql)
     return rows.map(({ id, cwd, repository }) => ({ id, cwd, repository: repository ?? undefined }))
   }
 
-  /** Of every session, as of one moment, the newest first. */
   async marks(): Promise<LogMark[]> {
     return this.#db.all(`SELECT id, n AS serial, session ->> 'head' AS head, bytes FROM sessions ORDER BY n DESC`)
   }
@@ -87,7 +66,6 @@ export class Sessions {
       .map((row) => row.id)
   }
 
-  /** The session that an agent has ever known by this id. */
   async knownAs(agent: string, agentSessionId: string): Promise<string | undefined> {
     const sql = `SELECT s.id FROM agent_ids a JOIN sessions s ON a.session = n
                  WHERE a.id = ? AND s.session ->> 'agent' = ?`
@@ -98,16 +76,8 @@ export class Sessions {
 /** Writes a session's row, and returns the number by which other rows refer to it. */
 export function saveSession(db: Database, { session, pins, active, work }: SessionRecord, addedBytes: number): number {
   const { id, machine, archived, status, updatedAt } = session
-  const fields = [
-    +archived,
-    +(status === 'waiting'),
-    updatedAt,
-    +active,
-    addedBytes,
-    toJson(session),
-    toJson(pins),
-    toJson(work),
-  ]
+  const columns = [+archived, +(status === 'waiting'), updatedAt, +active, addedBytes]
+  const fields = [...columns, ...[session, pins, work].map(toJson)]
   const update = `UPDATE sessions SET archived = ?, waiting = ?, updated_at = ?, active = ?, bytes = bytes + ?,
                   session = ?, pins = ?, work = ? WHERE id = ?`
   if (!db.run(update, ...fields, id)) {
@@ -119,12 +89,8 @@ export function saveSession(db: Database, { session, pins, active, work }: Sessi
 
 export function checkNotDeleted(db: Database, id: string) {
   if (!db.get('SELECT n FROM deleted WHERE id = ?', id)) return
-  throw new Refusal(
-    409,
-    'id_in_use',
-    'A deleted session with this id is still being wiped. Try again, or use a new id.',
-    { retry: true },
-  )
+  const message = 'A deleted session with this id is still being wiped. Try again, or use a new id.'
+  throw new Refusal(409, 'id_in_use', message, { retry: true })
 }
 
 export function sessionNumber(db: Database, id: string): number {

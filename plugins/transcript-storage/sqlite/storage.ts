@@ -1,22 +1,22 @@
 import { rm } from 'node:fs/promises'
 import { resolve } from 'node:path'
 import { DEFAULTS } from '../../../schemas/limits.ts'
+import { Rings, type RingCaps } from '../ring.ts'
+import type { Storage } from '../storage.ts'
 import { Blobs } from './blobs.ts'
 import { Database } from './database.ts'
 import { Devices } from './devices.ts'
 import { diskUse } from './disk-use.ts'
 import { Eraser } from './eraser.ts'
-import { LogReader } from './log-reader.ts'
+import { SqliteLog } from './log.ts'
 import { logWriter } from './log-writer.ts'
 import { keyValueStore } from './key-value-store.ts'
 import type { OpenOptions } from './open.ts'
 import { Reserve } from './reserve.ts'
-import type { RingCaps } from '../ring.ts'
-import { Rings } from '../rings.ts'
 import { Sessions } from './sessions.ts'
 import { Vacuum, type VacuumOptions } from './vacuum.ts'
 
-/** Everything that Holdfast keeps. The interface is asynchronous and shows no SQL, so another database could back it. */
+/** Storage in a data folder: one SQLite file, with blobs beside it. */
 export function openStorage(data: string, options: OpenOptions & VacuumOptions & { ring?: RingCaps }) {
   const reserve = new Reserve(data)
   const db = new Database(data, reserve, options)
@@ -29,11 +29,10 @@ export function openStorage(data: string, options: OpenOptions & VacuumOptions &
   const rings = new Rings(options.ring ?? { events: DEFAULTS.ringEvents, bytes: DEFAULTS.ringBytes })
   return {
     commit: logWriter(db, blobs, rings),
-    log: new LogReader(db, blobs, rings),
+    log: new SqliteLog(db, blobs, rings),
     sessions: new Sessions(db),
     blobs,
     reserve,
-    /** Where a session's agent may keep files. */
     agentFolder,
     diskUse: () => diskUse(db),
     eraser,
@@ -45,7 +44,5 @@ export function openStorage(data: string, options: OpenOptions & VacuumOptions &
       vacuum.close()
       db.close()
     },
-  }
+  } satisfies Storage
 }
-
-export type Storage = ReturnType<typeof openStorage>

@@ -1,9 +1,9 @@
 // A row costs many times more on its way through the driver than inside SQLite, so rows are read joined. An aggregate
 // takes the rows of a subquery in that subquery's order.
-import { damageNotice, isGarbled } from './damaged-events.ts'
+import { toJson } from '../../../lib/text.ts'
 import type { Database } from './database.ts'
-import { unlessDamaged } from './failures.ts'
-import type { Entry } from '../ring.ts'
+import { unlessDamaged } from '../../../lib/node/disk-errors.ts'
+import { isGarbled, type Entry } from '../entry.ts'
 
 /** Is asked about one entry's size after another, until it says no. */
 export type Fits = (size: number) => boolean
@@ -15,6 +15,10 @@ const SLICE_ROWS = 100
 const ONE = 'SELECT CAST(json AS BLOB) AS value FROM events WHERE id = ? << 32 | ?'
 const DAMAGED =
   'This part of the session cannot be read, because the database is damaged. Stop the server, then run `holdfast repair` or restore a backup.'
+
+/** The JSON that stands in for an event that cannot be read, so that the log has no gap. */
+export const damageNotice = (pos: number, ts: number, text: string) =>
+  toJson({ pos, ts, type: 'notice', level: 'error', code: 'event_damaged', text })
 
 /** The slow way, around damage: each row by itself, ascending, with a notice for one that cannot be read. */
 function oneByOne(db: Database, n: number, from: number, to: number): Entry[] {

@@ -1,5 +1,5 @@
-import { Refusal } from '../../../lib/refusal.ts'
-import { messageOf } from '../../../lib/text.ts'
+import { Refusal } from '../refusal.ts'
+import { messageOf } from '../text.ts'
 
 /** When a read of several rows fails, the driver gives only SQLite's words for the cause. */
 const CODES_BY_MESSAGE = new Map([

@@ -1,0 +1,106 @@
+import type { Readable } from 'node:stream'
+import type { LoggedEvent } from '../../schemas/events.ts'
+import type { BlobInfo } from '../../schemas/http.ts'
+import { MAX_WHOLE_EVENT_BYTES } from '../../schemas/limits.ts'
+import { toJson } from '../../lib/text.ts'
+import { isGarbled, parseEntry, parseIfShortened, type Entry } from './entry.ts'
+
+/** Positions `from` to `to`, both included, read in that direction until `bytes` is used up. `from` is in the log. */
+export interface Span {
+  from: number
+  to: number
+  bytes: number
+}
+
+export type BlobRef = Pick<BlobInfo, 'blob' | 'bytes'>
+
+export interface BlobReader {
+  /** What was stored under this id, whatever has become of its content. */
+  recorded(session: string, blob: string): Promise<BlobInfo | undefined>
+  /** Whether all of its content is there. */
+  has(session: string, blob: BlobRef): Promise<boolean>
+  /** The bytes of a small blob, or a stream of a large one. */
+  content(session: string, blob: BlobRef): Promise<Uint8Array | Readable>
+}
+
+const markMissing = (event: LoggedEvent) => ({
+  ...event,
+  full: event.full && { ...event.full, missing: true as const },
+})
+
+/** Reads sessions' logs. A database supplies the abstract methods, and the rest is built on them. */
+export abstract class LogReader {
+  readonly #blobs: BlobReader
+  /** While anyone holds an entry's whole form, the next reader gets the very same one, which caches rely on. */
+  readonly #wholes = new WeakMap<Entry, WeakRef<Entry>>()
+
+  constructor(blobs: BlobReader) {
+    this.#blobs = blobs
+  }
+
+  /** A span's entries in the order of reading: always the first, then as many as fit. */
+  abstract read(id: string, span: Span): Promise<Entry[]>
+
+  /** How many entries `read` would give, without reading them. */
+  abstract count(id: string, span: Span): Promise<number>
+
+  /** The oldest position that a replay may start from, going back from `from` no further than `to` or `bytes`. */
+  abstract reach(id: string, span: Span): Promise<number>
+
+  /** An ascending span in pages of about `bytes`, each read only when it is asked for. */
+  async *pages(id: string, { from, to, bytes }: Span): AsyncGenerator<Entry[]> {
+    while (from <= to) {
+      const page = await this.read(id, { from, to, bytes })
+      if (page.length === 0) throw new Error(`The log of ${id} has no event ${from}`)
+      from += page.length
+      yield page
+    }
+  }
+
+  /** As `pages`, but with shortened events whole, unless they are very large or have been amended. */
+  async *wholePages(id: string, span: Span): AsyncGenerator<Entry[]> {
+    let [entries, bytes] = [[] as Entry[], 0]
+    for await (const page of this.pages(id, span)) {
+      for (let entry of page) {
+        const short = parseIfShortened(entry)
+        if (short) entry = this.#wholes.get(entry)?.deref() ?? (await this.#unshorten(id, entry, short))
+        entries.push(entry)
+        if ((bytes += entry.length) < span.bytes) continue
+        yield entries
+        ;[entries, bytes] = [[], 0]
+      }
+    }
+    if (entries.length > 0) yield entries
+  }
+
+  /** The event as it was logged. */
+  async event(id: string, pos: number): Promise<LoggedEvent | undefined> {
+    const [entry] = await this.read(id, { from: pos, to: pos, bytes: 0 })
+    return entry && parseEntry(entry)
+  }
+
+  /** A logged event with nothing shortened, and with what was added to it later. If the rest is lost, it has `full.missing`. */
+  async whole(id: string, event: LoggedEvent): Promise<LoggedEvent> {
+    const { full, ...logged } = event
+    if (!full) return event
+    const original = await this.original(id, full)
+    return original ? { ...logged, ...parseEntry(original) } : markMissing(event)
+  }
+
+  /** The JSON of an event from before it was shortened or amended, unless that is lost. */
+  async original(id: string, full: BlobRef): Promise<Entry | undefined> {
+    if (!(await this.#blobs.has(id, full))) return undefined
+    const content = await this.#blobs.content(id, full)
+    const json = content instanceof Uint8Array ? content : Buffer.concat(await content.toArray())
+    return isGarbled(json) ? undefined : json
+  }
+
+  async #unshorten(id: string, entry: Entry, event: LoggedEvent & { full: BlobRef }) {
+    const staysShort = event.full.bytes > MAX_WHOLE_EVENT_BYTES || 'stamp' in event
+    if (staysShort && (await this.#blobs.has(id, event.full))) return entry
+    const whole = await this.original(id, event.full)
+    if (!whole) return Buffer.from(toJson(markMissing(event)))
+    this.#wholes.set(entry, new WeakRef(whole))
+    return whole
+  }
+}
