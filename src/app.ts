@@ -1,6 +1,6 @@
 import Fastify, { LogController, type FastifyInstance, type FastifyServerOptions } from 'fastify'
-import { Address } from '../plugins/access/index.ts'
-import access from '../plugins/access/index.ts'
+import fp from 'fastify-plugin'
+import access, { Address, createPairingCode, createToken } from '../plugins/access/index.ts'
 import approvalStamping from '../plugins/approval-stamping/index.ts'
 import imports from '../plugins/imports/index.ts'
 import machineRoutes, { type MachineOptions } from '../plugins/machine-routes/index.ts'
@@ -23,6 +23,7 @@ import worktrees from '../plugins/worktrees/index.ts'
 import type { AgentDefinition } from './agents/adapter.ts'
 import { catalog, type CatalogOptions } from './agents/catalog.ts'
 import { keeperRunner } from './keeper/link/runner.ts'
+import { forward } from './mount.ts'
 import { version } from './version.ts'
 
 export type { Adapter, AgentDefinition } from './agents/adapter.ts'
@@ -47,22 +48,74 @@ export interface AppOptions
   logger?: FastifyServerOptions['logger']
 }
 
+export interface HoldfastOptions extends Omit<AppOptions, 'host' | 'logger'> {
+  /** The path to serve under: `/holdfast` by default. */
+  prefix?: string
+}
+
+declare module 'fastify' {
+  interface FastifyInstance {
+    holdfast: {
+      /** Pairs one browser, within ten minutes. Ask once the server listens. */
+      pairingLink(): Promise<string>
+      /** For a program. It is listed as a device with that name. */
+      createToken(name: string): Promise<string>
+    }
+  }
+}
+
 /** The whole server, not yet listening. */
-export async function createApp(options: AppOptions): Promise<FastifyInstance> {
+export const createApp = (options: AppOptions) => compose(options)
+
+/** Mounts Holdfast in another Fastify server. */
+export const holdfast = fp<HoldfastOptions>(
+  async (parent, { prefix = '/holdfast', ...options }) => {
+    const path = prefix.replace(/\/+$/, '')
+    if (!path)
+      throw new Error('Holdfast needs a prefix of its own, such as /holdfast. For a whole server, use createApp.')
+
+    async function mount(scope: FastifyInstance) {
+      const app = await compose(options, scope)
+      scope.addHook('onReady', async () => void (await app.ready()))
+      // Open sockets would keep the server from closing, and `onClose` comes after that. It is for a failed start.
+      scope.addHook('preClose', async () => app.close())
+      scope.addHook('onClose', async () => app.close())
+      forward(scope, app)
+      parent.decorate('holdfast', {
+        pairingLink: async () => (await createPairingCode(app.storage, app.address)).link,
+        createToken: async (name) => (await createToken(app.storage, name)).token,
+      })
+    }
+    await parent.register(mount, { prefix: path })
+  },
+  { name: 'holdfast', fastify: '5.x' },
+)
+export default holdfast
+
+/** `parent` is the scope that it is mounted in, whose server, prefix and log it then uses. */
+async function compose(options: AppOptions, parent?: FastifyInstance): Promise<FastifyInstance> {
   const { data, host = '127.0.0.1', publicUrl, trustProxy, logger = false } = options
   const env = Object.fromEntries(
     Object.entries(options.env ?? process.env).filter(([name]) => !name.startsWith('HOLDFAST_')),
   )
   const agents = [...(await catalog({ ...options, env })), ...(options.agents ?? [])]
-  const address = new Address(host, publicUrl)
+  const address = new Address(host, publicUrl, parent?.prefix)
   const app = Fastify({
     logger,
+    loggerInstance: parent?.log,
     trustProxy,
     schemaController,
     logController: new LogController({ disableRequestLogging: true }),
     forceCloseConnections: true,
     pluginTimeout: 0,
     rewriteUrl: ({ url = '/' }) => address.strip(url),
+  })
+  const { server } = parent ?? app
+  server.on('listening', () => {
+    const bound = server.address()
+    if (!bound || typeof bound === 'string') return
+    address.port = bound.port
+    if (parent) address.host = bound.address
   })
 
   const unguard = guardDataFolder(data)
@@ -85,7 +138,7 @@ export async function createApp(options: AppOptions): Promise<FastifyInstance> {
     await app.register(search, options)
     await app.register(exporting)
     await app.register(review, { ...options, env })
-    await app.register(notifications, options)
+    await app.register(notifications, { ...options, server })
     await app.register(terminal, { ...options, env })
     await app.register(webAssets)
   } catch (error) {

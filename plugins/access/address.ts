@@ -24,46 +24,42 @@ export function normalisePublicUrl(text: string): string {
 
 /** Where the server listens, and by which names it is rightly reached. */
 export class Address {
-  readonly host: string
+  host: string
   /** Known once the server listens. */
   port = 0
-  #public: { url: string; origin: string; hostname: string; prefix: string } | undefined
+  /** The path under which it is mounted in another server, or an empty string. */
+  readonly #mountPath: string
+  #public: URL | undefined
 
-  constructor(host: string, publicUrl?: string) {
+  constructor(host: string, publicUrl?: string, mountPath = '') {
     this.host = host
     this.publicUrl = publicUrl
+    this.#mountPath = mountPath
   }
 
   get publicUrl() {
-    return this.#public?.url
+    return this.#public?.href.replace(/\/$/, '')
   }
 
   set publicUrl(text: string | undefined) {
-    const url = text && normalisePublicUrl(text)
-    const parsed = url ? new URL(url) : undefined
-    this.#public = parsed && {
-      url: `${url}`,
-      origin: parsed.origin,
-      hostname: parsed.hostname,
-      prefix: parsed.pathname.replace(/\/$/, ''),
-    }
+    this.#public = text ? new URL(normalisePublicUrl(text)) : undefined
   }
 
-  /** The sub-path, or an empty string. */
-  get prefix() {
-    return this.#public?.prefix ?? ''
+  /** The sub-paths with which a request may arrive. */
+  get prefixes() {
+    return [this.#public?.pathname ?? '', this.#mountPath].filter((path) => path.length > 1)
   }
 
   /** How programs on this machine reach it. */
   get localUrl() {
-    return `http://${EVERY_INTERFACE.includes(this.host) ? '127.0.0.1' : bracketed(this.host)}:${this.port}`
+    return `http://${EVERY_INTERFACE.includes(this.host) ? '127.0.0.1' : bracketed(this.host)}:${this.port}${this.#mountPath}`
   }
 
   describe(): Addresses {
     const lanOpen = !isLoopback(bracketed(this.host))
     const own = lanAddresses().flatMap(({ family, address }) => (family === 'IPv4' ? address : []))
     const hosts = lanOpen && !EVERY_INTERFACE.includes(this.host) ? [bracketed(this.host)] : own
-    const lanUrls = hosts.map((host) => `http://${host}:${this.port}`)
+    const lanUrls = hosts.map((host) => `http://${host}:${this.port}${this.#mountPath}`)
     const phoneUrl =
       this.#public && !isLoopback(this.#public.hostname) ? this.publicUrl : lanOpen ? lanUrls[0] : undefined
     return { port: this.port, publicUrl: this.publicUrl, phoneUrl, lanOpen, lanUrls }
@@ -71,9 +67,8 @@ export class Address {
 
   /** A request's path without the sub-path, whether or not a proxy has already removed it. */
   strip(path: string) {
-    if (!this.prefix || !path.startsWith(this.prefix)) return path
-    const rest = path.slice(this.prefix.length)
-    return rest.startsWith('/') ? rest : /^(\?|$)/.test(rest) ? `/${rest}` : path
+    const prefix = this.prefixes.find((each) => path.startsWith(each) && /^([/?]|$)/.test(path.slice(each.length)))
+    return prefix ? path.slice(prefix.length).replace(/^\/?/, '/') : path
   }
 
   /** Stops a foreign name that has been pointed at this machine. The port proves nothing, and tunnels change it. */

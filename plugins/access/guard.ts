@@ -1,11 +1,27 @@
-import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify'
+import cors from '@fastify/cors'
+import type { FastifyInstance, FastifyRequest } from 'fastify'
 import type { IncomingHttpHeaders } from 'node:http'
 import type { Device } from '../../schemas/access.ts'
 import { TOKEN_HEADER, TOKEN_SUBPROTOCOL_PREFIX } from '../../schemas/transport.ts'
 import { Refusal } from '../../lib/refusal.ts'
 import { cut } from '../../lib/text.ts'
-import { invitedOrigins, openTo } from './foreign-apps.ts'
+import type { Storage } from '../transcript-storage/index.ts'
 import { hash } from './tokens.ts'
+
+/**
+ * One installed app can pair with several servers, and its origin is foreign to all but one. These are the origins for
+ * which a pairing code has been issued. Being listed lets a page read a refusal, so that an app can tell "revoked" from
+ * "unreachable". Only a device that was paired for the origin gets any further.
+ */
+export const invitedOrigins = (storage: Storage) => storage.keyValues<true>('origins')
+
+const CORS = {
+  methods: ['GET', 'POST', 'PUT', 'DELETE'],
+  allowedHeaders: [TOKEN_HEADER, 'authorization', 'content-type'],
+  exposedHeaders: '*',
+  maxAge: 7200,
+  strictPreflight: false,
+}
 
 const ADVICE = 'If that is its address, start it with --public-url and the full URL.'
 
@@ -37,28 +53,35 @@ function tokenIn(headers: IncomingHttpHeaders): string | undefined {
   )
 }
 
-/** The hook that checks Host, then Origin, then the token. No address is trusted, and no forwarded header is read. */
-export function guard({ address, storage, localToken }: FastifyInstance, local: Device) {
-  const localHash = hash(localToken)
+/** Checks Host, then Origin, then the token. No address is trusted, and no forwarded header is read. */
+export async function addGuard(app: FastifyInstance, local: Device) {
+  const { address, storage } = app
+  const localHash = hash(app.localToken)
 
-  return async (request: FastifyRequest, reply: FastifyReply) => {
+  app.addHook('onRequest', async (request, reply) => {
     const { host = '', origin } = request.headers
     if (!address.allowsHost(host)) throw hostRefused(host)
-    const foreign = origin === undefined || address.allowsOrigin(origin, host) ? undefined : origin
-    if (foreign !== undefined) {
-      if (!(await invitedOrigins(storage).get(foreign))) throw originRefused(foreign)
-      if (openTo(foreign, request, reply)) return reply
-    }
-    request.foreignOrigin = foreign
+    if (origin === undefined || address.allowsOrigin(origin, host)) return
+    if (!(await invitedOrigins(storage).get(origin))) throw originRefused(origin)
+    request.foreignOrigin = origin
+    if (request.method === 'OPTIONS') reply.header('access-control-allow-private-network', 'true')
+  })
+
+  await app.register(cors, {
+    delegator: async ({ foreignOrigin }: FastifyRequest) => ({ ...CORS, origin: foreignOrigin ?? false }),
+  })
+
+  app.addHook('onRequest', async (request, reply) => {
+    const { originalUrl, foreignOrigin } = request
     // The app's links are relative, so they need the slash.
-    if (address.prefix && request.originalUrl === address.prefix) return reply.redirect(`${address.prefix}/`)
+    if (address.prefixes.includes(originalUrl)) return reply.redirect(`${originalUrl}/`)
     if (request.routeOptions.config.open) return
 
     reply.header('cache-control', 'no-store')
     const given = hash(tokenIn(request.headers) ?? '')
     const device = given === localHash ? local : await storage.devices.withToken(given)
     if (!device) throw unauthorized()
-    if (foreign !== undefined && foreign !== device.origin) throw originRefused(foreign)
+    if (foreignOrigin !== undefined && foreignOrigin !== device.origin) throw originRefused(foreignOrigin)
     request.device = device
-  }
+  })
 }

@@ -1,18 +1,15 @@
+import helmet from '@fastify/helmet'
 import fp from 'fastify-plugin'
-import helmet from 'helmet'
-import type { AddressInfo } from 'node:net'
 import type { Device } from '../../schemas/access.ts'
 import type { Address } from './address.ts'
 import { watchDevices } from './device-watch.ts'
-import { guard } from './guard.ts'
+import { addGuard } from './guard.ts'
 import { addAccessRoutes } from './routes.ts'
-import { newToken } from './tokens.ts'
+import { LOCAL_DEVICE_ID, newToken } from './tokens.ts'
 
 export { Address, normalisePublicUrl } from './address.ts'
 export { createPairingCode } from './pairing.ts'
-export { createToken } from './tokens.ts'
-
-export const LOCAL_DEVICE_ID = 'local'
+export { createToken, LOCAL_DEVICE_ID } from './tokens.ts'
 
 declare module 'fastify' {
   interface FastifyInstance {
@@ -52,17 +49,14 @@ export default fp<{ address: Address }>(
     app.decorate('localToken', newToken())
     app.decorateRequest('device')
     app.decorateRequest('foreignOrigin')
-    app.server.on('listening', () => (address.port = (app.server.address() as AddressInfo).port))
 
     // Whether a name is HTTPS-only is for its owner's proxy to say.
-    const addHeaders = helmet({
+    await app.register(helmet, {
       contentSecurityPolicy: { useDefaults: false, directives: PAGE_POLICY },
       strictTransportSecurity: false,
     })
-
-    app.addHook('onRequest', (request, reply, done) => addHeaders(request.raw, reply.raw, () => done()))
-    app.addHook('onRequest', guard(app, local))
-    addAccessRoutes(app, LOCAL_DEVICE_ID, await watchDevices(app, LOCAL_DEVICE_ID))
+    await addGuard(app, local)
+    addAccessRoutes(app, await watchDevices(app))
   },
   { name: 'access', dependencies: ['requests', 'transcript-storage', 'sockets'] },
 )

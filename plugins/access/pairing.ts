@@ -3,8 +3,7 @@ import type { Paired, PairingCode, PairRequest } from '../../schemas/access.ts'
 import { Refusal } from '../../lib/refusal.ts'
 import type { Storage } from '../transcript-storage/index.ts'
 import type { Address } from './address.ts'
-import { invitedOrigins, originOf } from './foreign-apps.ts'
-import { originRefused } from './guard.ts'
+import { invitedOrigins, originRefused } from './guard.ts'
 import { createToken, deviceName, hash } from './tokens.ts'
 
 /** Crockford's base 32, which has no two characters that look alike. */
@@ -28,6 +27,11 @@ const codesIn = (storage: Storage) => storage.keyValues<Pending[]>('pairing')
 const alive = (codes: Pending[] = []) =>
   codes.filter((code) => code.expiresAt > Date.now() && code.wrongTries < MAX_WRONG_TRIES)
 const hashOf = (code: string) => hash(code.toUpperCase().replace(/[\s-]/g, '').replace(/O/g, '0').replace(/[IL]/g, '1'))
+
+function originOf(address: string): string {
+  if (/^https?:\/\//i.test(address) && URL.canParse(address)) return new URL(address).origin
+  throw new Refusal(400, 'invalid_url', "The app's address looks like https://laptop.example.com.")
+}
 
 export async function createPairingCode(
   storage: Storage,

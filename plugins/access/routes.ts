@@ -4,10 +4,11 @@ import { IdParams } from '../../schemas/http.ts'
 import { Refusal } from '../../lib/refusal.ts'
 import { responses, NoContent, typed } from '../requests/index.ts'
 import { createPairingCode, pair } from './pairing.ts'
+import { LOCAL_DEVICE_ID } from './tokens.ts'
 
 const tags = ['Access']
 
-export function addAccessRoutes(app: FastifyInstance, localId: string, devicesChanged: () => Promise<void>) {
+export function addAccessRoutes(app: FastifyInstance, devicesChanged: () => Promise<void>) {
   const { storage } = app
 
   typed(app).post('/v1/pair', {
@@ -39,7 +40,7 @@ export function addAccessRoutes(app: FastifyInstance, localId: string, devicesCh
       request.body ??= {}
     },
     async handler({ body: { origin }, device }, reply) {
-      const madeBy = device.id === localId ? undefined : device.id
+      const madeBy = device.id === LOCAL_DEVICE_ID ? undefined : device.id
       return reply.code(201).send(await createPairingCode(storage, app.address, { origin, madeBy }))
     },
   })

@@ -4,6 +4,9 @@ import { Refusal } from '../../lib/refusal.ts'
 import { oneLine } from '../../lib/text.ts'
 import type { Storage } from '../transcript-storage/index.ts'
 
+/** The command line on the server's own machine, which is not paired. */
+export const LOCAL_DEVICE_ID = 'local'
+
 export const hash = (secret: string) => createHash('sha256').update(secret).digest('hex')
 
 /** Only characters that a WebSocket subprotocol may have. */

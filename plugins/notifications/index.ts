@@ -1,4 +1,5 @@
 import fp from 'fastify-plugin'
+import type { Server } from 'node:http'
 import { Notification, Presence, PushStatus, PushSubscription } from '../../schemas/notifications.ts'
 import { LOCAL_DEVICE_ID } from '../access/index.ts'
 import { Refusal } from '../../lib/refusal.ts'
@@ -19,15 +20,15 @@ export interface NotificationsOptions {
 const SWEEP_EVERY_MS = 60_000
 const tags = ['Notifications']
 
-export default fp<NotificationsOptions>(
-  async (app, { notifyUrl, notifyText = false }) => {
+export default fp<NotificationsOptions & { server: Server }>(
+  async (app, { notifyUrl, notifyText = false, server }) => {
     const poster = notifyUrl ? posterTo(notifyUrl, notifyText, app.address) : undefined
     const push = await WebPush.open(app.storage, app.address)
     const notifier = new Notifier(app, push, poster)
 
     app.lifecycle.on('changed', (change) => notifier.notice(change))
     app.lifecycle.on('deleted', (id) => notifier.forget(id))
-    app.addHook('onListen', async () => notifier.resume())
+    server.once('listening', () => notifier.resume())
     const sweep = () => void push.subscriptions().catch((error: unknown) => app.log.error(error))
     const sweeps = setInterval(sweep, SWEEP_EVERY_MS).unref()
     app.addHook('onClose', async () => {

@@ -1,5 +1,6 @@
 import type { FastifyInstance } from 'fastify'
 import { setTimeout as sleep } from 'node:timers/promises'
+import pLimit from 'p-limit'
 import type { Presence } from '../../schemas/notifications.ts'
 import type { Refusal } from '../../lib/refusal.ts'
 import type { SessionChange } from '../session-lifecycle/index.ts'
@@ -33,7 +34,7 @@ export class Notifier {
   readonly #presence = new PresenceTracker((id) => this.#serially(() => this.#release(id)))
   readonly #retries = new Map<string, NodeJS.Timeout>()
   readonly #deliveries = new Set<Promise<void>>()
-  #queue = Promise.resolve()
+  readonly #queue = pLimit(1)
   #closing = false
   #closed = false
 
@@ -77,7 +78,7 @@ export class Notifier {
         await this.#release(id)
       })
     }
-    await this.#queue
+    await this.#queue(() => {})
   }
 
   /** For a session that is deleted. */
@@ -95,15 +96,15 @@ export class Notifier {
   async close() {
     this.#closing = true
     this.#presence.close()
-    await this.#queue
+    await this.#queue(() => {})
     await Promise.race([Promise.all(this.#deliveries), sleep(CLOSING_MS, undefined, { ref: false })])
     this.#closed = true
-    await this.#queue
+    await this.#queue(() => {})
     for (const id of this.#retries.keys()) this.#cancelRetry(id)
   }
 
   #serially(job: () => Promise<void>) {
-    this.#queue = this.#queue.then(job).catch((error: unknown) => this.#app.log.error(error))
+    this.#queue(job).catch((error: unknown) => this.#app.log.error(error))
   }
 
   async #targets() {

@@ -3,7 +3,7 @@ import fp from 'fastify-plugin'
 import { STATUS_CODES } from 'node:http'
 import { asRefusal, Refusal, tooLarge } from '../../lib/refusal.ts'
 import { toJson } from '../../lib/text.ts'
-import { compressIfAsked } from './compression.ts'
+import { addCompression } from './compression.ts'
 import { logRequest } from './logging.ts'
 import { validatorCompiler } from './validation.ts'
 
@@ -30,7 +30,7 @@ export const schemaController = {
 /** How requests are read and checked, and how every failure is answered. */
 export default fp(
   async (app) => {
-    app.addHook('onSend', compressIfAsked)
+    await addCompression(app)
     if (['info', 'debug'].includes(app.log.level)) app.addHook('onResponse', logRequest)
 
     app.removeAllContentTypeParsers()

@@ -9,7 +9,7 @@ import { addTranscriptRoute } from './transcript.ts'
 
 declare module 'fastify' {
   interface FastifyRequest {
-    /** The session that a `/v1/sessions/:id…` route is about. Session middleware has taken the name `session`. */
+    /** The session that a `/v1/sessions/:id…` route is about. The types of @fastify/session take the name `session`. */
     chat: Session
   }
   interface FastifyContextConfig {
@@ -24,7 +24,7 @@ export default fp(
     // Loads the session for every route and socket that names one, those of later plugins too, once `device` is known.
     app.addHook<{ Params: { id: string } }>('preHandler', async (request) => {
       const { url, config } = request.routeOptions
-      if (!url?.startsWith(`${app.prefix}/v1/sessions/:id`)) return
+      if (!url?.startsWith('/v1/sessions/:id')) return
       request.chat = await app.lifecycle.get(request.params.id)
       if (request.chat.machine !== app.machine && !config.anyMachine) throw otherMachine(request.chat)
     })

@@ -1,15 +1,23 @@
 import type { FastifyInstance } from 'fastify'
-import { Command } from '../../schemas/commands.ts'
+import { Command, CommandId } from '../../schemas/commands.ts'
 import { ServerFrame, type Ack, type ErrorFrame } from '../../schemas/frames.ts'
 import { AttachQuery, IdParams } from '../../schemas/http.ts'
 import { CLOSE_CODES } from '../../schemas/transport.ts'
 import { asRefusal } from '../../lib/refusal.ts'
 import { responses, typed } from '../requests/index.ts'
-import { upgradeRequired, parseFrame, type Peer } from '../sockets/index.ts'
-import { idOf, parseCommand } from './parse-command.ts'
+import { commandParser, upgradeRequired, parseFrame, type Peer } from '../sockets/index.ts'
 
 /** Past this many commands whose replies the client has not had room for, its socket is not read. */
 const MAX_UNANSWERED = 64
+
+/** The one gate for commands, from the socket and from HTTP. */
+export const parseCommand = commandParser(Command)
+
+/** The id to put in an error, even if the rest of the command is not valid. */
+function idOf(value: unknown): string | undefined {
+  const { id } = Object(value) as { id?: unknown }
+  return typeof id === 'string' && id.length <= (CommandId.maxLength ?? 0) ? id : undefined
+}
 
 function takeCommands(app: FastifyInstance, peer: Peer, session: string, by: string) {
   async function answer(data: Buffer, isBinary: boolean): Promise<Ack | ErrorFrame> {

@@ -7,7 +7,7 @@ import { DeleteQuery, IdParams, NewSession, SessionList, SessionListQuery } from
 import { MAX_COMMAND_BYTES } from '../../schemas/limits.ts'
 import { Session } from '../../schemas/session.ts'
 import { responses, NoContent, typed } from '../requests/index.ts'
-import { parseCommand } from './parse-command.ts'
+import { parseCommand } from './session-socket.ts'
 
 const tags = ['Sessions']
 const params = IdParams
