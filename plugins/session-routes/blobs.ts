@@ -65,7 +65,7 @@ export async function blobRoutes(app: FastifyInstance) {
     async handler({ chat: { id }, params }, reply) {
       const info = await blobs.recorded(id, params.blob)
       if (!info) throw new Refusal(404, 'blob_not_found', 'This session has no blob with that id.')
-      if (!blobs.has(id, info))
+      if (!(await blobs.has(id, info)))
         throw new Refusal(404, 'blob_missing', "Its file is missing from the server's data folder.")
       const inert = INERT.test(info.mime)
       reply.headers({
