@@ -35,7 +35,7 @@ async function foldersIn(path: string) {
 }
 
 export function addFolderRoutes(app: FastifyInstance) {
-  const { preferences } = app.lifecycle.context
+  const { preferences } = app.lifecycle
 
   typed(app).get('/v1/folders', {
     schema: {

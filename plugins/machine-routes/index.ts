@@ -33,19 +33,12 @@ export default fp<MachineOptions>(
         summary: "The machine's name, and its agents",
         response: responses({ 200: ServerInfo }),
       },
-      async handler() {
-        const { runner, preferences } = app.lifecycle.context
-        const withControls = runner.agents.map(async (agent) => ({
-          ...agent,
-          controls: await preferences.controls({ agent: agent.name, cwd: '' }),
-        }))
-        return {
-          machine: app.machine,
-          version,
-          publicUrl: app.address.publicUrl,
-          agents: await Promise.all(withControls),
-        }
-      },
+      handler: async () => ({
+        machine: app.machine,
+        version,
+        publicUrl: app.address.publicUrl,
+        agents: await app.lifecycle.agents(),
+      }),
     })
 
     addFolderRoutes(app)

@@ -61,7 +61,7 @@ export class Notifier {
     const ended = subagentsEnded(change)
     if (fresh.length === 0 && !ended) return
     // A turn that has started has an ending of its own, and work that `holdfast stop` ends is not done.
-    const done = !change.session.running && !this.#app.lifecycle.context.closing
+    const done = !change.session.running && !this.#app.lifecycle.closing
     this.#serially(async () => {
       if ((await this.#targets()).length === 0) return this.#edit(id, () => [])
       await this.#edit(id, (waiting) => merge(ended ? settleEarly(waiting, done) : waiting, fresh))

@@ -83,7 +83,7 @@ export function addSessionRoutes(app: FastifyInstance) {
       params,
       response: responses({ 200: Controls }),
     },
-    handler: ({ chat }) => lifecycle.context.preferences.controls(chat),
+    handler: ({ chat }) => lifecycle.preferences.controls(chat),
   })
 
   typed(app).post('/v1/sessions/:id/commands', {
