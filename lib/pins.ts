@@ -1,6 +1,6 @@
 // Pins are the events that a client gets however old they are: the anchor, open approvals and queued messages.
 
-type OpenItems = Record<'approvals' | 'queue', { pos: number }[]>
+export type OpenItems = Record<'approvals' | 'queue', { pos: number }[]>
 
 /** Their positions, ascending. */
 export const pinsOf = ({ approvals, queue }: OpenItems) =>

@@ -52,6 +52,8 @@ const Files = Type.Optional(
   }),
 )
 
+export type Files = Static<typeof Files>
+
 export const AgentEvent = Type.Union([
   tagged('ready', 'Once, when the agent has started. It gets no command before', { controls: Controls }),
   tagged('controls', 'What it supports has changed', { controls: Controls }),

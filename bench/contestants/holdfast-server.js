@@ -9,7 +9,7 @@ import { serve } from '#src/cli/serve.js'
 const [data, port] = process.argv.slice(2)
 const app = await serve({ data, port, maxAgents: '1000' })
 
-app.lifecycle.context.runner.start = (id, _agent, { cwd }) => {
+app.agentRunner.start = (id, _agent, { cwd }) => {
   const files = keeperFiles(join(data, 'keepers', `${id}.json`))
   writeFileSync(files.record, JSON.stringify({ address: join(cwd, 'keeper'), secret: '', build: '' }))
   return new KeeperLink({ files, build: '' })

@@ -1,9 +1,7 @@
 import fp from 'fastify-plugin'
 import * as stamping from './rules.ts'
 
-export type { OpenApproval } from './rules.ts'
-
-export type { Resolution } from './rules.ts'
+export type { OpenApproval, Resolution } from './rules.ts'
 export type Stamping = typeof stamping
 
 declare module 'fastify' {

@@ -35,8 +35,10 @@ export function open({ id, pos, options, kind, input }: EventOf<'approval_reques
   }
 }
 
-const resolve = ({ id, pos }: OpenApproval, { ts, ...how }: Stamp): Resolution => ({
-  event: { type: 'approval_resolved', id, ...how },
+type Reply = Pick<CommandOf<'answer'>, 'optionId' | 'answers' | 'message'>
+
+const resolve = ({ id, pos }: OpenApproval, { ts, ...how }: Stamp, reply?: Reply): Resolution => ({
+  event: { type: 'approval_resolved', id, ...how, ...reply },
   amendment: { pos, fields: { stamp: { ...how, ts } } },
 })
 
@@ -80,9 +82,10 @@ function checkReplies(questions: NonNullable<OpenApproval['questions']>, answers
 }
 
 export function answer(approval: OpenApproval, command: CommandOf<'answer'>, by: string, ts: number): Resolution {
-  const option = approval.options.find(({ id }) => id === command.optionId)
+  const { optionId, answers, message } = command
+  const option = approval.options.find(({ id }) => id === optionId)
   if (!option) throw invalid("`optionId` must be the id of one of the approval's `options`.")
-  if (option.effect === 'deny') return resolve(approval, { outcome: 'denied', by, ts })
-  if (approval.questions) checkReplies(approval.questions, command.answers)
-  return resolve(approval, { outcome: 'allowed', by, ts })
+  const outcome = option.effect === 'deny' ? 'denied' : 'allowed'
+  if (outcome === 'allowed' && approval.questions) checkReplies(approval.questions, answers)
+  return resolve(approval, { outcome, by, ts }, { optionId, answers, message })
 }

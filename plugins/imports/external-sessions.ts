@@ -1,10 +1,9 @@
 // What an agent's `outside` module provides: the sessions that the agent has had without Holdfast.
 // It runs in the server, so it must not block. A Refusal that it throws reaches the client as it is.
-import type { AgentEvent } from '../../schemas/agent.ts'
+import type { AgentEvent, Files } from '../../schemas/agent.ts'
 import type { NewEvent } from '../../schemas/events.ts'
-import type { Files } from '../session-lifecycle/index.ts'
 
-type Said = 'assistant_text' | 'thinking' | 'tool_call' | 'tool_result' | 'notice'
+type AgentContent = 'assistant_text' | 'thinking' | 'tool_call' | 'tool_result' | 'notice'
 
 /**
  * An event of the past. One whose `key` the log already has is left out. Turns are not given: one begins at each
@@ -17,7 +16,7 @@ export type PastEvent = {
   /** The model had not finished. If the history ends here, the turn was cut short. */
   goesOn?: boolean
 } & (
-  | Extract<AgentEvent, { type: Said | 'turn_end' }>
+  | Extract<AgentEvent, { type: AgentContent | 'turn_end' }>
   | (Omit<NewEvent<'user_message'>, 'attachments'> & { files?: Files })
 )
 

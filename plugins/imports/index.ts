@@ -4,10 +4,11 @@ import { HandBack, ImportList, ImportListQuery, ImportRequest } from '../../sche
 import { Session } from '../../schemas/session.ts'
 import { Refusal } from '../../lib/refusal.ts'
 import { responses, typed } from '../requests/index.ts'
+import { bookmarksIn } from './catch-up.ts'
 import { Copies } from './copies.ts'
 import { Follower } from './follower.ts'
 import { Imports } from './imports.ts'
-import { listOutside, originsIn } from './listing.ts'
+import { listExternal, originsIn } from './listing.ts'
 import { Sources, type SourceOptions } from './sources.ts'
 
 export type { AttachedProcess, Batch, Described, Listed, OpenExternalSessions, PastEvent } from './external-sessions.ts'
@@ -21,13 +22,13 @@ export default fp<SourceOptions>(
   async (app, options) => {
     const { lifecycle, storage } = app
     const sources = new Sources(options)
-    const copies = new Copies(lifecycle.context, sources)
-    const follower = new Follower(lifecycle.context, sources, copies)
-    const imports = new Imports(lifecycle, app.machine, sources, follower, copies)
+    const copies = new Copies(app, sources)
+    const follower = new Follower(app, sources, copies)
+    const imports = new Imports(app, sources, follower, copies)
 
     app.addHook('onReady', async () => copies.start())
     app.addHook('onClose', async () => {
-      for (const { state } of lifecycle.inUse()) void copies.save(state.session.id)
+      for (const { session } of lifecycle.inUse()) void copies.save(session.id)
       await copies.close()
     })
     // The follower's next poll could come too late for a backup.
@@ -36,23 +37,22 @@ export default fp<SourceOptions>(
     })
 
     lifecycle.extend({
-      loaded: (live) => (sources.mayHaveMore(live.state.session) ? follower.follow(live) : undefined),
+      loaded: (live) => (sources.mayHaveMore(live.session) ? follower.follow(live) : undefined),
       async preparing(live, command) {
-        if (!startsWork(command) || !sources.mayHaveMore(live.state.session)) return
-        await copies.prepare(live.state.session.id)
+        if (!startsWork(command) || !sources.mayHaveMore(live.session)) return
+        await copies.prepare(live.session.id)
         await follower.sync(live)
       },
       async starting(session) {
-        if (sources.mayHaveMore(session))
-          await copies.prepare(session.id).catch((error: unknown) => app.log.warn(error))
+        if (sources.mayHaveMore(session)) await copies.prepare(session.id)
       },
-      async commanded({ before }, command) {
-        if (!startsWork(command) || !before.session.openInTerminal) return
+      async commanded({ session }, command) {
+        if (!startsWork(command) || !session.openInTerminal) return
         const message = 'This session is open in a terminal. Close it there, take it over, or fork it.'
         throw new Refusal(409, 'open_in_terminal', message)
       },
       async deleted({ id }) {
-        await Promise.all([follower.bookmarks.delete(id), originsIn(storage).delete(id), copies.deleted(id)])
+        await Promise.all([bookmarksIn(storage).delete(id), originsIn(storage).delete(id), copies.deleted(id)])
       },
     })
 
@@ -65,7 +65,7 @@ export default fp<SourceOptions>(
         response: responses({ 200: ImportList }),
       },
       handler: async ({ query: { agent = DEFAULT_AGENT, ...page } }) =>
-        listOutside(storage, await sources.open(agent), { agent, ...page }),
+        listExternal(app, await sources.open(agent), { agent, ...page }),
     })
 
     typed(app).post('/v1/imports', {
@@ -87,7 +87,7 @@ export default fp<SourceOptions>(
         params,
         response: responses({ 201: Session }),
       },
-      handler: async (request, reply) => reply.code(201).send(await imports.fork(request.params.id)),
+      handler: async (request, reply) => reply.code(201).send(await imports.fork(request.chat)),
     })
 
     typed(app).post('/v1/sessions/:id/take-over', {
@@ -98,7 +98,7 @@ export default fp<SourceOptions>(
         params,
         response: responses({ 200: Session }),
       },
-      handler: (request) => imports.takeOver(request.params.id),
+      handler: (request) => imports.takeOver(request.chat),
     })
 
     typed(app).post('/v1/sessions/:id/hand-back', {
@@ -109,7 +109,7 @@ export default fp<SourceOptions>(
         params,
         response: responses({ 200: HandBack }),
       },
-      handler: (request) => imports.handBack(request.params.id),
+      handler: (request) => imports.handBack(request.chat),
     })
   },
   { name: 'imports', dependencies: ['access', 'session-lifecycle'] },

@@ -1,5 +1,5 @@
+import type { FastifyInstance } from 'fastify'
 import type { ImportList, ImportListQuery, OutsideSession } from '../../schemas/imports.ts'
-import type { OpenWork } from '../session-lifecycle/index.ts'
 import { oneLine } from '../../lib/text.ts'
 import type { Storage } from '../transcript-storage/index.ts'
 import { othersAmong } from './catch-up.ts'
@@ -8,32 +8,32 @@ import type { Described, Listed, ExternalSessions } from './external-sessions.ts
 /** How many sessions are looked into at once. */
 const AT_ONCE = 32
 
-type Place = Pick<Listed, 'updatedAt' | 'agentSessionId'>
+type SortKey = Pick<Listed, 'updatedAt' | 'agentSessionId'>
 
-const newestFirst = (a: Place, b: Place) =>
+const newestFirst = (a: SortKey, b: SortKey) =>
   b.updatedAt - a.updatedAt || +(a.agentSessionId > b.agentSessionId) - +(a.agentSessionId < b.agentSessionId)
-const placeOf = (cursor: string) => ({ updatedAt: parseInt(cursor), agentSessionId: cursor.replace(/^\d+-/, '') })
+const parseCursor = (cursor: string) => ({ updatedAt: parseInt(cursor), agentSessionId: cursor.replace(/^\d+-/, '') })
 
 export const titleOf = ({ title }: Described) => oneLine(title, 80)
 
 /** The agent's id that each imported session came from. Its other ids, and other sessions', were given in Holdfast. */
 export const originsIn = (storage: Storage) => storage.keyValues<string>('import-origins')
 
-export async function listOutside(
-  storage: Storage,
-  outside: ExternalSessions,
+export async function listExternal(
+  { storage, lifecycle }: FastifyInstance,
+  external: ExternalSessions,
   { agent, limit = 100, cursor }: ImportListQuery & { agent: string },
 ): Promise<ImportList> {
-  const [all, holders = []] = await Promise.all([outside.list(), outside.holders?.()])
+  const [all, holders = []] = await Promise.all([external.list(), external.holders?.()])
   const origins = originsIn(storage)
 
   async function show(listed: Listed): Promise<OutsideSession | undefined> {
     const { agentSessionId, updatedAt } = listed
     const sessionId = await storage.sessions.knownAs(agent, agentSessionId)
-    const record = sessionId === undefined ? undefined : await storage.sessions.get<OpenWork>(sessionId)
-    if (record && (await origins.get(record.session.id)) !== agentSessionId) return undefined
+    const view = sessionId === undefined ? undefined : await lifecycle.view(sessionId)
+    if (view && (await origins.get(view.session.id)) !== agentSessionId) return undefined
     const described = await listed.describe()
-    const openInTerminal = othersAmong(holders, agentSessionId, !!record?.work.agent).length > 0 || undefined
+    const openInTerminal = othersAmong(holders, agentSessionId, !!view?.hasAgent).length > 0 || undefined
     return (
       described && {
         agentSessionId,
@@ -47,7 +47,7 @@ export async function listOutside(
   }
 
   for (const listed of all) listed.updatedAt = Math.max(0, Math.floor(listed.updatedAt) || 0)
-  const after = cursor && placeOf(cursor)
+  const after = cursor && parseCursor(cursor)
   const rest = all.filter((listed) => !after || newestFirst(after, listed) < 0).sort(newestFirst)
   const imports: OutsideSession[] = []
   while (rest.length > 0 && imports.length <= limit) {

@@ -12,7 +12,7 @@ interface OwnTurn {
   from: number
   to: number
   failed: boolean
-  messages: string[]
+  messages: { start: string; pos: number }[]
 }
 
 async function* backwards(log: LogReader, id: string, head: number): AsyncGenerator<LoggedEvent> {
@@ -34,7 +34,8 @@ export async function ownTurnsSince(log: LogReader, id: string, head: number, si
       turns.push({ from: event.ts, to: event.ts, failed: event.reason !== 'done', messages: [] })
       if (event.ts < since) break
     } else if (turn && event.type === 'turn_start') turn.from = event.ts
-    else if (turn && event.type === 'user_message') turn.messages.push(event.text.trim().slice(0, COMPARED_LENGTH))
+    else if (turn && event.type === 'user_message')
+      turn.messages.push({ start: event.text.trim().slice(0, COMPARED_LENGTH), pos: event.pos })
   }
   return turns
 }
@@ -42,10 +43,12 @@ export async function ownTurnsSince(log: LogReader, id: string, head: number, si
 const during = (turns: OwnTurn[], { at = Infinity }: PastEvent) =>
   turns.filter(({ from, to }) => from <= at && at <= to)
 
-/** The log has this message, but the agent died before it could tell its key. */
-export const isRepeat = (turns: OwnTurn[], event: PastEvent) =>
-  event.type === 'user_message' &&
-  during(turns, event).some(({ messages }) => messages.some((text) => event.text.trim().startsWith(text)))
+/** Where the log has this message already, if the agent died before it could tell its key. */
+export function positionOf(turns: OwnTurn[], event: PastEvent) {
+  if (event.type !== 'user_message') return undefined
+  const messages = during(turns, event).flatMap((turn) => turn.messages)
+  return messages.find(({ start }) => event.text.trim().startsWith(start))?.pos
+}
 
 /** An agent can outlast the recorded end of its turn by a moment, so all that follows a failed turn counts. */
 export const isLeftover = (turns: OwnTurn[], event: PastEvent) => !!turns[0]?.failed || during(turns, event).length > 0

@@ -3,7 +3,7 @@ import { MAX_FRAME_BYTES } from '../../schemas/limits.ts'
 import type { Session } from '../../schemas/session.ts'
 import { toJson } from '../../lib/text.ts'
 
-export type ReplayFacts = Pick<StructuredReplay, 'truncated' | 'running' | 'oldest' | 'resumed'>
+type ReplayHeader = Pick<StructuredReplay, 'truncated' | 'running' | 'oldest' | 'resumed'>
 
 const COMMA = Buffer.from(',')
 const END = Buffer.from(']}')
@@ -21,14 +21,14 @@ export const bodyOf = (events: Uint8Array[]) =>
 export class Chunker {
   /** The bytes that an envelope has for events. Any might turn out to be the last, which also holds the session. */
   readonly capacity: number
-  readonly #facts: ReplayFacts
+  readonly #header: ReplayHeader
   readonly #session: Session
   #events: Uint8Array[] = []
   #bytes = 0
   #seq = 0
 
-  constructor(facts: ReplayFacts, session: Session, frameBytes = MAX_FRAME_BYTES) {
-    this.#facts = facts
+  constructor(header: ReplayHeader, session: Session, frameBytes = MAX_FRAME_BYTES) {
+    this.#header = header
     this.#session = session
     this.capacity = frameBytes - this.#opening(Number.MAX_SAFE_INTEGER, true).length - END.length
   }
@@ -46,7 +46,13 @@ export class Chunker {
   }
 
   #opening(seq: number, last: boolean) {
-    const envelope = { type: 'structured_replay', seq, last, ...this.#facts, session: last ? this.#session : undefined }
+    const envelope = {
+      type: 'structured_replay',
+      seq,
+      last,
+      ...this.#header,
+      session: last ? this.#session : undefined,
+    }
     return Buffer.from(toJson({ ...envelope, events: [] }).slice(0, -END.length))
   }
 

@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache'
 import { promisify } from 'node:util'
 import { constants, deflateRaw } from 'node:zlib'
 import { frameOpening } from '../sockets/index.ts'
@@ -8,6 +9,7 @@ const BUDGET_BYTES = 10 * 1024 * 1024
 const KEPT_MS = 5 * 60_000
 /** A compressed message leaves off the four bytes with which a flush ends (RFC 7692, 7.2.1). */
 const FLUSH_BYTES = 4
+const NO_EVENTS = {}
 
 /** Bytes as a block that is not compressed (RFC 1951, 3.2.4). Blocks that start afresh can simply be joined. */
 function storedBlock(bytes: Uint8Array) {
@@ -22,7 +24,7 @@ async function deflate(body: Uint8Array) {
   return flushed.subarray(0, -FLUSH_BYTES)
 }
 
-interface Kept {
+interface CachedBody {
   events: Uint8Array[]
   body: Uint8Array
   deflated?: Promise<Uint8Array>
@@ -33,41 +35,27 @@ interface Kept {
  * once. It is reused only for the very same entries: a stamped approval is a new entry, and so a miss.
  */
 export class EnvelopeCache {
-  /** By first entry, the longest unused first. */
-  readonly #kept = new Map<Uint8Array | undefined, Kept>()
-  readonly #expiry = setTimeout(() => this.#trim(0), KEPT_MS).unref()
-  #bytes = 0
+  /** By first entry. */
+  readonly #bodies = new LRUCache<object, CachedBody>({
+    maxSize: BUDGET_BYTES,
+    sizeCalculation: ({ body }) => body.length,
+  })
+  readonly #expiry = setTimeout(() => this.#bodies.clear(), KEPT_MS).unref()
 
   /** One frame, in two pieces. */
   async frame({ opening, events }: Envelope, compressed: boolean): Promise<Uint8Array[]> {
-    const kept = this.#keep(events)
-    const rest = compressed ? await (kept.deflated ??= deflate(kept.body)) : kept.body
+    const cached = this.#bodyOf(events)
+    const rest = compressed ? await (cached.deflated ??= deflate(cached.body)) : cached.body
     return [frameOpening(compressed ? storedBlock(opening) : opening, rest.length, compressed), rest]
   }
 
-  #keep(events: Uint8Array[]) {
-    let kept = this.#drop(events[0])
-    if (kept?.events.length !== events.length || kept.events.some((event, index) => event !== events[index])) {
-      kept = { events, body: bodyOf(events) }
-    }
-    this.#kept.set(events[0], kept)
-    this.#bytes += kept.body.length
-    this.#trim(BUDGET_BYTES)
+  #bodyOf(events: Uint8Array[]) {
+    const key = events[0] ?? NO_EVENTS
     this.#expiry.refresh()
-    return kept
-  }
-
-  #drop(key: Uint8Array | undefined) {
-    const kept = this.#kept.get(key)
-    this.#kept.delete(key)
-    this.#bytes -= kept?.body.length ?? 0
-    return kept
-  }
-
-  #trim(bytes: number) {
-    for (const key of this.#kept.keys()) {
-      if (this.#bytes <= bytes) return
-      this.#drop(key)
-    }
+    const cached = this.#bodies.get(key)
+    if (cached?.events.length === events.length && cached.events.every((event, i) => event === events[i])) return cached
+    const made: CachedBody = { events, body: bodyOf(events) }
+    this.#bodies.set(key, made)
+    return made
   }
 }

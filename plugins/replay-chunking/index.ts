@@ -1,7 +1,7 @@
 import fp from 'fastify-plugin'
 import type { AttachQuery } from '../../schemas/http.ts'
 import { CLOSE_CODES } from '../../schemas/transport.ts'
-import type { LiveSession } from '../session-lifecycle/index.ts'
+import type { SessionHandle } from '../session-lifecycle/index.ts'
 import { frame, type Peer } from '../sockets/index.ts'
 import { EnvelopeCache } from './envelope-cache.ts'
 import { Subscriber } from './subscriber.ts'
@@ -9,12 +9,12 @@ import { Subscriber } from './subscriber.ts'
 declare module 'fastify' {
   interface FastifyInstance {
     /** Sends a socket the session's replay and all that follows, and holds the session until the socket closes. */
-    subscribe(live: LiveSession, peer: Peer, query: AttachQuery): void
+    subscribe(live: SessionHandle, peer: Peer, query: AttachQuery): void
   }
 }
 
 /** A session's subscribers share one watcher, so that each update is framed once for all of them. */
-function gather(live: LiveSession) {
+function watchForAll(live: SessionHandle) {
   const subscribers = new Set<Subscriber>()
   const unwatch = live.watch({
     update(messages, before) {
@@ -31,12 +31,12 @@ function gather(live: LiveSession) {
 
 export default fp(
   async (app) => {
-    const audiences = new Map<LiveSession, ReturnType<typeof gather>>()
+    const audiences = new Map<SessionHandle, ReturnType<typeof watchForAll>>()
     const source = { log: app.storage.log, envelopes: new EnvelopeCache(), logger: app.log }
 
-    app.decorate('subscribe', (live: LiveSession, peer: Peer, query: AttachQuery) => {
+    app.decorate('subscribe', (live: SessionHandle, peer: Peer, query: AttachQuery) => {
       if (!peer.open) return
-      const audience = audiences.get(live) ?? gather(live)
+      const audience = audiences.get(live) ?? watchForAll(live)
       const subscriber = new Subscriber(source, live, peer, query)
       audiences.set(live, audience)
       audience.subscribers.add(subscriber)

@@ -1,13 +1,13 @@
 import type { AttachQuery } from '../../schemas/http.ts'
 import { deltasOf } from '../../lib/drafts.ts'
 import { pinsBefore } from '../../lib/pins.ts'
-import type { State } from '../session-lifecycle/index.ts'
+import type { Snapshot } from '../session-lifecycle/index.ts'
 import { toJson } from '../../lib/text.ts'
 import type { LogReader } from '../transcript-storage/index.ts'
 import { Chunker, type Envelope } from './chunker.ts'
 
 /** Where the unbroken run starts. It resumes only from an event that the log provably has. */
-async function plan(log: LogReader, { id, head }: State['session'], { after, tail: bytes = Infinity }: AttachQuery) {
+async function plan(log: LogReader, { id, head }: Snapshot['session'], { after, tail: bytes = Infinity }: AttachQuery) {
   const [pos = 0, ts] = after?.split('-').map(Number) ?? []
   const known = pos >= 1 && pos <= head && (await log.event(id, pos))?.ts === ts
   if (known && pos === head) return { oldest: head + 1, resumed: true }
@@ -16,7 +16,7 @@ async function plan(log: LogReader, { id, head }: State['session'], { after, tai
 }
 
 /** The envelopes that restore `state`. The log is read as they are taken, so a slow reader holds only one. */
-export async function* replay(log: LogReader, state: State, query: AttachQuery): AsyncGenerator<Envelope> {
+export async function* replay(log: LogReader, state: Snapshot, query: AttachQuery): AsyncGenerator<Envelope> {
   const { session } = state
   const { oldest, resumed } = await plan(log, session, query)
   const { pins, truncated } = resumed ? { pins: [], truncated: false } : pinsBefore(state.work, oldest)

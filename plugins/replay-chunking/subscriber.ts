@@ -4,45 +4,45 @@ import type { AttachQuery } from '../../schemas/http.ts'
 import { MAX_FRAME_BYTES } from '../../schemas/limits.ts'
 import type { Session } from '../../schemas/session.ts'
 import { CLOSE_CODES } from '../../schemas/transport.ts'
-import { type LiveSession, differsBeyondHead, type State } from '../session-lifecycle/index.ts'
+import { type SessionHandle, differsBeyondHead, type Snapshot } from '../session-lifecycle/index.ts'
 import { frame, type Peer } from '../sockets/index.ts'
 import type { LogReader } from '../transcript-storage/index.ts'
 import type { EnvelopeCache } from './envelope-cache.ts'
 import { KnownDrafts } from './known-drafts.ts'
 import { replay } from './replay.ts'
 
-export interface Source {
+export interface ReplaySource {
   log: LogReader
   envelopes: EnvelopeCache
   logger: FastifyBaseLogger
 }
 
 /**
- * One client of one session. It is either level with the session, and gets the frames that everyone gets, or behind,
+ * One client of one session. It is either caught up with the session, and gets the frames that everyone gets, or behind,
  * and then it is only a cursor that is moved on while its socket has room. Nothing is ever queued for it.
  */
 export class Subscriber {
   readonly peer: Peer
-  readonly #source: Source
-  readonly #live: LiveSession
-  #level = false
+  readonly #source: ReplaySource
+  readonly #live: SessionHandle
+  #caughtUp = false
 
-  constructor(source: Source, live: LiveSession, peer: Peer, query: AttachQuery) {
+  constructor(source: ReplaySource, live: SessionHandle, peer: Peer, query: AttachQuery) {
     this.#source = source
     this.#live = live
     this.peer = peer
-    this.#guard(this.#replay(live.state, query))
+    this.#closeOnError(this.#replay(live.state, query))
   }
 
   /** `frames` lead on from `before`. */
-  deliver(frames: Uint8Array, before: State) {
-    if (!this.#level) return
+  deliver(frames: Uint8Array, before: Snapshot) {
+    if (!this.#caughtUp) return
     if (!this.peer.full) return this.peer.write(frames)
-    this.#level = false
-    this.#guard(this.#catchUp(before.session, new KnownDrafts(before.drafts)))
+    this.#caughtUp = false
+    this.#closeOnError(this.#catchUp(before.session, new KnownDrafts(before.drafts)))
   }
 
-  async #replay(state: State, query: AttachQuery) {
+  async #replay(state: Snapshot, query: AttachQuery) {
     const { log, envelopes } = this.#source
     const { inflates } = this.peer
     for await (const envelope of replay(log, state, query)) {
@@ -66,13 +66,13 @@ export class Subscriber {
         if (cursor < session.head) await nextTick()
       } else {
         if (differsBeyondHead(session, shown)) this.peer.send({ type: 'session_state', session })
-        this.#level = true
+        this.#caughtUp = true
         return
       }
     }
   }
 
-  #guard(feeding: Promise<void>) {
+  #closeOnError(feeding: Promise<void>) {
     feeding.catch((error: unknown) => {
       if (!this.peer.open) return
       this.#source.logger.error(error)

@@ -1,9 +1,12 @@
 import type { Command } from '../../schemas/commands.ts'
 import type { Ack } from '../../schemas/frames.ts'
+import type { Session } from '../../schemas/session.ts'
+import { KeyedQueue } from '../../lib/queues.ts'
 import { asRefusal, Refusal } from '../../lib/refusal.ts'
-import { applyCommand, stopsTurn, type Lookups } from './rules/commands.ts'
+import { applyCommand, keysAbout, stopsTurn, type Lookups } from './rules/commands.ts'
 import type { Context } from './context.ts'
 import type { LiveSession } from './live-session.ts'
+import { NO_CONTROLS } from './preferences.ts'
 import { isQuiet } from './rules/state.ts'
 
 const WITHDRAW_WAIT_MS = 3000
@@ -27,35 +30,32 @@ async function withdraw(live: LiveSession, messageId: string) {
   })
 }
 
-/** Each session's newest preparation. The next one waits for it, so that commands keep their order. */
-const preparations = new WeakMap<LiveSession, Promise<unknown>>()
+/** A session's commands are prepared one at a time, so that they keep their order. */
+const preparations = new KeyedQueue<LiveSession>()
 
-function prepare({ extensions }: Context, live: LiveSession, command: Command) {
-  const release = live.hold()
-  const run = async () => {
-    for (const extension of extensions) await extension.preparing?.(live, command)
+async function lookUp({ storage, preferences }: Context, session: Session, command: Command): Promise<Lookups> {
+  const attachments = (command.type === 'send' && command.attachments) || []
+  const blobs = await Promise.all(attachments.map(({ blob }) => storage.blobs.info(session.id, blob)))
+  return {
+    known: await storage.log.known(session.id, keysAbout(command)),
+    blobs: blobs.filter((info) => info !== undefined),
+    controls: command.type === 'configure' ? await preferences.controls(session) : NO_CONTROLS,
   }
-  const prepared = (preparations.get(live) ?? Promise.resolve()).then(run, run).finally(release)
-  preparations.set(live, prepared)
-  return prepared
 }
 
 /** The command's receipt is committed with its events, and a repeat gets that receipt. */
 async function commitOnce(context: Context, live: LiveSession, command: Command, by: string): Promise<Ack> {
-  const { storage, preferences } = context
-  const { id } = live.state.session
-  const lookups: Lookups = {
-    knows: async (key) => (await storage.log.known(id, [key])).has(key),
-    blob: (blob) => storage.blobs.info(id, blob),
-    controls: () => preferences.controls(live.state.session),
+  const { storage, preferences, extensions } = context
+  const prepare = async () => {
+    for (const extension of extensions) await extension.preparing?.(live, command)
   }
-  await prepare(context, live, command)
+  await preparations.run(live, prepare).finally(live.hold())
   if (command.type === 'cancel' && isHanded(live, command.messageId)) await withdraw(live, command.messageId)
   return live.change(async (change) => {
-    const receipt = await storage.log.receipt(id, command.id)
+    const receipt = await storage.log.receipt(live.session.id, command.id)
     if (receipt) return receipt
-    for (const extension of context.extensions) await extension.commanded?.(change, command)
-    await applyCommand(change, command, by, lookups)
+    for (const extension of extensions) await extension.commanded?.(change, command)
+    applyCommand(change, command, by, await lookUp(context, live.session, command))
     if (command.type === 'configure' && (command.mode || command.model))
       await preferences.rememberChoices(change.session)
     return (change.receipt = { type: 'ack', id: command.id, eventPos: change.events[0]?.pos })

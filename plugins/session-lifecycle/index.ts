@@ -4,20 +4,19 @@ import { Lifecycle } from './lifecycle.ts'
 import { Preferences } from './preferences.ts'
 import type { AgentRunner } from './runner.ts'
 
-export { type Files, storeFiles } from './agent-output.ts'
-export type { Context, SessionChange } from './context.ts'
+export type { SessionChange, SessionEdit, SessionHandle, Snapshot } from './extension.ts'
 export type { Lifecycle } from './lifecycle.ts'
-export type { LiveSession } from './live-session.ts'
-export { checkFolder, storeNew } from './new-session.ts'
-export type { Change } from './rules/change.ts'
-export { type OpenWork, type State, differsBeyondHead, isQuiet, isRunning, type LiveDraft } from './rules/state.ts'
-export { noteInSummary } from './rules/summary.ts'
-export { holdQueue } from './rules/turns.ts'
-export { type AgentLink, type AgentOutput, type AgentRunner, KEEPER_DIED, MAY_BE_MISSING } from './runner.ts'
+export { checkFolder } from './new-session.ts'
+export { KEEPER_DIED, MAY_BE_MISSING } from './rules/agent-loss.ts'
+export { differsBeyondHead, type LiveDraft, type SessionView } from './rules/state.ts'
+export { previewOf } from './rules/summary.ts'
+export type { AgentLink, AgentOutput, AgentRunner } from './runner.ts'
 
 declare module 'fastify' {
   interface FastifyInstance {
     lifecycle: Lifecycle
+    /** The `runner` option. The benchmark replaces its `start`. */
+    agentRunner: AgentRunner
   }
 }
 
@@ -34,6 +33,7 @@ export default fp<LifecycleOptions>(
     const parts = { storage, stamping, runner, preferences, log, idleMs: idleSeconds * 1000 }
     const lifecycle = new Lifecycle(parts, app.machine, maxAgents)
     app.decorate('lifecycle', lifecycle)
+    app.decorate('agentRunner', runner)
     // Not before the other plugins listen, or they would miss what happened while no server ran.
     app.addHook('onReady', () => lifecycle.recover())
     app.addHook('onClose', () => lifecycle.close())

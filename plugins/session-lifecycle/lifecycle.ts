@@ -2,18 +2,20 @@ import { EventEmitter } from 'node:events'
 import type { Command } from '../../schemas/commands.ts'
 import type { AgentInfo, NewSession, SessionList, SessionListQuery } from '../../schemas/http.ts'
 import type { Session } from '../../schemas/session.ts'
-import { Refusal } from '../../lib/refusal.ts'
+import { shareJob } from '../../lib/queues.ts'
+import { otherMachine, Refusal } from '../../lib/refusal.ts'
 import { runCommand } from './commands.ts'
-import type { Context, Extension, SessionChange } from './context.ts'
+import type { Context } from './context.ts'
+import type { Extension, SessionChange, SessionHandle } from './extension.ts'
 import { LiveSession } from './live-session.ts'
-import { admit, checkIsRetry, cleanUpAfter, sessionIdFor, storeNew } from './new-session.ts'
+import { checkIsRetry, checkRequest, cleanUpAfter, sessionIdFor, storeNew, type SessionFields } from './new-session.ts'
 import type { Preferences } from './preferences.ts'
-import { isQuiet, unreadIn, type Message, type Unread, type OpenWork } from './rules/state.ts'
+import { isQuiet, unreadIn, viewOf, type SessionView, type Message, type Unread, type OpenWork } from './rules/state.ts'
 import { settle, stop } from './rules/turns.ts'
 
 /** This machine's sessions. One is in memory only while it is in use; storage alone has the others. */
 export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted: [id: string] }> {
-  readonly context: Context
+  readonly #context: Context
   readonly #machine: string
   readonly #maxAgents: number
   readonly #creating = new Map<string, Promise<Session>>()
@@ -26,7 +28,7 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
     super()
     this.#machine = machine
     this.#maxAgents = maxAgents
-    this.context = {
+    this.#context = {
       ...parts,
       closing: false,
       extensions: [],
@@ -38,18 +40,18 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
   }
 
   /** What is remembered about folders and agents. */
-  get preferences(): Pick<Preferences, 'trusts' | 'controls' | 'lastChoices' | 'recentFolders'> {
-    return this.context.preferences
+  get preferences(): Omit<Preferences, 'setTrust' | 'setControls' | 'rememberChoices'> {
+    return this.#context.preferences
   }
 
   /** The server is stopping, so no agent is started any more. */
   get closing() {
-    return this.context.closing
+    return this.#context.closing
   }
 
   /** The agents that this machine has, each with what it last said that it supports. */
   agents(): Promise<AgentInfo[]> {
-    const { runner, preferences } = this.context
+    const { runner, preferences } = this.#context
     return Promise.all(
       runner.agents.map(async (info) => ({
         ...info,
@@ -59,97 +61,102 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
   }
 
   extend(extension: Extension) {
-    this.context.extensions.push(extension)
+    this.#context.extensions.push(extension)
   }
 
   async create(request: NewSession): Promise<Session> {
     const id = sessionIdFor(request.id)
-    const creating = this.#creating.get(id) ?? this.#findOrCreate(id, request).finally(() => this.#creating.delete(id))
-    this.#creating.set(id, creating)
-    const session = await creating
+    const session = await shareJob(this.#creating, id, () => this.#findOrCreate(id, request))
     checkIsRetry(session, request)
     return session
   }
 
+  /** Makes a session for a conversation that the agent already has. Its history is the caller's to log. */
+  adopt(fields: SessionFields): Promise<Session> {
+    return storeNew(this.#context, { ...fields, machine: this.#machine })
+  }
+
+  /** Like `get`, this does not load the session. */
+  async view(id: string): Promise<SessionView> {
+    return viewOf(this.#live.get(id)?.state ?? (await this.#context.storage.sessions.get<OpenWork>(id)))
+  }
+
   async get(id: string): Promise<Session> {
-    return this.#live.get(id)?.state.session ?? (await this.context.storage.sessions.get(id)).session
+    return (await this.view(id)).session
   }
 
   async list(query: SessionListQuery): Promise<SessionList> {
-    const page = await this.context.storage.sessions.list(query)
-    return { ...page, sessions: page.sessions.map((stored) => this.#live.get(stored.id)?.state.session ?? stored) }
+    const page = await this.#context.storage.sessions.list(query)
+    return { ...page, sessions: page.sessions.map((stored) => this.#live.get(stored.id)?.session ?? stored) }
   }
 
   /** Use the result at once, or watch it: a session that nobody uses is unloaded. */
-  async open(id: string): Promise<LiveSession> {
-    const known = this.#live.get(id) ?? this.#loading.get(id)
-    if (known) return known
-    const loading = this.#load(id).finally(() => this.#loading.delete(id))
-    this.#loading.set(id, loading)
-    return loading
+  open(id: string): Promise<SessionHandle> {
+    return this.#open(id)
   }
 
   async command(id: string, command: Command, by: string) {
-    return runCommand(this.context, await this.open(id), command, by)
+    return runCommand(this.#context, await this.#open(id), command, by)
   }
 
   async delete(id: string, { wait = true } = {}) {
-    const live = await this.open(id)
-    const deleting = this.#deleting.get(id) ?? this.#delete(live).finally(() => this.#deleting.delete(id))
-    this.#deleting.set(id, deleting)
-    const { wiped } = await deleting
+    const live = await this.#open(id)
+    const { wiped } = await shareJob(this.#deleting, id, () => this.#delete(live))
     if (wait) await wiped
   }
 
   /** Picks up the agents that an earlier server left, and ends any that no session claims. */
   async recover() {
-    const { storage, runner, log } = this.context
+    const { storage, runner, log } = this.#context
     void storage.eraser.wipe()
     const opening = (await storage.sessions.active(this.#machine)).map((id) =>
-      this.open(id).catch((error: unknown) => log.error(error, `Session ${id} could not be opened`)),
+      this.#open(id).catch((error: unknown) => log.error(error, `Session ${id} could not be opened`)),
     )
     await runner.sweep(new Set((await Promise.all(opening)).flatMap((live) => live?.state.work.agent?.id ?? [])))
   }
 
-  inUse(): LiveSession[] {
-    return [...this.#live.values()]
+  /** The sessions that are in memory. */
+  inUse(): SessionView[] {
+    return [...this.#live.values()].map(({ view }) => view)
   }
 
   /** The sessions whose agents have work in hand. */
   busy(): Session[] {
-    return this.inUse().flatMap(({ agent, state }) => (agent && !isQuiet(state) ? state.session : []))
+    return this.inUse().flatMap(({ session, hasAgent, quiet }) => (hasAgent && !quiet ? session : []))
   }
 
   /** Ends every turn and every agent, for good: the server is about to close. */
   async stopAgents() {
-    this.context.closing = true
-    const stopping = this.inUse().map(async (live) => {
-      await live.change(stop).catch((error: unknown) => this.context.log.error(error, 'A stop could not be stored'))
-      live.agent?.end('release')
-      await live.agent?.finished
+    this.#context.closing = true
+    const stopping = [...this.#live.values()].map(async (live) => {
+      await live.change(stop).catch((error: unknown) => this.#context.log.error(error, 'A stop could not be stored'))
+      await live.releaseAgent()
     })
     await Promise.all(stopping)
   }
 
   /** Idle agents exit. Busy ones go on, for the next server to find. */
   async close() {
-    this.context.closing = true
-    const closing = this.inUse().map(async (live) => {
-      live.agent?.end(isQuiet(live.state) ? 'release' : 'detach')
-      await live.agent?.finished
+    this.#context.closing = true
+    const closing = [...this.#live.values()].map(async (live) => {
+      await live.endAgent(isQuiet(live.state) ? 'release' : 'detach')
       await live.close()
-      this.#unload(live.state.session.id)
+      this.#unload(live.session.id)
     })
     await Promise.all(closing)
   }
 
+  async #open(id: string) {
+    return this.#live.get(id) ?? shareJob(this.#loading, id, () => this.#load(id))
+  }
+
   async #delete(live: LiveSession) {
-    const { session } = live.state
+    const { session } = live
     await live.delete()
     this.#unload(session.id)
     this.emit('deleted', session.id)
-    const wiped = this.context.storage.eraser.wipe()
-    await cleanUpAfter(this.context, session)
+    const wiped = this.#context.storage.eraser.wipe()
+    await cleanUpAfter(this.#context, session)
     return { wiped }
   }
 
@@ -160,33 +167,38 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
       return await this.get(id)
     } catch (error) {
       if (!(error instanceof Refusal && error.code === 'session_not_found')) throw error
-      await this.context.storage.eraser.checkFree(id)
-      return storeNew(this.context, { id, machine: this.#machine, ...(await admit(this.context, request)) }, request)
+      await this.#context.storage.eraser.checkFree(id)
+      return storeNew(
+        this.#context,
+        { id, machine: this.#machine, ...(await checkRequest(this.#context, request)) },
+        request,
+      )
     }
   }
 
   async #unreadMessage(session: string, { id, pos }: Unread): Promise<Message> {
-    const { log } = this.context.storage
+    const { log } = this.#context.storage
     const logged = await log.event(session, pos)
     // On a damaged page, it reads as a notice.
     const isMessage = logged?.type === 'message_queued' || logged?.type === 'user_message'
     const event = isMessage ? ((await log.whole(session, logged)) as typeof logged) : undefined
-    if (event && !event.full) return { id, text: event.text, attachments: event.attachments }
-    return { id, text: `${event?.text ?? ''}\n[The rest is missing.]`, attachments: event?.attachments, cut: true }
+    const message = { id, text: event?.text ?? '', attachments: event?.attachments, by: event?.by }
+    return event && !event.full ? message : { ...message, text: `${message.text}\n[The rest is missing.]`, cut: true }
   }
 
   async #load(id: string) {
-    const { session, work } = await this.context.storage.sessions.get<OpenWork>(id)
+    const { session, work } = await this.#context.storage.sessions.get<OpenWork>(id)
+    if (session.machine !== this.#machine) throw otherMachine(session)
     const messages = new Map<string, Message>()
     for (const unread of unreadIn(work)) messages.set(unread.id, await this.#unreadMessage(id, unread))
-    const live = new LiveSession(this.context, { session, work, messages, drafts: [] }, () => this.#unload(id))
+    const live = new LiveSession(this.#context, { session, work, messages, drafts: [] }, () => this.#unload(id))
     this.#live.set(id, live)
     this.#onUnload.set(
       id,
-      this.context.extensions.flatMap((extension) => extension.loaded?.(live) ?? []),
+      this.#context.extensions.flatMap((extension) => extension.loaded?.(live) ?? []),
     )
     if ([...messages.values()].some(({ cut }) => cut))
-      live.change(settle).catch((error) => this.context.log.error(error))
+      live.change(settle).catch((error) => this.#context.log.error(error))
     return live
   }
 
@@ -194,15 +206,15 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
     for (const end of this.#onUnload.get(id) ?? []) end()
     this.#onUnload.delete(id)
     this.#live.delete(id)
-    this.context.storage.log.release(id)
+    this.#context.storage.log.release(id)
   }
 
   /** Only idle agents make way, so the cap never stops work. */
   #keepToCap() {
-    const running = this.inUse().filter(({ agent }) => agent && !agent.leaving)
+    const running = [...this.#live.values()].filter(({ agent }) => agent && !agent.leaving)
     if (running.length <= this.#maxAgents) return
     const idle = running.filter(({ state }) => isQuiet(state))
-    idle.sort((a, b) => a.state.session.updatedAt - b.state.session.updatedAt)
+    idle.sort((a, b) => a.session.updatedAt - b.session.updatedAt)
     for (const { agent } of idle.slice(0, running.length - this.#maxAgents)) agent?.end('release')
   }
 }

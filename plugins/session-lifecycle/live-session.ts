@@ -1,30 +1,27 @@
+import pLimit from 'p-limit'
+import type { Files } from '../../schemas/agent.ts'
 import { sessionNotFound, type Refusal } from '../../lib/refusal.ts'
 import { toJson } from '../../lib/text.ts'
 import { Change } from './rules/change.ts'
-import { pinsOf } from '../../lib/pins.ts'
+import { storeFiles } from './agent-output.ts'
 import type { Context } from './context.ts'
+import type { SessionHandle, Watcher } from './extension.ts'
 import { IdleTimer } from './idle-timer.ts'
-import { RunningAgent } from './running-agent.ts'
-import { differsBeyondHead, isActive, isQuiet, type State } from './rules/state.ts'
+import { RunningAgent, type Ending } from './running-agent.ts'
+import { differsBeyondHead, isQuiet, recordOf, viewOf, type State } from './rules/state.ts'
 import { settle, stop } from './rules/turns.ts'
-
-export interface Watcher {
-  /** `frames` are JSON, and take a client that is at `before` to the session's present state. */
-  update(frames: (Uint8Array | string)[], before: State): void
-  deleted?(): void
-}
 
 /**
  * A session that is in use. Its changes run one at a time, and each takes the same steps: the rules decide, storage
  * commits, watchers are told, and only then is the agent told.
  */
-export class LiveSession {
+export class LiveSession implements SessionHandle {
   readonly #context: Context
   readonly #watchers = new Set<Watcher>()
   readonly #idle: IdleTimer
   #state: State
   #agent: RunningAgent | undefined
-  #mailbox: Promise<unknown> = Promise.resolve()
+  readonly #queue = pLimit(1)
   #holds = 0
   /** A Stop that the agent has had but storage has not. It is applied again with each change until one commits. */
   #unstoredStop = false
@@ -48,11 +45,18 @@ export class LiveSession {
     return this.#state
   }
 
+  get session() {
+    return this.#state.session
+  }
+
+  get view() {
+    return viewOf(this.#state)
+  }
+
   get agent() {
     return this.#agent
   }
 
-  /** A session is not released while it has a watcher. Returns the way to stop watching. */
   watch(watcher: Watcher): () => void {
     this.#watchers.add(watcher)
     this.#restartIdle()
@@ -62,7 +66,6 @@ export class LiveSession {
     }
   }
 
-  /** Keeps the session loaded for a job of the server's own. Unlike watching, it does not start the idle time afresh. */
   hold(): () => void {
     this.#holds++
     return () => {
@@ -70,7 +73,6 @@ export class LiveSession {
     }
   }
 
-  /** Resolves with the rule's result once its change is committed. If it rejects, nothing has happened. */
   change<Result>(rule: (change: Change) => Result | Promise<Result>): Promise<Result> {
     return this.#serially(async () => {
       const change = new Change(this.#state, this.#context.stamping, Date.now())
@@ -83,17 +85,32 @@ export class LiveSession {
     })
   }
 
+  attach(files: Files) {
+    return storeFiles(this.#context, this.#state, files)
+  }
+
+  releaseAgent() {
+    return this.endAgent('release')
+  }
+
+  /** Resolves when the agent's end is stored, or when it has been left for the next server. */
+  async endAgent(how: Ending) {
+    this.#agent?.end(how)
+    await this.#agent?.finished
+  }
+
   /** For a Stop that could not be committed: the one case in which the agent is told first. */
   stopUnstored() {
     this.#unstoredStop = true
     this.#agent?.interrupt()
   }
 
-  /** Tells everyone why the agent's output is held up. The next commit takes it back. */
-  showProblem({ code, message }: Refusal) {
-    if (this.#state.session.problem?.message === message) return
-    this.#context.log.error({ session: this.#state.session.id, code }, message)
-    this.#publish({ ...this.#state, session: { ...this.#state.session, problem: { code, message } } }, [])
+  /** Tells everyone why the agent's output is held up, or that it no longer is. Any commit takes it back too. */
+  showProblem(refusal: Refusal | undefined) {
+    if (this.session.problem?.message === refusal?.message) return
+    const problem = refusal && { code: refusal.code, message: refusal.message }
+    if (problem) this.#context.log.error({ session: this.session.id, code: problem.code }, problem.message)
+    this.#publish({ ...this.#state, session: { ...this.session, problem } }, [])
   }
 
   async delete() {
@@ -103,33 +120,27 @@ export class LiveSession {
       this.#restartIdle()
       for (const watcher of this.#watchers) watcher.deleted?.()
     })
-    this.#agent?.end('kill')
-    await this.#agent?.finished
+    await this.endAgent('kill')
   }
 
   /** Waits for the changes that are under way, and refuses any more. */
   async close() {
-    await this.#mailbox
-    this.#gone = true
+    await this.#queue(() => (this.#gone = true))
     this.#restartIdle()
   }
 
   #serially<Result>(job: () => Promise<Result>): Promise<Result> {
-    const release = this.hold()
-    const result = this.#mailbox.then(() => (this.#gone ? Promise.reject(sessionNotFound()) : job()))
-    this.#mailbox = result.then(release, release)
-    return result
+    return this.#queue(() => (this.#gone ? Promise.reject(sessionNotFound()) : job())).finally(this.hold())
   }
 
   async #commit(change: Change, stopIncluded: boolean) {
     settle(change)
     const { session, work, events, amendments, agentIds, receipt } = change
-    const record = { session, work, pins: pinsOf(work), active: isActive(work, session) }
     const entries = await this.#context.storage.commit({
-      ...record,
+      ...recordOf(session, work),
       events,
       amendments,
-      keys: [...change.keys],
+      keys: [...change.keys].map(([key, pos]) => ({ key, pos })),
       agentIds,
       receipt,
       urgent: this.#context.closing || change.urgent || this.#state.work.stopping,
@@ -141,7 +152,7 @@ export class LiveSession {
       this.#agent =
         work.agent && !this.#context.closing ? new RunningAgent(this.#context, this, work.agent.id) : undefined
     }
-    this.#agent?.follow()
+    this.#agent?.sync()
     this.#restartIdle()
   }
 

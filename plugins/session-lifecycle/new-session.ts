@@ -4,10 +4,9 @@ import { isAbsolute, resolve } from 'node:path'
 import type { NewSession } from '../../schemas/http.ts'
 import type { Session } from '../../schemas/session.ts'
 import { Refusal } from '../../lib/refusal.ts'
-import { pinsOf } from '../../lib/pins.ts'
 import type { Context } from './context.ts'
 import { checkMode } from './rules/settings.ts'
-import { isActive, runStateOf, type OpenWork } from './rules/state.ts'
+import { recordOf, runStateOf, type OpenWork } from './rules/state.ts'
 
 /** The tidy form of a folder's path, if that folder exists. */
 export async function checkFolder(path: string): Promise<string> {
@@ -37,7 +36,7 @@ export function checkIsRetry({ agent, cwd, repository }: Session, request: NewSe
 }
 
 /** Checks a request for a session, and remembers its choices for the folder. */
-export async function admit({ runner, preferences }: Context, request: NewSession) {
+export async function checkRequest({ runner, preferences }: Context, request: NewSession) {
   const { agent, mode, model, trust } = request
   const names = runner.agents.map(({ name }) => name)
   if (!names.includes(agent)) {
@@ -52,10 +51,12 @@ export async function admit({ runner, preferences }: Context, request: NewSessio
   return choices
 }
 
+export type SessionFields = Pick<Session, 'agent' | 'cwd'> & Partial<Session> & Pick<OpenWork, 'forkOf'>
+
 /** Commits a session that has only its anchor. */
 export async function storeNew(
   context: Context,
-  { forkOf, ...fields }: Pick<Session, 'machine' | 'agent' | 'cwd'> & Partial<Session> & Pick<OpenWork, 'forkOf'>,
+  { forkOf, ...fields }: SessionFields & Pick<Session, 'machine'>,
   request?: NewSession,
 ) {
   const now = Date.now()
@@ -74,8 +75,7 @@ export async function storeNew(
     for (const extension of context.extensions) await extension.creating?.(session, request)
     const events = [{ pos: 1, ts: now, type: 'session_init' as const, agent: session.agent, cwd: session.cwd }]
     const agentIds = session.agentSessionId ? [session.agentSessionId] : []
-    const record = { session, work, pins: pinsOf(work), active: isActive(work, session) }
-    await context.storage.commit({ ...record, events, amendments: [], keys: [], agentIds })
+    await context.storage.commit({ ...recordOf(session, work), events, agentIds })
     context.changed({ session, stateChanged: true, events })
     return session
   } catch (error) {

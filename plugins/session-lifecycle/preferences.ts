@@ -5,10 +5,10 @@ import type { KeyValueStore, Storage } from '../transcript-storage/index.ts'
 import type { AgentRunner } from './runner.ts'
 
 /** A worktree counts as the folder that it was made from. */
-type Place = Pick<Session, 'agent' | 'cwd' | 'repository'>
+type AgentInFolder = Pick<Session, 'agent' | 'cwd' | 'repository'>
 type Choices = Pick<Session, 'agent' | 'mode' | 'model'>
 
-const NO_CONTROLS: Controls = { steer: false, modes: [], models: [], commands: [] }
+export const NO_CONTROLS: Controls = { steer: false, modes: [], models: [], commands: [] }
 const RECENT_FOLDERS = 30
 
 /** What is remembered about folders and agents from one session to the next. */
@@ -26,7 +26,7 @@ export class Preferences {
   }
 
   /** What the user has said here, or else in the agent itself. Undefined if they have not been asked. */
-  async trusts({ agent, cwd, repository: folder = cwd }: Place): Promise<boolean | undefined> {
+  async trusts({ agent, cwd, repository: folder = cwd }: AgentInFolder): Promise<boolean | undefined> {
     return (await this.#trust.get(folder)) ?? ((await this.#runner.trusts(agent, folder)) || undefined)
   }
 
@@ -35,7 +35,7 @@ export class Preferences {
   }
 
   /** What the agent last reported in this folder, or else in any folder, or else what it is known to support. */
-  async controls({ agent, cwd, repository: folder = cwd }: Place): Promise<Controls> {
+  async controls({ agent, cwd, repository: folder = cwd }: AgentInFolder): Promise<Controls> {
     const here = await this.#controls.get(`${agent} ${folder}`)
     if (here) return here
     const known = this.#runner.agents.find(({ name }) => name === agent)?.controls ?? NO_CONTROLS
@@ -43,11 +43,11 @@ export class Preferences {
     return { ...((await this.#controls.get(agent)) ?? known), commands: known.commands }
   }
 
-  async setControls({ agent, cwd, repository: folder = cwd }: Place, controls: Controls) {
+  async setControls({ agent, cwd, repository: folder = cwd }: AgentInFolder, controls: Controls) {
     await Promise.all([this.#controls.set(`${agent} ${folder}`, controls), this.#controls.set(agent, controls)])
   }
 
-  rememberChoices({ cwd, repository: folder = cwd, agent, mode, model }: Place & Choices) {
+  rememberChoices({ cwd, repository: folder = cwd, agent, mode, model }: AgentInFolder & Choices) {
     return this.#choices.set(folder, { agent, mode, model })
   }
 
@@ -63,8 +63,12 @@ export class Preferences {
   }
 
   /** A mode that may never ask has to be chosen for each session. */
+  async modeToCarryOver(from: AgentInFolder & Choices) {
+    const { modes } = await this.controls(from)
+    return modes.find(({ id, asks }) => id === from.mode && asks)?.id
+  }
+
   async #carriedOver(cwd: string, { agent, mode, model }: Choices): Promise<Choices> {
-    const { modes } = await this.controls({ agent, cwd })
-    return { agent, mode: modes.find(({ id, asks }) => id === mode && asks)?.id, model }
+    return { agent, mode: await this.modeToCarryOver({ agent, cwd, mode }), model }
   }
 }

@@ -2,11 +2,6 @@ import type { AgentCommand, AgentEvent, AgentStart } from '../../schemas/agent.t
 import type { TextDelta } from '../../schemas/frames.ts'
 import type { AgentInfo } from '../../schemas/http.ts'
 
-/** The code of the `exited` event that a link makes up when the agent was cut off without a word. */
-export const KEEPER_DIED = 'keeper_died'
-/** Whatever no server had received has died with the keeper, and its tools may have run all the same. */
-export const MAY_BE_MISSING = 'The agent may have done more than is shown here, so check its work.'
-
 /** A run of an agent's output. About 512 KB at most, unless one event is larger. */
 export interface AgentOutput {
   /** The number of the last thing in it. */

@@ -4,7 +4,7 @@ import type { AgentCommand } from '../../schemas/agent.ts'
 import { Refusal } from '../../lib/refusal.ts'
 import type { Change } from './rules/change.ts'
 import type { Context } from './context.ts'
-import { hear } from './agent-output.ts'
+import { applyOutput } from './agent-output.ts'
 import { applyAgentLoss } from './rules/agent-loss.ts'
 import type { AgentLink } from './runner.ts'
 import { isQuiet, type PendingAgentCommand, type State } from './rules/state.ts'
@@ -13,10 +13,13 @@ import { isQuiet, type PendingAgentCommand, type State } from './rules/state.ts'
 const STOP_DEADLINE_MS = 8000
 const RETRY_MS = 500
 
-export interface Owner {
+/** The methods of `AgentLink` that end it. */
+export type Ending = 'release' | 'kill' | 'detach'
+
+interface Owner {
   readonly state: State
   change(rule: (change: Change) => unknown): Promise<unknown>
-  showProblem(refusal: Refusal): void
+  showProblem(refusal: Refusal | undefined): void
 }
 
 /** One agent process of a session: it is told what the session's state asks for, and its output is committed. */
@@ -28,7 +31,7 @@ export class RunningAgent {
   readonly #owner: Owner
   #link: AgentLink | undefined
   #sent = new Set<string>()
-  #fate: 'release' | 'kill' | 'detach' | undefined
+  #ending: Ending | undefined
   #deadline: NodeJS.Timeout | undefined
 
   /** With `foundAt`, it was started by an earlier server, and its output is stored up to that number. */
@@ -42,14 +45,14 @@ export class RunningAgent {
   }
 
   get leaving() {
-    return this.#fate !== undefined
+    return this.#ending !== undefined
   }
 
   /** Orders that come from now on wait for the next agent. */
-  end(fate: 'release' | 'kill' | 'detach') {
-    if (this.#fate === fate) return
-    this.#fate = fate
-    this.#link?.[fate]()
+  end(ending: Ending) {
+    if (this.#ending === ending) return
+    this.#ending = ending
+    this.#link?.[ending]()
   }
 
   /** Stops it outside the stored orders. Its answer cannot be stored either, so the deadline ends it. */
@@ -59,8 +62,8 @@ export class RunningAgent {
     this.#startDeadline()
   }
 
-  /** Called after every commit. */
-  follow() {
+  /** Sends the agent what the session's state asks for. Called after every commit. */
+  sync() {
     const { state } = this.#owner
     if (state.work.stopping) this.#startDeadline()
     else {
@@ -85,7 +88,7 @@ export class RunningAgent {
     const { session, messages } = this.#owner.state
     const { text = '', attachments } = messages.get(order.messageId) ?? {}
     const { blobs } = this.#context.storage
-    const files = attachments?.map(({ blob, mime, name }) => ({ path: blobs.path(session.id, blob), mime, name }))
+    const files = attachments?.map(({ blob, mime, name }) => ({ path: blobs.lend(session.id, blob), mime, name }))
     return { ...order, text, attachments: files }
   }
 
@@ -111,19 +114,19 @@ export class RunningAgent {
     const { runner } = this.#context
     const link = foundAt === undefined ? await this.#start() : runner.find(this.id, foundAt)
     this.#link = link
-    if (this.#fate) link[this.#fate]()
-    this.follow()
+    if (this.#ending) link[this.#ending]()
+    this.sync()
 
     try {
       for await (const output of link.output) {
-        if (!(await this.#store((change) => hear(this.#context, change, output)))) return link.detach()
+        if (!(await this.#store((change) => applyOutput(this.#context, change, output)))) return link.detach()
         link.confirm(output.seq)
-        if (link.outdated) this.follow()
+        if (link.outdated) this.sync()
       }
     } catch (error) {
       this.#context.log.error(error, "An agent's last output could not be read")
     }
-    if (this.#fate === 'detach') return
+    if (this.#ending === 'detach') return
     if (await this.#store((change) => applyAgentLoss(change, link.foundGone))) await runner.forget(this.id)
   }
 
@@ -132,7 +135,9 @@ export class RunningAgent {
     for (let paused = false; ; paused = true) {
       try {
         await this.#owner.change(rule)
-        if (paused) this.#link?.pause(false)
+        if (!paused) return true
+        this.#owner.showProblem(undefined)
+        this.#link?.pause(false)
         return true
       } catch (error) {
         if (error instanceof Refusal && error.code === 'session_not_found') return true

@@ -1,38 +1,41 @@
+import type { FastifyInstance } from 'fastify'
 import { existsSync, watch, type FSWatcher } from 'node:fs'
 import { join } from 'node:path'
-import type { Lifecycle, LiveSession } from '../session-lifecycle/index.ts'
-import { gitFolder, headOf } from './place.ts'
+import pLimit from 'p-limit'
+import type { SessionHandle } from '../session-lifecycle/index.ts'
+import { gitFolder, headOf } from './record.ts'
 import type { Worktrees } from './worktrees.ts'
 
 /** Keeps `session.branch` on the branch that its worktree is on, whoever switches it, until the result is called. */
-export function followBranch(lifecycle: Lifecycle, worktrees: Worktrees, live: LiveSession): () => void {
-  const { session } = live.state
+export function followBranch(
+  { lifecycle, log }: FastifyInstance,
+  worktrees: Worktrees,
+  live: SessionHandle,
+): () => void {
+  const { session } = live
   const watchers: FSWatcher[] = []
   let ended = false
   // A worktree that is gone or broken keeps the branch that was last seen.
-  const ignore = (error: unknown) => lifecycle.context.log.debug(error)
+  const ignore = (error: unknown) => log.debug(error)
 
   async function start() {
-    const place = await worktrees.placeOf(session)
-    if (!place || !existsSync(join(place.path, '.git'))) return
-    const git = await worktrees.gitFor(place, session)(place.path)
+    const record = await worktrees.recordOf(session)
+    if (!record || !existsSync(join(record.path, '.git'))) return
+    const git = await worktrees.gitFor(record, session)(record.path)
     const folder = await gitFolder(git)
 
     const update = async () => {
       const { branch } = await headOf(git)
-      if (ended || branch === live.state.session.branch) return
+      if (ended || branch === live.session.branch) return
       // A fork shares the worktree.
-      for (const { id } of await worktrees.ownersOf(place)) {
+      for (const { id } of await worktrees.ownersOf(record)) {
         if ((await lifecycle.get(id)).branch === branch) continue
-        await (await lifecycle.open(id)).change((change) => void (change.session.branch = branch))
+        await (await lifecycle.open(id)).change((edit) => void (edit.session.branch = branch))
       }
     }
-    let updates = Promise.resolve()
-    let queued = false
+    const updates = pLimit(1)
     const schedule = () => {
-      if (queued) return
-      queued = true
-      updates = updates.then(() => ((queued = false), update())).catch(ignore)
+      if (updates.pendingCount === 0) updates(update).catch(ignore)
     }
 
     if (ended) return

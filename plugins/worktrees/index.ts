@@ -23,14 +23,14 @@ const tags = ['Sessions']
 export default fp<WorktreeOptions>(
   async (app, { data, env }) => {
     const { lifecycle } = app
-    const worktrees = new Worktrees(join(data, 'worktrees'), env, lifecycle.context)
+    const worktrees = new Worktrees(join(data, 'worktrees'), env, app)
 
     lifecycle.extend({
       async creating(session, request) {
         await worktrees.arrive(session)
         if (request?.worktree) await worktrees.create(session, request.id)
       },
-      loaded: (live) => (live.state.session.repository ? followBranch(lifecycle, worktrees, live) : undefined),
+      loaded: (live) => (live.session.repository ? followBranch(app, worktrees, live) : undefined),
       deleted: (session) => worktrees.leave(session),
     })
     lifecycle.on('changed', ({ session, previous }) => previous || worktrees.arrived(session.id))
@@ -45,11 +45,10 @@ export default fp<WorktreeOptions>(
         params: IdParams,
         response: responses({ 200: Worktree }),
       },
-      async handler({ params }) {
-        const session = await lifecycle.get(params.id)
-        const place = await worktrees.placeOf(session)
-        if (!place) throw new Refusal(404, 'no_worktree', 'This session has no worktree of its own.')
-        return worktrees.describe(place, session)
+      async handler({ chat: session }) {
+        const record = await worktrees.recordOf(session)
+        if (!record) throw new Refusal(404, 'no_worktree', 'This session has no worktree of its own.')
+        return worktrees.describe(record, session)
       },
     })
 

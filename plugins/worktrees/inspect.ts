@@ -7,7 +7,7 @@ import type { Worktree } from '../../schemas/worktrees.ts'
 import type { Git } from '../../lib/node/git.ts'
 import { Refusal } from '../../lib/refusal.ts'
 import { oneLine } from '../../lib/text.ts'
-import { gitFolder, headOf, said, type Open, type Place } from './place.ts'
+import { gitFolder, headOf, gitOutput, type OpenGit, type WorktreeRecord } from './record.ts'
 
 const MAX_FILES_NAMED = 100
 const MAX_COMMITS_NAMED = 20
@@ -16,7 +16,7 @@ const MAX_ENTRIES_OPENED = 10
 /** Only tools write these. `build` and `dist` are not here: people and agents keep scripts in them. */
 const CACHE = /^!! (.*\/)?((node_modules|__pycache__|\.venv|\.(pytest|mypy|ruff)_cache)\/|\.DS_Store)$/s
 
-const records = async (git: Git, ...args: string[]) =>
+const gitList = async (git: Git, ...args: string[]) =>
   (await git([...args, '-z'], { maxBytes: 256 * 1024 * 1024 })).toString().split('\0').filter(Boolean)
 
 /** The files that a path from `git status` stands for. */
@@ -37,11 +37,11 @@ async function filesAt(root: string, path: string): Promise<string[]> {
 /** `git status` passes over submodules, and files marked assume-unchanged or skip-worktree. */
 async function unwatched(git: Git, root: string) {
   const paths: string[] = []
-  for (const record of await records(git, 'ls-files', '--stage', '-v')) {
-    const path = record.slice(record.indexOf('\t') + 1)
-    if (record.startsWith('160000', 2)) {
+  for (const line of await gitList(git, 'ls-files', '--stage', '-v')) {
+    const path = line.slice(line.indexOf('\t') + 1)
+    if (line.startsWith('160000', 2)) {
       if ((await readdir(join(root, path)).catch(() => [])).length > 0) paths.push(`${path}/`)
-    } else if (/^[a-zS]/.test(record) && existsSync(join(root, path))) paths.push(path)
+    } else if (/^[a-zS]/.test(line) && existsSync(join(root, path))) paths.push(path)
   }
   return paths
 }
@@ -50,9 +50,9 @@ async function filesIn(git: Git, root: string) {
   const flags = ['--porcelain', '--no-renames', '--ignored=matching', '--untracked-files=normal']
   const files: string[] = []
   const caches: string[] = []
-  for (const record of await records(git, 'status', ...flags)) {
-    const path = record.slice(3)
-    if (CACHE.test(record)) caches.push(path)
+  for (const line of await gitList(git, 'status', ...flags)) {
+    const path = line.slice(3)
+    if (CACHE.test(line)) caches.push(path)
     else files.push(...(files.length < MAX_FILES_NAMED ? await filesAt(root, path) : [path]))
   }
   const own = await gitFolder(git)
@@ -65,7 +65,7 @@ async function filesIn(git: Git, root: string) {
 type Findings = Pick<Worktree, 'branch' | 'detached' | 'ownBranch' | 'locked' | 'problem'> &
   Partial<Record<'files' | 'caches' | 'commits', string[]>>
 
-async function askGit({ path, branch, common }: Place, open: Open): Promise<Findings> {
+async function askGit({ path, branch, common }: WorktreeRecord, open: OpenGit): Promise<Findings> {
   const exists = existsSync(path)
   // Git would answer for a repository further up.
   if (exists && !existsSync(join(path, '.git'))) throw new Refusal(409, 'not_a_repository', 'Its .git file is gone.')
@@ -73,9 +73,9 @@ async function askGit({ path, branch, common }: Place, open: Open): Promise<Find
   const ref = `refs/heads/${branch}`
   const tips = ['--ignore-missing', ref, ...(exists ? ['HEAD'] : [])]
   const elsewhere = ['--not', `--exclude=${branch}`, '--branches', '--remotes']
-  const commits = await said(git, 'log', '--no-color', '--format=%h %s', ...tips, ...elsewhere, '--')
+  const commits = await gitOutput(git, 'log', '--no-color', '--format=%h %s', ...tips, ...elsewhere, '--')
   // Git deletes no branch that another worktree is on.
-  const checkedOut = await said(git, 'for-each-ref', '--format=in %(worktreepath)', ref)
+  const checkedOut = await gitOutput(git, 'for-each-ref', '--format=in %(worktreepath)', ref)
   return {
     branch,
     ownBranch: ['in ', `in ${path}`].includes(checkedOut) ? branch : undefined,
@@ -84,9 +84,9 @@ async function askGit({ path, branch, common }: Place, open: Open): Promise<Find
   }
 }
 
-export async function inspect(place: Place, open: Open): Promise<Worktree> {
-  const { path, branch } = place
-  const findings = await askGit(place, open).catch(async (error: unknown): Promise<Findings> => {
+export async function inspect(record: WorktreeRecord, open: OpenGit): Promise<Worktree> {
+  const { path, branch } = record
+  const findings = await askGit(record, open).catch(async (error: unknown): Promise<Findings> => {
     if (!(error instanceof Refusal)) throw error
     const entries = existsSync(path) ? await readdir(path, { withFileTypes: true }) : []
     const files = entries.map((entry) => `${entry.name}${entry.isDirectory() ? '/' : ''}`)

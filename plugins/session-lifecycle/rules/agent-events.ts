@@ -1,26 +1,32 @@
 import type { AgentEvent } from '../../../schemas/agent.ts'
+import type { Controls } from '../../../schemas/controls.ts'
 import type { Attachment } from '../../../schemas/events.ts'
 import { oneLine } from '../../../lib/text.ts'
 import type { Change } from './change.ts'
-import { cancelApprovals, closeTurnItems, endTurn, holdQueue, keyOf, logTaken, startTurn } from './turns.ts'
+import { applySettings } from './settings.ts'
+import { cancelApprovals, closeTurnItems, endTurn, keyOf, startTurn, takeQueued } from './turns.ts'
 
-/** An agent's event once its files are stored. */
-export type StoredAgentEvent = AgentEvent & { attachments?: Attachment[] }
-type AgentEventOf<Tag extends StoredAgentEvent['type']> = Extract<StoredAgentEvent, { type: Tag }>
+type AgentEventOf<Tag extends AgentEvent['type']> = Extract<AgentEvent, { type: Tag }>
+
+/** An agent's event with what the rules cannot fetch for it: its files as blobs, or the names of its settings. */
+export type PreparedEvent =
+  | (Exclude<AgentEvent, { type: 'configured' }> & { attachments?: Attachment[] })
+  | (AgentEventOf<'configured'> & { controls: Controls })
 
 /** The key by which the log recognises an event that it already has. */
-export function sourceKey(event: StoredAgentEvent): string | undefined {
+export function sourceKey(event: AgentEvent): string | undefined {
   if (event.type === 'approval_request') return keyOf('approval', event.id)
   return 'key' in event && event.type !== 'taken' ? event.key : undefined
 }
 
 function taken(change: Change, { messageId, key }: AgentEventOf<'taken'>) {
   const { turn, queue } = change.work
-  if (key !== undefined) change.keys.add(key)
-  if (turn?.prompt?.id === messageId) turn.prompt = undefined
-  else if (!queue.some(({ id }) => id === messageId)) return
-  else if (turn) logTaken(change, messageId, true)
-  else startTurn(change, { since: logTaken(change, messageId), messageId })
+  let pos: number | undefined
+  if (turn?.prompt?.id === messageId) {
+    pos = turn.prompt.pos
+    turn.prompt = undefined
+  } else if (queue.some(({ id }) => id === messageId)) pos = takeQueued(change, messageId)
+  if (key !== undefined) change.remember(key, pos)
 }
 
 function returned(change: Change, messageId: string) {
@@ -41,7 +47,7 @@ function returned(change: Change, messageId: string) {
 function ended(change: Change, { reason, key }: AgentEventOf<'turn_end'>) {
   const { turn, stopping } = change.work
   // The Stop may have reached the agent and not the log, or come from the agent's own side.
-  if (reason === 'interrupted' && turn && !stopping) holdQueue(change)
+  if (reason === 'interrupted' && turn && !stopping) change.holdQueue()
   // While our prompt is unread, the turn that ends is one that the agent began by itself. Ours is still to come.
   if (turn && !turn.prompt) endTurn(change, reason, key)
   else closeTurnItems(change)
@@ -49,11 +55,12 @@ function ended(change: Change, { reason, key }: AgentEventOf<'turn_end'>) {
 
 function asked(change: Change, { background, ...request }: AgentEventOf<'approval_request'>) {
   const { work, stamping } = change
-  work.approvals.push({ ...stamping.open(change.log(request, keyOf('approval', request.id))), background })
+  change.remember(keyOf('approval', request.id))
+  work.approvals.push({ ...stamping.open(change.log(request)), background })
   if (work.stopping) cancelApprovals(change, (approval) => !approval.background)
 }
 
-function spent({ session }: Change, { costUsd, contextTokens, contextLimit }: AgentEventOf<'usage'>) {
+function addUsage({ session }: Change, { costUsd, contextTokens, contextLimit }: AgentEventOf<'usage'>) {
   const before = session.usage ?? {}
   session.usage = {
     costUsd: costUsd === undefined ? before.costUsd : (before.costUsd ?? 0) + costUsd,
@@ -64,7 +71,7 @@ function spent({ session }: Change, { costUsd, contextTokens, contextLimit }: Ag
 
 const MAX_TASKS_NAMED = 50
 
-export function noteBackground(
+export function setBackground(
   { session }: Change,
   { count, tasks = [], continuing }: Omit<AgentEventOf<'background'>, 'type'>,
 ) {
@@ -76,8 +83,8 @@ export function noteBackground(
   session.continuing = continuing || undefined
 }
 
-/** Applies one thing that the agent said. A type that this server does not know does nothing. */
-export function applyAgentEvent(change: Change, event: StoredAgentEvent) {
+/** Applies one thing that the agent said. */
+export function applyAgentEvent(change: Change, event: PreparedEvent) {
   if (event.type === 'text_delta') return change.stream(event)
   if (event.type === 'draft_dropped') return change.dropDraft(event.id)
   const { work, session } = change
@@ -114,11 +121,19 @@ export function applyAgentEvent(change: Change, event: StoredAgentEvent) {
       work.forkOf = undefined
       change.agentIds.push(event.agentSessionId)
       return
+    case 'configured':
+      if (event.effort) session.effort = event.effort === 'auto' ? undefined : event.effort
+      applySettings(change, event, event.controls)
+      return
     case 'usage':
-      return spent(change, event)
+      return addUsage(change, event)
     case 'background':
-      return noteBackground(change, event)
+      return setBackground(change, event)
     case 'exited':
       if (work.agent) work.agent.exit = { code: event.code, text: event.text }
+      return
+    default:
+      // A type with no case does not compile. One from a newer keeper is ignored.
+      event satisfies never
   }
 }

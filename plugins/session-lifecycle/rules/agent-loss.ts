@@ -1,10 +1,13 @@
 import type { Session } from '../../../schemas/session.ts'
-import { noteBackground } from './agent-events.ts'
+import { setBackground } from './agent-events.ts'
 import type { Change } from './change.ts'
-import { KEEPER_DIED, MAY_BE_MISSING } from '../runner.ts'
 import { isRunning, promptOrder } from './state.ts'
-import { cancelApprovals, endTurn, holdQueue, logPartials, logTaken, startTurn } from './turns.ts'
+import { cancelApprovals, endTurn, logPartials, takeQueued } from './turns.ts'
 
+/** The code of the `exited` event that a link makes up when the agent was cut off without a word. */
+export const KEEPER_DIED = 'keeper_died'
+/** Whatever no server had received has died with the keeper, and its tools may have run all the same. */
+export const MAY_BE_MISSING = 'The agent may have done more than is shown here, so check its work.'
 /** How many agents are started for one message before it is given up. */
 const MAX_TRIES = 3
 const unseenEnd = (died: boolean) => ({
@@ -36,8 +39,7 @@ export function applyAgentLoss(change: Change, unseen: boolean) {
   for (const item of work.queue.filter(({ stage }) => stage === 'handed')) {
     // A steer that the agent may have acted on must not be able to run a second time.
     if (!abrupt || promptOrder(work, item.id)) item.stage = 'waiting'
-    else if (work.turn) logTaken(change, item.id, true)
-    else startTurn(change, { since: logTaken(change, item.id), messageId: item.id })
+    else takeQueued(change, item.id)
   }
 
   const prompt = work.turn?.prompt
@@ -46,11 +48,11 @@ export function applyAgentLoss(change: Change, unseen: boolean) {
   if (retry) prompt.returned = undefined
   work.orders = retry ? [order] : []
   work.agent = undefined
-  noteBackground(change, { count: 0 })
+  setBackground(change, { count: 0 })
   if (retry && lostTasks) change.notice(...lostTasks)
   if (retry || !cutShort) return
 
-  holdQueue(change)
+  change.holdQueue()
   const lost = unseen && abrupt
   const { code, text } = lost ? unseenEnd(died) : (exit ?? UNEXPLAINED)
   // Stop explains why a turn ends, but not why output is missing.

@@ -4,8 +4,16 @@ import type { Ack, DraftDropped, TextDelta } from '../../../schemas/frames.ts'
 import type { Session } from '../../../schemas/session.ts'
 import type { Resolution, Stamping } from '../../approval-stamping/index.ts'
 import { continues, foldDrafts, type DraftEvent } from '../../../lib/drafts.ts'
-import { noteInSummary } from './summary.ts'
-import type { LiveDraft, Message, PendingAgentCommand, State, OpenWork } from './state.ts'
+import { updateSummary } from './summary.ts'
+import {
+  viewOf,
+  type LiveDraft,
+  type Message,
+  type OpenWork,
+  type PendingAgentCommand,
+  type Queued,
+  type State,
+} from './state.ts'
 
 /**
  * The next state of a session while the rules work on it, and what must be stored to reach it. It has no effect
@@ -14,7 +22,7 @@ import type { LiveDraft, Message, PendingAgentCommand, State, OpenWork } from '.
 export class Change implements State {
   readonly now: number
   readonly stamping: Stamping
-  /** Reading this, unlike reading `session` or `work`, causes no commit. */
+  /** `session`, `work` and `messages` are copied from it on first use, which a change of only deltas is spared. */
   readonly before: State
   drafts: LiveDraft[]
   #next: { session: Session; work: OpenWork; messages: Map<string, Message> } | undefined
@@ -23,7 +31,8 @@ export class Change implements State {
   readonly output: (LoggedEvent | TextDelta | DraftDropped)[] = []
   readonly events: LoggedEvent[] = []
   readonly amendments: Resolution['amendment'][] = []
-  readonly keys = new Set<string>()
+  /** Source keys to store. An agent's own key has the position of the event that it stands for. */
+  readonly keys = new Map<string, number | undefined>()
   readonly agentIds: string[] = []
   receipt?: Ack
   /** It stops something, so it must be stored even on a full disk. */
@@ -48,13 +57,20 @@ export class Change implements State {
     return this.#copy().messages
   }
 
-  /** A rule has looked at more than the drafts, so there may be something to store. Most changes are only deltas. */
+  get view() {
+    return viewOf(this)
+  }
+
+  /** Whether there is anything to store. Most changes are only deltas. */
   get durable() {
-    return this.#next !== undefined || this.receipt !== undefined || this.keys.size > 0
+    if (this.events.length + this.keys.size + this.agentIds.length > 0 || this.receipt) return true
+    if (!this.#next) return false
+    const { session, work } = this.before
+    return JSON.stringify([this.session, this.work]) !== JSON.stringify([{ ...session, problem: undefined }, work])
   }
 
   get next(): State {
-    return { ...this.before, ...this.#next, drafts: this.drafts }
+    return { ...this.before, ...(this.durable && this.#next), drafts: this.drafts }
   }
 
   #copy() {
@@ -66,18 +82,34 @@ export class Change implements State {
     })
   }
 
-  log<Tag extends LoggedEvent['type']>(event: NewEvent<Tag> & { type: Tag }, key?: string): EventOf<Tag> {
+  log<Tag extends LoggedEvent['type']>(event: NewEvent<Tag> & { type: Tag }, agentKey?: string): EventOf<Tag> {
     const logged = { pos: ++this.session.head, ts: this.now, ...event } as unknown as EventOf<Tag>
     this.events.push(logged)
     this.output.push(logged)
-    if (key !== undefined) this.keys.add(key)
+    if (agentKey !== undefined) this.remember(agentKey, logged.pos)
     this.#foldDrafts(logged)
-    noteInSummary(this.session, logged)
+    updateSummary(this.session, logged)
     return logged
   }
 
   notice(level: EventOf<'notice'>['level'], code: string, text: string) {
     this.log({ type: 'notice', level, code, text })
+  }
+
+  remember(key: string, pos?: number) {
+    if (!this.keys.has(key)) this.keys.set(key, pos)
+  }
+
+  setExtensionState(name: string, state: unknown) {
+    this.work.extensions = { ...this.work.extensions, [name]: state }
+  }
+
+  /** Keeps queued messages from running until `resume_queue`. */
+  holdQueue(which: (item: Queued) => boolean = () => true) {
+    for (const item of this.work.queue.filter(which)) {
+      item.steer = false
+      if (item.stage === 'waiting') item.stage = 'held'
+    }
   }
 
   order(order: PendingAgentCommand) {

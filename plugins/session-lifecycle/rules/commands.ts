@@ -5,36 +5,46 @@ import { MAX_QUEUED_CHARACTERS, MAX_QUEUED_MESSAGES } from '../../../schemas/lim
 import { Refusal } from '../../../lib/refusal.ts'
 import { oneLine } from '../../../lib/text.ts'
 import type { Change } from './change.ts'
-import { adopt, checkMode } from './settings.ts'
+import { applySettings, checkMode } from './settings.ts'
 import { isRunning, type Message, type OpenWork } from './state.ts'
-import { holdQueue, keyOf, logCancelled, promptWith, stop } from './turns.ts'
+import { keyOf, logCancelled, promptWith, stop } from './turns.ts'
 
-/** What the rules may ask about a session's past. */
+/** What was read from storage for a command, since the rules read nothing themselves. */
 export interface Lookups {
-  knows(key: string): Promise<boolean>
-  blob(id: string): Promise<BlobInfo | undefined>
-  controls(): Promise<Controls>
+  /** Those of `keysAbout(command)` that the log has. */
+  known: Set<string>
+  /** Those of its attachments that have been uploaded. */
+  blobs: BlobInfo[]
+  /** For `configure`: what the agent supports. */
+  controls: Controls
 }
 
-async function messageOf({ id, text, attachments: refs = [] }: CommandOf<'send'>, lookups: Lookups): Promise<Message> {
+/** The source keys that tell what has become of the message or approval that a command names. */
+export function keysAbout(command: Command): string[] {
+  if (command.type === 'send') return [keyOf('cancelled', command.id), keyOf('held', command.id)]
+  if (command.type === 'cancel') return [keyOf('cancelled', command.messageId), keyOf('taken', command.messageId)]
+  return command.type === 'answer' ? [keyOf('approval', command.approvalId)] : []
+}
+
+function messageOf({ id, text, attachments: refs = [] }: CommandOf<'send'>, lookups: Lookups): Message {
   if (refs.length === 0 && !text.trim())
     throw new Refusal(400, 'empty_message', 'A message needs text or an attachment.')
   const attachments = []
   for (const { blob, name } of refs) {
-    const info = await lookups.blob(blob)
+    const info = lookups.blobs.find((each) => each.blob === blob)
     if (!info) throw new Refusal(400, 'unknown_blob', 'An attachment has not been uploaded to this session.')
     attachments.push({ ...info, name })
   }
   return { id, text: text.toWellFormed(), attachments: refs.length > 0 ? attachments : undefined }
 }
 
-async function send(change: Change, command: CommandOf<'send'>, lookups: Lookups) {
+function send(change: Change, command: CommandOf<'send'>, by: string, lookups: Lookups) {
   const { id, delivery = 'queue' } = command
-  if (await lookups.knows(keyOf('cancelled', id))) {
+  if (lookups.known.has(keyOf('cancelled', id))) {
     throw new Refusal(409, 'message_cancelled', 'This message was cancelled before it arrived.')
   }
-  const held = await lookups.knows(keyOf('held', id))
-  const message = await messageOf(command, lookups)
+  const held = lookups.known.has(keyOf('held', id))
+  const message = { ...messageOf(command, lookups), by }
   const { work, messages } = change
   messages.set(message.id, message)
   if (!isRunning(work) && !held) return promptWith(change, message.id)
@@ -47,15 +57,15 @@ async function send(change: Change, command: CommandOf<'send'>, lookups: Lookups
   work.queue.push({ id, pos, steer: delivery === 'steer' && !work.stopping && !held, stage: held ? 'held' : 'waiting' })
 }
 
-async function cancel(change: Change, { messageId: id, unacked }: CommandOf<'cancel'>, lookups: Lookups) {
+function cancel(change: Change, { messageId: id, unacked }: CommandOf<'cancel'>, by: string, lookups: Lookups) {
   const item = change.work.queue.find((queued) => queued.id === id)
   if (item && item.stage !== 'handed') {
-    logCancelled(change, id)
-  } else if (item || (await lookups.knows(keyOf('taken', id)))) {
+    logCancelled(change, id, by)
+  } else if (item || lookups.known.has(keyOf('taken', id))) {
     throw new Refusal(409, 'already_taken', 'The agent already has this message. Stop the turn to keep it from acting.')
   } else if (unacked) {
-    change.keys.add(keyOf('cancelled', id))
-  } else if (!(await lookups.knows(keyOf('cancelled', id)))) {
+    change.remember(keyOf('cancelled', id))
+  } else if (!lookups.known.has(keyOf('cancelled', id))) {
     throw new Refusal(404, 'unknown_message', 'This session has no message with that id.')
   }
 }
@@ -67,9 +77,9 @@ export const stopsTurn = ({ turn }: OpenWork, { seen = Infinity, holds = [] }: C
 function interrupt(change: Change, command: CommandOf<'interrupt'>) {
   const { holds = [] } = command
   change.urgent = true
-  for (const id of holds) change.keys.add(keyOf('held', id))
+  for (const id of holds) change.remember(keyOf('held', id))
   if (stopsTurn(change.work, command)) stop(change)
-  else holdQueue(change, ({ id }) => holds.includes(id))
+  else change.holdQueue(({ id }) => holds.includes(id))
 }
 
 /** A task that has just ended by itself is no error. */
@@ -78,10 +88,10 @@ function stopTask(change: Change, taskId: string) {
   if (change.session.tasks?.some(({ id }) => id === taskId)) change.order({ type: 'stop_task', taskId })
 }
 
-async function answer(change: Change, command: CommandOf<'answer'>, by: string, lookups: Lookups) {
+function answer(change: Change, command: CommandOf<'answer'>, by: string, lookups: Lookups) {
   const { approvalId, optionId, answers, message } = command
   const approval = change.work.approvals.find(({ id }) => id === approvalId)
-  if (!approval) throw change.stamping.notOpen(await lookups.knows(keyOf('approval', approvalId)))
+  if (!approval) throw change.stamping.notOpen(lookups.known.has(keyOf('approval', approvalId)))
   change.resolve(change.stamping.answer(approval, command, by, change.now))
   change.order({ type: 'answer', approvalId, optionId, answers, message })
 }
@@ -90,16 +100,17 @@ function configure(change: Change, { mode, model, title, archived }: CommandOf<'
   checkMode(mode, controls)
   if (title !== undefined) change.session.title = oneLine(title, title.length)
   if (archived !== undefined) change.session.archived = archived
-  if (adopt(change, { mode, model }, controls) && change.work.agent) change.order({ type: 'configure', mode, model })
+  if (applySettings(change, { mode, model }, controls) && change.work.agent)
+    change.order({ type: 'configure', mode, model })
 }
 
 /** Applies a client's command, or throws a Refusal. `by` is the name of the client's device. */
-export async function applyCommand(change: Change, command: Command, by: string, lookups: Lookups) {
+export function applyCommand(change: Change, command: Command, by: string, lookups: Lookups) {
   switch (command.type) {
     case 'send':
-      return send(change, command, lookups)
+      return send(change, command, by, lookups)
     case 'cancel':
-      return cancel(change, command, lookups)
+      return cancel(change, command, by, lookups)
     case 'answer':
       return answer(change, command, by, lookups)
     case 'interrupt':
@@ -110,6 +121,9 @@ export async function applyCommand(change: Change, command: Command, by: string,
       for (const item of change.work.queue) if (item.stage === 'held') item.stage = 'waiting'
       return
     case 'configure':
-      return configure(change, command, await lookups.controls())
+      return configure(change, command, lookups.controls)
+    default:
+      // A command with no case does not compile, so none is acknowledged without being handled.
+      command satisfies never
   }
 }

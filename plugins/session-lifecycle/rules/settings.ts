@@ -10,8 +10,8 @@ export function checkMode(mode: string | undefined, { modes }: Controls) {
 
 const labelOf = (choices: Choice[], chosen: string) => choices.find(({ id }) => id === chosen)?.label ?? chosen
 
-/** Adopts a mode and a model, and says so in the transcript. Returns whether either is new. */
-export function adopt(change: Change, { mode, model }: { mode?: string; model?: string }, controls: Controls) {
+/** Sets a mode and a model, and says so in the transcript. Returns whether either is new. */
+export function applySettings(change: Change, { mode, model }: { mode?: string; model?: string }, controls: Controls) {
   const { session, events } = change
   const before = events.length
   if (mode !== undefined && mode !== (session.mode ?? controls.modes[0]?.id)) {

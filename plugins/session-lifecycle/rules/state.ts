@@ -1,8 +1,9 @@
 import type { AgentCommand } from '../../../schemas/agent.ts'
-import type { Attachment, EventOf } from '../../../schemas/events.ts'
+import type { Attachment } from '../../../schemas/events.ts'
 import type { Session } from '../../../schemas/session.ts'
 import type { OpenApproval } from '../../approval-stamping/index.ts'
 import type { Draft } from '../../../lib/drafts.ts'
+import { pinsOf } from '../../../lib/pins.ts'
 
 /** A message that the agent has not read. Its text is in the log, at `pos`. */
 export interface Unread {
@@ -41,8 +42,8 @@ export interface OpenWork {
   orders: { id: string; order: PendingAgentCommand }[]
   /** The agent's id for a conversation that this one branches from, until the agent gives it one of its own. */
   forkOf?: string
-  /** A turn that was had outside Holdfast and has not ended, and how it would end now. */
-  outsideTurn?: Pick<EventOf<'turn_end'>, 'reason' | 'at'>
+  /** What other plugins keep with the session, by their names. The lifecycle does not look inside. */
+  extensions?: Record<string, unknown>
   /** The running agent, and the number of its last output that is stored. */
   agent?: { id: string; seq: number; ready?: true; canSteer?: boolean; exit?: { code: string; text: string } }
 }
@@ -51,6 +52,7 @@ export interface Message {
   id: string
   text: string
   attachments?: Attachment[]
+  by?: string
   /** The rest of its text could not be read back, so it must not go to an agent. */
   cut?: true
 }
@@ -82,12 +84,26 @@ export const promptOrder = (work: OpenWork, id: string) =>
 export const isRunning = (work: OpenWork) => !!work.turn || work.queue.some((item) => item.stage === 'handed')
 
 /** Nothing would be lost if the agent were to exit now. */
-export const isQuiet = ({ work, session }: State) =>
+export const isQuiet = ({ work, session }: Pick<State, 'session' | 'work'>) =>
   !isRunning(work) && !session.background && !session.continuing && work.approvals.length + work.orders.length === 0
 
-/** It has an agent, or a history that is being read, for the next server to pick up. */
-export const isActive = (work: OpenWork, session: Session) =>
-  !!work.agent || !!session.openInTerminal || session.importing !== undefined
+/** What storage keeps. It is `active` if the next server has an agent, or a history being read, to pick up. */
+export const recordOf = (session: Session, work: OpenWork) => ({
+  session,
+  work,
+  pins: pinsOf(work),
+  active: !!work.agent || !!session.openInTerminal || session.importing !== undefined,
+})
+
+/** What other plugins may know of a state. */
+export const viewOf = ({ session, work }: Pick<State, 'session' | 'work'>) => ({
+  session,
+  hasAgent: !!work.agent,
+  quiet: isQuiet({ session, work }),
+  forkOf: work.forkOf,
+  extensions: work.extensions,
+})
+export type SessionView = Readonly<ReturnType<typeof viewOf>>
 
 function statusOf(work: OpenWork): Session['status'] {
   if (work.stopping) return 'stopping'

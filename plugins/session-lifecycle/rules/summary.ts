@@ -22,11 +22,16 @@ function lineOf(event: LoggedEvent): string | undefined {
   return undefined
 }
 
-/** Keeps what the session list shows in step with the log. */
-export function noteInSummary(session: Session, event: LoggedEvent) {
+/** The line that the session list shows for an event, if it shows one. */
+export function previewOf(event: LoggedEvent) {
   const line = lineOf(event)
-  if (line || event.type === 'turn_end') session.updatedAt = event.at ?? event.ts
-  if (!line) return
-  session.preview = oneLine(line, PREVIEW_LENGTH)
-  if (event.type === 'user_message') session.title ||= oneLine(line, TITLE_LENGTH)
+  return line ? oneLine(line, PREVIEW_LENGTH) : undefined
+}
+
+/** Keeps what the session list shows in step with the log. */
+export function updateSummary(session: Session, event: LoggedEvent) {
+  const preview = previewOf(event)
+  if (preview !== undefined || event.type === 'turn_end') session.updatedAt = event.at ?? event.ts
+  session.preview = preview ?? session.preview
+  if (event.type === 'user_message') session.title ||= oneLine(preview ?? '', TITLE_LENGTH)
 }

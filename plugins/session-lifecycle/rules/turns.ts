@@ -2,28 +2,37 @@ import { randomBytes } from 'node:crypto'
 import type { EventOf } from '../../../schemas/events.ts'
 import type { Change } from './change.ts'
 import type { Draft } from '../../../lib/drafts.ts'
-import { isRunning, promptOrder, runStateOf, unreadIn, type Queued, type OpenWork } from './state.ts'
+import { isRunning, promptOrder, runStateOf, unreadIn, type OpenWork } from './state.ts'
 
 /** Source keys by which the lifecycle later tells "too late" from "never heard of". */
 export const keyOf = (what: 'taken' | 'cancelled' | 'held' | 'approval', id: string) => `holdfast:${what}:${id}`
 
 /** Logs a message at its true place, and takes it off the queue. */
-export function logTaken(change: Change, id: string, steer?: true) {
+function logTaken(change: Change, id: string, steer?: true) {
   const message = change.messages.get(id)
   if (!message) throw new Error(`Message ${id} is unread, but its text is not loaded`)
   change.work.queue = change.work.queue.filter((item) => item.id !== id)
-  const { text, attachments } = message
-  return change.log({ type: 'user_message', id, text, attachments, steer }, keyOf('taken', id)).pos
+  change.remember(keyOf('taken', id))
+  const { text, attachments, by } = message
+  return change.log({ type: 'user_message', id, text, attachments, by, steer }).pos
 }
 
-export function logCancelled(change: Change, id: string) {
+export function logCancelled(change: Change, id: string, by?: string) {
   change.work.queue = change.work.queue.filter((item) => item.id !== id)
-  change.log({ type: 'message_cancelled', id }, keyOf('cancelled', id))
+  change.remember(keyOf('cancelled', id))
+  change.log({ type: 'message_cancelled', id, by })
 }
 
 export function startTurn(change: Change, turn: NonNullable<OpenWork['turn']>) {
   change.work.turn = turn
   change.log({ type: 'turn_start' })
+}
+
+/** Logs a queued message that the agent has read: as a steer, or as the start of a turn. Returns its position. */
+export function takeQueued(change: Change, id: string) {
+  const pos = logTaken(change, id, change.work.turn && true)
+  if (!change.work.turn) startTurn(change, { since: pos, messageId: id })
+  return pos
 }
 
 /** Starts a turn for a message that the agent has yet to get. */
@@ -62,17 +71,10 @@ export function endTurn(change: Change, reason: EventOf<'turn_end'>['reason'], k
   change.log({ type: 'turn_end', reason }, key)
 }
 
-export function holdQueue({ work }: Change, which: (item: Queued) => boolean = () => true) {
-  for (const item of work.queue.filter(which)) {
-    item.steer = false
-    if (item.stage === 'waiting') item.stage = 'held'
-  }
-}
-
 export function stop(change: Change) {
   const { work, session } = change
   change.urgent = true
-  holdQueue(change)
+  change.holdQueue()
   const asked = work.approvals.length > 0
   // Stopping a turn spares the background work of earlier ones. The agent withdraws the cards of what it does stop.
   cancelApprovals(change, ({ background }) => !background || !isRunning(work))
@@ -95,7 +97,7 @@ function dropCutMessages(change: Change) {
       'Part of a waiting message is missing from the data folder, so it was not sent. Write it again.',
     )
     if (!queued) endTurn(change, 'error')
-    holdQueue(change)
+    change.holdQueue()
   }
 }
 

@@ -3,7 +3,7 @@ import type { Git } from '../../lib/node/git.ts'
 import { isWithin } from '../../lib/node/paths.ts'
 
 /** What is stored about a worktree. */
-export interface Place {
+export interface WorktreeRecord {
   /** The worktree's top folder. */
   path: string
   /** The branch that was made for it. The agent may have left it since. */
@@ -17,7 +17,7 @@ export interface Place {
 }
 
 /** Opens git in a folder, with the trust that the user has given the repository. */
-export type Open = (folder: string) => Promise<Git>
+export type OpenGit = (folder: string) => Promise<Git>
 
 /** For the commands that write or remove a whole tree. */
 export const SLOW = { timeoutMs: 10 * 60_000 }
@@ -25,18 +25,18 @@ export const SLOW = { timeoutMs: 10 * 60_000 }
 export const branchFor = (suffix: string) => `holdfast/${suffix}`
 
 /** Git's answer without its line end. It is empty where git says no. */
-export const said = async (git: Git, ...args: string[]) =>
+export const gitOutput = async (git: Git, ...args: string[]) =>
   (await git(args, { allow: [1] })).toString().replace(/\n$/, '')
 
-export const commonFolder = (git: Git) => said(git, 'rev-parse', '--path-format=absolute', '--git-common-dir')
-export const gitFolder = (git: Git) => said(git, 'rev-parse', '--absolute-git-dir')
+export const commonFolder = (git: Git) => gitOutput(git, 'rev-parse', '--path-format=absolute', '--git-common-dir')
+export const gitFolder = (git: Git) => gitOutput(git, 'rev-parse', '--absolute-git-dir')
 
 export async function headOf(git: Git) {
-  const branch = await said(git, 'branch', '--show-current')
+  const branch = await gitOutput(git, 'branch', '--show-current')
   if (branch) return { branch }
-  return { branch: `(detached at ${await said(git, 'rev-parse', '--short', 'HEAD')})`, detached: true }
+  return { branch: `(detached at ${await gitOutput(git, 'rev-parse', '--short', 'HEAD')})`, detached: true }
 }
 
 /** A folder as it was given and as it really is. Removing a worktree that holds either would take it away. */
-export const namesOf = async (folder: string) => [folder, await realpath(folder).catch(() => folder)]
-export const holds = ({ path }: Place, names: string[]) => names.some((name) => isWithin(path, name))
+export const pathsOf = async (folder: string) => [folder, await realpath(folder).catch(() => folder)]
+export const contains = ({ path }: WorktreeRecord, names: string[]) => names.some((name) => isWithin(path, name))
