@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream'
 import type { SessionEdit, SessionHandle } from '../session-lifecycle/index.ts'
 import type { Storage } from '../transcript-storage/index.ts'
-import type { Batch, AttachedProcess, ExternalSessions, PastEvent } from './external-sessions.ts'
+import type { Batch, AttachedProcess, ExternalSessions, PastEvent } from '../../schemas/external-sessions.ts'
 import { isLeftover, ownTurnsSince, positionOf } from './own-turns.ts'
 import { applyPast, beginsTurn, endExternalTurn, externalTurn, yieldToTerminal } from './past-rules.ts'
 

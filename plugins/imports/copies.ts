@@ -3,7 +3,7 @@ import { rm } from 'node:fs/promises'
 import { setImmediate as nextTick } from 'node:timers/promises'
 import { KeyedQueue } from '../../lib/queues.ts'
 import { Refusal } from '../../lib/refusal.ts'
-import type { ExternalSessions } from './external-sessions.ts'
+import type { ExternalSessions } from '../../schemas/external-sessions.ts'
 import type { Sources } from './sources.ts'
 
 /** Well within a day, which is the soonest that Claude Code deletes a session. */

@@ -1,6 +1,7 @@
 import type { FastifyInstance } from 'fastify'
 import type { HandBack } from '../../schemas/imports.ts'
 import type { Session } from '../../schemas/session.ts'
+import { notice } from '../../lib/notices.ts'
 import { shareJob } from '../../lib/queues.ts'
 import { Refusal } from '../../lib/refusal.ts'
 import type { Lifecycle } from '../session-lifecycle/index.ts'
@@ -47,8 +48,7 @@ export class Imports {
     const fork = await this.#lifecycle.adopt({ ...copied, title: `Fork of ${title}`, forkOf: agentSessionId })
     await this.#readHistory(fork)
     const live = await this.#lifecycle.open(fork.id)
-    const text = `This is a fork of “${title}”. It branches off at your first message here, and leaves the original as it is.`
-    await live.change((edit) => edit.notice('info', 'forked', text))
+    await live.change((edit) => edit.log(notice('forked', { title })))
     return live.session
   }
 

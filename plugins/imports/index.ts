@@ -11,7 +11,7 @@ import { Imports } from './imports.ts'
 import { listExternal, originsIn } from './listing.ts'
 import { Sources, type SourceOptions } from './sources.ts'
 
-export type { AttachedProcess, Batch, Described, Listed, OpenExternalSessions, PastEvent } from './external-sessions.ts'
+export type * from '../../schemas/external-sessions.ts'
 
 const tags = ['Imports']
 const params = IdParams

@@ -3,7 +3,7 @@ import type { ImportList, ImportListQuery, OutsideSession } from '../../schemas/
 import { oneLine } from '../../lib/text.ts'
 import type { Storage } from '../transcript-storage/index.ts'
 import { othersAmong } from './catch-up.ts'
-import type { Described, Listed, ExternalSessions } from './external-sessions.ts'
+import type { Described, Listed, ExternalSessions } from '../../schemas/external-sessions.ts'
 
 /** How many sessions are looked into at once. */
 const AT_ONCE = 32

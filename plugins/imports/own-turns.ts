@@ -2,7 +2,7 @@
 // it wrote afterwards to tidy up. That belongs to a turn which has ended, and must not be taken for a new one.
 import type { LoggedEvent } from '../../schemas/events.ts'
 import { parseEntry, type LogReader } from '../transcript-storage/index.ts'
-import type { PastEvent } from './external-sessions.ts'
+import type { PastEvent } from '../../schemas/external-sessions.ts'
 
 const PAGE_BYTES = 64 * 1024
 /** The log shortens a long message, and an adapter may add to its end. */

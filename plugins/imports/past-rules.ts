@@ -1,7 +1,8 @@
 // How what happened outside Holdfast enters the log. Such a turn has no agent here, so it never makes a session run.
 import type { EventOf, NewEvent } from '../../schemas/events.ts'
+import { notice } from '../../lib/notices.ts'
 import type { SessionEdit, SessionView } from '../session-lifecycle/index.ts'
-import type { PastEvent } from './external-sessions.ts'
+import type { PastEvent } from '../../schemas/external-sessions.ts'
 
 /** A turn outside Holdfast that has not ended, as it would end now. It is stored with the session. */
 type ExternalTurn = Pick<EventOf<'turn_end'>, 'reason' | 'at'>
@@ -66,7 +67,5 @@ export function applyPast(edit: SessionEdit, { key, model, goesOn, ...rest }: Pa
 export function yieldToTerminal(edit: SessionEdit) {
   edit.session.openInTerminal = true
   edit.holdQueue()
-  if (edit.view.quiet) return
-  const text = 'This session was opened in a terminal while its agent worked here. The terminal misses the rest.'
-  edit.notice('warning', 'opened_in_terminal', text)
+  if (!edit.view.quiet) edit.log(notice('opened_in_terminal', {}))
 }

@@ -1,6 +1,6 @@
 import type { Session } from '../../schemas/session.ts'
 import { Refusal } from '../../lib/refusal.ts'
-import type { OpenExternalSessions, ExternalSessions } from './external-sessions.ts'
+import type { OpenExternalSessions, ExternalSessions } from '../../schemas/external-sessions.ts'
 
 export interface SourceOptions {
   /** `outside` is the URL of the module that reads an agent's own sessions, and `options` is for that module. */

@@ -14,7 +14,7 @@ export type Snapshot = Pick<State, 'session' | 'drafts'> & { work: OpenItems }
 /** What another plugin may do in a change. All of it is committed together, or none. */
 export type SessionEdit = Pick<
   Change,
-  'now' | 'session' | 'view' | 'log' | 'notice' | 'remember' | 'holdQueue' | 'setExtensionState'
+  'now' | 'session' | 'view' | 'log' | 'remember' | 'holdQueue' | 'setExtensionState'
 >
 
 export interface Watcher {

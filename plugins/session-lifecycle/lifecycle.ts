@@ -116,8 +116,12 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
   }
 
   /** The sessions that are in memory. */
-  inUse(): SessionView[] {
-    return [...this.#live.values()].map(({ view }) => view)
+  inUse() {
+    return [...this.#live.values()].map(({ view, state, agent }) => ({ ...view, state, agent }))
+  }
+
+  get context() {
+    return this.#context
   }
 
   /** The sessions whose agents have work in hand. */

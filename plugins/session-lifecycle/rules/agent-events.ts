@@ -1,6 +1,7 @@
 import type { AgentEvent } from '../../../schemas/agent.ts'
 import type { Controls } from '../../../schemas/controls.ts'
 import type { Attachment } from '../../../schemas/events.ts'
+import { notice } from '../../../lib/notices.ts'
 import { oneLine } from '../../../lib/text.ts'
 import type { Change } from './change.ts'
 import { applySettings } from './settings.ts'
@@ -40,7 +41,7 @@ function returned(change: Change, messageId: string) {
     turn.prompt.returned = true
     return change.order({ type: 'prompt', messageId })
   }
-  change.notice('error', 'message_refused', 'The agent did not take this message. Send it again.')
+  change.log(notice('message_refused', {}))
   endTurn(change, 'error')
 }
 
@@ -130,7 +131,7 @@ export function applyAgentEvent(change: Change, event: PreparedEvent) {
     case 'background':
       return setBackground(change, event)
     case 'exited':
-      if (work.agent) work.agent.exit = { code: event.code, text: event.text }
+      if (work.agent) work.agent.exit = { code: event.code, text: event.text, values: event.values }
       return
     default:
       // A type with no case does not compile. One from a newer keeper is ignored.

@@ -92,10 +92,6 @@ export class Change implements State {
     return logged
   }
 
-  notice(level: EventOf<'notice'>['level'], code: string, text: string) {
-    this.log({ type: 'notice', level, code, text })
-  }
-
   remember(key: string, pos?: number) {
     if (!this.keys.has(key)) this.keys.set(key, pos)
   }

@@ -1,4 +1,5 @@
-import type { Choice, Controls } from '../../../schemas/controls.ts'
+import type { Controls } from '../../../schemas/controls.ts'
+import { notice } from '../../../lib/notices.ts'
 import { Refusal } from '../../../lib/refusal.ts'
 import type { Change } from './change.ts'
 
@@ -8,19 +9,16 @@ export function checkMode(mode: string | undefined, { modes }: Controls) {
   throw new Refusal(400, 'unknown_mode', `This agent has no such mode. ${offer}`)
 }
 
-const labelOf = (choices: Choice[], chosen: string) => choices.find(({ id }) => id === chosen)?.label ?? chosen
-
 /** Sets a mode and a model, and says so in the transcript. Returns whether either is new. */
-export function applySettings(change: Change, { mode, model }: { mode?: string; model?: string }, controls: Controls) {
+export function applySettings(change: Change, settings: { mode?: string; model?: string }, controls: Controls) {
   const { session, events } = change
   const before = events.length
-  if (mode !== undefined && mode !== (session.mode ?? controls.modes[0]?.id)) {
-    change.notice('info', 'mode_changed', `Mode: ${labelOf(controls.modes, mode)}`)
+  for (const setting of ['mode', 'model'] as const) {
+    const [id, choices] = [settings[setting], controls[`${setting}s`]]
+    if (id === undefined) continue
+    const label = choices.find((choice) => choice.id === id)?.label ?? id
+    if (id !== (session[setting] ?? choices[0]?.id)) change.log(notice(`${setting}_changed`, { id, label }))
+    session[setting] = id
   }
-  if (model !== undefined && model !== (session.model ?? controls.models[0]?.id)) {
-    change.notice('info', 'model_changed', `Model: ${labelOf(controls.models, model)}`)
-  }
-  session.mode = mode ?? session.mode
-  session.model = model ?? session.model
   return events.length > before
 }

@@ -1,4 +1,4 @@
-import type { AgentCommand } from '../../../schemas/agent.ts'
+import type { AgentCommand, AgentEvent } from '../../../schemas/agent.ts'
 import type { Attachment } from '../../../schemas/events.ts'
 import type { Session } from '../../../schemas/session.ts'
 import type { OpenApproval } from '../../approval-stamping/index.ts'
@@ -20,6 +20,8 @@ export interface Queued extends Unread {
 
 /** A command for the agent. A prompt's text is filled in when it is sent. */
 export type PendingAgentCommand = Exclude<AgentCommand, { type: 'prompt' }> | { type: 'prompt'; messageId: string }
+
+export type AgentExit = Omit<Extract<AgentEvent, { type: 'exited' }>, 'type'>
 
 /**
  * Everything that is open in a session. It is stored with each commit, so a restarted server goes on from exactly
@@ -45,7 +47,7 @@ export interface OpenWork {
   /** What other plugins keep with the session, by their names. The lifecycle does not look inside. */
   extensions?: Record<string, unknown>
   /** The running agent, and the number of its last output that is stored. */
-  agent?: { id: string; seq: number; ready?: true; canSteer?: boolean; exit?: { code: string; text: string } }
+  agent?: { id: string; seq: number; ready?: true; canSteer?: boolean; exit?: AgentExit }
 }
 
 export interface Message {

@@ -1,17 +1,16 @@
 import type { EventOf, LoggedEvent } from '../../../schemas/events.ts'
 import type { Session } from '../../../schemas/session.ts'
 import { oneLine } from '../../../lib/text.ts'
+import { subjectOf, toolOf } from '../../../lib/tool-input.ts'
 
 const TITLE_LENGTH = 80
 const PREVIEW_LENGTH = 160
 
-function requestLine({ kind, name, input }: EventOf<'approval_request'>) {
-  if (kind === 'plan') return 'A plan is ready to review'
-  const fields = Object(input) as Record<string, unknown> & { questions?: { question?: unknown }[] }
-  const subjects = [fields.questions?.[0]?.question, fields.command, fields.file_path, ...Object.values(fields)]
-  const subject = subjects.find((value) => typeof value === 'string')
-  if (subject === undefined) return name
-  return kind === 'question' ? subject : `${name}: ${subject}`
+function requestLine(request: EventOf<'approval_request'>) {
+  if (request.kind === 'plan') return 'A plan is ready to review'
+  const subject = subjectOf(toolOf(request), request.input)
+  if (!subject) return request.name
+  return request.kind === 'question' ? subject : `${request.name}: ${subject}`
 }
 
 function lineOf(event: LoggedEvent): string | undefined {

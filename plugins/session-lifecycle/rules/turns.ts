@@ -1,7 +1,8 @@
 import { randomBytes } from 'node:crypto'
 import type { EventOf } from '../../../schemas/events.ts'
-import type { Change } from './change.ts'
 import type { Draft } from '../../../lib/drafts.ts'
+import { notice } from '../../../lib/notices.ts'
+import type { Change } from './change.ts'
 import { isRunning, promptOrder, runStateOf, unreadIn, type OpenWork } from './state.ts'
 
 /** Source keys by which the lifecycle later tells "too late" from "never heard of". */
@@ -80,7 +81,7 @@ export function stop(change: Change) {
   cancelApprovals(change, ({ background }) => !background || !isRunning(work))
   if (work.stopping) return
   if (isRunning(work)) work.stopping = true
-  else if (session.continuing) change.notice('info', 'background_stopped', 'Stopped before the subagents had reported.')
+  else if (session.continuing) change.log(notice('background_stopped', {}))
   if (work.stopping || asked || session.background || session.continuing) change.order({ type: 'interrupt' })
 }
 
@@ -91,11 +92,7 @@ function dropCutMessages(change: Change) {
     const queued = work.queue.find((item) => item.id === id)
     if (!promptOrder(work, id) && (!queued || queued.stage === 'handed')) continue
     if (queued) logCancelled(change, id)
-    change.notice(
-      'error',
-      'message_missing',
-      'Part of a waiting message is missing from the data folder, so it was not sent. Write it again.',
-    )
+    change.log(notice('message_missing', {}))
     if (!queued) endTurn(change, 'error')
     change.holdQueue()
   }

@@ -1,7 +1,7 @@
 // What an agent's `outside` module provides: the sessions that the agent has had without Holdfast.
 // It runs in the server, so it must not block. A Refusal that it throws reaches the client as it is.
-import type { AgentEvent, Files } from '../../schemas/agent.ts'
-import type { NewEvent } from '../../schemas/events.ts'
+import type { AgentEvent, Files } from './agent.ts'
+import type { NewEvent } from './events.ts'
 
 type AgentContent = 'assistant_text' | 'thinking' | 'tool_call' | 'tool_result' | 'notice'
 
