@@ -35,6 +35,8 @@ t.test(
       ['go', 'before', 'during', 'One, two, three'],
     )
     t.ok(JSON.stringify(prompts(agent)) === JSON.stringify(['go', long]))
+    const [queued, taken] = (await server.transcript(id)).filter((event) => event.id === 'queued')
+    t.ok(queued.by && taken.by === queued.by, 'it still names its sender')
   },
 )
 
