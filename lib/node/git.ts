@@ -23,9 +23,9 @@ export interface GitOptions {
 /** Resolves with git's output. Rejects with a Refusal that has git's own words. */
 export type Git = (args: string[], options?: GitOptions) => Promise<Buffer>
 
-type Setting = [key: string, value: string]
+type GitConfig = [key: string, value: string]
 
-const SETTINGS: Setting[] = [
+const SETTINGS: GitConfig[] = [
   ['core.fsmonitor', ''],
   ['core.hooksPath', '/dev/null'],
   ['diff.autoRefreshIndex', 'false'],
@@ -66,11 +66,8 @@ const PROGRESS = /[\w ]+: +\d+% \((\d+)\/(\d+)\)(, [^\r\n]*)?/g
 function refusalFor(error: ExecFileException, said: string, cwd: string) {
   if (!existsSync(cwd)) return new Refusal(409, 'folder_not_found', `The folder ${cwd} is gone.`)
   if (error.code === 'ERR_CHILD_PROCESS_STDIO_MAXBUFFER') {
-    return new Refusal(
-      413,
-      'too_large',
-      'Git has too much to say about this folder. Add generated files to .gitignore.',
-    )
+    const message = 'Git has too much to say about this folder. Add generated files to .gitignore.'
+    return new Refusal(413, 'too_large', message)
   }
   if (error.killed) return new Refusal(503, 'git_timeout', `Git took too long in ${cwd}.`, { retry: true })
   if (said.includes('not a git repository')) {
@@ -90,7 +87,7 @@ function runner(
   program: string,
   home: string,
   inherited: NodeJS.ProcessEnv,
-  settings: Setting[],
+  settings: GitConfig[],
   variables: object = OFFLINE,
 ): Git {
   const env: NodeJS.ProcessEnv = {
@@ -143,24 +140,18 @@ export async function openGit(cwd: string, env: NodeJS.ProcessEnv, trusted = fal
   const [major = 0, minor = 0] = version.toString().match(/\d+/g)?.map(Number) ?? []
   // An older one would ignore every setting above.
   if (major * 1000 + minor < 2031) {
-    throw new Refusal(
-      409,
-      'git_missing',
-      `This needs git 2.31 or newer, and the server's machine has ${major}.${minor}.`,
-    )
+    const message = `This needs git 2.31 or newer, and the server's machine has ${major}.${minor}.`
+    throw new Refusal(409, 'git_missing', message)
   }
   if (trusted) return runner(program, cwd, env, SETTINGS, {})
   const names = keys.toString().split('\0')
   const filters = [...new Set(names.flatMap((key) => /^filter\..*\./s.exec(key) ?? []))]
   if (filters.some((filter) => filter.includes('\ufffd'))) {
-    throw new Refusal(
-      409,
-      'git_failed',
-      'This repository has a filter that cannot be turned off: its name is not UTF-8.',
-    )
+    const message = 'This repository has a filter that cannot be turned off: its name is not UTF-8.'
+    throw new Refusal(409, 'git_failed', message)
   }
   const off = filters.flatMap((filter) =>
-    ['clean', 'smudge', 'process', 'required'].map((key): Setting => [filter + key, '']),
+    ['clean', 'smudge', 'process', 'required'].map((key): GitConfig => [filter + key, '']),
   )
   return runner(program, cwd, env, [...SETTINGS, ...off])
 }

@@ -29,8 +29,8 @@ export default fp(
         querystring: ExportQuery,
         response: responses({ 200: Bytes }),
       },
-      async handler({ params, query }, reply) {
-        const session = await app.lifecycle.get(params.id)
+      config: { anyMachine: true },
+      async handler({ chat: session, query }, reply) {
         const { mime, extension, load } = FORMATS[query.format ?? 'markdown']
         const { default: write } = await load()
         const ascii = `${nameOf(session, /[^a-z\d]+/)}.${extension}`
@@ -41,5 +41,5 @@ export default fp(
       },
     })
   },
-  { name: 'export', dependencies: ['access', 'session-lifecycle'] },
+  { name: 'export', dependencies: ['access', 'session-routes'] },
 )

@@ -2,7 +2,7 @@
 import { parentPort, workerData } from 'node:worker_threads'
 import { render } from './render.ts'
 
-const { event, original, setting } = workerData
+const { event, original, context } = workerData
 const whole = { ...event, ...JSON.parse(new TextDecoder().decode(original)) }
-const bytes = new TextEncoder().encode(render(whole, setting))
+const bytes = new TextEncoder().encode(render(whole, context))
 parentPort!.postMessage(bytes, [bytes.buffer])

@@ -1,18 +1,19 @@
+import { LRUCache } from 'lru-cache'
 import { isDeepStrictEqual } from 'node:util'
 import type { EventOf, LoggedEvent } from '../../schemas/events.ts'
 import { oneLine } from '../../lib/text.ts'
-import { moment, placed, type Setting } from './render.ts'
+import { asInput, asText, subjectOf } from '../../lib/tool-input.ts'
+import { moment, placed, type EventContext } from './render.ts'
 import { inline } from './syntax.ts'
 
 /** Calls are remembered past their result, since a subagent can go on in the background. */
 const MAX_CALLS = 2000
 const SPOKEN = new Set(['assistant_text', 'thinking', 'tool_call', 'tool_result', 'approval_request'])
 
-function subjectOf({ input }: EventOf<'tool_call'>) {
-  const fields = Object(input) as Record<string, unknown>
-  const subject = [fields.description, ...Object.values(fields)].find((value) => typeof value === 'string')
+function labelOf({ name, input }: EventOf<'tool_call'>) {
+  const subject = asText(asInput(input).description) || subjectOf(name, input)
   // A copy, because a slice would keep the whole text in memory.
-  return Array.from(oneLine(subject ?? '', 80)).join('')
+  return Array.from(oneLine(subject, 80)).join('')
 }
 
 /** Shortened inputs can look alike and differ. */
@@ -27,7 +28,7 @@ const repeats = (request: EventOf<'approval_request'>, call?: EventOf<'tool_call
 /** Follows a log in its own order, and says who is speaking whenever that changes. */
 export class Outline {
   readonly #agent: string
-  readonly #calls = new Map<string, { subject: string; depth: number }>()
+  readonly #calls = new LRUCache<string, { subject: string; depth: number }>({ max: MAX_CALLS })
   #speaker: string | undefined
   #subagent: string | undefined
   #lastCall: EventOf<'tool_call'> | undefined
@@ -37,11 +38,11 @@ export class Outline {
   }
 
   /** What to write before this event, and how to write the event. */
-  next(event: LoggedEvent): { lead: string; setting: Setting } {
+  next(event: LoggedEvent): { lead: string; context: EventContext } {
     const { type, parent } = event
     const starter = parent === undefined ? undefined : (this.#calls.get(parent) ?? { subject: '', depth: 0 })
     const depth = starter ? starter.depth + 1 : 0
-    const setting: Setting = { depth }
+    const context: EventContext = { depth }
     let lead = ''
 
     if (type === 'user_message' || type === 'message_queued') {
@@ -53,7 +54,7 @@ export class Outline {
       this.#speaker = 'agent'
       this.#subagent = undefined
     }
-    if (!SPOKEN.has(type)) return { lead, setting }
+    if (!SPOKEN.has(type)) return { lead, context }
 
     if (starter && parent !== this.#subagent) {
       const gap = this.#subagent === undefined ? '' : '\n'
@@ -63,14 +64,11 @@ export class Outline {
 
     if (type === 'tool_result' && event.id !== this.#lastCall?.id) {
       const subject = this.#calls.get(event.id)?.subject
-      setting.call = subject ? `${event.name} (${subject})` : event.name
+      context.call = subject ? `${event.name} (${subject})` : event.name
     }
-    if (type === 'approval_request') setting.repeats = repeats(event, this.#lastCall)
-    if (type === 'tool_call') {
-      this.#calls.set(event.id, { subject: subjectOf(event), depth })
-      if (this.#calls.size > MAX_CALLS) this.#calls.delete(this.#calls.keys().next().value!)
-    }
+    if (type === 'approval_request') context.repeats = repeats(event, this.#lastCall)
+    if (type === 'tool_call') this.#calls.set(event.id, { subject: labelOf(event), depth })
     if (type !== 'approval_request') this.#lastCall = type === 'tool_call' ? event : undefined
-    return { lead, setting }
+    return { lead, context }
   }
 }

@@ -7,7 +7,7 @@ const PAGE_BYTES = 64 * 1024
 /** The log up to the session's head, with a pause for other work after each page. */
 export async function* pagesOf(log: LogReader, { id, head }: Session) {
   for await (const entries of log.pages(id, { from: 1, to: head, bytes: PAGE_BYTES })) {
-    yield entries.map(({ buffer, byteOffset, length }) => Buffer.from(buffer, byteOffset, length))
+    yield entries
     await nextTick()
   }
 }

@@ -2,7 +2,7 @@ import type { Attachment, EventOf, LoggedEvent } from '../../schemas/events.ts'
 import { contained, fenced, inline, quoted } from './syntax.ts'
 
 /** What an event needs from the ones before it. */
-export interface Setting {
+export interface EventContext {
   /** How many subagents deep it is. */
   depth: number
   /** Names the call that a result belongs to, if that is not right above it. */
@@ -42,7 +42,7 @@ function approval({ kind, name, input, stamp }: EventOf<'approval_request'>) {
   return [`**${REQUESTS[kind] ?? `Approval for ${inline(name)}`}:** ${inline(outcome)}`, ...body]
 }
 
-function paragraphs(event: LoggedEvent, { call, repeats }: Setting): string[] {
+function paragraphs(event: LoggedEvent, { call, repeats }: EventContext): string[] {
   switch (event.type) {
     case 'user_message':
     case 'message_queued':
@@ -67,7 +67,14 @@ function paragraphs(event: LoggedEvent, { call, repeats }: Setting): string[] {
       ]
     case 'turn_end':
       return [ENDINGS[event.reason] ?? '']
+    case 'session_init':
+    case 'message_cancelled':
+    case 'turn_start':
+    case 'retracted':
+    case 'approval_resolved':
+      return []
     default:
+      event satisfies never
       return []
   }
 }
@@ -83,5 +90,5 @@ export function placed(parts: string[], depth: number) {
 
 const MISSING = "*Shortened: the rest is missing from the server's data folder*"
 
-export const render = (event: LoggedEvent, setting: Setting) =>
-  placed([...paragraphs(event, setting), event.full?.missing ? MISSING : ''], setting.depth)
+export const render = (event: LoggedEvent, context: EventContext) =>
+  placed([...paragraphs(event, context), event.full?.missing ? MISSING : ''], context.depth)

@@ -1,13 +1,9 @@
-// oxlint-disable no-control-regex
 import { stripVTControlCharacters } from 'node:util'
+import { safeText } from '../../lib/safe-text.ts'
 import { oneLine } from '../../lib/text.ts'
 
 /** An export may be printed, so nothing in it can steer a terminal. */
-const printable = (text: string) =>
-  stripVTControlCharacters(text)
-    .replace(/\r\n?/g, '\n')
-    .replace(/[\0-\x08\x0b-\x1f]/g, (control) => String.fromCharCode(0x2400 + control.charCodeAt(0)))
-    .replace(/[\x7f-\x9f]/g, '\ufffd')
+const printable = (text: string) => safeText(stripVTControlCharacters(text).replace(/\r\n?/g, '\n'))
 
 /** A short text within a line, with no meaning as Markdown. */
 export const inline = (text: string, length = 1000) =>

@@ -2,8 +2,7 @@ import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises'
 import { basename, join } from 'node:path'
 import type { ChangedFile, Hunk } from '../../schemas/review.ts'
 import { openGit } from '../../lib/node/git.ts'
-import { inBatches } from './batches.ts'
-import { MAX_DIFF_LINES } from './limits.ts'
+import { fewAtOnce, MAX_DIFF_LINES } from './limits.ts'
 import { decode, normalize } from './text.ts'
 import type { Pair } from './versions.ts'
 
@@ -72,7 +71,7 @@ export async function compare(pairs: Pair[], scratch: string, env: NodeJS.Proces
   try {
     for (const side of ['before', 'after'] as const) {
       await mkdir(join(folder, side))
-      await inBatches([...pairs.entries()], async ([index, pair]) => {
+      await fewAtOnce.map([...pairs.entries()], async ([index, pair]) => {
         const content = omissionIn(pair) ? undefined : pair[side]?.content
         if (content) await writeFile(join(folder, side, String(index)), (await normalize(content)) ?? content)
       })

@@ -50,7 +50,7 @@ export default fp<ReviewOptions>(
         params: IdParams,
         response: responses({ 200: Changes }),
       },
-      handler: async ({ params }) => reviews.changes(await lifecycle.get(params.id)),
+      handler: ({ chat }) => reviews.changes(chat),
     })
 
     typed(app).get('/v1/sessions/:id/diff', {
@@ -62,7 +62,7 @@ export default fp<ReviewOptions>(
         querystring: DiffQuery,
         response: responses({ 200: FileDiff }),
       },
-      handler: async ({ params, query }) => reviews.diff(await lifecycle.get(params.id), query),
+      handler: ({ chat, query }) => reviews.diff(chat, query),
     })
 
     typed(app).get('/v1/sessions/:id/file', {
@@ -74,8 +74,8 @@ export default fp<ReviewOptions>(
         querystring: FileQuery,
         response: responses({ 200: FolderFile }),
       },
-      handler: async ({ params, query }) => viewFile((await lifecycle.get(params.id)).cwd, query.path),
+      handler: ({ chat, query }) => viewFile(chat.cwd, query.path),
     })
   },
-  { name: 'review', dependencies: ['access', 'session-lifecycle'] },
+  { name: 'review', dependencies: ['access', 'session-lifecycle', 'session-routes'] },
 )

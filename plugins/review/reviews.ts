@@ -1,5 +1,6 @@
 import { readdir, rm } from 'node:fs/promises'
 import { join } from 'node:path'
+import pLimit from 'p-limit'
 import type { Changes, DiffQuery, FileDiff } from '../../schemas/review.ts'
 import type { Session } from '../../schemas/session.ts'
 import { Refusal } from '../../lib/refusal.ts'
@@ -14,7 +15,7 @@ export class Reviews {
   readonly #env: NodeJS.ProcessEnv
   readonly #recording = new Map<string, Promise<unknown>>()
   /** Comparisons run one at a time, which bounds their memory. */
-  #queue: Promise<unknown> = Promise.resolve()
+  readonly #serially = pLimit(1)
 
   constructor(folder: string, env: NodeJS.ProcessEnv) {
     this.#folder = folder
@@ -60,16 +61,11 @@ export class Reviews {
 
   async #compare({ id, cwd, createdAt }: Session, one?: DiffQuery) {
     await this.recording(id)
-    const result = this.#queue.then(async () => {
+    return this.#serially(async () => {
       const repository = await Repository.open(cwd, this.#env)
       const only = one && [one.path, one.from ?? one.path]
       const { pairs, ...rest } = await changedPairs(repository, join(this.#folder, id), createdAt, only)
       return { ...rest, ...(await compare(pairs, this.#folder, this.#env, one?.path)) }
     })
-    this.#queue = result.then(
-      () => {},
-      () => {},
-    )
-    return result
   }
 }

@@ -1,9 +1,8 @@
 import { readFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import type { RawPath } from '../../lib/node/own-files.ts'
-import { inBatches } from './batches.ts'
 import { onDisk, readable } from './folder.ts'
-import { allowance, MAX_LISTED_FILES } from './limits.ts'
+import { allowance, fewAtOnce, MAX_LISTED_FILES } from './limits.ts'
 import type { Blob, Repository } from './repository.ts'
 import { readStart } from './start.ts'
 
@@ -37,7 +36,7 @@ async function load(repository: Repository, versions: Version[]) {
     else if (version.id) wanted.set(version.id, version.bytes)
     else files.push(version)
   }
-  await inBatches(files, async (file) => (file.content = await file.read?.()))
+  await fewAtOnce.map(files, async (file) => (file.content = await file.read?.()))
   const blobs = wanted.size > 0 ? await repository.read(wanted) : undefined
   for (const version of versions.filter(({ omitted }) => !omitted)) {
     version.content ??= blobs?.get(version.id ?? '')
@@ -78,7 +77,7 @@ export async function changedPairs(repository: Repository, store: string, began:
   const left = [...known].filter((raw) => (!only || only.includes(readable(raw))) && !repository.hides(raw)).sort()
   const pairs: Pair[] = []
   while (left.length > 0 && pairs.length < MAX_LISTED_FILES) {
-    pairs.push(...(await inBatches(left.splice(0, MAX_LISTED_FILES - pairs.length), pairAt)).flat())
+    pairs.push(...(await fewAtOnce.map(left.splice(0, MAX_LISTED_FILES - pairs.length), pairAt)).flat())
   }
   const side = (name: 'before' | 'after') => pairs.flatMap((pair) => pair[name] ?? [])
   await Promise.all([load(repository, side('before')), load(repository, side('after'))])

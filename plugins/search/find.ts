@@ -1,7 +1,7 @@
 import type { SearchResult } from '../../schemas/search.ts'
 import { shardOf } from './files.ts'
 import { ftsQuery } from './grams.ts'
-import type { Place, Shard } from './shard.ts'
+import type { PassageId, Shard } from './shard.ts'
 import type { Shards } from './shards.ts'
 import { snippetOf } from './snippet.ts'
 
@@ -9,7 +9,7 @@ import { snippetOf } from './snippet.ts'
 const SLICE_MS = 25
 
 /** Where a search stands. `taken` counts the results that it has from the session `serial`. */
-export interface Cursor extends Place {
+export interface Cursor extends PassageId {
   taken: number
 }
 

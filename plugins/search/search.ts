@@ -47,12 +47,12 @@ export class Search {
     const only = session === undefined ? undefined : await this.#serialOf(session)
     const [mode, serial = TOP, number = TOP, taken = 0] = cursor?.split('-').map(Number) ?? []
     const from = serial > (only ?? TOP) || !cursor ? startAt(only ?? TOP) : { serial, number, taken }
-    const hunt = { from, oldest: only ?? 0, limit: limit + 1, perSession }
+    const job = { from, oldest: only ?? 0, limit: limit + 1, perSession }
 
     const words = [...new Set(phrase.split(' '))].filter(Boolean)
-    let hits = mode === 1 ? [] : await this.#hunt({ ...hunt, terms: [phrase] })
+    let hits = mode === 1 ? [] : await this.#find({ ...job, terms: [phrase] })
     const loose = cursor ? mode === 1 : hits.length === 0 && words.length > 1
-    if (loose) hits = await this.#hunt({ ...hunt, terms: words })
+    if (loose) hits = await this.#find({ ...job, terms: words })
 
     const last = hits.length > limit ? hits[limit - 1]?.after : undefined
     return {
@@ -62,13 +62,13 @@ export class Search {
     }
   }
 
-  async #hunt(hunt: SearchJob) {
+  async #find(job: SearchJob) {
     const hits: Hit[] = []
-    for (let from: Cursor | undefined = hunt.from; from && hits.length < hunt.limit && !this.#signal.aborted;) {
+    for (let from: Cursor | undefined = job.from; from && hits.length < job.limit && !this.#signal.aborted;) {
       const slice: { hits: Hit[]; rest?: Cursor } = await this.#indexer.thread.run('find', {
-        ...hunt,
+        ...job,
         from,
-        limit: hunt.limit - hits.length,
+        limit: job.limit - hits.length,
       })
       hits.push(...slice.hits)
       from = slice.rest

@@ -1,6 +1,7 @@
 import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from '@photostructure/sqlite'
 import { writeFileSync } from 'node:fs'
 import type { LoggedEvent } from '../../schemas/events.ts'
+import { keysHiddenBy, visibilityKey } from '../../lib/visibility.ts'
 import type { LogMark } from '../transcript-storage/index.ts'
 import { gramsOf } from './grams.ts'
 import { fold, passagesOf, textOf } from './text.ts'
@@ -52,31 +53,19 @@ export interface Indexed extends LogMark {
 /** Whether a session has become too large to share a part. */
 export const hasOutgrown = ({ part }: Indexed, log: LogMark) => part === SHARED && partFor(log) !== SHARED
 
-/** A place in the order of results. What is still to come is below it. */
-export interface Place {
+/** A session's serial and a passage's number in it. Results come in descending order of these. */
+export interface PassageId {
   serial: number
   number: number
 }
 
-export interface Passage extends Place {
+export interface Passage extends PassageId {
   pos: number
   /** The number of its event's first passage. */
   first: number
   type: string
   ts: number
   text: string
-}
-
-/** The name by which a later event can take this one out of the conversation. */
-function keyOf(event: LoggedEvent) {
-  if (event.type === 'message_queued') return `queued ${event.id}`
-  const retractable = ['assistant_text', 'thinking', 'tool_call', 'tool_result'].includes(event.type)
-  return retractable && 'id' in event ? `block ${event.id}` : undefined
-}
-
-function keysEndedBy(event: LoggedEvent): string[] {
-  if (event.type === 'user_message' || event.type === 'message_cancelled') return [`queued ${event.id}`]
-  return event.type === 'retracted' ? event.ids.map((id) => `block ${id}`) : []
 }
 
 /** One file of the index, with the text of a few sessions. */
@@ -121,8 +110,8 @@ export class Shard {
     const addPassage = this.#sql(`INSERT INTO passages${part} VALUES (?, ?, ?, ?, ?, ?, ?)`)
     const addGrams = this.#sql(`INSERT INTO grams${part} (rowid, text) VALUES (?, ?)`)
     for (const event of events) {
-      for (const key of keysEndedBy(event)) remove.run(stored(key))
-      const key = keyOf(event)
+      for (const key of keysHiddenBy(event)) remove.run(stored(key))
+      const key = visibilityKey(event)
       const fields = [event.pos, passages, event.type, event.at ?? event.ts, key ? stored(key) : null]
       // Results are read from the highest number down, and an event's earliest match is the one to show.
       for (const text of passagesOf(textOf(event)).reverse()) {
@@ -147,8 +136,8 @@ export class Shard {
                    DELETE FROM sessions WHERE part = ${part}; COMMIT`)
   }
 
-  /** The passages that fit an FTS5 query, or all if it is empty: from below a place down to the session `oldest`. */
-  *candidates(query: string, below: Place, oldest: number): Iterable<Passage> {
+  /** The passages that fit an FTS5 query, or all if it is empty: from below a passage down to the session `oldest`. */
+  *candidates(query: string, below: PassageId, oldest: number): Iterable<Passage> {
     const sql = 'SELECT serial, passages, part FROM sessions WHERE serial BETWEEN ? AND ? ORDER BY serial DESC'
     const sessions: Indexed[] = this.#sql(sql).all(oldest, below.serial)
     // Neighbours in one part are asked for together.

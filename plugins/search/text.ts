@@ -28,12 +28,35 @@ export const tidy = (text: string) =>
     .toWellFormed()
     .normalize()
 
-/** What can be found of an event: what people and agents wrote, and no ids or field names. */
-export function textOf(event: LoggedEvent): string {
-  const { text, input, output, cwd } = event as Record<string, unknown>
-  const names = 'attachments' in event ? event.attachments?.map(({ name }) => name) : []
-  return tidy(stripVTControlCharacters(valuesIn([text, input, output, cwd, names]).join(' ')))
+function wordsOf(event: LoggedEvent): unknown {
+  switch (event.type) {
+    case 'session_init':
+      return event.cwd
+    case 'message_queued':
+    case 'user_message':
+      return [event.text, event.attachments?.map(({ name }) => name)]
+    case 'assistant_text':
+    case 'thinking':
+    case 'notice':
+      return event.text
+    case 'tool_call':
+    case 'approval_request':
+      return event.input
+    case 'tool_result':
+      return [event.output, event.attachments?.map(({ name }) => name)]
+    case 'message_cancelled':
+    case 'turn_start':
+    case 'retracted':
+    case 'approval_resolved':
+    case 'turn_end':
+      return undefined
+    default:
+      return void (event satisfies never)
+  }
 }
+
+/** What can be found of an event: what people and agents wrote, and no ids or field names. */
+export const textOf = (event: LoggedEvent) => tidy(stripVTControlCharacters(valuesIn(wordsOf(event)).join(' ')))
 
 /** The nearest place to cut that is not inside a surrogate pair. */
 export const wholeAt = (text: string, at: number) => ((text.codePointAt(at - 1) ?? 0) > 0xffff ? at + 1 : at)

@@ -2,7 +2,7 @@ import { Worker } from 'node:worker_threads'
 import { Refusal } from '../../lib/refusal.ts'
 import type { Failure, Jobs } from './worker.ts'
 
-interface Answer {
+interface Reply {
   result?: unknown
   failure?: Failure
 }
@@ -13,7 +13,7 @@ const ENDED: Failure = { statusCode: 503, code: 'search_stopped', message: 'The 
 export class Thread {
   readonly #folder: string
   readonly #onError: (error: Error) => void
-  #running: { worker: Worker; waiting: ((answer: Answer) => void)[]; exited: Promise<void> } | undefined
+  #running: { worker: Worker; waiting: ((reply: Reply) => void)[]; exited: Promise<void> } | undefined
   closed = false
 
   constructor(folder: string, onError: (error: Error) => void) {
@@ -26,10 +26,10 @@ export class Thread {
   }
 
   async run<Job extends keyof Jobs>(job: Job, ...input: Parameters<Jobs[Job]>): Promise<ReturnType<Jobs[Job]>> {
-    const { result, failure } = await new Promise<Answer>((answer) => {
-      if (this.closed) return answer({ failure: ENDED })
+    const { result, failure } = await new Promise<Reply>((reply) => {
+      if (this.closed) return reply({ failure: ENDED })
       const { worker, waiting } = (this.#running ??= this.#start())
-      waiting.push(answer)
+      waiting.push(reply)
       worker.postMessage({ job, input })
     })
     if (failure) throw new Refusal(failure.statusCode, failure.code, failure.message, { retry: true })
@@ -50,15 +50,15 @@ export class Thread {
   }
 
   #start() {
-    const waiting: ((answer: Answer) => void)[] = []
+    const waiting: ((reply: Reply) => void)[] = []
     const worker = new Worker(new URL(import.meta.resolve('#plugins/search/worker.js')), {
       workerData: this.#folder,
       resourceLimits: { maxYoungGenerationSizeMb: 2 },
     })
-    worker.on('message', (answer: Answer) => waiting.shift()?.(answer)).on('error', this.#onError)
+    worker.on('message', (reply: Reply) => waiting.shift()?.(reply)).on('error', this.#onError)
     const exited = new Promise<void>((resolve) => worker.on('exit', () => resolve())).then(() => {
       if (this.#running?.worker === worker) this.#running = undefined
-      for (const answer of waiting) answer({ failure: ENDED })
+      for (const reply of waiting) reply({ failure: ENDED })
     })
     return { worker, waiting, exited }
   }

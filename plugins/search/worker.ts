@@ -75,7 +75,7 @@ const jobs = {
     })
   },
 
-  find: (hunt: SearchJob) => find(shards, hunt),
+  find: (job: SearchJob) => find(shards, job),
   erase: (serial: number) => shards.erase(serial),
   end: () => void setImmediate(() => parentPort!.close()),
 }

@@ -63,7 +63,7 @@ export async function attach(attaching: Attaching) {
   const { shells, session, peer, size } = attaching
   const left = new Promise((done) => peer.ws.on('close', done))
 
-  const control = await shells.inTurn(session.id, async () => {
+  const control = await shells.serially(session.id, async () => {
     if (!peer.open) return undefined
     const control = new Control(shells.launch(session, size))
     control.on('attached', () => {
@@ -78,7 +78,7 @@ export async function attach(attaching: Attaching) {
   if (!control) return
 
   if (control.pane) await Promise.race([left, control.closed])
-  await shells.inTurn(session.id, async () => {
+  await shells.serially(session.id, async () => {
     // The keys that were typed last are still delivered.
     if (control.pane) await patiently(control.ask('display -p done'), control.closed)
     control.close()

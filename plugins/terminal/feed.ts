@@ -38,7 +38,7 @@ export class Feed {
   constructor(control: Control, peer: Peer) {
     this.#control = control
     this.#peer = peer
-    control.on('output', (text) => this.#hear(text))
+    control.on('output', (text) => this.#onOutput(text))
     // tmux and the client would rewrap differently.
     control.on('resized', (size) => {
       if (this.#mode === 'live' && size !== `${this.#shown?.cols}x${this.#shown?.rows}`) void this.restore()
@@ -105,7 +105,7 @@ export class Feed {
     })
   }
 
-  #hear(text: string) {
+  #onOutput(text: string) {
     if (this.#mode === 'skimming' && this.#dropped <= CALM.characters) {
       this.#dropped += text.length
       if (this.#dropped > CALM.characters) this.#control.run([`refresh-client -A '${this.#control.pane}:pause'`])

@@ -27,14 +27,15 @@ export default fp<TerminalOptions>(
     /** With the id of each one's session. */
     const peers = new Map<Peer, string>()
 
-    async function check({ params }: FastifyRequest<{ Params: { id: string } }>) {
+    async function check({ chat }: FastifyRequest) {
       if (!terminal) throw new Refusal(403, 'terminal_off', 'Terminal mode is off. Start the server with --terminal.')
-      await shells.check(await lifecycle.get(params.id))
+      await shells.check(chat)
     }
 
     async function serve(id: string, peer: Peer, size: TerminalQuery) {
       const { attach, refuse } = await import('./attachment.ts')
       try {
+        // Asked again, since it may have been deleted before its peer was listed.
         const session = await lifecycle.get(id)
         if (peer.open) await attach({ shells, session, peer, size, log })
       } catch (error) {
@@ -87,7 +88,7 @@ export default fp<TerminalOptions>(
       preHandler: check,
       handler: upgradeRequired,
       async wsHandler(ws, request) {
-        const { id } = request.params
+        const { id } = request.chat
         const peer = app.sockets.accept(ws, request)
         // What is typed before tmux is ready waits in the socket.
         ws.pause()
@@ -96,5 +97,5 @@ export default fp<TerminalOptions>(
       },
     })
   },
-  { name: 'terminal', dependencies: ['access', 'session-lifecycle'] },
+  { name: 'terminal', dependencies: ['access', 'session-lifecycle', 'session-routes'] },
 )

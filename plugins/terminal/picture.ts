@@ -16,7 +16,7 @@ const MODES = {
 /** Resetting any of these turns the mouse off, so they are only ever set. */
 const MOUSE = { mouse_standard_flag: '?1000', mouse_button_flag: '?1002', mouse_all_flag: '?1003' }
 
-const FACTS = [
+const PANE_FORMATS = [
   'pane_width',
   'pane_height',
   'cursor_x',
@@ -59,7 +59,7 @@ export function linesToRestore(reply: string) {
 }
 
 export const askPicture = (pane: string, scrollback: number) => [
-  `display -p -t ${pane} '${FACTS.map((name) => `#{${name}}`).join(' ')}'`,
+  `display -p -t ${pane} '${PANE_FORMATS.map((name) => `#{${name}}`).join(' ')}'`,
   `capture-pane -p -t ${pane} -e -J -S ${-scrollback}`,
   `capture-pane -p -t ${pane} -e -N`,
   `capture-pane -p -t ${pane} -P -C`,
@@ -91,7 +91,7 @@ const paint = (rows: string[]) => captured(rows.map((row, y) => `${CSI}${y + 1}H
 /** From the replies to `askPicture`. */
 export function pictureOf([facts = [], whole, screen, unfinished = []]: string[][]): Picture {
   const values = facts.join('').split(' ')
-  const fact = (name: string) => parseFloat(values[FACTS.indexOf(name)] ?? '') || 0
+  const fact = (name: string) => parseFloat(values[PANE_FORMATS.indexOf(name)] ?? '') || 0
   const [cols, rows, x, y] = [fact('pane_width'), fact('pane_height'), fact('cursor_x'), fact('cursor_y')]
   const [top, origin, alternate] = [fact('scroll_region_upper'), fact('origin_flag'), !!fact('alternate_on')]
   const { lines, painted } = decode(screen)

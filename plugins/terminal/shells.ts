@@ -6,6 +6,7 @@ import { existsSync, mkdirSync } from 'node:fs'
 import { readdir, rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import { promisify } from 'node:util'
+import pLimit, { type LimitFunction } from 'p-limit'
 import { TERMINAL_LIMITS } from '../../schemas/limits.ts'
 import type { Session } from '../../schemas/session.ts'
 import type { TerminalQuery } from '../../schemas/terminal.ts'
@@ -47,7 +48,7 @@ export async function checkTmux(env: NodeJS.ProcessEnv) {
 export class Shells {
   readonly #folder: string
   readonly #env: NodeJS.ProcessEnv
-  readonly #turns = new Map<string, Promise<unknown>>()
+  readonly #queues = new Map<string, LimitFunction>()
 
   constructor(data: string, env: NodeJS.ProcessEnv) {
     this.#folder = join(data, 'terminals')
@@ -78,10 +79,10 @@ export class Shells {
    * Clients of one shell must come and go one at a time: tmux 3.3 crashes, and takes the shell with it, if it has news
    * of one for another that is still connecting.
    */
-  inTurn<Result>(id: string, step: () => Promise<Result>): Promise<Result> {
-    const turn = (this.#turns.get(id) ?? Promise.resolve()).then(step, step)
-    this.#turns.set(id, turn)
-    return turn.finally(() => this.#turns.get(id) === turn && this.#turns.delete(id))
+  serially<Result>(id: string, step: () => Promise<Result>): Promise<Result> {
+    const queue = this.#queues.get(id) ?? pLimit(1)
+    this.#queues.set(id, queue)
+    return queue(step)
   }
 
   /** The sessions that have, or have had, a shell. */
@@ -95,7 +96,8 @@ export class Shells {
 
   /** Hangs up, as closing a terminal's window does. */
   async end(id: string) {
-    await this.inTurn(id, () => this.#tell(id, 'kill-server'))
+    await this.serially(id, () => this.#tell(id, 'kill-server'))
+    this.#queues.delete(id)
     await rm(join(this.#folder, id), { force: true })
   }
 

@@ -1,23 +1,23 @@
 import fp from 'fastify-plugin'
-import { hostname } from 'node:os'
 import { DEFAULTS } from '../../schemas/limits.ts'
 import { lockFolder } from './sqlite/lock.ts'
 import { expireOldCopies } from './sqlite/old-copies.ts'
+import { hostName } from './sqlite/sessions.ts'
 import { openStorage } from './sqlite/storage.ts'
 import type { Storage } from './storage.ts'
 
 export { parseEntry, parseIfShortened } from './entry.ts'
 export type { LogReader } from './log-reader.ts'
 export type { Commit, KeyValueStore, LogMark, SessionRecord, SourceKey, Storage, StorageReader } from './storage.ts'
-export { STORED, copyStorage, copyTree, reading, verify, verifyEvents } from './sqlite/backup.ts'
-export { isDamage, mayPass, unlessDamaged, writeFailed } from '../../lib/node/disk-errors.ts'
+
+// For commands that work on a data folder without a server.
 export { isLocked, lockFolder } from './sqlite/lock.ts'
-export { missingBlobs } from './sqlite/missing-blobs.ts'
-export { KEEP_OLD_COPY_DAYS, type OldCopy, oldCopies } from './sqlite/old-copies.ts'
-export { carryAccess } from './sqlite/restore-access.ts'
-export { recordRevoked, revokedIn } from './sqlite/devices.ts'
-export { type Salvaged, salvage } from './sqlite/salvage.ts'
-export { openStorage } from './sqlite/storage.ts'
+export { backUpData } from './sqlite/maintenance/backup.ts'
+export { inspectData, verifyDatabase } from './sqlite/maintenance/inspect.ts'
+export { repairData, type Repaired } from './sqlite/maintenance/repair.ts'
+export { restoreData } from './sqlite/maintenance/restore.ts'
+export { KEEP_OLD_COPY_DAYS, oldCopies, type OldCopy } from './sqlite/old-copies.ts'
+export { openStorage }
 
 declare module 'fastify' {
   interface FastifyInstance {
@@ -49,7 +49,7 @@ export default fp<StorageOptions>(
 
     const server = storage.keyValues<string>('server')
     let machine = await server.get('machine')
-    if (!machine) await server.set('machine', (machine = hostname().replace(/\.local$/, '')))
+    if (!machine) await server.set('machine', (machine = hostName()))
 
     await storage.reserve.keep()
     storage.blobs.sweep().catch((error: unknown) => warn(error, 'Unfinished uploads could not be removed'))

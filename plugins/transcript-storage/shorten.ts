@@ -1,5 +1,6 @@
 import type { LoggedEvent } from '../../schemas/events.ts'
 import { MAX_EVENT_BYTES } from '../../schemas/limits.ts'
+import { notice } from '../../lib/notices.ts'
 import { cut, toJson } from '../../lib/text.ts'
 
 /** Fields that programs act on. Half of one would be a lie. */
@@ -29,6 +30,5 @@ export function shorten(event: LoggedEvent, full: NonNullable<LoggedEvent['full'
     if (Buffer.byteLength(json) <= MAX_EVENT_BYTES) return json
   }
   if (Buffer.byteLength(json) <= MAX_STUBBORN_BYTES) return json
-  const text = `A ${event.type} event is too large to show.`
-  return toJson({ pos: event.pos, ts: event.ts, type: 'notice', level: 'warning', code: 'event_too_large', text, full })
+  return toJson({ pos: event.pos, ts: event.ts, ...notice('event_too_large', { eventType: event.type }), full })
 }

@@ -1,23 +1,16 @@
 import { accessSync, constants, existsSync, statfsSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { checkTmux } from '../../plugins/terminal/index.ts'
+import { count, date, size } from '../../lib/display/format.ts'
+import { safeText } from '../../lib/safe-text.ts'
 import { messageOf } from '../../lib/text.ts'
-import {
-  verify,
-  verifyEvents,
-  isLocked,
-  missingBlobs,
-  oldCopies,
-  type OldCopy,
-} from '../../plugins/transcript-storage/index.ts'
+import { inspectData, isLocked, oldCopies, type OldCopy } from '../../plugins/transcript-storage/index.ts'
 import type { PublicUrlCheck } from '../../schemas/machine.ts'
 import { catalog } from '../agents/catalog.ts'
-import { count, date, size } from '../display/format.ts'
 import { version } from '../version.ts'
 import { askLocal } from './local-server.ts'
 import { print, printJson } from './output.ts'
 import { loadSettings, type Flags, type Settings } from './settings.ts'
-import { safe } from './text/safe.ts'
 import { dim, green, red, yellow } from './text/style.ts'
 
 /** A `note` is something that works or is not needed, but that the user may want to change. */
@@ -48,10 +41,8 @@ function checkData({ data }: Settings) {
   if (bavail * bsize < LEAST_FREE_BYTES) {
     return problem(`The disk of ${data} is nearly full. Free some room, as with \`holdfast prune --older-than 90d\`.`)
   }
-  const sessions = count(verify(data), 'session')
-  verifyEvents(data)
-  const missing = missingBlobs(data).map(({ path }) => path)
-  if (missing.length === 0) return ok(`${data} has ${sessions}, and its database is sound.`)
+  const { sessions, missingFiles: missing } = inspectData(data)
+  if (missing.length === 0) return ok(`${data} has ${count(sessions, 'session')}, and its database is sound.`)
   const named =
     missing.length > MAX_NAMED ? [...missing.slice(0, MAX_NAMED), '`holdfast repair` lists them all.'] : missing
   const advice = 'Copy each back from a backup, or delete the session that its folder is named after:'
@@ -107,8 +98,8 @@ function show(findings: Finding[]) {
   const marks = { ok: green('ok     '), note: yellow('note   '), problem: red('problem') }
   const width = Math.max(...findings.map(({ about }) => about.length))
   for (const { about, level, text } of findings) {
-    const said = safe(text).replaceAll('\n', `\n${' '.repeat(width + 11)}`)
-    print(`${marks[level]}  ${safe(about.padEnd(width))}  ${level === 'ok' ? dim(said) : said}`)
+    const said = safeText(text).replaceAll('\n', `\n${' '.repeat(width + 11)}`)
+    print(`${marks[level]}  ${safeText(about.padEnd(width))}  ${level === 'ok' ? dim(said) : said}`)
   }
 }
 

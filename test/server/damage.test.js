@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from '
 import { hostname } from 'node:os'
 import { join } from 'node:path'
 import t from 'tap'
-import { missingBlobs } from '#plugins/transcript-storage/sqlite/missing-blobs.js'
+import { inspectData } from '#plugins/transcript-storage/index.js'
 import { openStorage } from '#plugins/transcript-storage/sqlite/storage.js'
 import { tempFolder } from '../support/folders.js'
 import { reply, storeSession } from '../support/logs.js'
@@ -120,12 +120,7 @@ t.test('an event whose blob is gone or cut short is marked, and the rest works',
   const paths = readdirSync(join(data, 'blobs', id)).map((blob) => join(data, 'blobs', id, blob))
   rmSync(paths[0])
   truncateSync(paths[1], 100)
-  t.same(
-    missingBlobs(data)
-      .map(({ path }) => path)
-      .sort(),
-    paths.sort(),
-  )
+  t.same(inspectData(data).missingFiles.sort(), paths.sort())
 
   const server = await startServer(t, { data })
   const path = `/v1/sessions/${id}`

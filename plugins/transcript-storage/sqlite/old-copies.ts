@@ -1,3 +1,4 @@
+import { existsSync, mkdirSync, renameSync, rmSync } from 'node:fs'
 import { lstat, readdir, rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import { measure } from './disk-use.ts'
@@ -17,6 +18,18 @@ const OLD_COPY = /^(holdfast\.db\.format-\d+|before-(restore|repair)-\d{4}-[\dTZ
 const UNFINISHED = /^restore\.partial-/
 
 const statOf = (path: string) => lstat(path).catch(() => undefined)
+
+/** Removes what was derived from today's data, and returns the folder to move that data to. */
+export function prepareOldCopy(data: string, reason: 'restore' | 'repair') {
+  for (const derived of ['search', 'lent']) rmSync(join(data, derived), { recursive: true, force: true })
+  return join(data, `before-${reason}-${new Date().toISOString().replaceAll(':', '-')}`)
+}
+
+/** Moves those of these names that exist. */
+export function moveAll(names: string[], from: string, to: string) {
+  mkdirSync(to, { recursive: true, mode: 0o700 })
+  for (const name of names) if (existsSync(join(from, name))) renameSync(join(from, name), join(to, name))
+}
 
 async function findCopies(data: string) {
   // Format 1 kept its copies for good, so their days count from the upgrade.

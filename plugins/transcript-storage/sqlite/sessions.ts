@@ -1,9 +1,13 @@
+import { hostname } from 'node:os'
 import type { SessionList, SessionListQuery } from '../../../schemas/http.ts'
 import type { Session } from '../../../schemas/session.ts'
 import { Refusal, sessionNotFound } from '../../../lib/refusal.ts'
 import { toJson } from '../../../lib/text.ts'
 import type { LogMark, SessionLookups, SessionReader, SessionRecord } from '../storage.ts'
 import type { Database } from './database.ts'
+
+/** What a data folder calls its machine, if it has no name for it yet. */
+export const hostName = () => hostname().replace(/\.local$/, '')
 
 /** The sessions' own rows. They are written only as part of a commit to the log. */
 export class Sessions implements SessionReader, SessionLookups {

@@ -1,5 +1,6 @@
 // A row costs many times more on its way through the driver than inside SQLite, so rows are read joined. An aggregate
 // takes the rows of a subquery in that subquery's order.
+import { notice } from '../../../lib/notices.ts'
 import { toJson } from '../../../lib/text.ts'
 import type { Database } from './database.ts'
 import { unlessDamaged } from '../../../lib/node/disk-errors.ts'
@@ -13,21 +14,15 @@ const SIZES = `SELECT json_group_array(size) AS value FROM (SELECT octet_length(
 const JOINED = `SELECT CAST(group_concat(json, '') AS BLOB) AS value FROM (SELECT json ${RANGE})`
 const SLICE_ROWS = 100
 const ONE = 'SELECT CAST(json AS BLOB) AS value FROM events WHERE id = ? << 32 | ?'
-const DAMAGED =
-  'This part of the session cannot be read, because the database is damaged. Stop the server, then run `holdfast repair` or restore a backup.'
 
-/** The JSON that stands in for an event that cannot be read, so that the log has no gap. */
-export const damageNotice = (pos: number, ts: number, text: string) =>
-  toJson({ pos, ts, type: 'notice', level: 'error', code: 'event_damaged', text })
-
-/** The slow way, around damage: each row by itself, ascending, with a notice for one that cannot be read. */
+/** The slow way, around damage: each row by itself, ascending, with a notice for one that cannot be read, so the log has no gap. */
 function oneByOne(db: Database, n: number, from: number, to: number): Entry[] {
   const sql = `SELECT session ->> 'createdAt' AS ts, session ->> 'head' AS head FROM sessions WHERE n = ?`
   const { ts, head } = db.get<{ ts: number; head: number }>(sql, n)!
   const entries: Entry[] = []
   for (let pos = Math.min(from, to); pos <= Math.min(Math.max(from, to), head); pos++) {
     const entry = unlessDamaged(() => db.get<{ value: Uint8Array }>(ONE, n, pos))?.value
-    entries.push(entry && !isGarbled(entry) ? entry : Buffer.from(damageNotice(pos, ts, DAMAGED)))
+    entries.push(entry && !isGarbled(entry) ? entry : Buffer.from(toJson({ pos, ts, ...notice('event_damaged', {}) })))
   }
   return entries
 }

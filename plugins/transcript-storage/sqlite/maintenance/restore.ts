@@ -1,9 +1,18 @@
 // A restore brings back old sessions, but must not bring back access that has been taken away since the backup.
 import { DatabaseSync, type DatabaseSyncInstance } from '@photostructure/sqlite'
+import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import type { Device } from '../../../schemas/access.ts'
-import { reading } from './backup.ts'
-import { recordRevoked, revokedIn } from './devices.ts'
+import type { Device } from '../../../../schemas/access.ts'
+import { recordRevoked, revokedIn } from '../devices.ts'
+import { moveAll, prepareOldCopy } from '../old-copies.ts'
+import { BESIDE_STORAGE, copyData, SOURCE, STORED } from './backup.ts'
+import { reading } from './inspect.ts'
+
+interface RestoreSteps {
+  /** Decides on the backup's own devices, if no database knows today's. */
+  keepDevices: (devices: Device[]) => Promise<boolean>
+  beforeSwap: () => Promise<unknown>
+}
 
 /** The notes that grant something. */
 const GRANTS = `topic IN ('push-subscriptions', 'origins', 'trust')`
@@ -35,7 +44,7 @@ function accessIn(folder: string, identity: string | undefined) {
  * Gives the copy of a backup today's access: that of the first of `folders` which knows it, less every device that any
  * of them lists as revoked. If none knows it, `keep` decides on the backup's own devices.
  */
-export async function carryAccess(copy: string, folders: string[], keep: (devices: Device[]) => Promise<boolean>) {
+async function carryAccess(copy: string, folders: string[], keep: RestoreSteps['keepDevices']) {
   const db = new DatabaseSync(join(copy, 'holdfast.db'))
   try {
     db.exec(`PRAGMA secure_delete = ON; BEGIN; DELETE FROM notes WHERE ${SINGLE_USE}`)
@@ -57,4 +66,20 @@ export async function carryAccess(copy: string, folders: string[], keep: (device
   } finally {
     db.close()
   }
+}
+
+/** For the holder of the folder's lock. `oldCopy` is where what it replaces is now, if there was anything. */
+export async function restoreData(backup: string, data: string, draft: string, steps: RestoreSteps) {
+  const contents = copyData(backup, draft)
+  const source = existsSync(join(backup, SOURCE)) ? [readFileSync(join(backup, SOURCE), 'utf8')] : []
+  await carryAccess(draft, [data, ...source], steps.keepDevices)
+  await steps.beforeSwap()
+
+  // A database that the user has removed leaves its blobs and its write-ahead log behind.
+  const replaced = [...STORED, ...BESIDE_STORAGE].filter((name) => existsSync(join(data, name)))
+  recordRevoked(data, revokedIn(draft))
+  const oldCopy = prepareOldCopy(data, 'restore')
+  if (replaced.length > 0) moveAll(replaced, data, oldCopy)
+  moveAll([...BESIDE_STORAGE, ...STORED.toReversed()], draft, data)
+  return { ...contents, oldCopy: replaced.length > 0 ? oldCopy : undefined }
 }

@@ -1,14 +1,15 @@
 // Copies all that can still be read from a damaged database into a new one. The damaged one is only read.
 import { DatabaseSync, type DatabaseSyncInstance } from '@photostructure/sqlite'
 import { randomUUID } from 'node:crypto'
-import type { LoggedEvent } from '../../../schemas/events.ts'
-import type { Session } from '../../../schemas/session.ts'
-import { oneLine, toJson } from '../../../lib/text.ts'
-import { isGarbled } from '../entry.ts'
-import { damageNotice } from './stored-entries.ts'
-import { unlessDamaged } from '../../../lib/node/disk-errors.ts'
-import { MIGRATIONS } from './format.ts'
-import { createFile } from './open.ts'
+import type { LoggedEvent } from '../../../../schemas/events.ts'
+import type { Session } from '../../../../schemas/session.ts'
+import { notice } from '../../../../lib/notices.ts'
+import { oneLine, toJson } from '../../../../lib/text.ts'
+import { isGarbled } from '../../entry.ts'
+import { unlessDamaged } from '../../../../lib/node/disk-errors.ts'
+import { MIGRATIONS } from '../format.ts'
+import { createFile } from '../open.ts'
+import { hostName } from '../sessions.ts'
 
 export interface SessionLoss {
   session: Pick<Session, 'id' | 'title'>
@@ -29,7 +30,7 @@ export interface Salvaged {
 
 type Row = Record<string, string | number | null>
 
-const LOST = 'This part of the session was lost when the database was damaged.'
+const LOST = notice('event_damaged', { lost: true })
 /** With no record to say where a log ends, it ends after this many positions in a row that cannot be read. */
 const LONGEST_GAP = 1000
 
@@ -57,19 +58,27 @@ class Salvage {
     const tables: { name: string; wr: number }[] = this.#to.prepare(sql).all()
     const last = this.#lastSerial()
     for (const { name, wr } of tables) if (!wr && name !== 'sessions' && name !== 'events') this.#copyByRowid(name)
-    const deleted = new Set(
-      this.#to
-        .prepare('SELECT n FROM deleted')
-        .all()
-        .map(({ n }) => n),
-    )
+    const machine = this.#keepMachineName(last)
+    const isDeleted = this.#to.prepare('SELECT 1 FROM deleted WHERE n = ?')
     for (let n = 1; n <= last; n++) {
-      if (deleted.has(n) || !this.#copySession(n)) continue
+      if (isDeleted.get(n) || !this.#copySession(n, machine)) continue
       this.result.sessions++
       // The tables without row ids are those whose key starts with a session.
       for (const { name, wr } of tables) if (wr) this.#copyFromBothEnds(name, n)
     }
     this.#to.exec(`DELETE FROM sqlite_sequence; INSERT INTO sqlite_sequence VALUES ('sessions', ${last})`)
+  }
+
+  /** A server refuses the sessions of a machine with another name, so a lost name is taken from a session's record. */
+  #keepMachineName(last: number) {
+    const note = { topic: 'server', key: toJson('machine') }
+    const kept = this.#to.prepare('SELECT json FROM notes WHERE topic = ? AND key = ?').get(note.topic, note.key)
+    let machine = parsed<string>(kept?.json)
+    for (let n = last; n > 0; n--)
+      machine ??= parsed<Session>(this.#get('SELECT session FROM sessions WHERE n = ?', n)?.session)?.machine
+    machine ??= hostName()
+    this.#insert('notes', { ...note, written: Date.now(), json: toJson(machine) })
+    return machine
   }
 
   #lastSerial() {
@@ -78,10 +87,10 @@ class Salvage {
   }
 
   /** False if there is no such session. */
-  #copySession(n: number) {
+  #copySession(n: number, machine: string) {
     const stored = this.#get('SELECT * FROM sessions WHERE n = ?', n)
     const isSound = stored && [stored.session, stored.pins, stored.work].every(parsed)
-    const row = isSound ? stored : this.#rebuild(n)
+    const row = isSound ? stored : this.#rebuild(n, machine)
     if (!row) return false
     const session = parsed<Session>(row.session)!
     const events: number[] = []
@@ -89,7 +98,7 @@ class Salvage {
       const json = this.#event(n, pos)
       if (json === undefined) events.push(pos)
       const id = (BigInt(n) << 32n) | BigInt(pos)
-      this.#insert('events', { id, json: json ?? damageNotice(pos, session.createdAt, LOST) })
+      this.#insert('events', { id, json: json ?? toJson({ pos, ts: session.createdAt, ...LOST }) })
     }
     this.#insert('sessions', row)
     if (events.length > 0 || !isSound) this.result.losses.push({ session, events, rebuilt: !isSound })
@@ -97,7 +106,7 @@ class Salvage {
   }
 
   /** A record made from the session's log, at rest. */
-  #rebuild(n: number): Row | undefined {
+  #rebuild(n: number, machine: string): Row | undefined {
     const id = this.#get('SELECT id FROM sessions INDEXED BY sqlite_autoindex_sessions_1 WHERE +n = ?', n)?.id
     const first = parsed<LoggedEvent>(this.#event(n, 1))
     if (first?.type !== 'session_init') {
@@ -112,11 +121,10 @@ class Salvage {
       ;[head, updatedAt, bytes] = [pos, event.ts, bytes + Buffer.byteLength(json)]
       if (event.type === 'user_message') title ||= oneLine(event.text, 80)
     }
-    const machine = this.#get(`SELECT json FROM notes WHERE topic = 'server' AND key = '"machine"'`)?.json
     const agentId = this.#get('SELECT id FROM agent_ids WHERE session = ?', n)?.id
     const session: Session = {
       id: String(id ?? randomUUID()),
-      machine: parsed<string>(machine) ?? '',
+      machine,
       agent: first.agent,
       agentSessionId: parsed<string>(agentId),
       cwd: first.cwd,
@@ -133,7 +141,7 @@ class Salvage {
     bytes += Number(this.#get('SELECT total(bytes) AS bytes FROM blobs WHERE session = ?', n)?.bytes ?? 0)
     const state = { session: toJson(session), pins: '[1]', work: toJson({ approvals: [], queue: [], orders: [] }) }
     const flags = { archived: 0, waiting: 0, updated_at: updatedAt, active: 0 }
-    return { n, id: session.id, machine: session.machine, ...flags, bytes, ...state }
+    return { n, id: session.id, machine, ...flags, bytes, ...state }
   }
 
   #event(n: number, pos: number) {
