@@ -5,7 +5,7 @@ import type { LoggedEvent } from '../../schemas/events.ts'
 export type Entry = Uint8Array
 
 const decoder = new TextDecoder()
-const includes = (entry: Entry, part: Uint8Array | number) => Buffer.prototype.includes.call(entry, part) as boolean
+const asBuffer = ({ buffer, byteOffset, length }: Entry) => Buffer.from(buffer, byteOffset, length)
 const FULL_FIELD = Buffer.from('"full":{')
 
 export const parseEntry = (entry: Entry): LoggedEvent => JSON.parse(decoder.decode(entry))
@@ -15,9 +15,9 @@ export const parseEntry = (entry: Entry): LoggedEvent => JSON.parse(decoder.deco
  * times slower, so only those whose text has the field are parsed.
  */
 export function parseIfShortened(entry: Entry) {
-  const event = includes(entry, FULL_FIELD) ? parseEntry(entry) : undefined
+  const event = asBuffer(entry).includes(FULL_FIELD) ? parseEntry(entry) : undefined
   return event?.full && { ...event, full: event.full }
 }
 
 /** Whether stored JSON has bytes that no JSON has. SQLite has no checksums, so a page can be wiped unnoticed. */
-export const isGarbled = (json: Uint8Array) => includes(json, 0) || !isUtf8(json)
+export const isGarbled = (json: Uint8Array) => asBuffer(json).includes(0) || !isUtf8(json)

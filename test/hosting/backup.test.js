@@ -117,11 +117,11 @@ t.test('a restore gives back no access that was taken away, wherever it goes', a
   })
   async function restored(data) {
     const { stderr } = await holdfast(['restore', saved, '--data', data])
-    return using(data, async ({ devices, notes }) => ({
+    return using(data, async ({ devices, keyValues }) => ({
       stderr,
       devices: (await devices.list()).map(({ name }) => name).join(),
-      codes: await notes('pairing').list(),
-      trusted: await notes('trust').get('/project'),
+      codes: await keyValues('pairing').list(),
+      trusted: await keyValues('trust').get('/project'),
     }))
   }
 

@@ -96,6 +96,18 @@ t.test("a repair makes sessions' lost records anew, and reads a file that is cut
   t.match(await storage.log.event(ids[1], 30), { text: 'stork 28.' })
 })
 
+t.test("a repair that loses the machine's name takes it from a session", async (t) => {
+  const { data } = await folderWith()
+  const before = openStorage(data, { mayMigrate: false })
+  await storeSession(before, [], { machine: 'former-name' })
+  before.close()
+  zeroPagesWith(data, 'server"machine"')
+  t.match(await holdfast(['repair', '--data', data]), { code: 0, stdout: 'Part of: trusted folders' })
+  const storage = openStorage(data, { mayMigrate: false })
+  t.teardown(storage.close)
+  t.equal(await storage.keyValues('server').get('machine'), 'former-name')
+})
+
 t.test('a write that fails does not take the others in its transaction with it', async (t) => {
   const storage = openStorage(tempFolder(), { mayMigrate: true })
   t.teardown(storage.close)

@@ -192,7 +192,7 @@ t.test('any stretch of a text finds it, wherever its passages are cut', async (t
 t.test('the text of an output with millions of lines is made within a small heap', async (t) => {
   const program = `
     const { textOf } = await import(${JSON.stringify(import.meta.resolve('#plugins/search/text.js'))})
-    console.log(textOf({ output: 'ab\\r\\n '.repeat(2e6) }) === 'ab '.repeat(2e6).trim())`
+    console.log(textOf({ type: 'tool_result', output: 'ab\\r\\n '.repeat(2e6) }) === 'ab '.repeat(2e6).trim())`
   const flags = ['--max-old-space-size=64', '--input-type=module', '--eval', program]
   t.equal(spawnSync(process.execPath, flags, { encoding: 'utf8' }).stdout, 'true\n')
 })

@@ -1,10 +1,12 @@
 import { execFileSync } from 'node:child_process'
-import { mkdirSync, readdirSync, readFileSync, rmdirSync, statSync, writeFileSync } from 'node:fs'
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import t from 'tap'
+import { parseIfShortened } from '#plugins/transcript-storage/entry.js'
 import { MIGRATIONS } from '#plugins/transcript-storage/sqlite/format.js'
 import { openStorage } from '#plugins/transcript-storage/sqlite/storage.js'
 import { tempFolder } from '../support/folders.js'
+import { reply, storeSession } from '../support/logs.js'
 import { needs } from '../support/programs.js'
 import { holdfast, startServer } from '../support/server.js'
 import { until } from '../support/wait.js'
@@ -73,7 +75,7 @@ t.test('a damaged database is reported, and left as it is', async (t) => {
 t.test('an older format is copied and then migrated, whole or not at all; a newer one is refused', async (t) => {
   const data = tempFolder()
   const first = openStorage(data, { mayMigrate: true })
-  await first.notes('topic').set('key', 'value')
+  await first.keyValues('topic').set('key', 'value')
   first.close()
 
   const step = 'UPDATE notes SET json = \'"migrated"\''
@@ -142,4 +144,52 @@ t.test('the list can be filtered, and each session has a size', async (t) => {
   t.same(await ids({ folder: session.cwd, updatedBefore: client.session.updatedAt }), [])
   const { bytes } = (await server.call('GET', '/v1/disk')).sessions.find((each) => each.id === id)
   t.ok(bytes > 100_000 && bytes < 120_000)
+})
+
+function openIn(t, data = tempFolder()) {
+  const storage = openStorage(data, { mayMigrate: true })
+  t.teardown(storage.close)
+  return storage
+}
+
+t.test("the agent's newest key before a position is found, among keys that have none", async (t) => {
+  const storage = openIn(t)
+  const [{ id }, other] = [await storeSession(storage), await storeSession(storage)]
+  const record = await storage.sessions.get(id)
+  const keys = [{ key: 'z\0first', pos: 2 }, { key: 'second', pos: 5 }, { key: 'plain' }]
+  await storage.commit({ ...record, events: [], keys })
+  await storage.commit({ ...record, events: [], keys: [{ key: 'second', pos: 7 }] })
+  const found = await Promise.all([2, 3, 5, 9].map((pos) => storage.log.agentKeyBefore(id, pos)))
+  t.strictSame(found, [undefined, keys[0], keys[0], keys[1]])
+  t.notOk(await storage.log.agentKeyBefore(other.id, 9))
+  t.same([...(await storage.log.known(id, ['plain', 'z', 'z\0first']))], ['plain', 'z\0first'])
+})
+
+t.test('a lent blob takes no room, is absent if the blob is lost, and goes with its session', async (t) => {
+  const data = tempFolder()
+  const { blobs, eraser, ...storage } = openIn(t, data)
+  const { id } = await storeSession(storage)
+  const { blob } = await blobs.put(id, Buffer.from('notes'), 'text/plain')
+  const used = await storage.diskUse()
+  const file = blobs.lend(id, blob)
+  t.same([readFileSync(file, 'utf8'), file.includes('blobs'), blobs.lend(id, blob)], ['notes', false, file])
+  t.same(await storage.diskUse(), used)
+  rmSync(join(data, 'blobs', id, blob))
+  t.notOk(existsSync(blobs.lend(id, blob)))
+  await eraser.remove(id)
+  await eraser.wipe()
+  t.notOk(existsSync(file))
+})
+
+t.test('a shortened entry is known by its own field, wherever that lies', async (t) => {
+  const storage = openIn(t)
+  const lookalike = { type: 'tool_call', id: 'a', name: 'Bash', input: { full: { bytes: 1 } } }
+  const { id } = await storeSession(storage, [reply('long '.repeat(5000)), lookalike, reply('"full":{')])
+  const amendments = [{ pos: 2, fields: { stamp: { outcome: 'allowed' } } }]
+  await storage.commit({ ...(await storage.sessions.get(id)), events: [], amendments })
+  const entries = await storage.log.read(id, { from: 1, to: 4, bytes: Infinity })
+  t.strictSame(
+    entries.map((entry) => parseIfShortened(entry)?.pos),
+    [undefined, 2, undefined, undefined],
+  )
 })
