@@ -81,7 +81,7 @@ export interface Commit extends SessionRecord {
   events: LoggedEvent[]
   /** Fields to add to events that are already in the log. */
   amendments?: { pos: number; fields: object }[]
-  keys?: (SourceKey | string)[]
+  keys?: SourceKey[]
   /** Ids that the agent has given the session. */
   agentIds?: string[]
   receipt?: Ack
@@ -109,7 +109,6 @@ export interface BlobWriter {
   info(session: string, blob: string): Promise<BlobInfo | undefined>
   /** The path of a local file with the blob's content, for an agent's keeper to copy. It is absent if the blob is lost. */
   lend(session: string, blob: string): string
-  path(session: string, blob: string): string
 }
 
 /** Wipes what one place has of a session. It is called until it has worked, after a restart too. */

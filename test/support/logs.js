@@ -26,9 +26,6 @@ export async function storeSession(storage, events = [], fields = {}) {
       work: { approvals: [], queue: [], orders: [] },
       pins: [1],
       active: false,
-      amendments: [],
-      keys: [],
-      agentIds: [],
     })
   await append([{ type: 'session_init', agent: session.agent, cwd: session.cwd }])
   await append(events)

@@ -76,7 +76,7 @@ export class Blobs implements BlobReader, BlobWriter {
   }
 
   async has(session: string, { blob, bytes }: BlobRef) {
-    return isIntact(this.path(session, blob), bytes)
+    return isIntact(this.#path(session, blob), bytes)
   }
 
   async recorded(session: string, blob: string): Promise<BlobInfo | undefined> {
@@ -87,14 +87,14 @@ export class Blobs implements BlobReader, BlobWriter {
   }
 
   async content(session: string, { blob, bytes }: BlobRef) {
-    const path = this.path(session, blob)
+    const path = this.#path(session, blob)
     // Reading a small one at once costs a fraction of the trips to the thread pool.
     return bytes <= PIECE_BYTES ? readFileSync(path) : createReadStream(path, { highWaterMark: PIECE_BYTES })
   }
 
   /** A hard link, which costs no copy. One that a keeper may be reading stays, unless the blob's file was replaced. */
   lend(session: string, blob: string) {
-    const [file, link] = [this.path(session, blob), join(this.#lent, session, blob)]
+    const [file, link] = [this.#path(session, blob), join(this.#lent, session, blob)]
     try {
       if (statSync(file).ino === statSync(link, { throwIfNoEntry: false })?.ino) return link
       mkdirSync(dirname(link), { recursive: true, mode: 0o700 })
@@ -108,7 +108,7 @@ export class Blobs implements BlobReader, BlobWriter {
   }
 
   /** Only for ids that storage has given out. */
-  path(session: string, blob: string) {
+  #path(session: string, blob: string) {
     return join(this.#root, session, blob)
   }
 
@@ -121,7 +121,7 @@ export class Blobs implements BlobReader, BlobWriter {
     const namesIn = (folder: string) => readdir(folder).catch(() => [])
     for (const session of await namesIn(this.#root)) {
       for (const name of await namesIn(join(this.#root, session))) {
-        const path = this.path(session, name)
+        const path = this.#path(session, name)
         if (DRAFT_NAME.test(name) && !this.#drafts.has(path)) await rm(path, { force: true })
       }
     }
@@ -142,14 +142,14 @@ export class Blobs implements BlobReader, BlobWriter {
       }
     }
 
-    const draft = this.path(session, randomUUID())
+    const draft = this.#path(session, randomUUID())
     const folder = dirname(draft)
     this.#drafts.add(draft)
     try {
       const madeFolder = await mkdir(folder, { recursive: true, mode: 0o700 })
       await writeFile(draft, pieces(), { mode: 0o600, flush: true })
       const blob = createHash('sha256').update(hash.digest()).update(mime).digest('hex')
-      await rename(draft, this.path(session, blob))
+      await rename(draft, this.#path(session, blob))
       await Promise.all((madeFolder ? [folder, this.#root, dirname(this.#root)] : [folder]).map(syncFolder))
       return { blob, mime, bytes }
     } catch (error) {

@@ -39,7 +39,7 @@ export function logWriter(db: Database, blobs: BlobWriter, rings: Rings): Storag
     const rows = await Promise.all(events.map((event) => serialise(session.id, event, urgent)))
     const firstPos = session.head - rows.length + 1
     const bytes = rows.reduce((sum, { entry }) => sum + entry.length, 0)
-    const keyRows = keys.map((each) => (typeof each === 'string' ? [toJson(each)] : [toJson(each.key), each.pos]))
+    const keyRows = keys.map(({ key, pos }) => [toJson(key), pos])
     await db.write(
       () => {
         const n = saveSession(db, change, bytes)
