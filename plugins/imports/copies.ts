@@ -12,92 +12,82 @@ const SWEEP_MS = 6 * 3600_000
 type Job = (external: ExternalSessions, agentSessionId: string, folder: string) => Promise<void> | undefined
 
 /** Keeps a copy of the agent's own record with each session, so that it resumes after the agent has lost that record. */
-export class Copies {
-  readonly #app: FastifyInstance
-  readonly #sources: Sources
-  readonly #jobs = new KeyedQueue<string>()
-  readonly #failing = new Set<string>()
-  #timer: NodeJS.Timeout | undefined
-  #closed = false
+export function keepCopies({ lifecycle, storage, log, machine }: FastifyInstance, sources: Sources) {
+  const jobs = new KeyedQueue<string>()
+  const failing = new Set<string>()
+  let timer: NodeJS.Timeout | undefined
+  let closed = false
 
-  constructor(app: FastifyInstance, sources: Sources) {
-    this.#app = app
-    this.#sources = sources
-  }
-
-  save(id: string) {
-    return this.#run(id, (external, ...args) => external.save?.(...args))
-  }
-
-  restore(id: string) {
-    return this.#run(id, (external, ...args) => external.restore?.(...args))
-  }
+  const save = (id: string) => run(id, (external, ...args) => external.save?.(...args))
+  const restore = (id: string) => run(id, (external, ...args) => external.restore?.(...args))
 
   /** Before any program resumes the session. */
-  prepare(id: string) {
-    return this.#run(id, async (external, agentSessionId, folder) => {
+  function prepare(id: string) {
+    return run(id, async (external, agentSessionId, folder) => {
       await external.restore?.(agentSessionId, folder)
       await external.renew?.(agentSessionId)
     })
   }
 
   /** A save that was under way at a deletion may have made the session's folder again. */
-  async deleted(id: string) {
-    await this.#jobs.run(id, () => {})
-    this.#failing.delete(id)
-    await rm(this.#app.storage.agentFolder(id), { recursive: true, force: true })
+  async function deleted(id: string) {
+    await jobs.run(id, () => {})
+    failing.delete(id)
+    await rm(storage.agentFolder(id), { recursive: true, force: true })
   }
 
   /** Saves the sessions that nobody opens too, from now on. */
-  start() {
-    const sweep = () => void this.#sweep().catch((error: unknown) => this.#closed || this.#app.log.warn(error))
-    this.#timer = setInterval(sweep, SWEEP_MS).unref()
-    sweep()
+  function start() {
+    const sweepNow = () => void sweep().catch((error: unknown) => closed || log.warn(error))
+    timer = setInterval(sweepNow, SWEEP_MS).unref()
+    sweepNow()
   }
 
-  async close() {
-    this.#closed = true
-    clearInterval(this.#timer)
-    await this.#jobs.drain()
+  async function close() {
+    closed = true
+    clearInterval(timer)
+    await jobs.drain()
   }
 
-  async #sweep() {
+  async function sweep() {
     /** The ids that each agent still has a record of. */
     const recorded = new Map<string, Set<string>>()
-    for (const { id } of await this.#app.storage.sessions.marks()) {
+    for (const { id } of await storage.sessions.marks()) {
       await nextTick()
-      if (this.#closed) return
-      const { agent, agentSessionId } = (await this.#recordOf(id).catch(() => undefined)) ?? {}
+      if (closed) return
+      const { agent, agentSessionId } = (await recordOf(id).catch(() => undefined)) ?? {}
       if (!agent || !agentSessionId) continue
       if (!recorded.has(agent)) {
-        const listed = await (await this.#sources.open(agent)).list()
+        const listed = await (await sources.open(agent)).list()
         recorded.set(agent, new Set(listed.map((each) => each.agentSessionId)))
       }
-      if (recorded.get(agent)?.has(agentSessionId)) await this.save(id)
+      if (recorded.get(agent)?.has(agentSessionId)) await save(id)
     }
   }
 
-  async #recordOf(id: string) {
-    const { session, forkOf } = await this.#app.lifecycle.view(id)
+  async function recordOf(id: string) {
+    const { session, forkOf } = await lifecycle.view(id)
     const { agent, agentSessionId = forkOf } = session
-    if (session.machine !== this.#app.machine) return undefined
-    return agentSessionId !== undefined && this.#sources.catchesUp(agent) ? { agent, agentSessionId } : undefined
+    if (session.machine !== machine) return undefined
+    return agentSessionId !== undefined && sources.catchesUp(agent) ? { agent, agentSessionId } : undefined
   }
 
   /** Never rejects: without its copy a session still works, and an agent that cannot resume says so itself. */
-  async #run(id: string, job: Job) {
-    if (this.#closed) return
-    const { storage, log } = this.#app
-    await this.#jobs.run(id, async () => {
+  async function run(id: string, job: Job) {
+    if (closed) return
+    await jobs.run(id, async () => {
       try {
-        const record = await this.#recordOf(id)
-        if (record) await job(await this.#sources.open(record.agent), record.agentSessionId, storage.agentFolder(id))
-        this.#failing.delete(id)
+        const record = await recordOf(id)
+        if (record) await job(await sources.open(record.agent), record.agentSessionId, storage.agentFolder(id))
+        failing.delete(id)
       } catch (error) {
-        if (this.#failing.has(id) || (error instanceof Refusal && error.code === 'session_not_found')) return
-        this.#failing.add(id)
+        if (failing.has(id) || (error instanceof Refusal && error.code === 'session_not_found')) return
+        failing.add(id)
         log.warn(error, `The agent's record of session ${id} could not be copied`)
       }
     })
   }
+
+  return { save, restore, prepare, deleted, start, close }
 }
+export type Copies = ReturnType<typeof keepCopies>

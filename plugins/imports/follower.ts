@@ -8,100 +8,94 @@ import type { Sources } from './sources.ts'
 const TICK_MS = 700
 
 /** Keeps the sessions that are in use in step with what other programs do to them. */
-export class Follower {
-  readonly #app: FastifyInstance
-  readonly #sources: Sources
-  readonly #copies: Copies
+export function followSessions({ storage, log }: FastifyInstance, sources: Sources, copies: Copies) {
   /** In the order in which they are next looked at. */
-  readonly #followed = new Set<SessionHandle>()
-  readonly #syncs = new KeyedQueue<SessionHandle>()
+  const followed = new Set<SessionHandle>()
+  const syncs = new KeyedQueue<SessionHandle>()
   /** A session that a terminal has open stays in use, so that the session list follows it too. */
-  readonly #kept = new Map<SessionHandle, () => void>()
-  readonly #failing = new WeakSet<SessionHandle>()
-  #timer: NodeJS.Timeout | undefined
-
-  constructor(app: FastifyInstance, sources: Sources, copies: Copies) {
-    this.#app = app
-    this.#sources = sources
-    this.#copies = copies
-  }
+  const kept = new Map<SessionHandle, () => void>()
+  const failing = new WeakSet<SessionHandle>()
+  let timer: NodeJS.Timeout | undefined
 
   /** Resolves when all that was written before this call is in the log. */
-  async sync(live: SessionHandle) {
+  async function sync(live: SessionHandle) {
     const release = live.hold()
     try {
-      await this.#syncs.run(live, async () => {
-        if (!this.#sources.mayHaveMore(live.session)) return
-        await catchUp(this.#app.storage, await this.#sources.open(live.session.agent), live)
-        await this.#copies.save(live.session.id)
+      await syncs.run(live, async () => {
+        if (!sources.mayHaveMore(live.session)) return
+        await catchUp(storage, await sources.open(live.session.agent), live)
+        await copies.save(live.session.id)
       })
     } finally {
-      this.#keep(live, !!live.session.openInTerminal && this.#followed.has(live))
+      keep(live, !!live.session.openInTerminal && followed.has(live))
       release()
     }
   }
 
   /** Polls for the session's changes until the result is called. */
-  follow(live: SessionHandle) {
-    this.#followed.add(live)
+  function follow(live: SessionHandle) {
+    followed.add(live)
     const { id, agentSessionId, importing } = live.session
     // The copy may have a terminal's turns that the log lacks.
     if (agentSessionId !== undefined || importing !== undefined)
-      void this.#copies.restore(id).then(() => this.#followed.has(live) && this.#syncInBackground(live))
-    this.#schedule()
+      void copies.restore(id).then(() => followed.has(live) && syncInBackground(live))
+    schedule()
     return () => {
-      this.#followed.delete(live)
-      this.#keep(live, false)
+      followed.delete(live)
+      keep(live, false)
     }
   }
 
-  #keep(live: SessionHandle, keep: boolean) {
-    if (keep === this.#kept.has(live)) return
-    if (keep) return void this.#kept.set(live, live.hold())
-    this.#kept.get(live)?.()
-    this.#kept.delete(live)
+  function keep(live: SessionHandle, wanted: boolean) {
+    if (wanted === kept.has(live)) return
+    if (wanted) return void kept.set(live, live.hold())
+    kept.get(live)?.()
+    kept.delete(live)
   }
 
-  #syncInBackground(live: SessionHandle) {
-    if (this.#syncs.isBusy(live)) return
-    this.sync(live).then(
-      () => this.#failing.delete(live),
+  function syncInBackground(live: SessionHandle) {
+    if (syncs.isBusy(live)) return
+    sync(live).then(
+      () => failing.delete(live),
       (error: unknown) => {
-        if (this.#followed.has(live) && !this.#failing.has(live))
-          this.#app.log.warn(error, `Session ${live.session.id} could not be caught up`)
-        this.#failing.add(live)
+        if (followed.has(live) && !failing.has(live))
+          log.warn(error, `Session ${live.session.id} could not be caught up`)
+        failing.add(live)
       },
     )
   }
 
-  #schedule() {
-    if (this.#timer || this.#followed.size === 0) return
-    this.#timer = setTimeout(() => {
-      void this.#tick()
-        .catch((error: unknown) => this.#app.log.debug(error))
+  function schedule() {
+    if (timer || followed.size === 0) return
+    timer = setTimeout(() => {
+      void tick()
+        .catch((error: unknown) => log.debug(error))
         .finally(() => {
-          this.#timer = undefined
-          this.#schedule()
+          timer = undefined
+          schedule()
         })
     }, TICK_MS).unref()
   }
 
   /** Syncs what a terminal has or had open, and one other session in turn, in case a program came and went unseen. */
-  async #tick() {
-    for (const agent of new Set([...this.#followed].map(({ session }) => session.agent))) {
-      if (!this.#sources.catchesUp(agent)) continue
-      const external = await this.#sources.open(agent)
+  async function tick() {
+    for (const agent of new Set([...followed].map(({ session }) => session.agent))) {
+      if (!sources.catchesUp(agent)) continue
+      const external = await sources.open(agent)
       const holders = (await external.holders?.()) ?? []
       let spare = 1
-      for (const live of Array.from(this.#followed)) {
+      for (const live of Array.from(followed)) {
         const { session, hasAgent } = live.view
         if (session.agent !== agent || session.agentSessionId === undefined) continue
         const open = session.openInTerminal || othersAmong(holders, session.agentSessionId, hasAgent).length > 0
         if (!open && spare-- <= 0) continue
-        this.#followed.delete(live)
-        this.#followed.add(live)
-        this.#syncInBackground(live)
+        followed.delete(live)
+        followed.add(live)
+        syncInBackground(live)
       }
     }
   }
+
+  return { sync, follow }
 }
+export type Follower = ReturnType<typeof followSessions>

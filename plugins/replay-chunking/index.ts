@@ -3,7 +3,7 @@ import type { AttachQuery } from '../../schemas/http.ts'
 import { CLOSE_CODES } from '../../schemas/transport.ts'
 import type { SessionHandle } from '../session-lifecycle/index.ts'
 import { frame, type Peer } from '../sockets/index.ts'
-import { EnvelopeCache } from './envelope-cache.ts'
+import { EnvelopeCache } from './chunker.ts'
 import { Subscriber } from './subscriber.ts'
 
 declare module 'fastify' {

@@ -1,20 +1,51 @@
 import type { FastifyBaseLogger } from 'fastify'
 import { setImmediate as nextTick } from 'node:timers/promises'
+import type { DraftDropped, TextDelta } from '../../schemas/frames.ts'
 import type { AttachQuery } from '../../schemas/http.ts'
 import { MAX_FRAME_BYTES } from '../../schemas/limits.ts'
 import type { Session } from '../../schemas/session.ts'
 import { CLOSE_CODES } from '../../schemas/transport.ts'
-import { type SessionHandle, differsBeyondHead, type Snapshot } from '../session-lifecycle/index.ts'
+import { deltaOf } from '../../lib/drafts.ts'
+import { differsBeyondHead, type LiveDraft, type SessionHandle, type Snapshot } from '../session-lifecycle/index.ts'
 import { frame, type Peer } from '../sockets/index.ts'
 import type { LogReader } from '../transcript-storage/index.ts'
-import type { EnvelopeCache } from './envelope-cache.ts'
-import { KnownDrafts } from './known-drafts.ts'
+import type { EnvelopeCache } from './chunker.ts'
 import { replay } from './replay.ts'
 
-export interface ReplaySource {
+interface ReplaySource {
   log: LogReader
   envelopes: EnvelopeCache
   logger: FastifyBaseLogger
+}
+
+const markOf = ({ life, resets }: LiveDraft, length: number) => ({ life, resets, length })
+
+/** How much of each draft a client that has fallen behind already has, so that it is sent only the rest. */
+class KnownDrafts {
+  readonly #marks: Map<string, ReturnType<typeof markOf>>
+
+  constructor(drafts: LiveDraft[]) {
+    this.#marks = new Map(drafts.map((draft) => [draft.id, markOf(draft, draft.text.length)]))
+  }
+
+  nextDrop(): DraftDropped | undefined {
+    for (const [id, { life }] of this.#marks) {
+      if (life.dropped && this.#marks.delete(id)) return { type: 'draft_dropped', id }
+    }
+    return undefined
+  }
+
+  nextDelta(drafts: LiveDraft[]): TextDelta | undefined {
+    for (const draft of drafts) {
+      const mark = this.#marks.get(draft.id)
+      const known = mark?.life === draft.life && mark.resets === draft.resets ? mark.length : undefined
+      if (known === draft.text.length) continue
+      const delta = deltaOf(draft, known ?? 0)
+      this.#marks.set(draft.id, markOf(draft, (known ?? 0) + delta.text.length))
+      return delta
+    }
+    return undefined
+  }
 }
 
 /**

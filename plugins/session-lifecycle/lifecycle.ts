@@ -15,6 +15,7 @@ import { settle, stop } from './rules/turns.ts'
 
 /** This machine's sessions. One is in memory only while it is in use; storage alone has the others. */
 export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted: [id: string] }> {
+  readonly preferences: Omit<Preferences, 'setTrust' | 'setControls' | 'rememberChoices'>
   readonly #context: Context
   readonly #machine: string
   readonly #maxAgents: number
@@ -26,6 +27,7 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
 
   constructor(parts: Omit<Context, 'changed' | 'closing' | 'extensions'>, machine: string, maxAgents: number) {
     super()
+    this.preferences = parts.preferences
     this.#machine = machine
     this.#maxAgents = maxAgents
     this.#context = {
@@ -39,11 +41,6 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
     }
   }
 
-  /** What is remembered about folders and agents. */
-  get preferences(): Omit<Preferences, 'setTrust' | 'setControls' | 'rememberChoices'> {
-    return this.#context.preferences
-  }
-
   /** The server is stopping, so no agent is started any more. */
   get closing() {
     return this.#context.closing
@@ -51,13 +48,9 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
 
   /** The agents that this machine has, each with what it last said that it supports. */
   agents(): Promise<AgentInfo[]> {
-    const { runner, preferences } = this.#context
-    return Promise.all(
-      runner.agents.map(async (info) => ({
-        ...info,
-        controls: await preferences.controls({ agent: info.name, cwd: '' }),
-      })),
-    )
+    const controlsOf = (agent: string) => this.preferences.controls({ agent, cwd: '' })
+    const { agents } = this.#context.runner
+    return Promise.all(agents.map(async (info) => ({ ...info, controls: await controlsOf(info.name) })))
   }
 
   extend(extension: Extension) {
@@ -120,10 +113,6 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
     return [...this.#live.values()].map(({ view, state, agent }) => ({ ...view, state, agent }))
   }
 
-  get context() {
-    return this.#context
-  }
-
   /** The sessions whose agents have work in hand. */
   busy(): Session[] {
     return this.inUse().flatMap(({ session, hasAgent, quiet }) => (hasAgent && !quiet ? session : []))
@@ -143,7 +132,6 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
   async close() {
     this.#context.closing = true
     const closing = [...this.#live.values()].map(async (live) => {
-      await live.endAgent(isQuiet(live.state) ? 'release' : 'detach')
       await live.close()
       this.#unload(live.session.id)
     })
@@ -172,11 +160,8 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
     } catch (error) {
       if (!(error instanceof Refusal && error.code === 'session_not_found')) throw error
       await this.#context.storage.eraser.checkFree(id)
-      return storeNew(
-        this.#context,
-        { id, machine: this.#machine, ...(await checkRequest(this.#context, request)) },
-        request,
-      )
+      const choices = await checkRequest(this.#context, request)
+      return storeNew(this.#context, { id, machine: this.#machine, ...choices }, request)
     }
   }
 
@@ -197,10 +182,8 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
     for (const unread of unreadIn(work)) messages.set(unread.id, await this.#unreadMessage(id, unread))
     const live = new LiveSession(this.#context, { session, work, messages, drafts: [] }, () => this.#unload(id))
     this.#live.set(id, live)
-    this.#onUnload.set(
-      id,
-      this.#context.extensions.flatMap((extension) => extension.loaded?.(live) ?? []),
-    )
+    const cleanUps = this.#context.extensions.flatMap((extension) => extension.loaded?.(live) ?? [])
+    this.#onUnload.set(id, cleanUps)
     if ([...messages.values()].some(({ cut }) => cut))
       live.change(settle).catch((error) => this.#context.log.error(error))
     return live

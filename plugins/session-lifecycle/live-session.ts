@@ -3,11 +3,10 @@ import type { Files } from '../../schemas/agent.ts'
 import { sessionNotFound, type Refusal } from '../../lib/refusal.ts'
 import { toJson } from '../../lib/text.ts'
 import { Change } from './rules/change.ts'
-import { storeFiles } from './agent-output.ts'
 import type { Context } from './context.ts'
 import type { SessionHandle, Watcher } from './extension.ts'
 import { IdleTimer } from './idle-timer.ts'
-import { RunningAgent, type Ending } from './running-agent.ts'
+import { RunningAgent, storeFiles } from './running-agent.ts'
 import { differsBeyondHead, isQuiet, recordOf, viewOf, type State } from './rules/state.ts'
 import { settle, stop } from './rules/turns.ts'
 
@@ -89,13 +88,8 @@ export class LiveSession implements SessionHandle {
     return storeFiles(this.#context, this.#state, files)
   }
 
-  releaseAgent() {
-    return this.endAgent('release')
-  }
-
-  /** Resolves when the agent's end is stored, or when it has been left for the next server. */
-  async endAgent(how: Ending) {
-    this.#agent?.end(how)
+  async releaseAgent() {
+    this.#agent?.end('release')
     await this.#agent?.finished
   }
 
@@ -115,16 +109,19 @@ export class LiveSession implements SessionHandle {
 
   async delete() {
     await this.#serially(async () => {
-      await this.#context.storage.eraser.remove(this.#state.session.id)
+      await this.#context.storage.eraser.remove(this.session.id)
       this.#gone = true
       this.#restartIdle()
       for (const watcher of this.#watchers) watcher.deleted?.()
     })
-    await this.endAgent('kill')
+    this.#agent?.end('kill')
+    await this.#agent?.finished
   }
 
-  /** Waits for the changes that are under way, and refuses any more. */
+  /** An idle agent exits, and a busy one goes on for the next server to find. Then any more changes are refused. */
   async close() {
+    this.#agent?.end(isQuiet(this.#state) ? 'release' : 'detach')
+    await this.#agent?.finished
     await this.#queue(() => (this.#gone = true))
     this.#restartIdle()
   }

@@ -53,22 +53,18 @@ export class Preferences {
 
   async lastChoices(folder: string) {
     const choices = await this.#choices.get(folder)
-    return choices && this.#carriedOver(folder, choices)
+    return choices && this.carriedOver(folder, choices)
   }
 
   async recentFolders(): Promise<RecentFolders> {
     const recent = await this.#choices.list(RECENT_FOLDERS)
-    const folders = recent.map(async ({ key: path, value }) => ({ path, ...(await this.#carriedOver(path, value)) }))
+    const folders = recent.map(async ({ key: path, value }) => ({ path, ...(await this.carriedOver(path, value)) }))
     return { folders: await Promise.all(folders) }
   }
 
-  /** A mode that may never ask has to be chosen for each session. */
-  async modeToCarryOver(from: AgentInFolder & Choices) {
-    const { modes } = await this.controls(from)
-    return modes.find(({ id, asks }) => id === from.mode && asks)?.id
-  }
-
-  async #carriedOver(cwd: string, { agent, mode, model }: Choices): Promise<Choices> {
-    return { agent, mode: await this.modeToCarryOver({ agent, cwd, mode }), model }
+  /** The choices that a new session in this folder inherits. A mode that may never ask has to be chosen anew. */
+  async carriedOver(cwd: string, { agent, mode, model }: Choices): Promise<Choices> {
+    const { modes } = await this.controls({ agent, cwd })
+    return { agent, mode: modes.find(({ id, asks }) => id === mode && asks)?.id, model }
   }
 }

@@ -1,25 +1,60 @@
 import { randomUUID } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { AgentCommand } from '../../schemas/agent.ts'
+import type { AgentCommand, AgentEvent, Files } from '../../schemas/agent.ts'
+import { deltasOf } from '../../lib/drafts.ts'
 import { Refusal } from '../../lib/refusal.ts'
 import type { Change } from './rules/change.ts'
 import type { Context } from './context.ts'
-import { applyOutput } from './agent-output.ts'
+import { applyAgentEvent, sourceKey, type PreparedEvent } from './rules/agent-events.ts'
 import { applyAgentLoss } from './rules/agent-loss.ts'
-import type { AgentLink } from './runner.ts'
+import type { AgentLink, AgentOutput } from './runner.ts'
 import { isQuiet, type PendingAgentCommand, type State } from './rules/state.ts'
 
 /** With the time to end a process tree, Stop takes 10 s at most. */
 const STOP_DEADLINE_MS = 8000
 const RETRY_MS = 500
 
-/** The methods of `AgentLink` that end it. */
-export type Ending = 'release' | 'kill' | 'detach'
+type Ending = 'release' | 'kill' | 'detach'
 
 interface Owner {
   readonly state: State
   change(rule: (change: Change) => unknown): Promise<unknown>
   showProblem(refusal: Refusal | undefined): void
+}
+
+/** Stores files as a session's blobs. During a Stop, they may use the room that is set aside for it. */
+export async function storeFiles({ storage }: Context, { session, work }: State, files: Files = []) {
+  const attachments = []
+  for (const { base64, mime, name } of files) {
+    const stored = await storage.blobs.put(session.id, Buffer.from(base64, 'base64'), mime, { urgent: work.stopping })
+    attachments.push({ ...stored, name })
+  }
+  return attachments
+}
+
+/** Does the reading and writing that an event needs before the rules get it. */
+async function prepare(context: Context, state: State, event: AgentEvent): Promise<PreparedEvent> {
+  if (event.type === 'configured') return { ...event, controls: await context.preferences.controls(state.session) }
+  if ('controls' in event) await context.preferences.setControls(state.session, event.controls)
+  if (event.type !== 'tool_result' || !event.files) return event
+  const { files, ...result } = event
+  return { ...result, attachments: await storeFiles(context, state, files) }
+}
+
+/** Applies a run of an agent's output, leaving out the events that the log already has. */
+async function applyOutput(context: Context, change: Change, { seq, handed, drafts = [], events }: AgentOutput) {
+  if (handed.length > 0) change.work.orders = change.work.orders.filter(({ id }) => !handed.includes(id))
+  for (const draft of drafts) for (const delta of deltasOf(draft)) change.stream(delta)
+  const keys = events.flatMap((event) => sourceKey(event) ?? [])
+  const known = await context.storage.log.known(change.before.session.id, keys)
+  for (const event of events) {
+    const key = sourceKey(event)
+    const isRepeat = key !== undefined && (known.has(key) || change.keys.has(key))
+    if (event.type === 'text_delta') change.stream(event)
+    else if (!isRepeat) applyAgentEvent(change, await prepare(context, change.before, event))
+    else if (event.type === 'assistant_text' || event.type === 'thinking') change.dropDraft(event.id)
+  }
+  if (change.durable && change.work.agent) change.work.agent.seq = seq
 }
 
 /** One agent process of a session: it is told what the session's state asks for, and its output is committed. */
@@ -93,21 +128,13 @@ export class RunningAgent {
   }
 
   async #start() {
-    for (const extension of this.#context.extensions) await extension.starting?.(this.#owner.state.session)
+    const { extensions, storage, preferences, runner } = this.#context
+    for (const extension of extensions) await extension.starting?.(this.#owner.state.session)
     const { session, work } = this.#owner.state
     const { agent, cwd, mode, model, effort, agentSessionId: resume } = session
-    const folder = this.#context.storage.agentFolder(session.id)
-    const trusted = (await this.#context.preferences.trusts(session)) ?? false
-    return this.#context.runner.start(this.id, agent, {
-      cwd,
-      trusted,
-      resume,
-      forkOf: work.forkOf,
-      mode,
-      model,
-      effort,
-      folder,
-    })
+    const folder = storage.agentFolder(session.id)
+    const trusted = (await preferences.trusts(session)) ?? false
+    return runner.start(this.id, agent, { cwd, trusted, resume, forkOf: work.forkOf, mode, model, effort, folder })
   }
 
   async #run(foundAt: number | undefined) {
@@ -135,9 +162,8 @@ export class RunningAgent {
     for (let paused = false; ; paused = true) {
       try {
         await this.#owner.change(rule)
-        if (!paused) return true
-        this.#owner.showProblem(undefined)
-        this.#link?.pause(false)
+        if (paused) this.#owner.showProblem(undefined)
+        if (paused) this.#link?.pause(false)
         return true
       } catch (error) {
         if (error instanceof Refusal && error.code === 'session_not_found') return true

@@ -122,7 +122,7 @@ export class Worktrees {
         const message = 'This worktree has work that you have not agreed to lose. Look at it again.'
         throw new Refusal(409, 'worktree_has_work', message)
       }
-      // Git could not say what the branch contains, so that stays.
+      // Git could not say what the branch holds, so that stays.
       await (worktree.problem ? removeFolder(record) : removeByForce(record, this.gitFor(record)))
       await this.#forget(record)
     })
