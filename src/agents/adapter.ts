@@ -1,9 +1,13 @@
+// What an adapter is given, and what it provides. The messages themselves are in schemas/agent.ts.
 import type { AgentCommand, AgentEvent, AgentStart } from '../../schemas/agent.ts'
 import type { AgentInfo } from '../../schemas/http.ts'
 
 export type Prompt = Extract<AgentCommand, { type: 'prompt' }>
 export type Attachment = NonNullable<Prompt['attachments']>[number]
 export type Answer = Extract<AgentCommand, { type: 'answer' }>
+export type Notice = Extract<AgentEvent, { type: 'notice' }>
+export type Exited = Extract<AgentEvent, { type: 'exited' }>
+export type Files = NonNullable<Extract<AgentEvent, { type: 'tool_result' }>['files']>
 
 /** What a keeper gives the adapter that it runs. */
 export interface AgentHost {

@@ -2,8 +2,8 @@
 import { constants, existsSync, mkdirSync } from 'node:fs'
 import { copyFile, mkdir, mkdtemp, rm } from 'node:fs/promises'
 import { extname, join } from 'node:path'
+import { notice } from '../../lib/notices.ts'
 import type { AgentHost, Attachment, Prompt } from './adapter.ts'
-import { notice } from './host.ts'
 
 const MAX_NAME_BYTES = 200
 const MAX_EXTENSION_BYTES = 20
@@ -63,9 +63,11 @@ export async function copyAttachments(prompt: Prompt, folder: string, emit: Agen
       attachments.push({ ...attachment, path })
       continue
     }
-    const missing = `The attachment ${JSON.stringify(fileName(attachment))} is missing`
-    emit(notice('warning', 'attachment_missing', `${missing} from the data folder, so the agent does not get it.`))
-    paragraphs.push(`[${missing}: its file was lost before this message reached you.]`)
+    const name = fileName(attachment)
+    emit(notice('attachment_missing', { name }))
+    paragraphs.push(
+      `[The attachment ${JSON.stringify(name)} is missing: its file was lost before this message reached you.]`,
+    )
   }
   return { ...prompt, text: paragraphs.filter(Boolean).join('\n\n'), attachments }
 }

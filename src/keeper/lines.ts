@@ -1,7 +1,8 @@
 import { jsonPieces, LARGE_BYTES, textLength } from '../../lib/node/large-json.ts'
+import { notice } from '../../lib/notices.ts'
 import type { FromKeeper } from '../../schemas/keeper.ts'
 import { MAX_AGENT_LINE_BYTES } from '../../schemas/limits.ts'
-import { notice, OutputTooLarge } from '../agents/host.ts'
+import { outputTooLarge } from '../agents/failure.ts'
 
 const NEWLINE = 0x0a
 /** The largest event, with its number and type around it. */
@@ -20,10 +21,10 @@ export const joinLines = (lines: Line[]): Line =>
 /** Like `toLine`, but long text is encoded a piece at a time, with no copy of it in the heap. Throws past the limit. */
 export function toEntryLine(entry: object): Line {
   const length = textLength(entry)
-  if (length > MAX_ENTRY_BYTES) throw new OutputTooLarge()
+  if (length > MAX_ENTRY_BYTES) throw outputTooLarge()
   if (length <= LARGE_BYTES) return toLine(entry)
   const pieces = [...jsonPieces(entry), Buffer.of(NEWLINE)]
-  if (pieces.reduce((sum, piece) => sum + piece.length, 0) > MAX_ENTRY_BYTES) throw new OutputTooLarge()
+  if (pieces.reduce((sum, piece) => sum + piece.length, 0) > MAX_ENTRY_BYTES) throw outputTooLarge()
   return Buffer.concat(pieces)
 }
 
@@ -31,10 +32,9 @@ export function toEntryLine(entry: object): Line {
 function standIn(start: Buffer[]) {
   const head = Buffer.concat(start, 64).toString()
   const seq = Number(/"seq":(\d+)/.exec(head)?.[1])
-  const { code, message } = new OutputTooLarge()
   const replacement: FromKeeper = head.startsWith('{"type":"welcome"')
     ? { type: 'welcome', seq, drafts: [] }
-    : { type: 'event', seq, event: notice('error', code, message) }
+    : { type: 'event', seq, event: notice('output_too_large', { limitBytes: MAX_AGENT_LINE_BYTES }) }
   return JSON.stringify(replacement)
 }
 

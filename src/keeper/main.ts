@@ -1,4 +1,5 @@
 // The keeper process. Everything that it imports stays in memory beside each agent, so it imports little.
+import { exited } from '../../lib/notices.ts'
 import { messageOf } from '../../lib/text.ts'
 import { keeperFiles } from './files.ts'
 import { Keeper } from './process/keeper.ts'
@@ -9,12 +10,10 @@ const keeper = new Keeper(keeperFiles(process.argv[2]!))
 process.stderr.on('error', () => {})
 process.on('uncaughtException', (error) => {
   console.error(error)
-  keeper.fail('agent_failed', `The agent failed: ${messageOf(error)}`)
+  keeper.fail(exited('agent_failed', { detail: messageOf(error) }))
 })
 for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) {
-  process.on(signal, () =>
-    keeper.fail('keeper_stopped', `The agent was stopped by ${signal}. Send a message to resume.`),
-  )
+  process.on(signal, () => keeper.fail(exited('keeper_stopped', { signal })))
 }
 
 await keeper.run().catch((error: unknown) => {

@@ -5,7 +5,7 @@ import fc from 'fast-check'
 import t from 'tap'
 import { Backlog } from '#src/keeper/process/backlog.js'
 import { buildId } from '#src/keeper/link/build.js'
-import { deltaCutter, Drafts } from '#src/keeper/drafts.js'
+import { deltaCutter, draftsAfter } from '#src/keeper/drafts.js'
 import { lineSplitter, toEntryLine, toLine } from '#src/keeper/lines.js'
 import { OpenWork } from '#src/keeper/process/open-work.js'
 import { tempFolder } from '../support/folders.js'
@@ -54,10 +54,10 @@ t.test('a reset happens once, even with no text, and drops a held half', async (
 })
 
 t.test("a draft lasts until its block, its dropping or its turn's end; a subagent's outlasts the turn", async (t) => {
-  const drafts = new Drafts()
+  let drafts = []
   const after = (...events) => {
-    for (const event of events) drafts.apply(event)
-    return drafts.list().map(({ id, text }) => `${id}:${text}`)
+    drafts = events.reduce(draftsAfter, drafts)
+    return drafts.map(({ id, text }) => `${id}:${text}`)
   }
   const begun = [delta('a', '1'), delta('b', '2'), delta('c', '3'), delta('d', '4', { parent: 'call' })]
   t.same(after(...begun, delta('a', '5'), delta('b', '6', { reset: true })), ['a:15', 'b:6', 'c:3', 'd:4'])
@@ -85,18 +85,18 @@ t.test('deltas that no server has read become one, and a line that has been read
   holds(
     t,
     fc.property(fc.array(step, { size: 'medium' }), (steps) => {
-      const [backlog, said, heard, lines] = [new Backlog(), new Drafts(), new Drafts(), []]
+      const [backlog, said, lines] = [new Backlog(), [], []]
       for (const each of [...steps, 'read']) {
         if (each === 'read') lines.push(...backlog.after(lines.length))
         else if (each === 'confirm') backlog.confirm(lines.length - 1)
         else {
           const event = delta(each.id, each.text, { reset: each.reset })
-          said.apply(event)
+          said.push(event)
           backlog.add({ type: 'event', event })
         }
       }
-      for (const line of lines) heard.apply(JSON.parse(line).event)
-      assert.deepEqual(heard.list(), said.list())
+      const heard = lines.map((line) => JSON.parse(line).event)
+      assert.deepEqual(heard.reduce(draftsAfter, []), said.reduce(draftsAfter, []))
       assert.deepEqual(backlog.after(backlog.confirmed), lines.slice(backlog.confirmed))
     }),
   )

@@ -1,9 +1,9 @@
 import type { AgentEvent } from '../../../schemas/agent.ts'
 import type { Adapter } from '../adapter.ts'
 import { attachmentsIn } from '../attachments.ts'
+import type { AgentFailure } from '../failure.ts'
 import { Conversation } from './conversation.ts'
 import type { AcpOptions } from './definition.ts'
-import type { Failure } from './failures.ts'
 import { launch } from './program.ts'
 
 const adapter: Adapter<AcpOptions> = (start, host, options) => {
@@ -30,16 +30,16 @@ const adapter: Adapter<AcpOptions> = (start, host, options) => {
         try {
           await conversation.open(program)
           await program.connection.closed
-          return await program.failure()
+          return await program.explain()
         } catch (error) {
-          return program.failure(error)
+          return program.explain(error)
         }
       },
-      (missing: Failure) => missing,
+      (notStarted: AgentFailure) => notStarted.exit,
     )
-    .then(({ code, message }) => {
+    .then((exit) => {
       conversation.returnAll()
-      emit({ type: 'exited', code, text: message })
+      emit(exit)
     })
 
   return {

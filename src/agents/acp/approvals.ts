@@ -60,15 +60,14 @@ function areInside(folder: string, paths: string[]) {
 }
 
 /** Turns an agent's requests for permission or for input into cards. */
-export class Approvals {
-  readonly #cards: OpenCards
+export class Approvals extends OpenCards {
   readonly #translator: Translator
   readonly #attachments: string
   readonly #remark: (text: string) => void
 
   /** ACP has no place for the reason of a denial, so `remark` gets it as words for the agent. */
   constructor(emit: AgentHost['emit'], translator: Translator, attachments: string, remark: (text: string) => void) {
-    this.#cards = new OpenCards(emit)
+    super(emit)
     this.#translator = translator
     this.#attachments = attachments
     this.#remark = remark
@@ -88,21 +87,13 @@ export class Approvals {
         return selected(option.id)
       },
     }))
-    return this.#cards.show({ ...cardFor(asked), callId: asked.callId, choices, background }, signal, CANCELLED)
+    return this.show({ ...cardFor(asked), callId: asked.callId, choices, background }, signal, CANCELLED)
   }
 
   async elicit(request: CreateElicitationRequest, signal: AbortSignal, background?: true) {
     if (request.mode !== 'form' && request.mode !== 'url') return NOT_ANSWERED
     this.#translator.endBlock()
-    return this.#cards.show({ ...elicitationCard(request), background }, signal, NOT_ANSWERED)
-  }
-
-  answer(answer: Answer) {
-    this.#cards.answer(answer)
-  }
-
-  refuseAll() {
-    this.#cards.withdrawAll()
+    return this.show({ ...elicitationCard(request), background }, signal, NOT_ANSWERED)
   }
 
   #deny({ known, name, deny }: Asked, message?: string) {

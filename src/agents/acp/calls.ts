@@ -1,5 +1,6 @@
 import type { ToolCallUpdate } from '@agentclientprotocol/sdk'
 import type { AgentEvent } from '../../../schemas/agent.ts'
+import type { Files } from '../adapter.ts'
 import { diffsOf, resultOf, toolOf, type Tool } from './tools.ts'
 import { fieldsOf, textIn, without } from '../values.ts'
 
@@ -69,7 +70,7 @@ export class Calls {
   }
 
   /** Logs something that is no call of the agent's, but is drawn like one. */
-  show({ name, input }: Tool, files?: Extract<CallEvent, { type: 'tool_result' }>['files']) {
+  show({ name, input }: Tool, files?: Files) {
     // Some agents report a to-do list both as a call and as a plan.
     if (name === 'TodoWrite' && JSON.stringify(input) === this.#todos) return
     const id = this.#newId()

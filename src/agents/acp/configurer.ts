@@ -1,13 +1,12 @@
 import { isDeepStrictEqual } from 'node:util'
+import { notice } from '../../../lib/notices.ts'
 import type { Controls } from '../../../schemas/controls.ts'
 import type { AgentHost } from '../adapter.ts'
-import { notice } from '../host.ts'
 import type { AcpOptions } from './definition.ts'
-import { causeOf } from './failures.ts'
-import type { Program } from './program.ts'
-import type { Setting, Settings } from './settings.ts'
+import { causeOf, type Program } from './program.ts'
+import type { SettingName, Settings } from './settings.ts'
 
-type Change = Partial<Record<Setting, string>>
+type Change = Partial<Record<SettingName, string>>
 
 /** Changes an agent's settings, and keeps the server's picture of them true. */
 export class Configurer {
@@ -62,7 +61,7 @@ export class Configurer {
     told.current = current
   }
 
-  #set(setting: Setting, value: string) {
+  #set(setting: SettingName, value: string) {
     const { program, sessionId } = this.#session
     return this.#settings.set(program.agent, sessionId, setting, value)
   }
@@ -72,8 +71,8 @@ export class Configurer {
       const value = change[setting]
       if (value === undefined || value === this.#settings.current[setting]) continue
       await this.#set(setting, value).catch((error: unknown) => {
-        const text = `${this.#options.label} did not change the ${setting}: ${causeOf(error)}`
-        if (this.#session.program.connected) this.#emit(notice('error', 'not_configured', text))
+        if (!this.#session.program.connected) return
+        this.#emit(notice('not_configured', { agent: this.#options.label, setting, detail: causeOf(error) }))
       })
     }
   }

@@ -1,10 +1,11 @@
 import { randomBytes } from 'node:crypto'
 import type * as acp from '@agentclientprotocol/sdk'
+import pLimit from 'p-limit'
+import { notice } from '../../../lib/notices.ts'
 import type { AgentCommand, AgentStart } from '../../../schemas/agent.ts'
 import type { AgentHost, Prompt } from '../adapter.ts'
 import { attachmentsIn, copyAttachments } from '../attachments.ts'
 import { NOT_ANSWERED } from '../elicitation.ts'
-import { notice } from '../host.ts'
 import { fieldsOf, textIn } from '../values.ts'
 import { Approvals, CANCELLED } from './approvals.ts'
 import { Configurer } from './configurer.ts'
@@ -32,7 +33,8 @@ export class Conversation {
   /** Until then, all that the agent says of the conversation is history, which the log already has. */
   #prompted = false
   readonly #unsent = new Set<string>()
-  #steps = Promise.resolve()
+  /** A prompt waits for the change of mode before it. Answers and Stop wait for nothing. */
+  readonly #inOrder = pLimit(1)
   /** The session's cost at the last report. Unknown after a resume, so the first report then only sets it. */
   #spent?: number
   #strayText?: NodeJS.Timeout
@@ -63,7 +65,7 @@ export class Conversation {
     this.#live = { program, sessionId, turns, takes: can.promptCapabilities }
     if (forgot) emit(forgot)
     this.#configurer.ready()
-    this.#inOrder(this.#configurer.ask({}))
+    void this.#inOrder(this.#configurer.ask({}))
   }
 
   update({ sessionId, update }: acp.SessionNotification) {
@@ -87,10 +89,8 @@ export class Conversation {
   async elicit(request: acp.CreateElicitationRequest, signal: AbortSignal) {
     const turns = this.#live?.turns
     if (!turns) {
-      const text = `${this.#options.label} asked this while it started, when no answer could reach it:`
-      this.#emit(
-        notice('warning', 'not_answered', [text, request.message, textIn(fieldsOf(request).url)].join('\n').trim()),
-      )
+      const url = textIn(fieldsOf(request).url)
+      this.#emit(notice('not_answered', { agent: this.#options.label, detail: request.message, url }))
     }
     if (!turns || turns.stopping) return NOT_ANSWERED
     return this.#approvals.elicit(request, signal, turns.running ? undefined : true)
@@ -101,9 +101,9 @@ export class Conversation {
     switch (command.type) {
       case 'prompt':
         this.#unsent.add(command.messageId)
-        return this.#inOrder(() => this.#prompt(command))
+        return void this.#inOrder(() => this.#prompt(command))
       case 'configure':
-        return this.#inOrder(this.#configurer.ask(command))
+        return void this.#inOrder(this.#configurer.ask(command))
       case 'withdraw':
         return this.#giveBack(command.messageId)
       case 'answer':
@@ -111,6 +111,11 @@ export class Conversation {
       case 'interrupt':
         this.returnAll()
         return turns.interrupt()
+      case 'stop_task':
+        // ACP has no background tasks.
+        return
+      default:
+        command satisfies never
     }
   }
 
@@ -120,11 +125,6 @@ export class Conversation {
 
   #giveBack(messageId: string) {
     if (this.#unsent.delete(messageId)) this.#emit({ type: 'returned', messageId })
-  }
-
-  /** A prompt waits for the change of mode before it. Answers and Stop wait for nothing. */
-  #inOrder(step: () => Promise<void>) {
-    this.#steps = this.#steps.then(step)
   }
 
   async #prompt(command: Prompt) {

@@ -1,8 +1,8 @@
 import type { AgentCapabilities } from '@agentclientprotocol/sdk'
+import { notice } from '../../../lib/notices.ts'
 import type { AgentStart } from '../../../schemas/agent.ts'
-import { notice, type Notice } from '../host.ts'
-import { causeOf, needsLogin } from './failures.ts'
-import type { Program } from './program.ts'
+import type { Notice } from '../adapter.ts'
+import { causeOf, needsLogin, type Program } from './program.ts'
 import type { Opened } from './settings.ts'
 
 interface Session {
@@ -17,18 +17,17 @@ export async function openSession(
   program: Program,
   { cwd, resume, forkOf }: AgentStart,
   can: AgentCapabilities,
-  label: string,
+  agent: string,
 ): Promise<Session> {
-  async function begin(code?: string, what?: string, cause = ''): Promise<Session> {
+  async function begin(forgot?: Notice): Promise<Session> {
     const opened = await program.inTime(program.agent.request('session/new', { cwd, mcpServers: [] }))
-    const text = `${label} ${what}, so it starts afresh and does not remember the messages above. ${cause}`.trim()
-    return { sessionId: opened.sessionId, opened, forgot: code ? notice('warning', code, text) : undefined }
+    return { sessionId: opened.sessionId, opened, forgot }
   }
 
-  if (forkOf) return begin('resume_unsupported', 'cannot copy a conversation')
+  if (forkOf) return begin(notice('resume_unsupported', { agent, action: 'fork' }))
   if (!resume) return begin()
   if (!can.sessionCapabilities?.resume && !can.loadSession) {
-    return begin('resume_unsupported', 'cannot resume a conversation')
+    return begin(notice('resume_unsupported', { agent, action: 'resume' }))
   }
   const session = { sessionId: resume, cwd, mcpServers: [] }
   try {
@@ -38,6 +37,6 @@ export async function openSession(
     return { sessionId: resume, opened: opened ?? {} }
   } catch (error) {
     if (!program.connected || needsLogin(error)) throw error
-    return begin('resume_failed', `could not resume its conversation ${resume}`, causeOf(error))
+    return begin(notice('resume_failed', { agent, agentSessionId: resume, detail: causeOf(error) }))
   }
 }

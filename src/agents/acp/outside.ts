@@ -4,9 +4,9 @@ import type { SessionInfo } from '@agentclientprotocol/sdk'
 import type { Batch, Listed, OpenExternalSessions, PastEvent } from '../../../plugins/imports/index.ts'
 import { Refusal } from '../../../lib/refusal.ts'
 import { NOT_ANSWERED } from '../elicitation.ts'
+import type { AgentFailure } from '../failure.ts'
 import { CANCELLED } from './approvals.ts'
 import type { AcpOptions } from './definition.ts'
-import type { Failure } from './failures.ts'
 import { History } from './history.ts'
 import { launch, type Launch, type Program } from './program.ts'
 import { homeOf, settingsIn } from './trust.ts'
@@ -37,8 +37,8 @@ const open: OpenExternalSessions<AcpOptions> = (env, options) => {
       return await use(program)
     } catch (error) {
       if (error instanceof Refusal) throw error
-      const { code, message } = program ? await program.failure(error) : (error as Failure)
-      throw new Refusal(502, code, message)
+      const { code, text } = program ? await program.explain(error) : (error as AgentFailure).exit
+      throw new Refusal(502, code, text)
     } finally {
       void program?.close()
     }

@@ -1,25 +1,24 @@
-import { spawnSync, type ChildProcessWithoutNullStreams } from 'node:child_process'
 import { randomUUID } from 'node:crypto'
 import { ReadableStream, WritableStream } from 'node:stream/web'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { stripVTControlCharacters } from 'node:util'
 import * as acp from '@agentclientprotocol/sdk'
-import spawn from 'cross-spawn'
 import which from 'which'
+import { exited } from '../../../lib/notices.ts'
+import { cut, messageOf } from '../../../lib/text.ts'
 import { MAX_AGENT_LINE_BYTES } from '../../../schemas/limits.ts'
+import type { NoticeValues } from '../../../schemas/notices.ts'
 import { version } from '../../version.ts'
-import type { AgentHost } from '../adapter.ts'
-import { OutputTooLarge, paced } from '../host.ts'
+import type { AgentHost, Exited } from '../adapter.ts'
+import { AgentFailure } from '../failure.ts'
+import { AgentProgram } from '../program.ts'
+import { fieldsOf, textIn } from '../values.ts'
 import type { AcpOptions } from './definition.ts'
-import { cannotRun, causeOf, Failure, needsLogin, notLoggedIn, notTrusted } from './failures.ts'
 import { openCodeEnv } from './opencode.ts'
 import { settingsIn } from './trust.ts'
 
-const STDERR_KEPT = 2000
+const MAX_DETAIL = 2000
 /** Long enough for `npx` to fetch an agent. */
 const ANSWER_SECONDS = 120
-/** How long it gets to exit after the end of its input, and again after SIGTERM. */
-const EXIT_MS = 1000
 const REPLAY_QUIET_MS = 100
 
 export interface Launch {
@@ -34,13 +33,26 @@ export interface Launch {
   elicit(request: acp.CreateElicitationRequest, signal: AbortSignal): Promise<acp.CreateElicitationResponse>
 }
 
+export const needsLogin = (error: unknown) =>
+  error instanceof acp.RequestError && error.code === acp.RequestError.authRequired().code
+
+/** The reason that an agent gave for an error, if any. Agents answer "Internal error", and put it in `data`. */
+export function causeOf(error: unknown) {
+  const data = error instanceof acp.RequestError ? error.data : undefined
+  const detail = textIn(data) ?? textIn(fieldsOf(data).message) ?? textIn(fieldsOf(data).details)
+  const said = [messageOf(error).replace(/^Internal error:? ?/, ''), detail].filter(Boolean).join(': ')
+  return cut(said, MAX_DETAIL) || undefined
+}
+
+const missing = ({ label, install }: AcpOptions) => ({ agent: label, install, option: '--agent' as const })
+
 /** The program is found before its folder is entered, so that a folder cannot supply it. */
 export async function launch(options: AcpOptions, how: Launch) {
   const [name] = options.command
   const path = await which(name, { path: options.variables?.PATH ?? how.env.PATH, nothrow: true })
-  if (!path) throw cannotRun(options, `there is no program ${name}`)
+  if (!path) throw new AgentFailure(exited('program_missing', { ...missing(options), program: name }))
   const settings = how.trusted ? undefined : settingsIn(how.cwd, options, how.env)
-  if (settings) throw notTrusted(options, settings)
+  if (settings) throw new AgentFailure(exited('folder_not_trusted', { agent: options.label, path: settings }))
   return new Program(path, options, how)
 }
 
@@ -57,36 +69,20 @@ function environmentFor({ passwordVariable, variables, openCode, trust }: AcpOpt
 export class Program {
   readonly connection: acp.ClientConnection
   readonly #options: AcpOptions
-  readonly #child: ChildProcessWithoutNullStreams
-  /** Resolves when it has exited and its output has ended. */
-  readonly #gone: Promise<unknown>
+  readonly #program: AgentProgram
   #closing?: Promise<void>
-  #spawnError?: Error
-  #stderr = ''
   #updates = 0
 
   constructor(path: string, options: AcpOptions, how: Launch) {
     this.#options = options
-    const child = (this.#child = spawn(path, options.command.slice(1), {
+    const { child, output } = (this.#program = new AgentProgram(path, options.command.slice(1), {
       cwd: how.cwd,
       env: environmentFor(options, how),
-      // In a group of its own, because the agent is often the child of a wrapper script.
-      detached: process.platform !== 'win32',
-      windowsHide: true,
-    }) as ChildProcessWithoutNullStreams)
-    this.#gone = new Promise((resolve) => child.once('close', resolve))
-    child.on('error', (error) => (this.#spawnError = error))
-    // What it leaves behind could hold its output open.
-    child.once('exit', this.#kill)
-    process.once('exit', this.#kill)
-    child.stdin.on('error', () => {})
-    child.stderr.setEncoding('utf8').on('data', (text: string) => {
-      this.#stderr = (this.#stderr + text).slice(-STDERR_KEPT)
-    })
-
-    // A failed write is left unreported, so that its last words are still read.
+      room: how.room,
+      missing: missing(options),
+      group: true,
+    }))
     const input = new WritableStream<Uint8Array>({ write: (bytes) => void child.stdin.write(bytes) })
-    const output = ReadableStream.from(paced(child.stdout, how.room))
     this.connection = acp
       .client({ name: 'holdfast' })
       .onNotification('session/update', ({ params }) => {
@@ -95,7 +91,7 @@ export class Program {
       })
       .onRequest('session/request_permission', ({ params, signal }) => how.ask(params, signal))
       .onRequest('elicitation/create', ({ params, signal }) => how.elicit(params, signal))
-      .connect(acp.ndJsonStream(input, output, { maxMessageBytes: MAX_AGENT_LINE_BYTES }))
+      .connect(acp.ndJsonStream(input, ReadableStream.from(output), { maxMessageBytes: MAX_AGENT_LINE_BYTES }))
   }
 
   get agent() {
@@ -116,7 +112,7 @@ export class Program {
       }),
     )
     if (answer.protocolVersion === acp.PROTOCOL_VERSION) return answer
-    throw new Error(`It speaks version ${answer.protocolVersion} of ACP, and Holdfast speaks ${acp.PROTOCOL_VERSION}.`)
+    throw this.#failed({ versions: { agent: answer.protocolVersion, holdfast: acp.PROTOCOL_VERSION } })
   }
 
   /** Gives up on an agent that neither answers nor sends updates. */
@@ -125,9 +121,7 @@ export class Program {
     const timer = setInterval(() => {
       const silent = seen === this.#updates
       seen = this.#updates
-      if (!silent) return
-      const cause = `It did not answer in ${ANSWER_SECONDS} s. Check that its command starts an ACP agent, and that it is logged in.`
-      this.connection.close(new Error(cause))
+      if (silent) this.connection.close(this.#failed({ silentSeconds: ANSWER_SECONDS }))
     }, ANSWER_SECONDS * 1000)
     return request.finally(() => clearInterval(timer))
   }
@@ -143,55 +137,26 @@ export class Program {
   }
 
   close() {
-    return (this.#closing ??= this.#close())
+    return (this.#closing ??= this.#program.endGroup().then(() => this.connection.close()))
   }
 
   /** Ends it, and says for the user what went wrong. */
-  async failure(error: unknown = this.connection.signal.reason): Promise<Failure> {
-    const { label } = this.#options
-    const hungUp = !this.connected && this.#child.stdout.readableEnded
+  async explain(error: unknown = this.connection.signal.reason): Promise<Exited> {
+    const { label: agent, login } = this.#options
+    const hungUp = !this.connected && this.#program.child.stdout.readableEnded
     await this.close()
-    if (error instanceof Failure) return error
-    if (error instanceof OutputTooLarge) return new Failure(error.code, error.message)
-    if (needsLogin(error)) return notLoggedIn(this.#options, error)
-    if (this.#spawnError) return cannotRun(this.#options, this.#spawnError.message)
-    const { exitCode, signalCode } = this.#child
-    const what = hungUp
-      ? `${label} exited (${signalCode ?? `code ${exitCode}`}).`
-      : `${label} failed: ${causeOf(error)}`
-    const tail = stripVTControlCharacters(this.#stderr).trim()
-    return new Failure(hungUp ? 'agent_exited' : 'agent_failed', `${what}\n${tail}`.trim())
+    const { failure, child, stderr } = this.#program
+    if (error instanceof AgentFailure) return error.exit
+    if (needsLogin(error)) return exited('authentication_failed', { agent, detail: causeOf(error), login })
+    if (failure) return failure.exit
+    if (!hungUp) return this.#failed({ detail: causeOf(error) }).exit
+    const ending = { exitCode: child.exitCode ?? undefined, signal: child.signalCode ?? undefined }
+    return exited('agent_exited', { agent, ...ending, detail: stderr })
   }
 
-  async #close() {
-    const waited = () => Promise.race([this.#gone, sleep(EXIT_MS, undefined, { ref: false })])
-    this.#child.stdin.end()
-    await waited()
-    this.#signal('SIGTERM')
-    await waited()
-    this.#kill()
-    this.connection.close()
-    for (const stream of [this.#child.stdout, this.#child.stderr]) stream.destroy()
-    await waited()
-  }
-
-  /** Its id can be another's once it is gone, so nothing is sent after this. */
-  #killed = false
-
-  readonly #kill = () => {
-    this.#signal('SIGKILL')
-    this.#killed = true
-    process.off('exit', this.#kill)
-  }
-
-  #signal(signal: NodeJS.Signals) {
-    const { pid, exitCode } = this.#child
-    if (!pid || this.#killed) return
-    try {
-      if (process.platform !== 'win32') process.kill(-pid, signal)
-      else if (exitCode === null) spawnSync('taskkill', ['/T', '/F', '/PID', String(pid)], { windowsHide: true })
-    } catch {
-      // The whole group has ended.
-    }
+  #failed(values: NoticeValues<'agent_failed'>) {
+    return new AgentFailure(
+      exited('agent_failed', { agent: this.#options.label, stderr: this.#program.stderr, ...values }),
+    )
   }
 }

@@ -2,7 +2,7 @@ import type * as acp from '@agentclientprotocol/sdk'
 import type { Choice, Controls } from '../../../schemas/controls.ts'
 import type { Setup } from './known.ts'
 
-export type Setting = 'mode' | 'model'
+export type SettingName = 'mode' | 'model'
 
 /** What an agent says when a session opens. `models` has left the protocol, but Gemini CLI has nothing else. */
 export type Opened = acp.LoadSessionResponse & {
@@ -27,7 +27,7 @@ const choice = (id: string, { name, description }: { name: string; description?:
 /** An agent's modes, models and commands, whichever of ACP's ways it has of telling them. */
 export class Settings {
   steer = false
-  readonly #selectors: Record<Setting, Selector> = { mode: { choices: [] }, model: { choices: [] } }
+  readonly #selectors: Record<SettingName, Selector> = { mode: { choices: [] }, model: { choices: [] } }
   #commands: Controls['commands'] = []
   readonly #asking: Set<string | undefined>
 
@@ -94,7 +94,7 @@ export class Settings {
     return true
   }
 
-  async set(agent: acp.ClientContext, sessionId: string, setting: Setting, value: string) {
+  async set(agent: acp.ClientContext, sessionId: string, setting: SettingName, value: string) {
     const selector = this.#selectors[setting]
     const { configId } = selector
     if (configId) {
@@ -107,7 +107,7 @@ export class Settings {
     selector.current = value
   }
 
-  #offer(setting: Setting, current: string, choices: Choice[]) {
+  #offer(setting: SettingName, current: string, choices: Choice[]) {
     Object.assign(this.#selectors[setting], { current, choices }).initial ??= current
   }
 

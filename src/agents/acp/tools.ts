@@ -1,7 +1,8 @@
 // ACP describes a call by its kind and content. Clients draw calls by name, so each is given the name and the input of
-// the tool that it resembles. What an agent sent beside that stays in the input, where a card lists it.
+// the tool in schemas/tools.ts that it resembles. Whatever else the agent sent stays in the input, where a card lists it.
 import type { Diff, ToolCallUpdate, ToolKind } from '@agentclientprotocol/sdk'
 import { join } from 'shlex'
+import type { ToolInput, ToolName } from '../../../schemas/tools.ts'
 import { filesOf, textOf } from './content.ts'
 import { fieldsOf, textIn, without, type Fields } from '../values.ts'
 
@@ -9,6 +10,12 @@ export interface Tool {
   name: string
   input: Fields
 }
+
+/** Makes the compiler check a mapped call against the vocabulary. */
+const tool = <Name extends ToolName>(
+  name: Name,
+  input: { [Field in keyof ToolInput<Name>]: unknown } & Fields,
+): Tool => ({ name, input })
 
 const CONTEXT_LINES = 3
 const SHELL = /^(?:(?:\/usr|\/usr\/local|\/opt\/homebrew)?\/bin\/)?(?:ba|z)?sh$/
@@ -61,10 +68,10 @@ function edit(diffs: Diff[], raw: Fields): Tool {
   const more = besideDiffs(raw)
   if (diffs.length > 1) {
     const description = [...new Set(diffs.map(({ path }) => path))].join(', ')
-    return { name: 'Patch', input: { description, edits: diffs.map(changeOf), ...more } }
+    return tool('Patch', { description, edits: diffs.map(changeOf), ...more })
   }
-  if (!oldText) return { name: 'Write', input: { file_path: path, content: newText, ...more } }
-  return { name: 'Edit', input: { ...changeOf(diffs[0]!), ...more } }
+  if (!oldText) return tool('Write', { file_path: path, content: newText, ...more })
+  return tool('Edit', { ...changeOf(diffs[0]!), ...more })
 }
 
 function commandLine(command: unknown) {
@@ -81,12 +88,12 @@ function run(call: ToolCallUpdate, raw: Fields, cwd: string): Tool {
   const description = textIn(raw.description ?? raw.reason ?? raw.justification) ?? textIn(explained)
   const used = ['description', 'reason', 'justification', ...(command ? ['command', 'cmd'] : [])]
   const rest = without(raw, raw.cwd === cwd ? [...used, 'cwd'] : used)
-  return { name: 'Bash', input: { command: command ?? call.title ?? '', description, ...rest } }
+  return tool('Bash', { command: command ?? call.title ?? '', description, ...rest })
 }
 
 export function todoList(entries: unknown[]): Tool {
   const todos = entries.map(fieldsOf).map(({ content, step, status }) => ({ content: content ?? step, status }))
-  return { name: 'TodoWrite', input: { todos } }
+  return tool('TodoWrite', { todos })
 }
 
 export function toolOf(call: ToolCallUpdate, cwd: string): Tool {
@@ -102,10 +109,10 @@ export function toolOf(call: ToolCallUpdate, cwd: string): Tool {
   if (Array.isArray(todos)) return todoList(todos)
   if (path && (kind === 'read' || (kind === 'edit' && typeof raw.content === 'string'))) {
     const repeats = Object.keys(raw).filter((name) => raw[name] === path)
-    return { name: kind === 'read' ? 'Read' : 'Write', input: { file_path: path, ...without(raw, repeats) } }
+    return tool(kind === 'read' ? 'Read' : 'Write', { file_path: path, ...without(raw, repeats) })
   }
-  if (kind === 'search') return { name: 'Grep', input: { pattern: textIn(raw.query) ?? title, ...raw } }
-  if (kind === 'fetch' && textIn(raw.url)) return { name: 'WebFetch', input: raw }
+  if (kind === 'search') return tool('Grep', { pattern: textIn(raw.query) ?? title, ...raw })
+  if (kind === 'fetch' && textIn(raw.url)) return tool('WebFetch', { url: raw.url, ...raw })
 
   const name = call.name ?? (title && /^\w+$/.test(title) ? title : ((kind && KINDS[kind]) ?? 'Tool'))
   const files = Object.keys(raw).length === 0 && path ? locations.map((each) => each.path) : undefined

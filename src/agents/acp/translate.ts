@@ -1,6 +1,7 @@
 import type { ContentChunk, SessionUpdate } from '@agentclientprotocol/sdk'
+import { notice } from '../../../lib/notices.ts'
 import type { AgentEvent } from '../../../schemas/agent.ts'
-import { notice, type Notice } from '../host.ts'
+import type { Notice } from '../adapter.ts'
 import { Calls, type CallEvent } from './calls.ts'
 import { filesOf, textOf } from './content.ts'
 import { todoList } from './tools.ts'
@@ -54,12 +55,12 @@ export class Translator {
       case 'notice': {
         const { severity, title, description } = update
         const level = severity === 'error' || severity === 'warning' ? severity : 'info'
-        return this.tell(notice(level, 'agent_notice', [title, description].filter(Boolean).join('\n')))
+        return this.tell(notice('agent_notice', { title, detail: description ?? undefined }, level))
       }
       case 'compaction_update':
-        if (update.status === 'completed') this.tell(notice('info', 'compacted', 'The context was compacted.'))
+        if (update.status === 'completed') this.tell(notice('compacted', {}))
         if (update.status !== 'failed') return
-        return this.tell(notice('warning', 'compaction_failed', `The context was not compacted. ${update.error ?? ''}`))
+        return this.tell(notice('compaction_failed', { detail: update.error ?? undefined }))
     }
   }
 

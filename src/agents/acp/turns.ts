@@ -1,13 +1,12 @@
 import type { ContentBlock, StopReason } from '@agentclientprotocol/sdk'
+import { notice } from '../../../lib/notices.ts'
 import type { EventOf } from '../../../schemas/events.ts'
 import type { AgentHost } from '../adapter.ts'
-import { notice } from '../host.ts'
 import type { Approvals } from './approvals.ts'
-import { causeOf, needsLogin } from './failures.ts'
-import type { Program } from './program.ts'
+import { causeOf, needsLogin, type Program } from './program.ts'
 import type { Translator } from './translate.ts'
 
-interface Parts {
+interface TurnsDeps {
   label: string
   program: Program
   sessionId: string
@@ -25,19 +24,13 @@ interface Turn {
   steering: Promise<unknown>
 }
 
-const CUT_SHORT: Partial<Record<StopReason, string>> = {
-  max_tokens: 'reached its limit of tokens. Send a message to go on.',
-  max_turn_requests: 'reached its limit of steps for one turn. Send a message to go on.',
-  refusal: 'refused to go on with this message.',
-}
-
 /** One prompt at a time: agents disagree about what a second one means. */
 export class Turns {
-  readonly #parts: Parts
+  readonly #deps: TurnsDeps
   #turn?: Turn
 
-  constructor(parts: Parts) {
-    this.#parts = parts
+  constructor(deps: TurnsDeps) {
+    this.#deps = deps
   }
 
   get running() {
@@ -50,7 +43,7 @@ export class Turns {
 
   /** Begins a turn, or joins the one that runs. */
   send(prompt: ContentBlock[], messageId: string) {
-    const { emit, translator } = this.#parts
+    const { emit, translator } = this.#deps
     if (this.#turn) {
       return this.#steer(this.#turn, prompt, (joined) => {
         if (joined) translator.endBlock()
@@ -66,20 +59,20 @@ export class Turns {
   remark(text: string) {
     const turn = this.#turn
     if (turn) return this.#steer(turn, [{ type: 'text', text }], (joined) => joined || turn.remarks.push(text))
-    this.#parts.emit({ type: 'turn_start' })
+    this.#deps.emit({ type: 'turn_start' })
     void this.#run([{ type: 'text', text }])
   }
 
   interrupt() {
-    const { program, sessionId, approvals } = this.#parts
+    const { program, sessionId, approvals } = this.#deps
     if (this.#turn) this.#turn.stopped = true
     // It fails when the process has gone, which `exited` reports.
     program.agent.notify('session/cancel', { sessionId }).catch(() => {})
-    approvals.refuseAll()
+    approvals.withdrawAll()
   }
 
   #steer(turn: Turn, prompt: ContentBlock[], then: (joined: boolean) => unknown) {
-    const { program, sessionId, canSteer } = this.#parts
+    const { program, sessionId, canSteer } = this.#deps
     if (!canSteer || turn.stopped) return void then(false)
     const request = { sessionId, prompt, _meta: { steering: { idleBehavior: 'promptRequired' } } }
     const steering = program.agent.request<{ outcome?: string } | null>('_session/steering', request).then(
@@ -91,23 +84,22 @@ export class Turns {
   }
 
   async #run(prompt: ContentBlock[]) {
-    const { label, program, translator, approvals, emit } = this.#parts
+    const { label: agent, program, translator, approvals, emit } = this.#deps
     const turn: Turn = (this.#turn = { remarks: [], steering: Promise.resolve() })
     let reason: EventOf<'turn_end'>['reason']
     let problem
     try {
       const stop = await this.#converse(turn, prompt)
-      const limit = CUT_SHORT[stop]
-      problem = limit && notice('warning', stop, `${label} ${limit}`)
+      if (stop === 'max_tokens' || stop === 'max_turn_requests' || stop === 'refusal') problem = notice(stop, { agent })
       reason = stop === 'cancelled' ? 'interrupted' : 'done'
     } catch (error) {
       // A login is read only when the agent starts. The turn ends with the process.
       if (!program.connected || needsLogin(error)) return program.connection.close(error)
-      problem = notice('error', 'turn_failed', `${label} failed: ${causeOf(error)}`)
+      problem = notice('turn_failed', { agent, detail: causeOf(error) })
       reason = 'error'
     }
     if (turn.stopped) reason = 'interrupted'
-    approvals.refuseAll()
+    approvals.withdrawAll()
     translator.endTurn(reason === 'done' ? undefined : true)
     if (problem && !turn.stopped) emit(problem)
     this.#turn = undefined
@@ -115,7 +107,7 @@ export class Turns {
   }
 
   async #converse(turn: Turn, prompt: ContentBlock[]): Promise<StopReason> {
-    const { program, sessionId, translator } = this.#parts
+    const { program, sessionId, translator } = this.#deps
     const { stopReason } = await program.agent.request('session/prompt', { sessionId, prompt }).finally(async () => {
       for (let awaited; awaited !== turn.steering;) await (awaited = turn.steering)
     })

@@ -1,22 +1,24 @@
 import { isDeepStrictEqual } from 'node:util'
 import type { PermissionMode, SDKMessage, Settings } from '@anthropic-ai/claude-agent-sdk/core'
+import pLimit from 'p-limit'
+import { notice } from '../../../lib/notices.ts'
 import { messageOf } from '../../../lib/text.ts'
 import type { AgentCommand, AgentEvent } from '../../../schemas/agent.ts'
+import type { NoticeValues } from '../../../schemas/notices.ts'
 import type { Adapter } from '../adapter.ts'
 import { copyAttachments, grantedFolders } from '../attachments.ts'
 import { Approvals } from './approvals.ts'
-import { commandsOf, CONTROLS, modelsOf } from './controls.ts'
+import { BYPASS, commandsOf, CONTROLS, LABEL, modelsOf, modesFor } from './controls.ts'
 import type { ClaudeOptions } from './definition.ts'
-import { guardHooks } from './guards.ts'
-import { mcpNotices } from './mcp.ts'
-import { BYPASS, modesFor } from './modes.ts'
-import { notBypassing, notice, notResumed } from './notices.ts'
 import { expandLivePreviews } from './outside/long-output.ts'
 import { cannotRun, defaultModelOf, Program } from './program.ts'
 import { userMessage } from './prompt.ts'
 import { Reader } from './reader.ts'
+import { guardHooks } from './restrictions.ts'
 import { SavedState } from './saved-state.ts'
 import { modeSettings, settingsFor, type FolderSettings } from './settings.ts'
+
+type Refused = NoticeValues<'not_configured'>
 
 // A request fails when the process has gone, which `exited` reports, or when it is too old to know the request.
 const ignore = () => {}
@@ -25,7 +27,6 @@ const adapter: Adapter<ClaudeOptions | undefined> = (start, host, { path } = {})
   let program: Program | undefined
   let closing = false
   let exited = false
-  let commands: Promise<unknown> = Promise.resolve()
   let model = start.model ?? 'default'
   /** The untrusted folder's settings that Claude Code has been given. */
   let restricted: Settings | undefined
@@ -39,6 +40,7 @@ const adapter: Adapter<ClaudeOptions | undefined> = (start, host, { path } = {})
     host.emit(event)
   }
 
+  const serially = pLimit(1)
   const saved = new SavedState(start.folder)
   const reader = new Reader(emit, saved, start.cwd)
   const approvals = new Approvals(emit, reader.translator, start)
@@ -79,7 +81,7 @@ const adapter: Adapter<ClaudeOptions | undefined> = (start, host, { path } = {})
       if (!resume || closing || !program.gaveUp) throw error
       // Only if it starts without the conversation was the conversation at fault.
       const fresh = await launch(settings, undefined, old)
-      emit(notResumed(resume, messageOf(error)))
+      emit(notice('resume_failed', { agent: LABEL, agentSessionId: resume, detail: messageOf(error) }))
       return fresh
     }
     if (resume) learnCost(program)
@@ -89,17 +91,16 @@ const adapter: Adapter<ClaudeOptions | undefined> = (start, host, { path } = {})
 
   /** Without an answer, the first turn after a resume goes uncounted. */
   function learnCost({ query }: Program) {
-    query.usage_EXPERIMENTAL_MAY_CHANGE_DO_NOT_RELY_ON_THIS_API_YET({ skipBehaviors: true }).then(
-      ({ session }) => (reader.meter.spent ??= session.total_cost_usd),
-      () => {},
-    )
+    query
+      .usage_EXPERIMENTAL_MAY_CHANGE_DO_NOT_RELY_ON_THIS_API_YET({ skipBehaviors: true })
+      .then(({ session }) => (reader.meter.spent ??= session.total_cost_usd), ignore)
   }
 
   /** As a turn starts and ends, asks for what Claude Code does not say by itself. */
   function inspect({ query }: Program, message: SDKMessage) {
     const starts = message.type === 'system' && message.subtype === 'init'
     if (!starts && message.type !== 'result') return
-    query.mcpServerStatus().then((servers) => mcpNotices(servers, saved).forEach(emit), ignore)
+    query.mcpServerStatus().then((servers) => reader.mcpServers(servers), ignore)
     query.getContextUsage({ detail: 'summary' }).then((context) => {
       const usage = reader.meter.measured(context)
       if (!starts) emit({ type: 'usage', ...usage })
@@ -111,7 +112,7 @@ const adapter: Adapter<ClaudeOptions | undefined> = (start, host, { path } = {})
     const wanted = start.mode ?? settings.permissions?.defaultMode
     reader.mode = modesFor(settings).find(({ id }) => id === wanted)?.id ?? 'default'
     const barred = wanted === BYPASS && reader.mode !== BYPASS
-    if (barred) emit(notBypassing())
+    if (barred) emit(notice('not_configured', { agent: LABEL, setting: 'mode', reason: 'bypass_forbidden' }, 'warning'))
     if (barred || reader.mode !== (start.mode ?? 'default')) emit({ type: 'configured', mode: reader.mode })
   }
 
@@ -133,11 +134,11 @@ const adapter: Adapter<ClaudeOptions | undefined> = (start, host, { path } = {})
     }
     await program?.close()
     reader.turns.returnAll()
-    emit({ type: 'exited', ...(program?.explain(failure) ?? cannotRun(messageOf(failure))) })
+    emit(program?.explain(failure) ?? cannotRun(failure))
   }
 
-  function refused(what: string, error: unknown) {
-    if (!closing) emit(notice('error', 'not_configured', `Claude Code did not change ${what}: ${messageOf(error)}`))
+  function refused(setting: Refused['setting'], error: unknown, reason?: Refused['reason']) {
+    if (!closing) emit(notice('not_configured', { agent: LABEL, setting, reason, detail: messageOf(error) }))
   }
 
   async function configure(program: Program, change: { mode?: string; model?: string }, wasIdle: boolean) {
@@ -146,7 +147,7 @@ const adapter: Adapter<ClaudeOptions | undefined> = (start, host, { path } = {})
     if (change.mode === BYPASS && !program.mayBypass && wasIdle) return program.close()
     if (change.mode) {
       query.setPermissionMode(change.mode as PermissionMode).catch((error) => {
-        refused('the mode', change.mode === BYPASS ? 'it can only start to allow everything while it is idle.' : error)
+        refused('mode', error, change.mode === BYPASS ? 'bypass_needs_idle' : undefined)
         emit({ type: 'configured', mode: reader.mode })
       })
     }
@@ -155,7 +156,7 @@ const adapter: Adapter<ClaudeOptions | undefined> = (start, host, { path } = {})
       query.setModel(name).then(
         () => (model = change.model ?? model),
         (error) => {
-          refused('the model', error)
+          refused('model', error)
           emit({ type: 'configured', model })
         },
       )
@@ -164,7 +165,7 @@ const adapter: Adapter<ClaudeOptions | undefined> = (start, host, { path } = {})
 
   /** Writes in the order of the commands. It never waits for a reply, which a full keeper would hold up. */
   function inOrder(write: (program: Program) => unknown) {
-    commands = commands.then(() => program && write(program))
+    void serially(() => program && write(program))
   }
 
   /** Claude Code watches only the files that it loads, so an untrusted folder's are read for each prompt and call. */
@@ -173,7 +174,7 @@ const adapter: Adapter<ClaudeOptions | undefined> = (start, host, { path } = {})
     const { restrictions } = await settingsFor(start)
     if (restrictions?.complete && !isDeepStrictEqual(restrictions.settings, restricted)) {
       restricted = restrictions.settings
-      applied = query.applyFlagSettings(restricted).catch((error) => refused("this folder's rules", error))
+      applied = query.applyFlagSettings(restricted).catch((error) => refused('folder_rules', error))
     }
     return restrictions
   }
@@ -194,7 +195,8 @@ const adapter: Adapter<ClaudeOptions | undefined> = (start, host, { path } = {})
     endTasks(program, background.stop(inTurn))
     // Emptying the queue would also drop the report of a subagent that is spared.
     program.query.interrupt({ cancelQueued: turns.hasUnread || !background.reportWaits }).catch(ignore)
-    approvals.refuseAll({ spareSubagents: inTurn })
+    // A subagent that is stopped withdraws its own request, so in a turn the others' stay open.
+    approvals.withdrawAll({ spareBackground: inTurn })
   }
 
   function handle(command: AgentCommand) {
@@ -223,6 +225,8 @@ const adapter: Adapter<ClaudeOptions | undefined> = (start, host, { path } = {})
         const { idle } = reader
         return inOrder((program) => configure(program, command, idle))
       }
+      default:
+        command satisfies never
     }
   }
 

@@ -1,23 +1,21 @@
 import { setImmediate as nextTick } from 'node:timers/promises'
 import type { CanUseTool, OnElicitation, PermissionResult } from '@anthropic-ai/claude-agent-sdk/core'
 import type { AgentStart } from '../../../schemas/agent.ts'
-import type { AgentHost, Answer } from '../adapter.ts'
+import type { AgentHost } from '../adapter.ts'
 import { elicitationCard, NOT_ANSWERED } from '../elicitation.ts'
 import { OpenCards } from '../open-cards.ts'
-import { cardFor } from './cards.ts'
-import { reasonFor } from './reasons.ts'
+import { cardFor, reasonFor } from './cards.ts'
 import type { Translator } from './translate.ts'
 
 const STOPPED: PermissionResult = { behavior: 'deny', message: 'The user stopped this.', interrupt: true }
 
 /** Turns Claude Code's permission requests, and its MCP servers' requests for input, into cards. */
-export class Approvals {
-  readonly #cards: OpenCards
+export class Approvals extends OpenCards {
   readonly #translator: Translator
   readonly #start: AgentStart
 
   constructor(emit: AgentHost['emit'], translator: Translator, start: AgentStart) {
-    this.#cards = new OpenCards(emit)
+    super(emit)
     this.#translator = translator
     this.#start = start
   }
@@ -35,7 +33,7 @@ export class Approvals {
       // Any subagent can outlive the turn. One that does not aborts its request.
       background: request.agentID ? true : undefined,
     }
-    return this.#cards.show(card, request.signal, STOPPED)
+    return this.show(card, request.signal, STOPPED)
   }
 
   readonly elicit: OnElicitation = async (request, { signal }) => {
@@ -50,15 +48,6 @@ export class Approvals {
       parent: calls.length === 1 ? calls[0]!.parent : undefined,
       background: ofThisTurn ? undefined : true,
     }
-    return this.#cards.show(card, signal, NOT_ANSWERED)
-  }
-
-  answer(answer: Answer) {
-    this.#cards.answer(answer)
-  }
-
-  /** A subagent that is stopped withdraws its own request, so with `spareSubagents` the others' stay open. */
-  refuseAll({ spareSubagents = false } = {}) {
-    this.#cards.withdrawAll({ spareBackground: spareSubagents })
+    return this.show(card, signal, NOT_ANSWERED)
   }
 }

@@ -8,11 +8,12 @@ import type {
   SDKResultMessage,
   SDKTaskNotificationMessage,
 } from '@anthropic-ai/claude-agent-sdk/core'
+import { notice } from '../../../lib/notices.ts'
 import type { BackgroundTask } from '../../../schemas/controls.ts'
 import type { AgentHost } from '../adapter.ts'
-import { notice, STOPPED_WORK } from './notices.ts'
 import type { Schedule } from './saved-state.ts'
 import { describe, SCHEDULE_TOOLS, type Schedules } from './schedules.ts'
+import { STOPPED_WORK } from './translate.ts'
 
 const AGENT_TYPES = /agent|workflow/
 
@@ -133,15 +134,11 @@ export class Background {
   }
 
   #tell({ description }: BackgroundTask, status: string) {
-    const level = status === 'failed' ? 'warning' : 'info'
-    this.#emit(notice(level, 'background_task', `Background task ${status}: ${description}`))
+    this.#emit(notice('background_task', { status, description }, status === 'failed' ? 'warning' : 'info'))
   }
 
   #tellLost(schedules: Schedule[]) {
-    for (const lost of schedules) {
-      const text = `Scheduled work was lost when Claude Code stopped. Ask for it again if you need it. ${describe(lost)}`
-      this.#emit(notice('warning', 'schedule_lost', text))
-    }
+    for (const lost of schedules) this.#emit(notice('schedule_lost', { description: describe(lost) }))
   }
 
   #hook(): HookCallback {

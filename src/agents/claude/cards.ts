@@ -1,15 +1,22 @@
 // What to show for a permission request, and what each answer tells Claude Code.
-import type { CanUseTool, PermissionResult, PermissionUpdate } from '@anthropic-ai/claude-agent-sdk/core'
+import { stripVTControlCharacters } from 'node:util'
+import type {
+  CanUseTool,
+  PermissionResult,
+  PermissionRuleValue,
+  PermissionUpdate,
+} from '@anthropic-ai/claude-agent-sdk/core'
 import type { Answer } from '../adapter.ts'
 import type * as cards from '../open-cards.ts'
-import { ruleText } from './reasons.ts'
+import type { Fields } from '../values.ts'
+import { settingsFor, type Folder } from './settings.ts'
 
-type Input = Record<string, unknown>
-type Request = Parameters<CanUseTool>[2]
+/** With what the SDK passes but does not declare. */
+type Request = Parameters<CanUseTool>[2] & { decisionReasonType?: string }
 type Card = Omit<cards.Card<PermissionResult>, 'name'>
 type Choice = cards.Choice<PermissionResult>
 
-const allow = (id: string, label: string, updatedInput: Input, updatedPermissions?: PermissionUpdate[]): Choice => ({
+const allow = (id: string, label: string, updatedInput: Fields, updatedPermissions?: PermissionUpdate[]): Choice => ({
   id,
   label,
   effect: 'allow_once',
@@ -42,7 +49,7 @@ function describe(update: PermissionUpdate) {
   return undefined
 }
 
-function always(input: Input, { suggestions = [], suppressAlwaysAllowRule }: Request, trusted: boolean): Choice[] {
+function always(input: Fields, { suggestions = [], suppressAlwaysAllowRule }: Request, trusted: boolean): Choice[] {
   const known = suggestions.filter(describe)
   // Beside the rule for one command, Claude Code can suggest accepting every edit. The rule is enough.
   const rules = known.filter(({ type }) => type === 'addRules')
@@ -55,7 +62,7 @@ function always(input: Input, { suggestions = [], suppressAlwaysAllowRule }: Req
   return [{ ...allow('always', label, input, grants), effect: 'allow_always' }]
 }
 
-function question(input: Input): Card {
+function question(input: Fields): Card {
   const result = ({ answers = {} }: Answer): PermissionResult => {
     const replies = Object.entries(answers).map(([asked, reply]) => [asked, [reply].flat().join(', ')])
     return { behavior: 'allow', updatedInput: { ...input, answers: Object.fromEntries(replies) } }
@@ -70,7 +77,7 @@ function question(input: Input): Card {
   }
 }
 
-function plan(input: Input): Card {
+function plan(input: Fields): Card {
   const approve = (mode: 'default' | 'acceptEdits', label: string) =>
     allow(mode, label, input, [{ type: 'setMode', mode, destination: 'session' }])
   return {
@@ -84,10 +91,61 @@ function plan(input: Input): Card {
   }
 }
 
-export function cardFor(name: string, input: Input, request: Request, trusted: boolean): Card {
+export function cardFor(name: string, input: Fields, request: Request, trusted: boolean): Card {
   if (name === 'AskUserQuestion') return question(input)
   if (name === 'ExitPlanMode') return plan(input)
   const choices = [allow('allow', 'Allow', input), ...always(input, request, trusted)]
   const refusal = deny('Deny', 'The user denied this.')
   return { kind: 'tool', input, choices: request.defaultToNo ? [refusal, ...choices] : [...choices, refusal] }
+}
+
+/** The card itself says as much. */
+const NO_REASON = 'This command requires approval'
+const EDITS = /^(Write|MultiEdit|NotebookEdit)$/
+
+const ruleText = ({ toolName, ruleContent }: PermissionRuleValue) =>
+  ruleContent ? `${toolName}(${ruleContent})` : toolName
+
+/** Whether the literal parts of a rule's pattern all occur in the text, in order. */
+function mayMatch(pattern: string, text: string) {
+  let at = 0
+  return pattern
+    .replace(/^(domain:|[.~]?\/+)|[: ]\*$/g, '')
+    .split(/\*+\/?/)
+    .every((part) => (at = text.indexOf(part, at)) >= 0)
+}
+
+/** Claude Code often says only that a rule made it ask, so the rule is looked for in the settings. */
+async function askRulesFor(name: string, input: Fields, folder: Folder) {
+  const { loaded, restrictions } = await settingsFor(folder)
+  const rules = new Set([loaded, restrictions?.settings].flatMap((settings) => settings?.permissions?.ask ?? []))
+  const subject = [input.command, input.file_path, input.notebook_path, input.url, input.path].join(' ')
+  return [...rules].filter((rule) => {
+    const [, tool = rule, pattern = ''] = /^([^(]+)\((.*)\)$/s.exec(rule) ?? []
+    const covers = tool.startsWith('mcp__')
+      ? `${name}__`.startsWith(tool.endsWith('*') ? tool.slice(0, -1) : `${tool}__`)
+      : tool === name || (tool === 'Edit' && EDITS.test(name))
+    return covers && mayMatch(pattern, subject)
+  })
+}
+
+async function ruleReason(name: string, input: Fields, request: Request, folder: Folder) {
+  const { matchedAskRule, decisionReasonType: type } = request
+  if (matchedAskRule) return `Your settings say to ask for ${ruleText(matchedAskRule)}.`
+  if (type !== 'rule' && type !== 'subcommandResults') return undefined
+  const rules = await askRulesFor(name, input, folder).catch(() => [])
+  if (rules.length > 0) return `Your settings say to ask for ${rules.join(' and ')}.`
+  return type === 'rule' ? 'A rule in your settings says to ask for this.' : undefined
+}
+
+/** Why Claude Code asks, where that is more than its mode. */
+export async function reasonFor(name: string, input: Fields, request: Request, folder: Folder) {
+  const { decisionReason = '', blockedPath, autoModeUnchecked } = request
+  const reasons = [
+    decisionReason !== NO_REASON && decisionReason,
+    await ruleReason(name, input, request, folder),
+    blockedPath && !decisionReason.includes(blockedPath) && `It needs access to ${blockedPath}`,
+    autoModeUnchecked && "Auto mode's safety check could not run.",
+  ]
+  return stripVTControlCharacters(reasons.filter(Boolean).join('\n')) || undefined
 }

@@ -3,8 +3,7 @@ import { join, resolve } from 'node:path'
 import type { Settings } from '@anthropic-ai/claude-agent-sdk/core'
 import which from 'which'
 import type { AgentDefinition } from '../adapter.ts'
-import { CONTROLS } from './controls.ts'
-import { modesFor } from './modes.ts'
+import { CONTROLS, LABEL, modesFor } from './controls.ts'
 import { configFolder, trusts } from './trust.ts'
 
 export interface ClaudeOptions {
@@ -12,7 +11,7 @@ export interface ClaudeOptions {
   path?: string
 }
 
-/** Until Claude Code has run, this keeps the mode that is shown for a new session the one that it will have. */
+/** The modes to offer before Claude Code has run. The user's settings decide which one a new session starts in. */
 function modesAtFirst(env: NodeJS.ProcessEnv) {
   try {
     return modesFor(JSON.parse(readFileSync(join(configFolder(env), 'settings.json'), 'utf8')) as Settings)
@@ -27,7 +26,7 @@ const absolute = (path: string | undefined, env: NodeJS.ProcessEnv) =>
 
 export const claude = ({ path }: ClaudeOptions, env: NodeJS.ProcessEnv): AgentDefinition => ({
   name: 'claude',
-  label: 'Claude Code',
+  label: LABEL,
   description: 'Claude Code, with the login and settings that it has on this machine.',
   adapter: import.meta.resolve('#src/agents/claude/adapter.js'),
   handBack: true,
@@ -36,5 +35,5 @@ export const claude = ({ path }: ClaudeOptions, env: NodeJS.ProcessEnv): AgentDe
   options: { path: absolute(path, env) },
   controls: { ...CONTROLS, modes: modesAtFirst(env) },
   trusts,
-  check: async () => (await import('./check.ts')).check({ path: absolute(path, env) }),
+  check: async () => (await import('./program.ts')).check(absolute(path, env)),
 })

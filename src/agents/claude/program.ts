@@ -1,5 +1,5 @@
-import { spawn, type ChildProcess } from 'node:child_process'
-import { finished, Readable } from 'node:stream'
+import { homedir } from 'node:os'
+import { Readable } from 'node:stream'
 import {
   query,
   type CanUseTool,
@@ -13,10 +13,12 @@ import {
   type SpawnedProcess,
   type SpawnOptions,
 } from '@anthropic-ai/claude-agent-sdk/core'
+import { exited } from '../../../lib/notices.ts'
+import { messageOf } from '../../../lib/text.ts'
 import type { AgentStart } from '../../../schemas/agent.ts'
-import type { AgentHost } from '../adapter.ts'
-import { OutputTooLarge, paced } from '../host.ts'
-import { BYPASS } from './modes.ts'
+import type { AgentHost, Checked } from '../adapter.ts'
+import { AgentProgram } from '../program.ts'
+import { BYPASS, LABEL } from './controls.ts'
 import { settingsFor, sourcesFor } from './settings.ts'
 
 /** With what the SDK implements but does not declare. */
@@ -45,8 +47,8 @@ interface Delivery {
   written: () => void
 }
 
-const STDERR_KEPT = 2000
-const LAST_WORDS_MS = 500
+const MISSING = { agent: LABEL, option: '--claude-path' } as const
+const NO_LOGIN = 'It is not logged in. Run `claude` and log in, or set ANTHROPIC_API_KEY for the server.'
 
 export const defaultModelOf = (settings: Settings) => process.env.ANTHROPIC_MODEL || settings.model
 
@@ -54,11 +56,7 @@ export const defaultModelOf = (settings: Settings) => process.env.ANTHROPIC_MODE
 export class Program {
   readonly query: FullQuery
   readonly #launch: Launch
-  #child?: ChildProcess
-  #gone = Promise.resolve()
-  #spawnError?: Error
-  #tooLarge?: OutputTooLarge
-  #stderr = ''
+  #program?: AgentProgram
   #deliver!: (delivery: Delivery) => void
 
   constructor(launch: Launch) {
@@ -116,28 +114,27 @@ export class Program {
   }
 
   async isOld() {
-    if (this.gaveUp) await this.#gone
-    return this.#stderr.includes("unknown option '--thinking-display'")
+    if (this.gaveUp) await this.#program?.gone
+    return !!this.#program?.stderr?.includes("unknown option '--thinking-display'")
   }
 
   async close() {
-    this.#child?.kill('SIGTERM')
+    this.#program?.child.kill('SIGTERM')
     this.query.close()
-    await this.#gone
+    await this.#program?.gone
   }
 
   /** Whether it ran and chose to exit, as opposed to being killed or never starting. */
   get gaveUp() {
-    return !this.#spawnError && typeof this.#child?.exitCode === 'number' && this.#child.exitCode < 128
+    const exitCode = this.#program?.child.exitCode ?? -1
+    // Node gives a negative code to a program that it could not start.
+    return exitCode >= 0 && exitCode < 128
   }
 
   /** Why it is gone, for the user. */
   explain(error: unknown) {
-    const { path = 'the one that came with Holdfast' } = this.#launch
-    if (this.#spawnError) return cannotRun(`${path}: ${this.#spawnError.message}`)
-    if (this.#tooLarge) return { code: this.#tooLarge.code, text: this.#tooLarge.message }
-    const cause = this.#stderr.trim() || (error instanceof Error ? error.message : 'It gave no reason.')
-    return { code: 'agent_exited', text: `Claude Code exited. Send a message to start it again.\n${cause}` }
+    const detail = this.#program?.stderr ?? (error instanceof Error ? error.message : undefined)
+    return this.#program?.failure?.exit ?? exited('agent_exited', { agent: LABEL, detail })
   }
 
   #nextDelivery() {
@@ -154,29 +151,38 @@ export class Program {
   }
 
   #spawn({ command, args, cwd, env }: SpawnOptions): SpawnedProcess {
-    const child = (this.#child = spawn(command, args, { cwd, env, windowsHide: true }))
-    this.#gone = new Promise((resolve) => {
-      // Its last words can arrive after its exit, and a process that it left behind can hold the pipe open.
-      child.once('exit', () => setTimeout(resolve, LAST_WORDS_MS).unref())
-      child.once('exit', () => finished(child.stderr, () => resolve()))
-      child.on('error', (error) => {
-        this.#spawnError = error
-        resolve()
-      })
-    })
-    child.stderr.setEncoding('utf8').on('data', (text: string) => {
-      this.#stderr = (this.#stderr + text).slice(-STDERR_KEPT)
-    })
+    const { path, room } = this.#launch
+    const missing = { ...MISSING, program: path, bundled: !path }
+    const { child, output } = (this.#program = new AgentProgram(command, args, { cwd, env, room, missing }))
     // The SDK queues all that it can read, so the only place to hold Claude Code back is before it.
-    child.stdout = Readable.from(paced(child.stdout, this.#launch.room), { objectMode: false })
-    child.stdout.on('error', (error) => {
-      if (error instanceof OutputTooLarge) this.#tooLarge = error
-    })
+    child.stdout = Readable.from(output, { objectMode: false }).on('error', () => {})
     return child
   }
 }
 
-export const cannotRun = (cause: string) => ({
-  code: 'program_missing',
-  text: `Claude Code could not be run (${cause}). Install it, and give its path to \`holdfast serve --claude-path\`.`,
-})
+/** For an error that came before there was a program. */
+export const cannotRun = (error: unknown) => exited('program_missing', { ...MISSING, detail: messageOf(error) })
+
+/** Starts Claude Code and asks about its account, which calls no model. */
+export async function check(path?: string): Promise<Checked> {
+  let program
+  try {
+    const canUseTool = () => Promise.reject(new Error('No tool runs without a prompt'))
+    program = new Program({
+      cwd: homedir(),
+      trusted: false,
+      mode: 'default',
+      path,
+      old: true,
+      canUseTool,
+      room: async () => {},
+    })
+    const { tokenSource, apiKeySource } = (await program.query.initializationResult()).account
+    const works = tokenSource !== 'none' || !!apiKeySource
+    return { works, text: works ? 'It starts, and has a login.' : NO_LOGIN }
+  } catch (error) {
+    return { works: false, text: (program?.explain(error) ?? cannotRun(error)).text }
+  } finally {
+    await program?.close()
+  }
+}

@@ -1,11 +1,16 @@
-import type { SDKAssistantMessage, SDKMessage, SDKResultMessage } from '@anthropic-ai/claude-agent-sdk/core'
+import type {
+  McpServerStatus,
+  SDKAssistantMessage,
+  SDKMessage,
+  SDKResultMessage,
+} from '@anthropic-ai/claude-agent-sdk/core'
+import { notice, noticeAs } from '../../../lib/notices.ts'
 import type { Controls } from '../../../schemas/controls.ts'
 import type { AgentHost } from '../adapter.ts'
 import { Background } from './background.ts'
 import { commandsOf, CONTROLS } from './controls.ts'
 import { Drafts } from './drafts.ts'
 import { Meter } from './meter.ts'
-import { notice, retrying, usageLimit } from './notices.ts'
 import type { SavedState } from './saved-state.ts'
 import { Schedules } from './schedules.ts'
 import { marksStop, Translator, type Row } from './translate.ts'
@@ -20,6 +25,12 @@ function isWork(message: SDKMessage | CommandLifecycle) {
   if (message.type === 'system')
     return message.subtype === 'api_retry' || (message.subtype === 'status' && !!message.status)
   return ['stream_event', 'assistant', 'user'].includes(message.type) && !(message as Row).parent_tool_use_id
+}
+
+function retrying({ error, error_status, max_retries, usage_limit }: Extract<SystemMessage, { subtype: 'api_retry' }>) {
+  return usage_limit
+    ? notice('usage_limit', { status: 'waiting', resetsAt: Math.round(usage_limit.resets_at * 1000) })
+    : notice('retrying', { error, httpStatus: error_status ?? undefined, maxRetries: max_retries })
 }
 
 /** Follows a live Claude Code: its transcript through the translator, and its state here. */
@@ -38,7 +49,7 @@ export class Reader {
   #announced = false
   #limitStatus = 'allowed'
   #errorShown = false
-  /** All that an older Claude Code says of a turn that was stopped. */
+  /** The turn had an interruption marker, which is how an older Claude Code says that it was stopped. */
   #stopped = false
 
   constructor(emit: AgentHost['emit'], saved: SavedState, cwd: string) {
@@ -72,16 +83,29 @@ export class Reader {
         return this.#result(message)
       case 'conversation_reset':
         this.meter.contextTokens = this.meter.spent = 0
-        return this.#emit({
-          ...notice('info', 'cleared', 'The context was cleared: Claude no longer remembers the messages above.'),
-          key: message.uuid,
-        })
+        return this.#emit({ ...notice('cleared', {}), key: message.uuid })
       case 'rate_limit_event': {
-        const { status } = message.rate_limit_info
-        if (status !== 'allowed' && status !== this.#limitStatus) this.#emit(usageLimit(message.rate_limit_info))
+        const { status, resetsAt, isUsingOverage: overage } = message.rate_limit_info
+        const values = { resetsAt: resetsAt && Math.round(resetsAt * 1000), overage }
+        if (status !== 'allowed' && status !== this.#limitStatus)
+          this.#emit(notice('usage_limit', { status: status === 'rejected' ? 'reached' : 'near', ...values }))
         this.#limitStatus = status
       }
     }
+  }
+
+  /** Tells of each MCP server that does not work: once, across restarts too, until it has worked again. */
+  mcpServers(servers: McpServerStatus[]) {
+    const failed = new Set(this.#saved.state.failedMcpServers)
+    for (const { name, status, scope, error } of servers) {
+      if (status === 'connected') failed.delete(name)
+      // An account offers many connectors that its user never set up.
+      const broken = status === 'failed' || (status === 'needs-auth' && scope !== 'claudeai')
+      if (!broken || failed.has(name)) continue
+      failed.add(name)
+      this.#emit(notice('mcp_failed', { server: name, status, detail: error }))
+    }
+    this.#saved.save({ failedMcpServers: [...failed] })
   }
 
   #begin() {
@@ -171,8 +195,8 @@ export class Reader {
     const stopped = result.terminal_reason?.startsWith('aborted') ?? this.#stopped
     const reason = stopped ? 'interrupted' : result.is_error ? 'error' : 'done'
     if (reason === 'error' && !this.#errorShown) {
-      const cause = result.subtype === 'success' ? result.result : result.errors.join('\n')
-      this.#emit(notice('error', result.terminal_reason ?? result.subtype, `The turn failed. ${cause}`))
+      const detail = result.subtype === 'success' ? result.result : result.errors.join('\n')
+      this.#emit(noticeAs(result.terminal_reason ?? result.subtype, 'turn_failed', { detail }))
     }
     this.#errorShown = this.#stopped = false
     this.#drafts.endTurn()

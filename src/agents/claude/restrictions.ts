@@ -3,14 +3,24 @@
 import { existsSync } from 'node:fs'
 import { readFile, realpath, stat } from 'node:fs/promises'
 import { dirname, join, resolve } from 'node:path'
-import { resolveSettings, type Settings } from '@anthropic-ai/claude-agent-sdk/core'
-import type { Guard } from './guards.ts'
+import {
+  resolveSettings,
+  type HookCallback,
+  type HookJSONOutput,
+  type Settings,
+} from '@anthropic-ai/claude-agent-sdk/core'
 import { configFolder } from './trust.ts'
+
+/** Makes Claude Code ask the user about the calls that an untrusted folder might have refused. */
+interface Guard {
+  /** As in a hook's settings. Without one, it is for every tool. */
+  matcher?: string
+  reason: string
+}
 
 export interface Restrictions {
   /** To lay over the user's own. */
   settings: Settings
-  /** The calls that the folder might have refused. */
   guards: Guard[]
   /** False if a file could not be read, so that rules may be missing. */
   complete: boolean
@@ -163,3 +173,35 @@ export async function restrictionsOf(folder: string, user: Settings): Promise<Re
     complete: unreadable.length === 0,
   }
 }
+
+/** A hook that times out lets the call through, and a paused keeper can be slow to answer. */
+const TIMEOUT_SECONDS = 7 * 24 * 3600
+
+const hookOf = (hook: HookCallback, matcher?: string) => ({ matcher, timeout: TIMEOUT_SECONDS, hooks: [hook] })
+
+const ask = ({ reason }: Guard): HookJSONOutput => ({
+  hookSpecificOutput: { hookEventName: 'PreToolUse', permissionDecision: 'ask', permissionDecisionReason: reason },
+})
+
+/** A matcher is a list of names, or else a regular expression. */
+function covers({ matcher }: Guard, tool: string) {
+  if (!matcher || matcher === '*') return true
+  if (/^[\w|, -]+$/.test(matcher)) return matcher.split(/[|, ]/).includes(tool)
+  try {
+    return new RegExp(matcher).test(tool)
+  } catch {
+    return false
+  }
+}
+
+/**
+ * Claude Code matches the `initial` guards itself, since it also knows the tools' former names. It takes no new hook
+ * while it runs, so one more looks at the `current` ones before each call.
+ */
+export const guardHooks = (initial: Guard[], current: () => Promise<Guard[]>) => [
+  ...initial.map((guard) => hookOf(async () => ask(guard), guard.matcher)),
+  hookOf(async (input) => {
+    const guard = (await current()).find((each) => 'tool_name' in input && covers(each, input.tool_name))
+    return guard ? ask(guard) : {}
+  }),
+]

@@ -7,7 +7,7 @@ import {
 import type { AgentStart } from '../../../schemas/agent.ts'
 import { restrictionsOf, type Restrictions } from './restrictions.ts'
 
-type Folder = Pick<AgentStart, 'cwd' | 'trusted'>
+export type Folder = Pick<AgentStart, 'cwd' | 'trusted'>
 
 export interface FolderSettings {
   /** The files that Claude Code loads itself, merged. */

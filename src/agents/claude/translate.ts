@@ -1,8 +1,11 @@
 // Turns what Claude Code says into events, with no I/O. A live message and its row in a session file have the same
 // uuid, so they give the same keys.
 import { stripVTControlCharacters } from 'node:util'
+import { notice, noticeAs } from '../../../lib/notices.ts'
 import type { AgentEvent } from '../../../schemas/agent.ts'
-import { apiError, notice, STOPPED_WORK } from './notices.ts'
+
+/** The reason with which a prompt from stopped work is refused. Claude Code repeats it in a message, which is dropped. */
+export const STOPPED_WORK = 'The user stopped this work in Holdfast.'
 
 interface Block {
   type: string
@@ -77,7 +80,13 @@ function commandOutput(output: string, id: string): Translated | undefined {
   const text = stripVTControlCharacters(stripMarkup(output)).trim()
   if (REDUNDANT.test(text)) return undefined
   // Reports such as /context are Markdown, and open with a heading.
-  return text.startsWith('#') ? { type: 'assistant_text', id, text } : notice('info', 'command_output', text)
+  return text.startsWith('#') ? { type: 'assistant_text', id, text } : notice('command_output', { detail: text })
+}
+
+function modelError(error: string, text: string) {
+  // `/login` works only in Claude Code's own terminal.
+  const detail = text.replace(/ · Please run \/login|Please run \/login · /, '')
+  return noticeAs(error, 'model_error', { error, detail })
 }
 
 /** A subagent's result is addressed to the model; its structured twin has the report alone. */
@@ -128,7 +137,7 @@ export class Translator {
     if (row.type !== 'system') return undefined
     switch (row.subtype) {
       case 'compact_boundary':
-        return notice('info', 'compacted', 'The context was compacted: Claude goes on from a summary of the above.')
+        return notice('compacted', { summarized: true })
       case 'local_command':
         // The other such rows repeat the command.
         return row.content?.startsWith('<local-command-std') ? commandOutput(row.content, id) : undefined
@@ -139,7 +148,7 @@ export class Translator {
       case 'model_refusal_no_fallback': {
         if (row.content?.includes(STOPPED_WORK)) return undefined
         const level = row.subtype === 'informational' && row.level !== 'warning' ? 'info' : 'warning'
-        return row.content ? notice(level, row.subtype, stripVTControlCharacters(row.content)) : undefined
+        return row.content ? notice(row.subtype, { detail: stripVTControlCharacters(row.content) }, level) : undefined
       }
       default:
         return undefined
@@ -153,7 +162,7 @@ export class Translator {
     }
     const text = block.text ?? block.thinking
     if (!text?.trim()) return undefined
-    if (row.error || row.isApiErrorMessage) return apiError(row.error ?? 'unknown', text)
+    if (row.error || row.isApiErrorMessage) return modelError(row.error ?? 'unknown', text)
     if (row.message?.model === '<synthetic>') return commandOutput(text, id)
     const type = block.type === 'thinking' ? 'thinking' : 'assistant_text'
     return { type, id, text, ...((row.aborted || row.isAbortedMidStream) && { partial: true }) }

@@ -46,6 +46,12 @@ const adapter: Adapter = (start, host) => {
           return stage?.stop()
         case 'configure':
           memory.mode = command.mode ?? memory.mode
+          return
+        case 'stop_task':
+          // It starts no background tasks.
+          return
+        default:
+          command satisfies never
       }
     },
     close() {

@@ -1,3 +1,4 @@
+import { notice } from '../../../lib/notices.ts'
 import { demo } from './definition.ts'
 import type { Stage } from './stage.ts'
 
@@ -148,7 +149,7 @@ const slow: Script = async (stage) => {
 
 const error: Script = async (stage) => {
   await stage.say('This turn is about to fail, as you asked.')
-  stage.emit({ type: 'notice', level: 'error', code: 'demo_error', text: 'A scripted error. Send a message to go on.' })
+  stage.emit(notice('demo_error', {}))
   return 'error'
 }
 

@@ -2,23 +2,17 @@ import type { ChildProcess } from 'node:child_process'
 import { stat } from 'node:fs/promises'
 import type { Socket } from 'node:net'
 import { setImmediate as yieldToLoop, setTimeout as sleep } from 'node:timers/promises'
+import pLimit from 'p-limit'
 import { LARGE_BYTES } from '../../../lib/node/large-json.ts'
-import {
-  KEEPER_DIED,
-  MAY_BE_MISSING,
-  type AgentLink,
-  type AgentOutput,
-} from '../../../plugins/session-lifecycle/index.ts'
+import { exited } from '../../../lib/notices.ts'
+import type { AgentLink, AgentOutput } from '../../../plugins/session-lifecycle/index.ts'
 import type { AgentCommand } from '../../../schemas/agent.ts'
 import type { FromKeeper, KeeperRecord, ToKeeper } from '../../../schemas/keeper.ts'
-import { OutputTooLarge } from '../../agents/host.ts'
-import { connectToKeeper, isFrozen } from './connect.ts'
 import { readRecord, trimLog, type KeeperFiles } from '../files.ts'
-import { LineReader } from './line-reader.ts'
-import { lockForLargeOutput } from './large-output.ts'
 import { toLine, type Line } from '../lines.ts'
 import { keeperRuns, reap } from '../processes.ts'
-import { addToBatch, recoverJournal, type Exited } from './journal-recovery.ts'
+import { connectToKeeper, isFrozen, LineReader } from './connection.ts'
+import { addToBatch, recoverJournal, type Death } from './journal-recovery.ts'
 
 /** How long a running keeper may go without listening, and stay silent when it is told to stop. */
 const PATIENCE_MS = { listen: 30_000, release: 15_000, kill: 3000 }
@@ -26,7 +20,25 @@ const PATIENCE_MS = { listen: 30_000, release: 15_000, kill: 3000 }
 /** A confirmation only frees the keeper's memory, so one covers this much output, or this much time. */
 const CONFIRM = { bytes: 32 * 1024, ms: 1000 }
 
-export interface LinkOptions {
+/** A session whose large output cannot be stored holds up the others for no longer than this. */
+const MAX_HOLD_MS = 30_000
+const largeOutputs = pLimit(1)
+
+/**
+ * Waits until no other link of this server has large output parsed, since the heap has room for one such at a time.
+ * Resolves with the function that lets the next one go.
+ */
+function lockForLargeOutput() {
+  return new Promise<() => void>((locked) => {
+    const hold = (unlock: () => void) => {
+      setTimeout(unlock, MAX_HOLD_MS).unref()
+      locked(unlock)
+    }
+    void largeOutputs(() => new Promise<void>(hold))
+  })
+}
+
+interface LinkOptions {
   files: KeeperFiles
   /** This server's build. */
   build: string
@@ -35,7 +47,7 @@ export interface LinkOptions {
   /** The keeper, if this server started it. */
   child?: ChildProcess
   /** Why there is no keeper, if it could not be started. */
-  failure?: Exited
+  failure?: string
 }
 
 /** The server's end of a keeper: the socket for as long as the keeper lives, then its journal. */
@@ -63,7 +75,7 @@ export class KeeperLink implements AgentLink {
     this.#options = options
     this.#delivered = this.#confirmed = options.after ?? 0
     this.#owesDrafts = options.after !== undefined
-    options.child?.on('error', (error) => (options.failure ??= startFailure(error.message)))
+    options.child?.on('error', (error) => (options.failure ??= error.message))
     // Commands go out whether or not anyone reads yet.
     this.output = this.#read(this.#connect())
   }
@@ -209,7 +221,7 @@ export class KeeperLink implements AgentLink {
   /** Ends the turn as a keeper that knows the limit would have. */
   #failIfTooLarge(batch: AgentOutput) {
     for (const event of batch.events) {
-      if (event.type === 'notice' && event.code === OutputTooLarge.code) {
+      if (event.type === 'notice' && event.code === 'output_too_large') {
         this.#tooLarge = true
         this.kill()
       } else if (event.type === 'turn_end' && this.#tooLarge) {
@@ -233,14 +245,12 @@ export class KeeperLink implements AgentLink {
     }
   }
 
-  #death(): Exited {
+  #death(): Death {
     const { child, failure, files } = this.#options
-    if (failure) return failure
-    const cause =
-      child?.signalCode ?? (child?.exitCode ? `exit code ${child.exitCode}` : 'killed, or the machine restarted')
-    const log = trimLog(files)
-    const text = `The agent's keeper process died (${cause}). ${MAY_BE_MISSING} Send a message to resume.`
-    return { type: 'exited', code: KEEPER_DIED, text: log ? `${text}\nIts last output:\n${log}` : text }
+    if (failure) return (writeError) => exited('start_failed', { detail: failure, writeError })
+    const ending = { signal: child?.signalCode ?? undefined, exitCode: child?.exitCode ?? undefined }
+    const stderr = trimLog(files) || undefined
+    return (writeError) => exited('keeper_died', { ...ending, stderr, writeError })
   }
 }
 
@@ -256,9 +266,3 @@ async function parseLarge(lines: Line[]) {
 
 /** One parse costs much less than one for each delta. */
 const parseLines = (lines: Line[]) => JSON.parse(`[${lines.join()}]`) as FromKeeper[]
-
-export const startFailure = (cause: string): Exited => ({
-  type: 'exited',
-  code: 'start_failed',
-  text: `The agent could not be started: ${cause}`,
-})

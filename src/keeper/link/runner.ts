@@ -11,7 +11,7 @@ import type { KeeperRecord } from '../../../schemas/keeper.ts'
 import type { AgentDefinition } from '../../agents/adapter.ts'
 import { buildId } from './build.ts'
 import { keeperFiles, type KeeperFiles } from '../files.ts'
-import { KeeperLink, startFailure } from './link.ts'
+import { KeeperLink } from './link.ts'
 import { MARK, reap } from '../processes.ts'
 
 const MAIN = fileURLToPath(import.meta.resolve('#src/keeper/main.js'))
@@ -114,7 +114,7 @@ export function keeperRunner({ data, agents, env, graceMs = 60_000 }: KeeperOpti
       try {
         return new KeeperLink({ files, build, child: launch(files, agent, start) })
       } catch (error) {
-        return new KeeperLink({ files, build, failure: startFailure(messageOf(error)) })
+        return new KeeperLink({ files, build, failure: messageOf(error) })
       }
     },
     find,

@@ -1,13 +1,18 @@
 import { continues } from '../../../lib/drafts.ts'
+import type { AgentEvent } from '../../../schemas/agent.ts'
 import type { TextDelta } from '../../../schemas/frames.ts'
 import type { KeeperEntry, KeeperWelcome } from '../../../schemas/keeper.ts'
 import type { Without } from '../../../schemas/shapes.ts'
-import { Drafts, forDrafts, type DraftEvent } from '../drafts.ts'
+import { draftsAfter } from '../drafts.ts'
 import { toEntryLine, toLine, type Line } from '../lines.ts'
 
 export const MAX_BYTES = 8 * 1024 * 1024
 /** What holding an entry costs beside its line, so that a flood of tiny deltas is bounded too. */
 const OVERHEAD_BYTES = 200
+
+/** A copy of as much of an event as drafts depend on. The rest can be large. */
+const forDrafts = (event: AgentEvent) =>
+  event.type === 'text_delta' ? { ...event } : { type: event.type, id: 'id' in event ? event.id : undefined }
 
 /**
  * Numbered output that no server has confirmed. It holds exactly the entries after `confirmed`, and the drafts as they
@@ -15,9 +20,9 @@ const OVERHEAD_BYTES = 200
  */
 export class Backlog {
   confirmed = 0
-  /** One without a line is a delta that has grown. */
-  readonly #entries: { line?: Line; bytes: number; event?: DraftEvent }[] = []
-  readonly #drafts = new Drafts()
+  /** A delta that has been joined with later ones has no `line` until it is read. */
+  readonly #entries: { line?: Line; bytes: number; event?: ReturnType<typeof forDrafts> }[] = []
+  #drafts: TextDelta[] = []
   #bytes = 0
   /** Entries up to this number have been read, and so must not change. */
   #read = 0
@@ -46,12 +51,12 @@ export class Backlog {
     for (const { bytes, event } of this.#entries.splice(0, seq - this.confirmed)) {
       this.confirmed++
       this.#bytes -= bytes
-      if (event) this.#drafts.apply(event)
+      if (event) this.#drafts = draftsAfter(this.#drafts, event)
     }
   }
 
   welcome() {
-    return toLine({ type: 'welcome', seq: this.confirmed, drafts: this.#drafts.list() } satisfies KeeperWelcome)
+    return toLine({ type: 'welcome', seq: this.confirmed, drafts: this.#drafts } satisfies KeeperWelcome)
   }
 
   /** The lines that follow `seq`, which is not before the confirmed point, until they pass `maxBytes`. */

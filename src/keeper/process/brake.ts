@@ -6,7 +6,7 @@ import type { Supervisor } from './supervisor.ts'
 /** How long a paused agent runs so that it can act on Stop, unless its turn ends sooner. */
 const STOPPING_MS = 3000
 
-interface Parts {
+interface BrakeDeps {
   backlog: Backlog
   listener: Listener
   reserve: Reserve
@@ -15,7 +15,7 @@ interface Parts {
 
 /** Pauses the agent for as long as its output cannot be kept. */
 export class Brake {
-  readonly #parts: Parts
+  readonly #deps: BrakeDeps
   readonly #waiting: (() => void)[] = []
   /** The server cannot store output. It holds until a server says otherwise. */
   #asked = false
@@ -25,11 +25,11 @@ export class Brake {
   #lifted?: NodeJS.Timeout
   #off = false
 
-  constructor(parts: Parts) {
-    this.#parts = parts
+  constructor(deps: BrakeDeps) {
+    this.#deps = deps
   }
 
-  /** For `AgentHost`. */
+  /** Resolves when the adapter may read more of its agent's output. */
   room(): Promise<void> {
     return this.#hasRoom() ? Promise.resolve() : new Promise((resolve) => this.#waiting.push(resolve))
   }
@@ -53,7 +53,7 @@ export class Brake {
     this.update()
   }
 
-  /** For good: the agent is closing. */
+  /** Never pauses the agent again, because it is closing. */
   release() {
     this.#off = true
     this.update()
@@ -61,27 +61,27 @@ export class Brake {
 
   /** A server that is connected gets until the next tick to take from a full backlog. */
   tick() {
-    const { full, confirmed } = this.#parts.backlog
+    const { full, confirmed } = this.#deps.backlog
     this.#stalled = full && confirmed === this.#fullAt
     this.#fullAt = full ? confirmed : undefined
     this.update()
   }
 
   update() {
-    this.#stalled &&= this.#parts.backlog.full
-    this.#parts.supervisor.pause(this.#paused())
+    this.#stalled &&= this.#deps.backlog.full
+    this.#deps.supervisor.pause(this.#paused())
     if (this.#hasRoom()) for (const resume of this.#waiting.splice(0)) resume()
   }
 
   #paused() {
-    const { backlog, listener, reserve } = this.#parts
+    const { backlog, listener, reserve } = this.#deps
     if (this.#off || this.#lifted) return false
     return this.#asked || this.#stalled || (!listener.connected && (backlog.full || reserve.short))
   }
 
   /** What a paused program has already written is read, so that it is not lost if the program is then ended. */
   #hasRoom() {
-    const { backlog, supervisor } = this.#parts
+    const { backlog, supervisor } = this.#deps
     return supervisor.holdsProgram || (!backlog.full && !this.#paused())
   }
 }

@@ -1,7 +1,8 @@
+import { notice } from '../../../lib/notices.ts'
 import { messageOf } from '../../../lib/text.ts'
 import type { AgentCommand, AgentEvent } from '../../../schemas/agent.ts'
 
-export interface InboxOwner {
+interface InboxOwner {
   /** Records on disk that the agent may have this prompt, or throws. */
   journal(id: string): void
   handed(id: string): void
@@ -65,8 +66,7 @@ export class Inbox {
       this.#warned = false
       return true
     } catch (error) {
-      const text = `Your message is waiting, because the data folder cannot be written to (${messageOf(error)}). It goes to the agent as soon as there is room.`
-      if (!this.#warned) this.#owner.emit({ type: 'notice', level: 'warning', code: 'prompt_delayed', text })
+      if (!this.#warned) this.#owner.emit(notice('prompt_delayed', { detail: messageOf(error) }))
       this.#warned = true
       return false
     }

@@ -1,12 +1,12 @@
 import { existsSync, rmSync, statSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { exited } from '../../../lib/notices.ts'
 import { messageOf } from '../../../lib/text.ts'
 import type { AgentCommand, AgentEvent } from '../../../schemas/agent.ts'
 import type { KeeperEntry, KeeperRecord, ToKeeper } from '../../../schemas/keeper.ts'
 import type { Without } from '../../../schemas/shapes.ts'
-import type { Adapter, Agent } from '../../agents/adapter.ts'
-import { OutputTooLarge } from '../../agents/host.ts'
-import { stayAwake } from './awake.ts'
+import type { Adapter, Agent, Exited } from '../../agents/adapter.ts'
+import { AgentFailure } from '../../agents/failure.ts'
 import { Backlog } from './backlog.ts'
 import { Brake } from './brake.ts'
 import { deltaCutter, draftLimit } from '../drafts.ts'
@@ -16,7 +16,7 @@ import { appendToJournal } from '../journal.ts'
 import { toLine, type Line } from '../lines.ts'
 import { Listener } from './listener.ts'
 import { Reserve } from './reserve.ts'
-import { startSupervisor, type Supervisor } from './supervisor.ts'
+import { startSupervisor, stayAwake, type Supervisor } from './supervisor.ts'
 import { OpenWork } from './open-work.ts'
 
 const CLOSE_TIMEOUT_MS = 5000
@@ -68,13 +68,11 @@ export class Keeper {
     await this.#listener.listen()
     setInterval(() => this.#tick(), Math.min(TICK_MS, this.#record.graceMs / 2))
     const { start, adapter, options } = this.#record
+    const { cwd } = start
     try {
-      if (!statSync(start.cwd).isDirectory()) throw new Error('it is not a folder')
+      if (!statSync(cwd).isDirectory()) return this.fail(exited('cwd_missing', { cwd }))
     } catch (error) {
-      return this.fail(
-        'cwd_missing',
-        `The agent cannot work in ${start.cwd} (${messageOf(error)}). Restore that folder, or start a session in another.`,
-      )
+      return this.fail(exited('cwd_missing', { cwd, detail: messageOf(error) }))
     }
     try {
       const module = (await import(adapter)) as { default: Adapter<unknown> }
@@ -82,12 +80,12 @@ export class Keeper {
       const host = { emit: (event: AgentEvent) => this.#emit(event), room: () => this.#brake.room() }
       this.#agent = module.default(start, host, options)
     } catch (error) {
-      this.fail('start_failed', `The agent could not be started: ${messageOf(error)}`)
+      this.fail(exited('start_failed', { detail: messageOf(error) }))
     }
   }
 
-  fail(code: string, text: string) {
-    this.#emit({ type: 'exited', code, text })
+  fail(exit: Exited) {
+    this.#emit(exit)
   }
 
   #receive(message: ToKeeper) {
@@ -112,14 +110,14 @@ export class Keeper {
     try {
       this.#agent?.handle(command)
     } catch (error) {
-      this.fail('agent_failed', `The agent failed: ${messageOf(error)}`)
+      this.fail(exited('agent_failed', { detail: messageOf(error) }))
     }
   }
 
   #emit(event: AgentEvent): void {
     if (this.#phase === 'ending' || this.#phase === 'ended') return
     if (event.type === 'exited') {
-      // An exit that was asked for is no news.
+      // An exit that the server asked for is not reported.
       if (this.#phase === 'running') this.#add({ type: 'event', event })
       return void this.#end()
     }
@@ -129,7 +127,7 @@ export class Keeper {
         this.#add({ type: 'event', event: piece })
       }
     } catch (error) {
-      if (error instanceof OutputTooLarge) return this.fail(error.code, error.message)
+      if (error instanceof AgentFailure) return this.fail(error.exit)
       throw error
     }
     this.#work.apply(event)

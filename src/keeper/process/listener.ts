@@ -1,7 +1,7 @@
 import { once } from 'node:events'
 import { createServer, type Socket } from 'node:net'
 import type { KeeperRecord, ToKeeper } from '../../../schemas/keeper.ts'
-import { withShortAddress } from '../address.ts'
+import { withShortAddress } from '../files.ts'
 import type { Backlog } from './backlog.ts'
 import { joinLines, lineSplitter } from '../lines.ts'
 

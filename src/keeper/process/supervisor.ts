@@ -1,7 +1,6 @@
 import { spawn, spawnSync, type ChildProcess, type StdioOptions } from 'node:child_process'
 import { subscribe } from 'node:diagnostics_channel'
 import { fileURLToPath } from 'node:url'
-import { isInhibitor } from './awake.ts'
 import type { KeeperFiles } from '../files.ts'
 import { ProcessTree, signal } from '../processes.ts'
 
@@ -88,7 +87,7 @@ class PosixSupervisor implements Supervisor {
    */
   #guard(child: ChildProcess) {
     const { pid, stdin } = child
-    if (!pid || !stdin?.writable || this.#watchdogs.has(child) || isInhibitor(child)) return
+    if (!pid || !stdin?.writable || this.#watchdogs.has(child) || child === inhibitor) return
     const watchdog = this.#watchdog('kill -s STOP -- "-$1" || kill -s STOP "$1"', [String(pid)], [stdin])
     this.#programs.add(pid)
     child.once('exit', () => {
@@ -118,4 +117,23 @@ const windowsSupervisor: Supervisor = {
     spawnSync('taskkill', ['/T', '/F', '/PID', String(process.pid)], { windowsHide: true })
     process.exit()
   },
+}
+
+// Each holds off idle sleep while `cat` runs, and `cat` ends with its input: at the latest, when this process does.
+const INHIBITORS: Partial<Record<NodeJS.Platform, [string, string[]]>> = {
+  linux: ['systemd-inhibit', ['--what=idle', '--who=Holdfast', '--why=An agent is working', 'cat']],
+  darwin: ['caffeinate', ['-i', 'cat']],
+}
+
+let inhibitor: ChildProcess | undefined
+
+/** Keeps the machine from idle sleep, or lets it sleep again. Where the system has no way, it does nothing. */
+export function stayAwake(wanted: boolean) {
+  const command = INHIBITORS[process.platform]
+  if (!wanted) {
+    inhibitor?.stdin?.destroy()
+    inhibitor = undefined
+  } else if (command) {
+    inhibitor ??= spawn(...command, { stdio: ['pipe', 'ignore', 'ignore'] }).on('error', () => {})
+  }
 }

@@ -5,22 +5,12 @@ import { lstat, mkdir, open, readdir, rename, rm, utimes, type FileHandle } from
 import { dirname, join, relative } from 'node:path'
 import { openUserFile } from '../../../../lib/node/own-files.ts'
 import { fileStats, folderOf, locate } from './catalogue.ts'
-import { CHUNK_BYTES, chunksOf, readAt } from './lines.ts'
+import { CHUNK_BYTES, chunksOf, readAt, using } from './lines.ts'
 import type { FileRow } from './words.ts'
 
 const COMPARED_BYTES = 4096
 /** Half of the shortest `cleanupPeriodDays`. */
 const SAFE_AGE_MS = 12 * 3600_000
-
-/** Opens a file for the length of a job. */
-async function using<Result>(opening: Promise<FileHandle>, job: (file: FileHandle, size: number) => Promise<Result>) {
-  const file = await opening
-  try {
-    return await job(file, (await file.stat()).size)
-  } finally {
-    await file.close()
-  }
-}
 
 async function openToAppend(path: string) {
   await mkdir(dirname(path), { recursive: true, mode: 0o700 })

@@ -2,15 +2,15 @@
 import type { Stats } from 'node:fs'
 import { basename } from 'node:path'
 import type { Batch, PastEvent } from '../../../../plugins/imports/index.ts'
-import { notice } from '../notices.ts'
+import { notice } from '../../../../lib/notices.ts'
 import { fileStats, folderOf } from './catalogue.ts'
-import { readOn, type Place } from './lines.ts'
+import { readOn, type ReadPosition } from './lines.ts'
 import { expandPreviews, hasPreview } from './long-output.ts'
 import { Rows, type Memory } from './rows.ts'
 import { agentIdOf, delegates, fileNamedBy, unclaimedFiles, type Unclaimed } from './subagents.ts'
 import type { FileRow } from './words.ts'
 
-interface Mark extends Place {
+interface FilePosition extends ReadPosition {
   /** The file's size and time when it was last read to its end. */
   version?: string
   /** For a subagent's file: the call that started it. */
@@ -19,7 +19,7 @@ interface Mark extends Place {
 
 export interface Bookmark {
   path: string
-  files: [path: string, mark: Mark][]
+  files: [path: string, mark: FilePosition][]
   memory: Memory
 }
 
@@ -28,7 +28,7 @@ const versionOf = ({ size, mtimeMs }: Stats) => `${size} ${mtimeMs}`
 /** One reading of a session's file and its subagents' files, from a bookmark to their present ends. */
 export class History {
   readonly #path: string
-  readonly #files: Map<string, Mark>
+  readonly #files: Map<string, FilePosition>
   readonly #rows: Rows
   #unclaimed: Unclaimed[] = []
   #cues = new Set<string | undefined>()
@@ -54,8 +54,7 @@ export class History {
     yield* this.#readFile(this.#path)
     if (!this.#moved) return
 
-    const lines = this.#skipped === 1 ? '1 line' : `${this.#skipped} lines`
-    const warning = notice('warning', 'lines_skipped', `Skipped ${lines} of ${this.#path} that could not be read.`)
+    const warning = notice('lines_skipped', { count: this.#skipped, path: this.#path })
     const events = this.#skipped > 0 ? [{ ...warning, key: `skipped:${this.#firstSkipped}` }] : []
     const bookmark: Bookmark = { path: this.#path, files: [...this.#files], memory: this.#rows.memory }
     yield { events, bookmark }

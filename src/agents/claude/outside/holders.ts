@@ -70,7 +70,7 @@ async function readRecord(path: string) {
   return Number.isInteger(pid) && pid > 0 && typeof sessionId === 'string' ? { pid, sessionId, ...rest } : undefined
 }
 
-/** Returns the way to list them. */
+/** Makes a function that lists the running Claude Code processes that have a record in this folder. */
 export function holdersIn(folder: string) {
   let known = new Map<string, ProcessRecord>()
 

@@ -9,7 +9,7 @@ const SEAL_BYTES = 4096
 const [LF, CR] = [10, 13]
 
 /** How far a file has been read. */
-export interface Place {
+export interface ReadPosition {
   offset: number
   /** A digest of what came just before, which tells an append from a rewrite. */
   seal?: string
@@ -45,6 +45,19 @@ function* lineEnds(bytes: Buffer) {
       yield cr
       cr = bytes.indexOf(CR, cr + 1)
     }
+  }
+}
+
+/** Opens a file for the length of a job. */
+export async function using<Result>(
+  opening: Promise<FileHandle>,
+  job: (file: FileHandle, size: number) => Promise<Result>,
+) {
+  const file = await opening
+  try {
+    return await job(file, (await file.stat()).size)
+  } finally {
+    await file.close()
   }
 }
 
@@ -93,7 +106,7 @@ async function sealAt(file: FileHandle, offset: number) {
 }
 
 /** Reads on from a place, whose offset the caller moves past each line. A file that was rewritten is read from its start. */
-export async function* readOn(path: string, size: number, place: Place): AsyncGenerator<Chunk> {
+export async function* readOn(path: string, size: number, place: ReadPosition): AsyncGenerator<Chunk> {
   const file = await openUserFile(path)
   try {
     if (place.offset > 0 && place.seal !== (await sealAt(file, place.offset))) place.offset = 0

@@ -6,7 +6,7 @@ import { dirname, join } from 'node:path'
 import { openUserFile, readUserFile } from '../../../../lib/node/own-files.ts'
 import { textOf } from '../translate.ts'
 import { fileStats, folderOf } from './catalogue.ts'
-import { chunksOf } from './lines.ts'
+import { chunksOf, using } from './lines.ts'
 import type { FileRow } from './words.ts'
 
 export const delegates = ({ name }: { name: string }) => name === 'Task' || name === 'Agent'
@@ -21,14 +21,11 @@ async function cueOf(path: string) {
   const note = await readUserFile(path.replace(/\.jsonl$/, '.meta.json')).catch(() => '{}')
   const { toolUseId } = JSON.parse(note) as { toolUseId?: string }
   if (toolUseId) return toolUseId
-  const file = await openUserFile(path)
-  try {
-    for await (const lines of chunksOf(file, 0, (await file.stat()).size, 16 * 1024))
+  return using(openUserFile(path), async (file, size) => {
+    for await (const lines of chunksOf(file, 0, size, 16 * 1024))
       for (const { row } of lines) if (row) return digestOfRow(row as FileRow)
     return undefined
-  } finally {
-    await file.close()
-  }
+  })
 }
 
 export interface Unclaimed {

@@ -1,6 +1,6 @@
 // Claude Code files many things as the user's rows. This finds what the user really said in one.
 import type { PastEvent } from '../../../../plugins/imports/index.ts'
-import { notice } from '../notices.ts'
+import { notice } from '../../../../lib/notices.ts'
 import { blocksOf, filesOf, marksStop, stripMarkup, type Content, type Row } from '../translate.ts'
 
 interface Origin {
@@ -71,7 +71,7 @@ function message({ origin }: Origin, content: Content | undefined, key: string, 
   const [first = ''] = texts
   if (/^<bash-std(out|err)>/.test(first)) {
     const output = `${inside('bash-stdout', first)}\n${inside('bash-stderr', first)}`.trim()
-    return output ? { ...notice('info', 'command_output', output), key } : undefined
+    return output ? { ...notice('command_output', { detail: output }), key } : undefined
   }
   const text = texts
     .map((written) => asTyped(written, origin?.kind === 'human'))
