@@ -180,9 +180,15 @@ const WORDING: { [Code in NoticeCode]: Wording<NoticeValues<Code>> } = {
   ),
 }
 
+/** Values that are undefined are left out, so that the event is the same before and after it is stored. */
+function worded<Code extends NoticeCode>(code: Code, given: NoticeValues<Code>) {
+  const values = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined))
+  return { code, text: WORDING[code].text(given), values }
+}
+
 /** Each code has a usual level. A few, such as an agent's own notices, can be given another. */
-export function notice<Code extends NoticeCode>(code: Code, values: NoticeValues<Code>, level = WORDING[code].level) {
-  return { type: 'notice' as const, level: level as Level, code, text: WORDING[code].text(values), values }
+export function notice<Code extends NoticeCode>(code: Code, values: NoticeValues<Code>, level?: Level) {
+  return { type: 'notice' as const, level: level ?? WORDING[code].level, ...worded(code, values) }
 }
 
 /** A notice under an agent's own code, which the table cannot list. `values.as` names the entry that describes it. */
@@ -194,5 +200,5 @@ export const noticeAs = <Code extends NoticeCode>(ownCode: string, as: Code, val
 
 /** The event that says why an agent is gone. */
 export function exited<Code extends ExitCode>(code: Code, values: NoticeValues<Code>) {
-  return { type: 'exited' as const, code, text: WORDING[code].text(values), values }
+  return { type: 'exited' as const, ...worded(code, values) }
 }

@@ -7,7 +7,6 @@ export type Attachment = NonNullable<Prompt['attachments']>[number]
 export type Answer = Extract<AgentCommand, { type: 'answer' }>
 export type Notice = Extract<AgentEvent, { type: 'notice' }>
 export type Exited = Extract<AgentEvent, { type: 'exited' }>
-export type Files = NonNullable<Extract<AgentEvent, { type: 'tool_result' }>['files']>
 
 /** What a keeper gives the adapter that it runs. */
 export interface AgentHost {
@@ -40,7 +39,7 @@ export interface AgentDefinition extends AgentInfo {
   adapter: string
   /** Plain data for the adapter, such as the program to run. */
   options?: unknown
-  /** The URL of a module for the sessions that the agent has had outside Holdfast. See plugins/imports/outside.ts. */
+  /** The URL of a module for the sessions that the agent has had outside Holdfast. See schemas/external-sessions.ts. */
   outside?: string
   /** Whether the user has already trusted this folder in the agent itself. */
   trusts?(cwd: string, env: NodeJS.ProcessEnv): Promise<boolean>

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict'
-import { mkdirSync, writeFileSync } from 'node:fs'
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import fc from 'fast-check'
 import t from 'tap'
@@ -135,4 +135,18 @@ t.test('the build id follows the code and its dependencies, not when or where it
   t.equal(built('1', '{}'), built('1', '{}'))
   t.not(built('2', '{}'), built('1', '{}'))
   t.not(built('1', '{"dependencies":{}}'), built('1', '{}'))
+})
+
+t.test('a keeper loads no plugin, no package and nothing of the link', async (t) => {
+  const loaded = new Set([import.meta.resolve('#src/keeper/main.js')])
+  for (const url of loaded) {
+    const source = url.startsWith('file:') ? readFileSync(new URL(url), 'utf8') : ''
+    for (const [, name] of source.matchAll(/^(?:import|export) (?:[^;]* from )?['"](.+)['"];$/gm))
+      if (!name.startsWith('node:')) loaded.add(name.startsWith('.') ? new URL(name, url).href : name)
+  }
+  t.ok(loaded.has(import.meta.resolve('#lib/drafts.js')))
+  const foreign = [...loaded].filter(
+    (url) => !url.startsWith('file:') || /\/dist\/(plugins|src\/keeper\/link)\//.test(url),
+  )
+  t.strictSame(foreign, [])
 })

@@ -37,6 +37,17 @@ t.test('every frame, command and close code is described', async (t) => {
   t.strictSame(missing, [])
 })
 
+t.test('every notice and tool has a row, with all of its fields', async (t) => {
+  const missingFrom = (text, table) =>
+    Object.entries(table).flatMap(([name, { properties }]) => {
+      const row = text.split('\n').find((line) => line.startsWith(`| \`${name}\` `))
+      return row && Object.keys(properties).every((field) => row.includes(`\`${field}`)) ? [] : name
+    })
+  const notices = readFileSync(new URL('../../docs/notices.md', import.meta.url), 'utf8')
+  t.strictSame(missingFrom(notices, schemas.NOTICES), [])
+  t.strictSame(missingFrom(page, schemas.TOOL_INPUTS), [])
+})
+
 t.test('the walk-through prints what it says', { ...needs('curl'), ...needs('jq') }, async (t) => {
   const server = await startServer(t, { args: [] })
   const commands = blocks.flatMap(({ language, text }) => (language === 'sh' ? text : [])).join('')

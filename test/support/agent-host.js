@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict'
 import { Value } from '@sinclair/typebox/value'
 import { AgentEvent } from '#schemas/agent.js'
+import { NOTICES } from '#schemas/notices.js'
 import { tempFolder } from './folders.js'
 import { until } from './wait.js'
 
@@ -14,6 +15,9 @@ export function hostAgent(t, adapter, start, options) {
   const emit = (emitted) => {
     const event = JSON.parse(JSON.stringify(emitted))
     if (!Value.Check(AgentEvent, event)) t.fail('an event fits no schema', { event })
+    const { type, code, values } = event
+    if ((type === 'notice' || type === 'exited') && !Value.Check(NOTICES[values.as ?? code], values))
+      t.fail("a notice's values do not fit the table", { event })
     events.push(event)
   }
   const agent = adapter({ trusted: false, folder: tempFolder(), ...start }, { emit, room: () => room }, options)

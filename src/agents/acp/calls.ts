@@ -1,6 +1,5 @@
 import type { ToolCallUpdate } from '@agentclientprotocol/sdk'
-import type { AgentEvent } from '../../../schemas/agent.ts'
-import type { Files } from '../adapter.ts'
+import type { AgentEvent, Files } from '../../../schemas/agent.ts'
 import { diffsOf, resultOf, toolOf, type Tool } from './tools.ts'
 import { fieldsOf, textIn, without } from '../values.ts'
 

@@ -1,5 +1,5 @@
 import type { ContentChunk, SessionUpdate } from '@agentclientprotocol/sdk'
-import type { PastEvent } from '../../../plugins/imports/index.ts'
+import type { PastEvent } from '../../../schemas/external-sessions.ts'
 import type { Without } from '../../../schemas/shapes.ts'
 import { filesOf, textOf } from './content.ts'
 import { Translator } from './translate.ts'

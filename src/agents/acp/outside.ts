@@ -1,7 +1,7 @@
 import { once } from 'node:events'
 import { PassThrough } from 'node:stream'
 import type { SessionInfo } from '@agentclientprotocol/sdk'
-import type { Batch, Listed, OpenExternalSessions, PastEvent } from '../../../plugins/imports/index.ts'
+import type { Batch, Listed, OpenExternalSessions, PastEvent } from '../../../schemas/external-sessions.ts'
 import { Refusal } from '../../../lib/refusal.ts'
 import { NOT_ANSWERED } from '../elicitation.ts'
 import type { AgentFailure } from '../failure.ts'

@@ -1,7 +1,7 @@
 // Finds session files, and says what each is about without reading it whole.
 import { readdir, stat, type FileHandle } from 'node:fs/promises'
 import { basename, join } from 'node:path'
-import type { Described, Listed } from '../../../../plugins/imports/index.ts'
+import type { Described, Listed } from '../../../../schemas/external-sessions.ts'
 import { openUserFile } from '../../../../lib/node/own-files.ts'
 import { chunksOf, readAt, using } from './lines.ts'
 import { wordsOf, type FileRow } from './words.ts'

@@ -1,7 +1,7 @@
 // Rows are taken in the order of the file. Following their `parentUuid` would lose all that came before a compaction.
 import type { Stats } from 'node:fs'
 import { basename } from 'node:path'
-import type { Batch, PastEvent } from '../../../../plugins/imports/index.ts'
+import type { Batch, PastEvent } from '../../../../schemas/external-sessions.ts'
 import { notice } from '../../../../lib/notices.ts'
 import { fileStats, folderOf } from './catalogue.ts'
 import { readOn, type ReadPosition } from './lines.ts'

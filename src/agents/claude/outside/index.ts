@@ -1,6 +1,6 @@
 // Claude Code's own record of its sessions. Only `copies.ts` writes to it.
 import { join } from 'node:path'
-import type { OpenExternalSessions } from '../../../../plugins/imports/index.ts'
+import type { OpenExternalSessions } from '../../../../schemas/external-sessions.ts'
 import { Refusal } from '../../../../lib/refusal.ts'
 import type { ClaudeOptions } from '../definition.ts'
 import { configFolder } from '../trust.ts'

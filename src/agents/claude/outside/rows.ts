@@ -1,5 +1,5 @@
 import { TypeCompiler } from '@sinclair/typebox/compiler'
-import type { PastEvent } from '../../../../plugins/imports/index.ts'
+import type { PastEvent } from '../../../../schemas/external-sessions.ts'
 import { AgentEvent } from '../../../../schemas/agent.ts'
 import { textOf, Translator, type OpenCall } from '../translate.ts'
 import { delegates, digest, digestOfRow } from './subagents.ts'

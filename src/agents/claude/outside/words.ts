@@ -1,5 +1,5 @@
 // Claude Code files many things as the user's rows. This finds what the user really said in one.
-import type { PastEvent } from '../../../../plugins/imports/index.ts'
+import type { PastEvent } from '../../../../schemas/external-sessions.ts'
 import { notice } from '../../../../lib/notices.ts'
 import { blocksOf, filesOf, marksStop, stripMarkup, type Content, type Row } from '../translate.ts'
 
