@@ -32,7 +32,8 @@ export function foldDrafts<Extra>(
   const old = drafts.find(({ id }) => id === event.id)
   const { id, kind, parent = old?.parent } = event
   const text = old && !event.reset ? old.text + event.text : event.text
-  const draft = { ...extra(event, old), id, kind, text, ...(parent !== undefined && { parent }) }
+  const draft: Draft & Extra = Object.assign({ id, kind, text }, extra(event, old))
+  if (parent !== undefined) draft.parent = parent
   return old ? drafts.with(drafts.indexOf(old), draft) : [...drafts, draft]
 }
 

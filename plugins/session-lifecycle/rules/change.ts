@@ -70,7 +70,8 @@ export class Change implements State {
   }
 
   get next(): State {
-    return { ...this.before, ...(this.durable && this.#next), drafts: this.drafts }
+    const { session, work, messages } = this.durable ? this.#copy() : this.before
+    return { session, work, messages, drafts: this.drafts }
   }
 
   #copy() {
