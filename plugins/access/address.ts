@@ -6,7 +6,6 @@ import { Refusal } from '../../lib/refusal.ts'
 
 const EVERY_INTERFACE = ['0.0.0.0', '::']
 const bracketed = (host: string) => (isIPv6(host) ? `[${host}]` : host)
-const parse = (url: string) => (URL.canParse(url) ? new URL(url) : undefined)
 
 const lanAddresses = () =>
   Object.values(networkInterfaces())
@@ -15,7 +14,7 @@ const lanAddresses = () =>
 
 /** A public URL in its one spelling, with no slash at the end. */
 export function normalisePublicUrl(text: string): string {
-  const url = parse(text.trim())
+  const url = URL.parse(text.trim())
   if (url && /^https?:$/.test(url.protocol) && !(url.username || url.password || url.search || url.hash)) {
     return url.origin + url.pathname.replace(/\/+$/, '')
   }
@@ -81,7 +80,7 @@ export class Address {
 
   /** For a request whose Host is allowed. Another port of this machine is another site. */
   allowsOrigin(origin: string, host: string) {
-    const url = parse(origin)
+    const url = URL.parse(origin)
     if (!url || url.origin === this.#public?.origin) return !!url
     if (url.protocol === 'http:' && isLoopback(url.hostname) && Number(url.port) === this.port) return true
     return url.protocol === 'http:' && url.host === host.toLowerCase()

@@ -2,7 +2,6 @@ import helmet from '@fastify/helmet'
 import fp from 'fastify-plugin'
 import type { Device } from '../../schemas/access.ts'
 import type { Address } from './address.ts'
-import { watchDevices } from './device-watch.ts'
 import { addGuard } from './guard.ts'
 import { addAccessRoutes } from './routes.ts'
 import { LOCAL_DEVICE_ID, newToken } from './tokens.ts'
@@ -56,7 +55,7 @@ export default fp<{ address: Address }>(
       strictTransportSecurity: false,
     })
     await addGuard(app, local)
-    addAccessRoutes(app, await watchDevices(app))
+    await addAccessRoutes(app)
   },
   { name: 'access', dependencies: ['requests', 'transcript-storage', 'sockets'] },
 )

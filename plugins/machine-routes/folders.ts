@@ -1,6 +1,6 @@
 import type { FastifyInstance } from 'fastify'
 import { existsSync } from 'node:fs'
-import { readdir, stat } from 'node:fs/promises'
+import { readdir } from 'node:fs/promises'
 import { homedir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { Folder, FolderQuery, RecentFolders } from '../../schemas/machine.ts'
@@ -11,11 +11,7 @@ import { checkFolder } from '../session-lifecycle/index.ts'
 const tags = ['Machine']
 const MAX_FOLDERS = 2000
 
-const isFolder = (path: string) =>
-  stat(path).then(
-    (found) => found.isDirectory(),
-    () => false,
-  )
+const isFolder = (path: string) => checkFolder(path).catch(() => false)
 
 const inRepository = (path: string): boolean =>
   existsSync(join(path, '.git')) || (dirname(path) !== path && inRepository(dirname(path)))

@@ -1,10 +1,66 @@
 import type { FastifyInstance } from 'fastify'
+import { randomUUID } from 'node:crypto'
+import { once } from 'node:events'
+import { WebSocket } from 'ws'
 import { Addresses, PublicUrl, PublicUrlCheck } from '../../schemas/machine.ts'
+import { Refusal } from '../../lib/refusal.ts'
 import { normalisePublicUrl } from '../access/index.ts'
 import { responses, typed } from '../requests/index.ts'
-import { checkLeadsHere } from './url-check.ts'
 
 const tags = ['Machine']
+/** Tailscale takes some seconds to get a certificate for its first request. */
+const TIMEOUT_MS = 20_000
+
+/** Whether what `send` sends arrives here as that kind of request. It has no token, and need not be let in. */
+async function arrives(
+  { server }: FastifyInstance,
+  kind: 'request' | 'upgrade',
+  send: (query: string) => Promise<unknown>,
+) {
+  const probe = randomUUID()
+  let arrived = false
+  const watch = (request: { url?: string }) => (arrived ||= !!request.url?.includes(probe))
+  server.prependListener(kind, watch)
+  await send(`?probe=${probe}`).finally(() => server.off(kind, watch))
+  return arrived
+}
+
+async function get(url: string, query: string) {
+  try {
+    const response = await fetch(`${url}/healthz${query}`, {
+      redirect: 'manual',
+      signal: AbortSignal.timeout(TIMEOUT_MS),
+    })
+    await response.body?.cancel()
+    return response
+  } catch (error) {
+    const { message, cause } = error as Error & { cause?: Error }
+    const text = `This machine cannot reach ${url} (${cause?.message || message}). Check that the proxy runs.`
+    throw new Refusal(400, 'url_unreachable', text)
+  }
+}
+
+async function upgrade(url: string, query: string) {
+  const socket = new WebSocket(`${url}/v1/socket${query}`, { handshakeTimeout: TIMEOUT_MS })
+  await once(socket, 'open').then(
+    () => socket.terminate(),
+    () => {},
+  )
+}
+
+/** Asks for the address from here, and watches for those very requests to arrive. */
+async function checkLeadsHere(app: FastifyInstance, url: string): Promise<PublicUrlCheck> {
+  let response: Response | undefined
+  if (!(await arrives(app, 'request', async (query) => (response = await get(url, query))))) {
+    // A proxy that asks for a password cannot be seen past.
+    if (response?.headers.has('www-authenticate')) return { verified: false }
+    const message = `${url} answered with status ${response?.status}, but not from this server. Point it at ${app.address.localUrl}.`
+    throw new Refusal(400, 'url_leads_elsewhere', message)
+  }
+  if (await arrives(app, 'upgrade', (query) => upgrade(url, query))) return { verified: true }
+  const message = `${url} leads here, but not for WebSockets. Have the proxy use HTTP/1.1 and pass on the Upgrade and Connection headers.`
+  throw new Refusal(400, 'url_blocks_sockets', message)
+}
 
 export function addAddressRoutes(app: FastifyInstance, save?: (url: string) => Promise<void>) {
   typed(app).get('/v1/addresses', {

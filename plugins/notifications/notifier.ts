@@ -31,7 +31,7 @@ export class Notifier {
   readonly #push: WebPush
   readonly #poster: Poster | undefined
   readonly #waiting: KeyValueStore<Cause[]>
-  readonly #presence = new PresenceTracker((id) => this.#serially(() => this.#release(id)))
+  readonly #presence = new PresenceTracker((id) => this.#serially(() => this.#sendDue(id)))
   readonly #retries = new Map<string, NodeJS.Timeout>()
   readonly #deliveries = new Set<Promise<void>>()
   readonly #queue = pLimit(1)
@@ -50,7 +50,7 @@ export class Notifier {
       for (const { key } of await this.#waiting.list()) {
         const record = await this.#app.storage.sessions.get(key).catch(unlessDeleted)
         if (!record?.session.continuing) await this.#edit(key, (waiting) => settleEarly(waiting, !!record))
-        await this.#release(key)
+        await this.#sendDue(key)
       }
     })
   }
@@ -65,7 +65,7 @@ export class Notifier {
     this.#serially(async () => {
       if ((await this.#targets()).length === 0) return this.#edit(id, () => [])
       await this.#edit(id, (waiting) => merge(ended ? settleEarly(waiting, done) : waiting, fresh))
-      await this.#release(id)
+      await this.#sendDue(id)
     })
   }
 
@@ -75,7 +75,7 @@ export class Notifier {
       if (!id) continue
       this.#serially(async () => {
         await this.#edit(id, (waiting) => waiting.filter((cause) => !isEnding(cause) || cause.early))
-        await this.#release(id)
+        await this.#sendDue(id)
       })
     }
     await this.#queue(() => {})
@@ -119,9 +119,9 @@ export class Notifier {
     await (after.length > 0 ? this.#waiting.set(id, after) : this.#waiting.delete(id))
   }
 
-  /** Sends what is due. A retry is due when no timer runs for it, as after a restart. */
-  async #release(id: string) {
-    if (this.#closing || this.#presence.at(id)) return
+  /** A retry is due when no timer runs for it, as after a restart. */
+  async #sendDue(id: string) {
+    if (this.#closing || this.#presence.isWatched(id)) return
     const waiting = await this.#waiting.get(id)
     if (!waiting) return
     const backingOff = this.#retries.has(id)
@@ -165,7 +165,7 @@ export class Notifier {
   #retryIn(id: string, ms: number) {
     const retry = () => {
       this.#cancelRetry(id)
-      this.#serially(() => this.#release(id))
+      this.#serially(() => this.#sendDue(id))
     }
     this.#cancelRetry(id)
     this.#retries.set(id, setTimeout(retry, ms).unref())

@@ -10,7 +10,7 @@ export type Poster = (notification: Notification) => Promise<number>
 /** Posts to an ntfy topic or a webhook. The URL may be a secret, so no message repeats it. */
 export function posterTo(text: string, withText: boolean, address: Address): Poster {
   const bare = text.replace(/^ntfy\+/, '')
-  const target = URL.canParse(bare) ? new URL(bare) : undefined
+  const target = URL.parse(bare)
   if (!target || !/^https?:$/.test(target.protocol)) {
     throw new Error('--notify-url must be an http or https URL, such as https://ntfy.sh/your-topic.')
   }

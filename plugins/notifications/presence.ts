@@ -1,47 +1,37 @@
+import { LRUCache } from 'lru-cache'
 import type { Presence } from '../../schemas/notifications.ts'
 
 const DEFAULT_MS = 30_000
 /** Past this, the page that has been silent longest stops counting. */
 const MAX_PAGES = 256
 
-/** Which sessions someone is looking at. A page counts only for as long as it has said. */
+/** Which sessions someone is looking at. A page counts only for as long as it has said; then `left` is called. */
 export class PresenceTracker {
-  readonly #pages = new Map<string, { sessionId: string; timer: NodeJS.Timeout }>()
-  readonly #left: (sessionId: string) => void
+  readonly #sessionByPage: LRUCache<string, string>
 
   constructor(left: (sessionId: string) => void) {
-    this.#left = left
+    this.#sessionByPage = new LRUCache({
+      max: MAX_PAGES,
+      ttl: DEFAULT_MS,
+      ttlAutopurge: true,
+      disposeAfter: (sessionId, _page, reason) => (reason === 'expire' || reason === 'evict') && left(sessionId),
+    })
   }
 
-  at = (sessionId: string) => [...this.#pages.values()].some((page) => page.sessionId === sessionId)
+  isWatched = (sessionId: string) => [...this.#sessionByPage.values()].includes(sessionId)
 
   /** Returns the session that the page was showing until now, if any. */
-  report(deviceId: string, { page, sessionId, forMs = DEFAULT_MS }: Presence) {
+  report(deviceId: string, { page, sessionId, forMs }: Presence) {
     const key = `${deviceId} ${page}`
-    const before = this.#remove(key)
-    if (sessionId) this.#pages.set(key, { sessionId, timer: setTimeout(() => this.#expire(key), forMs).unref() })
-    const [oldest = ''] = this.#pages.keys()
-    if (this.#pages.size > MAX_PAGES) this.#expire(oldest)
+    const before = this.#sessionByPage.get(key)
+    // Setting `undefined` removes the page.
+    this.#sessionByPage.set(key, sessionId || undefined, { ttl: forMs })
     return before
   }
 
   forget(sessionId: string) {
-    for (const [key, page] of this.#pages) if (page.sessionId === sessionId) this.#remove(key)
+    for (const [key, shown] of this.#sessionByPage) if (shown === sessionId) this.#sessionByPage.delete(key)
   }
 
-  close() {
-    for (const key of this.#pages.keys()) this.#remove(key)
-  }
-
-  #expire(key: string) {
-    const sessionId = this.#remove(key)
-    if (sessionId) this.#left(sessionId)
-  }
-
-  #remove(key: string) {
-    const page = this.#pages.get(key)
-    clearTimeout(page?.timer)
-    this.#pages.delete(key)
-    return page?.sessionId
-  }
+  close = () => this.#sessionByPage.clear()
 }

@@ -26,7 +26,7 @@ function newKeys(): Keys {
 }
 
 function checkEndpoint(endpoint: string) {
-  const url = URL.canParse(endpoint) ? new URL(endpoint) : undefined
+  const url = URL.parse(endpoint)
   if (url?.protocol === 'https:' && PUSH_HOSTS.test(url.host) && !url.username && !url.password) return url.href
   const message =
     'Pushes go only to the services of Google, Mozilla, Apple and Microsoft. For another, use --notify-url.'
@@ -59,9 +59,9 @@ export class WebPush {
   }
 
   static async open(storage: Storage, address: Address) {
-    const notes = storage.keyValues<Keys>('push')
-    let keys = await notes.get('keys')
-    if (!keys) await notes.set('keys', (keys = newKeys()))
+    const stored = storage.keyValues<Keys>('push')
+    let keys = await stored.get('keys')
+    if (!keys) await stored.set('keys', (keys = newKeys()))
     return new WebPush(storage, address, keys)
   }
 

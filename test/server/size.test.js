@@ -2,7 +2,7 @@ import fastify from 'fastify'
 import { randomBytes } from 'node:crypto'
 import { Readable } from 'node:stream'
 import t from 'tap'
-import { compressIfAsked } from '#plugins/requests/compression.js'
+import { addCompression } from '#plugins/requests/compression.js'
 import { MAX_EVENT_BYTES } from '#schemas/limits.js'
 import { descriptors, LINUX, residentMB } from '../support/processes.js'
 import { startProxy } from '../support/proxy.js'
@@ -123,7 +123,8 @@ t.test('stalled readers and a hundred reconnects leave memory and descriptors fl
 })
 
 t.test('only four stalled answers hold a Brotli compressor, and one that is given up frees it', async (t) => {
-  const app = fastify({ forceCloseConnections: true }).addHook('onSend', compressIfAsked)
+  const app = fastify({ forceCloseConnections: true })
+  await addCompression(app)
   const endless = () =>
     new Readable({
       read: function () {

@@ -1,0 +1,42 @@
+import t from 'tap'
+import { openStorage } from '#plugins/transcript-storage/index.js'
+import { registeredRoutes } from '../../scripts/openapi/routes.js'
+import { tempFolder } from '../support/folders.js'
+import { reply, storeSession } from '../support/logs.js'
+import { startServer } from '../support/server.js'
+
+// A data folder that was restored on a host of another name, and that also holds a session of a third machine.
+const data = tempFolder()
+const storage = openStorage(data, { mayMigrate: true })
+await storage.keyValues('server').set('machine', 'old-host')
+const store = (machine) =>
+  storeSession(storage, [reply('Stored words')], { machine, agent: 'puppet', cwd: tempFolder() })
+const [own, foreign] = [await store('old-host'), await store('elsewhere')]
+storage.close()
+const server = await startServer(t, { data, flags: { terminal: true } })
+
+t.test("another machine's session can be read, and every other route and socket refuses it", async (t) => {
+  const routes = (await registeredRoutes()).filter(
+    ({ method, url }) => method !== 'HEAD' && url.includes('/sessions/:id'),
+  )
+  const served = []
+  for (const { method, url, wsHandler } of routes) {
+    const path = `${url.replace(':id', foreign.id)}?path=a`
+    const body = method === 'POST' ? JSON.stringify({ type: 'send', id: 'a', text: 'Hello' }) : undefined
+    const answer = wsHandler
+      ? await server.socket(path).catch(({ code }) => code)
+      : await (await server.fetch(path, { method, body, headers: { 'content-type': 'application/json' } })).text()
+    if (!String(answer).includes('other_machine')) served.push(`${method} ${url.replace('/v1/sessions/', '')}`)
+  }
+  t.ok(routes.length > 15)
+  t.same(served.sort(), ['GET :id', 'GET :id/blobs/:blob', 'GET :id/export', 'GET :id/transcript'])
+  t.match(await server.transcript(foreign.id), [{ type: 'session_init' }, { text: 'Stored words' }])
+  t.same([await server.session(foreign.id), server.puppets], [foreign, []])
+})
+
+t.test("a restored folder's own sessions go on under the name they had", async (t) => {
+  const client = await server.attach(own.id)
+  t.match(await client.send('Hello'), { type: 'ack' })
+  await (await server.puppet(own)).take()
+  t.equal((await server.createSession()).machine, 'old-host')
+})
