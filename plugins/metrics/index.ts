@@ -2,57 +2,47 @@ import type { FastifyInstance } from 'fastify'
 import fp from 'fastify-plugin'
 import type { DiskUse } from '../../schemas/housekeeping.ts'
 import { responses, Bytes, typed } from '../requests/index.ts'
+import type { SessionView } from '../session-lifecycle/index.ts'
 
-const METRICS = {
-  sockets: 'Open WebSockets',
-  agents: 'Running agents',
-  sessions_running: 'Sessions in a turn',
-  sessions_waiting: 'Sessions that wait for an answer',
-  sessions_blocked: 'Sessions whose output cannot be stored',
-  events_total: 'Events logged since the start',
-  server_errors_total: 'HTTP responses with a 5xx status since the start',
-  refused_total: 'HTTP responses with status 401 or 403 since the start',
-}
-type Readings = Record<keyof typeof METRICS, number>
+type Reading = [name: string, help: string, read: () => number]
 
-function startCounting(app: FastifyInstance): () => Readings {
-  const totals = { events_total: 0, server_errors_total: 0, refused_total: 0 }
-  app.lifecycle.on('changed', ({ events }) => (totals.events_total += events.length))
+function startCounting(app: FastifyInstance): Reading[] {
+  const totals = { events: 0, errors: 0, refused: 0 }
+  app.lifecycle.on('changed', ({ events }) => (totals.events += events.length))
   app.addHook('onResponse', (_, { statusCode }, done) => {
-    if (statusCode >= 500) totals.server_errors_total++
-    else if (statusCode === 401 || statusCode === 403) totals.refused_total++
+    if (statusCode >= 500) totals.errors++
+    else if (statusCode === 401 || statusCode === 403) totals.refused++
     done()
   })
-  return () => {
-    const live = app.lifecycle.inUse()
-    const sessions = live.map(({ state }) => state.session)
-    return {
-      ...totals,
-      sockets: app.sockets.peers.size,
-      agents: live.filter(({ agent }) => agent).length,
-      sessions_running: sessions.filter(({ running }) => running).length,
-      sessions_waiting: sessions.filter(({ status }) => status === 'waiting').length,
-      sessions_blocked: sessions.filter(({ problem }) => problem).length,
-    }
-  }
+  const sessions = (counts: (view: SessionView) => unknown) => () => app.lifecycle.inUse().filter(counts).length
+  return [
+    ['sockets', 'Open WebSockets', () => app.sockets.peers.size],
+    ['agents', 'Running agents', sessions(({ hasAgent }) => hasAgent)],
+    ['sessions_running', 'Sessions in a turn', sessions(({ session }) => session.running)],
+    ['sessions_waiting', 'Sessions that wait for an answer', sessions(({ session }) => session.status === 'waiting')],
+    ['sessions_blocked', 'Sessions whose output cannot be stored', sessions(({ session }) => session.problem)],
+    ['events_total', 'Events logged since the start', () => totals.events],
+    ['server_errors_total', 'HTTP responses with a 5xx status since the start', () => totals.errors],
+    ['refused_total', 'HTTP responses with status 401 or 403 since the start', () => totals.refused],
+  ]
 }
 
 /** Counting reads every folder, so scrapes share a result for this long. */
 const DISK_USE_KEPT_MS = 60_000
 
 /** Made at the first scrape, since most servers never get one. */
-async function createRegistry(read: () => Readings, diskUse: () => Promise<Required<DiskUse>>) {
+async function createRegistry(readings: Reading[], diskUse: () => Promise<Required<DiskUse>>) {
   const { collectDefaultMetrics, Counter, Gauge, Registry } = await import('prom-client')
   const registry = new Registry()
   collectDefaultMetrics({ register: registry })
-  for (const key of Object.keys(METRICS) as (keyof Readings)[]) {
-    const metric = new (key.endsWith('_total') ? Counter : Gauge)({
-      name: `holdfast_${key}`,
-      help: METRICS[key],
+  for (const [name, help, read] of readings) {
+    const metric = new (name.endsWith('_total') ? Counter : Gauge)({
+      name: `holdfast_${name}`,
+      help,
       registers: [registry],
       collect() {
         metric.reset()
-        metric.inc(read()[key])
+        metric.inc(read())
       },
     })
   }
@@ -81,7 +71,7 @@ async function createRegistry(read: () => Readings, diskUse: () => Promise<Requi
 
 export default fp(
   async (app) => {
-    const read = startCounting(app)
+    const readings = startCounting(app)
     let made: ReturnType<typeof createRegistry> | undefined
 
     typed(app).get('/metrics', {
@@ -93,7 +83,7 @@ export default fp(
         response: responses({ 200: Bytes }),
       },
       async handler(_, reply) {
-        const registry = await (made ??= createRegistry(read, app.storage.diskUse))
+        const registry = await (made ??= createRegistry(readings, app.storage.diskUse))
         return reply.type(registry.contentType).send(await registry.metrics())
       },
     })

@@ -2,7 +2,7 @@ import { basename } from 'node:path'
 import type { LoggedEvent } from '../../schemas/events.ts'
 import type { Notification } from '../../schemas/notifications.ts'
 import type { Session } from '../../schemas/session.ts'
-import { noteInSummary } from '../session-lifecycle/index.ts'
+import { previewOf } from '../session-lifecycle/index.ts'
 import { oneLine, toJson } from '../../lib/text.ts'
 
 /** Why a session calls for its user. */
@@ -33,15 +33,13 @@ export const testNotification = (machine: string, badge: number): Notification =
 })
 
 export function notificationFor(kind: Kind, session: Session, event: LoggedEvent, badge: number): Notification {
-  const summary = { ...session }
-  noteInSummary(summary, event)
   const machine = oneLine(session.machine, NAME_LENGTH)
   const folder = oneLine(basename(session.cwd), NAME_LENGTH) || '/'
   const asks = event.type === 'approval_request' && Buffer.byteLength(toJson(event.id)) <= MAX_ID_BYTES
   return {
     kind,
     title: `${HEADLINES[kind]}: ${folder} on ${machine}`,
-    body: (event.type === 'notice' ? oneLine(event.text, 160) : summary.preview) || PLAIN[kind],
+    body: (event.type === 'notice' ? oneLine(event.text, 160) : (previewOf(event) ?? session.preview)) || PLAIN[kind],
     tag: `${session.id}-${event.pos}`,
     badge,
     machine,

@@ -7,6 +7,8 @@ import { constants } from 'node:zlib'
 const BROTLI = { params: { [constants.BROTLI_PARAM_QUALITY]: 5, [constants.BROTLI_PARAM_LGWIN]: 20 } }
 /** Each holds about 7 MB for as long as its reader takes, so further answers make do with gzip. */
 const MAX_BROTLI_STREAMS = 4
+/** Any offer but one with a weight of zero. */
+const BROTLI_OFFER = /\bbr\b(?! *; *q=[0.]+ *(,|$))/i
 
 /** On loopback, compressing costs more time than it saves, so it is for the client to say when its link is slow. */
 export const asksToCompress = ({ query }: FastifyRequest) => String(Object(query).compress) === 'true'
@@ -16,10 +18,11 @@ export async function addCompression(app: FastifyInstance) {
   // The plugin goes by the request's headers alone, so this sets them just before it looks.
   app.addHook('onSend', (request, reply, _payload, done) => {
     const { headers } = request.raw
+    const offers = headers['accept-encoding'] ?? ''
     if (!asksToCompress(request)) headers['x-no-compression'] = 'true'
-    else if (brotliStreams >= MAX_BROTLI_STREAMS)
-      headers['accept-encoding'] = headers['accept-encoding']?.replace(/\bbr\b/gi, '')
-    else if (/\bbr\b/i.test(headers['accept-encoding'] ?? '')) {
+    else if (brotliStreams >= MAX_BROTLI_STREAMS) headers['accept-encoding'] = offers.replace(BROTLI_OFFER, '')
+    else if (BROTLI_OFFER.test(offers)) {
+      headers['accept-encoding'] = 'br'
       brotliStreams++
       finished(reply.raw, () => brotliStreams--)
     }
