@@ -7,8 +7,6 @@ import { originsIn } from './listing.ts'
 import { addRoutes } from './routes.ts'
 import { Sources, type SourceOptions } from './sources.ts'
 
-export type * from '../../schemas/external-sessions.ts'
-
 const startsWork = ({ type }: { type: string }) => type === 'send' || type === 'resume_queue'
 
 export default fp<SourceOptions>(

@@ -7,10 +7,8 @@ import type { AgentRunner } from './runner.ts'
 export type { SessionChange, SessionEdit, SessionHandle, Snapshot } from './extension.ts'
 export type { Lifecycle } from './lifecycle.ts'
 export { checkFolder } from './new-session.ts'
-export { KEEPER_DIED, MAY_BE_MISSING } from './rules/agent-loss.ts'
 export { differsBeyondHead, type LiveDraft, type SessionView } from './rules/state.ts'
-export type { Files } from '../../schemas/agent.ts'
-export { previewOf, updateSummary as noteInSummary } from './rules/summary.ts'
+export { previewOf } from './rules/summary.ts'
 export type { AgentLink, AgentOutput, AgentRunner } from './runner.ts'
 
 declare module 'fastify' {

@@ -109,8 +109,8 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
   }
 
   /** The sessions that are in memory. */
-  inUse() {
-    return [...this.#live.values()].map(({ view, state, agent }) => ({ ...view, state, agent }))
+  inUse(): SessionView[] {
+    return [...this.#live.values()].map(({ view }) => view)
   }
 
   /** The sessions whose agents have work in hand. */

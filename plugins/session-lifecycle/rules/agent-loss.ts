@@ -6,10 +6,6 @@ import type { Change } from './change.ts'
 import { isRunning, promptOrder, type AgentExit } from './state.ts'
 import { cancelApprovals, endTurn, logPartials, takeQueued } from './turns.ts'
 
-/** The code of the `exited` event that a link makes up when the agent was cut off without a word. */
-export const KEEPER_DIED = 'keeper_died'
-/** Whatever no server had received has died with the keeper, and its tools may have run all the same. */
-export const MAY_BE_MISSING = 'The agent may have done more than is shown here, so check its work.'
 /** How many agents are started for one message before it is given up. */
 const MAX_TRIES = 3
 
@@ -29,7 +25,7 @@ export function applyAgentLoss(change: Change, unseen: boolean) {
   const { work, session } = change
   const { ready, exit } = work.agent ?? {}
   const died = exit?.code === 'keeper_died'
-  /** It was cut off, so its last words may be missing. */
+  /** It was cut off, so its last output may be missing. */
   const abrupt = exit ? died : !work.stopping
   const cutShort = isRunning(work) || !!session.background || !!session.continuing || work.approvals.length > 0
 
