@@ -37,7 +37,7 @@ export function trimLog(files: KeeperFiles): string {
     }
     return tail.toString().trim()
   } catch {
-    // The log is only a courtesy.
+    // A log that cannot be read must not hide the failure that it would have explained.
     return ''
   } finally {
     if (file !== undefined) fs.closeSync(file)

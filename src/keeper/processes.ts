@@ -6,7 +6,6 @@ import { basename } from 'node:path'
 import { setImmediate as yieldToLoop, setTimeout as sleep } from 'node:timers/promises'
 import { promisify } from 'node:util'
 import type { KeeperFiles } from './files.ts'
-import { isSharedDaemon, multiplexerOf } from './shared-daemons.ts'
 
 /** Holds the path of the keeper's record. `HOLDFAST_*` would be read as a setting by a server that an agent starts. */
 export const MARK = 'KEPT_BY_HOLDFAST'
@@ -14,7 +13,7 @@ export const MARK = 'KEPT_BY_HOLDFAST'
 /** A process stuck in the kernel dies when it comes out; there is no use in waiting for it. */
 const REAP_TIMEOUT_MS = 5000
 
-interface Listed {
+interface ProcessInfo {
   pid: number
   parent: number
   /** With the pid, it tells a process from a later one. */
@@ -27,6 +26,42 @@ interface Listed {
   multiplexer?: number
 }
 
+// Daemons that start on first use and then serve the user as a whole. An agent may have been that first use, but ending
+// one with the agent would take the user's terminals, keys or connections with it.
+const DAEMON_NAMES = new Set([
+  'tmux: server',
+  'mosh-server',
+  'ssh-agent',
+  'gpg-agent',
+  'dirmngr',
+  'keyboxd',
+  'dbus-daemon',
+])
+
+const DAEMON_COMMANDS = [
+  /^SCREEN /,
+  /^\S*zellij --server /,
+  /^\S*emacs\S* (.* )?--(bg-)?daemon/,
+  /^\S*git(-| )credential-cache--daemon /,
+  // An ssh control master, and the jump host's connection that carries one.
+  /^ssh: .*\[mux\]/,
+  /^(\S*\/)?ssh (.* )?(-[46AaCfgNnqTtvXxY]*[MW]|-o ?ControlMaster[= ]yes)/,
+]
+
+/** Only Linux names a tmux server. Elsewhere it is the tmux that has left its parent. */
+const isSharedDaemon = ({ name, command, parent }: ProcessInfo) =>
+  DAEMON_NAMES.has(name) ||
+  (name === 'tmux' && parent === 1) ||
+  DAEMON_COMMANDS.some((pattern) => pattern.test(command))
+
+/** The pid of the tmux or screen that an environment names. It holds for a job that has outlived its pane, too. */
+function multiplexerOf(variables: string[]) {
+  for (const variable of variables) {
+    const [, tmux, screen] = /^(?:TMUX=.*,(\d+),\d+$|STY=(\d+)\.)/.exec(variable) ?? []
+    if (tmux ?? screen) return Number(tmux ?? screen)
+  }
+}
+
 function readOrEmpty(path: string) {
   try {
     return readFileSync(path, 'utf8')
@@ -36,7 +71,7 @@ function readOrEmpty(path: string) {
 }
 
 async function listFromProc() {
-  const listed: Listed[] = []
+  const listed: ProcessInfo[] = []
   const pids = readdirSync('/proc').map(Number).filter(Boolean)
   for (const [index, pid] of pids.entries()) {
     if (index % 64 === 63) await yieldToLoop()
@@ -63,7 +98,7 @@ async function listFromPs() {
   const ps = promisify(execFile)('/bin/ps', ['-xww', '-o', 'pid=,ppid=,state=,lstart=,command=', '-E'], options)
   ps.child.stdin?.destroy()
   const marked = new RegExp(` ${MARK}=(.*?[0-9a-f]{16}\\.json)(?: |$)`)
-  return (await ps).stdout.split('\n').flatMap((line): Listed[] => {
+  return (await ps).stdout.split('\n').flatMap((line): ProcessInfo[] => {
     const [, pid, parent, state, started = '', command = ''] =
       /^ *(\d+) +(\d+) +(\S+) +(.*? \d{4}) +(.*)/.exec(line) ?? []
     if (!state || state.startsWith('Z') || Number(pid) === ps.child.pid) return []
@@ -79,10 +114,10 @@ async function list() {
   return process.platform === 'linux' ? listFromProc() : listFromPs()
 }
 
-const identity = ({ pid, started }: Listed) => `${pid} ${started}`
+const identity = ({ pid, started }: ProcessInfo) => `${pid} ${started}`
 
 /** These processes and all that `belongs` to one of them, each after the one that it belongs to. */
-function withFollowers(roots: Listed[], all: Listed[], belongs: (each: Listed, to: number) => boolean) {
+function withFollowers(roots: ProcessInfo[], all: ProcessInfo[], belongs: (each: ProcessInfo, to: number) => boolean) {
   const found = new Set(roots)
   for (const { pid } of found) for (const each of all) if (belongs(each, pid)) found.add(each)
   return found
@@ -109,7 +144,7 @@ export class ProcessTree {
   readonly #files: KeeperFiles
   readonly #exempt: (pid: number) => boolean
   readonly #known = new Set<string>()
-  #shared: Listed[] = []
+  #shared: ProcessInfo[] = []
 
   constructor(files: KeeperFiles, exempt: (pid: number) => boolean = () => false) {
     this.#files = files

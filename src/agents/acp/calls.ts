@@ -62,7 +62,7 @@ export class Calls {
     const call = this.#merge(update)
     this.#log(call)
     const { known } = call
-    // What it said in order to ask is no output.
+    // Drops the text of the permission request, so that it is not later taken for the call's output.
     call.known = { ...known, content: diffsOf(known) }
     const deny = (denial: string) => void (call.denial = denial)
     return { callId: call.id, known, deny, ...toolOf(known, this.#cwd) }

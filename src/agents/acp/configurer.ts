@@ -8,13 +8,13 @@ import type { SettingName, Settings } from './settings.ts'
 
 type Change = Partial<Record<SettingName, string>>
 
-/** Changes an agent's settings, and keeps the server's picture of them true. */
+/** Changes an agent's settings, and tells the server whenever they differ from what it last heard. */
 export class Configurer {
   readonly #settings: Settings
   readonly #options: AcpOptions
   readonly #emit: AgentHost['emit']
   #session!: { program: Program; sessionId: string }
-  #told?: { controls: Controls; current?: Change }
+  #reported?: { controls: Controls; current?: Change }
   /** While a change is under way, a report of the present values would undo it on the server. */
   #pending = 0
 
@@ -35,7 +35,7 @@ export class Configurer {
 
   ready() {
     const { controls } = this.#settings
-    this.#told = { controls }
+    this.#reported = { controls }
     this.#emit({ type: 'ready', controls })
   }
 
@@ -45,20 +45,20 @@ export class Configurer {
     return async () => {
       await this.#apply(change)
       this.#pending--
-      if (this.#told) this.#told.current = undefined
+      if (this.#reported) this.#reported.current = undefined
       this.report()
     }
   }
 
   report() {
     const { controls, current } = this.#settings
-    const told = this.#told
-    if (!told) return
-    if (!isDeepStrictEqual(controls, told.controls)) this.#emit({ type: 'controls', controls })
-    told.controls = controls
+    const reported = this.#reported
+    if (!reported) return
+    if (!isDeepStrictEqual(controls, reported.controls)) this.#emit({ type: 'controls', controls })
+    reported.controls = controls
     if (this.#pending > 0) return
-    if (!isDeepStrictEqual(current, told.current)) this.#emit({ type: 'configured', ...current })
-    told.current = current
+    if (!isDeepStrictEqual(current, reported.current)) this.#emit({ type: 'configured', ...current })
+    reported.current = current
   }
 
   #set(setting: SettingName, value: string) {

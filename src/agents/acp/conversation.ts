@@ -30,7 +30,7 @@ export class Conversation {
   readonly #translator: Translator
   readonly #approvals: Approvals
   #live?: { program: Program; sessionId: string; turns: Turns; takes?: acp.PromptCapabilities }
-  /** Until then, all that the agent says of the conversation is history, which the log already has. */
+  /** A prompt has been sent. Before that, the agent's updates only replay history, which the log already has. */
   #prompted = false
   readonly #unsent = new Set<string>()
   /** A prompt waits for the change of mode before it. Answers and Stop wait for nothing. */

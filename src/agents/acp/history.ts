@@ -19,7 +19,7 @@ export class History {
   }
 
   read(update: SessionUpdate) {
-    if (update.sessionUpdate === 'user_message_chunk') return this.#hear(update)
+    if (update.sessionUpdate === 'user_message_chunk') return this.#addToMessage(update)
     this.#endMessage()
     this.#translator.read(update)
   }
@@ -29,7 +29,7 @@ export class History {
     this.#translator.endTurn()
   }
 
-  #hear({ content, messageId }: ContentChunk) {
+  #addToMessage({ content, messageId }: ContentChunk) {
     // Without ids, each text is a message of its own: two follow each other when a turn has failed.
     const isNew = messageId ? messageId !== this.#message?.messageId : content.type === 'text' && this.#message?.text
     if (isNew || !this.#message) this.end()

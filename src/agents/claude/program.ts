@@ -42,7 +42,7 @@ interface Launch extends Omit<AgentStart, 'folder'> {
   room: AgentHost['room']
 }
 
-interface Delivery {
+interface PendingPrompt {
   message: SDKUserMessage
   written: () => void
 }
@@ -57,14 +57,14 @@ export class Program {
   readonly query: FullQuery
   readonly #launch: Launch
   #program?: AgentProgram
-  #deliver!: (delivery: Delivery) => void
+  #deliver!: (prompt: PendingPrompt) => void
 
   constructor(launch: Launch) {
     this.#launch = launch
     // Inherited from a Claude Code that started the server, these would make this one pass for that.
     const { CLAUDECODE: _, CLAUDE_CODE_ENTRYPOINT: __, ...env } = process.env
     this.query = query({
-      prompt: this.#input(this.#nextDelivery()),
+      prompt: this.#input(this.#nextPrompt()),
       options: {
         cwd: launch.cwd,
         env: {
@@ -137,14 +137,14 @@ export class Program {
     return this.#program?.failure?.exit ?? exited('agent_exited', { agent: LABEL, detail })
   }
 
-  #nextDelivery() {
-    return new Promise<Delivery>((resolve) => (this.#deliver = resolve))
+  #nextPrompt() {
+    return new Promise<PendingPrompt>((resolve) => (this.#deliver = resolve))
   }
 
-  async *#input(first: Promise<Delivery>) {
+  async *#input(first: Promise<PendingPrompt>) {
     for (let next = first; ;) {
       const { message, written } = await next
-      next = this.#nextDelivery()
+      next = this.#nextPrompt()
       yield message
       written()
     }

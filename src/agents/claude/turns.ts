@@ -32,7 +32,7 @@ export class Turns {
     return this.#unread.size > 0
   }
 
-  /** It has been sent a prompt and has said nothing of it. When a turn begins, that marks an older Claude Code. */
+  /** A prompt is unread and no `command_lifecycle` has come. If a turn begins so, this Claude Code is too old for them. */
   get unreported() {
     return !this.#reports && this.hasUnread
   }

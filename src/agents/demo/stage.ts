@@ -5,7 +5,7 @@ import type { AgentHost, Answer, Prompt } from '../adapter.ts'
 
 type Card = Omit<Extract<AgentEvent, { type: 'approval_request' }>, 'type' | 'id'>
 
-interface Delivery {
+interface SayOptions {
   kind?: 'assistant_text' | 'thinking'
   parent?: string
   msPerWord?: number
@@ -62,7 +62,7 @@ export class Stage {
     for (const { messageId } of this.#steers.splice(0)) this.emit({ type: 'returned', messageId })
   }
 
-  async say(text: string, { kind = 'assistant_text', parent, msPerWord }: Delivery = {}) {
+  async say(text: string, { kind = 'assistant_text', parent, msPerWord }: SayOptions = {}) {
     const block = { id: randomUUID(), ...(parent && { parent }) }
     for (const words of text.match(msPerWord ? /\s*\S+\s*/g : /\s*(?:\S+\s*){1,4}/g) ?? []) {
       await this.#host.room()

@@ -189,7 +189,7 @@ export class KeeperLink implements AgentLink {
           const batch = this.#toBatch(large ? await parseLarge(taken.lines) : parseLines(taken.lines))
           if (batch && !this.#detached) yield batch
           if (!large) continue
-          // The reader refers to its last batch until there is another.
+          // Frees the large events now: the reader holds on to its last batch until the next one comes.
           if (batch) batch.events = []
           this.#unlock?.()
         }

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process'
-import { randomBytes } from 'node:crypto'
-import { appendFileSync, closeSync, mkdirSync, openSync, readdirSync, realpathSync, writeFileSync } from 'node:fs'
+import { createHash, randomBytes } from 'node:crypto'
+import * as fs from 'node:fs'
 import { rm } from 'node:fs/promises'
 import { dirname, join, parse } from 'node:path'
 import { fileURLToPath } from 'node:url'
@@ -9,7 +9,6 @@ import type { AgentRunner } from '../../../plugins/session-lifecycle/index.ts'
 import type { AgentStart } from '../../../schemas/agent.ts'
 import type { KeeperRecord } from '../../../schemas/keeper.ts'
 import type { AgentDefinition } from '../../agents/adapter.ts'
-import { buildId } from './build.ts'
 import { keeperFiles, type KeeperFiles } from '../files.ts'
 import { KeeperLink } from './link.ts'
 import { MARK, reap } from '../processes.ts'
@@ -21,8 +20,9 @@ const NODE_FLAGS = ['--optimize-for-size', '--no-opt', '--max-semi-space-size=1'
 /** How long a keeper that is told to end has to write its output. On a full disk it would stay for ever. */
 const SPOOL_MS = 7000
 const ID = /^[0-9a-f]{16}$/
+const NOT_FOR_KEEPERS = new Set(['bundle', 'web', 'cli', 'client', 'display'])
 
-export interface KeeperOptions {
+interface KeeperOptions {
   data: string
   agents: AgentDefinition[]
   /** The agents' environment. */
@@ -31,16 +31,16 @@ export interface KeeperOptions {
   graceMs?: number
 }
 
-export interface KeeperRunner extends AgentRunner {
+interface KeeperRunner extends AgentRunner {
   /** Ends every agent of this data folder. What they have said stays on disk for the next server. */
   endAll(): Promise<void>
 }
 
 /** Runs each agent under a keeper: a detached process that outlives this one. */
 export function keeperRunner({ data, agents, env, graceMs = 60_000 }: KeeperOptions): KeeperRunner {
-  mkdirSync(join(data, 'keepers'), { recursive: true, mode: 0o700 })
+  fs.mkdirSync(join(data, 'keepers'), { recursive: true, mode: 0o700 })
   // Marks are compared as text, so every server must spell the folder alike.
-  const folder = realpathSync(join(data, 'keepers'))
+  const folder = fs.realpathSync(join(data, 'keepers'))
   const build = buildId(PACKAGE)
   const definitionOf = (agent: string) => agents.find(({ name }) => name === agent)
   askToBeSpared(folder)
@@ -57,8 +57,8 @@ export function keeperRunner({ data, agents, env, graceMs = 60_000 }: KeeperOpti
     const address = process.platform === 'win32' ? `\\\\.\\pipe\\holdfast-${random()}` : files.socket
     const { adapter, options } = definition
     const record: KeeperRecord = { address, secret: random(), build, graceMs, adapter, options, start }
-    writeFileSync(files.record, JSON.stringify(record), { mode: 0o600 })
-    const log = openSync(files.log, 'a', 0o600)
+    fs.writeFileSync(files.record, JSON.stringify(record), { mode: 0o600 })
+    const log = fs.openSync(files.log, 'a', 0o600)
     try {
       const child = spawn(process.execPath, [...NODE_FLAGS, MAIN, files.record], {
         cwd: parse(folder).root,
@@ -70,7 +70,7 @@ export function keeperRunner({ data, agents, env, graceMs = 60_000 }: KeeperOpti
       child.unref()
       return child
     } finally {
-      closeSync(log)
+      fs.closeSync(log)
     }
   }
 
@@ -95,7 +95,7 @@ export function keeperRunner({ data, agents, env, graceMs = 60_000 }: KeeperOpti
     await rm(filesOf(id).socket, { force: true })
   }
 
-  const listIds = () => [...new Set(readdirSync(folder).map((name) => parse(name).name))].filter((id) => ID.test(id))
+  const listIds = () => [...new Set(fs.readdirSync(folder).map((name) => parse(name).name))].filter((id) => ID.test(id))
 
   return {
     agents: agents.map(({ name, label, description, controls, ownTrust, handBack, catchesUp, outside }) => ({
@@ -133,5 +133,19 @@ export function keeperRunner({ data, agents, env, graceMs = 60_000 }: KeeperOpti
 /** An agent can restart the very server that runs it. That server bears the agent's mark, but must outlive it. */
 function askToBeSpared(folder: string) {
   const mark = process.env[MARK]
-  if (mark && dirname(mark) === folder) appendFileSync(keeperFiles(mark).spared, `${process.pid}\n`, { mode: 0o600 })
+  if (mark && dirname(mark) === folder) fs.appendFileSync(keeperFiles(mark).spared, `${process.pid}\n`, { mode: 0o600 })
+}
+
+/** Identifies the code that a keeper can load from the package at `root`. Its manifest stands for the dependencies. */
+export function buildId(root: string) {
+  const modulesIn = (folder: string): string[] =>
+    fs.readdirSync(join(root, folder), { withFileTypes: true }).flatMap((entry) => {
+      const path = `${folder}/${entry.name}`
+      if (entry.isDirectory()) return NOT_FOR_KEEPERS.has(entry.name) ? [] : modulesIn(path)
+      return path.endsWith('.js') ? path : []
+    })
+  const modules = modulesIn('dist')
+  const hash = createHash('sha256')
+  for (const name of ['package.json', ...modules.sort()]) hash.update(name).update(fs.readFileSync(join(root, name)))
+  return hash.digest('hex').slice(0, 16)
 }

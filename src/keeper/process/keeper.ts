@@ -39,7 +39,7 @@ export class Keeper {
   readonly #work = new OpenWork()
   readonly #cut = deltaCutter()
   readonly #checkDraft = draftLimit()
-  /** Only moves on. `closing` takes no commands, `ending` no events either, and in `ended` the agent is gone. */
+  /** The phases come in this order. `closing` takes no commands, `ending` no events either, and in `ended` the agent is gone. */
   #phase: 'running' | 'closing' | 'ending' | 'ended' = 'running'
   #agent?: Agent
   #flushing = false

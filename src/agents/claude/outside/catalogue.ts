@@ -25,7 +25,7 @@ export async function fileStats(path: string) {
 /** Claude Code repeats a session's name near the end of its file. */
 function nameIn(tail: Buffer) {
   const names = new Map<string, string>()
-  // A search is quick if it begins with a rare byte.
+  // The needle starts at the capital T, because `indexOf` is quicker when its first byte is rare.
   for (let at = tail.indexOf(TITLE); at >= 0; at = tail.indexOf(TITLE, at + 1)) {
     const field = tail.toString('utf8', Math.max(0, at - '"custom'.length), at + 2048)
     const [, kind, name] = /^.{0,6}"(custom|ai)Title": ?("(?:[^"\\]|\\.)+")/.exec(field) ?? []

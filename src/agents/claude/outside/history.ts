@@ -32,7 +32,7 @@ export class History {
   readonly #rows: Rows
   #unclaimed: Unclaimed[] = []
   #cues = new Set<string | undefined>()
-  #moved = false
+  #changed = false
   #progress = 0
   #skipped = 0
   #firstSkipped: string | undefined
@@ -52,7 +52,7 @@ export class History {
     this.#claim()
     for (const path of [...this.#files.keys()].slice(1)) yield* this.#readFile(path)
     yield* this.#readFile(this.#path)
-    if (!this.#moved) return
+    if (!this.#changed) return
 
     const warning = notice('lines_skipped', { count: this.#skipped, path: this.#path })
     const events = this.#skipped > 0 ? [{ ...warning, key: `skipped:${this.#firstSkipped}` }] : []
@@ -65,7 +65,7 @@ export class History {
     const mark = this.#files.get(path)!
     const stats = await fileStats(path)
     if (!stats || versionOf(stats) === mark.version) return
-    this.#moved = true
+    this.#changed = true
     for await (const lines of readOn(path, stats.size, mark)) {
       let events: PastEvent[] = []
       for (const { row, end } of lines) {
@@ -74,16 +74,16 @@ export class History {
         const long = row && hasPreview(row as FileRow)
         // A malformed row is counted below.
         if (long) await expandPreviews(row as FileRow, () => folderOf(this.#path)).catch(() => {})
-        const told = row && this.#eventsOf(row as FileRow, mark.parent)
-        if (!told) {
+        const rowEvents = row && this.#eventsOf(row as FileRow, mark.parent)
+        if (!rowEvents) {
           this.#skipped++
           this.#firstSkipped ??= `${basename(path)}:${end}`
           continue
         }
         const agentId = agentIdOf(row as FileRow)
-        const subagents = agentId ? await this.#named(agentId, told) : []
-        if (!agentId) events.push(...told)
-        if (told.some((event) => event.type === 'tool_call' && (delegates(event) || this.#cues.has(event.id))))
+        const subagents = agentId ? await this.#named(agentId, rowEvents) : []
+        if (!agentId) events.push(...rowEvents)
+        if (rowEvents.some((event) => event.type === 'tool_call' && (delegates(event) || this.#cues.has(event.id))))
           subagents.push(...this.#claim())
         if (long || subagents.length > 0) {
           yield { events, progress: this.#progress }
@@ -91,7 +91,7 @@ export class History {
           for (const subagent of subagents) yield* this.#readFile(subagent)
         }
         // A result follows what its subagent did.
-        if (agentId) events.push(...told)
+        if (agentId) events.push(...rowEvents)
       }
       if (events.length > 0) yield { events, progress: this.#progress }
     }
