@@ -4,37 +4,40 @@ import { Type, type Static, type TProperties } from '@sinclair/typebox'
 import { oneOf, optionalFlag, optionalText, time } from './shapes.ts'
 
 const entry = <Fields extends TProperties>(description: string, fields: Fields) => Type.Object(fields, { description })
-const maybe = Type.Optional
 const text = Type.String()
 const count = Type.Integer()
 
 const agent = Type.String({ description: "The agent's label" })
 const detail = optionalText('The words of the agent, a tool or the system, as they gave them')
 const said = { agent, detail }
-const ending = { exitCode: maybe(count), signal: maybe(text) }
+const ending = { exitCode: Type.Optional(count), signal: Type.Optional(text) }
 const writeError = optionalText('Why the data folder cannot be written to')
 const choice = { id: text, label: text }
 const tasks = Type.Array(text, { description: 'What each of the lost tasks was for' })
 
 /** Why an agent is gone. One that cuts work short is logged as a notice. */
 export const EXIT_CAUSES = {
-  agent_exited: entry("The agent's program ended", { agent: maybe(agent), ...ending, detail }),
+  agent_exited: entry("The agent's program ended", { agent: Type.Optional(agent), ...ending, detail }),
   agent_failed: entry('The agent broke, stayed silent or speaks another version of ACP', {
-    agent: maybe(agent),
+    agent: Type.Optional(agent),
     detail,
-    stderr: maybe(text),
-    silentSeconds: maybe(count),
-    versions: maybe(Type.Object({ agent: count, holdfast: count })),
+    stderr: Type.Optional(text),
+    silentSeconds: Type.Optional(count),
+    versions: Type.Optional(Type.Object({ agent: count, holdfast: count })),
   }),
   authentication_failed: entry('The agent is not logged in', { ...said, login: optionalText('The command for it') }),
   cwd_missing: entry("The session's folder is gone or, with no `detail`, is not a folder", { cwd: text, detail }),
   folder_not_trusted: entry("The agent would load an untrusted folder's settings", { agent, path: text }),
-  keeper_died: entry('The keeper died, so output may be missing', { ...ending, stderr: maybe(text), writeError }),
+  keeper_died: entry('The keeper died, so output may be missing', {
+    ...ending,
+    stderr: Type.Optional(text),
+    writeError,
+  }),
   keeper_stopped: entry('The keeper got a signal', { signal: text }),
   output_too_large: entry('One piece of output was over the limit', { limitBytes: count }),
   program_missing: entry("The agent's program cannot be run or, with no `detail`, was not found", {
     ...said,
-    program: maybe(text),
+    program: Type.Optional(text),
     bundled: optionalFlag('It is the one that came with Holdfast'),
     install: optionalText('The command that installs it'),
     option: oneOf(['--agent', '--claude-path'], { description: 'The option of `holdfast serve` that names it' }),
@@ -76,21 +79,25 @@ export const NOTICES = {
   model_error: entry("The model's API gave an error. Only named by `as`", { error: text, detail: text }),
   model_refusal_fallback: entry('The model refused, and another took over', { detail }),
   model_refusal_no_fallback: entry('The model refused', { detail }),
-  not_answered: entry('The agent asked something while it started', { ...said, url: maybe(text) }),
+  not_answered: entry('The agent asked something while it started', { ...said, url: Type.Optional(text) }),
   not_configured: entry('A setting was not applied', {
     ...said,
     setting: oneOf(['mode', 'model', 'folder_rules']),
-    reason: maybe(oneOf(['bypass_forbidden', 'bypass_needs_idle'])),
+    reason: Type.Optional(oneOf(['bypass_forbidden', 'bypass_needs_idle'])),
   }),
   refusal: entry('The agent refused to go on', { agent }),
   resume_failed: entry('The agent could not resume, and starts afresh', { ...said, agentSessionId: text }),
   resume_unsupported: entry('The agent starts afresh', { agent, action: oneOf(['resume', 'fork']) }),
-  retrying: entry('A request to the model is retried', { error: text, httpStatus: maybe(count), maxRetries: count }),
+  retrying: entry('A request to the model is retried', {
+    error: text,
+    httpStatus: Type.Optional(count),
+    maxRetries: count,
+  }),
   schedule_lost: entry('Scheduled work was lost', { description: text }),
-  turn_failed: entry('The turn failed', { agent: maybe(agent), detail }),
+  turn_failed: entry('The turn failed', { agent: Type.Optional(agent), detail }),
   usage_limit: entry('A usage limit is near, reached, or being waited out', {
     status: oneOf(['near', 'reached', 'waiting']),
-    resetsAt: maybe(time('When it resets')),
+    resetsAt: Type.Optional(time('When it resets')),
     overage: optionalFlag('Extra usage is being charged'),
   }),
 }
