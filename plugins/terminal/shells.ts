@@ -6,10 +6,10 @@ import { existsSync, mkdirSync } from 'node:fs'
 import { readdir, rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import { promisify } from 'node:util'
-import pLimit, { type LimitFunction } from 'p-limit'
 import { TERMINAL_LIMITS } from '../../schemas/limits.ts'
 import type { Session } from '../../schemas/session.ts'
 import type { TerminalQuery } from '../../schemas/terminal.ts'
+import { KeyedQueue } from '../../lib/queues.ts'
 import { Refusal } from '../../lib/refusal.ts'
 
 export const TIMEOUT_MS = 10_000
@@ -48,7 +48,7 @@ export async function checkTmux(env: NodeJS.ProcessEnv) {
 export class Shells {
   readonly #folder: string
   readonly #env: NodeJS.ProcessEnv
-  readonly #queues = new Map<string, LimitFunction>()
+  readonly #queues = new KeyedQueue<string>()
 
   constructor(data: string, env: NodeJS.ProcessEnv) {
     this.#folder = join(data, 'terminals')
@@ -80,9 +80,7 @@ export class Shells {
    * of one for another that is still connecting.
    */
   serially<Result>(id: string, step: () => Promise<Result>): Promise<Result> {
-    const queue = this.#queues.get(id) ?? pLimit(1)
-    this.#queues.set(id, queue)
-    return queue(step)
+    return this.#queues.run(id, step)
   }
 
   /** The sessions that have, or have had, a shell. */
@@ -97,7 +95,6 @@ export class Shells {
   /** Hangs up, as closing a terminal's window does. */
   async end(id: string) {
     await this.serially(id, () => this.#tell(id, 'kill-server'))
-    this.#queues.delete(id)
     await rm(join(this.#folder, id), { force: true })
   }
 
