@@ -30,13 +30,10 @@ export function unlessDamaged<Result>(read: () => Result): Result | undefined {
   }
 }
 
-export const damaged = (file: string, cause?: unknown) =>
-  new Refusal(
-    500,
-    'storage_damaged',
-    `The database ${file} is damaged. Stop the server, then run \`holdfast repair\` or restore a backup.`,
-    { cause },
-  )
+export function damaged(file: string, cause?: unknown) {
+  const message = `The database ${file} is damaged. Stop the server, then run \`holdfast repair\` or restore a backup.`
+  return new Refusal(500, 'storage_damaged', message, { cause })
+}
 
 export const diskFull = (cause?: unknown) =>
   new Refusal(507, 'disk_full', "The server's disk is full. Work goes on when there is room.", { retry: true, cause })

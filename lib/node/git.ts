@@ -83,13 +83,7 @@ async function findGit({ PATH }: NodeJS.ProcessEnv) {
   throw new Refusal(409, 'git_missing', "Git is not installed on the server's machine. Install it, then try again.")
 }
 
-function runner(
-  program: string,
-  home: string,
-  inherited: NodeJS.ProcessEnv,
-  settings: GitConfig[],
-  variables: object = OFFLINE,
-): Git {
+function environment(inherited: NodeJS.ProcessEnv, settings: GitConfig[], variables: object = OFFLINE) {
   const env: NodeJS.ProcessEnv = {
     ...Object.fromEntries(Object.entries(inherited).filter(([name]) => INHERITED.test(name))),
     ...VARIABLES,
@@ -100,21 +94,15 @@ function runner(
     env[`GIT_CONFIG_KEY_${index}`] = key
     env[`GIT_CONFIG_VALUE_${index}`] = value
   }
-  return (
-    [command = '', ...rest],
-    { input, cwd = home, allow = [], maxBytes = 16 * 1024 * 1024, timeoutMs = 30_000, signal, onProgress } = {},
-  ) =>
+  return env
+}
+
+function runner(program: string, home: string, env: NodeJS.ProcessEnv): Git {
+  return ([command = '', ...rest], { input, cwd = home, allow = [], maxBytes, timeoutMs, signal, onProgress } = {}) =>
     new Promise((resolve, reject) => {
       const args = ['--no-pager', command, ...(FLAGS[command] ?? []), ...rest]
-      const options = {
-        cwd,
-        env,
-        encoding: 'buffer',
-        maxBuffer: maxBytes,
-        timeout: timeoutMs,
-        signal,
-        windowsHide: true,
-      } as const
+      const limits = { maxBuffer: maxBytes ?? 16 * 1024 * 1024, timeout: timeoutMs ?? 30_000 }
+      const options = { cwd, env, encoding: 'buffer', signal, windowsHide: true, ...limits } as const
       const { stdin, stderr } = execFile(program, args, options, (error, stdout, said) => {
         if (!error || allow.includes(error.code as number)) resolve(stdout)
         else reject(refusalFor(error, said.toString().replace(PROGRESS, '').trim(), cwd))
@@ -135,7 +123,7 @@ function runner(
  */
 export async function openGit(cwd: string, env: NodeJS.ProcessEnv, trusted = false): Promise<Git> {
   const program = await findGit(env)
-  const plain = runner(program, cwd, env, SETTINGS)
+  const plain = runner(program, cwd, environment(env, SETTINGS))
   const [version, keys] = await Promise.all([plain(['version']), plain(['config', '--list', '--name-only', '-z'])])
   const [major = 0, minor = 0] = version.toString().match(/\d+/g)?.map(Number) ?? []
   // An older one would ignore every setting above.
@@ -143,7 +131,7 @@ export async function openGit(cwd: string, env: NodeJS.ProcessEnv, trusted = fal
     const message = `This needs git 2.31 or newer, and the server's machine has ${major}.${minor}.`
     throw new Refusal(409, 'git_missing', message)
   }
-  if (trusted) return runner(program, cwd, env, SETTINGS, {})
+  if (trusted) return runner(program, cwd, environment(env, SETTINGS, {}))
   const names = keys.toString().split('\0')
   const filters = [...new Set(names.flatMap((key) => /^filter\..*\./s.exec(key) ?? []))]
   if (filters.some((filter) => filter.includes('\ufffd'))) {
@@ -153,5 +141,5 @@ export async function openGit(cwd: string, env: NodeJS.ProcessEnv, trusted = fal
   const off = filters.flatMap((filter) =>
     ['clean', 'smudge', 'process', 'required'].map((key): GitConfig => [filter + key, '']),
   )
-  return runner(program, cwd, env, [...SETTINGS, ...off])
+  return runner(program, cwd, environment(env, [...SETTINGS, ...off]))
 }

@@ -4,9 +4,10 @@ import type { LoggedEvent } from '../../schemas/events.ts'
 import type { Session } from '../../schemas/session.ts'
 import { Visibility } from '../../lib/visibility.ts'
 import { parseEntry, type LogReader, type StorageReader } from '../transcript-storage/index.ts'
+import type { LargeEvent } from './large-event.ts'
 import { Outline } from './outline.ts'
 import { pagesOf } from './pages.ts'
-import { moment, render, type EventContext } from './render.ts'
+import { moment, render } from './render.ts'
 import { inline } from './syntax.ts'
 
 const LARGE_BYTES = 192 * 1024
@@ -18,15 +19,10 @@ async function visibilityIn(log: LogReader, session: Session) {
   return visibility
 }
 
-async function renderLarge(workerData: {
-  event: LoggedEvent
-  original: Uint8Array
-  context: EventContext
-}): Promise<Uint8Array> {
-  const [bytes] = await once(
-    new Worker(new URL(import.meta.resolve('#plugins/export/large-event.js')), { workerData }),
-    'message',
-  )
+async function renderLarge(workerData: LargeEvent): Promise<Uint8Array> {
+  const program = new URL(import.meta.resolve('#plugins/export/large-event.js'))
+  const transferList = [workerData.original.buffer as ArrayBuffer]
+  const [bytes] = await once(new Worker(program, { workerData, transferList }), 'message')
   return bytes
 }
 

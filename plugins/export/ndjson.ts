@@ -1,6 +1,6 @@
 import type { Session } from '../../schemas/session.ts'
 import { encodeLargeJson } from '../../lib/node/large-json.ts'
-import { parseIfShortened, type StorageReader } from '../transcript-storage/index.ts'
+import { parseEntry, type StorageReader } from '../transcript-storage/index.ts'
 import { pagesOf } from './pages.ts'
 
 const NEWLINE = Buffer.from('\n')
@@ -10,8 +10,8 @@ export default async function* ndjson({ log, blobs }: StorageReader, session: Se
   for await (const entries of pagesOf(log, session)) {
     const lines: Uint8Array[] = []
     for (const entry of entries) {
-      const event = parseIfShortened(entry)
-      if (event) {
+      const event = parseEntry(entry)
+      if (event.full) {
         yield Buffer.concat(lines.splice(0))
         // A stamp came later, so the blob lacks it. Any other event is passed on unparsed.
         const isAsStored = !('stamp' in event) && (await blobs.has(session.id, event.full))

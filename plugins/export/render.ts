@@ -59,12 +59,10 @@ function paragraphs(event: LoggedEvent, { call, repeats }: EventContext): string
     }
     case 'approval_request':
       return approval(repeats ? { ...event, input: undefined } : event)
-    case 'notice':
-      return [
-        contained(
-          `**${event.level === 'error' ? 'Error' : 'Notice'}:**${event.text.includes('\n') ? '\n\n' : ' '}${event.text}`,
-        ),
-      ]
+    case 'notice': {
+      const gap = event.text.includes('\n') ? '\n\n' : ' '
+      return [contained(`**${event.level === 'error' ? 'Error' : 'Notice'}:**${gap}${event.text}`)]
+    }
     case 'turn_end':
       return [ENDINGS[event.reason] ?? '']
     case 'session_init':

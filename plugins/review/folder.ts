@@ -5,6 +5,7 @@ import { openUserFile, type OwnFiles, type RawPath } from '../../lib/node/own-fi
 import { isWithin } from '../../lib/node/paths.ts'
 import { Refusal } from '../../lib/refusal.ts'
 import { MAX_FILE_BYTES } from './limits.ts'
+import type { Repository } from './repository.ts'
 import { decode, normalize } from './text.ts'
 
 const bytesOf = (path: RawPath) => Buffer.from(path, 'latin1')
@@ -28,10 +29,7 @@ export interface DiskFile {
 }
 
 /** A file as git sees it: a link's content is the name of its target, and nothing lies behind a linked folder. */
-export async function onDisk(
-  { root, own }: { root: RawPath; own: OwnFiles },
-  path: RawPath,
-): Promise<DiskFile | undefined> {
+export async function onDisk({ root, own }: Repository, path: RawPath): Promise<DiskFile | undefined> {
   const whole = resolve(root, path)
   const name = bytesOf(whole)
   const found = await lstat(name).catch(() => undefined)

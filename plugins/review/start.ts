@@ -28,10 +28,8 @@ export async function recordStart(repository: Repository, store: string) {
     const content = file && fits(file.bytes) ? await file.read() : undefined
     const copy = content && String(start.uncommitted.length)
     if (copy) await writeFile(join(store, copy), content, { mode: 0o600 })
-    start.uncommitted.push([
-      path,
-      file ? { bytes: file.bytes, stamp: file.stamp, mode: mode ?? file.mode, copy } : null,
-    ])
+    const saved = file && { bytes: file.bytes, stamp: file.stamp, mode: mode ?? file.mode, copy }
+    start.uncommitted.push([path, saved ?? null])
   }
   await writeFile(join(store, 'new'), JSON.stringify(start), { mode: 0o600 })
   await rename(join(store, 'new'), join(store, RECORD))

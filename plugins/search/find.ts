@@ -1,8 +1,7 @@
 import type { SearchResult } from '../../schemas/search.ts'
-import { shardOf } from './files.ts'
 import { ftsQuery } from './grams.ts'
 import type { PassageId, Shard } from './shard.ts'
-import type { Shards } from './shards.ts'
+import { shardOf, type Shards } from './shards.ts'
 import { snippetOf } from './snippet.ts'
 
 /** A search pauses after so long, so that other searches and deletions get their turn, and so that it can be given up. */
@@ -28,11 +27,10 @@ export interface Hit {
   after: Cursor
 }
 
-/** One slice of a search. `rest` is where to go on, unless nothing is left. */
-export function find(
-  shards: Shards,
-  { terms, from, oldest, limit, perSession }: SearchJob,
-): { hits: Hit[]; rest?: Cursor } {
+/** What a search finds before it pauses. `rest` is where to go on, unless nothing is left. */
+export type Slice = { hits: Hit[]; rest?: Cursor }
+
+export function find(shards: Shards, { terms, from, oldest, limit, perSession }: SearchJob): Slice {
   const deadline = performance.now() + SLICE_MS
   const query = ftsQuery(terms)
   const hits: Hit[] = []

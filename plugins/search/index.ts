@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { SearchQuery, SearchResults } from '../../schemas/search.ts'
 import { responses, typed } from '../requests/index.ts'
 import { Indexer } from './indexer.ts'
-import { Search } from './search.ts'
+import { search } from './search.ts'
 
 export interface SearchOptions {
   data: string
@@ -28,7 +28,7 @@ export default fp<SearchOptions>(
       handler({ query }, reply) {
         const wanted = new AbortController()
         reply.raw.once('close', () => wanted.abort())
-        return new Search(storage, indexer, query, wanted.signal).run()
+        return search(storage, indexer, query, wanted.signal)
       },
     })
   },

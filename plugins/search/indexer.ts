@@ -1,8 +1,8 @@
 import type { FastifyBaseLogger } from 'fastify'
 import { existsSync } from 'node:fs'
 import type { Refusal } from '../../lib/refusal.ts'
-import { parseIfShortened, type LogMark, type StorageReader } from '../transcript-storage/index.ts'
-import { shardFile, shardOf } from './files.ts'
+import { parseEntry, type LogMark, type StorageReader } from '../transcript-storage/index.ts'
+import { shardFile, shardOf } from './shards.ts'
 import { Thread } from './thread.ts'
 import type { Page } from './worker.ts'
 
@@ -152,8 +152,8 @@ export class Indexer {
     const page: Page = []
     let bytes = 0
     for (const entry of await log.read(id, { from: Math.max(head, 1), to, bytes: PAGE_BYTES })) {
-      const event = parseIfShortened(entry)
-      const original = event && event.pos > head ? await log.original(id, event.full).catch(() => undefined) : undefined
+      const { pos, full } = parseEntry(entry)
+      const original = full && pos > head ? await log.original(id, full).catch(() => undefined) : undefined
       page.push({ entry, original })
       if ((bytes += original?.length ?? 0) > PAGE_BYTES) break
     }

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from 'node:util'
-import type { LoggedEvent } from '../../schemas/events.ts'
+import type { EventOf, LoggedEvent } from '../../schemas/events.ts'
 import { MAX_SEARCH_LENGTH } from '../../schemas/limits.ts'
 
 /** Text is indexed in passages, so that a match in a huge event is as cheap to show as any other. */
@@ -28,35 +28,29 @@ export const tidy = (text: string) =>
     .toWellFormed()
     .normalize()
 
-function wordsOf(event: LoggedEvent): unknown {
-  switch (event.type) {
-    case 'session_init':
-      return event.cwd
-    case 'message_queued':
-    case 'user_message':
-      return [event.text, event.attachments?.map(({ name }) => name)]
-    case 'assistant_text':
-    case 'thinking':
-    case 'notice':
-      return event.text
-    case 'tool_call':
-    case 'approval_request':
-      return event.input
-    case 'tool_result':
-      return [event.output, event.attachments?.map(({ name }) => name)]
-    case 'message_cancelled':
-    case 'turn_start':
-    case 'retracted':
-    case 'approval_resolved':
-    case 'turn_end':
-      return undefined
-    default:
-      return void (event satisfies never)
-  }
+/** The fields that can be searched: what people and agents wrote, and no ids. Attachments are found by name. */
+const SEARCHED: { [Type in LoggedEvent['type']]: (keyof EventOf<Type>)[] } = {
+  session_init: ['cwd'],
+  message_queued: ['text'],
+  user_message: ['text'],
+  message_cancelled: [],
+  turn_start: [],
+  assistant_text: ['text'],
+  thinking: ['text'],
+  retracted: [],
+  tool_call: ['input'],
+  tool_result: ['output'],
+  approval_request: ['input'],
+  approval_resolved: [],
+  turn_end: [],
+  notice: ['text'],
 }
 
-/** What can be found of an event: what people and agents wrote, and no ids or field names. */
-export const textOf = (event: LoggedEvent) => tidy(stripVTControlCharacters(valuesIn(wordsOf(event)).join(' ')))
+export function textOf(event: LoggedEvent): string {
+  const fields = (SEARCHED[event.type] ?? []).map((field) => (event as Record<string, unknown>)[field])
+  const names = 'attachments' in event ? event.attachments?.map(({ name }) => name) : []
+  return tidy(stripVTControlCharacters(valuesIn([fields, names]).join(' ')))
+}
 
 /** The nearest place to cut that is not inside a surrogate pair. */
 export const wholeAt = (text: string, at: number) => ((text.codePointAt(at - 1) ?? 0) > 0xffff ? at + 1 : at)

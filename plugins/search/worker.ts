@@ -2,11 +2,11 @@
 import { parentPort, workerData } from 'node:worker_threads'
 import type { LoggedEvent } from '../../schemas/events.ts'
 import { writeFailed } from '../../lib/node/disk-errors.ts'
+import type { Refusal } from '../../lib/refusal.ts'
 import type { LogMark } from '../transcript-storage/index.ts'
-import { shardOf } from './files.ts'
 import { find, type SearchJob } from './find.ts'
 import { hasOutgrown, type Indexed, type Shard } from './shard.ts'
-import { Emptied, Shards } from './shards.ts'
+import { Emptied, shardOf, Shards } from './shards.ts'
 
 /** Searches and deletions wait for a batch, which ends with the event that passes this. */
 const BATCH_MS = 200
@@ -81,11 +81,7 @@ const jobs = {
 }
 
 export type Jobs = typeof jobs
-export interface Failure {
-  statusCode: number
-  code: string
-  message: string
-}
+export type Failure = Pick<Refusal, 'statusCode' | 'code' | 'message'>
 
 function failure(error: unknown): Failure {
   if (error instanceof Emptied) return { statusCode: 503, code: 'index_damaged', message: error.message }

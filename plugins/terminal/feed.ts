@@ -87,14 +87,8 @@ export class Feed {
         for (let rest = text; rest;) {
           const part = cut(rest, WINDOW)
           rest = rest.slice(part.length)
-          this.#send({
-            type: 'terminal_screen',
-            cols,
-            rows,
-            text: part,
-            last: !rest,
-            mark: (this.#sent += part.length),
-          })
+          this.#sent += part.length
+          this.#send({ type: 'terminal_screen', cols, rows, text: part, last: !rest, mark: this.#sent })
         }
         this.#pictureEnd = this.#sent
         this.#recent = text.slice(-32)

@@ -6,9 +6,9 @@ import { hostName } from './sqlite/sessions.ts'
 import { openStorage } from './sqlite/storage.ts'
 import type { Storage } from './storage.ts'
 
-export { parseEntry, parseIfShortened } from './entry.ts'
+export { parseEntry } from './entry.ts'
 export type { LogReader } from './log-reader.ts'
-export type { Commit, KeyValueStore, LogMark, SessionRecord, SourceKey, Storage, StorageReader } from './storage.ts'
+export type { KeyValueStore, LogMark, SessionRecord, Storage, StorageReader } from './storage.ts'
 
 // For commands that work on a data folder without a server.
 export { isLocked, lockFolder } from './sqlite/lock.ts'

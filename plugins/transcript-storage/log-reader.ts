@@ -3,7 +3,7 @@ import type { LoggedEvent } from '../../schemas/events.ts'
 import type { BlobInfo } from '../../schemas/http.ts'
 import { MAX_WHOLE_EVENT_BYTES } from '../../schemas/limits.ts'
 import { toJson } from '../../lib/text.ts'
-import { isGarbled, parseEntry, parseIfShortened, type Entry } from './entry.ts'
+import { isGarbled, parseEntry, type Entry } from './entry.ts'
 
 /** Positions `from` to `to`, both included, read in that direction until `bytes` is used up. `from` is in the log. */
 export interface Span {
@@ -62,8 +62,9 @@ export abstract class LogReader {
     let [entries, bytes] = [[] as Entry[], 0]
     for await (const page of this.pages(id, span)) {
       for (let entry of page) {
-        const short = parseIfShortened(entry)
-        if (short) entry = this.#wholes.get(entry)?.deref() ?? (await this.#unshorten(id, entry, short))
+        const event = parseEntry(entry)
+        if (event.full)
+          entry = this.#wholes.get(entry)?.deref() ?? (await this.#unshorten(id, entry, event, event.full))
         entries.push(entry)
         if ((bytes += entry.length) < span.bytes) continue
         yield entries
@@ -87,7 +88,7 @@ export abstract class LogReader {
     return original ? { ...logged, ...parseEntry(original) } : markMissing(event)
   }
 
-  /** The JSON of an event from before it was shortened or amended, unless that is lost. */
+  /** The JSON of an event from before it was shortened or amended, unless that is lost. The caller owns its memory. */
   async original(id: string, full: BlobRef): Promise<Entry | undefined> {
     if (!(await this.#blobs.has(id, full))) return undefined
     const content = await this.#blobs.content(id, full)
@@ -95,10 +96,10 @@ export abstract class LogReader {
     return isGarbled(json) ? undefined : json
   }
 
-  async #unshorten(id: string, entry: Entry, event: LoggedEvent & { full: BlobRef }) {
-    const staysShort = event.full.bytes > MAX_WHOLE_EVENT_BYTES || 'stamp' in event
-    if (staysShort && (await this.#blobs.has(id, event.full))) return entry
-    const whole = await this.original(id, event.full)
+  async #unshorten(id: string, entry: Entry, event: LoggedEvent, full: BlobRef) {
+    const staysShort = full.bytes > MAX_WHOLE_EVENT_BYTES || 'stamp' in event
+    if (staysShort && (await this.#blobs.has(id, full))) return entry
+    const whole = await this.original(id, full)
     if (!whole) return Buffer.from(toJson(markMissing(event)))
     this.#wholes.set(entry, new WeakRef(whole))
     return whole

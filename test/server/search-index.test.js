@@ -4,7 +4,7 @@ import { copyFileSync, existsSync, readdirSync, readFileSync, rmSync, statSync, 
 import { join } from 'node:path'
 import t from 'tap'
 import { Indexer } from '#plugins/search/indexer.js'
-import { Search } from '#plugins/search/search.js'
+import { search as runSearch } from '#plugins/search/search.js'
 import { openStorage } from '#plugins/transcript-storage/sqlite/storage.js'
 import { tempFolder } from '../support/folders.js'
 import { reply, storeSession } from '../support/logs.js'
@@ -23,7 +23,7 @@ const sessionsWith = async (server, q) =>
 function open(t, { data = tempFolder(), quiet } = {}) {
   const storage = openStorage(data, { mayMigrate: true })
   const indexer = new Indexer(storage, join(data, 'search'), { warn() {}, error: t.error }, quiet)
-  const search = (query) => new Search(storage, indexer, query, new AbortController().signal).run()
+  const search = (query) => runSearch(storage, indexer, query, new AbortController().signal)
   const snippets = async (q) => (await search({ q })).results.map(({ snippet }) => snippet)
   let closed
   const close = () => (closed ??= indexer.close().then(storage.close))
@@ -151,7 +151,7 @@ t.test('after an older backup is restored, only what it holds is found', async (
     const events = texts.map((text) => reply(text, { pos: ++record.session.head, ts: Date.now() }))
     await storage.commit({ ...record, events, amendments: [], keys: [], agentIds: [] })
     const indexer = new Indexer(storage, join(first.data, 'search'), { warn() {} })
-    const { results } = await new Search(storage, indexer, { q: 'crane' }, new AbortController().signal).run()
+    const { results } = await runSearch(storage, indexer, { q: 'crane' }, new AbortController().signal)
     t.same(results.map(({ snippet }) => snippet).reverse(), ['crane one', ...texts])
     await indexer.close().then(storage.close)
   }

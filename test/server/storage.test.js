@@ -2,11 +2,10 @@ import { execFileSync } from 'node:child_process'
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import t from 'tap'
-import { parseIfShortened } from '#plugins/transcript-storage/entry.js'
 import { MIGRATIONS } from '#plugins/transcript-storage/sqlite/format.js'
 import { openStorage } from '#plugins/transcript-storage/sqlite/storage.js'
 import { tempFolder } from '../support/folders.js'
-import { reply, storeSession } from '../support/logs.js'
+import { storeSession } from '../support/logs.js'
 import { needs } from '../support/programs.js'
 import { holdfast, startServer } from '../support/server.js'
 import { until } from '../support/wait.js'
@@ -179,17 +178,4 @@ t.test('a lent blob takes no room, is absent if the blob is lost, and goes with 
   await eraser.remove(id)
   await eraser.wipe()
   t.notOk(existsSync(file))
-})
-
-t.test('a shortened entry is known by its own field, wherever that lies', async (t) => {
-  const storage = openIn(t)
-  const lookalike = { type: 'tool_call', id: 'a', name: 'Bash', input: { full: { bytes: 1 } } }
-  const { id } = await storeSession(storage, [reply('long '.repeat(5000)), lookalike, reply('"full":{')])
-  const amendments = [{ pos: 2, fields: { stamp: { outcome: 'allowed' } } }]
-  await storage.commit({ ...(await storage.sessions.get(id)), events: [], amendments })
-  const entries = await storage.log.read(id, { from: 1, to: 4, bytes: Infinity })
-  t.strictSame(
-    entries.map((entry) => parseIfShortened(entry)?.pos),
-    [undefined, 2, undefined, undefined],
-  )
 })

@@ -1,6 +1,6 @@
 import { createHash, randomUUID } from 'node:crypto'
 import { createReadStream, linkSync, mkdirSync, readFileSync, rmSync, statSync } from 'node:fs'
-import { mkdir, open, readdir, rename, rm, writeFile } from 'node:fs/promises'
+import { mkdir, open, rename, rm, writeFile } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import type { BlobInfo } from '../../../schemas/http.ts'
 import { sessionNotFound } from '../../../lib/refusal.ts'
@@ -8,6 +8,7 @@ import type { BlobReader, BlobRef } from '../log-reader.ts'
 import type { BlobContent, BlobWriter } from '../storage.ts'
 import type { Database } from './database.ts'
 import { writeFailed } from '../../../lib/node/disk-errors.ts'
+import { namesIn } from './disk-use.ts'
 import type { Reserve } from './reserve.ts'
 
 const PIECE_BYTES = 256 * 1024
@@ -57,15 +58,12 @@ export class Blobs implements BlobReader, BlobWriter {
       })
     }
     const { blob, bytes } = info
-    const stored = await this.#db.write(
-      () => {
-        const sql = 'INSERT OR IGNORE INTO blobs SELECT n, ?, ?, ? FROM sessions WHERE id = ?'
-        const added = this.#db.run(sql, blob, mime, bytes, session)
-        return this.#db.run('UPDATE sessions SET bytes = bytes + ? WHERE id = ?', added * bytes, session)
-      },
-      { canWait: !urgent },
-    )
-    if (stored) return info
+    const insert = () => {
+      const sql = 'INSERT OR IGNORE INTO blobs SELECT n, ?, ?, ? FROM sessions WHERE id = ?'
+      const added = this.#db.run(sql, blob, mime, bytes, session)
+      return this.#db.run('UPDATE sessions SET bytes = bytes + ? WHERE id = ?', added * bytes, session)
+    }
+    if (await this.#db.write(insert, { canWait: !urgent })) return info
     await this.removeAll(session)
     throw sessionNotFound()
   }
@@ -118,7 +116,6 @@ export class Blobs implements BlobReader, BlobWriter {
 
   /** Removes the files that a killed server was writing. */
   async sweep() {
-    const namesIn = (folder: string) => readdir(folder).catch(() => [])
     for (const session of await namesIn(this.#root)) {
       for (const name of await namesIn(join(this.#root, session))) {
         const path = this.#path(session, name)

@@ -93,9 +93,8 @@ export class Database {
   }
 
   bytes(): number {
-    return this.get<{ bytes: number }>(
-      'SELECT page_count * page_size AS bytes FROM pragma_page_count, pragma_page_size',
-    )!.bytes
+    const sql = 'SELECT page_count * page_size AS bytes FROM pragma_page_count, pragma_page_size'
+    return this.get<{ bytes: number }>(sql)!.bytes
   }
 
   close() {

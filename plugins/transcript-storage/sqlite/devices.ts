@@ -18,35 +18,27 @@ export function recordRevoked(data: string, ids: string[]) {
   if (lines.length > 0) appendFileSync(revokedFile(data), lines.join(''), { mode: 0o600, flush: true })
 }
 
-export class Devices implements DeviceStore {
-  readonly #db: Database
+export const deviceStore = (db: Database): DeviceStore => ({
+  async add(device, tokenHash) {
+    await db.write(() => db.run('INSERT INTO devices VALUES (?, ?, ?)', device.id, tokenHash, toJson(device)))
+  },
 
-  constructor(db: Database) {
-    this.#db = db
-  }
-
-  async add(device: Device, tokenHash: string) {
-    await this.#db.write(() =>
-      this.#db.run('INSERT INTO devices VALUES (?, ?, ?)', device.id, tokenHash, toJson(device)),
-    )
-  }
-
-  async withToken(tokenHash: string): Promise<Device | undefined> {
-    const row = this.#db.get<{ json: string }>('SELECT json FROM devices WHERE token_hash = ?', tokenHash)
+  async withToken(tokenHash) {
+    const row = db.get<{ json: string }>('SELECT json FROM devices WHERE token_hash = ?', tokenHash)
     return row && JSON.parse(row.json)
-  }
+  },
 
-  async list(): Promise<Device[]> {
-    return this.#db.all<{ json: string }>('SELECT json FROM devices ORDER BY rowid').map((row) => JSON.parse(row.json))
-  }
+  async list() {
+    return db.all<{ json: string }>('SELECT json FROM devices ORDER BY rowid').map((row) => JSON.parse(row.json))
+  },
 
-  async remove(id: string): Promise<boolean> {
-    if (!(await this.#db.write(() => this.#db.run('DELETE FROM devices WHERE id = ?', id)))) return false
+  async remove(id) {
+    if (!(await db.write(() => db.run('DELETE FROM devices WHERE id = ?', id)))) return false
     try {
-      recordRevoked(dirname(this.#db.file), [id])
+      recordRevoked(dirname(db.file), [id])
     } catch {
       // The disk is full. The device is revoked all the same, and a restore reads the database first.
     }
     return true
-  }
-}
+  },
+})

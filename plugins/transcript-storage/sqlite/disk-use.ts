@@ -10,7 +10,7 @@ const PATIENCE_MS = 3000
 
 const LOG_BYTES = 'SELECT id, bytes - (SELECT total(bytes) FROM blobs WHERE session = n) AS bytes FROM sessions'
 
-const namesIn = (folder: string) => readdir(folder).catch(() => [])
+export const namesIn = (folder: string) => readdir(folder).catch(() => [])
 const sum = (numbers: number[]) => numbers.reduce((total, number) => total + number, 0)
 
 /** Opens no file and follows no link. What is removed meanwhile counts as nothing. */

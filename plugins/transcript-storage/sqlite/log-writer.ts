@@ -2,10 +2,9 @@ import type { LoggedEvent } from '../../../schemas/events.ts'
 import { MAX_EVENT_BYTES } from '../../../schemas/limits.ts'
 import { encodeLargeJson, LARGE_BYTES, textLength } from '../../../lib/node/large-json.ts'
 import { toJson } from '../../../lib/text.ts'
-import type { Entry } from '../entry.ts'
 import type { Rings } from '../ring.ts'
 import { shorten } from '../shorten.ts'
-import type { BlobWriter, Commit, Storage } from '../storage.ts'
+import type { BlobWriter, Storage } from '../storage.ts'
 import type { Database } from './database.ts'
 import { saveSession } from './sessions.ts'
 
@@ -14,11 +13,7 @@ const ADD_KEYS = 'INSERT OR IGNORE INTO source_keys SELECT ?, value ->> 0, value
 const encoder = new TextEncoder()
 
 export function logWriter(db: Database, blobs: BlobWriter, rings: Rings): Storage['commit'] {
-  async function serialise(
-    session: string,
-    event: LoggedEvent,
-    urgent?: boolean,
-  ): Promise<{ json: string; entry: Entry }> {
+  async function serialise(session: string, event: LoggedEvent, urgent?: boolean) {
     const whole = textLength(event) > LARGE_BYTES ? undefined : toJson(event)
     const entry = whole ? encoder.encode(whole) : await encodeLargeJson(event)
     if (whole && entry.length <= MAX_EVENT_BYTES) return { json: whole, entry }
@@ -34,30 +29,26 @@ export function logWriter(db: Database, blobs: BlobWriter, rings: Rings): Storag
     return { pos, entry: encoder.encode(json) }
   }
 
-  return async function commit(change: Commit): Promise<Entry[]> {
+  return async function commit(change) {
     const { session, events, amendments = [], keys = [], agentIds = [], receipt, urgent } = change
     const rows = await Promise.all(events.map((event) => serialise(session.id, event, urgent)))
     const firstPos = session.head - rows.length + 1
     const bytes = rows.reduce((sum, { entry }) => sum + entry.length, 0)
-    const keyRows = keys.map(({ key, pos }) => [toJson(key), pos])
-    await db.write(
-      () => {
-        const n = saveSession(db, change, bytes)
-        rows.forEach(({ json }, i) => db.run('INSERT INTO events VALUES (? << 32 | ?, ?)', n, firstPos + i, json))
-        if (keys.length > 0) db.run(ADD_KEYS, n, JSON.stringify(keyRows))
-        for (const id of agentIds) db.run('INSERT OR IGNORE INTO agent_ids VALUES (?, ?)', n, toJson(id))
-        if (receipt) db.run('INSERT INTO receipts VALUES (?, ?, ?)', n, toJson(receipt.id), receipt.eventPos ?? null)
-        return amendments.map(({ pos, fields }) => amend(n, pos, fields))
-      },
-      {
-        canWait: !urgent,
-        committed: (amended) =>
-          rings.update(session.id, (ring) => {
-            for (const { entry } of rows) ring.append(entry)
-            for (const { pos, entry } of amended) ring.replace(pos, entry)
-          }),
-      },
-    )
+
+    function insert() {
+      const n = saveSession(db, change, bytes)
+      rows.forEach(({ json }, i) => db.run('INSERT INTO events VALUES (? << 32 | ?, ?)', n, firstPos + i, json))
+      if (keys.length > 0) db.run(ADD_KEYS, n, JSON.stringify(keys.map(({ key, pos }) => [toJson(key), pos])))
+      for (const id of agentIds) db.run('INSERT OR IGNORE INTO agent_ids VALUES (?, ?)', n, toJson(id))
+      if (receipt) db.run('INSERT INTO receipts VALUES (?, ?, ?)', n, toJson(receipt.id), receipt.eventPos ?? null)
+      return amendments.map(({ pos, fields }) => amend(n, pos, fields))
+    }
+    const committed = (amended: ReturnType<typeof insert>) =>
+      rings.update(session.id, (ring) => {
+        for (const { entry } of rows) ring.append(entry)
+        for (const { pos, entry } of amended) ring.replace(pos, entry)
+      })
+    await db.write(insert, { canWait: !urgent, committed })
     return rows.map((row) => row.entry)
   }
 }

@@ -1,13 +1,14 @@
 import { setImmediate as nextTick } from 'node:timers/promises'
 import type { Ack } from '../../../schemas/frames.ts'
+import { unlessDamaged } from '../../../lib/node/disk-errors.ts'
+import { notice } from '../../../lib/notices.ts'
 import { toJson } from '../../../lib/text.ts'
-import type { Entry } from '../entry.ts'
+import { isGarbled, type Entry } from '../entry.ts'
 import { LogReader, type BlobReader, type Span } from '../log-reader.ts'
 import type { Rings } from '../ring.ts'
 import type { LogLookups } from '../storage.ts'
 import type { Database } from './database.ts'
 import { sessionNumber } from './sessions.ts'
-import { storedEntries, storedSizes, type Fits } from './stored-entries.ts'
 
 /** A ring is refilled this much at a time, with a pause for other work. */
 const REFILL_BYTES = 256 * 1024
@@ -20,6 +21,62 @@ function roomFor(bytes: number): Fits {
     first = false
     return fits
   }
+}
+
+/** Is asked about one entry's size after another, until it says no. */
+type Fits = (size: number) => boolean
+
+// A row costs many times more on its way through the driver than inside SQLite, so rows are read joined. An aggregate
+// takes the rows of a subquery in that subquery's order.
+const RANGE = 'FROM events WHERE id BETWEEN ?1 << 32 | min(?2, ?3) AND ?1 << 32 | max(?2, ?3) ORDER BY id'
+const SIZES = `SELECT json_group_array(size) AS value FROM (SELECT octet_length(json) AS size ${RANGE})`
+const JOINED = `SELECT CAST(group_concat(json, '') AS BLOB) AS value FROM (SELECT json ${RANGE})`
+const SLICE_ROWS = 100
+const ONE = 'SELECT CAST(json AS BLOB) AS value FROM events WHERE id = ? << 32 | ?'
+
+/** The slow way, around damage: each row by itself, ascending, with a notice for one that cannot be read, so the log has no gap. */
+function oneByOne(db: Database, n: number, from: number, to: number): Entry[] {
+  const sql = `SELECT session ->> 'createdAt' AS ts, session ->> 'head' AS head FROM sessions WHERE n = ?`
+  const { ts, head } = db.get<{ ts: number; head: number }>(sql, n)!
+  const entries: Entry[] = []
+  for (let pos = Math.min(from, to); pos <= Math.min(Math.max(from, to), head); pos++) {
+    const entry = unlessDamaged(() => db.get<{ value: Uint8Array }>(ONE, n, pos))?.value
+    entries.push(entry && !isGarbled(entry) ? entry : Buffer.from(toJson({ pos, ts, ...notice('event_damaged', {}) })))
+  }
+  return entries
+}
+
+/** The sizes of session `n`'s entries from `from` towards `to`, for as long as they fit. */
+function storedSizes(db: Database, n: number, from: number, to: number, fits: Fits): number[] {
+  const step = to < from ? -1 : 1
+  const taken: number[] = []
+  for (let left = Math.abs(to - from) + 1; left > 0; left -= SLICE_ROWS, from += step * SLICE_ROWS) {
+    const last = from + step * (Math.min(left, SLICE_ROWS) - 1)
+    const sizes: number[] =
+      unlessDamaged(() => JSON.parse(db.get<{ value: string }>(SIZES, n, from, last)!.value)) ??
+      oneByOne(db, n, from, last).map((entry) => entry.length)
+    for (const size of step < 0 ? sizes.reverse() : sizes) {
+      if (!fits(size)) return taken
+      taken.push(size)
+    }
+    if (sizes.length < SLICE_ROWS) break
+  }
+  return taken
+}
+
+/** Those entries themselves. They share their memory, so copy one to keep it. */
+function storedEntries(db: Database, id: string, from: number, to: number, fits: Fits): Entry[] {
+  const n = sessionNumber(db, id)
+  const sizes = storedSizes(db, n, from, to, fits)
+  if (sizes.length === 0) return []
+  const last = to < from ? from - sizes.length + 1 : from + sizes.length - 1
+  const joined = unlessDamaged(() => db.get<{ value: Uint8Array }>(JOINED, n, from, last)!.value)
+  if (joined?.length !== sizes.reduce((sum, size) => sum + size) || isGarbled(joined)) {
+    const entries = oneByOne(db, n, from, last)
+    return to < from ? entries.reverse() : entries
+  }
+  let at = to < from ? joined.length : 0
+  return sizes.map((size) => (to < from ? joined.subarray((at -= size), at + size) : joined.subarray(at, (at += size))))
 }
 
 /** Reads from a session's ring as far as that reaches, and from the file beyond it. */
@@ -40,7 +97,7 @@ export class SqliteLog extends LogReader implements LogLookups {
     const ring = this.#rings.peek(id)
     for (let pos = from; pos !== to + step; pos += step) {
       const entry = ring?.get(pos)
-      if (!entry) return entries.concat(this.#stored(id, pos, to, fits))
+      if (!entry) return entries.concat(storedEntries(this.#db, id, pos, to, fits))
       if (!fits(entry.length)) break
       entries.push(entry)
     }
@@ -61,7 +118,7 @@ export class SqliteLog extends LogReader implements LogLookups {
       for (let entry; next >= to && (entry = ring.get(next));) if (!take(entry)) return next + 1
       if (next < to || next !== ring.first - 1) break
       const inSlice = roomFor(Math.min(bytes, REFILL_BYTES))
-      const older = this.#stored(id, next, to, (size) => inSlice(size) && ring.hasRoomFor(size))
+      const older = storedEntries(this.#db, id, next, to, (size) => inSlice(size) && ring.hasRoomFor(size))
       const goal = next - older.length
       this.#rings.update(id, () => older.every((entry) => ring.prepend(new Uint8Array(entry)) && take(entry)))
       if (older.length === 0 || next > goal) break
@@ -92,10 +149,6 @@ export class SqliteLog extends LogReader implements LogLookups {
 
   release(id: string) {
     this.#rings.drop(id)
-  }
-
-  #stored(id: string, from: number, to: number, fits: Fits) {
-    return storedEntries(this.#db, sessionNumber(this.#db, id), from, to, fits)
   }
 
   #head(id: string) {

@@ -1,40 +1,27 @@
 import { hostname } from 'node:os'
-import type { SessionList, SessionListQuery } from '../../../schemas/http.ts'
 import type { Session } from '../../../schemas/session.ts'
 import { Refusal, sessionNotFound } from '../../../lib/refusal.ts'
 import { toJson } from '../../../lib/text.ts'
-import type { LogMark, SessionLookups, SessionReader, SessionRecord } from '../storage.ts'
+import type { SessionLookups, SessionReader, SessionRecord } from '../storage.ts'
 import type { Database } from './database.ts'
 
 /** What a data folder calls its machine, if it has no name for it yet. */
 export const hostName = () => hostname().replace(/\.local$/, '')
 
 /** The sessions' own rows. They are written only as part of a commit to the log. */
-export class Sessions implements SessionReader, SessionLookups {
-  readonly #db: Database
-
-  constructor(db: Database) {
-    this.#db = db
-  }
-
-  async get<Work>(id: string): Promise<SessionRecord<Work>> {
-    const row = this.#db.get<{ session: string; pins: string; work: string; active: number }>(
-      'SELECT session, pins, work, active FROM sessions WHERE id = ?',
-      id,
-    )
+export const sessionRows = (db: Database): SessionReader & SessionLookups => ({
+  async get(id) {
+    const sql = 'SELECT session, pins, work, active FROM sessions WHERE id = ?'
+    const row = db.get<{ session: string; pins: string; work: string; active: number }>(sql, id)
     // The driver would match an id up to its first NUL.
     if (!row || id.includes('\0')) throw sessionNotFound()
-    return {
-      session: JSON.parse(row.session),
-      pins: JSON.parse(row.pins),
-      work: JSON.parse(row.work),
-      active: !!row.active,
-    }
-  }
+    const [session, pins, work] = [row.session, row.pins, row.work].map((json) => JSON.parse(json))
+    return { session, pins, work, active: !!row.active }
+  },
 
-  async list(query: SessionListQuery): Promise<SessionList> {
+  async list(query) {
     const { limit = 100, cursor = '2-0-0', archived = false, status, folder, updatedBefore, idPrefix } = query
-    const rows = this.#db.all<{ session: string; cursor: string }>(
+    const rows = db.all<{ session: string; cursor: string }>(
       `SELECT session, waiting || '-' || updated_at || '-' || n AS cursor FROM sessions
        WHERE archived = ?1 AND (waiting, updated_at, n) < (?2, ?3, ?4)
          AND (?5 IS NULL OR updated_at < ?5)
@@ -52,30 +39,28 @@ export class Sessions implements SessionReader, SessionLookups {
     )
     const sessions = rows.slice(0, limit).map((row): Session => JSON.parse(row.session))
     return { sessions, next: rows.length > limit ? rows[limit - 1]?.cursor : undefined }
-  }
+  },
 
   async folders() {
     const sql = `SELECT id, session ->> 'cwd' AS cwd, session ->> 'repository' AS repository FROM sessions`
-    const rows = this.#db.all<{ id: string; cwd: string; repository: string | null }>(sql)
+    const rows = db.all<{ id: string; cwd: string; repository: string | null }>(sql)
     return rows.map(({ id, cwd, repository }) => ({ id, cwd, repository: repository ?? undefined }))
-  }
+  },
 
-  async marks(): Promise<LogMark[]> {
-    return this.#db.all(`SELECT id, n AS serial, session ->> 'head' AS head, bytes FROM sessions ORDER BY n DESC`)
-  }
+  async marks() {
+    return db.all(`SELECT id, n AS serial, session ->> 'head' AS head, bytes FROM sessions ORDER BY n DESC`)
+  },
 
-  async active(machine: string): Promise<string[]> {
-    return this.#db
-      .all<{ id: string }>('SELECT id FROM sessions WHERE active AND machine = ?', machine)
-      .map((row) => row.id)
-  }
+  async active(machine) {
+    return db.all<{ id: string }>('SELECT id FROM sessions WHERE active AND machine = ?', machine).map((row) => row.id)
+  },
 
-  async knownAs(agent: string, agentSessionId: string): Promise<string | undefined> {
+  async knownAs(agent, agentSessionId) {
     const sql = `SELECT s.id FROM agent_ids a JOIN sessions s ON a.session = n
                  WHERE a.id = ? AND s.session ->> 'agent' = ?`
-    return this.#db.get<{ id: string }>(sql, toJson(agentSessionId), agent)?.id
-  }
-}
+    return db.get<{ id: string }>(sql, toJson(agentSessionId), agent)?.id
+  },
+})
 
 /** Writes a session's row, and returns the number by which other rows refer to it. */
 export function saveSession(db: Database, { session, pins, active, work }: SessionRecord, addedBytes: number): number {

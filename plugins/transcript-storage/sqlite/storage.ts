@@ -5,7 +5,7 @@ import { Rings, type RingCaps } from '../ring.ts'
 import type { Storage } from '../storage.ts'
 import { Blobs } from './blobs.ts'
 import { Database } from './database.ts'
-import { Devices } from './devices.ts'
+import { deviceStore } from './devices.ts'
 import { diskUse } from './disk-use.ts'
 import { Eraser } from './eraser.ts'
 import { SqliteLog } from './log.ts'
@@ -13,7 +13,7 @@ import { logWriter } from './log-writer.ts'
 import { keyValueStore } from './key-value-store.ts'
 import type { OpenOptions } from './open.ts'
 import { Reserve } from './reserve.ts'
-import { Sessions } from './sessions.ts'
+import { sessionRows } from './sessions.ts'
 import { Vacuum, type VacuumOptions } from './vacuum.ts'
 
 /** Storage in a data folder: one SQLite file, with blobs beside it. */
@@ -30,13 +30,13 @@ export function openStorage(data: string, options: OpenOptions & VacuumOptions &
   return {
     commit: logWriter(db, blobs, rings),
     log: new SqliteLog(db, blobs, rings),
-    sessions: new Sessions(db),
+    sessions: sessionRows(db),
     blobs,
     reserve,
     agentFolder,
     diskUse: () => diskUse(db),
     eraser,
-    devices: new Devices(db),
+    devices: deviceStore(db),
     keyValues: <Value>(topic: string) => keyValueStore<Value>(db, topic),
     close: () => {
       reserve.close()

@@ -12,9 +12,17 @@ export const SOURCE = 'source'
 /** A review makes and removes such folders as it goes. */
 const lasts = (name: string) => !/^compare-\w{6}$/.test(name)
 
-/** Copies a file or a folder that is in use. What is removed meanwhile is left out, and links are not followed. */
-function copyTree(from: string, to: string, include = (_name: string) => true) {
+function unlessRemoved(copy: () => void) {
   try {
+    copy()
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error
+  }
+}
+
+/** Copies a file or a folder that is in use. What is removed meanwhile is left out, and links are not followed. */
+const copyTree = (from: string, to: string, include = (_name: string) => true): void =>
+  unlessRemoved(() => {
     const stats = lstatSync(from)
     if (stats.isDirectory()) {
       const names = readdirSync(from).filter(include)
@@ -23,13 +31,10 @@ function copyTree(from: string, to: string, include = (_name: string) => true) {
     } else if (stats.isFile() || stats.isSymbolicLink()) {
       cpSync(from, to, { mode: constants.COPYFILE_FICLONE, verbatimSymlinks: true })
     }
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error
-  }
-}
+  })
 
-/** Copies the database as of one moment, then its sessions' files. Returns the blobs whose files are not there. */
-function copyOnce(from: string, to: string) {
+/** Copies the database as of one moment, then its sessions' files. */
+function copyStorage(from: string, to: string) {
   for (const name of STORED) rmSync(join(to, name), { recursive: true, force: true })
   const file = join(to, 'holdfast.db')
   writeFileSync(file, '', { mode: 0o600 })
@@ -37,33 +42,21 @@ function copyOnce(from: string, to: string) {
   for (const { id } of reading(to, (db) => db.prepare('SELECT id FROM sessions').all())) {
     copyTree(join(from, 'agent-files', id), join(to, 'agent-files', id))
   }
-  return blobsIn(to).flatMap(({ path }) => {
+  for (const { path } of blobsIn(to)) {
     mkdirSync(join(to, dirname(path)), { recursive: true, mode: 0o700 })
-    try {
-      copyFileSync(join(from, path), join(to, path), constants.COPYFILE_FICLONE)
-      return []
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error
-      return path
-    }
-  })
-}
-
-/** A session that is deleted meanwhile takes its blobs with it, so the copy is made again until it settles. */
-function copyStorage(from: string, to: string) {
-  for (let before: string[] = []; ;) {
-    const missing = copyOnce(from, to)
-    if (missing.every((path) => before.includes(path))) return
-    before = missing
+    unlessRemoved(() => copyFileSync(join(from, path), join(to, path), constants.COPYFILE_FICLONE))
   }
 }
 
 /** Copies a data folder or a backup, and checks the copy. */
-export function copyData(from: string, to: string): Contents {
+export function copyData(from: string, to: string, missingBefore: string[] = []): Contents {
   copyStorage(from, to)
+  const missing = missingFiles(to, from)
+  // A session that is deleted meanwhile takes its blobs with it, so the copy is made again until it settles.
+  if (missing.some((path) => !missingBefore.includes(path))) return copyData(from, to, missing)
   for (const name of BESIDE_STORAGE) copyTree(join(from, name), join(to, name), lasts)
   recordRevoked(to, revokedIn(from))
-  return { sessions: verifyDatabase(to), missingFiles: missingFiles(to, from) }
+  return { sessions: verifyDatabase(to), missingFiles: missing }
 }
 
 /** Fills an empty folder with a backup. A server may be running meanwhile. */
