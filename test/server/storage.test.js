@@ -1,3 +1,4 @@
+import { DatabaseSync } from '@photostructure/sqlite'
 import { execFileSync } from 'node:child_process'
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
@@ -178,4 +179,16 @@ t.test('a lent blob takes no room, is absent if the blob is lost, and goes with 
   await eraser.remove(id)
   await eraser.wipe()
   t.notOk(existsSync(file))
+})
+
+t.test("format 1's keys have no position, and its open outside turn moves to imports", async (t) => {
+  const data = tempFolder()
+  openStorage(data, { mayMigrate: true, migrations: MIGRATIONS.slice(0, 1) }).close()
+  const old = new DatabaseSync(join(data, 'holdfast.db'))
+  old.exec(`INSERT INTO sessions VALUES (1, 'a', '', 0, 0, 0, 0, 0, '{}', '[]', '{"queue":[],"outsideTurn":{"since":2}}');
+            INSERT INTO source_keys VALUES (1, '"old"')`)
+  old.close()
+  const { sessions, log } = openIn(t, data)
+  t.strictSame((await sessions.get('a')).work, { queue: [], extensions: { imports: { since: 2 } } })
+  t.same([await log.agentKeyBefore('a', 9), [...(await log.known('a', ['old']))]], [undefined, ['old']])
 })

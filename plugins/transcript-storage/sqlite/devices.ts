@@ -1,6 +1,5 @@
 import { appendFileSync, existsSync, readFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import type { Device } from '../../../schemas/access.ts'
 import { toJson } from '../../../lib/text.ts'
 import type { DeviceStore } from '../storage.ts'
 import type { Database } from './database.ts'
