@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto'
+import { hostname } from 'node:os'
 
 /** Writes a session straight into storage, while no server runs. */
 export async function storeSession(storage, events = [], fields = {}) {
   const now = Date.now()
   const session = {
     id: randomUUID(),
-    machine: 'stored',
+    machine: (await storage.keyValues('server').get('machine')) ?? hostname().replace(/\.local$/, ''),
     agent: 'demo',
     cwd: '/project',
     title: 'Stored',
