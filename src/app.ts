@@ -76,7 +76,9 @@ export const holdfast = fp<HoldfastOptions>(
 
     async function mount(scope: FastifyInstance) {
       const app = await compose(options, scope)
-      scope.addHook('onReady', async () => void (await app.ready()))
+      scope.addHook('onReady', async () => {
+        await app.ready()
+      })
       // Open sockets would keep the server from closing, and `onClose` comes after that. It is for a failed start.
       scope.addHook('preClose', async () => app.close())
       scope.addHook('onClose', async () => app.close())

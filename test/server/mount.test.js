@@ -15,6 +15,7 @@ import { register } from 'prom-client'
 import t from 'tap'
 import { WebSocket, WebSocketServer } from 'ws'
 import holdfast, { createApp, holdfast as named } from '#src/app.js'
+import { launchBrowser } from '../support/browser.js'
 import { tempFolder } from '../support/folders.js'
 import { bareEnv } from '../support/server.js'
 import { openSocket } from '../support/socket.js'
@@ -120,6 +121,22 @@ for (const [name, host] of Object.entries(HOSTS))
     t.equal(closeCode, 1001)
     await t.resolves((await createApp(options)).close(), 'the data folder is free again')
   })
+
+t.test('in a browser, the link pairs the app, whose sockets and /docs work under the prefix', async (t) => {
+  const browser = await launchBrowser()
+  t.teardown(() => browser.close())
+  const { app, url } = await startHost(t, { before: usualPlugins }, { data: tempFolder(), env: bareEnv() })
+  const page = await browser.newPage()
+  const link = await app.holdfast.pairingLink()
+  const [socket] = await Promise.all([page.waitForEvent('websocket'), page.goto(link)])
+  t.match(socket.url(), '/holdfast/v1/socket')
+  const headers = { authorization: `Bearer ${await app.holdfast.createToken('Script')}` }
+  await post(`${url}/holdfast/v1/sessions`, { agent: 'demo', cwd: tempFolder() }, headers)
+  await page.locator('a[href^="#/s/"]').waitFor()
+  await page.goto(`${url}/holdfast/docs`)
+  await page.getByText('List sessions').waitFor()
+  await page.close()
+})
 
 t.test('it has both exports, and does not take a whole server', async (t) => {
   t.equal(named, holdfast)

@@ -30,6 +30,8 @@ t.test("another machine's session can be read, and every other route and socket 
   }
   t.ok(routes.length > 15)
   t.same(served.sort(), ['GET :id', 'GET :id/blobs/:blob', 'GET :id/export', 'GET :id/transcript'])
+  const upload = await server.fetch(`/v1/sessions/${foreign.id}/blobs`, { method: 'POST', body: Buffer.alloc(10e6) })
+  t.match(await upload.json(), { code: 'other_machine' }, 'a client that is still sending gets to read why')
   t.match(await server.transcript(foreign.id), [{ type: 'session_init' }, { text: 'Stored words' }])
   t.same([await server.session(foreign.id), server.puppets], [foreign, []])
 })
