@@ -1,5 +1,6 @@
 // A tool's input is whatever a model wrote, so it is read without trusting its shape.
 import type { EventOf } from '../schemas/events.ts'
+import type { ToolInput, ToolName } from '../schemas/tools.ts'
 
 export type Input = Record<string, unknown>
 
@@ -29,7 +30,7 @@ const SUBJECT_FIELDS = new Map(
     TaskCreate: 'subject',
     OpenAddress: 'url',
     Confirm: 'message',
-  }),
+  } satisfies { [Name in ToolName]?: keyof ToolInput<Name> }),
 )
 
 /** What a call is about: its command, file, address or question. Whole and unescaped; empty if it has none. */

@@ -1,5 +1,5 @@
-import { describeRules } from '../../schemas/replies.ts'
 import type { EventOf, Question } from '../../schemas/index.ts'
+import { describeRules } from '../../schemas/replies.ts'
 
 /** Words that go with a refusal reach nobody if the request is a question, or comes from an MCP server. */
 export const takesDenialReason = ({ kind, name }: EventOf<'approval_request'>) =>

@@ -1,8 +1,9 @@
 // What a tool's call is called and is about, in the app and on the command line alike.
-import { humanize, relativeTo } from './format.ts'
-import { lineDiff, type DiffLine } from './line-diff.ts'
+import type { ToolName } from '../../schemas/tools.ts'
 import { firstLine } from '../text.ts'
 import { asRecords, asText, isRecord, subjectOf, textFields, type Input } from '../tool-input.ts'
+import { humanize, relativeTo } from './format.ts'
+import { lineDiff, type DiffLine } from './line-diff.ts'
 
 export interface Edit {
   path: string
@@ -49,7 +50,7 @@ const subagent: Summarize = (input) => ({
   question: 'Start this subagent?',
 })
 
-const TOOLS: Record<string, Summarize> = {
+const TOOLS: Record<ToolName, Summarize> = {
   Bash: () => ({ label: 'Run', question: 'Run this command?', literal: true }),
   Edit: (input, cwd) => editing([input], cwd, [...textFields(input, 'old_string', 'new_string'), 'replace_all']),
   MultiEdit(input, cwd) {
@@ -91,7 +92,7 @@ const TOOLS: Record<string, Summarize> = {
 
 export function summarize(name: string, input: Input, cwd: string): Summary {
   const subject = subjectOf(name, input)
-  if (Object.hasOwn(TOOLS, name)) return { subject, ...TOOLS[name]!(input, cwd, subject) }
+  if (Object.hasOwn(TOOLS, name)) return { subject, ...TOOLS[name as ToolName](input, cwd, subject) }
   const [, server, tool] = /^mcp__(.+?)__(.+)$/.exec(name) ?? []
   const label = server && tool ? `${humanize(server)}: ${humanize(tool)}` : /^\w+$/.test(name) ? humanize(name) : name
   return { label, subject }

@@ -1,29 +1,24 @@
 // What is printed cannot be mended later, so what a view leaves out is fetched first.
 import { setTimeout as sleep } from 'node:timers/promises'
+import pLimit from 'p-limit'
 import { MAX_PAGE_BYTES } from '../../schemas/limits.ts'
 import type { Conversation, LoggedEvent, View } from '../client/index.ts'
 import { ignore } from '../client/platform.ts'
-import type { Found } from './machines/machine.ts'
+import type { FoundSession } from './machines/machine.ts'
 
 const AT_ONCE = 8
 const RETRY_MS = 2000
 
 const pause = () => sleep(RETRY_MS, undefined, { ref: false })
 
-export async function inParallel<Each>(all: Each[], work: (each: Each) => Promise<unknown>) {
-  const rest = all.values()
-  const worker = async () => {
-    for (const each of rest) await work(each)
-  }
-  await Promise.all(Array.from({ length: AT_ONCE }, worker))
-}
+export const inParallel = <Each>(all: Each[], work: (each: Each) => Promise<unknown>) => pLimit(AT_ONCE).map(all, work)
 
 /** Whether an event after `pos` is left out. */
-export const lacks = ({ events, head, truncated }: View, pos: number) =>
+export const lacksEventsAfter = ({ events, head, truncated }: View, pos: number) =>
   truncated && head > pos && events.at(pos - head)?.pos !== pos + 1
 
-export async function reachBack(chat: Conversation, pos: number) {
-  while (lacks(chat.view, pos)) await chat.loadOlder(MAX_PAGE_BYTES)
+export async function loadBackTo(chat: Conversation, pos: number) {
+  while (lacksEventsAfter(chat.view, pos)) await chat.loadOlder(MAX_PAGE_BYTES)
 }
 
 /** Resolves once the server has replayed, or is found to be away. Rejects if the session cannot be had. */
@@ -51,8 +46,8 @@ export class Fetcher {
   has(through: number, shortened: () => LoggedEvent[]): boolean {
     const { view } = this.#chat
     if (this.#busy) return false
-    if (!view.live) return through === 0 || !lacks(view, through)
-    if (through > 0 && lacks(view, through)) return this.#fetch(reachBack(this.#chat, through).catch(pause))
+    if (!view.live) return through === 0 || !lacksEventsAfter(view, through)
+    if (through > 0 && lacksEventsAfter(view, through)) return this.#fetch(loadBackTo(this.#chat, through).catch(pause))
     const wanted = shortened().filter(({ pos }) => !this.#failed.has(pos))
     return wanted.length === 0 || this.#fetch(inParallel(wanted, (event) => this.#load(event)))
   }
@@ -75,7 +70,7 @@ export class Fetcher {
 }
 
 /** For a verb that is of no use without the server. */
-export const openLive = ({ machine, session, stale }: Found) =>
+export const openLive = ({ machine, session, stale }: FoundSession) =>
   machine.use(async (client) => {
     if (stale) throw machine.problem
     const chat = client.open(session.id)

@@ -1,10 +1,10 @@
 #!/usr/bin/env node
 import { Command } from 'commander'
+import { safeText } from '../../lib/safe-text.ts'
 import { messageOf } from '../../lib/text.ts'
 import { version } from '../version.ts'
 import { addClientCommands } from './client-commands.ts'
 import { addServerCommands } from './server-commands.ts'
-import { safeText } from '../../lib/safe-text.ts'
 
 const EXAMPLES = `
 Examples:

@@ -1,6 +1,6 @@
 // Results go to standard output, and everything that is said about them to standard error.
-import { clip, table, widthOf, type Column } from './text/layout.ts'
 import { safeJson, safeText } from '../../lib/safe-text.ts'
+import { clip, table, widthOf, type Column } from './text/layout.ts'
 import { dim } from './text/style.ts'
 
 export const screenWidth = () => (process.stdout.isTTY ? (process.stdout.columns || 80) - 1 : Infinity)

@@ -4,7 +4,7 @@ import { rename, writeFile } from 'node:fs/promises'
 import { dirname, join, resolve } from 'node:path'
 import { DEFAULTS } from '../../schemas/limits.ts'
 
-interface Setting<Value> {
+interface ServerSetting<Value> {
   /** The name of its value in `--help`. A setting without one is a switch. */
   takes?: string
   about: string
@@ -92,7 +92,7 @@ export const SETTINGS = {
     serviceOnly: true,
     read: variableNames,
   },
-} satisfies Record<string, Setting<unknown>>
+} satisfies Record<string, ServerSetting<unknown>>
 
 type Table = typeof SETTINGS
 export type Settings = { data: string } & {
@@ -135,7 +135,7 @@ function readFile(file: string): Record<string, unknown> {
 export function loadSettings(flags: Flags): Settings {
   const data = dataFolder(flags)
   const saved = readFile(fileIn(data))
-  const values = Object.entries<Setting<unknown>>(SETTINGS).map(([key, setting]) => {
+  const values = Object.entries<ServerSetting<unknown>>(SETTINGS).map(([key, setting]) => {
     const sources = [
       { name: flagOf(key), value: flags[key as keyof Table] },
       { name: variableOf(key), value: process.env[variableOf(key)] || undefined },

@@ -6,11 +6,11 @@ import { keeperRunner } from '../keeper/link/runner.ts'
 import { askLocal } from './local-server.ts'
 import { dataFolder, type Flags } from './settings.ts'
 
-const PATIENCE_MS = 30_000
+const TIMEOUT_MS = 30_000
 
 /** Asks the server to stop, until it has let go of the folder. One that is still starting cannot be asked at once. */
 async function takeFolder(data: string, keepAgents = false) {
-  const deadline = Date.now() + PATIENCE_MS
+  const deadline = Date.now() + TIMEOUT_MS
   let asked = false
   for (;;) {
     asked ||= !!(await askLocal(data, 'POST', '/v1/shutdown', { keepAgents }))

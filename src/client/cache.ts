@@ -1,4 +1,4 @@
-import type { LoggedEvent } from '../../schemas/events.ts'
+import { pinsBefore } from '../../lib/pins.ts'
 import { ignore } from './platform.ts'
 import type { LocalInput, State } from './reducer.ts'
 import type { ScopedStore } from './store.ts'
@@ -22,34 +22,34 @@ function trim({ events, oldest, truncated, queue, session }: State, size: number
     start--
   }
   const resolved = new Set(events.flatMap((event) => (event.type === 'approval_resolved' ? event.id : [])))
-  const isPinned = (event: LoggedEvent) =>
-    event.type === 'session_init' ||
-    (event.type === 'approval_request' && !event.stamp && !resolved.has(event.id)) ||
-    (event.type === 'message_queued' && queue.some(({ pos }) => pos === event.pos))
-  const pins = events.slice(0, start).filter(isPinned)
+  const approvals = events.filter(
+    (event) => event.type === 'approval_request' && !event.stamp && !resolved.has(event.id),
+  )
   const first = events[start]?.pos ?? oldest
+  const before = pinsBefore({ approvals, queue }, first)
+  const pins = events.filter(({ pos }) => before.pins.includes(pos))
   return {
     json: `[${[...pins.map((pin) => JSON.stringify(pin)), ...run.reverse()].join()}]`,
     oldest: first,
-    truncated: truncated || (first > oldest && pins.length < first - 1),
+    truncated: truncated || (first > oldest && before.truncated),
     session,
   }
 }
 
 /** The device's copy of its conversations. The server has it all, so a failure to read or write it is only a miss. */
 export class Cache {
-  #shelf: ScopedStore
+  #store: ScopedStore
   #limits: CacheLimits
   #lastSaved = 0
 
-  constructor(shelf: ScopedStore, limits: CacheLimits) {
-    this.#shelf = shelf
+  constructor(store: ScopedStore, limits: CacheLimits) {
+    this.#store = store
     this.#limits = limits
   }
 
   async load(id: string): Promise<LocalInput | undefined> {
     try {
-      const copy = await this.#shelf.get<ReturnType<typeof trim>>(`events/${id}`)
+      const copy = await this.#store.get<ReturnType<typeof trim>>(`events/${id}`)
       if (!copy) return undefined
       const { json, ...rest } = copy
       return { local: 'restored', events: JSON.parse(json), ...rest }
@@ -62,20 +62,20 @@ export class Cache {
     if (this.#limits.sessions === 0) return
     this.#lastSaved = Math.max(Date.now(), this.#lastSaved + 1)
     await Promise.all([
-      this.#shelf.set(`saved/${id}`, this.#lastSaved),
-      this.#shelf.set(`events/${id}`, trim(state, this.#limits.size)),
+      this.#store.set(`saved/${id}`, this.#lastSaved),
+      this.#store.set(`events/${id}`, trim(state, this.#limits.size)),
     ]).catch(ignore)
     await this.#evict().catch(ignore)
   }
 
   async forget(id: string) {
-    await Promise.all([this.#shelf.delete(`events/${id}`), this.#shelf.delete(`saved/${id}`)]).catch(ignore)
+    await Promise.all([this.#store.delete(`events/${id}`), this.#store.delete(`saved/${id}`)]).catch(ignore)
   }
 
   async #evict() {
-    const ids = (await this.#shelf.keys('saved/')).map((key) => key.slice('saved/'.length))
+    const ids = (await this.#store.keys('saved/')).map((key) => key.slice('saved/'.length))
     if (ids.length <= this.#limits.sessions) return
-    const aged = await Promise.all(ids.map(async (id) => ({ id, at: await this.#shelf.get<number>(`saved/${id}`) })))
+    const aged = await Promise.all(ids.map(async (id) => ({ id, at: await this.#store.get<number>(`saved/${id}`) })))
     aged.sort((a, b) => (b.at ?? 0) - (a.at ?? 0))
     await Promise.all(aged.slice(this.#limits.sessions).map(({ id }) => this.forget(id)))
   }

@@ -7,8 +7,15 @@ import { isLoopback } from '../../schemas/transport.ts'
 import { Cache, type CacheLimits } from './cache.ts'
 import { Conversation, type OpenOptions } from './conversation.ts'
 import type { ClientDeps } from './feed.ts'
-import { exchange, HoldfastError, parseJson, sessionPath } from './http.ts'
-import type { Bytes, Endpoint, RequestOptions } from './http.ts'
+import {
+  exchange,
+  HoldfastError,
+  parseJson,
+  sessionPath,
+  type Bytes,
+  type Endpoint,
+  type RequestOptions,
+} from './http.ts'
 import type { Schedule } from './observable.ts'
 import { isMessage, isRefusedCommand, withFlags } from './outbox-rules.ts'
 import { Outbox, type NewCommand } from './outbox.ts'
@@ -89,27 +96,27 @@ export async function pair({ code, name, ...server }: ServerOptions & { code: st
 /** One device's link to one server. */
 export class Client extends Routes<ClientView> {
   readonly url: string
-  #parts: ClientDeps
+  #deps: ClientDeps
 
   constructor(options: ClientOptions) {
     const { schedule = (run) => host.queueMicrotask(run), store = memoryStore() } = options
     super(schedule)
     const WebSocket = (options.WebSocket as Host['WebSocket']) ?? host.WebSocket
     const remote = new Remote(endpointOf(options, options.token), WebSocket, options.locate)
-    const shelf = new ScopedStore(store, options.namespace ?? remote.url)
-    const outbox = new Outbox(remote, shelf)
-    const cache = new Cache(shelf, { sessions: 50, size: 512 * 1024, ...options.cache })
+    const scopedStore = new ScopedStore(store, options.namespace ?? remote.url)
+    const outbox = new Outbox(remote, scopedStore)
+    const cache = new Cache(scopedStore, { sessions: 50, size: 512 * 1024, ...options.cache })
     this.url = remote.url
-    this.#parts = { remote, shelf, outbox, cache, schedule }
+    this.#deps = { remote, store: scopedStore, outbox, cache, schedule }
 
     outbox.listeners.add(() => this.changed())
     remote.onConnected = () => outbox.hurry()
     remote.onChange = () => {
       if (remote.ended) void outbox.flush()
-      else shelf.set('lastSeen', remote.lastSeen).catch(ignore)
+      else scopedStore.set('lastSeen', remote.lastSeen).catch(ignore)
       this.changed()
     }
-    shelf.get<number>('lastSeen').then((lastSeen) => {
+    scopedStore.get<number>('lastSeen').then((lastSeen) => {
       remote.lastSeen ??= lastSeen
       this.changed()
     }, ignore)
@@ -117,8 +124,8 @@ export class Client extends Routes<ClientView> {
   }
 
   protected build(): ClientView {
-    const { ended, lastSeen, addedDevices } = this.#parts.remote
-    const entries = withFlags(this.#parts.outbox.list.entries)
+    const { ended, lastSeen, addedDevices } = this.#deps.remote
+    const entries = withFlags(this.#deps.outbox.list.entries)
     return {
       unpaired: ended?.connection === 'unpaired',
       unsent: entries.filter((entry) => isMessage(entry) && !entry.cancelling).length,
@@ -131,26 +138,26 @@ export class Client extends Routes<ClientView> {
 
   /** Shows the device's copy at once, then catches up and stays current until it is closed. */
   open(sessionId: string, options?: OpenOptions): Conversation {
-    return new Conversation(this.#parts, sessionId, options)
+    return new Conversation(this.#deps, sessionId, options)
   }
 
   watchSessions(filter: SessionFilter = {}): SessionWatcher {
-    return new SessionWatcher(this.#parts, filter)
+    return new SessionWatcher(this.#deps, filter)
   }
 
   /** Puts a command in the outbox of a session, which need not be open. */
   command(sessionId: string, command: NewCommand, files?: Upload[]): Promise<Ack> {
-    return this.#parts.outbox.add(sessionId, command, files)
+    return this.#deps.outbox.add(sessionId, command, files)
   }
 
   /** Sends a refused command again. */
   retry(id: string): Promise<Ack> {
-    return this.#parts.outbox.retry(id)
+    return this.#deps.outbox.retry(id)
   }
 
   /** Takes a command out of the outbox. A message that may have left is cancelled: `already_taken` means too late. */
   discard(id: string): Promise<void> {
-    const done = this.#parts.outbox.discard(id)
+    const done = this.#deps.outbox.discard(id)
     // A caller that watches the view need not handle it.
     done.catch(ignore)
     return done
@@ -158,17 +165,17 @@ export class Client extends Routes<ClientView> {
 
   /** Any route, with this device's token. Resolves with the response's JSON. */
   request<Result = unknown>(method: string, path: string, options?: RequestOptions): Promise<Result> {
-    return this.#parts.remote.request(method, path, options)
+    return this.#deps.remote.request(method, path, options)
   }
 
   /** Any route whose response is not JSON. */
   download(path: string, options?: RequestOptions): Promise<Bytes> {
-    return this.#parts.remote.download('GET', path, options)
+    return this.#deps.remote.download('GET', path, options)
   }
 
   /** Any socket, with this device's token. It reconnects by itself. */
   socket<Frame = { type: string }>(options: SocketOptions<Frame>): Socket<Frame> {
-    return new Socket(this.#parts.remote, options)
+    return new Socket(this.#deps.remote, options)
   }
 
   /** Also drops the device's copy of it, and what was still to be sent to it. A result means that its text is not wiped yet. */
@@ -177,25 +184,25 @@ export class Client extends Routes<ClientView> {
       query,
       timeout: WIPE_TIMEOUT_MS,
     })
-    const { outbox } = this.#parts
+    const { outbox } = this.#deps
     for (const entry of outbox.list.entries) if (entry.sessionId === id) outbox.drop(entry.id)
-    await this.#parts.cache.forget(id)
+    await this.#deps.cache.forget(id)
     return pending
   }
 
   /** Call it when the page becomes visible or the network returns. */
   wake() {
     // The newest first: it is what is on screen, and a browser opens them one at a time.
-    for (const socket of [...this.#parts.remote.sockets].reverse()) socket.wake()
-    this.#parts.outbox.wake()
+    for (const socket of [...this.#deps.remote.sockets].reverse()) socket.wake()
+    this.#deps.outbox.wake()
   }
 
   /** Ends every socket, request and timer. Resolves once the cache and the outbox are in the store. */
   async close(): Promise<void> {
-    const { remote, outbox, shelf } = this.#parts
+    const { remote, outbox, store } = this.#deps
     remote.end('closed')
     await outbox.list.settled()
-    await shelf.settled()
+    await store.settled()
   }
 
   /** Revokes this device's token and wipes what it stored. False if the server could not be told. */
@@ -204,9 +211,9 @@ export class Client extends Routes<ClientView> {
       () => true,
       () => this.view.unpaired,
     )
-    this.#parts.remote.end('unpaired')
-    await this.#parts.shelf.wipe()
-    await this.#parts.outbox.list.sync()
+    this.#deps.remote.end('unpaired')
+    await this.#deps.store.wipe()
+    await this.#deps.outbox.list.sync()
     return revoked
   }
 }

@@ -37,7 +37,7 @@ const PAGE_BYTES = 128 * 1024
 /** One open session. Its commands go through the outbox; each resolves with its ack or rejects with its refusal. */
 export class Conversation extends Observable<ConversationView> {
   readonly id: string
-  #parts: ClientDeps
+  #deps: ClientDeps
   #feed: Feed
   #whole: boolean | undefined
   #viewer = createViewer()
@@ -45,18 +45,18 @@ export class Conversation extends Observable<ConversationView> {
   /** Counts moves to another place in history, so that a page for the last place is dropped. */
   #moves = 0
 
-  constructor(parts: ClientDeps, id: string, { tail = PAGE_BYTES, whole, at }: OpenOptions = {}) {
-    super(parts.schedule)
+  constructor(deps: ClientDeps, id: string, { tail = PAGE_BYTES, whole, at }: OpenOptions = {}) {
+    super(deps.schedule)
     this.id = id
-    this.#parts = parts
+    this.#deps = deps
     this.#whole = whole
-    this.#feed = new Feed(parts, id, { tail, whole }, () => this.changed())
+    this.#feed = new Feed(deps, id, { tail, whole }, () => this.changed())
     if (at !== undefined) this.showAt(at).catch(ignore)
   }
 
   protected build(): ConversationView {
     const { state, socket, sent } = this.#feed
-    const unsent = this.#parts.outbox.list.entries.filter(({ sessionId }) => sessionId === this.id)
+    const unsent = this.#deps.outbox.list.entries.filter(({ sessionId }) => sessionId === this.id)
     const connection = socket?.connection ?? 'connecting'
     return {
       ...this.#viewer(state, [...sent, ...unsent]),
@@ -73,7 +73,7 @@ export class Conversation extends Observable<ConversationView> {
   }
 
   send(text: string, { files, ...rest }: SendOptions = {}): Promise<Ack> {
-    return this.#parts.outbox.add(this.id, { type: 'send', text, ...rest }, files)
+    return this.#deps.outbox.add(this.id, { type: 'send', text, ...rest }, files)
   }
 
   answer(
@@ -84,7 +84,7 @@ export class Conversation extends Observable<ConversationView> {
     const request = this.view.approvals.find(({ event }) => event.id === approvalId)?.event
     if (request?.full && request.options.find(({ id }) => id === optionId)?.effect !== 'deny')
       return Promise.reject(new HoldfastError('not_whole', 'Load the whole request before you allow it.'))
-    return this.#parts.outbox.add(this.id, { type: 'answer', approvalId, optionId, ...extra })
+    return this.#deps.outbox.add(this.id, { type: 'answer', approvalId, optionId, ...extra })
   }
 
   /** Stop. However late it arrives, it holds the messages that wait now, and spares any other turn that began since. */
@@ -92,25 +92,25 @@ export class Conversation extends Observable<ConversationView> {
     const { state, sent } = this.#feed
     const seen = Math.max(state.cursor?.pos ?? 0, state.session?.head ?? 0, ...sent.map(({ eventPos = 0 }) => eventPos))
     const holds = state.queue.length > 0 ? state.queue.map(({ id }) => id) : undefined
-    return this.#parts.outbox.add(this.id, { type: 'interrupt', seen: seen || undefined, holds })
+    return this.#deps.outbox.add(this.id, { type: 'interrupt', seen: seen || undefined, holds })
   }
 
   /** Ends one of `session.tasks`, and leaves the rest. */
   stopTask(taskId: string): Promise<Ack> {
-    return this.#parts.outbox.add(this.id, { type: 'stop_task', taskId })
+    return this.#deps.outbox.add(this.id, { type: 'stop_task', taskId })
   }
 
   /** Withdraws a message from the queue or the outbox. `already_taken` means too late. */
   cancel(messageId: string): Promise<Ack> {
-    return this.#parts.outbox.add(this.id, { type: 'cancel', messageId })
+    return this.#deps.outbox.add(this.id, { type: 'cancel', messageId })
   }
 
   resumeQueue(): Promise<Ack> {
-    return this.#parts.outbox.add(this.id, { type: 'resume_queue' })
+    return this.#deps.outbox.add(this.id, { type: 'resume_queue' })
   }
 
   configure(settings: Omit<CommandOf<'configure'>, 'type' | 'id'>): Promise<Ack> {
-    return this.#parts.outbox.add(this.id, { type: 'configure', ...settings })
+    return this.#deps.outbox.add(this.id, { type: 'configure', ...settings })
   }
 
   async loadOlder(bytes = PAGE_BYTES): Promise<void> {
@@ -144,7 +144,7 @@ export class Conversation extends Observable<ConversationView> {
     if (!full) return event
     const { epoch } = this.#feed.state
     const path = sessionPath(this.id, `/blobs/${encodeURIComponent(full.blob)}`)
-    const whole = { ...short, ...(await this.#parts.remote.request<Event>('GET', path)) }
+    const whole = { ...short, ...(await this.#deps.remote.request<Event>('GET', path)) }
     if (epoch === this.#feed.state.epoch) this.#feed.apply({ local: 'whole', event: whole })
     return whole
   }
@@ -159,7 +159,7 @@ export class Conversation extends Observable<ConversationView> {
     const asked = place()
     const key = asked + JSON.stringify(queries)
     const get = (query: Query) =>
-      this.#parts.remote.request<Transcript>('GET', sessionPath(this.id, '/transcript'), {
+      this.#deps.remote.request<Transcript>('GET', sessionPath(this.id, '/transcript'), {
         query: { ...query, whole: this.#whole },
       })
     const load = async () => {

@@ -16,7 +16,7 @@ export interface ClientDeps {
   remote: Remote
   outbox: Outbox
   cache: Cache
-  shelf: ScopedStore
+  store: ScopedStore
   schedule: Schedule
 }
 
@@ -36,20 +36,20 @@ export class Feed implements Channel {
   socket: Socket<ServerFrame> | undefined
   /** Acknowledged commands whose events have not come yet. */
   sent: Outgoing[] = []
-  #parts: ClientDeps
+  #deps: ClientDeps
   #onChange: () => void
   #closed = false
   #saved = initialState
   #saveTimer = new Timer()
   #awaited = new Map<string, (reply: Ack | HoldfastError) => void>()
 
-  constructor(parts: ClientDeps, sessionId: string, wishes: AttachOptions, onChange: () => void) {
-    this.#parts = parts
+  constructor(deps: ClientDeps, sessionId: string, options: AttachOptions, onChange: () => void) {
+    this.#deps = deps
     this.sessionId = sessionId
     this.#onChange = onChange
-    parts.outbox.channels.add(this)
-    parts.outbox.listeners.add(onChange)
-    this.started = this.#start(wishes)
+    deps.outbox.channels.add(this)
+    deps.outbox.listeners.add(onChange)
+    this.started = this.#start(options)
   }
 
   isLive() {
@@ -67,7 +67,7 @@ export class Feed implements Channel {
       )
     if (this.#differs(state) && !this.#saveTimer.pending) this.#saveTimer.set(SAVE_DELAY_MS, () => this.#save())
     if (state.gap) return this.socket?.reconnect()
-    if (state.live && !before.live) this.#parts.outbox.hurry()
+    if (state.live && !before.live) this.#deps.outbox.hurry()
     // A replay is shown when it is whole, so that a conversation on screen does not empty and refill.
     if (!('type' in input && input.type === 'structured_replay' && !input.last)) this.#onChange()
   }
@@ -75,7 +75,7 @@ export class Feed implements Channel {
   send(command: Command, bytes: number) {
     return new Promise<Ack>((resolve, reject) => {
       const watchdog = new Timer()
-      watchdog.set(replyTime(this.#parts.remote.timing, bytes), () => this.socket?.reconnect())
+      watchdog.set(replyTime(this.#deps.remote.timing, bytes), () => this.socket?.reconnect())
       this.#awaited.set(command.id, (reply) => {
         watchdog.clear()
         this.#awaited.delete(command.id)
@@ -94,13 +94,13 @@ export class Feed implements Channel {
     this.#closed = true
     this.socket?.close()
     this.#leave()
-    this.#parts.outbox.listeners.delete(this.#onChange)
+    this.#deps.outbox.listeners.delete(this.#onChange)
   }
 
   async #start({ tail, whole }: AttachOptions) {
-    const [copy] = await Promise.all([this.#parts.cache.load(this.sessionId), this.#parts.outbox.list.settled()])
+    const [copy] = await Promise.all([this.#deps.cache.load(this.sessionId), this.#deps.outbox.list.settled()])
     if (copy) this.#saved = this.state = reduce(this.state, copy)
-    this.socket = new Socket(this.#parts.remote, {
+    this.socket = new Socket(this.#deps.remote, {
       path: sessionPath(this.sessionId, '/socket'),
       probe: sessionPath(this.sessionId),
       query: () => {
@@ -122,11 +122,11 @@ export class Feed implements Channel {
   }
 
   #connectionChanged(connection: Connection) {
-    for (const settle of this.#awaited.values()) settle(unreachable(this.#parts.remote.url))
+    for (const settle of this.#awaited.values()) settle(unreachable(this.#deps.remote.url))
     this.apply({ local: 'disconnected' })
     if (connection === 'gone') {
       this.#saved = this.state
-      void this.#parts.cache.forget(this.sessionId)
+      void this.#deps.cache.forget(this.sessionId)
     }
     if (hasEnded(connection)) this.#leave()
     else this.#save()
@@ -135,7 +135,7 @@ export class Feed implements Channel {
   /** What is left in the outbox goes over HTTP. */
   #leave() {
     this.#save()
-    if (this.#parts.outbox.channels.delete(this)) void this.#parts.outbox.flush()
+    if (this.#deps.outbox.channels.delete(this)) void this.#deps.outbox.flush()
   }
 
   #differs({ events, session }: State) {
@@ -144,6 +144,6 @@ export class Feed implements Channel {
 
   #save() {
     this.#saveTimer.clear()
-    if (this.#differs(this.state)) void this.#parts.cache.save(this.sessionId, (this.#saved = this.state))
+    if (this.#differs(this.state)) void this.#deps.cache.save(this.sessionId, (this.#saved = this.state))
   }
 }

@@ -1,5 +1,5 @@
-import type { EventOf, LoggedEvent, Stamp } from '../../schemas/events.ts'
 import { Visibility } from '../../lib/visibility.ts'
+import type { EventOf, LoggedEvent, Stamp } from '../../schemas/events.ts'
 import { blockKey } from './reducer.ts'
 
 interface Placed {
@@ -44,7 +44,7 @@ export type Item =
   | ToolItem
   | ApprovalItem
 
-export interface Context {
+export interface FoldContext {
   whole: Record<number, LoggedEvent>
   live: boolean
   running: boolean
@@ -65,7 +65,7 @@ export const messageKey = (id: string) => `message:${id}`
 const OUTCOMES = ['allowed', 'denied', 'cancelled']
 
 /** Turns events into items. An item that would look as it did in `previous` is that very object. */
-export function fold(events: LoggedEvent[], context: Context, previous?: Folded): Folded {
+export function fold(events: LoggedEvent[], context: FoldContext, previous?: Folded): Folded {
   const top: Item[] = []
   const byKey = new Map<string, Item>()
   const tools = new Map<string, ToolItem>()
@@ -126,7 +126,17 @@ export function fold(events: LoggedEvent[], context: Context, previous?: Folded)
         const { outcome, by, ts } = event
         const item = requests.get(event.id)
         if (item) item.stamp ??= by === undefined ? { outcome, ts } : { outcome, by, ts }
+        break
       }
+      case 'session_init':
+      case 'message_queued':
+      case 'message_cancelled':
+      case 'turn_start':
+      case 'retracted':
+        break
+      default:
+        // A new type must get a case. One from a newer server arrives here, and shows nothing.
+        event satisfies never
     }
   }
 

@@ -23,7 +23,7 @@ export interface Channel {
   acked(entry: Outgoing): void
 }
 
-interface Waiter {
+interface PendingAck {
   promise: Promise<Ack>
   resolve(ack: Ack): void
   reject(error: HoldfastError): void
@@ -54,7 +54,7 @@ export class Outbox {
   channels = new Set<Channel>()
   listeners = new Set<() => void>()
   #remote: Remote
-  #waiters = new Map<string, Waiter>()
+  #waiters = new Map<string, PendingAck>()
   #busy = new Set<string>()
   #posts = new Set<Aborter>()
   /** The ids that wait for `#timer` before they are tried again. */
@@ -64,9 +64,9 @@ export class Outbox {
   #timer = new Timer()
   #failures = 0
 
-  constructor(remote: Remote, shelf: ScopedStore) {
+  constructor(remote: Remote, store: ScopedStore) {
     this.#remote = remote
-    this.list = new OutgoingList(shelf, () => this.listeners.forEach((listener) => listener()))
+    this.list = new OutgoingList(store, () => this.listeners.forEach((listener) => listener()))
   }
 
   add(sessionId: string, made: NewCommand, files: Upload[] = []): Promise<Ack> {
@@ -264,7 +264,7 @@ export class Outbox {
   #wait(id: string) {
     let waiter = this.#waiters.get(id)
     if (!waiter) {
-      const made = {} as Waiter
+      const made = {} as PendingAck
       made.promise = new Promise((resolve, reject) => Object.assign(made, { resolve, reject }))
       // A caller that watches the view need not handle it.
       made.promise.catch(ignore)

@@ -43,14 +43,15 @@ const PREFIX = 'outbox/'
  */
 export class OutgoingList {
   entries: Outgoing[] = []
-  #shelf: ScopedStore
+  #store: ScopedStore
   #onChange: () => void
+  /** The end of the queue. Not `p-limit`, which cannot say when it is idle, and would be the library's only dependency. */
   #work: Promise<unknown> = Promise.resolve()
   /** The ids that the store was last known to have. */
   #stored = new Set<string>()
 
-  constructor(shelf: ScopedStore, onChange: () => void) {
-    this.#shelf = shelf
+  constructor(store: ScopedStore, onChange: () => void) {
+    this.#store = store
     this.#onChange = onChange
   }
 
@@ -62,7 +63,7 @@ export class OutgoingList {
     this.#show([...this.entries, entry])
     void this.#serially(async () => {
       try {
-        await this.#shelf.set(PREFIX + entry.id, entry)
+        await this.#store.set(PREFIX + entry.id, entry)
         this.#stored.add(entry.id)
       } catch {
         this.update(entry.id, { unsaved: true })
@@ -75,15 +76,15 @@ export class OutgoingList {
     void this.#serially(async () => {
       const entry = this.find(id)
       // Another tab may have finished with it.
-      if (entry && (await this.#shelf.keys(PREFIX + id)).includes(PREFIX + id))
-        await this.#shelf.set(PREFIX + id, entry)
+      if (entry && (await this.#store.keys(PREFIX + id)).includes(PREFIX + id))
+        await this.#store.set(PREFIX + id, entry)
     })
   }
 
   remove(id: string) {
     this.#show(this.entries.filter((entry) => entry.id !== id))
     void this.#serially(async () => {
-      await this.#shelf.delete(PREFIX + id)
+      await this.#store.delete(PREFIX + id)
       this.#stored.delete(id)
     })
   }
@@ -91,16 +92,16 @@ export class OutgoingList {
   /** The entry as the store has it now, after this tab's writes so far. Another tab may have changed its state. */
   async read(id: string) {
     let stored: Outgoing | undefined
-    await this.#serially(async () => void (stored = await this.#shelf.get<Outgoing>(PREFIX + id)))
+    await this.#serially(async () => void (stored = await this.#store.get<Outgoing>(PREFIX + id)))
     return stored
   }
 
   /** Takes in what other tabs, or an earlier run, added and removed. */
   sync() {
     return this.#serially(async () => {
-      const ids = new Set((await this.#shelf.keys(PREFIX)).map((key) => key.slice(PREFIX.length)))
+      const ids = new Set((await this.#store.keys(PREFIX)).map((key) => key.slice(PREFIX.length)))
       const fresh = [...ids].filter((id) => !this.#stored.has(id))
-      const read = await Promise.all(fresh.map((id) => this.#shelf.get<Outgoing>(PREFIX + id)))
+      const read = await Promise.all(fresh.map((id) => this.#store.get<Outgoing>(PREFIX + id)))
       const added = read.filter((entry): entry is Outgoing => entry?.command !== undefined && !this.find(entry.id))
       const kept = this.entries.filter(({ id }) => ids.has(id) || !this.#stored.has(id))
       this.#stored = ids

@@ -1,14 +1,11 @@
+import { foldDrafts, type Draft as StreamingText } from '../../lib/drafts.ts'
 import type { EventOf, LoggedEvent } from '../../schemas/events.ts'
-import type { ServerFrame, StructuredReplay, TextDelta } from '../../schemas/frames.ts'
+import type { ServerFrame, StructuredReplay } from '../../schemas/frames.ts'
 import type { Session } from '../../schemas/session.ts'
 
-export interface Draft {
+export interface Draft extends StreamingText {
   /** The key that its finished block will have. */
   key: string
-  id: string
-  kind: TextDelta['kind']
-  text: string
-  parent?: string
 }
 
 /** What is known of one conversation: plain data, never changed in place. */
@@ -87,9 +84,7 @@ function stream(state: State, frames: ServerFrame[]): State {
   const added: LoggedEvent[] = []
   for (const frame of frames) {
     if (gap) break
-    if (frame.type === 'text_delta') drafts = withDelta(drafts, frame)
-    else if (frame.type === 'draft_dropped') drafts = without(drafts, frame.id)
-    else if ('pos' in frame) {
+    if ('pos' in frame) {
       if (frame.pos <= ((added.at(-1) ?? state.events.at(-1))?.pos ?? 0)) continue
       gap = frame.pos > (cursor ? cursor.pos + 1 : state.oldest)
       if (gap) break
@@ -97,8 +92,8 @@ function stream(state: State, frames: ServerFrame[]): State {
       if (frame.pos >= state.oldest) cursor = { pos: frame.pos, ts: frame.ts }
       if (frame.type === 'message_queued') queue = [...without(queue, frame.id), frame]
       else if (frame.type === 'user_message' || frame.type === 'message_cancelled') queue = without(queue, frame.id)
-      else if (frame.type === 'assistant_text' || frame.type === 'thinking') drafts = without(drafts, frame.id)
     }
+    drafts = foldDrafts(drafts, frame, ({ id }) => ({ key: blockKey(id) }))
   }
   if (added.length === 0 && drafts === state.drafts && gap === state.gap) return state
   const events = added.length > 0 ? state.events.concat(added) : state.events
@@ -107,16 +102,6 @@ function stream(state: State, frames: ServerFrame[]): State {
 
 const without = <Entry extends { id: string }>(list: Entry[], id: string) =>
   list.some((entry) => entry.id === id) ? list.filter((entry) => entry.id !== id) : list
-
-function withDelta(drafts: Draft[], { id, kind, text, reset, parent }: TextDelta): Draft[] {
-  // A draft of an unknown kind would be logged as an unknown type, which would never replace it.
-  if (kind !== 'assistant_text' && kind !== 'thinking') return drafts
-  const index = drafts.findIndex((draft) => draft.id === id)
-  const old = drafts[index]
-  const draft = { key: blockKey(id), id, kind, text: old && !reset ? old.text + text : text }
-  const owner = parent ?? old?.parent
-  return drafts.toSpliced(old ? index : drafts.length, 1, owner === undefined ? draft : { ...draft, parent: owner })
-}
 
 function reduceLocal(state: State, input: LocalInput): State {
   switch (input.local) {

@@ -13,7 +13,7 @@ import { host, ignore, type Aborter, type Host, type Timing } from './platform.t
 
 export type Locate = () => { url: string; token: string } | undefined
 
-type Ending = 'unpaired' | 'closed'
+type EndReason = 'unpaired' | 'closed'
 
 const endings = {
   unpaired: () => new HoldfastError('unauthorized', 'This device is not paired, or was revoked. Pair it again.'),
@@ -28,8 +28,8 @@ export class Remote implements Endpoint {
   timing: Timing
   compress: boolean
   WebSocket: Host['WebSocket']
-  sockets = new Set<{ wake(): void; close(connection: Ending, problem: Problem): void }>()
-  ended: { connection: Ending; problem: HoldfastError } | undefined
+  sockets = new Set<{ wake(): void; close(connection: EndReason, problem: Problem): void }>()
+  ended: { connection: EndReason; problem: HoldfastError } | undefined
   lastSeen: number | undefined
   addedDevices: Device[] = []
   onChange = ignore
@@ -90,7 +90,7 @@ export class Remote implements Endpoint {
     this.onChange()
   }
 
-  end(connection: Ending) {
+  end(connection: EndReason) {
     if (this.ended) return
     const problem = endings[connection]()
     this.ended = { connection, problem }

@@ -35,7 +35,7 @@ const PAGE_SIZE = 100
 
 /** The socket sends only changes, so the list is fetched after each connect, and changes meanwhile are laid over it. */
 export class SessionWatcher extends Observable<SessionListView> {
-  #parts: ClientDeps
+  #deps: ClientDeps
   #filter: SessionFilter
   #key: string
   #socket: Socket<ListFrame>
@@ -49,16 +49,16 @@ export class SessionWatcher extends Observable<SessionListView> {
   #retryTimer = new Timer()
   #saveTimer = new Timer()
 
-  constructor(parts: ClientDeps, filter: SessionFilter) {
-    super(parts.schedule)
-    this.#parts = parts
+  constructor(deps: ClientDeps, filter: SessionFilter) {
+    super(deps.schedule)
+    this.#deps = deps
     this.#filter = filter
     this.#key = filter.archived ? 'archived' : 'sessions'
-    this.#socket = new Socket(parts.remote, {
+    this.#socket = new Socket(deps.remote, {
       path: '/v1/socket',
       query: () => ({ waiting: true }),
       // A browser opens one socket to a server at a time, and the conversation on screen matters more.
-      after: () => Promise.all([...parts.outbox.channels].map(({ started }) => started)),
+      after: () => Promise.all([...deps.outbox.channels].map(({ started }) => started)),
       onFrame: (frame) => {
         this.#fetching?.changes.push(frame)
         if (this.#apply(frame)) this.#updated()
@@ -72,7 +72,7 @@ export class SessionWatcher extends Observable<SessionListView> {
         this.changed()
       },
     })
-    parts.shelf
+    deps.store
       .get<Session[]>(this.#key)
       .then((copy) => {
         this.#sessions ??= copy && new Map(copy.filter((each) => passes(each, filter)).map((each) => [each.id, each]))
@@ -105,7 +105,7 @@ export class SessionWatcher extends Observable<SessionListView> {
     this.#fetch().catch((error: Problem) => {
       if (this.#socket.connection !== 'open' || this.#fetching || this.#live) return
       this.#problem = error
-      this.#retryTimer.set(backoff(this.#parts.remote.timing, failures), () => this.#refresh(failures + 1))
+      this.#retryTimer.set(backoff(this.#deps.remote.timing, failures), () => this.#refresh(failures + 1))
       this.changed()
     })
   }
@@ -115,7 +115,7 @@ export class SessionWatcher extends Observable<SessionListView> {
     const fetching: { changes: ListFrame[]; done?: Promise<void> } = (this.#fetching = { changes: [] })
     const limit = cursor ? PAGE_SIZE : Math.min(1000, PAGE_SIZE * this.#pages)
     const query = { cursor, limit, ...this.#filter }
-    fetching.done = this.#parts.remote
+    fetching.done = this.#deps.remote
       .request<SessionList>('GET', '/v1/sessions', { query })
       .then(({ sessions, next }) => {
         if (this.#fetching !== fetching) return
@@ -136,7 +136,7 @@ export class SessionWatcher extends Observable<SessionListView> {
 
   #apply(frame: ListFrame) {
     if (frame.type === 'session_deleted') {
-      void this.#parts.cache.forget(frame.id)
+      void this.#deps.cache.forget(frame.id)
       return this.#sessions?.delete(frame.id)
     }
     if (frame.type !== 'session_state') return false
@@ -154,6 +154,6 @@ export class SessionWatcher extends Observable<SessionListView> {
     // A narrowed list starts from the copy of the whole one, and must not replace it.
     if (this.#filter.status || this.#filter.folder) return
     const sessions = [...(this.#sessions?.values() ?? [])].sort(compareSessions)
-    this.#parts.shelf.set(this.#key, sessions.slice(0, PAGE_SIZE)).catch(ignore)
+    this.#deps.store.set(this.#key, sessions.slice(0, PAGE_SIZE)).catch(ignore)
   }
 }

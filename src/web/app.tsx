@@ -1,12 +1,13 @@
 import { servers } from './servers.ts'
-import { Pair } from './settings/pair.tsx'
 import { Shell } from './shell.tsx'
-import { useCell } from './ui/store.ts'
+import { lazy } from './ui/lazy.tsx'
 import { Toasts } from './ui/toasts.tsx'
+
+const Pair = lazy(() => import('./settings/pair.tsx'))
 
 export const App = () => (
   <>
-    {useCell(servers).length ? <Shell /> : <Pair />}
+    {servers.value.length ? <Shell /> : <Pair />}
     <Toasts />
   </>
 )

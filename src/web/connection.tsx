@@ -5,29 +5,31 @@ import { HOME, pairingCode } from './location.ts'
 import { checkForUpdate } from './offline/updates.ts'
 import { RefusalsBanner } from './outbox/refusals-banner.tsx'
 import type { Server } from './server.ts'
-import { departed, nameOf, servers, wakeServers } from './servers.ts'
+import { lastUnpaired, nameOf, servers, wakeServers } from './servers.ts'
 import { useLoad, useNow } from './ui/async.ts'
 import { waitingElsewhere } from './ui/screen.tsx'
-import { useCell, useView, useViews } from './ui/store.ts'
+import { viewOf } from './ui/store.ts'
 import { toast } from './ui/toasts.tsx'
 
 /** Any other problem is one that the user can mend, so it is spelled out. */
 const SERVER_DOWN = ['unreachable', 'bad_response']
 
-export const isOffline = (server: Server) => server.sessions.view.connection === 'offline'
+export const isOffline = (server: Server) => viewOf(server.sessions).connection === 'offline'
 
-const obstacle = ({ sessions: { view } }: Server) =>
-  view.problem && !SERVER_DOWN.includes(view.problem.code) ? view.problem.message : undefined
+function fixableProblem({ sessions }: Server) {
+  const { problem } = viewOf(sessions)
+  return problem && !SERVER_DOWN.includes(problem.code) ? problem.message : undefined
+}
 
 /** What to say of a server that is offline. */
-export function absence(server: Server, now: number) {
-  const { lastSeen } = server.client.view
-  return obstacle(server) ?? (lastSeen ? `Last seen ${since(lastSeen, now)}` : 'Out of reach')
+export function offlineReason(server: Server, now: number) {
+  const { lastSeen } = viewOf(server.client)
+  return fixableProblem(server) ?? (lastSeen ? `Last seen ${since(lastSeen, now)}` : 'Out of reach')
 }
 
 /** What follows from one server's news. It shows nothing itself. */
 export function Upkeep({ server }: { server: Server }) {
-  const { live } = useView(server.sessions)
+  const { live } = viewOf(server.sessions)
   const home = server.url === HOME
 
   // A server that is back may have been upgraded.
@@ -38,12 +40,12 @@ export function Upkeep({ server }: { server: Server }) {
   }, [live])
 
   // A device whose token works has no use for a pairing link.
-  const code = useCell(pairingCode)
+  const code = pairingCode.value
   useEffect(() => {
-    if (home && live && code) pairingCode.set(undefined)
+    if (home && live && code) pairingCode.value = undefined
   }, [live, code])
 
-  const added = useView(server.client).addedDevices.at(-1)
+  const added = viewOf(server.client).addedDevices.at(-1)
   useEffect(() => {
     const action = { label: 'Devices', run: () => location.assign(server.link('/settings/devices')) }
     const where = servers.value.length > 1 ? ` with ${nameOf(server)}` : ''
@@ -52,11 +54,11 @@ export function Upkeep({ server }: { server: Server }) {
   return null
 }
 
-function useDepartures() {
-  const gone = useCell(departed)
+function useUnpairedToast() {
+  const gone = lastUnpaired.value
   useEffect(() => {
     if (!gone || servers.value.every((each) => each === gone)) return
-    const { unsent } = gone.client.view
+    const { unsent } = viewOf(gone.client)
     const waiting = unsent ? ` Pair it again to send ${count(unsent, 'waiting message')}.` : ''
     toast({ text: `${nameOf(gone)} is no longer paired, and this device’s copy is erased.${waiting}`, sticky: true })
   }, [gone])
@@ -72,11 +74,11 @@ export const Connections = (props: Parameters<typeof OfflineBanner>[0]) => (
 
 /** Says when something is held up. A machine that merely sleeps is noted in the list instead. */
 function OfflineBanner({ inUse, sessionId }: { inUse?: Server; sessionId: string }) {
-  const all = useCell(servers)
-  const lists = useViews(all.map(({ sessions }) => sessions))
-  const unsent = useViews(all.map(({ client }) => client)).reduce((sum, view) => sum + view.unsent, 0)
+  const all = servers.value
+  const lists = all.map(({ sessions }) => viewOf(sessions))
+  const unsent = all.reduce((sum, { client }) => sum + viewOf(client).unsent, 0)
   const now = useNow(30_000)
-  useDepartures()
+  useUnpairedToast()
 
   const waiting = lists.flatMap(({ sessions }) => sessions).filter(({ status }) => status === 'waiting')
   const elsewhere = waiting.some(({ id }) => id !== sessionId)
@@ -84,16 +86,16 @@ function OfflineBanner({ inUse, sessionId }: { inUse?: Server; sessionId: string
     () => void (document.title = waiting.length ? `(${waiting.length}) Holdfast` : 'Holdfast'),
     [waiting.length],
   )
-  useEffect(() => waitingElsewhere.set(elsewhere), [elsewhere])
+  useEffect(() => void (waitingElsewhere.value = elsewhere), [elsewhere])
 
   const offline = all.filter(isOffline)
   const everything = offline.length === all.length
-  const missed = offline.filter((server) => everything || server === inUse || server.client.view.unsent > 0)
+  const missed = offline.filter((server) => everything || server === inUse || viewOf(server.client).unsent > 0)
   if (!missed.length) return null
   const parts = [
     everything ? 'Offline' : `${missed.map(nameOf).join(', ')} offline`,
     unsent > 0 && `${count(unsent, 'message')} unsent`,
-    missed.length === 1 && (unsent ? obstacle(missed[0]!) : absence(missed[0]!, now)),
+    missed.length === 1 && (unsent ? fixableProblem(missed[0]!) : offlineReason(missed[0]!, now)),
   ]
   return (
     <aside class="banner" aria-label="Connection">

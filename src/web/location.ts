@@ -1,19 +1,19 @@
-import { Cell } from './ui/store.ts'
+import { signal } from '@preact/signals'
 
 /** The URL of the server that served the app. */
 export const HOME = new URL('.', location.href).href.replace(/\/$/, '')
 /** The code of a pairing link, until it is used. It leaves the address bar and the history at once. */
-export const pairingCode = new Cell<string | undefined>(undefined)
+export const pairingCode = signal<string>()
 /** What follows the `#`. Routes live there so that the app works under any sub-path. */
-export const place = new Cell('/')
+export const hashPath = signal('/')
 
 function read() {
   const code = new URLSearchParams(location.hash.slice(1)).get('pair')
   if (code) {
     history.replaceState(null, '', '#/')
-    pairingCode.set(code)
+    pairingCode.value = code
   }
-  place.set(location.hash.slice(1) || '/')
+  hashPath.value = location.hash.slice(1) || '/'
 }
 
 read()

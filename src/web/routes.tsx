@@ -2,18 +2,11 @@ import { Compass } from 'lucide-preact'
 import type { ComponentType } from 'preact'
 import Chat from './chat/chat.tsx'
 import { HOME } from './location.ts'
-import type { Server } from './server.ts'
+import type { ScreenProps } from './server.ts'
 import { Home } from './sessions/home.tsx'
 import { lazy } from './ui/lazy.tsx'
 import { Screen } from './ui/screen.tsx'
 import { Empty } from './ui/states.tsx'
-
-export interface ScreenProps {
-  server: Server
-  /** The `:id` of the route, if it has one. */
-  id: string
-  query: URLSearchParams
-}
 
 const Search = lazy(() => import('./search/search.tsx'))
 
@@ -42,8 +35,8 @@ const NotFound = () => (
 )
 
 /** Reads what `Server.link` writes. */
-export function route(place: string) {
-  const [, at, path = '', search] = /^(?:\/@([^/?]*))?([^?]*)(.*)/s.exec(place)!
+export function route(hashPath: string) {
+  const [, at, path = '', search] = /^(?:\/@([^/?]*))?([^?]*)(.*)/s.exec(hashPath)!
   // Unlike `decodeURIComponent`, this takes a broken escape.
   const url = at ? new URLSearchParams(`url=${at}`).get('url')! : HOME
   const query = new URLSearchParams(search)

@@ -1,3 +1,5 @@
+import { signal, type Signal } from '@preact/signals'
+import { labelOf, wordsOf } from '../../lib/display/commands.ts'
 import {
   Client,
   type Device,
@@ -8,12 +10,11 @@ import {
   type Session,
   type SessionWatcher,
 } from '../client/index.ts'
-import { labelOf, wordsOf } from '../../lib/display/commands.ts'
 import { Draft } from './composer/draft.ts'
 import { HOME } from './location.ts'
 import { database } from './offline/database.ts'
-import { Notes } from './offline/notes.ts'
-import { Cell } from './ui/store.ts'
+import { KeyValueStore } from './offline/key-value-store.ts'
+import { viewOf } from './ui/store.ts'
 
 const MAX_READ_MARKS = 1000
 
@@ -23,25 +24,25 @@ export class Server {
   readonly device: Device
   readonly client: Client
   readonly sessions: SessionWatcher
-  readonly info: Cell<ServerInfo | undefined>
+  readonly info: Signal<ServerInfo | undefined>
   /** By session, its `updatedAt` when it was last on screen here. */
-  readonly read: Cell<Record<string, number>>
+  readonly read: Signal<Record<string, number>>
   recentFolders: RecentFolders['folders'] = []
-  readonly #notes: Notes
+  readonly #stored: KeyValueStore
   readonly #drafts = new Map<string, Draft>()
 
   static saved(url: string) {
-    const paired = new Notes(url).get<Paired>('paired')
+    const paired = new KeyValueStore(url).get<Paired>('paired')
     return paired && new Server(url, paired)
   }
 
   constructor(url: string, paired: Paired) {
     this.url = url
     this.device = paired.device
-    this.#notes = new Notes(url)
-    this.#notes.set('paired', paired)
-    this.info = new Cell(this.#notes.get('info'))
-    this.read = new Cell(this.#notes.get('read') ?? {})
+    this.#stored = new KeyValueStore(url)
+    this.#stored.set('paired', paired)
+    this.info = signal(this.#stored.get('info'))
+    this.read = signal(this.#stored.get('read') ?? {})
     // About once a frame. Animation frames themselves stop in a hidden tab, whose title must stay current.
     const schedule = (run: () => void) => setTimeout(run, 16)
     this.client = new Client({ url, token: paired.token, store: database, namespace: url, schedule })
@@ -56,8 +57,8 @@ export class Server {
   async refreshInfo() {
     const [info, { folders }] = await Promise.all([this.client.server(), this.client.recentFolders()])
     this.recentFolders = folders
-    this.info.set(info)
-    this.#notes.set('info', info)
+    this.info.value = info
+    this.#stored.set('info', info)
     return info
   }
 
@@ -67,7 +68,7 @@ export class Server {
 
   /** What is being written to a session. Any screen may add to it. */
   draft(sessionId: string) {
-    const draft = this.#drafts.get(sessionId) ?? new Draft(this.#notes, this.url, sessionId)
+    const draft = this.#drafts.get(sessionId) ?? new Draft(this.#stored, this.url, sessionId)
     this.#drafts.set(sessionId, draft)
     return draft
   }
@@ -82,14 +83,14 @@ export class Server {
 
   /** How many of a session's messages the server does not have. */
   unsent(id: string) {
-    return this.client.view.outbox.filter(
+    return viewOf(this.client).outbox.filter(
       ({ sessionId, command, cancelling }) => sessionId === id && command.type === 'send' && !cancelling,
     ).length
   }
 
   /** The changes to a session's settings that the server has not acknowledged, in words. */
   waitingChanges({ id, agent }: Session) {
-    const changes = this.client.view.outbox.filter(
+    const changes = viewOf(this.client).outbox.filter(
       ({ sessionId, command }) => sessionId === id && command.type === 'configure',
     )
     return changes.map(({ command }) => labelOf(command, this.agent(agent)?.controls)).join(', ')
@@ -108,18 +109,26 @@ export class Server {
   markRead(session: Session) {
     if (!this.isUnread(session)) return
     const marks = Object.entries({
-      ...this.#notes.get<Record<string, number>>('read'),
+      ...this.#stored.get<Record<string, number>>('read'),
       [session.id]: session.updatedAt,
     })
-    this.read.set(Object.fromEntries(marks.sort(([, a], [, b]) => b - a).slice(0, MAX_READ_MARKS)))
-    this.#notes.set('read', this.read.value)
+    this.read.value = Object.fromEntries(marks.sort(([, a], [, b]) => b - a).slice(0, MAX_READ_MARKS))
+    this.#stored.set('read', this.read.value)
   }
 
   /** Once the token is dead, removes all but the outbox, whose messages exist nowhere else. */
   async forget() {
     await this.client.close()
-    this.#notes.wipe()
+    this.#stored.wipe()
     const keys = await database.keys(`${this.url} `)
     await Promise.all(keys.filter((key) => !key.startsWith(`${this.url} outbox/`)).map((key) => database.delete(key)))
   }
+}
+
+/** What a route gives its screen. */
+export interface ScreenProps {
+  server: Server
+  /** The `:id` of the route, if it has one. */
+  id: string
+  query: URLSearchParams
 }

@@ -1,24 +1,24 @@
+import { signal } from '@preact/signals'
 import type { Paired } from '../client/index.ts'
 import { HOME } from './location.ts'
-import { Notes } from './offline/notes.ts'
+import { KeyValueStore } from './offline/key-value-store.ts'
 import { Server } from './server.ts'
-import { Cell } from './ui/store.ts'
 
 /** Apps under different sub-paths of one origin share its storage, and each has servers of its own. */
-const notes = new Notes(`${HOME}#app`)
+const stored = new KeyValueStore(`${HOME}#app`)
 /** Read each time, since another tab may have changed them. */
-const otherUrls = () => notes.get<string[]>('servers') ?? []
+const otherUrls = () => stored.get<string[]>('servers') ?? []
 
 function remember(url: string, paired: boolean) {
   const urls = otherUrls().filter((each) => each !== url)
   if (paired && url !== HOME) urls.push(url)
-  notes.set('servers', urls.length ? urls : undefined)
+  stored.set('servers', urls.length ? urls : undefined)
 }
 
 /** Every server that this device is paired with. The one that served the app comes first. */
-export const servers = new Cell([HOME, ...otherUrls()].flatMap((url) => Server.saved(url) ?? []))
+export const servers = signal([HOME, ...otherUrls()].flatMap((url) => Server.saved(url) ?? []))
 /** The server that last stopped accepting this device, once its copy is erased. */
-export const departed = new Cell<Server | undefined>(undefined)
+export const lastUnpaired = signal<Server>()
 
 export const serverAt = (url: string) => servers.value.find((server) => server.url === url)
 
@@ -37,8 +37,8 @@ function dropWhenUnpaired(server: Server) {
     .then(() => server.forget())
     .finally(() => {
       remember(server.url, false)
-      departed.set(server)
-      servers.set(servers.value.filter((each) => each !== server))
+      lastUnpaired.value = server
+      servers.value = servers.value.filter((each) => each !== server)
     })
 }
 
@@ -48,8 +48,8 @@ export function addServer(url: string, paired: Paired) {
   const server = new Server(url, paired)
   remember(url, true)
   dropWhenUnpaired(server)
-  departed.set(undefined)
-  servers.set(url === HOME ? [server, ...servers.value] : [...servers.value, server])
+  lastUnpaired.value = undefined
+  servers.value = url === HOME ? [server, ...servers.value] : [...servers.value, server]
   return server
 }
 

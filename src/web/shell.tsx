@@ -1,16 +1,15 @@
 import { ServerOff } from 'lucide-preact'
 import type { ComponentChildren } from 'preact'
 import { useEffect, useErrorBoundary } from 'preact/hooks'
+import { messageOf } from '../../lib/text.ts'
 import { Connections, Upkeep } from './connection.tsx'
-import { HOME, pairingCode, place, redirect } from './location.ts'
+import { HOME, pairingCode, hashPath, redirect } from './location.ts'
 import { route } from './routes.tsx'
 import type { Server } from './server.ts'
 import { serverAt, servers } from './servers.ts'
 import { Sidebar } from './sessions/sidebar.tsx'
-import { explain } from './ui/async.ts'
 import { Screen } from './ui/screen.tsx'
 import { Empty, Failure } from './ui/states.tsx'
-import { useCell, useSources } from './ui/store.ts'
 
 const pairingLink = (from: Server, address: string) => from.link(`/settings/add?${new URLSearchParams({ address })}`)
 
@@ -30,7 +29,7 @@ function Boundary({ children }: { children: ComponentChildren }) {
   if (!error) return <>{children}</>
   return (
     <Screen title="Something went wrong">
-      <Failure message={explain(error)} retry={() => location.reload()} />
+      <Failure message={messageOf(error)} retry={() => location.reload()} />
     </Screen>
   )
 }
@@ -38,11 +37,10 @@ function Boundary({ children }: { children: ComponentChildren }) {
 export function Shell() {
   const all = servers.value
   const first = all[0]!
-  const { View, url, path, id, query } = route(useCell(place))
+  const { View, url, path, id, query } = route(hashPath.value)
   const server = path === '/' ? first : serverAt(url)
-  useSources(all.map(({ info }) => info))
 
-  const invited = !!useCell(pairingCode) && first.url !== HOME
+  const invited = !!pairingCode.value && first.url !== HOME
   useEffect(() => {
     if (invited) redirect(pairingLink(first, HOME))
   }, [invited])

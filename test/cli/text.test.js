@@ -33,13 +33,13 @@ t.test('a broken line fits, and loses nothing', async (t) => {
   t.strictSame(wrap('one \x1b[1mtwo three\x1b[22m', 9, '- '), ['- one \x1b[1mtwo\x1b[22m', '  \x1b[1mthree\x1b[22m'])
 })
 
-/** A scribe, and what it has written after each batch of frames. */
-function scribing() {
-  const [scribe, viewer, rows] = [new ScrollbackWriter(), createViewer(), []]
+/** A writer, and what it has written after each batch of frames. */
+function writing() {
+  const [writer, viewer, rows] = [new ScrollbackWriter(), createViewer(), []]
   let state = reduce(initialState, envelope([init]))
   return (...frames) => {
     state = frames.reduce(reduce, state)
-    rows.push(...scribe.take(viewer(state), PAGE))
+    rows.push(...writer.take(viewer(state), PAGE))
     return rows
   }
 }
@@ -49,17 +49,17 @@ const block = (text) => event(2, 'assistant_text', { id: 'a', text })
 t.test('a reply reads the same however it was cut into deltas', async (t) => {
   const markdown = textOf('\n', '\n', '```\n', '| a | 漢 |\n', '|-|-|\n', '- ', '# ', ' ', 'some words ', '\r\n')
   check(markdown, fc.integer({ min: 1, max: 12 }), (text, size) => {
-    const hear = scribing()
+    const hear = writing()
     for (let at = 0; at < text.length; at += size) hear(delta(text.slice(at, at + size)))
     const seen = (rows) => rows.map((row) => row.trimEnd()).join('\n')
-    return seen(hear(block(text))) === seen(scribing()(block(text)))
+    return seen(hear(block(text))) === seen(writing()(block(text)))
   })
-  t.strictSame(scribing()(delta('done\nnot yet')), ['', '  done'])
+  t.strictSame(writing()(delta('done\nnot yet')), ['', '  done'])
 })
 
 t.test('text that the agent takes back after it was printed is marked', async (t) => {
   const after = (...frames) => {
-    const hear = scribing()
+    const hear = writing()
     hear(delta('first\n'))
     return frames
       .map((frame) => hear(frame))

@@ -1,7 +1,7 @@
-import { describeRules, fitsRules } from '../../../schemas/replies.ts'
-import type { ApprovalItem, CommandOf, EventOf } from '../../client/index.ts'
 import { count } from '../../../lib/display/format.ts'
 import { takesDenialReason } from '../../../lib/display/requests.ts'
+import { describeRules, fitsRules } from '../../../schemas/replies.ts'
+import type { ApprovalItem, CommandOf, EventOf } from '../../client/index.ts'
 import { aside } from '../text/items.ts'
 import {
   bodyRows,

@@ -1,7 +1,7 @@
 import { hasEnded, type Conversation } from '../../client/index.ts'
 import { ignore } from '../../client/platform.ts'
-import { Fetcher, opened, reachBack } from '../history.ts'
-import { within, type Found, type Machine } from '../machines/machine.ts'
+import { Fetcher, opened, loadBackTo } from '../history.ts'
+import { within, type FoundSession, type Machine } from '../machines/machine.ts'
 import { note } from '../output.ts'
 import { aside, indent, paragraph, type Page } from '../text/items.ts'
 import { chop, clip } from '../text/layout.ts'
@@ -11,7 +11,7 @@ import { cyan, dim, red, yellow } from '../text/style.ts'
 import { Composer } from './composer.ts'
 import { suggestions } from './slash.ts'
 import { activityRows, footer, isBusy, SPINNER_MS, troubleRows, waitingRows } from './status.ts'
-import { Terminal, type Press } from './terminal.ts'
+import { Terminal, type KeyPress } from './terminal.ts'
 
 const FRAME_MS = 16
 const REPORT_EVERY_MS = 10_000
@@ -22,7 +22,7 @@ class Chat {
   #machine: Machine
   #chat: Conversation
   #cwd: string
-  #scribe = new ScrollbackWriter()
+  #writer = new ScrollbackWriter()
   #fetcher: Fetcher
   #composer: Composer
   #terminal: Terminal
@@ -32,7 +32,7 @@ class Chat {
   #closed = false
   #reportedAt = 0
 
-  constructor({ machine, session }: Found, chat: Conversation, opening: string[], detach: () => void) {
+  constructor({ machine, session }: FoundSession, chat: Conversation, opening: string[], detach: () => void) {
     const redraw = () => this.#drawIn(FRAME_MS)
     const say = (rows: string[]) => this.#said.push('', ...indent(rows.map(dim)))
     this.#machine = machine
@@ -66,7 +66,7 @@ class Chat {
     return this.#machine.client.reportPresence(presence).catch(ignore)
   }
 
-  #press(press: Press) {
+  #press(press: KeyPress) {
     if (press.name !== 'ctrl-d') void this.#report(true)
     if (press.name === 'ctrl-z') this.#terminal.suspend()
     else if (press.name === 'ctrl-l') this.#terminal.clear()
@@ -86,10 +86,10 @@ class Chat {
     const { view } = this.#chat
     const requests = view.approvals.flatMap(({ event }) => (event.full ? event : []))
     const said = this.#said.splice(0)
-    if (!this.#fetcher.has(this.#scribe.through, () => [...this.#scribe.shortened(view, false), ...requests]))
+    if (!this.#fetcher.has(this.#writer.through, () => [...this.#writer.shortened(view, false), ...requests]))
       return said
-    const rows = this.#scribe.take(view, page)
-    this.#tail = this.#scribe.tail(view, page)
+    const rows = this.#writer.take(view, page)
+    this.#tail = this.#writer.tail(view, page)
     return [...said, ...rows]
   }
 
@@ -136,12 +136,12 @@ class Chat {
 }
 
 /** Stays in the session until the user detaches. */
-export async function attachTo(found: Found, { all = false, width = process.stdout.columns - 1 } = {}) {
+export async function attachTo(found: FoundSession, { all = false, width = process.stdout.columns - 1 } = {}) {
   const { machine, session, stale } = found
   const chat = machine.client.open(session.id)
   await machine.use(async () => {
     await (stale ? chat.until((view) => !view.loading) : opened(chat))
-    if (all && chat.view.live) await reachBack(chat, 0)
+    if (all && chat.view.live) await loadBackTo(chat, 0)
   })
   const earlier = `Earlier history is left out. \`holdfast transcript ${shortId(session)}\` prints it all.`
   const opening = ['', ...banner(found, width), ...(chat.view.truncated ? ['', ...aside(earlier, width)] : [])]

@@ -1,10 +1,10 @@
+import { refusalOf, wordsOf } from '../../../lib/display/commands.ts'
 import type { Controls, Conversation } from '../../client/index.ts'
 import { ignore } from '../../client/platform.ts'
-import { refusalOf, wordsOf } from '../../../lib/display/commands.ts'
 import { Card } from './card.ts'
 import { Editor } from './editor.ts'
-import { completion, slashCommand, type Surroundings } from './slash.ts'
-import type { Press } from './terminal.ts'
+import { completion, slashCommand, type SlashContext } from './slash.ts'
+import type { KeyPress } from './terminal.ts'
 
 /** What the user types, and what it does: a message, a command, or the reply to a request. */
 export class Composer {
@@ -13,14 +13,14 @@ export class Composer {
   agentCommands: Controls['commands'] = []
   /** Why the last thing that was tried did not work. It shows until the next key. */
   failure = ''
-  #around: Surroundings
+  #around: SlashContext
   #chat: Conversation
   #onChange: () => void
   #onCard = false
   /** How many messages back the box shows. */
   #recalled = 0
 
-  constructor(around: Omit<Surroundings, 'restore'>, onChange: () => void) {
+  constructor(around: Omit<SlashContext, 'restore'>, onChange: () => void) {
     const restore = (text: string) => (this.message.text = [text, this.message.text].filter(Boolean).join('\n'))
     this.#around = { ...around, restore }
     this.#chat = around.chat
@@ -58,7 +58,7 @@ export class Composer {
     }
   }
 
-  handle(press: Press) {
+  handle(press: KeyPress) {
     const { editor, answering } = this
     const { running, stopping, connection } = this.#chat.view
     const canStop = running && !stopping && connection !== 'offline'
@@ -78,7 +78,7 @@ export class Composer {
   }
 
   /** Asked for at each slash, since an agent tells of its commands only once it runs. */
-  #learnCommands({ text }: Press) {
+  #learnCommands({ text }: KeyPress) {
     if (text !== '/' || this.editor.text !== '/') return
     const controls = this.#around.client.controls(this.#chat.id)
     controls.then(({ commands }) => (this.agentCommands = commands)).then(this.#onChange, ignore)

@@ -1,7 +1,7 @@
-import { chop, piecesOf, untab, widthOf } from '../text/layout.ts'
 import { safeText } from '../../../lib/safe-text.ts'
+import { chop, piecesOf, untab, widthOf } from '../text/layout.ts'
 import { dim } from '../text/style.ts'
-import type { Frame, Press } from './terminal.ts'
+import type { Frame, KeyPress } from './terminal.ts'
 
 /** Only so much text on each side of the cursor is looked at, so that a huge paste does not slow typing. */
 const NEAR = 4000
@@ -42,7 +42,7 @@ export class Editor {
   }
 
   /** False if the key means nothing here, such as Up on the first line. */
-  handle({ name, text = '' }: Press): boolean {
+  handle({ name, text = '' }: KeyPress): boolean {
     const [before, after] = [this.#before.slice(-NEAR), this.#after.slice(0, NEAR)]
     const back = {
       character: () => piecesOf(before.slice(-64)).at(-1)?.length ?? 0,

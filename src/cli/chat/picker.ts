@@ -2,7 +2,7 @@ import { clip } from '../text/layout.ts'
 import { headingRows } from '../text/requests.ts'
 import { cyan, dim } from '../text/style.ts'
 import { Editor } from './editor.ts'
-import { Terminal, type Press } from './terminal.ts'
+import { Terminal, type KeyPress } from './terminal.ts'
 
 const MOST_ROWS = 12
 
@@ -40,7 +40,7 @@ export function pick<Choice>(menu: Menu<Choice>): Promise<Choice | undefined> {
       resolve(choice)
     }
 
-    function onPress(press: Press) {
+    function onPress(press: KeyPress) {
       if (['escape', 'ctrl-c', 'ctrl-d'].includes(press.name)) return finish()
       if (press.name === 'return' || press.name === 'enter')
         return matching.length > 0 ? finish(matching[at]) : undefined

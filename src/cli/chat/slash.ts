@@ -1,9 +1,9 @@
 // The commands that the chat handles itself. Any other goes to the agent as a message.
+import { safeLine } from '../../../lib/safe-text.ts'
 import type { BackgroundTask, Choice, Client, Controls, Conversation } from '../../client/index.ts'
 import { table } from '../text/layout.ts'
-import { safeLine } from '../../../lib/safe-text.ts'
 
-export interface Surroundings {
+export interface SlashContext {
   client: Client
   chat: Conversation
   /** Prints rows of safe text. */
@@ -13,10 +13,10 @@ export interface Surroundings {
   detach: () => void
 }
 
-interface Slash {
+interface SlashCommand {
   hint?: string
   description: string
-  run(around: Surroundings, rest: string): unknown
+  run(around: SlashContext, rest: string): unknown
 }
 
 const KEYS = [
@@ -36,7 +36,7 @@ const twoColumns = (pairs: string[][]) =>
   ).slice(1)
 
 const setting =
-  (field: 'mode' | 'model'): Slash['run'] =>
+  (field: 'mode' | 'model'): SlashCommand['run'] =>
   async ({ client, chat, say }, value) => {
     if (value) return chat.configure({ [field]: value })
     const choices: Choice[] = (await client.controls(chat.id))[`${field}s`]
@@ -48,7 +48,7 @@ const setting =
   }
 
 /** The text comes back only once the message is sure not to run, lest it be sent twice. */
-async function takeBack({ client, chat, restore }: Surroundings) {
+async function takeBack({ client, chat, restore }: SlashContext) {
   const unsent = chat.view.outbox.findLast(({ state, cancelling }) => state !== 'sent' && !cancelling)
   if (unsent) {
     await client.discard(unsent.id)
@@ -61,14 +61,14 @@ async function takeBack({ client, chat, restore }: Surroundings) {
   restore(text)
 }
 
-function retry({ client, chat }: Surroundings) {
+function retry({ client, chat }: SlashContext) {
   const refused = chat.view.outbox.filter(({ state }) => state === 'refused')
   if (refused.length === 0) throw new Error('No message was refused.')
   // A second refusal shows beside the message, as the first did.
   for (const { id } of refused) void client.retry(id)
 }
 
-function listTasks({ chat, say }: Surroundings) {
+function listTasks({ chat, say }: SlashContext) {
   const { tasks = [], background } = chat.view.session ?? {}
   if (tasks.length === 0)
     throw new Error(background ? 'This agent does not name its tasks.' : 'No task runs in the background.')
@@ -79,14 +79,14 @@ function listTasks({ chat, say }: Surroundings) {
 /** A number means the task that `/tasks` showed under it, even if others have ended since. */
 const listedTasks = new WeakMap<Conversation, BackgroundTask[]>()
 
-function stop({ chat }: Surroundings, number: string) {
+function stop({ chat }: SlashContext, number: string) {
   if (!number) return chat.interrupt()
   const task = (listedTasks.get(chat) ?? chat.view.session?.tasks)?.[Number(number) - 1]
   if (!task) throw new Error(`There is no task ${number}. /tasks lists them.`)
   return chat.stopTask(task.id)
 }
 
-const COMMANDS: Record<string, Slash> = {
+const COMMANDS: Record<string, SlashCommand> = {
   help: {
     description: 'show the keys and commands',
     run: ({ say }) => say(twoColumns([...KEYS, [], ...offers('/')])),
@@ -129,7 +129,7 @@ export function slashCommand(text: string) {
   const command = Object.hasOwn(COMMANDS, name) ? COMMANDS[name] : undefined
   return (
     command &&
-    (async (around: Surroundings) => {
+    (async (around: SlashContext) => {
       if (command.hint === 'TEXT' && !rest.trim()) throw new Error(`Put the text after it: /${name} TEXT`)
       await command.run(around, rest.trim())
     })

@@ -1,12 +1,12 @@
 // The rows around the message box: what is going on, what waits, and what the keys do.
-import type { ConversationView, Item, OutgoingMessage, ToolItem } from '../../client/index.ts'
 import { delayOf } from '../../../lib/display/commands.ts'
 import { count } from '../../../lib/display/format.ts'
 import { contextShare, cost } from '../../../lib/display/session.ts'
+import { safeLine } from '../../../lib/safe-text.ts'
+import type { ConversationView, Item, OutgoingMessage, ToolItem } from '../../client/index.ts'
 import type { Machine } from '../machines/machine.ts'
 import { aside, paragraph, toolLine, type Page } from '../text/items.ts'
 import { clip } from '../text/layout.ts'
-import { safeLine } from '../../../lib/safe-text.ts'
 import { cyan, dim, red, yellow } from '../text/style.ts'
 
 export const SPINNER_MS = 120

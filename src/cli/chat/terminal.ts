@@ -4,7 +4,7 @@ import { emitKeypressEvents, type Key } from 'node:readline'
 import { chop, widthOf } from '../text/layout.ts'
 
 /** A key such as `ctrl-c`, `alt-left` or `return`; or `text`, which is typed or pasted. */
-export interface Press {
+export interface KeyPress {
   name: string
   text?: string
 }
@@ -26,7 +26,7 @@ const NOTHING: Frame = { rows: [], cursor: { row: 0, column: 0 } }
 const { stdin, stdout } = process
 const up = (rows: number) => (rows > 0 ? `\x1b[${rows}A` : '')
 
-function pressOf({ sequence = '', name, ctrl, meta }: Key): Press {
+function pressOf({ sequence = '', name, ctrl, meta }: Key): KeyPress {
   if (SHIFT_RETURN.includes(sequence)) return { name: 'alt-return' }
   if (!/\p{Cc}/u.test(sequence)) return { name: 'text', text: sequence }
   return { name: name === 'escape' ? name : `${ctrl ? 'ctrl-' : ''}${meta ? 'alt-' : ''}${name}` }
@@ -37,14 +37,14 @@ function pressOf({ sequence = '', name, ctrl, meta }: Key): Press {
  * a frame below them, never taller than the screen, is redrawn. However the process ends, the terminal is restored.
  */
 export class Terminal {
-  #onPress: (press: Press) => void
+  #onPress: (press: KeyPress) => void
   #onResize: () => void
   #shown = NOTHING
   #columns = stdout.columns || 80
   #pasted: string[] | undefined
   #settling: NodeJS.Timeout | undefined
 
-  constructor(onPress: (press: Press) => void, onResize: () => void) {
+  constructor(onPress: (press: KeyPress) => void, onResize: () => void) {
     this.#onPress = onPress
     this.#onResize = onResize
     emitKeypressEvents(stdin)

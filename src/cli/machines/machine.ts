@@ -1,9 +1,9 @@
+import { safeLine } from '../../../lib/safe-text.ts'
 import { Client, HoldfastError, type Session, type SessionListQuery, type Store } from '../../client/index.ts'
 import { ignore } from '../../client/platform.ts'
 import { passes } from '../../client/session-list.ts'
 import { isSuspended, localServer, whyUnreachable } from '../local-server.ts'
-import { safeLine } from '../../../lib/safe-text.ts'
-import { since } from '../text/sessions.ts'
+import { since } from '../text/age.ts'
 import { COPY_SIZE, ListCopy, LOCAL } from './list-copy.ts'
 import { transport } from './transport.ts'
 
@@ -15,7 +15,7 @@ export interface Login {
   auth?: string
 }
 
-export interface Found {
+export interface FoundSession {
   machine: Machine
   session: Session
   /** It is this device's copy, since the server did not answer. */
@@ -23,7 +23,7 @@ export interface Found {
 }
 
 /** How long one server may hold up a command that covers several. */
-const PATIENCE_MS = 4000
+const TIMEOUT_MS = 4000
 const ID_LENGTH = 36
 const PAGE_SIZE = 1000
 
@@ -106,18 +106,18 @@ export class Machine {
 
   /** Finds out quickly whether it answers, and sets `problem`. */
   async probe() {
-    const answer = this.client.request('GET', '/v1/server', { timeout: PATIENCE_MS })
+    const answer = this.client.request('GET', '/v1/server', { timeout: TIMEOUT_MS })
     this.problem = (await answer.then(ignore, (error: HoldfastError) => error)) ?? undefined
   }
 
   /** At least `most` sessions, if there are so many. If the server does not answer, those that were last seen. */
-  async list(query: SessionListQuery, most = Infinity): Promise<Found[]> {
+  async list(query: SessionListQuery, most = Infinity): Promise<FoundSession[]> {
     const limit = Math.min(PAGE_SIZE, Math.max(most, COPY_SIZE))
     const sessions = new Map<string, Session>()
     try {
       let cursor: string | undefined
       do {
-        const page = await this.client.sessions({ ...query, limit, cursor }, PATIENCE_MS)
+        const page = await this.client.sessions({ ...query, limit, cursor }, TIMEOUT_MS)
         for (const session of page.sessions) sessions.set(session.id, session)
         cursor = page.next
       } while (cursor && sessions.size < most)
@@ -156,7 +156,7 @@ export class Machine {
   async #drained() {
     const quiet = () =>
       within(
-        PATIENCE_MS,
+        TIMEOUT_MS,
         this.client.until(
           ({ outbox, unpaired }) => !this.#answered || unpaired || outbox.every((each) => each.problem ?? each.blocked),
         ),

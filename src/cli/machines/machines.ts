@@ -1,15 +1,15 @@
 import { existsSync } from 'node:fs'
 import { hostname } from 'node:os'
 import { join, resolve } from 'node:path'
-import { compareSessions, type Outgoing, type SessionListQuery, type Store } from '../../client/index.ts'
 import { refusalOf, wordsOf } from '../../../lib/display/commands.ts'
+import { safeLine } from '../../../lib/safe-text.ts'
+import { compareSessions, type Outgoing, type SessionListQuery, type Store } from '../../client/index.ts'
 import { note } from '../output.ts'
 import { dataFolder } from '../settings.ts'
 import { clip } from '../text/layout.ts'
-import { safeLine } from '../../../lib/safe-text.ts'
 import { nameOf } from '../text/sessions.ts'
 import { storeIn } from './file-store.ts'
-import { Machine, type Found, type Login } from './machine.ts'
+import { Machine, type FoundSession, type Login } from './machine.ts'
 
 export interface Scope {
   data?: string
@@ -85,7 +85,7 @@ export class Machines {
   }
 
   /** Those that need the user first. A `folder` may be relative to the current one. */
-  async list({ folder, ...query }: SessionListQuery, most?: number): Promise<Found[]> {
+  async list({ folder, ...query }: SessionListQuery, most?: number): Promise<FoundSession[]> {
     const place = (machine: Machine) => (folder === undefined ? undefined : folderOn(machine, folder))
     const lists = await Promise.all(this.all.map((each) => each.list({ ...query, folder: place(each) }, most)))
     return distinct(lists.flat()).sort((a, b) => compareSessions(a.session, b.session))
@@ -102,7 +102,7 @@ export class Machines {
   }
 
   /** The session whose id starts so. With `start`, the local server is started if the session may be there. */
-  async find(prefix: string, { start = false } = {}): Promise<Found> {
+  async find(prefix: string, { start = false } = {}): Promise<FoundSession> {
     if (!prefix) throw new Error('Give a session’s id, or the start of it. `holdfast list` shows them.')
     let found = await this.#withPrefix(prefix.toLowerCase())
     const mayBeLocal = this.local.problem?.code === 'unreachable' && !found.some(({ machine }) => machine.login)
@@ -149,7 +149,7 @@ export class Machines {
     const searches = this.all.flatMap((machine) =>
       [false, true].map((archived) => machine.list({ idPrefix, archived }, 2)),
     )
-    return new Promise<Found[]>((done) => {
+    return new Promise<FoundSession[]>((done) => {
       for (const search of idPrefix.length >= DISTINCT_LENGTH ? searches : [])
         void search.then((found) => found[0] && !found[0].stale && done(found))
       void Promise.all(searches).then((lists) => done(distinct(lists.flat())))
@@ -162,8 +162,8 @@ export const folderOn = ({ login }: Machine, folder: string) =>
   login && /^([\\/]|\w:)/.test(folder) ? folder.replace(/(?<=\w)[\\/]+$/, '') : resolve(folder)
 
 /** One server can be known twice, as the local one and by a login. */
-function distinct(found: Found[]) {
-  const byId = new Map<string, Found>()
+function distinct(found: FoundSession[]) {
+  const byId = new Map<string, FoundSession>()
   for (const each of found)
     if (byId.get(each.session.id)?.stale ?? !byId.has(each.session.id)) byId.set(each.session.id, each)
   return [...byId.values()]

@@ -8,7 +8,7 @@ import { checkAwake, isSuspended, localServer } from '../local-server.ts'
 import { note } from '../output.ts'
 import type { Machine } from './machine.ts'
 
-const PATIENCE_MS = 60_000
+const TIMEOUT_MS = 60_000
 const MAX_LOG_BYTES = 5e6
 
 /** In a session of its own, so that it outlives this terminal. */
@@ -40,7 +40,7 @@ export async function ensureRunning({ client }: Machine, data: string): Promise<
   if (pid && (await answers())) return false
   const log = join(data, 'server.log')
   const { child, said } = launch(data, log)
-  const deadline = Date.now() + PATIENCE_MS
+  const deadline = Date.now() + TIMEOUT_MS
   while (!(await answers())) {
     const ended = child.exitCode !== null || child.signalCode !== null
     // A server that another command started at the same moment will do as well.

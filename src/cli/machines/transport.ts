@@ -1,4 +1,5 @@
-// What the client library needs of Node. The global `fetch` takes longer to load than most verbs take to run.
+// The `fetch` and `WebSocket` that the command line gives the client library. This `fetch` is a thin layer on
+// `node:http`, because the global one takes some 70 ms to load and shut down, which would double the time of a verb.
 import type { IncomingMessage } from 'node:http'
 import { createRequire } from 'node:module'
 import type { Readable } from 'node:stream'

@@ -2,6 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { safeText } from '../../../lib/safe-text.ts'
 import { catalog } from '../../agents/catalog.ts'
 import { createApp } from '../../app.ts'
 import { commandFile } from '../command-file.ts'
@@ -9,12 +10,11 @@ import { askLocal } from '../local-server.ts'
 import { note, print } from '../output.ts'
 import { loadSettings, saveSettings, SETTINGS, variableOf, type Flags, type Settings } from '../settings.ts'
 import { stopServer } from '../stop.ts'
-import { safeText } from '../../../lib/safe-text.ts'
 import { serviceEnv } from './environment.ts'
 import { launchd } from './launchd.ts'
 import { systemd } from './systemd.ts'
 
-const PATIENCE_MS = 30_000
+const TIMEOUT_MS = 30_000
 
 function manager() {
   if (process.platform === 'win32') throw new Error('On Windows, have Task Scheduler run `holdfast serve` at log-on.')
@@ -54,7 +54,7 @@ export async function install(flags: Flags) {
   const command = [process.execPath, commandFile(), 'serve', '--data', data]
   const notes = system.install({ command, data, env })
 
-  for (const deadline = Date.now() + PATIENCE_MS; !(await askLocal(data, 'GET', '/healthz')); await sleep(50)) {
+  for (const deadline = Date.now() + TIMEOUT_MS; !(await askLocal(data, 'GET', '/healthz')); await sleep(50)) {
     if (Date.now() > deadline)
       throw new Error(['The service is installed, but its server did not start.', ...notes].join('\n'))
   }

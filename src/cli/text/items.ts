@@ -1,12 +1,11 @@
 // How each finished item of a conversation reads. Only our own marks start in the first column.
-import type { ApprovalItem, Attachment, EventOf, Item, ToolItem } from '../../client/index.ts'
 import { count, size } from '../../../lib/display/format.ts'
-import { withoutColours } from '../../../lib/safe-text.ts'
 import { outcomeOf } from '../../../lib/display/requests.ts'
+import { safeLine, safeText, withoutColours } from '../../../lib/safe-text.ts'
 import { toolOf } from '../../../lib/tool-input.ts'
+import type { ApprovalItem, Attachment, EventOf, Item, ToolItem } from '../../client/index.ts'
 import { clip, untab, wrap } from './layout.ts'
 import { markdown } from './markdown.ts'
-import { safeLine, safeText } from '../../../lib/safe-text.ts'
 import { bold, cyan, dim, green, plain, red, yellow } from './style.ts'
 import { callRows, describeCall, verbatim } from './tools.ts'
 
@@ -57,9 +56,9 @@ export function toolRows({ name, call, result, state }: ToolItem, { cwd, width, 
     const rows = indent([...input, ...(output ? verbatim(output, width - 2, '│', dim) : [])])
     return [...rows, ...unfetched(call?.full ?? result?.full, width), ...extras]
   }
-  const { body, telling } = describeCall(name, call?.input, cwd)
+  const { body, hidesResult } = describeCall(name, call?.input, cwd)
   if (state === 'stopped') return aside('Stopped', width)
-  if (telling && state === 'done')
+  if (hidesResult && state === 'done')
     return [...indent(abridge(body?.(width - 2) ?? [], BODY_ROWS, body && call?.full)), ...extras]
   const lines = output ? abridge(untab(safeText(output)).split('\n'), OUTPUT_ROWS, result?.full) : []
   return [...indent(lines.map((line) => dim(clip(line, width - 2)))), ...extras]

@@ -1,4 +1,5 @@
 // Measuring and breaking lines by terminal cells. A line here is safe text, with no escapes but our own styles.
+// Not `wrap-ansi` and `string-width`: wrapping takes 80 times as long, and splits joined emoji.
 // oxlint-disable no-control-regex
 import { eastAsianWidth } from 'get-east-asian-width'
 

@@ -1,6 +1,6 @@
 // Markdown a line at a time, so that a streaming reply can go into the scrollback as it comes and never be redrawn.
-import { untab, widthOf, wrap } from './layout.ts'
 import { safeText } from '../../../lib/safe-text.ts'
+import { untab, widthOf, wrap } from './layout.ts'
 import { bold, coloured, cyan, dim, italic } from './style.ts'
 
 const FENCE = /^\s*(`{3,40}|~{3,40})([^`]*)$/

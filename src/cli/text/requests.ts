@@ -1,10 +1,10 @@
 // How an open approval reads, and what a typed reply to it means.
-import type { ApprovalOption, EventOf, Question } from '../../client/index.ts'
 import { hintOf } from '../../../lib/display/requests.ts'
+import { safeLine } from '../../../lib/safe-text.ts'
 import { toolOf } from '../../../lib/tool-input.ts'
+import type { ApprovalOption, EventOf, Question } from '../../client/index.ts'
 import { indent, paragraph } from './items.ts'
 import { wrap } from './layout.ts'
-import { safeLine } from '../../../lib/safe-text.ts'
 import { bold, cyan, dim, plain, yellow } from './style.ts'
 import { callRows, headingOf, verbatim } from './tools.ts'
 

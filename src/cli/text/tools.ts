@@ -1,22 +1,21 @@
 // How a tool's call is drawn in a terminal.
-import type { EventOf, Question } from '../../client/index.ts'
 import { humanize } from '../../../lib/display/format.ts'
-import { toolOf } from '../../../lib/tool-input.ts'
-import { asInput, asRecords, asText, isRecord, textFields, type Input } from '../../../lib/tool-input.ts'
 import { summarize, type Edit, type Summary } from '../../../lib/display/tools.ts'
+import { safeLine, safeText } from '../../../lib/safe-text.ts'
+import { asInput, asRecords, asText, isRecord, textFields, toolOf, type Input } from '../../../lib/tool-input.ts'
+import type { EventOf, Question } from '../../client/index.ts'
 import { chop, untab, wrap } from './layout.ts'
 import { markdown } from './markdown.ts'
-import { safeLine, safeText } from '../../../lib/safe-text.ts'
 import { cyan, dim, green, plain, red } from './style.ts'
 
 type Request = EventOf<'approval_request'>
 
-interface Look {
+interface CallLayout {
   body?: (width: number) => string[]
   /** The fields that `body` shows whole. A request lists all others, so that it hides nothing. */
   shows?: string[]
   /** What the call did is in `body`, and its result says little. */
-  telling?: boolean
+  hidesResult?: boolean
 }
 
 /** Every character and space, each line behind a mark. A row without one continues the row above. */
@@ -35,13 +34,13 @@ const diffRows = (edit: Edit, width: number) => [
 
 const TODO_MARKS: Partial<Record<string, string>> = { completed: '✓', in_progress: '›' }
 
-function lookOf(name: string, input: Input, { edits, edited }: Summary): Look {
+function layoutOf(name: string, input: Input, { edits, edited }: Summary): CallLayout {
   if (edits) {
     // Only a patch has no field of its own that names the file.
     const above = (edit: Edit, at: number, width: number) =>
       name === 'Patch' ? chop(safeLine(edit.path), width) : at ? [dim('⋯')] : []
     const body = (width: number) => edits.flatMap((edit, at) => [...above(edit, at, width), ...diffRows(edit, width)])
-    return { body, shows: edited, telling: true }
+    return { body, shows: edited, hidesResult: true }
   }
   switch (name) {
     case 'Bash':
@@ -49,11 +48,11 @@ function lookOf(name: string, input: Input, { edits, edited }: Summary): Look {
     case 'Read':
     case 'Task':
     case 'Agent':
-      return { telling: true }
+      return { hidesResult: true }
     case 'TodoWrite': {
       const row = ({ status, content }: Input, width: number) =>
         wrap(safeLine(asText(content)), width, `${TODO_MARKS[asText(status)] ?? '·'} `).map(dim)
-      return { body: (width) => asRecords(input.todos).flatMap((todo) => row(todo, width)), telling: true }
+      return { body: (width) => asRecords(input.todos).flatMap((todo) => row(todo, width)), hidesResult: true }
     }
     case 'ExitPlanMode': {
       const shows = [...textFields(input, 'plan'), 'planFilePath']
@@ -69,7 +68,7 @@ export function describeCall(name: string, rawInput: unknown, cwd: string) {
   const summary = summarize(name, input, cwd)
   const { label, question, subject = '' } = summary
   return {
-    ...lookOf(name, input, summary),
+    ...layoutOf(name, input, summary),
     question,
     label: safeLine(label),
     subject: safeLine(subject.slice(0, 1000)),

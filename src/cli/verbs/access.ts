@@ -1,5 +1,6 @@
 // This device's logins, and the devices of a server.
 import { hostname } from 'node:os'
+import { safeLine } from '../../../lib/safe-text.ts'
 import { isLoopback } from '../../../schemas/transport.ts'
 import { Client, pair, type Device, type HoldfastError } from '../../client/index.ts'
 import type { Login, Machine } from '../machines/machine.ts'
@@ -7,12 +8,12 @@ import { loginKey, type Machines } from '../machines/machines.ts'
 import { transport } from '../machines/transport.ts'
 import { note, printJson, printTable } from '../output.ts'
 import { ask, confirm } from '../prompts.ts'
-import { safeLine } from '../../../lib/safe-text.ts'
-import { shortId, since } from '../text/sessions.ts'
+import { since } from '../text/age.ts'
+import { shortId } from '../text/sessions.ts'
 import { dim } from '../text/style.ts'
-import type { Printing, Verb } from './run.ts'
+import type { PrintOptions, Verb } from './run.ts'
 
-interface LoginOptions extends Printing {
+interface LoginOptions extends PrintOptions {
   code?: string
   name?: string
 }
@@ -82,7 +83,7 @@ export const logout: Verb<{ yes?: boolean }> = async (machines, [name], { yes })
   if (!revoked) note('It could not be told, so the token still counts there. Revoke it there with `holdfast devices`.')
 }
 
-export const servers: Verb<Printing> = async (machines, _, { json }) => {
+export const servers: Verb<PrintOptions> = async (machines, _, { json }) => {
   await Promise.all(machines.all.map((machine) => machine.probe()))
   const describe = ({ name, login, problem, client }: Machine) => ({
     name,
@@ -110,7 +111,7 @@ export const servers: Verb<Printing> = async (machines, _, { json }) => {
 /** With one server in all, there is no need to name it. */
 const soleOrTarget = ({ all, target }: Machines) => (all.length === 1 ? all[0]! : target)
 
-export const devices: Verb<Printing> = async (machines, _, { json }) => {
+export const devices: Verb<PrintOptions> = async (machines, _, { json }) => {
   const list = await soleOrTarget(machines).use((client) => client.devices())
   if (json) return printJson(list)
   if (list.devices.length === 0) return note('No device is paired. `holdfast pair` adds one.')
@@ -128,7 +129,7 @@ export const devices: Verb<Printing> = async (machines, _, { json }) => {
   )
 }
 
-export const revoke: Verb<Printing> = (machines, [which = ''], { json }) =>
+export const revoke: Verb<PrintOptions> = (machines, [which = ''], { json }) =>
   soleOrTarget(machines).use(async (client) => {
     const [device, other] = (await client.devices()).devices.filter(
       ({ id, name }) => name === which || (which && id.startsWith(which)),

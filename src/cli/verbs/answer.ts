@@ -1,17 +1,17 @@
-import type { ApprovalOption, EventOf } from '../../client/index.ts'
 import { count } from '../../../lib/display/format.ts'
+import { safeLine } from '../../../lib/safe-text.ts'
+import type { ApprovalOption, EventOf } from '../../client/index.ts'
 import { openLive } from '../history.ts'
 import { note, print, printJson, screenWidth } from '../output.ts'
 import { numberIn, optionThat, replyTo } from '../text/requests.ts'
-import { safeLine } from '../../../lib/safe-text.ts'
 import { shortId } from '../text/sessions.ts'
 import { dim } from '../text/style.ts'
 import { questionsOf } from '../text/tools.ts'
 import type { Verb } from './run.ts'
 import { commandNow } from './send.ts'
-import { awaitTurn, requestText, type Waiting } from './wait.ts'
+import { awaitTurn, requestText, type WaitOptions } from './wait.ts'
 
-interface Options extends Waiting {
+interface Options extends WaitOptions {
   request?: string
   message?: string
 }

@@ -1,12 +1,12 @@
-import type { AgentInfo } from '../../client/index.ts'
 import { TRUST_MEANS } from '../../../lib/display/trust.ts'
+import { safeLine } from '../../../lib/safe-text.ts'
+import type { AgentInfo } from '../../client/index.ts'
 import { attachTo } from '../chat/chat.ts'
 import { pick } from '../chat/picker.ts'
-import type { Found } from '../machines/machine.ts'
+import type { FoundSession } from '../machines/machine.ts'
 import type { Machines } from '../machines/machines.ts'
 import { interactive } from '../prompts.ts'
 import { table } from '../text/layout.ts'
-import { safeLine } from '../../../lib/safe-text.ts'
 import { sessionColumns } from '../text/sessions.ts'
 import { dim } from '../text/style.ts'
 import { create, type NewOptions } from './new.ts'
@@ -50,7 +50,7 @@ async function sessionsToOpen(machines: Machines, folder?: string) {
   return machines.list({ folder }, PICKABLE)
 }
 
-async function choose(machines: Machines): Promise<Found> {
+async function choose(machines: Machines): Promise<FoundSession> {
   const choices = await sessionsToOpen(machines)
   machines.report()
   if (choices.length === 0) throw new Error('There are no sessions. Run `holdfast` in a project folder to start one.')

@@ -2,18 +2,18 @@ import { once } from 'node:events'
 import { closeSync, openSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import { StringDecoder } from 'node:string_decoder'
-import type { ExportFormat } from '../../client/index.ts'
-import type { Found } from '../machines/machine.ts'
-import { note } from '../output.ts'
 import { safeJson, safeText } from '../../../lib/safe-text.ts'
-import type { Printing, Verb } from './run.ts'
+import type { ExportFormat } from '../../client/index.ts'
+import type { FoundSession } from '../machines/machine.ts'
+import { note } from '../output.ts'
+import type { PrintOptions, Verb } from './run.ts'
 
-interface Options extends Printing {
+interface Options extends PrintOptions {
   output?: string
 }
 
 /** Exactly as the server gives it. It gets its name only once it is whole. */
-async function toFile({ machine, session }: Found, format: ExportFormat, output: string) {
+async function toFile({ machine, session }: FoundSession, format: ExportFormat, output: string) {
   const existing = statSync(output, { throwIfNoEntry: false })
   if (existing && !existing.isFile() && !existing.isDirectory())
     throw new Error(`${output} is no file. Leave --output out, and use a pipe.`)

@@ -1,11 +1,11 @@
 // Moving a session between Holdfast and the agent's own program.
+import { safeLine } from '../../../lib/safe-text.ts'
 import { note, print, printJson } from '../output.ts'
 import { confirm } from '../prompts.ts'
-import { safeLine } from '../../../lib/safe-text.ts'
 import { shortId } from '../text/sessions.ts'
-import type { Printing, Verb } from './run.ts'
+import type { PrintOptions, Verb } from './run.ts'
 
-export const fork: Verb<Printing> = async (machines, [prefix = ''], { json }) => {
+export const fork: Verb<PrintOptions> = async (machines, [prefix = ''], { json }) => {
   const { machine, session } = await machines.find(prefix)
   const made = await machine.use((client) => client.forkSession(session.id))
   await machine.remember(made)
@@ -13,7 +13,7 @@ export const fork: Verb<Printing> = async (machines, [prefix = ''], { json }) =>
   else print(safeLine(made.id))
 }
 
-export const takeOver: Verb<Printing & { yes?: boolean }> = async (machines, [prefix = ''], { json, yes }) => {
+export const takeOver: Verb<PrintOptions & { yes?: boolean }> = async (machines, [prefix = ''], { json, yes }) => {
   const { machine, session } = await machines.find(prefix)
   if (!yes && !(await confirm('End the program that has this session open, and whatever it is doing?')))
     throw new Error('Nothing was ended. In a script, add --yes.')
@@ -22,7 +22,7 @@ export const takeOver: Verb<Printing & { yes?: boolean }> = async (machines, [pr
   else note(`No other program has it now. \`holdfast attach ${shortId(session)}\` goes on with it.`)
 }
 
-export const handBack: Verb<Printing> = async (machines, [prefix = ''], { json }) => {
+export const handBack: Verb<PrintOptions> = async (machines, [prefix = ''], { json }) => {
   const { machine, session } = await machines.find(prefix)
   const answer = await machine.use((client) => client.handBack(session.id))
   if (json) printJson(answer)

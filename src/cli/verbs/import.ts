@@ -1,15 +1,16 @@
-import type { Client, OutsideSession } from '../../client/index.ts'
 import { baseName } from '../../../lib/display/format.ts'
+import { safeLine } from '../../../lib/safe-text.ts'
+import type { Client, OutsideSession } from '../../client/index.ts'
 import { pick } from '../chat/picker.ts'
 import { note, print, printJson, printTable } from '../output.ts'
 import { interactive } from '../prompts.ts'
+import { age } from '../text/age.ts'
 import { table, type Column } from '../text/layout.ts'
-import { safeLine } from '../../../lib/safe-text.ts'
-import { age, nameOf, shortId } from '../text/sessions.ts'
+import { nameOf, shortId } from '../text/sessions.ts'
 import { dim } from '../text/style.ts'
-import type { Printing, Verb } from './run.ts'
+import type { PrintOptions, Verb } from './run.ts'
 
-interface Options extends Printing {
+interface Options extends PrintOptions {
   agent?: string
   list?: boolean
   all?: boolean

@@ -1,16 +1,16 @@
-import type { Session } from '../../client/index.ts'
 import { size } from '../../../lib/display/format.ts'
-import type { Found } from '../machines/machine.ts'
+import { safeLine } from '../../../lib/safe-text.ts'
+import type { Session } from '../../client/index.ts'
+import type { FoundSession } from '../machines/machine.ts'
 import type { Machines } from '../machines/machines.ts'
 import { note, printJson, printTable } from '../output.ts'
 import type { Column } from '../text/layout.ts'
-import { safeLine } from '../../../lib/safe-text.ts'
 import { sessionColumns, shortId, statusOf, titleOf } from '../text/sessions.ts'
-import type { Printing, Verb } from './run.ts'
+import type { PrintOptions, Verb } from './run.ts'
 
-export type Sized = Found & { bytes?: number }
+export type SizedSession = FoundSession & { bytes?: number }
 
-interface Options extends Printing {
+interface Options extends PrintOptions {
   folder?: string
   status?: Session['status'] | 'needs-you'
   archived?: boolean
@@ -21,7 +21,7 @@ interface Options extends Printing {
 
 const SCREENFUL = 30
 
-export async function withSizes(found: Found[]): Promise<Sized[]> {
+export async function withSizes(found: FoundSession[]): Promise<SizedSession[]> {
   const machines = new Set(found.flatMap(({ machine, stale }) => (stale ? [] : machine)))
   const uses = await Promise.all([...machines].map((machine) => machine.use((client) => client.diskUse())))
   const bytes = new Map(uses.flatMap(({ sessions }) => sessions.map((each) => [each.id, each.bytes] as const)))
@@ -29,7 +29,7 @@ export async function withSizes(found: Found[]): Promise<Sized[]> {
 }
 
 /** The same fields whatever there is to show, and none shortened. */
-const PIPED: Column<Sized>['cell'][] = [
+const PIPED: Column<SizedSession>['cell'][] = [
   ({ session }) => shortId(session),
   statusOf,
   ({ session }) => titleOf(session),
@@ -39,16 +39,16 @@ const PIPED: Column<Sized>['cell'][] = [
   ({ session }) => new Date(session.updatedAt).toISOString(),
 ]
 
-export function printSessions(machines: Machines, rows: Sized[], sized = false) {
+export function printSessions(machines: Machines, rows: SizedSession[], sized = false) {
   const { isTTY } = process.stdout
   const columns = isTTY
     ? sessionColumns(rows, machines.remote.length > 0)
     : PIPED.map((cell) => ({ heading: '', cell }))
-  const cell = ({ bytes }: Sized) => (bytes === undefined ? '' : isTTY ? size(bytes) : String(bytes))
-  printTable<Sized>(sized ? [...columns, { heading: 'SIZE', cell, right: true }] : columns, rows)
+  const cell = ({ bytes }: SizedSession) => (bytes === undefined ? '' : isTTY ? size(bytes) : String(bytes))
+  printTable<SizedSession>(sized ? [...columns, { heading: 'SIZE', cell, right: true }] : columns, rows)
 }
 
-export const sessionJson = ({ machine, session, stale, bytes }: Sized) => ({
+export const sessionJson = ({ machine, session, stale, bytes }: SizedSession) => ({
   ...session,
   server: machine.name,
   unsent: machine.unsent(session.id) || undefined,

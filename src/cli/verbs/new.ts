@@ -1,14 +1,14 @@
 import { randomUUID } from 'node:crypto'
+import { describeCheckout } from '../../../lib/display/worktrees.ts'
+import { safeLine } from '../../../lib/safe-text.ts'
 import { isUnanswered } from '../../client/create-session.ts'
 import type { AgentInfo, CheckoutProgress, Client, HoldfastError, NewSession } from '../../client/index.ts'
-import { describeCheckout } from '../../../lib/display/worktrees.ts'
-import type { Found } from '../machines/machine.ts'
+import type { FoundSession } from '../machines/machine.ts'
 import { folderOn, type Machines } from '../machines/machines.ts'
 import { note, print, printJson } from '../output.ts'
-import { safeLine } from '../../../lib/safe-text.ts'
-import type { Printing, Verb } from './run.ts'
+import type { PrintOptions, Verb } from './run.ts'
 
-export interface NewOptions extends Printing {
+export interface NewOptions extends PrintOptions {
   id?: string
   agent?: string
   mode?: string
@@ -48,7 +48,12 @@ async function createShowingProgress(client: Client, request: NewSession) {
 }
 
 /** The agent, mode and model are those that the folder had last, unless they are given. */
-export async function create(machines: Machines, path: string, options: NewOptions, ask?: Questions): Promise<Found> {
+export async function create(
+  machines: Machines,
+  path: string,
+  options: NewOptions,
+  ask?: Questions,
+): Promise<FoundSession> {
   const machine = await machines.running()
   const cwd = folderOn(machine, path)
   return machine.use(async (client) => {

@@ -1,23 +1,23 @@
-import type { Outgoing } from '../../client/index.ts'
 import { delayOf, labelOf, refusalOf, wordsOf } from '../../../lib/display/commands.ts'
+import { safeLine, safeText } from '../../../lib/safe-text.ts'
+import type { Outgoing } from '../../client/index.ts'
 import { within, type Machine } from '../machines/machine.ts'
 import type { Machines } from '../machines/machines.ts'
 import { note, print, printJson } from '../output.ts'
-import { safeLine, safeText } from '../../../lib/safe-text.ts'
 import { dim } from '../text/style.ts'
-import type { Printing, Verb } from './run.ts'
+import type { PrintOptions, Verb } from './run.ts'
 import { deliver } from './send.ts'
 import { EXIT_CODES } from './wait.ts'
 
 const CANCEL_PATIENCE_MS = 5000
 
-interface Listed {
+interface OutboxEntry {
   machine: Machine
   entry: Outgoing
 }
 
 /** Every server's entries, oldest first. */
-async function entriesOf(machines: Machines): Promise<Listed[]> {
+async function entriesOf(machines: Machines): Promise<OutboxEntry[]> {
   await machines.outboxesRead()
   return machines.all
     .flatMap((machine) => {
@@ -43,7 +43,7 @@ function stateOf(entry: Outgoing) {
   return delayOf(entry) ?? `${labelOf(entry.command)}: waiting for the server.`
 }
 
-export const list: Verb<Printing> = async (machines, _, { json }) => {
+export const list: Verb<PrintOptions> = async (machines, _, { json }) => {
   await machines.outboxesRead()
   await Promise.all(machines.all.map((machine) => machine.drain()))
   const entries = await entriesOf(machines)

@@ -2,7 +2,7 @@ import { Machines, type Scope } from '../machines/machines.ts'
 
 export type Verb<Options> = (machines: Machines, args: string[], options: Options) => Promise<void>
 
-export interface Printing {
+export interface PrintOptions {
   json?: boolean
 }
 

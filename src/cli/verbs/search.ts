@@ -1,15 +1,16 @@
-import type { HoldfastError, SearchResult } from '../../client/index.ts'
 import { baseName } from '../../../lib/display/format.ts'
+import { safeLine } from '../../../lib/safe-text.ts'
+import type { HoldfastError, SearchResult } from '../../client/index.ts'
 import type { Machine } from '../machines/machine.ts'
 import { note, print, printJson, screenWidth } from '../output.ts'
+import { since } from '../text/age.ts'
 import { clip, wrap } from '../text/layout.ts'
-import { safeLine } from '../../../lib/safe-text.ts'
-import { shortId, since } from '../text/sessions.ts'
+import { shortId } from '../text/sessions.ts'
 import { bold, dim, yellow } from '../text/style.ts'
 import { unreachableJson } from './list.ts'
-import type { Printing, Verb } from './run.ts'
+import type { PrintOptions, Verb } from './run.ts'
 
-interface Options extends Printing {
+interface Options extends PrintOptions {
   session?: string
   limit?: number
 }

@@ -1,14 +1,14 @@
 import { MAX_COMMAND_BYTES } from '../../../schemas/limits.ts'
 import { randomId, type Ack, type NewCommand } from '../../client/index.ts'
-import { within, type Found, type Machine } from '../machines/machine.ts'
+import { within, type FoundSession, type Machine } from '../machines/machine.ts'
 import type { Machines } from '../machines/machines.ts'
 import { note, printJson } from '../output.ts'
-import type { Printing, Verb } from './run.ts'
-import { awaitTurn, EXIT_CODES, type Waiting } from './wait.ts'
+import type { PrintOptions, Verb } from './run.ts'
+import { awaitTurn, EXIT_CODES, type WaitOptions } from './wait.ts'
 
-const PATIENCE_MS = 15_000
+const TIMEOUT_MS = 15_000
 /** For a command that the server has put off, such as on a full disk. */
-const RETRY_PATIENCE_MS = 1000
+const RETRY_TIMEOUT_MS = 1000
 
 async function readInput() {
   if (process.stdin.isTTY) note('Type the message, then press Ctrl-D.')
@@ -43,7 +43,7 @@ async function textOf(words: string[]) {
 const entryOf = ({ client }: Machine, id: string) => client.view.outbox.find((entry) => entry.id === id)
 
 /** Waits for the ack of an entry of the outbox. Without one, `cause` says why it is still there. */
-export async function deliver(machine: Machine, id: string, acked: Promise<Ack>, patience = PATIENCE_MS) {
+export async function deliver(machine: Machine, id: string, acked: Promise<Ack>, patience = TIMEOUT_MS) {
   const blocked = machine.client.until(() => entryOf(machine, id)?.blocked).then(() => undefined)
   const ack = await machine.use(() => within(patience, Promise.race([acked, blocked])))
   const entry = entryOf(machine, id)
@@ -54,14 +54,14 @@ export async function deliver(machine: Machine, id: string, acked: Promise<Ack>,
 }
 
 /** For a command that must not wait in the outbox, because it would be a surprise later. */
-export async function commandNow({ machine, session, stale }: Found, command: NewCommand) {
+export async function commandNow({ machine, session, stale }: FoundSession, command: NewCommand) {
   const id = randomId()
   return machine.use(async (client) => {
     if (stale) throw machine.problem
     const acked = client.command(session.id, { ...command, id })
-    const putOff = client.until(() => entryOf(machine, id)?.problem).then(() => within(RETRY_PATIENCE_MS, acked))
+    const putOff = client.until(() => entryOf(machine, id)?.problem).then(() => within(RETRY_TIMEOUT_MS, acked))
     try {
-      const ack = await within(PATIENCE_MS, Promise.race([acked, putOff]))
+      const ack = await within(TIMEOUT_MS, Promise.race([acked, putOff]))
       if (ack) return ack
       const unknown = `${machine.name} did not answer. See \`holdfast list\` for whether it took effect.`
       throw new Error(entryOf(machine, id)?.problem?.message ?? unknown)
@@ -82,13 +82,13 @@ const findOrAssumeLocal = (machines: Machines, prefix: string) =>
     },
   )
 
-export const send: Verb<Waiting & { steer?: boolean }> = async (machines, [prefix = '', ...words], options) => {
+export const send: Verb<WaitOptions & { steer?: boolean }> = async (machines, [prefix = '', ...words], options) => {
   const text = await textOf(words)
   const { found, machine, sessionId } = await findOrAssumeLocal(machines, prefix)
   const id = randomId()
   const started = Date.now()
   const waits = found && options.wait
-  const patience = waits ? (options.timeout ?? Infinity) : found && !found.stale ? PATIENCE_MS : 0
+  const patience = waits ? (options.timeout ?? Infinity) : found && !found.stale ? TIMEOUT_MS : 0
   if (waits && found.stale) note(`${machine.explain(machine.problem)} Waiting for it.`)
   const delivery = options.steer ? 'steer' : undefined
   const acked = machine.client.command(sessionId, { type: 'send', id, text, delivery })
@@ -106,7 +106,7 @@ export const send: Verb<Waiting & { steer?: boolean }> = async (machines, [prefi
   else if (!ack) note(`${cause} The message waits in the outbox, and goes with the next command that gets through.`)
 }
 
-export const interrupt: Verb<Printing> = async (machines, [prefix = ''], { json }) => {
+export const interrupt: Verb<PrintOptions> = async (machines, [prefix = ''], { json }) => {
   // Taken first: this very command sends them, maybe before it has found the session.
   await machines.outboxesRead()
   const unsent = machines.all.flatMap(({ client }) => client.view.outbox)

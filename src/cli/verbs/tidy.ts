@@ -1,24 +1,24 @@
 // Archiving and deleting, by name or by age.
-import type { Client, HoldfastError, Worktree } from '../../client/index.ts'
 import { wipeWarning } from '../../../lib/display/deletion.ts'
 import { count, size } from '../../../lib/display/format.ts'
 import { describeWork, fateOf, hasWork, ownsWorktree } from '../../../lib/display/worktrees.ts'
+import type { Client, HoldfastError, Worktree } from '../../client/index.ts'
 import { inParallel } from '../history.ts'
-import type { Found } from '../machines/machine.ts'
+import type { FoundSession } from '../machines/machine.ts'
 import type { Machines } from '../machines/machines.ts'
 import { note, printJson } from '../output.ts'
 import { confirm } from '../prompts.ts'
 import { nameOf } from '../text/sessions.ts'
-import { printSessions, sessionJson, unreachableJson, withSizes, type Sized } from './list.ts'
-import type { Printing, Verb } from './run.ts'
+import { printSessions, sessionJson, unreachableJson, withSizes, type SizedSession } from './list.ts'
+import type { PrintOptions, Verb } from './run.ts'
 import { commandNow } from './send.ts'
 import { reportWorktrees, workLines, worktreeOf } from './worktrees.ts'
 
-interface Asking extends Printing {
+interface ConfirmOptions extends PrintOptions {
   yes?: boolean
 }
 
-interface PruneOptions extends Asking {
+interface PruneOptions extends ConfirmOptions {
   /** In ms. */
   olderThan: number
   folder?: string
@@ -28,7 +28,7 @@ interface PruneOptions extends Asking {
 
 /** All are found before any is touched, so that a wrong id changes nothing. */
 async function findAll(machines: Machines, prefixes: string[]) {
-  const found = new Map<string, Found>()
+  const found = new Map<string, FoundSession>()
   for (const prefix of prefixes) {
     const each = await machines.find(prefix)
     if (each.stale) throw new Error(each.machine.explain(each.machine.problem))
@@ -37,7 +37,7 @@ async function findAll(machines: Machines, prefixes: string[]) {
   return [...found.values()]
 }
 
-const sessionsOf = (all: Found[]) => all.map(({ session }) => session)
+const sessionsOf = (all: FoundSession[]) => all.map(({ session }) => session)
 
 async function deleteSession(client: Client, id: string, wait: boolean) {
   const warning = wipeWarning(await client.deleteSession(id, { wait }))
@@ -45,7 +45,7 @@ async function deleteSession(client: Client, id: string, wait: boolean) {
 }
 
 /** Only the last deletion on each server waits for the wipe, which covers them all. */
-async function inBulk<Each extends Found>(all: Each[], remove: (each: Each, wait: boolean) => Promise<unknown>) {
+async function inBulk<Each extends FoundSession>(all: Each[], remove: (each: Each, wait: boolean) => Promise<unknown>) {
   const rounds = [false, true].map((owns) => all.filter(({ session }) => ownsWorktree(session) === owns))
   const last = new Map(rounds.flat().map((each) => [each.machine, each]))
   for (const round of rounds) {
@@ -58,12 +58,12 @@ async function inBulk<Each extends Found>(all: Each[], remove: (each: Each, wait
   }
 }
 
-async function forget(gone: Found[]) {
+async function forget(gone: FoundSession[]) {
   const ids = new Set(gone.map(({ session }) => session.id))
   for (const machine of new Set(gone.map((each) => each.machine))) await machine.forget(ids)
 }
 
-export const archive: Verb<Printing & { undo?: boolean }> = async (machines, prefixes, { undo = false, json }) => {
+export const archive: Verb<PrintOptions & { undo?: boolean }> = async (machines, prefixes, { undo = false, json }) => {
   const found = await findAll(machines, prefixes)
   await inParallel(found, (each) => commandNow(each, { type: 'configure', archived: !undo }))
   for (const { machine, session } of found) await machine.remember({ ...session, archived: !undo })
@@ -71,9 +71,9 @@ export const archive: Verb<Printing & { undo?: boolean }> = async (machines, pre
   else note(`${undo ? 'Restored' : 'Archived'} ${count(found.length, 'session')}.`)
 }
 
-export const remove: Verb<Asking> = async (machines, prefixes, { yes, json }) => {
+export const remove: Verb<ConfirmOptions> = async (machines, prefixes, { yes, json }) => {
   const found = await findAll(machines, prefixes)
-  const worktrees = new Map<Found, Worktree | undefined>()
+  const worktrees = new Map<FoundSession, Worktree | undefined>()
   // The server decides what stays. This is only to say so.
   await inParallel(found, async (each) => worktrees.set(each, await worktreeOf(each).catch(() => undefined)))
   const lines = found.flatMap((each) => {
@@ -102,7 +102,7 @@ export const remove: Verb<Asking> = async (machines, prefixes, { yes, json }) =>
   if (json) printJson({ deleted: found.map(({ session }) => session.id), keptWorktrees })
 }
 
-async function reasonToKeep(found: Found, worktrees: Map<Found, Worktree | undefined>) {
+async function reasonToKeep(found: FoundSession, worktrees: Map<FoundSession, Worktree | undefined>) {
   const { machine, session } = found
   if (session.running || session.background || session.status === 'waiting' || session.openInTerminal)
     return 'it is in use'
@@ -116,8 +116,8 @@ async function reasonToKeep(found: Found, worktrees: Map<Found, Worktree | undef
   )
 }
 
-const total = (rows: Sized[]) => rows.reduce((sum, { bytes = 0 }) => sum + bytes, 0)
-const amount = (rows: Sized[]) => `${count(rows.length, 'session')} (${size(total(rows))})`
+const total = (rows: SizedSession[]) => rows.reduce((sum, { bytes = 0 }) => sum + bytes, 0)
+const amount = (rows: SizedSession[]) => `${count(rows.length, 'session')} (${size(total(rows))})`
 
 export const prune: Verb<PruneOptions> = async (machines, _, { olderThan, folder, archived, dryRun, yes, json }) => {
   const updatedBefore = Math.max(0, Math.round(Date.now() - olderThan))
@@ -125,9 +125,9 @@ export const prune: Verb<PruneOptions> = async (machines, _, { olderThan, folder
     machines.list({ folder, updatedBefore, archived: each }),
   )
   const old = await withSizes((await Promise.all(lists)).flat().filter(({ stale }) => !stale))
-  const kept = new Map<Sized, string>()
-  const worktrees = new Map<Found, Worktree | undefined>()
-  const keep = (found: Sized, reason: string) => {
+  const kept = new Map<SizedSession, string>()
+  const worktrees = new Map<FoundSession, Worktree | undefined>()
+  const keep = (found: SizedSession, reason: string) => {
     kept.set(found, reason)
     const worktree = worktrees.get(found)
     if (!json)
@@ -145,7 +145,7 @@ export const prune: Verb<PruneOptions> = async (machines, _, { olderThan, folder
     if (worktree) note(`${nameOf(found.session)}: ${fateOf(worktree, sessionsOf(doomed))}`)
   }
 
-  const deleted: Sized[] = []
+  const deleted: SizedSession[] = []
   const declined = doomed.length > 0 && !dryRun && !yes && !(await confirm(`Delete ${amount(doomed)} for good?`))
   if (declined) throw new Error('Nothing was deleted. In a script, add --yes.')
   await inBulk(dryRun ? [] : doomed, (found, wait) =>

@@ -1,13 +1,13 @@
 import { hasEnded, type Conversation, type LoggedEvent } from '../../client/index.ts'
-import { Fetcher, inParallel, opened, reachBack } from '../history.ts'
+import { Fetcher, inParallel, opened, loadBackTo } from '../history.ts'
+import type { FoundSession } from '../machines/machine.ts'
 import { jsonLine, note, print, screenWidth } from '../output.ts'
 import { ScrollbackWriter } from '../text/scrollback-writer.ts'
 import { banner } from '../text/sessions.ts'
-import type { Found } from '../machines/machine.ts'
-import type { Printing, Verb } from './run.ts'
+import type { PrintOptions, Verb } from './run.ts'
 import { requestText } from './wait.ts'
 
-interface Options extends Printing {
+interface Options extends PrintOptions {
   follow?: boolean
   full?: boolean
 }
@@ -15,18 +15,18 @@ interface Options extends Printing {
 /** Prints what is new in the view. False if something must be fetched first. */
 type Printer = (fetcher: Fetcher) => Promise<boolean>
 
-function textPrinter(found: Found, chat: Conversation, { full = false, follow }: Options): Printer {
-  const scribe = new ScrollbackWriter()
+function textPrinter(found: FoundSession, chat: Conversation, { full = false, follow }: Options): Printer {
+  const writer = new ScrollbackWriter()
   const announced = new Set<string>()
   print(banner(found, screenWidth()))
   return async (fetcher) => {
     const { view } = chat
     const requests = view.approvals.map(({ event }) => event).filter(({ id }) => !announced.has(id))
-    const shortened = () => [...scribe.shortened(view, full), ...requests.filter((event) => event.full)]
-    if (!fetcher.has(scribe.through, shortened)) return false
+    const shortened = () => [...writer.shortened(view, full), ...requests.filter((event) => event.full)]
+    if (!fetcher.has(writer.through, shortened)) return false
     const page = { width: screenWidth(), cwd: found.session.cwd, full }
-    print(scribe.take(view, page))
-    if (!follow) print(scribe.tail(view, page))
+    print(writer.take(view, page))
+    if (!follow) print(writer.tail(view, page))
     for (const request of requests) {
       announced.add(request.id)
       print(['', ...requestText(found, request, page.width)])
@@ -55,7 +55,7 @@ export const transcript: Verb<Options> = async (machines, [prefix = ''], options
   const chat = machine.client.open(session.id, { whole: options.json ?? options.full })
   await machine.use(async () => {
     await opened(chat)
-    if (chat.view.live) return reachBack(chat, 0)
+    if (chat.view.live) return loadBackTo(chat, 0)
     if (chat.view.events.length === 0 && !options.follow) throw chat.view.problem
     note(
       `${machine.explain(chat.view.problem)} This is ${chat.view.truncated ? 'the end of ' : ''}what this device last saw.`,

@@ -1,15 +1,15 @@
 import { stripVTControlCharacters } from 'node:util'
+import { safeText } from '../../../lib/safe-text.ts'
 import { hasEnded, type Conversation, type ConversationView, type EventOf, type Item } from '../../client/index.ts'
-import { lacks, openLive, reachBack } from '../history.ts'
-import { within, type Found } from '../machines/machine.ts'
+import { lacksEventsAfter, openLive, loadBackTo } from '../history.ts'
+import { within, type FoundSession } from '../machines/machine.ts'
 import { note, print, printJson } from '../output.ts'
 import { requestRows } from '../text/requests.ts'
-import { safeText } from '../../../lib/safe-text.ts'
 import { shortId } from '../text/sessions.ts'
 import { questionsOf } from '../text/tools.ts'
-import type { Printing, Verb } from './run.ts'
+import type { PrintOptions, Verb } from './run.ts'
 
-export interface Waiting extends Printing {
+export interface WaitOptions extends PrintOptions {
   wait?: boolean
   /** In ms. */
   timeout?: number
@@ -19,7 +19,7 @@ export interface Waiting extends Printing {
 export const EXIT_CODES = { done: 0, failed: 2, needs_you: 3, stopped: 4, unsent: 5, timeout: 5 }
 
 /** What is waited for: the turn that takes `messageId`, or else the first to end after `from`. */
-interface Awaited {
+interface WaitTarget {
   from: number
   messageId?: string
 }
@@ -27,13 +27,13 @@ interface Awaited {
 type Outcome = 'done' | 'failed' | 'needs_you' | 'stopped'
 
 /** Where the awaited part of the log begins, once it has. */
-const startOf = ({ events }: ConversationView, { from, messageId }: Awaited) =>
+const startOf = ({ events }: ConversationView, { from, messageId }: WaitTarget) =>
   messageId === undefined
     ? from
     : events.findLast((event) => event.type === 'user_message' && event.id === messageId)?.pos
 
 /** The awaited turn, and the turns that the agent began by itself after it, as it does when a subagent reports. */
-function itemsOf(view: ConversationView, awaited: Awaited) {
+function itemsOf(view: ConversationView, awaited: WaitTarget) {
   const start = startOf(view, awaited) ?? Infinity
   const items: Item[] = []
   let ended = false
@@ -61,7 +61,7 @@ function outcomeAfter({ session, events }: ConversationView, doneAt: number, ite
   return notices.some(({ code }) => code === 'background_lost') ? 'failed' : 'done'
 }
 
-function outcomeOf(view: ConversationView, awaited: Awaited): Outcome | undefined {
+function outcomeOf(view: ConversationView, awaited: WaitTarget): Outcome | undefined {
   const { messageId } = awaited
   const items = itemsOf(view, awaited)
   const end = items.findLast((item) => item.kind === 'turn_end')
@@ -77,14 +77,15 @@ function outcomeOf(view: ConversationView, awaited: Awaited): Outcome | undefine
     : undefined
 }
 
-async function settle(chat: Conversation, awaited: Awaited): Promise<Outcome> {
+async function settle(chat: Conversation, awaited: WaitTarget): Promise<Outcome> {
   for (;;) {
     const next = await chat.until(
-      (view) => hasEnded(view.connection) || (view.live && (lacks(view, awaited.from) || outcomeOf(view, awaited))),
+      (view) =>
+        hasEnded(view.connection) || (view.live && (lacksEventsAfter(view, awaited.from) || outcomeOf(view, awaited))),
     )
     if (next !== true) return next
     await chat.ready()
-    await reachBack(chat, awaited.from)
+    await loadBackTo(chat, awaited.from)
   }
 }
 
@@ -99,12 +100,12 @@ function replyIn(items: Item[]) {
   return items.flatMap((item) => (item.kind === 'notice' && item.event.level === 'info' ? item.event : []))
 }
 
-export function requestText({ session }: Found, request: EventOf<'approval_request'>, width: number) {
+export function requestText({ session }: FoundSession, request: EventOf<'approval_request'>, width: number) {
   return requestRows(request, questionsOf(request), session.cwd, width)
 }
 
 /** Prints the reply, and sets the exit code by how the turn ended. */
-export async function awaitTurn(found: Found, awaited: Awaited, { json, timeout }: Waiting) {
+export async function awaitTurn(found: FoundSession, awaited: WaitTarget, { json, timeout }: WaitOptions) {
   const { machine, session } = found
   const chat = machine.client.open(session.id)
   const { outcome, blocks, approvals, errors } = await machine.use(async () => {
@@ -146,7 +147,7 @@ export async function awaitTurn(found: Found, awaited: Awaited, { json, timeout 
 const plainText = (text: string) => (process.stderr.isTTY ? text : stripVTControlCharacters(text))
 
 /** The turn that is running, or else the last one. */
-export const wait: Verb<Waiting> = async (machines, [id = ''], options) => {
+export const wait: Verb<WaitOptions> = async (machines, [id = ''], options) => {
   const found = await machines.find(id)
   const chat = await openLive(found)
   const lastStart = () => chat.view.events.findLast(({ type }) => type === 'turn_start')?.pos

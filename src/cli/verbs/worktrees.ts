@@ -1,16 +1,16 @@
 // What becomes of a deleted session's worktree, and the verbs for those that were kept.
-import type { HoldfastError, Worktree } from '../../client/index.ts'
 import { describeWork, hasWork, reasonToStay, removalOf, whereIs, workIn } from '../../../lib/display/worktrees.ts'
-import type { Found, Machine } from '../machines/machine.ts'
+import { safeLine } from '../../../lib/safe-text.ts'
+import type { HoldfastError, Worktree } from '../../client/index.ts'
+import type { FoundSession, Machine } from '../machines/machine.ts'
 import type { Machines } from '../machines/machines.ts'
 import { note, print, printJson } from '../output.ts'
 import { confirm } from '../prompts.ts'
-import { safeLine } from '../../../lib/safe-text.ts'
-import type { Printing, Verb } from './run.ts'
+import type { PrintOptions, Verb } from './run.ts'
 
 export const workLines = (worktree: Worktree) => workIn(worktree).map((line) => `    ${safeLine(line)}`)
 
-export async function worktreeOf({ machine, session }: Found): Promise<Worktree | undefined> {
+export async function worktreeOf({ machine, session }: FoundSession): Promise<Worktree | undefined> {
   if (!session.branch) return undefined
   try {
     return await machine.use((client) => client.worktree(session.id))
@@ -21,7 +21,11 @@ export async function worktreeOf({ machine, session }: Found): Promise<Worktree 
 }
 
 /** Says what became of the worktrees that these sessions had `before` they were deleted. Returns those that stay. */
-export async function reportWorktrees(deleted: Found[], before: Map<Found, Worktree | undefined>, quiet = false) {
+export async function reportWorktrees(
+  deleted: FoundSession[],
+  before: Map<FoundSession, Worktree | undefined>,
+  quiet = false,
+) {
   const kept: Worktree[] = []
   const say = (...lines: string[]) => quiet || note(lines.join('\n'))
   const sessions = deleted.map(({ session }) => session)
@@ -60,7 +64,7 @@ async function keptOn(machines: Machines) {
   return (await Promise.all(lists)).flat()
 }
 
-export const list: Verb<Printing> = async (machines, _, { json }) => {
+export const list: Verb<PrintOptions> = async (machines, _, { json }) => {
   const kept = await keptOn(machines)
   if (json)
     return printJson({ worktrees: kept.map(({ machine, worktree }) => ({ ...worktree, machine: machine.name })) })
@@ -73,7 +77,7 @@ export const list: Verb<Printing> = async (machines, _, { json }) => {
   }
 }
 
-export const remove: Verb<Printing & { yes?: boolean }> = async (machines, names, { yes, json }) => {
+export const remove: Verb<PrintOptions & { yes?: boolean }> = async (machines, names, { yes, json }) => {
   const kept = await keptOn(machines)
   const chosen = [...new Set(names)].map((name) => {
     const [found, other] = kept.filter(({ worktree }) => worktree.name === name || worktree.path === name)

@@ -1,9 +1,9 @@
 import { Ban, CircleCheck, CircleSlash } from 'lucide-preact'
 import { useMemo } from 'preact/hooks'
-import type { ApprovalItem, EventOf, QuestionInput } from '../../client/index.ts'
-import { safeText } from '../../../lib/safe-text.ts'
 import { outcomeOf, takesDenialReason } from '../../../lib/display/requests.ts'
+import { safeText } from '../../../lib/safe-text.ts'
 import { toolOf } from '../../../lib/tool-input.ts'
+import type { ApprovalItem, EventOf, QuestionInput } from '../../client/index.ts'
 import type { ChatContext } from '../chat/context.ts'
 import { LoadFullEvent } from '../chat/load-full-event.tsx'
 import { useAction } from '../ui/async.ts'
@@ -15,7 +15,7 @@ import { useQuestions } from './questions.tsx'
 import { Subject } from './tool.tsx'
 import { describeTool } from './tools.tsx'
 
-const useLook = ({ cwd }: ChatContext, event: EventOf<'approval_request'>) =>
+const useToolDescription = ({ cwd }: ChatContext, event: EventOf<'approval_request'>) =>
   useMemo(() => describeTool(toolOf(event), event.input, cwd, !!event.full), [event, cwd])
 
 const Why = ({ event: { reason } }: { event: EventOf<'approval_request'> }) =>
@@ -23,7 +23,7 @@ const Why = ({ event: { reason } }: { event: EventOf<'approval_request'> }) =>
 
 export function OpenApproval({ chat, item }: { chat: ChatContext; item: ApprovalItem }) {
   const { event, answerable, answering } = item
-  const look = useLook(chat, event)
+  const look = useToolDescription(chat, event)
   const asks = event.kind === 'question'
   const { fields, answers } = useQuestions(asks && !event.full ? (event.input as QuestionInput).questions : [])
   const sending = useAction()
@@ -86,7 +86,7 @@ export function SettledApproval({
   underCall: boolean
 }) {
   const { event, state, stamp } = item
-  const look = useLook(chat, event)
+  const look = useToolDescription(chat, event)
   const Icon = state === 'allowed' ? CircleCheck : state === 'denied' ? Ban : CircleSlash
   const summary = (
     <>

@@ -1,9 +1,9 @@
 import { Pencil, X } from 'lucide-preact'
 import { useState } from 'preact/hooks'
+import { hintOf } from '../../../lib/display/requests.ts'
+import { safeText } from '../../../lib/safe-text.ts'
 import type { Question } from '../../../schemas/index.ts'
 import { describeRules, fitsRules } from '../../../schemas/replies.ts'
-import { safeText } from '../../../lib/safe-text.ts'
-import { hintOf } from '../../../lib/display/requests.ts'
 import { Choices } from '../ui/choices.tsx'
 
 interface Reply {

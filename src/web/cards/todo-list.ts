@@ -1,5 +1,5 @@
-import type { Item, ToolItem } from '../../client/index.ts'
 import { asInput, asRecords, asText, type Input } from '../../../lib/tool-input.ts'
+import type { Item, ToolItem } from '../../client/index.ts'
 
 /** `TodoWrite` gives the whole list each time. The others change one task of it. */
 const LIST_TOOLS = ['TodoWrite', 'TaskCreate', 'TaskUpdate']

@@ -1,8 +1,8 @@
 import type { ComponentChild } from 'preact'
 import { useMemo } from 'preact/hooks'
-import type { ToolItem } from '../../client/index.ts'
 import { count, relativeTo } from '../../../lib/display/format.ts'
 import { asInput, asText, type Input } from '../../../lib/tool-input.ts'
+import type { ToolItem } from '../../client/index.ts'
 import { Attachments } from '../chat/attachments.tsx'
 import type { ChatContext } from '../chat/context.ts'
 import { LoadFullEvent } from '../chat/load-full-event.tsx'
@@ -11,10 +11,10 @@ import { Output } from '../text/code.tsx'
 import { Fold } from '../ui/fold.tsx'
 import { Spinner } from '../ui/states.tsx'
 import { isTodoList } from './todo-list.ts'
-import { describeTool, type ToolLook } from './tools.tsx'
+import { describeTool, type ToolDescription } from './tools.tsx'
 import { useWholeEdit } from './use-whole-edit.ts'
 
-export const Subject = ({ look }: { look: ToolLook }) => (
+export const Subject = ({ look }: { look: ToolDescription }) => (
   <span class={look.literal ? 'clip subject' : 'clip'}>{look.subject}</span>
 )
 

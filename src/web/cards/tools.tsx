@@ -14,10 +14,11 @@ import {
   type LucideIcon,
 } from 'lucide-preact'
 import type { ComponentChild } from 'preact'
+import { summarize, type Summary } from '../../../lib/display/tools.ts'
 import { safeText } from '../../../lib/safe-text.ts'
 import { firstLine } from '../../../lib/text.ts'
 import { asInput, asRecords, asText, textFields, type Input } from '../../../lib/tool-input.ts'
-import { summarize, type Summary } from '../../../lib/display/tools.ts'
+import type { ToolName } from '../../../schemas/tools.ts'
 import { Code } from '../text/code.tsx'
 import { Diff, DiffStat } from '../text/diff.tsx'
 import { Markdown } from '../text/markdown.tsx'
@@ -33,7 +34,7 @@ interface Drawing {
 }
 
 /** How one call reads: as a line, and opened. */
-export type ToolLook = Summary & Drawing
+export type ToolDescription = Summary & Drawing
 
 type Draw = (input: Input, summary: Summary, shortened: boolean) => Drawing
 
@@ -57,7 +58,7 @@ const subagent: Draw = (input) => ({
   shows: [...textFields(input, 'prompt'), 'description', 'subagent_type'],
 })
 
-const TOOLS: Record<string, Draw> = {
+const TOOLS: Record<ToolName, Draw> = {
   Bash: (input) => ({
     icon: SquareTerminal,
     note: input.run_in_background === true && 'background',
@@ -105,10 +106,12 @@ const TOOLS: Record<string, Draw> = {
   }),
 }
 
-export function describeTool(name: string, rawInput: unknown, cwd: string, shortened = false): ToolLook {
+export function describeTool(name: string, rawInput: unknown, cwd: string, shortened = false): ToolDescription {
   const input = asInput(rawInput)
   const summary = summarize(name, input, cwd)
-  const drawing: Drawing = Object.hasOwn(TOOLS, name) ? TOOLS[name]!(input, summary, shortened) : { icon: Wrench }
+  const drawing: Drawing = Object.hasOwn(TOOLS, name)
+    ? TOOLS[name as ToolName](input, summary, shortened)
+    : { icon: Wrench }
   return {
     ...summary,
     ...drawing,

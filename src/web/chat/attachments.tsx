@@ -1,7 +1,7 @@
 import { File, ImageOff } from 'lucide-preact'
 import { useState } from 'preact/hooks'
-import type { Attachment, Bytes, Upload } from '../../client/index.ts'
 import { size } from '../../../lib/display/format.ts'
+import type { Attachment, Bytes, Upload } from '../../client/index.ts'
 import { useLoad } from '../ui/async.ts'
 import { isPicture, saveFile, useObjectUrl } from '../ui/files.ts'
 import { Sheet } from '../ui/sheet.tsx'

@@ -1,7 +1,7 @@
 import { Brain } from 'lucide-preact'
 import { useRef } from 'preact/hooks'
-import type { EventOf } from '../../client/index.ts'
 import { firstLine } from '../../../lib/text.ts'
+import type { EventOf } from '../../client/index.ts'
 import { Markdown } from '../text/markdown.tsx'
 import { Fold } from '../ui/fold.tsx'
 import type { ChatContext } from './context.ts'

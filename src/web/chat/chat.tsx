@@ -1,22 +1,20 @@
 import { CloudOff, Ellipsis, FileDiff } from 'lucide-preact'
 import { useEffect, useMemo, useState } from 'preact/hooks'
-import type { Conversation, Session } from '../../client/index.ts'
 import { baseName } from '../../../lib/display/format.ts'
-import { contextShare, cost } from '../../../lib/display/session.ts'
-import { folderOf, titleOf } from '../../../lib/display/session.ts'
+import { contextShare, cost, folderOf, titleOf } from '../../../lib/display/session.ts'
+import type { Conversation, Session } from '../../client/index.ts'
 import { Composer } from '../composer/composer.tsx'
 import { usePresence } from '../notifications/presence.ts'
 import { CommandNotices } from '../outbox/command-notices.tsx'
-import type { ScreenProps } from '../routes.tsx'
-import { soughtIn, type SearchTarget } from '../search/search-target.ts'
-import type { Server } from '../server.ts'
+import { searchTargetIn, type SearchTarget } from '../search/search-target.ts'
+import type { ScreenProps, Server } from '../server.ts'
 import { nameOf, servers } from '../servers.ts'
 import { useLoad } from '../ui/async.ts'
 import { IconButton, IconLink } from '../ui/buttons.tsx'
 import { lazy } from '../ui/lazy.tsx'
 import { Bar } from '../ui/screen.tsx'
 import { Empty, Failure, Loading } from '../ui/states.tsx'
-import { useOpened, useView } from '../ui/store.ts'
+import { useOpened, viewOf } from '../ui/store.ts'
 import { Gone } from './gone.tsx'
 import { Transcript } from './transcript.tsx'
 
@@ -49,26 +47,26 @@ function summary(server: Server, session: Session) {
 }
 
 /** Not before the replay, which may replace the device's copy. */
-async function reach(conversation: Conversation, sought: SearchTarget) {
+async function reach(conversation: Conversation, searchTarget: SearchTarget) {
   await conversation.ready()
-  await conversation.showAt(sought.pos)
-  return sought
+  await conversation.showAt(searchTarget.pos)
+  return searchTarget
 }
 
 export default function Chat({ server, id, query }: ScreenProps) {
   const conversation = useOpened(() => server.client.open(id, { tail: FIRST_BYTES }))
-  const view = useView(conversation)
+  const view = viewOf(conversation)
   const [menuOpen, setMenuOpen] = useState(false)
-  const session = view.session ?? server.sessions.view.sessions.find((each) => each.id === id)
+  const session = view.session ?? viewOf(server.sessions).sessions.find((each) => each.id === id)
   const cwd = session?.cwd ?? ''
   const chat = useMemo(() => ({ server, conversation, cwd }), [cwd])
   useReadMark(server, view.session)
   usePresence(server, id, view)
 
-  const wanted = useMemo(() => soughtIn(query), [String(query)])
+  const wanted = useMemo(() => searchTargetIn(query), [String(query)])
   const seeking = useLoad(() => wanted && reach(conversation, wanted), [wanted])
-  const sought = seeking.value === wanted ? wanted : undefined
-  const onTheWay = wanted && !sought && !seeking.error && view.connection !== 'offline'
+  const searchTarget = seeking.value === wanted ? wanted : undefined
+  const onTheWay = wanted && !searchTarget && !seeking.error && view.connection !== 'offline'
 
   // An agent knows its models and commands only once it has started, and a turn can add to them.
   const asked = useLoad(
@@ -99,7 +97,7 @@ export default function Chat({ server, id, query }: ScreenProps) {
           <p>It opens when the server is back. You can write now, and your message goes then.</p>
         </Empty>
       ) : (
-        <Transcript key={sought} chat={chat} view={view} sought={sought} />
+        <Transcript key={searchTarget} chat={chat} view={view} searchTarget={searchTarget} />
       )}
       <CommandNotices server={server} view={view} controls={controls} />
       {session?.openInTerminal && !view.running ? (

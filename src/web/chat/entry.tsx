@@ -1,18 +1,20 @@
 import { CircleAlert, TriangleAlert } from 'lucide-preact'
 import { useMemo, useState } from 'preact/hooks'
-import type { Draft, EventOf, Item, ToolItem } from '../../client/index.ts'
 import { count } from '../../../lib/display/format.ts'
+import { usageLimitText } from '../../../lib/display/usage-limit.ts'
 import { withoutColours } from '../../../lib/safe-text.ts'
 import type { Input } from '../../../lib/tool-input.ts'
+import type { NoticeValues } from '../../../schemas/notices.ts'
+import type { Draft, EventOf, Item, ToolItem } from '../../client/index.ts'
 import { SettledApproval } from '../cards/approval.tsx'
 import { ToolCard } from '../cards/tool.tsx'
-import { holds, SoughtHere, useSearchTarget, type SearchTarget } from '../search/search-target.ts'
+import { containsEvent, SearchTargetContext, useSearchTarget, type SearchTarget } from '../search/search-target.ts'
 import { Block } from './block.tsx'
 import type { ChatContext } from './context.ts'
 import { UserMessage } from './messages.tsx'
 
 /** The items that have a place in the flow. An open card is shown at the end instead, and stands for its call. */
-export function readable(items: Item[]) {
+export function inlineItems(items: Item[]) {
   const asked = new Set(
     items.flatMap((item) => (item.kind === 'approval' && item.state === 'open' ? (item.event.callId ?? []) : [])),
   )
@@ -26,14 +28,12 @@ export function readable(items: Item[]) {
   })
 }
 
-/** The server does not know the reader's time zone. */
-const inLocalTime = (text: string) =>
-  text.replace(/(\d{4}-\d\d-\d\d) (\d\d:\d\d) UTC/, (_, day, time) =>
-    new Date(`${day}T${time}Z`).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' }),
-  )
+const localTime = (time: number) =>
+  new Date(time).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' })
 
-function Notice({ event: { level, code, text } }: { event: EventOf<'notice'> }) {
-  const plain = withoutColours(code === 'usage_limit' ? inLocalTime(text) : text)
+function Notice({ event: { level, code, text, values } }: { event: EventOf<'notice'> }) {
+  const limit = code === 'usage_limit' && (values as NoticeValues<typeof code> | undefined)
+  const plain = limit ? usageLimitText(limit, localTime) : withoutColours(text)
   if (level !== 'error' && level !== 'warning' && plain.length < 100 && !plain.includes('\n'))
     return <p class="aside">{plain}</p>
   return (
@@ -48,9 +48,9 @@ function Notice({ event: { level, code, text } }: { event: EventOf<'notice'> }) 
 const STEPS_SHOWN = 30
 
 function Subagent({ chat, item, drafts }: { chat: ChatContext; item: ToolItem; drafts: Draft[] }) {
-  const steps = readable(item.children)
-  const sought = useSearchTarget()
-  const found = steps.findIndex((step) => holds(step, sought?.pos))
+  const steps = inlineItems(item.children)
+  const searchTarget = useSearchTarget()
+  const found = steps.findIndex((step) => containsEvent(step, searchTarget?.pos))
   const [start, setStart] = useState(Math.max(0, Math.min(steps.length - STEPS_SHOWN, found < 0 ? Infinity : found)))
   return (
     <div class="nested">
@@ -67,7 +67,7 @@ function Subagent({ chat, item, drafts }: { chat: ChatContext; item: ToolItem; d
             previous={steps[start + index - 1]}
             next={steps[start + index + 1]}
             drafts={drafts}
-            sought={step === steps[found] ? sought : undefined}
+            searchTarget={step === steps[found] ? searchTarget : undefined}
           />
         </div>
       ))}
@@ -83,7 +83,7 @@ interface EntryProps {
   todos?: Input[]
   drafts?: Draft[]
   /** Given if the item holds it. */
-  sought?: SearchTarget
+  searchTarget?: SearchTarget
 }
 
 function content({ chat, item, previous, next, todos, drafts = [] }: EntryProps, nests: boolean) {
@@ -116,15 +116,17 @@ function content({ chat, item, previous, next, todos, drafts = [] }: EntryProps,
       return <Notice event={item.event} />
     case 'turn_end':
       return <p class="aside">{item.event.reason === 'error' ? 'The turn failed' : 'Stopped'}</p>
+    default:
+      item satisfies never
   }
 }
 
 /** One item or draft. It is rendered again only when it has changed, however fast the others stream. */
 export function Entry(props: EntryProps) {
-  const { chat, item, previous, next, todos, drafts, sought } = props
+  const { chat, item, previous, next, todos, drafts, searchTarget } = props
   const nests = item.kind === 'tool' && (item.children.length > 0 || !!drafts?.some(({ parent }) => parent === item.id))
   return useMemo(
-    () => <SoughtHere.Provider value={sought}>{content(props, nests)}</SoughtHere.Provider>,
-    [chat, item, previous?.key, next?.kind === 'approval' && next, todos, nests && drafts, sought],
+    () => <SearchTargetContext.Provider value={searchTarget}>{content(props, nests)}</SearchTargetContext.Provider>,
+    [chat, item, previous?.key, next?.kind === 'approval' && next, todos, nests && drafts, searchTarget],
   )
 }

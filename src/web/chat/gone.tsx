@@ -4,12 +4,12 @@ import type { Server } from '../server.ts'
 import { CopyButton } from '../ui/buttons.tsx'
 import { Screen } from '../ui/screen.tsx'
 import { Empty } from '../ui/states.tsx'
-import { useCell, useView } from '../ui/store.ts'
+import { viewOf } from '../ui/store.ts'
 
 /** In place of a session that does not exist. What the user had written to it can still be had. */
 export function Gone({ server, id }: { server: Server; id: string }) {
-  const refused = useView(server.client).refused.filter(({ sessionId }) => sessionId === id)
-  const draft = useCell(server.draft(id).text)
+  const refused = viewOf(server.client).refused.filter(({ sessionId }) => sessionId === id)
+  const draft = server.draft(id).text.value
   return (
     <Screen title="Session not found">
       <Empty icon={MessageSquareOff} title="This session is gone">

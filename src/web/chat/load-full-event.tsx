@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks'
-import type { LoggedEvent } from '../../client/index.ts'
 import { size } from '../../../lib/display/format.ts'
+import type { LoggedEvent } from '../../client/index.ts'
 import { useSearchTarget } from '../search/search-target.ts'
 import { useLoad } from '../ui/async.ts'
 import { Failure, Loading } from '../ui/states.tsx'

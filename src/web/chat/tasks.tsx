@@ -1,8 +1,8 @@
 import { Bot, Clock, SquareTerminal } from 'lucide-preact'
-import type { BackgroundTask } from '../../../schemas/controls.ts'
-import type { Conversation, Outgoing } from '../../client/index.ts'
 import { count } from '../../../lib/display/format.ts'
 import { safeText } from '../../../lib/safe-text.ts'
+import type { BackgroundTask } from '../../../schemas/controls.ts'
+import type { Conversation, Outgoing } from '../../client/index.ts'
 import { Fold } from '../ui/fold.tsx'
 
 const ICONS = { agent: Bot, command: SquareTerminal, schedule: Clock }

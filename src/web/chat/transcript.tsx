@@ -1,18 +1,18 @@
 import { ArrowDown, Sparkles } from 'lucide-preact'
 import type { ComponentChild } from 'preact'
 import { useEffect, useMemo, useState } from 'preact/hooks'
-import type { ConversationView, Item } from '../../client/index.ts'
 import { baseName } from '../../../lib/display/format.ts'
+import type { ConversationView, Item } from '../../client/index.ts'
 import { OpenApproval } from '../cards/approval.tsx'
 import { currentList } from '../cards/todo-list.ts'
 import { useTappedCard } from '../notifications/tapped-card.ts'
-import { holds, type SearchTarget } from '../search/search-target.ts'
+import { containsEvent, type SearchTarget } from '../search/search-target.ts'
 import { useSpotlight } from '../search/use-spotlight.ts'
 import { useAction } from '../ui/async.ts'
 import { Empty, Failure, Spinner } from '../ui/states.tsx'
 import { Activity } from './activity.tsx'
 import type { ChatContext } from './context.ts'
-import { Entry, readable } from './entry.tsx'
+import { Entry, inlineItems } from './entry.tsx'
 import { OutboxMessage, QueuedMessage, QueuePaused } from './messages.tsx'
 import { useWindow } from './use-window.ts'
 
@@ -61,14 +61,14 @@ function Omitted({ which, action, load }: { which: string; action: ReturnType<ty
 export function Transcript({
   chat,
   view,
-  sought,
+  searchTarget,
 }: {
   chat: ChatContext
   view: ConversationView
-  sought?: SearchTarget
+  searchTarget?: SearchTarget
 }) {
   const { approvals, drafts, queue, outbox, truncated, hasNewer, live } = view
-  const items = useMemo(() => readable(view.items), [view.items])
+  const items = useMemo(() => inlineItems(view.items), [view.items])
   const todoList = useMemo(() => currentList(items), [items])
   const older = useAction()
   const loadOlder = () => older.run(() => chat.conversation.loadOlder(PAGE_BYTES))
@@ -76,21 +76,22 @@ export function Transcript({
   const loadNewer = () => newer.run(() => chat.conversation.loadNewer(PAGE_BYTES))
   // What no item holds, such as an open card or a queued message, is at the end. The anchor stands for the start.
   const found = useMemo(
-    () => sought && (sought.pos === 1 ? items[0] : items.find((item) => holds(item, sought.pos))),
-    [items, sought],
+    () =>
+      searchTarget && (searchTarget.pos === 1 ? items[0] : items.find((item) => containsEvent(item, searchTarget.pos))),
+    [items, searchTarget],
   )
   const pane = useWindow(items, {
     onTop: () => truncated && live && !older.error && loadOlder(),
     onBottom: hasNewer ? () => live && !newer.error && loadNewer() : undefined,
     startAt: found?.pos,
   })
-  useSpotlight(pane.content, found && sought, pane.hold)
+  useSpotlight(pane.content, found && searchTarget, pane.hold)
   function follow() {
     chat.conversation.showLatest()
     pane.follow()
   }
   useEffect(() => {
-    if (sought && !found) follow()
+    if (searchTarget && !found) follow()
   }, [])
   useTappedCard({ ...pane, follow }, live)
   const cardInSight = useCardInSight(pane.content.current, approvals)
@@ -127,7 +128,7 @@ export function Transcript({
           next={pane.shown[index + 1]}
           todos={item === todoList.item ? todoList.todos : undefined}
           drafts={drafts}
-          sought={item === found ? sought : undefined}
+          searchTarget={item === found ? searchTarget : undefined}
         />
       </div>
     )),

@@ -1,13 +1,15 @@
 import { ChevronDown } from 'lucide-preact'
 import { useState } from 'preact/hooks'
+import { messageOf } from '../../../lib/text.ts'
 import type { Choice, Controls, Conversation, Session } from '../../client/index.ts'
 import { SLOW_MS } from '../outbox/command-notices.tsx'
-import { explain, useAfter } from '../ui/async.ts'
+import { useAfter } from '../ui/async.ts'
 import { Choices } from '../ui/choices.tsx'
 import { Sheet } from '../ui/sheet.tsx'
 import { Failure } from '../ui/states.tsx'
+import { viewOf } from '../ui/store.ts'
 
-type Setting = 'mode' | 'model'
+type AgentSetting = 'mode' | 'model'
 
 /** The mode and the model, as far as the agent offers a choice. */
 export function AgentSettings({
@@ -22,15 +24,15 @@ export function AgentSettings({
   const [open, setOpen] = useState(false)
   const [error, setError] = useState<string>()
   // From the outbox, so that a choice that waits is still shown after a reload.
-  const { commands } = conversation.view
-  const asked = (setting: Setting) =>
+  const { commands } = viewOf(conversation)
+  const asked = (setting: AgentSetting) =>
     commands.flatMap(({ command }) => (command.type === 'configure' && command[setting]) || []).at(-1)
   const waiting = useAfter(!!(asked('mode') ?? asked('model')), SLOW_MS)
   const [, redraw] = useState<object>()
 
-  function describe(setting: Setting, legend: string, choices: Choice[]) {
+  function describe(setting: AgentSetting, legend: string, choices: Choice[]) {
     // An ack comes after the state that it confirms, but the props follow only with the next frame.
-    const id = (conversation.view.session ?? session)[setting] ?? choices[0]?.id
+    const id = (viewOf(conversation).session ?? session)[setting] ?? choices[0]?.id
     return { setting, legend, choices, id, label: choices.find((choice) => choice.id === id)?.label ?? id }
   }
   const settings = [
@@ -39,9 +41,9 @@ export function AgentSettings({
   ].filter(({ choices }) => choices.length > 1)
   if (!settings.length) return null
 
-  function choose(setting: Setting, id: string) {
+  function choose(setting: AgentSetting, id: string) {
     setError(undefined)
-    conversation.configure({ [setting]: id }).catch((refusal) => setError(explain(refusal)))
+    conversation.configure({ [setting]: id }).catch((refusal) => setError(messageOf(refusal)))
     // The props follow only with the next frame.
     redraw({})
   }

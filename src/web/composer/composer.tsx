@@ -4,7 +4,6 @@ import type { Controls, Session } from '../../client/index.ts'
 import type { ChatContext } from '../chat/context.ts'
 import { IconButton } from '../ui/buttons.tsx'
 import { Failure, Spinner } from '../ui/states.tsx'
-import { useCell } from '../ui/store.ts'
 import { toastError } from '../ui/toasts.tsx'
 import { AgentSettings } from './agent-settings.tsx'
 import { useCompletions } from './completions.tsx'
@@ -24,12 +23,12 @@ const MIRRORED = 5000
 
 export function Composer({ chat: { server, conversation }, session, controls, running, stopping }: ComposerProps) {
   const draft = server.draft(conversation.id)
-  const text = useCell(draft.text)
-  const files = useCell(draft.files)
+  const text = draft.text.value
+  const files = draft.files.value
   const field = useRef<HTMLTextAreaElement>(null)
   const picker = useRef<HTMLInputElement>(null)
   const [preparing, setPreparing] = useState(0)
-  const completions = useCompletions(controls?.commands ?? [], text, (completed) => draft.text.set(completed))
+  const completions = useCompletions(controls?.commands ?? [], text, (completed) => (draft.text.value = completed))
   const ready = !preparing && (!!text.trim() || files.length > 0)
   const canSteer = running && controls?.steer
 
@@ -88,7 +87,7 @@ export function Composer({ chat: { server, conversation }, session, controls, ru
             aria-label="Message"
             placeholder={running ? (canSteer ? 'Queue a message, or steer' : 'Queue a message') : 'Message the agent'}
             value={text}
-            onInput={({ currentTarget }) => draft.text.set(currentTarget.value)}
+            onInput={({ currentTarget }) => (draft.text.value = currentTarget.value)}
             onKeyDown={onKeyDown}
             onPaste={onPaste}
             {...completions.field}

@@ -1,22 +1,25 @@
+import { signal, type Signal } from '@preact/signals'
 import type { Upload } from '../../client/index.ts'
 import { database } from '../offline/database.ts'
-import type { Notes } from '../offline/notes.ts'
-import { Cell } from '../ui/store.ts'
+import type { KeyValueStore } from '../offline/key-value-store.ts'
+
+/** A subscriber is called at once with the first value, which must not replace the saved files. */
+const NOT_LOADED: Upload[] = []
 
 /** An unsent message. It survives a reload. */
 export class Draft {
-  readonly text: Cell<string>
-  readonly files = new Cell<Upload[]>([])
+  readonly text: Signal<string>
+  readonly files = signal(NOT_LOADED)
 
-  constructor(notes: Notes, serverUrl: string, sessionId: string) {
+  constructor(stored: KeyValueStore, serverUrl: string, sessionId: string) {
     const key = `draft/${sessionId}`
-    this.text = new Cell(notes.get<string>(key) ?? '')
-    this.text.subscribe(() => notes.set(key, this.text.value || undefined))
+    this.text = signal(stored.get<string>(key) ?? '')
+    this.text.subscribe((text) => stored.set(key, text || undefined))
 
     const filesKey = `${serverUrl} ${key}`
     const warn = (error: unknown) => console.warn('Attachments will not survive a reload.', error)
-    this.files.subscribe(() => {
-      const files = this.files.value
+    this.files.subscribe((files) => {
+      if (files === NOT_LOADED) return
       ;(files.length ? database.set(filesKey, files) : database.delete(filesKey)).catch(warn)
     })
     database.get(filesKey).then((saved) => saved && this.attach(saved as Upload[]), warn)
@@ -24,15 +27,15 @@ export class Draft {
 
   /** Adds a paragraph, such as a quotation, after what is there. */
   append(text: string) {
-    this.text.set([this.text.value.trimEnd(), text].filter(Boolean).join('\n\n'))
+    this.text.value = [this.text.value.trimEnd(), text].filter(Boolean).join('\n\n')
   }
 
   attach(files: Upload[]) {
-    this.files.set([...this.files.value, ...files])
+    this.files.value = [...this.files.value, ...files]
   }
 
   clear() {
-    this.text.set('')
-    this.files.set([])
+    this.text.value = ''
+    this.files.value = []
   }
 }

@@ -37,7 +37,7 @@ export function DraftFiles({ draft, files }: { draft: Draft; files: Upload[] }) 
   return (
     <div class="attachments">
       {files.map((file) => (
-        <DraftFile file={file} onRemove={() => draft.files.set(files.filter((each) => each !== file))} />
+        <DraftFile file={file} onRemove={() => (draft.files.value = files.filter((each) => each !== file))} />
       ))}
     </div>
   )

@@ -1,17 +1,16 @@
 import { Folder, SquareTerminal } from 'lucide-preact'
 import { useRef, useState } from 'preact/hooks'
-import type { ImportList, OutsideSession } from '../../client/index.ts'
 import { ago } from '../../../lib/display/format.ts'
+import type { ImportList, OutsideSession } from '../../client/index.ts'
 import { redirect } from '../location.ts'
-import type { ScreenProps } from '../routes.tsx'
-import type { Server } from '../server.ts'
+import type { ScreenProps, Server } from '../server.ts'
 import { nameOf } from '../servers.ts'
 import { Machines } from '../settings/machines.tsx'
 import { useAction, useLoad, useNow } from '../ui/async.ts'
 import { Choices } from '../ui/choices.tsx'
 import { Screen } from '../ui/screen.tsx'
 import { Empty, Failure, Progress, Spinner } from '../ui/states.tsx'
-import { useView } from '../ui/store.ts'
+import { viewOf } from '../ui/store.ts'
 
 const PAGE = 50
 
@@ -23,7 +22,7 @@ interface ListProps {
 function Row({ server, agent, found, now }: ListProps & { found: OutsideSession; now: number }) {
   const { agentSessionId, cwd, title, updatedAt, openInTerminal, sessionId } = found
   const { busy, error, run } = useAction()
-  const { sessions } = useView(server.sessions)
+  const { sessions } = viewOf(server.sessions)
   const percent = busy ? sessions.find((session) => session.agentSessionId === agentSessionId)?.importing : undefined
   const row = useRef<HTMLButtonElement>(null)
 

@@ -5,7 +5,6 @@ import { nameOf, servers } from '../servers.ts'
 import { Code } from '../text/code.tsx'
 import { useAction, useLoad } from '../ui/async.ts'
 import { Failure } from '../ui/states.tsx'
-import { useCell } from '../ui/store.ts'
 
 /** Whoever knows a topic can read it, and this command gets copied as it is. */
 const COMMAND = `holdfast serve --notify-url https://ntfy.sh/holdfast-${randomId()}`
@@ -40,7 +39,7 @@ function Posting({ server, pushing }: { server: Server; pushing: boolean }) {
 export const NotifyUrl = ({ pushing }: { pushing: boolean }) => (
   <section class="stack">
     <h2 class="section-title">Without push</h2>
-    {useCell(servers).map((server) => (
+    {servers.value.map((server) => (
       <Posting key={server.url} server={server} pushing={pushing} />
     ))}
     <p class="muted">

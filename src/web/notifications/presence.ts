@@ -1,16 +1,16 @@
+import { signal } from '@preact/signals'
 import { useEffect, useRef } from 'preact/hooks'
 import { randomId, type ConversationView } from '../../client/index.ts'
 import type { Server } from '../server.ts'
-import { Cell } from '../ui/store.ts'
 
 /** Less than a phone takes to lock itself, which would otherwise pass for the user leaving. */
 const COUNTS_FOR_MS = 25_000
 const REPORT_EVERY_MS = 5000
 /** Not `scroll`, which a streaming reply causes too. */
-const SIGNS_OF_LIFE = ['pointerdown', 'pointermove', 'touchmove', 'wheel', 'keydown', 'input']
+const ACTIVITY_EVENTS = ['pointerdown', 'pointermove', 'touchmove', 'wheel', 'keydown', 'input']
 
-/** Set each time that the user is found to be looking at a session. */
-export const lookedAt = new Cell('')
+/** A new object each time that the user is found to be looking at a session. */
+export const lookedAt = signal<{ id: string }>()
 
 /**
  * Holds back a session's notifications while its user is really there. The server takes a report as proof that they
@@ -23,7 +23,7 @@ export function usePresence({ client }: Server, sessionId: string, { live, runni
   function report(looking: boolean) {
     if (looking ? !state.live || document.hidden : !state.looking) return
     Object.assign(state, { looking, reportedAt: looking ? Date.now() : 0 })
-    if (looking) lookedAt.set(sessionId)
+    if (looking) lookedAt.value = { id: sessionId }
     const presence = looking ? { sessionId, forMs: COUNTS_FOR_MS } : {}
     // One that is lost costs no more than a notification too many, or a late one.
     client.reportPresence({ page: state.page, ...presence }).catch(() => {})
@@ -36,7 +36,7 @@ export function usePresence({ client }: Server, sessionId: string, { live, runni
       state.activeAt = Date.now()
       if (state.activeAt - state.reportedAt >= REPORT_EVERY_MS) report(true)
     }
-    for (const name of SIGNS_OF_LIFE) addEventListener(name, acted, options)
+    for (const name of ACTIVITY_EVENTS) addEventListener(name, acted, options)
     addEventListener('visibilitychange', () => (document.hidden ? report(false) : acted()), options)
     return () => {
       listening.abort()

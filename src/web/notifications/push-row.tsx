@@ -5,7 +5,7 @@ import type { Server } from '../server.ts'
 import { nameOf } from '../servers.ts'
 import { useAfter, useLoad } from '../ui/async.ts'
 import { Spinner } from '../ui/states.tsx'
-import { useCell, useView } from '../ui/store.ts'
+import { viewOf } from '../ui/store.ts'
 import { arrived } from './start.ts'
 import { subscribe } from './subscription.ts'
 
@@ -13,7 +13,7 @@ const LATE_MS = 15_000
 
 /** Whether one server's pushes reach this device. It sends a test whenever `tests` goes up. */
 export function PushRow({ server, tests }: { server: Server; tests: number }) {
-  const { live } = useView(server.sessions)
+  const { live } = viewOf(server.sessions)
   const tested = useRef(0)
   async function setUp(): Promise<{ tag?: string }> {
     await subscribe(server)
@@ -23,7 +23,7 @@ export function PushRow({ server, tests }: { server: Server; tests: number }) {
   }
   const { value, loading, error } = useLoad(() => (live ? setUp() : undefined), [live, tests])
   const tag = value?.tag
-  const shown = useCell(arrived)
+  const shown = arrived.value
   const awaited = !loading && !!tag && !shown.includes(tag)
   const late = useAfter(awaited, LATE_MS)
 

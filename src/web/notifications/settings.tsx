@@ -1,11 +1,10 @@
 import { Bell, BellOff } from 'lucide-preact'
 import { useState } from 'preact/hooks'
-import type { ScreenProps } from '../routes.tsx'
+import type { ScreenProps } from '../server.ts'
 import { servers } from '../servers.ts'
 import { useAction, useNow } from '../ui/async.ts'
 import { Screen } from '../ui/screen.tsx'
 import { Failure } from '../ui/states.tsx'
-import { useCell } from '../ui/store.ts'
 import { NotifyUrl } from './notify-url.tsx'
 import { PushRow } from './push-row.tsx'
 import { isOn, obstacle, setOn, unsubscribe } from './subscription.ts'
@@ -19,7 +18,7 @@ const OBSTACLES = {
 }
 
 export default function Notifications({ server }: ScreenProps) {
-  const all = useCell(servers)
+  const all = servers.value
   const [tests, setTests] = useState(0)
   const { busy, error, run } = useAction()
   // The permission can be changed outside the page.

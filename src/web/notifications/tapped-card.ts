@@ -1,6 +1,5 @@
 import { useEffect } from 'preact/hooks'
-import { place, redirect } from '../location.ts'
-import { useCell } from '../ui/store.ts'
+import { hashPath, redirect } from '../location.ts'
 
 interface Pane {
   content: { current: HTMLElement | null }
@@ -10,7 +9,7 @@ interface Pane {
 
 /** Brings the card of a tapped notification into view, or the end of the conversation if it has been answered. */
 export function useTappedCard(pane: Pane, live: boolean) {
-  const [path, query] = useCell(place).split('?')
+  const [path, query] = hashPath.value.split('?')
   const id = new URLSearchParams(query).get('card')
   useEffect(() => {
     if (id === null || !live) return

@@ -65,9 +65,9 @@ export function followServers() {
     updateBadge()
   }
   servers.subscribe(update)
-  lookedAt.subscribe(() => {
-    const id = lookedAt.value
-    for (const server of known) withdraw(server, ({ kind, sessionId }) => sessionId === id && kind !== 'needs_you')
+  lookedAt.subscribe((session) => {
+    if (!session) return
+    for (const server of known)
+      withdraw(server, ({ kind, sessionId }) => sessionId === session.id && kind !== 'needs_you')
   })
-  update()
 }

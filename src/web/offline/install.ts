@@ -1,13 +1,15 @@
-import { Cell } from '../ui/store.ts'
+import { signal } from '@preact/signals'
 
 /** Opens the browser's own install dialog, while the browser offers one. */
-export const installPrompt = new Cell<(() => void) | undefined>(undefined)
+export const installPrompt = signal<() => void>()
 
 export function listenForInstallOffer() {
-  addEventListener('beforeinstallprompt', (offer) =>
-    installPrompt.set(() => {
-      installPrompt.set(undefined)
-      void (offer as Event & { prompt(): Promise<unknown> }).prompt()
-    }),
+  addEventListener(
+    'beforeinstallprompt',
+    (offer) =>
+      (installPrompt.value = () => {
+        installPrompt.value = undefined
+        void (offer as Event & { prompt(): Promise<unknown> }).prompt()
+      }),
   )
 }

@@ -1,6 +1,6 @@
 import { Clock } from 'lucide-preact'
-import type { Controls, ConversationView, Outgoing } from '../../client/index.ts'
 import { delayOf } from '../../../lib/display/commands.ts'
+import type { Controls, ConversationView, Outgoing } from '../../client/index.ts'
 import type { Server } from '../server.ts'
 import { useAfter } from '../ui/async.ts'
 import { Refusal } from './refusal.tsx'

@@ -1,5 +1,5 @@
-import type { Outgoing } from '../../client/index.ts'
 import { refusalOf, wordsOf } from '../../../lib/display/commands.ts'
+import type { Outgoing } from '../../client/index.ts'
 import { UnsentFiles } from '../chat/attachments.tsx'
 import type { Server } from '../server.ts'
 import { CopyButton } from '../ui/buttons.tsx'

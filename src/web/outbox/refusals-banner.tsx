@@ -1,21 +1,20 @@
 import { CircleAlert } from 'lucide-preact'
 import { useEffect, useState } from 'preact/hooks'
 import { count } from '../../../lib/display/format.ts'
-import { place } from '../location.ts'
+import { hashPath } from '../location.ts'
 import { servers } from '../servers.ts'
 import { lazy } from '../ui/lazy.tsx'
-import { useCell, useSources } from '../ui/store.ts'
+import { viewOf } from '../ui/store.ts'
 
 const RefusalsSheet = lazy(() => import('./refusals-sheet.tsx'))
 
 /** Leads to what was refused in any session, even a deleted one. The conversation on screen shows its own. */
 export function RefusalsBanner() {
-  const all = useCell(servers)
-  useSources(all.map(({ client }) => client))
+  const all = servers.value
   const [open, setOpen] = useState(false)
-  const [onScreen] = `#${useCell(place)}`.split('?')
+  const [onScreen] = `#${hashPath.value}`.split('?')
   const refused = all.flatMap((server) =>
-    server.client.view.refused.flatMap((entry) =>
+    viewOf(server.client).refused.flatMap((entry) =>
       server.link(`/s/${entry.sessionId}`) === onScreen ? [] : { server, entry },
     ),
   )

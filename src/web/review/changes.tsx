@@ -1,14 +1,14 @@
 import { FileCheck, GitBranch, RefreshCw } from 'lucide-preact'
 import { useState } from 'preact/hooks'
-import type { ChangedFile, Changes, HoldfastError } from '../../client/index.ts'
 import { baseName, count } from '../../../lib/display/format.ts'
-import type { ScreenProps } from '../routes.tsx'
+import type { ChangedFile, Changes, HoldfastError } from '../../client/index.ts'
+import type { ScreenProps } from '../server.ts'
 import { Counts } from '../text/diff.tsx'
 import { useLoad } from '../ui/async.ts'
 import { IconButton } from '../ui/buttons.tsx'
 import { Bar } from '../ui/screen.tsx'
 import { Empty, Progress } from '../ui/states.tsx'
-import { useView } from '../ui/store.ts'
+import { viewOf } from '../ui/store.ts'
 import { FileChange } from './changed-file.tsx'
 import { fileLink } from './link.ts'
 import { useQuoting, type Quoting } from './quoting.tsx'
@@ -77,7 +77,7 @@ function withoutGit(error: HoldfastError) {
 
 export default function Review(props: ScreenProps) {
   const { server, id } = props
-  const session = useView(server.sessions).sessions.find((each) => each.id === id)
+  const session = viewOf(server.sessions).sessions.find((each) => each.id === id)
   const changes = useLoad(() => server.client.changes(id).catch(withoutGit), [session?.running])
   const { quoting, footer } = useQuoting(props)
   const { value } = changes

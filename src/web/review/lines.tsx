@@ -1,7 +1,7 @@
 import { useMemo, useState } from 'preact/hooks'
-import type { HunkLine } from '../../client/index.ts'
 import { count } from '../../../lib/display/format.ts'
 import { safeText } from '../../../lib/safe-text.ts'
+import type { HunkLine } from '../../client/index.ts'
 import { languageOf } from '../text/code.tsx'
 import { DiffRow } from '../text/diff.tsx'
 import { coloured, highlight } from '../text/highlight.tsx'
@@ -40,7 +40,7 @@ async function colour(texts: string[], language: string) {
 }
 
 /** The rest of a wrapped line is set in from its start, so that the code keeps its shape. */
-const hangOf = (text: string) => Math.min(12, text.slice(0, 12).replaceAll('\t', '  ').search(/\S|$/) + 2)
+const hangingIndent = (text: string) => Math.min(12, text.slice(0, 12).replaceAll('\t', '  ').search(/\S|$/) + 2)
 
 function Rows({ path, quoting, lines, shown }: LinesProps & Stretch & { shown: number }) {
   const texts = useMemo(() => lines.slice(0, shown).map(({ text }) => safeText(shortened(text))), [lines, shown])
@@ -53,7 +53,7 @@ function Rows({ path, quoting, lines, shown }: LinesProps & Stretch & { shown: n
     return (
       <DiffRow line={line}>
         <button
-          style={{ '--hang': `${hangOf(text)}ch` }}
+          style={{ '--hang': `${hangingIndent(text)}ch` }}
           aria-pressed={chosen.has(line)}
           aria-label={text.trim() ? undefined : 'Empty line'}
           onClick={({ currentTarget }) => {

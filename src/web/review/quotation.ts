@@ -1,5 +1,5 @@
-import type { HunkLine } from '../../client/index.ts'
 import { count } from '../../../lib/display/format.ts'
+import type { HunkLine } from '../../client/index.ts'
 
 /** Neighbouring lines of one file. */
 export interface Quotation {

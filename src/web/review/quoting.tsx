@@ -1,9 +1,9 @@
 import { X } from 'lucide-preact'
 import { useState } from 'preact/hooks'
-import type { HunkLine } from '../../client/index.ts'
 import { baseName, count } from '../../../lib/display/format.ts'
 import { safeText } from '../../../lib/safe-text.ts'
-import type { ScreenProps } from '../routes.tsx'
+import type { HunkLine } from '../../client/index.ts'
+import type { ScreenProps } from '../server.ts'
 import { IconButton } from '../ui/buttons.tsx'
 import { asMessage, placeOf, type Quotation } from './quotation.ts'
 

@@ -1,9 +1,7 @@
 // What a worktree holds and what becomes of it, for the delete dialogs and Manage.
 import { GitBranch } from 'lucide-preact'
 import { useState } from 'preact/hooks'
-import type { Session, Worktree } from '../../client/index.ts'
 import { baseName } from '../../../lib/display/format.ts'
-import { safeText } from '../../../lib/safe-text.ts'
 import { titleOf } from '../../../lib/display/session.ts'
 import {
   describeWork,
@@ -14,6 +12,8 @@ import {
   whereIs,
   workIn,
 } from '../../../lib/display/worktrees.ts'
+import { safeText } from '../../../lib/safe-text.ts'
+import type { Session, Worktree } from '../../client/index.ts'
 import type { Server } from '../server.ts'
 import { nameOf, servers } from '../servers.ts'
 import { useLoad } from '../ui/async.ts'

@@ -1,7 +1,7 @@
 import { Braces, FileText } from 'lucide-preact'
 import { useEffect, useRef, useState } from 'preact/hooks'
-import type { ExportFormat } from '../../client/index.ts'
 import { size } from '../../../lib/display/format.ts'
+import type { ExportFormat } from '../../client/index.ts'
 import type { SessionProps } from '../sessions/menu.tsx'
 import { useAction } from '../ui/async.ts'
 import { saveParts } from '../ui/files.ts'

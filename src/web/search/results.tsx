@@ -1,7 +1,7 @@
-import type { SearchResult } from '../../client/index.ts'
 import { ago, baseName } from '../../../lib/display/format.ts'
-import { safeText } from '../../../lib/safe-text.ts'
 import { titleOf } from '../../../lib/display/session.ts'
+import { safeText } from '../../../lib/safe-text.ts'
+import type { SearchResult } from '../../client/index.ts'
 import type { Server } from '../server.ts'
 import { linkTo } from './search-target.ts'
 

@@ -9,22 +9,22 @@ export interface SearchTarget {
 }
 
 /** Set only within the items that hold the place. They show what they would otherwise fold away or leave out. */
-export const SoughtHere = createContext<SearchTarget | undefined>(undefined)
-export const useSearchTarget = () => useContext(SoughtHere)
+export const SearchTargetContext = createContext<SearchTarget | undefined>(undefined)
+export const useSearchTarget = () => useContext(SearchTargetContext)
 
 export const linkTo = (sessionId: string, { pos, text }: SearchTarget) =>
   `/s/${sessionId}?${new URLSearchParams({ at: String(pos), text })}`
 
-export function soughtIn(query: URLSearchParams): SearchTarget | undefined {
+export function searchTargetIn(query: URLSearchParams): SearchTarget | undefined {
   const at = query.get('at') ?? ''
   return /^[1-9]\d{0,9}$/.test(at) ? { pos: Number(at), text: query.get('text') ?? '' } : undefined
 }
 
-export const holds = (item: Item, pos?: number): boolean =>
+export const containsEvent = (item: Item, pos?: number): boolean =>
   item.pos === pos ||
   (item.kind === 'tool' &&
     pos !== undefined &&
-    (item.result?.pos === pos || item.children.some((child) => holds(child, pos))))
+    (item.result?.pos === pos || item.children.some((child) => containsEvent(child, pos))))
 
 /** A snippet has a space for any run of white space. */
 export const patternOf = ({ text }: SearchTarget) =>

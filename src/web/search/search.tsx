@@ -2,14 +2,12 @@ import { CloudOff, Search as SearchIcon, SearchX } from 'lucide-preact'
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks'
 import { MAX_SEARCH_LENGTH } from '../../../schemas/limits.ts'
 import type { SearchResult } from '../../client/index.ts'
-import { absence, isOffline } from '../connection.tsx'
-import type { ScreenProps } from '../routes.tsx'
-import type { Server } from '../server.ts'
+import { offlineReason, isOffline } from '../connection.tsx'
+import type { ScreenProps, Server } from '../server.ts'
 import { nameOf, servers } from '../servers.ts'
 import { useAfter } from '../ui/async.ts'
 import { Screen } from '../ui/screen.tsx'
 import { Empty, Failure, Loading } from '../ui/states.tsx'
-import { useCell, useSources } from '../ui/store.ts'
 import { SessionResults } from './results.tsx'
 import { useSearch } from './use-search.ts'
 
@@ -44,8 +42,7 @@ const searchLink = (server: Server, session: string, q: string) =>
 
 /** Searches every server or, with an `id`, that one session. */
 export default function Search({ server: own, id, query }: ScreenProps) {
-  const all = useCell(servers)
-  useSources(all.map(({ sessions }) => sessions))
+  const all = servers.value
   const { typed, setTyped, q } = useTyped(query, (text) => searchLink(own, id, text))
   const covered = id ? [own] : all
   const reachable = covered.filter((server) => !isOffline(server))
@@ -89,7 +86,7 @@ export default function Search({ server: own, id, query }: ScreenProps) {
         <div key={server.url} class="callout warning" role="status">
           <CloudOff />
           <p>
-            {nameOf(server)} could not be reached, so it is not searched. {absence(server, Date.now())}
+            {nameOf(server)} could not be reached, so it is not searched. {offlineReason(server, Date.now())}
           </p>
         </div>
       ))}

@@ -1,7 +1,8 @@
 import { useEffect, useRef, useState } from 'preact/hooks'
+import { messageOf } from '../../../lib/text.ts'
 import type { SearchQuery, SearchResults } from '../../client/index.ts'
 import type { Server } from '../server.ts'
-import { explain } from '../ui/async.ts'
+import { viewOf } from '../ui/store.ts'
 
 /** While a server builds its index, it shows what it has this often. */
 const WAIT_MS = 2000
@@ -34,7 +35,7 @@ export function useSearch(servers: Server[], query: SearchQuery) {
         tell(server, { ...page, results: [...(before?.results ?? []), ...page.results], busy })
       }
     } catch (error) {
-      if (!aborter.signal.aborted) tell(server, { ...before, busy: false, error: explain(error) })
+      if (!aborter.signal.aborted) tell(server, { ...before, busy: false, error: messageOf(error) })
     }
   }
 
@@ -45,7 +46,7 @@ export function useSearch(servers: Server[], query: SearchQuery) {
   }, [query.q, query.session, servers.length, ...servers])
 
   // A server that is back is asked again, even if it was gone too briefly to count as offline.
-  const live = servers.filter(({ sessions }) => sessions.view.live)
+  const live = servers.filter(({ sessions }) => viewOf(sessions).live)
   useEffect(() => {
     for (const server of live) if (query.q && answers.get(server)?.error) void ask(server)
   }, [live.length, ...live])

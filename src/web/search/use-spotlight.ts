@@ -4,7 +4,7 @@ import { patternOf, type SearchTarget } from './search-target.ts'
 const MOST_MARKS = 50
 
 /** Where the text is in an element, across the spans that colour it. */
-function rangesIn(element: Element, sought: SearchTarget): Range[] {
+function rangesIn(element: Element, searchTarget: SearchTarget): Range[] {
   const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT)
   let [node, start] = [walker.nextNode() as Text, 0]
   function point(offset: number) {
@@ -12,7 +12,7 @@ function rangesIn(element: Element, sought: SearchTarget): Range[] {
     return [node, offset - start] as const
   }
   const ranges: Range[] = []
-  for (const { 0: found, index } of element.textContent.matchAll(patternOf(sought))) {
+  for (const { 0: found, index } of element.textContent.matchAll(patternOf(searchTarget))) {
     const range = new Range()
     const [first, offset] = point(index + 1)
     range.setStart(first, offset - 1)
@@ -32,21 +32,21 @@ function showWithinBox(range: Range) {
 }
 
 /**
- * Marks the sought text in the innermost `.found` entry, again whenever more of that is loaded or laid out. `aim` is told
+ * Marks the found text in the innermost `.found` entry, again whenever more of that is loaded or laid out. `aim` is told
  * how to find what the reader should see.
  */
 export function useSpotlight(
   content: { current: HTMLElement | null },
-  sought: SearchTarget | undefined,
+  searchTarget: SearchTarget | undefined,
   aim: (target: () => DOMRect | undefined) => void,
 ) {
   useLayoutEffect(() => {
-    if (!sought) return
+    if (!searchTarget) return
     let [entry, ranges]: [Element | undefined, Range[]] = [undefined, []]
     function mark() {
       const before = ranges[0]
       entry = [...content.current!.querySelectorAll('.found')].at(-1)
-      ranges = entry ? rangesIn(entry, sought!) : []
+      ranges = entry ? rangesIn(entry, searchTarget!) : []
       if (ranges[0] && !before?.toString()) showWithinBox(ranges[0])
       // Firefox before 140 cannot mark text. The entry is tinted all the same.
       CSS.highlights?.set('found', new Highlight(...ranges))
@@ -61,5 +61,5 @@ export function useSpotlight(
       observer.disconnect()
       CSS.highlights?.delete('found')
     }
-  }, [sought])
+  }, [searchTarget])
 }

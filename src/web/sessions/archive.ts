@@ -5,13 +5,13 @@ import { SLOW_MS } from '../outbox/command-notices.tsx'
 import type { Server } from '../server.ts'
 import { toast } from '../ui/toasts.tsx'
 
-type Chosen = { server: Server; session: Session }[]
+type ArchiveTargets = { server: Server; session: Session }[]
 
-const send = (chosen: Chosen, archived: boolean) =>
+const send = (chosen: ArchiveTargets, archived: boolean) =>
   chosen.map(({ server, session }) => server.client.command(session.id, { type: 'configure', archived }))
 
 /** Says that it is done only once the server has said so. A refusal shows as any other does. */
-export async function setArchived(chosen: Chosen, archived: boolean) {
+export async function setArchived(chosen: ArchiveTargets, archived: boolean) {
   const one = chosen.length === 1
   const subject = one ? `“${titleOf(chosen[0]!.session)}”` : count(chosen.length, 'session')
   const state = archived ? 'archived' : 'unarchived'

@@ -1,7 +1,7 @@
-import type { Session } from '../../client/index.ts'
 import { wipeWarning } from '../../../lib/display/deletion.ts'
 import { titleOf } from '../../../lib/display/session.ts'
 import { ownsWorktree } from '../../../lib/display/worktrees.ts'
+import type { Session } from '../../client/index.ts'
 import { redirect } from '../location.ts'
 import { WorktreeFates } from '../review/worktrees.tsx'
 import type { Server } from '../server.ts'

@@ -1,6 +1,6 @@
-import type { Session } from '../../client/index.ts'
 import { count } from '../../../lib/display/format.ts'
 import { contextShare, cost } from '../../../lib/display/session.ts'
+import type { Session } from '../../client/index.ts'
 import type { Server } from '../server.ts'
 import { nameOf } from '../servers.ts'
 

@@ -1,13 +1,14 @@
+import { signal } from '@preact/signals'
 import { ChevronDown } from 'lucide-preact'
 import type { ComponentChildren } from 'preact'
-import type { Session } from '../../client/index.ts'
 import { baseName } from '../../../lib/display/format.ts'
 import { folderOf } from '../../../lib/display/session.ts'
+import type { Session } from '../../client/index.ts'
 import { nameOf, servers } from '../servers.ts'
-import { Cell } from '../ui/store.ts'
-import type { Filter, Listed } from './use-sessions.ts'
+import { viewOf } from '../ui/store.ts'
+import type { Filter, ListedSession } from './use-sessions.ts'
 
-export const listFilter = new Cell<Filter>({})
+export const listFilter = signal<Filter>({})
 
 const STATUSES = { waiting: 'Needs you', working: 'Working', idle: 'Idle', archived: 'Archived' }
 
@@ -48,7 +49,7 @@ function named(paths: string[]) {
 interface FiltersProps {
   filter: Filter
   onChange: (filter: Filter) => void
-  listed: Listed[]
+  listed: ListedSession[]
   children?: ComponentChildren
 }
 
@@ -57,7 +58,7 @@ export function Filters({ filter, onChange, listed, children }: FiltersProps) {
   const folders = all
     .filter(({ url }) => url === (filter.machine ?? url))
     .flatMap(({ sessions, recentFolders }) => [
-      ...sessions.view.sessions.map(folderOf),
+      ...viewOf(sessions).sessions.map(folderOf),
       ...recentFolders.map(({ path }) => path),
     ])
   const pickStatus = (status?: string) =>

@@ -1,5 +1,5 @@
 import { MessagesSquare, Smartphone } from 'lucide-preact'
-import type { ScreenProps } from '../routes.tsx'
+import type { ScreenProps } from '../server.ts'
 import { Empty } from '../ui/states.tsx'
 
 /** Beside the list on a desktop. A phone shows the list alone. */

@@ -1,12 +1,13 @@
 import { Archive, ArchiveRestore, Trash2 } from 'lucide-preact'
 import { useState } from 'preact/hooks'
-import type { DiskUse } from '../../client/index.ts'
 import { baseName, count, date, size } from '../../../lib/display/format.ts'
 import { folderOf, titleOf } from '../../../lib/display/session.ts'
+import { messageOf } from '../../../lib/text.ts'
+import type { DiskUse } from '../../client/index.ts'
 import { KeptWorktrees, WorktreeFates } from '../review/worktrees.tsx'
 import type { Server } from '../server.ts'
 import { nameOf, servers } from '../servers.ts'
-import { explain, useLoad } from '../ui/async.ts'
+import { useLoad } from '../ui/async.ts'
 import { Fold } from '../ui/fold.tsx'
 import { Screen } from '../ui/screen.tsx'
 import { Confirm } from '../ui/sheet.tsx'
@@ -14,7 +15,7 @@ import { setArchived } from './archive.ts'
 import { deleteSessions } from './delete.tsx'
 import { Filters, listFilter } from './filters.tsx'
 import { NoMatch, SessionList } from './session-list.tsx'
-import { useSessions, type Listed } from './use-sessions.ts'
+import { useSessions, type ListedSession } from './use-sessions.ts'
 
 const sum = (numbers: number[]) => numbers.reduce((total, each) => total + each, 0)
 
@@ -51,16 +52,16 @@ function OtherData({ server, other = [] }: { server: Server; other: DiskUse['oth
   )
 }
 
-const sessionsOn = (server: Server, all: Listed[]) =>
+const sessionsOn = (server: Server, all: ListedSession[]) =>
   all.flatMap((each) => (each.server === server ? each.session : []))
 
 /** A failure on one server holds up no other. */
-async function deleteAll(chosen: Listed[]) {
+async function deleteAll(chosen: ListedSession[]) {
   const results = await Promise.allSettled(
     servers.value.map((server) => deleteSessions(server, sessionsOn(server, chosen))),
   )
   const failure = results.find((result) => result.status === 'rejected')
-  if (failure) throw new Error(`Some are not deleted. ${explain(failure.reason)}`)
+  if (failure) throw new Error(`Some are not deleted. ${messageOf(failure.reason)}`)
 }
 
 export default function Manage() {
@@ -68,13 +69,13 @@ export default function Manage() {
   const sessions = useSessions(filter)
   const { sizes, others, reload } = useDiskUse(servers.value)
   const [picked, setPicked] = useState(new Set<string>())
-  const [deleting, setDeleting] = useState<Listed[]>()
+  const [deleting, setDeleting] = useState<ListedSession[]>()
   const [deletions, setDeletions] = useState(0)
 
   const { listed } = sessions
   const chosen = listed.filter(({ href }) => picked.has(href))
-  const bytesOf = ({ server, session }: Listed) => sizes.get(server)?.get(session.id)
-  const sizeOf = (some: Listed[]) => size(sum(some.map((each) => bytesOf(each) ?? 0)))
+  const bytesOf = ({ server, session }: ListedSession) => sizes.get(server)?.get(session.id)
+  const sizeOf = (some: ListedSession[]) => size(sum(some.map((each) => bytesOf(each) ?? 0)))
   const stored = sessions.servers.flatMap((server) => [...(sizes.get(server)?.values() ?? [])])
 
   function toggle(href: string) {
@@ -87,7 +88,7 @@ export default function Manage() {
     setPicked(new Set())
   }
 
-  function row(each: Listed) {
+  function row(each: ListedSession) {
     const { server, session, href } = each
     const about = [baseName(folderOf(session)), servers.value.length > 1 && nameOf(server), date(session.updatedAt)]
     return (

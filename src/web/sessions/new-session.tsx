@@ -1,12 +1,12 @@
 import { FolderOpen, GitBranch, SquareTerminal } from 'lucide-preact'
 import { useMemo, useState } from 'preact/hooks'
-import { isUnanswered } from '../../client/create-session.ts'
-import { randomId, type CheckoutProgress, type Choice, type Folder, type HoldfastError } from '../../client/index.ts'
 import { baseName } from '../../../lib/display/format.ts'
 import { TRUST_MEANS } from '../../../lib/display/trust.ts'
 import { describeCheckout } from '../../../lib/display/worktrees.ts'
+import { isUnanswered } from '../../client/create-session.ts'
+import { randomId, type CheckoutProgress, type Choice, type Folder, type HoldfastError } from '../../client/index.ts'
 import { redirect } from '../location.ts'
-import type { ScreenProps } from '../routes.tsx'
+import type { ScreenProps } from '../server.ts'
 import { nameOf } from '../servers.ts'
 import { Machines } from '../settings/machines.tsx'
 import { useAction, useLoad } from '../ui/async.ts'
@@ -22,7 +22,7 @@ const TRUST = [
   { id: 'no', label: 'Not now', description: TRUST_MEANS.no },
 ]
 
-interface Chosen {
+interface NewSessionChoices {
   cwd?: string
   last?: Folder['last']
   trust?: string
@@ -58,7 +58,7 @@ function Select({ label, choices, value = choices[0]?.id, onPick }: SelectProps)
 
 export default function NewSession({ server }: ScreenProps) {
   const { client, recentFolders } = server
-  const [chosen, setChosen] = useState<Chosen>({})
+  const [chosen, setChosen] = useState<NewSessionChoices>({})
   const [browsing, setBrowsing] = useState(false)
   const start = useAction()
   const setup = useLoad(() => server.refreshInfo(), [])
@@ -66,7 +66,7 @@ export default function NewSession({ server }: ScreenProps) {
 
   // What was last chosen for the folder stands until the user chooses otherwise.
   const cwd = chosen.cwd ?? recentFolders[0]?.path
-  const choose = (change: Chosen) => setChosen({ ...chosen, cwd, ...change })
+  const choose = (change: NewSessionChoices) => setChosen({ ...chosen, cwd, ...change })
   const last = chosen.last ?? recentFolders.find(({ path }) => path === cwd)
   const agent = agents.find(({ name }) => name === (chosen.agent ?? last?.agent)) ?? agents[0]
   const { modes = [], models = [] } = agent?.controls ?? {}

@@ -2,12 +2,12 @@ import { CloudOff, ListFilter } from 'lucide-preact'
 import type { ComponentChild, ComponentChildren } from 'preact'
 import { useAction } from '../ui/async.ts'
 import { Empty, Failure, Loading } from '../ui/states.tsx'
-import type { Listed, Sessions } from './use-sessions.ts'
+import type { ListedSession, Sessions } from './use-sessions.ts'
 
 interface ListProps {
   of: Sessions
   class: string
-  row: (listed: Listed) => ComponentChild
+  row: (listed: ListedSession) => ComponentChild
   /** Shown if there are no sessions. */
   children: ComponentChildren
 }

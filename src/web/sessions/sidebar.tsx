@@ -1,17 +1,16 @@
 import { CloudOff, ListChecks, MessagesSquare, Plus, Search, Settings } from 'lucide-preact'
 import { useMemo } from 'preact/hooks'
 import { ago } from '../../../lib/display/format.ts'
-import { absence, isOffline } from '../connection.tsx'
+import { offlineReason, isOffline } from '../connection.tsx'
 import type { Server } from '../server.ts'
 import { nameOf, serverAt, servers } from '../servers.ts'
 import { useNow } from '../ui/async.ts'
 import { IconLink } from '../ui/buttons.tsx'
 import { Empty } from '../ui/states.tsx'
-import { useCell, useSources } from '../ui/store.ts'
 import { Filters, listFilter } from './filters.tsx'
 import { NoMatch, SessionList } from './session-list.tsx'
 import { SessionRow } from './session-row.tsx'
-import { isFiltered, useSessions, type Listed } from './use-sessions.ts'
+import { isFiltered, useSessions, type ListedSession } from './use-sessions.ts'
 
 interface SidebarProps {
   /** For screens that cover every server, and so could be at any. */
@@ -26,14 +25,13 @@ function StableRow(props: Parameters<typeof SessionRow>[0]) {
 }
 
 function AllSessions({ server: first, current }: SidebarProps) {
-  const filter = useCell(listFilter)
+  const filter = listFilter.value
   const sessions = useSessions(filter)
   const all = servers.value
-  useSources(all.flatMap(({ client, read, sessions }) => [client, read, sessions]))
   const now = useNow(30_000)
   const several = all.length > 1
 
-  const row = ({ server, session, href }: Listed) => (
+  const row = ({ server, session, href }: ListedSession) => (
     <StableRow
       key={href}
       session={session}
@@ -50,7 +48,7 @@ function AllSessions({ server: first, current }: SidebarProps) {
   )
   return (
     <>
-      <Filters filter={filter} onChange={(next) => listFilter.set(next)} listed={sessions.listed}>
+      <Filters filter={filter} onChange={(next) => (listFilter.value = next)} listed={sessions.listed}>
         <IconLink class="small" icon={ListChecks} label="Manage sessions" href={first.link('/manage')} />
       </Filters>
       <div class="scroll">
@@ -59,13 +57,13 @@ function AllSessions({ server: first, current }: SidebarProps) {
             <p key={server.url} class="absent">
               <CloudOff />
               <span>
-                <b>{nameOf(server)}</b> · {absence(server, now)}
+                <b>{nameOf(server)}</b> · {offlineReason(server, now)}
               </span>
             </p>
           ))}
         <SessionList of={sessions} class="sessions" row={row}>
           {isFiltered(filter) ? (
-            <NoMatch onClear={() => listFilter.set({})} />
+            <NoMatch onClear={() => (listFilter.value = {})} />
           ) : (
             <Empty icon={MessagesSquare} title="No sessions yet">
               <p>Start one in any folder on your computer.</p>
@@ -78,7 +76,7 @@ function AllSessions({ server: first, current }: SidebarProps) {
 }
 
 export function Sidebar({ server, current }: SidebarProps) {
-  const { machine = '' } = useCell(listFilter)
+  const { machine = '' } = listFilter.value
   return (
     <nav class="pane sidebar" aria-label="Sessions">
       <header class="bar">

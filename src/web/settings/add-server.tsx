@@ -1,7 +1,7 @@
 import { useState } from 'preact/hooks'
 import { Client, HoldfastError, pair, type Paired } from '../../client/index.ts'
 import { HOME, pairingCode, redirect } from '../location.ts'
-import type { ScreenProps } from '../routes.tsx'
+import type { ScreenProps } from '../server.ts'
 import { addServer, serverAt, servers } from '../servers.ts'
 import { Code } from '../text/code.tsx'
 import { useAction } from '../ui/async.ts'

@@ -7,14 +7,14 @@ import { useAction } from '../ui/async.ts'
 import { Choices } from '../ui/choices.tsx'
 import { Failure } from '../ui/states.tsx'
 
-interface Way extends Choice {
+interface AddressOption extends Choice {
   example: (addresses: Addresses) => string
   steps: (addresses: Addresses) => ComponentChild[]
 }
 
 const command = (code: string) => <Code code={code} title="In a terminal" wrap />
 
-const WAYS: Way[] = [
+const ADDRESS_OPTIONS: AddressOption[] = [
   {
     id: 'tailscale',
     label: 'Tailscale (recommended)',
@@ -67,7 +67,7 @@ export function AddressGuide({
   const [chosen, choose] = useState('tailscale')
   const [url, setUrl] = useState(addresses.publicUrl ?? '')
   const saving = useAction()
-  const way = WAYS.find(({ id }) => id === chosen)!
+  const way = ADDRESS_OPTIONS.find(({ id }) => id === chosen)!
 
   async function save() {
     const typed = url.trim()
@@ -82,7 +82,7 @@ export function AddressGuide({
       {!addresses.phoneUrl && (
         <p>So far, only this computer can reach Holdfast. Give it an address that your phone can reach too.</p>
       )}
-      <Choices legend="How should the phone connect?" choices={WAYS} chosen={[chosen]} onPick={choose} />
+      <Choices legend="How should the phone connect?" choices={ADDRESS_OPTIONS} chosen={[chosen]} onPick={choose} />
       <ol class="steps">{way.steps(addresses).map((step) => step && <li>{step}</li>)}</ol>
       <form class="stack" onSubmit={saving.submit(save)}>
         <input

@@ -1,12 +1,12 @@
 import { CircleCheck, TimerOff } from 'lucide-preact'
 import { useState } from 'preact/hooks'
 import type { Client } from '../../client/index.ts'
-import type { ScreenProps } from '../routes.tsx'
+import type { ScreenProps } from '../server.ts'
 import { useLoad, useNow } from '../ui/async.ts'
 import { CopyButton } from '../ui/buttons.tsx'
 import { Screen } from '../ui/screen.tsx'
 import { Empty, Progress } from '../ui/states.tsx'
-import { useView } from '../ui/store.ts'
+import { viewOf } from '../ui/store.ts'
 import { AddressGuide } from './address-guide.tsx'
 import { QrCode } from './qr.tsx'
 
@@ -15,7 +15,7 @@ function Invitation({ client, address }: { client: Client; address: string }) {
     async () => ({ known: client.view.addedDevices.length, ...(await client.createPairingCode()) }),
     [],
   )
-  const { addedDevices } = useView(client)
+  const { addedDevices } = viewOf(client)
   const now = useNow(1000)
   if (!made.value || made.error) return <Progress of={made} />
 

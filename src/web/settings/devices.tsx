@@ -1,16 +1,16 @@
 import { useState } from 'preact/hooks'
-import type { Device } from '../../client/index.ts'
 import { date } from '../../../lib/display/format.ts'
-import type { ScreenProps } from '../routes.tsx'
+import type { Device } from '../../client/index.ts'
+import type { ScreenProps } from '../server.ts'
 import { useLoad } from '../ui/async.ts'
 import { Screen } from '../ui/screen.tsx'
 import { Confirm } from '../ui/sheet.tsx'
 import { Progress } from '../ui/states.tsx'
-import { useView } from '../ui/store.ts'
+import { viewOf } from '../ui/store.ts'
 
 export default function Devices({ server }: ScreenProps) {
   const { client } = server
-  const list = useLoad(client.devices, [useView(client).addedDevices])
+  const list = useLoad(client.devices, [viewOf(client).addedDevices])
   const [revoking, setRevoking] = useState<Device>()
   return (
     <Screen title="Devices" back={server.link('/settings')}>

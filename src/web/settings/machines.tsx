@@ -1,20 +1,18 @@
 import type { ComponentChildren } from 'preact'
-import { absence, isOffline } from '../connection.tsx'
+import { offlineReason, isOffline } from '../connection.tsx'
 import { redirect } from '../location.ts'
 import type { Server } from '../server.ts'
 import { nameOf, serverAt, servers } from '../servers.ts'
 import { Choices } from '../ui/choices.tsx'
-import { useSources } from '../ui/store.ts'
 
 /** Goes to the same screen, at `path`, of another server. With one server there is nothing to choose. */
 export function Machines({ server, path, children }: { server: Server; path: string; children?: ComponentChildren }) {
   const all = servers.value
-  useSources(all.map(({ sessions }) => sessions))
   if (all.length < 2) return children ? <div class="group">{children}</div> : null
   const choices = all.map((each) => ({
     id: each.url,
     label: nameOf(each),
-    description: isOffline(each) ? absence(each, Date.now()) : each.url,
+    description: isOffline(each) ? offlineReason(each, Date.now()) : each.url,
   }))
   return (
     <Choices

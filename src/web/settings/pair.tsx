@@ -1,12 +1,12 @@
 import { Share } from 'lucide-preact'
 import { useEffect, useState } from 'preact/hooks'
-import { pair } from '../../client/index.ts'
 import { count } from '../../../lib/display/format.ts'
+import { pair } from '../../client/index.ts'
 import { HOME, pairingCode } from '../location.ts'
-import { addServer, departed } from '../servers.ts'
+import { addServer, lastUnpaired } from '../servers.ts'
 import { useAction } from '../ui/async.ts'
 import { Loading } from '../ui/states.tsx'
-import { useCell } from '../ui/store.ts'
+import { viewOf } from '../ui/store.ts'
 import { isInstalled, isIos, suggestDeviceName } from './device.ts'
 import { PairForm } from './pair-form.tsx'
 
@@ -28,14 +28,14 @@ const InstallOnIos = ({ code, onSkip }: { code?: string; onSkip: () => void }) =
 )
 
 /** The first screen, until the device is paired with a server. */
-export function Pair() {
-  const linked = useCell(pairingCode)
-  const unpaired = useCell(departed)?.client.view
+export default function Pair() {
+  const linked = pairingCode.value
+  const unpaired = lastUnpaired.value && viewOf(lastUnpaired.value.client)
   const [guiding, setGuiding] = useState(isIos && !isInstalled())
   const pairing = useAction()
 
   async function redeem(code: string, name: string) {
-    addServer(HOME, await pair({ url: HOME, code, name }).finally(() => pairingCode.set(undefined)))
+    addServer(HOME, await pair({ url: HOME, code, name }).finally(() => (pairingCode.value = undefined)))
   }
   useEffect(() => {
     if (linked && !guiding) pairing.run(() => redeem(linked, suggestDeviceName()))

@@ -3,11 +3,11 @@ import { useState } from 'preact/hooks'
 import { count } from '../../../lib/display/format.ts'
 import { redirect } from '../location.ts'
 import { installPrompt } from '../offline/install.ts'
-import type { ScreenProps } from '../routes.tsx'
+import type { ScreenProps } from '../server.ts'
 import { nameOf, servers } from '../servers.ts'
 import { Screen } from '../ui/screen.tsx'
 import { Confirm } from '../ui/sheet.tsx'
-import { useCell } from '../ui/store.ts'
+import { viewOf } from '../ui/store.ts'
 import { toast } from '../ui/toasts.tsx'
 import { Machines } from './machines.tsx'
 
@@ -20,9 +20,9 @@ const SECTIONS = [
 
 export default function Settings({ server }: ScreenProps) {
   const [unpairing, setUnpairing] = useState(false)
-  const install = useCell(installPrompt)
+  const install = installPrompt.value
   const info = server.info.value
-  const { unsent } = server.client.view
+  const { unsent } = viewOf(server.client)
   const from = servers.value.length > 1 ? `from ${nameOf(server)}` : 'this device'
 
   async function unpair() {

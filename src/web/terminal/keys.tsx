@@ -1,6 +1,5 @@
 import { ArrowDown, ArrowLeft, ArrowRight, ArrowUp, ClipboardPaste } from 'lucide-preact'
 import type { ComponentChildren } from 'preact'
-import { useCell } from '../ui/store.ts'
 import { toastError } from '../ui/toasts.tsx'
 import type { ShellLink } from './shell-link.ts'
 
@@ -26,14 +25,14 @@ const Key = ({ label, pressed, ...rest }: KeyProps) => (
 /** What a phone's keyboard lacks. */
 export function Keys({ link }: { link: ShellLink }) {
   const { terminal } = link
-  const ctrl = useCell(link.ctrl)
+  const ctrl = link.ctrl.value
 
   function arrow(letter: string) {
     const plain = terminal.modes.applicationCursorKeysMode ? 'O' : '['
     terminal.input(`\x1b${ctrl ? '[1;5' : plain}${letter}`)
   }
   function holdCtrl() {
-    link.ctrl.set(!ctrl)
+    link.ctrl.value = !ctrl
     terminal.focus()
   }
   const paste = () => void navigator.clipboard.readText().then((text) => link.paste(text), toastError)

@@ -1,7 +1,7 @@
+import { signal } from '@preact/signals'
 import type { Terminal } from '@xterm/xterm'
 import { TERMINAL_LIMITS } from '../../../schemas/limits.ts'
 import type { Client, Connection, Socket, TerminalCommand, TerminalFrame } from '../../client/index.ts'
-import { Cell } from '../ui/store.ts'
 import { toast } from '../ui/toasts.tsx'
 import { openEmulator } from './emulator.ts'
 
@@ -17,7 +17,7 @@ type Size = { cols: number; rows: number }
 
 const same = (one: Size, other?: Size) => one.cols === other?.cols && one.rows === other.rows
 
-export interface Obstacle {
+export interface ShellProblem {
   code: string
   message: string
 }
@@ -26,13 +26,13 @@ export interface Obstacle {
 export class ShellLink {
   readonly terminal: Terminal
   /** `live` once the screen is the shell's. */
-  readonly state = new Cell<Connection | 'live'>('connecting')
+  readonly state = signal<Connection | 'live'>('connecting')
   /** Why there is no connection. */
-  obstacle: Obstacle | undefined
+  shellProblem: ShellProblem | undefined
   /** The size is this device's. */
-  readonly fits = new Cell(true)
+  readonly fits = signal(true)
   /** The key row's Ctrl is held for the next key. */
-  readonly ctrl = new Cell(false)
+  readonly ctrl = signal(false)
   readonly #emulator: ReturnType<typeof openEmulator>
   readonly #socket: Socket<TerminalFrame>
   readonly #resizes: ResizeObserver
@@ -54,8 +54,8 @@ export class ShellLink {
       onChange: (connection, problem) => {
         this.#connections++
         this.#picture = ''
-        if (connection !== 'closed' || !this.obstacle) this.obstacle = problem
-        this.state.set(connection)
+        if (connection !== 'closed' || !this.shellProblem) this.shellProblem = problem
+        this.state.value = connection
       },
     })
 
@@ -77,7 +77,7 @@ export class ShellLink {
 
   claimSize() {
     this.#asked = this.#emulator.room()
-    this.fits.set(true)
+    this.fits.value = true
     this.#send({ type: 'terminal_resize', ...this.#asked })
   }
 
@@ -102,7 +102,7 @@ export class ShellLink {
   #type(text: string) {
     if (FOCUS_REPORTS.includes(text)) return void this.#send({ type: 'terminal_input', text })
     this.#enter('terminal_input', this.ctrl.value ? withCtrl(text) : text)
-    if (this.ctrl.value) this.ctrl.set(false)
+    if (this.ctrl.value) this.ctrl.value = false
   }
 
   /** Nothing is kept for later: keys must not reach a screen that the user has not seen. */
@@ -116,7 +116,7 @@ export class ShellLink {
   }
 
   #take(frame: TerminalFrame) {
-    if (frame.type === 'error') this.obstacle = frame
+    if (frame.type === 'error') this.shellProblem = frame
     else if (frame.type === 'terminal_output') this.#draw(frame.text, frame.mark)
     else if (frame.type === 'terminal_screen') {
       this.#picture += frame.text
@@ -137,11 +137,11 @@ export class ShellLink {
     const { terminal } = this
     const { baseY, viewportY } = terminal.buffer.active
     terminal.resize(picture.cols, picture.rows)
-    this.fits.set(same(picture, this.#asked) || same(picture, this.#emulator.room()))
+    this.fits.value = same(picture, this.#asked) || same(picture, this.#emulator.room())
     this.#followRoom()
     this.#draw(this.#picture, picture.mark, () => {
       if (viewportY < baseY) terminal.scrollToLine(terminal.buffer.active.baseY - (baseY - viewportY))
-      this.state.set('live')
+      this.state.value = 'live'
     })
     this.#picture = ''
   }

@@ -2,7 +2,6 @@ import { useLayoutEffect, useRef, useState } from 'preact/hooks'
 import type { Client } from '../../client/index.ts'
 import { useAfter } from '../ui/async.ts'
 import { Spinner } from '../ui/states.tsx'
-import { useCell } from '../ui/store.ts'
 import { Keys } from './keys.tsx'
 import { ShellLink } from './shell-link.ts'
 import { isLasting, Unavailable } from './unavailable.tsx'
@@ -18,12 +17,12 @@ interface ShellViewProps {
 }
 
 function Status({ link, retry }: { link: ShellLink; retry: () => void }) {
-  const state = useCell(link.state)
-  const misfit = useAfter(!useCell(link.fits), BLIP_MS)
+  const state = link.state.value
+  const misfit = useAfter(!link.fits.value, BLIP_MS)
   const waiting = useAfter(state !== 'live', BLIP_MS)
-  const { obstacle } = link
+  const { shellProblem } = link
 
-  if (obstacle?.code === 'shell_ended') {
+  if (shellProblem?.code === 'shell_ended') {
     return (
       <p class="terminal-note" role="status">
         The shell has ended.
@@ -33,10 +32,10 @@ function Status({ link, retry }: { link: ShellLink; retry: () => void }) {
       </p>
     )
   }
-  if (obstacle && (state === 'closed' || isLasting(obstacle))) {
+  if (shellProblem && (state === 'closed' || isLasting(shellProblem))) {
     return (
       <div class="terminal-advice scroll">
-        <Unavailable obstacle={obstacle} retry={retry} />
+        <Unavailable shellProblem={shellProblem} retry={retry} />
       </div>
     )
   }

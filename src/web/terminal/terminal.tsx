@@ -1,12 +1,12 @@
 import { useState } from 'preact/hooks'
 import type { HoldfastError } from '../../client/index.ts'
-import type { ScreenProps } from '../routes.tsx'
+import type { ScreenProps } from '../server.ts'
 import { nameOf } from '../servers.ts'
 import { useLoad } from '../ui/async.ts'
 import { lazy } from '../ui/lazy.tsx'
 import { Bar } from '../ui/screen.tsx'
 import { Loading } from '../ui/states.tsx'
-import { useView } from '../ui/store.ts'
+import { viewOf } from '../ui/store.ts'
 import { Unavailable } from './unavailable.tsx'
 
 /** xterm.js is large, so it is fetched only once there is a shell to show. */
@@ -19,12 +19,12 @@ function Shell({ server: { client }, id, retry }: ScreenProps & { retry: () => v
       () => undefined,
       (error: HoldfastError) => error,
     )
-  const { loading, value: obstacle } = useLoad(check, [])
+  const { loading, value: shellProblem } = useLoad(check, [])
   if (loading) return <Loading />
-  if (!obstacle) return <ShellView client={client} path={path} retry={retry} />
+  if (!shellProblem) return <ShellView client={client} path={path} retry={retry} />
   return (
     <div class="terminal-advice scroll">
-      <Unavailable obstacle={obstacle} retry={retry} />
+      <Unavailable shellProblem={shellProblem} retry={retry} />
     </div>
   )
 }
@@ -32,7 +32,7 @@ function Shell({ server: { client }, id, retry }: ScreenProps & { retry: () => v
 export default function TerminalScreen(props: ScreenProps) {
   const { server, id } = props
   const [attempt, setAttempt] = useState(0)
-  const session = useView(server.sessions).sessions.find((each) => each.id === id)
+  const session = viewOf(server.sessions).sessions.find((each) => each.id === id)
   const subtitle = [nameOf(server), session?.cwd].filter(Boolean).join(' · ')
   return (
     <>

@@ -1,7 +1,7 @@
 import { Terminal } from 'lucide-preact'
 import { Code } from '../text/code.tsx'
 import { Empty } from '../ui/states.tsx'
-import type { Obstacle } from './shell-link.ts'
+import type { ShellProblem } from './shell-link.ts'
 
 const TITLES: Record<string, string> = {
   terminal_off: 'Terminal mode is off',
@@ -11,9 +11,9 @@ const TITLES: Record<string, string> = {
 }
 
 /** Waiting will not mend it. */
-export const isLasting = ({ code }: Obstacle) => Object.hasOwn(TITLES, code)
+export const isLasting = ({ code }: ShellProblem) => Object.hasOwn(TITLES, code)
 
-function Advice({ code, message }: Obstacle) {
+function Advice({ code, message }: ShellProblem) {
   if (code === 'terminal_off') {
     return (
       <>
@@ -39,12 +39,12 @@ function Advice({ code, message }: Obstacle) {
   )
 }
 
-export const Unavailable = ({ obstacle, retry }: { obstacle: Obstacle; retry: () => void }) => (
-  <Empty icon={Terminal} title={isLasting(obstacle) ? TITLES[obstacle.code]! : 'The terminal did not open'}>
-    <Advice code={obstacle.code} message={obstacle.message} />
-    {obstacle.code !== 'session_not_found' && (
+export const Unavailable = ({ shellProblem, retry }: { shellProblem: ShellProblem; retry: () => void }) => (
+  <Empty icon={Terminal} title={isLasting(shellProblem) ? TITLES[shellProblem.code]! : 'The terminal did not open'}>
+    <Advice code={shellProblem.code} message={shellProblem.message} />
+    {shellProblem.code !== 'session_not_found' && (
       <button class="button" onClick={retry}>
-        Try again
+        Retry
       </button>
     )}
   </Empty>

@@ -34,8 +34,8 @@ const OUTPUT_STEP = 50_000
 /** What a tool printed. It can be megabytes, so it is laid out a part at a time. */
 export function Output({ text, failed }: { text: string; failed?: boolean }) {
   const [asked, setShown] = useState(OUTPUT_STEP)
-  const sought = useSearchTarget()
-  const shown = Math.max(asked, sought ? text.search(patternOf(sought)) + OUTPUT_STEP / 10 : 0)
+  const searchTarget = useSearchTarget()
+  const shown = Math.max(asked, searchTarget ? text.search(patternOf(searchTarget)) + OUTPUT_STEP / 10 : 0)
   return (
     <div class={failed ? 'code output failed' : 'code output'}>
       <div class="code-head">

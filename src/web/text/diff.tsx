@@ -39,13 +39,13 @@ interface DiffProps {
 
 /** One file's changes. Lines wrap, and long unchanged stretches are folded. */
 export function Diff({ title, lines, partial }: DiffProps) {
-  const sought = useSearchTarget()
-  const soughtLine = sought?.text ? lines.findIndex(({ text }) => text.includes(sought.text)) : -1
+  const searchTarget = useSearchTarget()
+  const targetLine = searchTarget?.text ? lines.findIndex(({ text }) => text.includes(searchTarget.text)) : -1
   const [asked, setLimit] = useState(STEP)
-  const limit = Math.max(asked, soughtLine + STEP / 10)
+  const limit = Math.max(asked, targetLine + STEP / 10)
   const [unfolded, setUnfolded] = useState(false)
   const nearChange = (index: number) =>
-    index === soughtLine ||
+    index === targetLine ||
     lines.slice(Math.max(0, index - CONTEXT), index + CONTEXT + 1).some(({ kind }) => kind !== 'same')
 
   const rows: ComponentChildren[] = []

@@ -1,8 +1,5 @@
 import { useEffect, useState } from 'preact/hooks'
-
-export function explain(error: unknown) {
-  return error instanceof Error ? error.message : String(error)
-}
+import { messageOf } from '../../../lib/text.ts'
 
 export interface Loaded<Value> {
   value?: Value
@@ -21,7 +18,7 @@ export function useLoad<Value>(load: () => Promise<Value> | undefined, inputs: u
     setState(({ value }) => ({ value, loading: !!loading }))
     loading?.then(
       (value) => wanted && setState({ value, loading: false }),
-      (error) => wanted && setState(({ value }) => ({ value, error: explain(error), loading: false })),
+      (error) => wanted && setState(({ value }) => ({ value, error: messageOf(error), loading: false })),
     )
     return () => void (wanted = false)
   }, [...inputs, attempt])
@@ -36,7 +33,7 @@ export function useAction() {
     setState({ busy: true })
     action().then(
       () => setState({ busy: false }),
-      (error) => setState({ busy: false, error: explain(error) }),
+      (error) => setState({ busy: false, error: messageOf(error) }),
     )
   }
   const submit = (action: () => Promise<unknown>) => (event: Event) => {

@@ -13,8 +13,8 @@ interface FoldProps {
 /** One line that opens. What is inside costs nothing until then. */
 export function Fold({ summary, class: extra = '', open: byDefault = false, children }: FoldProps) {
   const [chosen, choose] = useState<boolean>()
-  const sought = useSearchTarget()
-  const open = chosen ?? (byDefault || !!sought)
+  const searchTarget = useSearchTarget()
+  const open = chosen ?? (byDefault || !!searchTarget)
   return (
     <div class={`fold ${extra}`}>
       <button type="button" class="fold-line" aria-expanded={open} onClick={() => choose(!open)}>

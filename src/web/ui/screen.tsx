@@ -1,11 +1,11 @@
+import { signal } from '@preact/signals'
 import { ChevronLeft } from 'lucide-preact'
 import type { ComponentChildren } from 'preact'
 import { useEffect, useRef } from 'preact/hooks'
 import { IconLink } from './buttons.tsx'
-import { Cell, useCell } from './store.ts'
 
 /** A session that is not on screen needs an answer. A phone hides the list, so the way back to it says so. */
-export const waitingElsewhere = new Cell(false)
+export const waitingElsewhere = signal(false)
 
 interface BarProps {
   title: string
@@ -17,7 +17,7 @@ interface BarProps {
 
 export function Bar({ title, subtitle, back = '#/', children }: BarProps) {
   const heading = useRef<HTMLHeadingElement>(null)
-  const beckons = useCell(waitingElsewhere) && back === '#/'
+  const needsAttention = waitingElsewhere.value && back === '#/'
   // Keyboards and screen readers go on from the new screen, unless it has put the focus somewhere itself.
   useEffect(() => {
     if (!document.activeElement?.closest('main, dialog')) heading.current?.focus()
@@ -26,9 +26,9 @@ export function Bar({ title, subtitle, back = '#/', children }: BarProps) {
     <header class="bar">
       <IconLink
         icon={ChevronLeft}
-        label={beckons ? 'Back. Another session needs you' : 'Back'}
+        label={needsAttention ? 'Back. Another session needs you' : 'Back'}
         href={back}
-        class={`back ${back === '#/' ? 'narrow-only' : ''} ${beckons ? 'beckons' : ''}`}
+        class={`back ${back === '#/' ? 'narrow-only' : ''} ${needsAttention ? 'needs-attention' : ''}`}
       />
       <div class="bar-text">
         <h1 ref={heading} tabIndex={-1}>

@@ -18,7 +18,7 @@ export function Failure({ message, retry }: { message?: string; retry?: () => vo
       <p>{message}</p>
       {retry && (
         <button type="button" class="link" onClick={retry}>
-          Try again
+          Retry
         </button>
       )}
     </div>

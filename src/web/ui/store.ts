@@ -1,50 +1,21 @@
-import { useLayoutEffect, useReducer, useState } from 'preact/hooks'
+// Joins the client library's objects to Preact. The app's own shared state is in signals.
+import { signal, type Signal } from '@preact/signals'
+import { useLayoutEffect, useState } from 'preact/hooks'
+import type { Observable } from '../../client/index.ts'
 
-interface Source {
-  subscribe(listener: () => void): () => void
-}
+const signals = new WeakMap<object, Signal<unknown>>()
 
-/** A value that lives outside any component. */
-export class Cell<Value> implements Source {
-  #listeners = new Set<() => void>()
-  value: Value
-
-  constructor(value: Value) {
-    this.value = value
+/** The current view of a client, a conversation or a session list. A component that reads it renders when it changes. */
+export function viewOf<View>(source: Observable<View>): View {
+  if (!signals.has(source)) {
+    const announced = signal<unknown>()
+    source.subscribe((view) => (announced.value = view))
+    signals.set(source, announced)
   }
-
-  set(value: Value) {
-    this.value = value
-    for (const listener of this.#listeners) listener()
-  }
-
-  subscribe(listener: () => void) {
-    this.#listeners.add(listener)
-    return () => void this.#listeners.delete(listener)
-  }
+  // Reading the signal subscribes. Its value can be a frame behind, so the source's own is returned.
+  void signals.get(source)!.value
+  return source.view
 }
-
-/** Renders again whenever one of them changes. */
-export function useSources(sources: Source[]) {
-  const [, redraw] = useReducer<number, void>((count) => count + 1, 0)
-  useLayoutEffect(() => {
-    const stops = sources.map((source) => source.subscribe(() => redraw()))
-    return () => stops.forEach((stop) => stop())
-  }, [sources.length, ...sources])
-}
-
-export function useCell<Value>(cell: Cell<Value>) {
-  useSources([cell])
-  return cell.value
-}
-
-/** The current views of clients, conversations or session lists. */
-export function useViews<View>(sources: (Source & { view: View })[]) {
-  useSources(sources)
-  return sources.map(({ view }) => view)
-}
-
-export const useView = <View>(source: Source & { view: View }) => useViews([source])[0] as View
 
 /** Something that is open for as long as the component is shown. Give the component a key to open another. */
 export function useOpened<Opened extends { close(): void }>(open: () => Opened) {

@@ -1,6 +1,6 @@
+import { signal } from '@preact/signals'
 import { X } from 'lucide-preact'
-import { explain } from './async.ts'
-import { Cell, useCell } from './store.ts'
+import { messageOf } from '../../../lib/text.ts'
 
 interface Toast {
   text: string
@@ -9,19 +9,19 @@ interface Toast {
   sticky?: boolean
 }
 
-const toasts = new Cell<Toast[]>([])
-const dismiss = (gone: Toast) => toasts.set(toasts.value.filter((each) => each !== gone))
+const toasts = signal<Toast[]>([])
+const dismiss = (gone: Toast) => (toasts.value = toasts.value.filter((each) => each !== gone))
 
 export function toast(added: Toast) {
-  toasts.set([...toasts.value.filter(({ text }) => text !== added.text).slice(-2), added])
+  toasts.value = [...toasts.value.filter(({ text }) => text !== added.text).slice(-2), added]
   if (!added.sticky) setTimeout(() => dismiss(added), 6000)
 }
 
-export const toastError = (error: unknown) => toast({ text: explain(error) })
+export const toastError = (error: unknown) => toast({ text: messageOf(error) })
 
 export const Toasts = () => (
   <div class="toasts" role="status">
-    {useCell(toasts).map((each) => (
+    {toasts.value.map((each) => (
       <div class="toast" key={each.text}>
         <p>{each.text}</p>
         {each.action && (

@@ -1,5 +1,5 @@
 /** Small values about one server that the first paint needs, so they are read and written synchronously. */
-export class Notes {
+export class KeyValueStore {
   readonly #prefix: string
 
   constructor(url: string) {
