@@ -1,1 +1,0 @@
-export { safeText as safe } from '../../../lib/safe-text.ts'
