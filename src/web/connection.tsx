@@ -3,7 +3,6 @@ import { useEffect } from 'preact/hooks'
 import { count, since } from '../../lib/display/format.ts'
 import { HOME, pairingCode } from './location.ts'
 import { checkForUpdate } from './offline/updates.ts'
-import { RefusalsBanner } from './outbox/refusals-banner.tsx'
 import type { Server } from './server.ts'
 import { lastUnpaired, nameOf, servers, wakeServers } from './servers.ts'
 import { useLoad, useNow } from './ui/async.ts'
@@ -64,16 +63,8 @@ function useUnpairedToast() {
   }, [gone])
 }
 
-/** The banners above every screen. */
-export const Connections = (props: Parameters<typeof OfflineBanner>[0]) => (
-  <>
-    <OfflineBanner {...props} />
-    <RefusalsBanner />
-  </>
-)
-
 /** Says when something is held up. A machine that merely sleeps is noted in the list instead. */
-function OfflineBanner({ inUse, sessionId }: { inUse?: Server; sessionId: string }) {
+export function OfflineBanner({ inUse, sessionId }: { inUse?: Server; sessionId: string }) {
   const all = servers.value
   const lists = all.map(({ sessions }) => viewOf(sessions))
   const unsent = all.reduce((sum, { client }) => sum + viewOf(client).unsent, 0)

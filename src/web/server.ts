@@ -62,6 +62,10 @@ export class Server {
     return info
   }
 
+  session(id: string) {
+    return viewOf(this.sessions).sessions.find((session) => session.id === id)
+  }
+
   agent(name: string) {
     return this.info.value?.agents.find((agent) => agent.name === name)
   }

@@ -2,8 +2,9 @@ import { ServerOff } from 'lucide-preact'
 import type { ComponentChildren } from 'preact'
 import { useEffect, useErrorBoundary } from 'preact/hooks'
 import { messageOf } from '../../lib/text.ts'
-import { Connections, Upkeep } from './connection.tsx'
+import { OfflineBanner, Upkeep } from './connection.tsx'
 import { HOME, pairingCode, hashPath, redirect } from './location.ts'
+import { RefusalsBanner } from './outbox/refusals-banner.tsx'
 import { route } from './routes.tsx'
 import type { Server } from './server.ts'
 import { serverAt, servers } from './servers.ts'
@@ -50,7 +51,8 @@ export function Shell() {
       {all.map((each) => (
         <Upkeep key={each.url} server={each} />
       ))}
-      <Connections inUse={path === '/' ? undefined : server} sessionId={id} />
+      <OfflineBanner inUse={path === '/' ? undefined : server} sessionId={id} />
+      <RefusalsBanner />
       <div class={path === '/' ? 'panes at-home' : 'panes'}>
         <Sidebar server={first} current={id && server?.link(`/s/${id}`)} />
         <main class="pane">

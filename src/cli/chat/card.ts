@@ -1,7 +1,7 @@
 import { count } from '../../../lib/display/format.ts'
 import { takesDenialReason } from '../../../lib/display/requests.ts'
 import { describeRules, fitsRules } from '../../../schemas/replies.ts'
-import type { ApprovalItem, CommandOf, EventOf } from '../../client/index.ts'
+import type { ApprovalItem, CommandOf } from '../../client/index.ts'
 import { aside } from '../text/items.ts'
 import {
   bodyRows,
@@ -13,10 +13,9 @@ import {
   partsOf,
   replyTo,
 } from '../text/requests.ts'
-import { headingOf, questionsOf } from '../text/tools.ts'
+import { headingOf, questionsOf, type Request } from '../text/tools.ts'
 import { Editor } from './editor.ts'
 
-type Request = EventOf<'approval_request'>
 export type Decision = Pick<CommandOf<'answer'>, 'optionId' | 'answers' | 'message'>
 
 /** An open approval, and the reply that is being typed to it. Nothing is chosen at first, so a stray Enter is harmless. */

@@ -2,13 +2,11 @@
 import { hintOf } from '../../../lib/display/requests.ts'
 import { safeLine } from '../../../lib/safe-text.ts'
 import { toolOf } from '../../../lib/tool-input.ts'
-import type { ApprovalOption, EventOf, Question } from '../../client/index.ts'
+import type { ApprovalOption, Question } from '../../client/index.ts'
 import { indent, paragraph } from './items.ts'
 import { wrap } from './layout.ts'
 import { bold, cyan, dim, plain, yellow } from './style.ts'
-import { callRows, headingOf, verbatim } from './tools.ts'
-
-type Request = EventOf<'approval_request'>
+import { callRows, headingOf, verbatim, type Request } from './tools.ts'
 
 export const headingRows = (text: string, width: number) => paragraph(text, width, yellow('?'), bold)
 

@@ -8,7 +8,7 @@ import { chop, untab, wrap } from './layout.ts'
 import { markdown } from './markdown.ts'
 import { cyan, dim, green, plain, red } from './style.ts'
 
-type Request = EventOf<'approval_request'>
+export type Request = EventOf<'approval_request'>
 
 interface CallLayout {
   body?: (width: number) => string[]

@@ -1,4 +1,4 @@
-import { TRUST_MEANS } from '../../../lib/display/trust.ts'
+import { TRUST_MEANS } from '../../../lib/display/session.ts'
 import { safeLine } from '../../../lib/safe-text.ts'
 import type { AgentInfo } from '../../client/index.ts'
 import { attachTo } from '../chat/chat.ts'

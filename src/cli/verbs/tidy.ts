@@ -1,6 +1,6 @@
 // Archiving and deleting, by name or by age.
-import { wipeWarning } from '../../../lib/display/deletion.ts'
 import { count, size } from '../../../lib/display/format.ts'
+import { wipeWarning } from '../../../lib/display/session.ts'
 import { describeWork, fateOf, hasWork, ownsWorktree } from '../../../lib/display/worktrees.ts'
 import type { Client, HoldfastError, Worktree } from '../../client/index.ts'
 import { inParallel } from '../history.ts'

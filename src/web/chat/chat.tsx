@@ -57,7 +57,7 @@ export default function Chat({ server, id, query }: ScreenProps) {
   const conversation = useOpened(() => server.client.open(id, { tail: FIRST_BYTES }))
   const view = viewOf(conversation)
   const [menuOpen, setMenuOpen] = useState(false)
-  const session = view.session ?? viewOf(server.sessions).sessions.find((each) => each.id === id)
+  const session = view.session ?? server.session(id)
   const cwd = session?.cwd ?? ''
   const chat = useMemo(() => ({ server, conversation, cwd }), [cwd])
   useReadMark(server, view.session)

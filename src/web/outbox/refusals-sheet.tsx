@@ -2,7 +2,6 @@ import { titleOf } from '../../../lib/display/session.ts'
 import type { Outgoing } from '../../client/index.ts'
 import type { Server } from '../server.ts'
 import { Sheet } from '../ui/sheet.tsx'
-import { viewOf } from '../ui/store.ts'
 import { Refusal } from './refusal.tsx'
 
 export interface Refused {
@@ -12,7 +11,7 @@ export interface Refused {
 
 function SessionLink({ server, entry: { sessionId, problem }, onClose }: Refused & { onClose: () => void }) {
   if (problem?.code === 'session_not_found') return <p class="section-title">A deleted session</p>
-  const session = viewOf(server.sessions).sessions.find(({ id }) => id === sessionId)
+  const session = server.session(sessionId)
   return (
     <a class="section-title" href={server.link(`/s/${sessionId}`)} onClick={onClose}>
       {session ? titleOf(session) : 'Open the session'}

@@ -8,7 +8,6 @@ import { useLoad } from '../ui/async.ts'
 import { IconButton } from '../ui/buttons.tsx'
 import { Bar } from '../ui/screen.tsx'
 import { Empty, Progress } from '../ui/states.tsx'
-import { viewOf } from '../ui/store.ts'
 import { FileChange } from './changed-file.tsx'
 import { fileLink } from './link.ts'
 import { useQuoting, type Quoting } from './quoting.tsx'
@@ -77,7 +76,7 @@ function withoutGit(error: HoldfastError) {
 
 export default function Review(props: ScreenProps) {
   const { server, id } = props
-  const session = viewOf(server.sessions).sessions.find((each) => each.id === id)
+  const session = server.session(id)
   const changes = useLoad(() => server.client.changes(id).catch(withoutGit), [session?.running])
   const { quoting, footer } = useQuoting(props)
   const { value } = changes

@@ -1,5 +1,4 @@
-import { wipeWarning } from '../../../lib/display/deletion.ts'
-import { titleOf } from '../../../lib/display/session.ts'
+import { titleOf, wipeWarning } from '../../../lib/display/session.ts'
 import { ownsWorktree } from '../../../lib/display/worktrees.ts'
 import type { Session } from '../../client/index.ts'
 import { redirect } from '../location.ts'

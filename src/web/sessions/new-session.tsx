@@ -1,7 +1,7 @@
 import { FolderOpen, GitBranch, SquareTerminal } from 'lucide-preact'
 import { useMemo, useState } from 'preact/hooks'
 import { baseName } from '../../../lib/display/format.ts'
-import { TRUST_MEANS } from '../../../lib/display/trust.ts'
+import { TRUST_MEANS } from '../../../lib/display/session.ts'
 import { describeCheckout } from '../../../lib/display/worktrees.ts'
 import { isUnanswered } from '../../client/create-session.ts'
 import { randomId, type CheckoutProgress, type Choice, type Folder, type HoldfastError } from '../../client/index.ts'

@@ -6,7 +6,6 @@ import { useLoad } from '../ui/async.ts'
 import { lazy } from '../ui/lazy.tsx'
 import { Bar } from '../ui/screen.tsx'
 import { Loading } from '../ui/states.tsx'
-import { viewOf } from '../ui/store.ts'
 import { Unavailable } from './unavailable.tsx'
 
 /** xterm.js is large, so it is fetched only once there is a shell to show. */
@@ -32,7 +31,7 @@ function Shell({ server: { client }, id, retry }: ScreenProps & { retry: () => v
 export default function TerminalScreen(props: ScreenProps) {
   const { server, id } = props
   const [attempt, setAttempt] = useState(0)
-  const session = viewOf(server.sessions).sessions.find((each) => each.id === id)
+  const session = server.session(id)
   const subtitle = [nameOf(server), session?.cwd].filter(Boolean).join(' · ')
   return (
     <>
