@@ -1840,6 +1840,21 @@ components:
         by:
           description: The name of the device that answered
           type: string
+        optionId:
+          description: The option that was chosen
+          type: string
+        answers:
+          description: "For a question: the reply to each question, by the question's text"
+          type: object
+          additionalProperties:
+            anyOf:
+              - type: string
+              - type: array
+                items:
+                  type: string
+        message:
+          description: Why it is denied, for the agent
+          type: string
         at:
           description: When an imported event first happened, in milliseconds since 1970
           type: integer
@@ -2703,6 +2718,9 @@ components:
           format: int64
         id:
           type: string
+        by:
+          description: The name of the device that cancelled it
+          type: string
         at:
           description: When an imported event first happened, in milliseconds since 1970
           type: integer
@@ -2745,6 +2763,9 @@ components:
           type: array
           items:
             $ref: "#/components/schemas/Attachment"
+        by:
+          description: The name of the device that sent it
+          type: string
         delivery:
           description: During a turn, `queue` waits for its end and `steer` joins it
           anyOf:
@@ -2837,7 +2858,12 @@ components:
         code:
           type: string
         text:
+          description: In English
           type: string
+        values:
+          description: What `text` was made from. Each code has its own
+          type: object
+          additionalProperties: {}
         at:
           description: When an imported event first happened, in milliseconds since 1970
           type: integer
@@ -4135,6 +4161,9 @@ components:
           type: array
           items:
             $ref: "#/components/schemas/Attachment"
+        by:
+          description: The name of the device that sent it
+          type: string
         steer:
           description: It joined a running turn
           type: boolean

@@ -1,5 +1,6 @@
 // Makes notices. Each one's English is written here, once, from the values that schemas/notices.ts gives it.
 import type { ExitCode, NoticeCode, NoticeValues } from '../schemas/notices.ts'
+import { usageLimitText } from './display/usage-limit.ts'
 
 type Level = 'info' | 'warning' | 'error'
 
@@ -171,13 +172,7 @@ const WORDING: { [Code in NoticeCode]: Wording<NoticeValues<Code>> } = {
       `Scheduled work was lost when Claude Code stopped. Ask for it again if you need it. ${description}`,
   ),
   turn_failed: error(({ agent, detail = NO_REASON }) => `${agent ? `${agent} failed:` : 'The turn failed.'} ${detail}`),
-  usage_limit: warning(({ status, resetsAt, overage }) =>
-    words(
-      `A usage limit is ${status === 'near' ? 'near' : 'reached'}.`,
-      overage && 'Extra usage is being charged.',
-      resetsAt && `${status === 'waiting' ? 'Waiting until' : 'It resets at'} ${utc(resetsAt)}.`,
-    ),
-  ),
+  usage_limit: warning((values) => usageLimitText(values, utc)),
 }
 
 /** Values that are undefined are left out, so that the event is the same before and after it is stored. */

@@ -80,7 +80,7 @@ export class Reserve {
       const { blocks, bsize } = statfsSync(this.#data)
       const wanted = Math.min(RESERVE_BYTES, (blocks * bsize) / 4)
       // Random, since a file system that compresses would store zeros in no room at all.
-      const filler = randomBytes(MB)
+      const filler = randomBytes(STEP_BYTES)
       while (!(whole = this.#size() >= wanted) && this.#kept && this.freeBytes() >= LEFT_FREE_BYTES + MB)
         await appendFile(this.#file, filler, { mode: 0o600 })
     } catch {
