@@ -1,5 +1,6 @@
 // Makes notices. Each one's English is written here, once, from the values that schemas/notices.ts gives it.
 import type { ExitCode, NoticeCode, NoticeValues } from '../schemas/notices.ts'
+import { utcTime } from './text.ts'
 import { usageLimitText } from './display/usage-limit.ts'
 
 type Level = 'info' | 'warning' | 'error'
@@ -24,7 +25,6 @@ const MODEL_ADVICE: Record<string, string> = {
 
 const words = (...parts: unknown[]) => parts.filter(Boolean).join(' ')
 const lines = (...parts: unknown[]) => parts.filter(Boolean).join('\n')
-const utc = (time: number) => `${new Date(time).toISOString().slice(0, 16).replace('T', ' ')} UTC`
 const unwritable = (error?: string) => error && `The data folder cannot be written to: ${error}`
 const stoppedWithIt = (tasks: string[]) => tasks.length > 0 && `This stopped with it: ${tasks.join('; ')}`
 const ownWords = ({ detail = '' }) => detail
@@ -172,7 +172,7 @@ const WORDING: { [Code in NoticeCode]: Wording<NoticeValues<Code>> } = {
       `Scheduled work was lost when Claude Code stopped. Ask for it again if you need it. ${description}`,
   ),
   turn_failed: error(({ agent, detail = NO_REASON }) => `${agent ? `${agent} failed:` : 'The turn failed.'} ${detail}`),
-  usage_limit: warning((values) => usageLimitText(values, utc)),
+  usage_limit: warning((values) => usageLimitText(values, utcTime)),
 }
 
 /** Values that are undefined are left out, so that the event is the same before and after it is stored. */

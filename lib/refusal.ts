@@ -16,6 +16,13 @@ export class Refusal extends Error {
 export const sessionNotFound = () =>
   new Refusal(404, 'session_not_found', 'There is no session with this id. It may have been deleted.')
 
+export const isSessionGone = (error: unknown) => error instanceof Refusal && error.code === 'session_not_found'
+
+/** For `catch`: a session that has been deleted meanwhile gives nothing, and any other error is thrown on. */
+export function unlessDeleted(error: unknown): undefined {
+  if (!isSessionGone(error)) throw error
+}
+
 export const otherMachine = ({ machine }: { machine: string }) =>
   new Refusal(409, 'other_machine', `This session belongs to ${machine}. Here, it can only be read.`)
 

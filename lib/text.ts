@@ -26,3 +26,5 @@ export const oneLine = (text: string, length: number) =>
 export const firstLine = (text: string) => text.trimStart().slice(0, 200).split('\n', 1)[0] ?? ''
 
 export const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error))
+
+export const utcTime = (time: number) => `${new Date(time).toISOString().slice(0, 16).replace('T', ' ')} UTC`

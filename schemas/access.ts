@@ -1,51 +1,39 @@
 import { Type, type Static } from '@sinclair/typebox'
-import { optionalText, time } from './shapes.ts'
+import { named, optionalText, time } from './shapes.ts'
 
-export const Device = Type.Object(
-  {
-    id: Type.String(),
-    name: Type.String(),
-    createdAt: time('When it got its token'),
-    origin: optionalText("The origin of another server's app, from which it may call"),
-  },
-  { title: 'Device' },
-)
+export const Device = named('Device', {
+  id: Type.String(),
+  name: Type.String(),
+  createdAt: time('When it got its token'),
+  origin: optionalText("The origin of another server's app, from which it may call"),
+})
 export type Device = Static<typeof Device>
 
-export const DeviceList = Type.Object(
-  { devices: Type.Array(Device), current: Type.String({ description: 'The id of the device that asks' }) },
-  { title: 'DeviceList' },
-)
+export const DeviceList = named('DeviceList', {
+  devices: Type.Array(Device),
+  current: Type.String({ description: 'The id of the device that asks' }),
+})
 export type DeviceList = Static<typeof DeviceList>
 
 export const DeviceName = Type.String({ minLength: 1, maxLength: 64 })
 
-export const NewPairingCode = Type.Object(
-  {
-    origin: Type.Optional(
-      Type.String({ maxLength: 2048, description: "For the app of another server: that app's address" }),
-    ),
-  },
-  { title: 'NewPairingCode' },
-)
+export const NewPairingCode = named('NewPairingCode', {
+  origin: Type.Optional(
+    Type.String({ maxLength: 2048, description: "For the app of another server: that app's address" }),
+  ),
+})
 export type NewPairingCode = Static<typeof NewPairingCode>
 
-export const PairingCode = Type.Object(
-  {
-    code: Type.String({ description: 'To type. Case, spaces and dashes do not matter' }),
-    link: Type.String({ description: 'Opens the app, with `#pair=CODE`' }),
-    phoneLink: optionalText('The link again, only if another device can reach it'),
-    expiresAt: time('When it stops working'),
-  },
-  { title: 'PairingCode' },
-)
+export const PairingCode = named('PairingCode', {
+  code: Type.String({ description: 'To type. Case, spaces and dashes do not matter' }),
+  link: Type.String({ description: 'Opens the app, with `#pair=CODE`' }),
+  phoneLink: optionalText('The link again, only if another device can reach it'),
+  expiresAt: time('When it stops working'),
+})
 export type PairingCode = Static<typeof PairingCode>
 
-export const PairRequest = Type.Object(
-  { code: Type.String({ maxLength: 64 }), name: DeviceName },
-  { title: 'PairRequest' },
-)
+export const PairRequest = named('PairRequest', { code: Type.String({ maxLength: 64 }), name: DeviceName })
 export type PairRequest = Static<typeof PairRequest>
 
-export const Paired = Type.Object({ token: Type.String(), device: Device }, { title: 'Paired' })
+export const Paired = named('Paired', { token: Type.String(), device: Device })
 export type Paired = Static<typeof Paired>

@@ -1,15 +1,12 @@
 import { Type, type Static } from '@sinclair/typebox'
-import { oneOf, optionalFlag, optionalText } from './shapes.ts'
+import { named, oneOf, optionalFlag, optionalText } from './shapes.ts'
 
-export const Choice = Type.Object(
-  {
-    id: Type.String(),
-    label: Type.String(),
-    description: Type.Optional(Type.String()),
-    asks: optionalFlag('On a mode: it asks before it runs a command. No other mode is carried over to a new session'),
-  },
-  { title: 'Choice' },
-)
+export const Choice = named('Choice', {
+  id: Type.String(),
+  label: Type.String(),
+  description: Type.Optional(Type.String()),
+  asks: optionalFlag('On a mode: it asks before it runs a command. No other mode is carried over to a new session'),
+})
 export type Choice = Static<typeof Choice>
 
 export const Controls = Type.Object(
@@ -18,40 +15,31 @@ export const Controls = Type.Object(
     modes: Type.Array(Choice, { description: 'What `configure` accepts as `mode`. The first is the default' }),
     models: Type.Array(Choice, { description: 'What to offer as `model`. The first is the default' }),
     commands: Type.Array(
-      Type.Object(
-        {
-          name: Type.String({ description: 'Without the slash' }),
-          description: Type.String(),
-          hint: optionalText('What may follow it'),
-        },
-        { title: 'SlashCommand' },
-      ),
+      named('SlashCommand', {
+        name: Type.String({ description: 'Without the slash' }),
+        description: Type.String(),
+        hint: optionalText('What may follow it'),
+      }),
     ),
   },
   { title: 'Controls', description: 'What an agent supports' },
 )
 export type Controls = Static<typeof Controls>
 
-export const Usage = Type.Object(
-  {
-    costUsd: Type.Optional(Type.Number({ description: "The whole session's cost, as the agent estimates it" })),
-    contextTokens: Type.Optional(Type.Integer()),
-    contextLimit: Type.Optional(Type.Integer()),
-  },
-  { title: 'Usage' },
-)
+export const Usage = named('Usage', {
+  costUsd: Type.Optional(Type.Number({ description: "The whole session's cost, as the agent estimates it" })),
+  contextTokens: Type.Optional(Type.Integer()),
+  contextLimit: Type.Optional(Type.Integer()),
+})
 export type Usage = Static<typeof Usage>
 
-export const BackgroundTask = Type.Object(
-  {
-    id: Type.String(),
-    kind: oneOf(['agent', 'command', 'schedule'], {
-      description: 'A subagent, a program, or work that is set for later',
-    }),
-    description: Type.String(),
-  },
-  { title: 'BackgroundTask' },
-)
+export const BackgroundTask = named('BackgroundTask', {
+  id: Type.String(),
+  kind: oneOf(['agent', 'command', 'schedule'], {
+    description: 'A subagent, a program, or work that is set for later',
+  }),
+  description: Type.String(),
+})
 export type BackgroundTask = Static<typeof BackgroundTask>
 
 export const Question = Type.Object(
@@ -87,5 +75,5 @@ export const Question = Type.Object(
 )
 export type Question = Static<typeof Question>
 
-export const QuestionInput = Type.Object({ questions: Type.Array(Question) }, { title: 'QuestionInput' })
+export const QuestionInput = named('QuestionInput', { questions: Type.Array(Question) })
 export type QuestionInput = Static<typeof QuestionInput>

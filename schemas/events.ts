@@ -1,5 +1,5 @@
 import { Type, type Static, type TProperties } from '@sinclair/typebox'
-import { oneOf, optionalFlag, optionalText, tagged, time, type Without } from './shapes.ts'
+import { named, oneOf, optionalFlag, optionalText, tagged, time, type Without } from './shapes.ts'
 
 export const Parent = optionalText("On a subagent's output: the id of the call that started it")
 
@@ -22,10 +22,12 @@ const logged = <const Tag extends string, Fields extends TProperties>(type: Tag,
     ),
   })
 
-export const Attachment = Type.Object(
-  { blob: Type.String(), name: Type.Optional(Type.String()), mime: Type.String(), bytes: Type.Integer() },
-  { title: 'Attachment' },
-)
+export const Attachment = named('Attachment', {
+  blob: Type.String(),
+  name: Type.Optional(Type.String()),
+  mime: Type.String(),
+  bytes: Type.Integer(),
+})
 export type Attachment = Static<typeof Attachment>
 
 export const Delivery = oneOf(['queue', 'steer'], {
@@ -41,10 +43,11 @@ export const Stamp = Type.Object(
 )
 export type Stamp = Static<typeof Stamp>
 
-export const ApprovalOption = Type.Object(
-  { id: Type.String(), label: Type.String(), effect: oneOf(['allow_once', 'allow_always', 'deny']) },
-  { title: 'ApprovalOption' },
-)
+export const ApprovalOption = named('ApprovalOption', {
+  id: Type.String(),
+  label: Type.String(),
+  effect: oneOf(['allow_once', 'allow_always', 'deny']),
+})
 export type ApprovalOption = Static<typeof ApprovalOption>
 
 /** What an `answer` command says, besides the option that it chooses. */

@@ -1,28 +1,22 @@
 import { Type, type Static } from '@sinclair/typebox'
-import { oneOf, optionalFlag } from './shapes.ts'
+import { named, oneOf, optionalFlag } from './shapes.ts'
 
-export const DiskUse = Type.Object(
-  {
-    sessions: Type.Array(Type.Object({ id: Type.String(), bytes: Type.Integer() }, { title: 'SessionSize' }), {
-      description: "Each session's transcript, blobs, agent's files and copies for review. Worktrees are in `other`",
-    }),
-    other: Type.Optional(
-      Type.Array(
-        Type.Object(
-          {
-            name: Type.String({ description: 'A file or folder in the data folder' }),
-            bytes: Type.Integer(),
-            partial: optionalFlag('It has too many files to count in time, so it takes more than this'),
-          },
-          { title: 'OtherSize' },
-        ),
-        { description: 'Whatever is not counted for a session, the largest first' },
-      ),
+export const DiskUse = named('DiskUse', {
+  sessions: Type.Array(named('SessionSize', { id: Type.String(), bytes: Type.Integer() }), {
+    description: "Each session's transcript, blobs, agent's files and copies for review. Worktrees are in `other`",
+  }),
+  other: Type.Optional(
+    Type.Array(
+      named('OtherSize', {
+        name: Type.String({ description: 'A file or folder in the data folder' }),
+        bytes: Type.Integer(),
+        partial: optionalFlag('It has too many files to count in time, so it takes more than this'),
+      }),
+      { description: 'Whatever is not counted for a session, the largest first' },
     ),
-    total: Type.Optional(Type.Integer({ description: 'The sum of both lists' })),
-  },
-  { title: 'DiskUse' },
-)
+  ),
+  total: Type.Optional(Type.Integer({ description: 'The sum of both lists' })),
+})
 export type DiskUse = Static<typeof DiskUse>
 
 export const PendingWipe = Type.Object(

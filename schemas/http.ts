@@ -1,85 +1,70 @@
 import { Type, type Static } from '@sinclair/typebox'
+import { named, optionalCount, optionalFlag, optionalText } from './shapes.ts'
 import { Controls } from './controls.ts'
 import { LoggedEvent } from './events.ts'
 import { MAX_PAGE_BYTES } from './limits.ts'
 import { Session } from './session.ts'
-import { optionalFlag, optionalText } from './shapes.ts'
 
-const count = (description: string, minimum = 0, maximum = Number.MAX_SAFE_INTEGER) =>
-  Type.Optional(Type.Integer({ minimum, maximum, description }))
-
-export const HttpError = Type.Object(
-  {
-    statusCode: Type.Integer(),
-    code: Type.String({ description: 'Stable; for programs' }),
-    error: Type.String(),
-    message: Type.String({ description: 'The cause and what to do; for people' }),
-    retry: optionalFlag('The same request may work later'),
-  },
-  { title: 'HttpError' },
-)
+export const HttpError = named('HttpError', {
+  statusCode: Type.Integer(),
+  code: Type.String({ description: 'Stable; for programs' }),
+  error: Type.String(),
+  message: Type.String({ description: 'The cause and what to do; for people' }),
+  retry: optionalFlag('The same request may work later'),
+})
 export type HttpError = Static<typeof HttpError>
 
 export const IdParams = Type.Object({ id: Type.String() })
 export const BlobParams = Type.Object({ id: Type.String(), blob: Type.String() })
 
-export const Health = Type.Object({ ok: Type.Boolean() }, { title: 'Health' })
+export const Health = named('Health', { ok: Type.Boolean() })
 
-export const AgentInfo = Type.Object(
-  {
-    name: Type.String(),
-    label: Type.String(),
-    description: Type.String(),
-    controls: Controls,
-    imports: optionalFlag('Sessions that it has had outside Holdfast can be listed and imported'),
-    handBack: optionalFlag('A session can be continued in a terminal'),
-    catchesUp: optionalFlag('Turns that are made in a terminal appear here, and a session can be forked'),
-    ownTrust: optionalFlag("It decides by itself whether to load a folder's hooks and settings: `trust` does nothing"),
-  },
-  { title: 'AgentInfo' },
-)
+export const AgentInfo = named('AgentInfo', {
+  name: Type.String(),
+  label: Type.String(),
+  description: Type.String(),
+  controls: Controls,
+  imports: optionalFlag('Sessions that it has had outside Holdfast can be listed and imported'),
+  handBack: optionalFlag('A session can be continued in a terminal'),
+  catchesUp: optionalFlag('Turns that are made in a terminal appear here, and a session can be forked'),
+  ownTrust: optionalFlag("It decides by itself whether to load a folder's hooks and settings: `trust` does nothing"),
+})
 export type AgentInfo = Static<typeof AgentInfo>
 
-export const ServerInfo = Type.Object(
-  {
-    machine: Type.String(),
-    version: Type.String(),
-    publicUrl: Type.Optional(Type.String()),
-    agents: Type.Array(AgentInfo),
-  },
-  { title: 'ServerInfo' },
-)
+export const ServerInfo = named('ServerInfo', {
+  machine: Type.String(),
+  version: Type.String(),
+  publicUrl: Type.Optional(Type.String()),
+  agents: Type.Array(AgentInfo),
+})
 export type ServerInfo = Static<typeof ServerInfo>
 
-export const NewSession = Type.Object(
-  {
-    id: Type.Optional(
-      Type.String({
-        minLength: 1,
-        maxLength: 128,
-        description:
-          "Made by the client. A retry with it gets the same session. A lower-case UUID becomes the session's id",
-      }),
-    ),
-    agent: Type.String({ maxLength: 200 }),
-    cwd: Type.String({ maxLength: 4096, description: "An absolute path on the server's machine" }),
-    mode: Type.Optional(Type.String({ maxLength: 200 })),
-    model: Type.Optional(Type.String({ maxLength: 200 })),
-    worktree: optionalFlag('Work in a new git worktree and branch, made from the commit that `cwd` is at'),
-    trust: optionalFlag("Whether agents may load this folder's own hooks and settings. Remembered for the folder"),
-  },
-  { title: 'NewSession' },
-)
+export const NewSession = named('NewSession', {
+  id: Type.Optional(
+    Type.String({
+      minLength: 1,
+      maxLength: 128,
+      description:
+        "Made by the client. A retry with it gets the same session. A lower-case UUID becomes the session's id",
+    }),
+  ),
+  agent: Type.String({ maxLength: 200 }),
+  cwd: Type.String({ maxLength: 4096, description: "An absolute path on the server's machine" }),
+  mode: Type.Optional(Type.String({ maxLength: 200 })),
+  model: Type.Optional(Type.String({ maxLength: 200 })),
+  worktree: optionalFlag('Work in a new git worktree and branch, made from the commit that `cwd` is at'),
+  trust: optionalFlag("Whether agents may load this folder's own hooks and settings. Remembered for the folder"),
+})
 export type NewSession = Static<typeof NewSession>
 
 export const SessionListQuery = Type.Object({
-  limit: count('Sessions per page; 100 by default', 1, 1000),
+  limit: optionalCount('Sessions per page; 100 by default', 1, 1000),
   cursor: Type.Optional(Type.String({ pattern: '^[01]-\\d{1,15}-\\d{1,15}$', description: 'The `next` of a page' })),
   archived: optionalFlag('List the archived sessions instead'),
   status: Type.Optional(Session.properties.status),
   folder: Type.Optional(Type.String({ maxLength: 4096, description: 'Only those with this `cwd` or `repository`' })),
   idPrefix: Type.Optional(Type.String({ maxLength: 200, description: 'Only those whose id starts with this' })),
-  updatedBefore: count('Only those whose `updatedAt` is earlier'),
+  updatedBefore: optionalCount('Only those whose `updatedAt` is earlier'),
 })
 export type SessionListQuery = Static<typeof SessionListQuery>
 
@@ -88,13 +73,10 @@ export const DeleteQuery = Type.Object({
 })
 export type DeleteQuery = Static<typeof DeleteQuery>
 
-export const SessionList = Type.Object(
-  {
-    sessions: Type.Array(Session, { description: 'Those that wait for an answer first, then the newest first' }),
-    next: optionalText('The cursor of the next page, if there is one'),
-  },
-  { title: 'SessionList' },
-)
+export const SessionList = named('SessionList', {
+  sessions: Type.Array(Session, { description: 'Those that wait for an answer first, then the newest first' }),
+  next: optionalText('The cursor of the next page, if there is one'),
+})
 export type SessionList = Static<typeof SessionList>
 
 export const ListSocketQuery = Type.Object({
@@ -110,27 +92,28 @@ export const AttachQuery = Type.Object({
   ),
   compress: optionalFlag('Accept permessage-deflate, if it is offered. Only replays are compressed'),
   whole: optionalFlag('Replay shortened events whole where that is cheap. Any that still has `full` must be fetched'),
-  tail: count('Replay about so many bytes of the newest events'),
+  tail: optionalCount('Replay about so many bytes of the newest events'),
 })
 export type AttachQuery = Static<typeof AttachQuery>
 
 export const TranscriptQuery = Type.Object({
   compress: optionalFlag('Use Brotli or gzip, if either is accepted. Every route takes this'),
   whole: optionalFlag('Send shortened events whole where that is cheap, on top of `bytes`'),
-  before: count('The page that ends just before this `pos`'),
-  after: count('The page that starts just after this `pos`'),
-  bytes: count('About how large the page is; 256 KB by default. Alone, it asks for the newest page', 1, MAX_PAGE_BYTES),
+  before: optionalCount('The page that ends just before this `pos`'),
+  after: optionalCount('The page that starts just after this `pos`'),
+  bytes: optionalCount(
+    'About how large the page is; 256 KB by default. Alone, it asks for the newest page',
+    1,
+    MAX_PAGE_BYTES,
+  ),
 })
 export type TranscriptQuery = Static<typeof TranscriptQuery>
 
-export const Transcript = Type.Object(
-  { events: Type.Array(LoggedEvent), more: optionalFlag('On a page: there are more events in that direction') },
-  { title: 'Transcript' },
-)
+export const Transcript = named('Transcript', {
+  events: Type.Array(LoggedEvent),
+  more: optionalFlag('On a page: there are more events in that direction'),
+})
 export type Transcript = Static<typeof Transcript>
 
-export const BlobInfo = Type.Object(
-  { blob: Type.String(), mime: Type.String(), bytes: Type.Integer() },
-  { title: 'BlobInfo' },
-)
+export const BlobInfo = named('BlobInfo', { blob: Type.String(), mime: Type.String(), bytes: Type.Integer() })
 export type BlobInfo = Static<typeof BlobInfo>

@@ -1,5 +1,5 @@
 import { Type, type Static } from '@sinclair/typebox'
-import { optionalFlag, optionalText, time } from './shapes.ts'
+import { named, optionalFlag, optionalText, time } from './shapes.ts'
 
 const Agent = Type.Optional(Type.String({ maxLength: 200, description: '`claude` by default' }))
 
@@ -23,23 +23,19 @@ export const OutsideSession = Type.Object(
 )
 export type OutsideSession = Static<typeof OutsideSession>
 
-export const ImportList = Type.Object(
-  {
-    imports: Type.Array(OutsideSession, { description: 'The newest first' }),
-    next: optionalText('The cursor of the next page, if there is one'),
-  },
-  { title: 'ImportList' },
-)
+export const ImportList = named('ImportList', {
+  imports: Type.Array(OutsideSession, { description: 'The newest first' }),
+  next: optionalText('The cursor of the next page, if there is one'),
+})
 export type ImportList = Static<typeof ImportList>
 
-export const ImportRequest = Type.Object(
-  { agentSessionId: Type.String({ minLength: 1, maxLength: 200 }), agent: Agent },
-  { title: 'ImportRequest' },
-)
+export const ImportRequest = named('ImportRequest', {
+  agentSessionId: Type.String({ minLength: 1, maxLength: 200 }),
+  agent: Agent,
+})
 export type ImportRequest = Static<typeof ImportRequest>
 
-export const HandBack = Type.Object(
-  { command: Type.String({ description: "Continues the session in a terminal on the server's machine" }) },
-  { title: 'HandBack' },
-)
+export const HandBack = named('HandBack', {
+  command: Type.String({ description: "Continues the session in a terminal on the server's machine" }),
+})
 export type HandBack = Static<typeof HandBack>

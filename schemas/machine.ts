@@ -1,5 +1,5 @@
 import { Type, type Static } from '@sinclair/typebox'
-import { optionalFlag, optionalText } from './shapes.ts'
+import { named, optionalFlag, optionalText } from './shapes.ts'
 
 export const FolderQuery = Type.Object({
   path: Type.Optional(Type.String({ maxLength: 4096, description: 'An absolute path; the home folder by default' })),
@@ -8,53 +8,43 @@ export const FolderQuery = Type.Object({
 
 const choices = { agent: Type.String(), mode: Type.Optional(Type.String()), model: Type.Optional(Type.String()) }
 
-export const Folder = Type.Object(
-  {
-    path: Type.String(),
-    parent: optionalText('Left out at the root'),
-    folders: Type.Array(Type.Object({ name: Type.String(), path: Type.String() }), {
-      description: 'The folders in it, by name: the first 2,000, hidden ones last',
-    }),
-    git: optionalFlag('It is in a git repository, so a session can have a worktree'),
-    trusted: Type.Optional(
-      Type.Boolean({ description: 'Whether its own hooks and settings may be loaded. Left out if nobody has said' }),
-    ),
-    last: Type.Optional(Type.Object(choices, { title: 'FolderChoices', description: 'What was last chosen for it' })),
-  },
-  { title: 'Folder' },
-)
+export const Folder = named('Folder', {
+  path: Type.String(),
+  parent: optionalText('Left out at the root'),
+  folders: Type.Array(Type.Object({ name: Type.String(), path: Type.String() }), {
+    description: 'The folders in it, by name: the first 2,000, hidden ones last',
+  }),
+  git: optionalFlag('It is in a git repository, so a session can have a worktree'),
+  trusted: Type.Optional(
+    Type.Boolean({ description: 'Whether its own hooks and settings may be loaded. Left out if nobody has said' }),
+  ),
+  last: Type.Optional(Type.Object(choices, { title: 'FolderChoices', description: 'What was last chosen for it' })),
+})
 export type Folder = Static<typeof Folder>
 
-export const RecentFolders = Type.Object(
-  {
-    folders: Type.Array(
-      Type.Object(
-        { path: Type.String(), ...choices },
-        { title: 'RecentFolder', description: 'A folder, with what was last chosen for it' },
-      ),
+export const RecentFolders = named('RecentFolders', {
+  folders: Type.Array(
+    Type.Object(
+      { path: Type.String(), ...choices },
+      { title: 'RecentFolder', description: 'A folder, with what was last chosen for it' },
     ),
-  },
-  { title: 'RecentFolders' },
-)
+  ),
+})
 export type RecentFolders = Static<typeof RecentFolders>
 
-export const PublicUrl = Type.Object({ url: Type.String({ maxLength: 2048 }) }, { title: 'PublicUrl' })
+export const PublicUrl = named('PublicUrl', { url: Type.String({ maxLength: 2048 }) })
 export type PublicUrl = Static<typeof PublicUrl>
 
-export const PublicUrlCheck = Type.Object(
-  { verified: Type.Boolean({ description: 'False if a proxy asks for a password, which hides where it leads' }) },
-  { title: 'PublicUrlCheck' },
-)
+export const PublicUrlCheck = named('PublicUrlCheck', {
+  verified: Type.Boolean({ description: 'False if a proxy asks for a password, which hides where it leads' }),
+})
 export type PublicUrlCheck = Static<typeof PublicUrlCheck>
 
-export const Addresses = Type.Object(
-  {
-    port: Type.Integer(),
-    publicUrl: Type.Optional(Type.String()),
-    phoneUrl: optionalText('An address that another device can reach, if there is one'),
-    lanOpen: Type.Boolean({ description: 'The server listens on more than loopback' }),
-    lanUrls: Type.Array(Type.String(), { description: 'What its addresses on the local network are, or would be' }),
-  },
-  { title: 'Addresses' },
-)
+export const Addresses = named('Addresses', {
+  port: Type.Integer(),
+  publicUrl: Type.Optional(Type.String()),
+  phoneUrl: optionalText('An address that another device can reach, if there is one'),
+  lanOpen: Type.Boolean({ description: 'The server listens on more than loopback' }),
+  lanUrls: Type.Array(Type.String(), { description: 'What its addresses on the local network are, or would be' }),
+})
 export type Addresses = Static<typeof Addresses>

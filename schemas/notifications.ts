@@ -1,5 +1,5 @@
 import { Type, type Static } from '@sinclair/typebox'
-import { oneOf, optionalText, time } from './shapes.ts'
+import { named, oneOf, optionalText, time } from './shapes.ts'
 
 export const PushSubscription = Type.Object(
   {
@@ -10,26 +10,20 @@ export const PushSubscription = Type.Object(
 )
 export type PushSubscription = Static<typeof PushSubscription>
 
-export const PushStatus = Type.Object(
-  {
-    publicKey: Type.String({ description: "This server's `applicationServerKey`, in base64url" }),
-    endpoint: optionalText('That of the asking device, if it is subscribed'),
-    notifyUrl: Type.Boolean({ description: 'The server also posts to ntfy or a webhook' }),
-  },
-  { title: 'PushStatus' },
-)
+export const PushStatus = named('PushStatus', {
+  publicKey: Type.String({ description: "This server's `applicationServerKey`, in base64url" }),
+  endpoint: optionalText('That of the asking device, if it is subscribed'),
+  notifyUrl: Type.Boolean({ description: 'The server also posts to ntfy or a webhook' }),
+})
 export type PushStatus = Static<typeof PushStatus>
 
-export const Presence = Type.Object(
-  {
-    page: Type.String({ maxLength: 64, description: 'Made up by the page, to tell it from others of its device' }),
-    sessionId: Type.Optional(Type.String({ maxLength: 64, description: 'What it shows. Left out, the user has left' })),
-    forMs: Type.Optional(
-      Type.Integer({ minimum: 1, maximum: 120_000, description: 'How long it counts. 30 seconds by default' }),
-    ),
-  },
-  { title: 'Presence' },
-)
+export const Presence = named('Presence', {
+  page: Type.String({ maxLength: 64, description: 'Made up by the page, to tell it from others of its device' }),
+  sessionId: Type.Optional(Type.String({ maxLength: 64, description: 'What it shows. Left out, the user has left' })),
+  forMs: Type.Optional(
+    Type.Integer({ minimum: 1, maximum: 120_000, description: 'How long it counts. 30 seconds by default' }),
+  ),
+})
 export type Presence = Static<typeof Presence>
 
 export const Notification = Type.Object(

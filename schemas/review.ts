@@ -1,5 +1,5 @@
 import { Type, type Static } from '@sinclair/typebox'
-import { oneOf, optionalText } from './shapes.ts'
+import { named, oneOf, optionalText } from './shapes.ts'
 
 const Omitted = Type.Optional(
   oneOf(['binary', 'too_large', 'unavailable'], { description: 'Why no text or line counts are given' }),
@@ -7,68 +7,55 @@ const Omitted = Type.Optional(
 const Path = Type.String({ minLength: 1, maxLength: 4096, description: "From the session's folder, with `/`" })
 const size = (description: string) => Type.Optional(Type.Integer({ description }))
 
-export const ChangedFile = Type.Object(
-  {
-    path: Path,
-    status: oneOf(['added', 'modified', 'deleted', 'renamed']),
-    from: optionalText('Its path before it was renamed'),
-    added: Type.Integer({ description: 'Lines' }),
-    removed: Type.Integer({ description: 'Lines' }),
-    bytes: size('Its size now'),
-    bytesBefore: size('Its size at the start'),
-    omitted: Omitted,
-  },
-  { title: 'ChangedFile' },
-)
+export const ChangedFile = named('ChangedFile', {
+  path: Path,
+  status: oneOf(['added', 'modified', 'deleted', 'renamed']),
+  from: optionalText('Its path before it was renamed'),
+  added: Type.Integer({ description: 'Lines' }),
+  removed: Type.Integer({ description: 'Lines' }),
+  bytes: size('Its size now'),
+  bytesBefore: size('Its size at the start'),
+  omitted: Omitted,
+})
 export type ChangedFile = Static<typeof ChangedFile>
 
-export const Changes = Type.Object(
-  {
-    files: Type.Array(ChangedFile, { description: 'By path' }),
-    more: Type.Integer({ description: 'How many more paths may have changed, past the limit of the list' }),
-    exact: Type.Boolean({
-      description: 'False if the start was not recorded. The changes are then since the last commit before it',
-    }),
-  },
-  { title: 'Changes' },
-)
+export const Changes = named('Changes', {
+  files: Type.Array(ChangedFile, { description: 'By path' }),
+  more: Type.Integer({ description: 'How many more paths may have changed, past the limit of the list' }),
+  exact: Type.Boolean({
+    description: 'False if the start was not recorded. The changes are then since the last commit before it',
+  }),
+})
 export type Changes = Static<typeof Changes>
 
-export const HunkLine = Type.Object(
-  {
-    kind: oneOf(['same', 'added', 'removed']),
-    text: Type.String({ description: 'Without its line end' }),
-    number: Type.Integer({ description: 'In the file as it is now; for a removed line, as it was' }),
-  },
-  { title: 'HunkLine' },
-)
+export const HunkLine = named('HunkLine', {
+  kind: oneOf(['same', 'added', 'removed']),
+  text: Type.String({ description: 'Without its line end' }),
+  number: Type.Integer({ description: 'In the file as it is now; for a removed line, as it was' }),
+})
 export type HunkLine = Static<typeof HunkLine>
 
-export const Hunk = Type.Object(
-  {
-    oldStart: Type.Integer(),
-    newStart: Type.Integer(),
-    heading: Type.String({ description: 'The line above it that seems to begin its section, if any' }),
-    lines: Type.Array(HunkLine),
-  },
-  { title: 'Hunk' },
-)
+export const Hunk = named('Hunk', {
+  oldStart: Type.Integer(),
+  newStart: Type.Integer(),
+  heading: Type.String({ description: 'The line above it that seems to begin its section, if any' }),
+  lines: Type.Array(HunkLine),
+})
 export type Hunk = Static<typeof Hunk>
 
-export const FileDiff = Type.Object(
-  {
-    file: ChangedFile,
-    hunks: Type.Array(Hunk),
-    truncated: Type.Boolean({ description: 'The diff has more lines than are given' }),
-  },
-  { title: 'FileDiff' },
-)
+export const FileDiff = named('FileDiff', {
+  file: ChangedFile,
+  hunks: Type.Array(Hunk),
+  truncated: Type.Boolean({ description: 'The diff has more lines than are given' }),
+})
 export type FileDiff = Static<typeof FileDiff>
 
-export const FolderFile = Type.Object(
-  { path: Path, bytes: Type.Integer(), text: optionalText('With `\\n` as its line end'), omitted: Omitted },
-  { title: 'FolderFile' },
-)
+export const FolderFile = named('FolderFile', {
+  path: Path,
+  bytes: Type.Integer(),
+  text: optionalText('With `\\n` as its line end'),
+  omitted: Omitted,
+})
 export type FolderFile = Static<typeof FolderFile>
 
 export const FileQuery = Type.Object({ path: Path })

@@ -1,41 +1,38 @@
 import { Type, type Static } from '@sinclair/typebox'
+import { named, oneOf, optionalFlag, optionalText, time } from './shapes.ts'
 import { BackgroundTask, Usage } from './controls.ts'
-import { oneOf, optionalFlag, optionalText, time } from './shapes.ts'
 
-export const Session = Type.Object(
-  {
-    id: Type.String(),
-    machine: Type.String({ description: 'The machine that has its folder' }),
-    agent: Type.String(),
-    cwd: Type.String(),
-    title: Type.String({ description: 'The start of the first message, until it is renamed' }),
-    running: Type.Boolean({ description: 'True from the moment a message is taken until the agent is idle' }),
-    status: oneOf(['idle', 'starting', 'working', 'waiting', 'stopping']),
-    queueHeld: Type.Boolean({ description: 'Queued messages wait for `resume_queue`' }),
-    head: Type.Integer({ description: 'The newest `pos`' }),
-    createdAt: time('When it was created'),
-    updatedAt: time('When it last had a message, a reply, an approval or the end of a turn'),
-    preview: Type.String({ description: 'One line of the newest message, reply, approval or error' }),
-    archived: Type.Boolean(),
-    mode: optionalText('The permission mode, if one was chosen'),
-    model: optionalText('The model, if one was chosen'),
-    effort: optionalText('How hard the model is asked to think, if that was chosen'),
-    usage: Type.Optional(Usage),
-    background: Type.Optional(Type.Integer({ description: 'How many background tasks run, if any do' })),
-    tasks: Type.Optional(Type.Array(BackgroundTask, { description: 'The first 50 of them, if the agent names them' })),
-    continuing: optionalFlag('Subagents are at work, and the agent will go on by itself when they report'),
-    agentSessionId: optionalText("The agent's own id for the conversation"),
-    openInTerminal: optionalFlag('Another program has it open. It is followed, and takes no message'),
-    importing: Type.Optional(Type.Integer({ description: 'While its history is read: how much is done, in percent' })),
-    branch: optionalText('The branch that its own worktree is on, or `(detached at COMMIT)`'),
-    repository: optionalText('The folder that its worktree was made from'),
-    problem: Type.Optional(
-      Type.Object(
-        { code: Type.String(), message: Type.String() },
-        { title: 'Problem', description: 'Why nothing can be stored just now. It goes when writes work again' },
-      ),
+export const Session = named('Session', {
+  id: Type.String(),
+  machine: Type.String({ description: 'The machine that has its folder' }),
+  agent: Type.String(),
+  cwd: Type.String(),
+  title: Type.String({ description: 'The start of the first message, until it is renamed' }),
+  running: Type.Boolean({ description: 'True from the moment a message is taken until the agent is idle' }),
+  status: oneOf(['idle', 'starting', 'working', 'waiting', 'stopping']),
+  queueHeld: Type.Boolean({ description: 'Queued messages wait for `resume_queue`' }),
+  head: Type.Integer({ description: 'The newest `pos`' }),
+  createdAt: time('When it was created'),
+  updatedAt: time('When it last had a message, a reply, an approval or the end of a turn'),
+  preview: Type.String({ description: 'One line of the newest message, reply, approval or error' }),
+  archived: Type.Boolean(),
+  mode: optionalText('The permission mode, if one was chosen'),
+  model: optionalText('The model, if one was chosen'),
+  effort: optionalText('How hard the model is asked to think, if that was chosen'),
+  usage: Type.Optional(Usage),
+  background: Type.Optional(Type.Integer({ description: 'How many background tasks run, if any do' })),
+  tasks: Type.Optional(Type.Array(BackgroundTask, { description: 'The first 50 of them, if the agent names them' })),
+  continuing: optionalFlag('Subagents are at work, and the agent will go on by itself when they report'),
+  agentSessionId: optionalText("The agent's own id for the conversation"),
+  openInTerminal: optionalFlag('Another program has it open. It is followed, and takes no message'),
+  importing: Type.Optional(Type.Integer({ description: 'While its history is read: how much is done, in percent' })),
+  branch: optionalText('The branch that its own worktree is on, or `(detached at COMMIT)`'),
+  repository: optionalText('The folder that its worktree was made from'),
+  problem: Type.Optional(
+    Type.Object(
+      { code: Type.String(), message: Type.String() },
+      { title: 'Problem', description: 'Why nothing can be stored just now. It goes when writes work again' },
     ),
-  },
-  { title: 'Session' },
-)
+  ),
+})
 export type Session = Static<typeof Session>

@@ -4,6 +4,9 @@ import { Type, type SchemaOptions, type TLiteral, type TProperties, type TUnion 
 
 const pascalCase = (name: string) => name.replace(/(?:^|_)(.)/g, (_, letter: string) => letter.toUpperCase())
 
+/** An object that has a name of its own in openapi.yaml. */
+export const named = <Fields extends TProperties>(title: string, fields: Fields) => Type.Object(fields, { title })
+
 /** One member of a union that is told apart by `type`. */
 export const tagged = <const Tag extends string, Fields extends TProperties>(
   type: Tag,
@@ -19,6 +22,9 @@ export const oneOf = <const Values extends string[]>(values: Values, options?: S
 
 export const optionalText = (description: string) => Type.Optional(Type.String({ description }))
 export const optionalFlag = (description: string) => Type.Optional(Type.Boolean({ description }))
+export const optionalCount = (description: string, minimum = 0, maximum = Number.MAX_SAFE_INTEGER) =>
+  Type.Optional(Type.Integer({ minimum, maximum, description }))
+
 export const time = (what: string) => Type.Integer({ description: `${what}, in milliseconds since 1970` })
 
 /** `Omit` for each member of a union. */

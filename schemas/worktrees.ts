@@ -1,5 +1,5 @@
 import { Type, type Static } from '@sinclair/typebox'
-import { optionalFlag, optionalText } from './shapes.ts'
+import { named, optionalFlag, optionalText } from './shapes.ts'
 
 const texts = (description: string) => Type.Array(Type.String(), { description })
 
@@ -28,7 +28,7 @@ export const Worktree = Type.Object(
 )
 export type Worktree = Static<typeof Worktree>
 
-export const WorktreeList = Type.Object({ worktrees: Type.Array(Worktree) }, { title: 'WorktreeList' })
+export const WorktreeList = named('WorktreeList', { worktrees: Type.Array(Worktree) })
 export type WorktreeList = Static<typeof WorktreeList>
 
 export const WorktreeParams = Type.Object({ name: Type.String() })
@@ -36,12 +36,9 @@ export const RemoveWorktreeQuery = Type.Object({
   discard: optionalText('Its `fingerprint`, once the user has seen its work and agreed to lose it'),
 })
 
-export const CheckoutProgress = Type.Object(
-  {
-    running: Type.Boolean({ description: 'A worktree is being made for this request' }),
-    done: Type.Optional(Type.Integer({ description: 'Files written so far, once git has said' })),
-    total: Type.Optional(Type.Integer()),
-  },
-  { title: 'CheckoutProgress' },
-)
+export const CheckoutProgress = named('CheckoutProgress', {
+  running: Type.Boolean({ description: 'A worktree is being made for this request' }),
+  done: Type.Optional(Type.Integer({ description: 'Files written so far, once git has said' })),
+  total: Type.Optional(Type.Integer()),
+})
 export type CheckoutProgress = Static<typeof CheckoutProgress>

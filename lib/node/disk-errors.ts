@@ -16,7 +16,7 @@ const causeOf = (error: unknown) => {
 }
 
 export const isDamage = (error: unknown) => /^(SQLITE_(CORRUPT|NOTADB)|storage_damaged)/.test(causeOf(error))
-export const mayPass = (error: unknown) => /^SQLITE_(BUSY|IOERR|FULL|NOMEM|CANTOPEN)/.test(causeOf(error))
+export const isTransient = (error: unknown) => /^SQLITE_(BUSY|IOERR|FULL|NOMEM|CANTOPEN)/.test(causeOf(error))
 export const isBusy = (error: unknown) => causeOf(error).startsWith('SQLITE_BUSY')
 export const isFull = (error: unknown) => /^(SQLITE_FULL|ENOSPC|EDQUOT|disk_full)$/.test(causeOf(error))
 

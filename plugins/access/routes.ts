@@ -8,10 +8,10 @@ import { createPairingCode, pair } from './pairing.ts'
 import { LOCAL_DEVICE_ID } from './tokens.ts'
 
 const tags = ['Access']
-/** The command line adds devices from another process, so the list is looked at from time to time. */
-const LOOK_EVERY_MS = 2000
+/** The command line adds devices from another process, so the list is polled. */
+const POLL_MS = 2000
 
-/** Announces new devices on every socket, and closes the sockets of revoked ones. Returns the way to look right now. */
+/** Announces new devices on every socket, and closes the sockets of revoked ones. Returns a function that polls now. */
 async function watchDevices(app: FastifyInstance): Promise<() => Promise<void>> {
   let known = new Set((await app.storage.devices.list()).map(({ id }) => id))
 
@@ -26,7 +26,7 @@ async function watchDevices(app: FastifyInstance): Promise<() => Promise<void>> 
     }
   }
 
-  const timer = setInterval(() => void look().catch((error: unknown) => app.log.error(error)), LOOK_EVERY_MS).unref()
+  const timer = setInterval(() => void look().catch((error: unknown) => app.log.error(error)), POLL_MS).unref()
   app.addHook('onClose', async () => clearInterval(timer))
   return look
 }

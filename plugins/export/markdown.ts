@@ -3,11 +3,12 @@ import { Worker } from 'node:worker_threads'
 import type { LoggedEvent } from '../../schemas/events.ts'
 import type { Session } from '../../schemas/session.ts'
 import { Visibility } from '../../lib/visibility.ts'
+import { utcTime } from '../../lib/text.ts'
 import { parseEntry, type LogReader, type StorageReader } from '../transcript-storage/index.ts'
 import type { LargeEvent } from './large-event.ts'
 import { Outline } from './outline.ts'
 import { pagesOf } from './pages.ts'
-import { moment, render } from './render.ts'
+import { render } from './render.ts'
 import { inline } from './syntax.ts'
 
 const LARGE_BYTES = 192 * 1024
@@ -30,7 +31,7 @@ const heading = ({ id, title, agent, cwd, machine, createdAt }: Session) => `# $
 
 - Agent: ${inline(agent)}
 - Folder: ${inline(cwd, 4096)}, on ${inline(machine)}
-- Started: ${moment(createdAt)}
+- Started: ${utcTime(createdAt)}
 - Session: ${id}
 
 `

@@ -1,9 +1,9 @@
 import { LRUCache } from 'lru-cache'
 import { isDeepStrictEqual } from 'node:util'
 import type { EventOf, LoggedEvent } from '../../schemas/events.ts'
-import { oneLine } from '../../lib/text.ts'
+import { oneLine, utcTime } from '../../lib/text.ts'
 import { asInput, asText, subjectOf } from '../../lib/tool-input.ts'
-import { moment, placed, type EventContext } from './render.ts'
+import { placed, type EventContext } from './render.ts'
 import { inline } from './syntax.ts'
 
 /** Calls are remembered past their result, since a subagent can go on in the background. */
@@ -47,7 +47,7 @@ export class Outline {
 
     if (type === 'user_message' || type === 'message_queued') {
       const note = type === 'message_queued' ? ', still queued' : event.steer ? ', during the turn' : ''
-      if (!starter) lead = `## You (${moment(event.at ?? event.ts)}${note})\n\n`
+      if (!starter) lead = `## You (${utcTime(event.at ?? event.ts)}${note})\n\n`
       if (!starter) this.#speaker = 'user'
     } else if (SPOKEN.has(type) && this.#speaker !== 'agent') {
       lead = `## ${inline(this.#agent)}\n\n`

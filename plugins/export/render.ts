@@ -1,4 +1,5 @@
 import type { Attachment, EventOf, LoggedEvent } from '../../schemas/events.ts'
+import { utcTime } from '../../lib/text.ts'
 import { contained, fenced, inline, quoted } from './syntax.ts'
 
 /** What an event needs from the ones before it. */
@@ -13,8 +14,6 @@ export interface EventContext {
 
 const ENDINGS: Record<string, string> = { interrupted: '*Stopped*', error: '*The turn failed*' }
 const REQUESTS: Record<string, string> = { question: 'Question', plan: 'Plan' }
-
-export const moment = (time: number) => `${new Date(time).toISOString().slice(0, 16).replace('T', ' ')} UTC`
 
 const listed = (attachments: Attachment[] = []) =>
   attachments.map(
@@ -35,7 +34,7 @@ function fields(input: unknown): string[] {
 
 function approval({ kind, name, input, stamp }: EventOf<'approval_request'>) {
   const outcome = stamp
-    ? `${stamp.outcome}${stamp.by ? ` by ${stamp.by}` : ''}, ${moment(stamp.ts)}`
+    ? `${stamp.outcome}${stamp.by ? ` by ${stamp.by}` : ''}, ${utcTime(stamp.ts)}`
     : 'not answered yet'
   const { plan, ...rest } = Object(input) as Record<string, unknown>
   const body = kind === 'plan' && typeof plan === 'string' ? [contained(plan), ...fields(rest)] : fields(input)

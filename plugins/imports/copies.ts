@@ -2,7 +2,7 @@ import type { FastifyInstance } from 'fastify'
 import { rm } from 'node:fs/promises'
 import { setImmediate as nextTick } from 'node:timers/promises'
 import { KeyedQueue } from '../../lib/queues.ts'
-import { Refusal } from '../../lib/refusal.ts'
+import { isSessionGone } from '../../lib/refusal.ts'
 import type { ExternalSessions } from '../../schemas/external-sessions.ts'
 import type { Sources } from './sources.ts'
 
@@ -81,7 +81,7 @@ export function keepCopies({ lifecycle, storage, log, machine }: FastifyInstance
         if (record) await job(await sources.open(record.agent), record.agentSessionId, storage.agentFolder(id))
         failing.delete(id)
       } catch (error) {
-        if (failing.has(id) || (error instanceof Refusal && error.code === 'session_not_found')) return
+        if (failing.has(id) || isSessionGone(error)) return
         failing.add(id)
         log.warn(error, `The agent's record of session ${id} could not be copied`)
       }

@@ -5,7 +5,7 @@ import type { Storage } from '../transcript-storage/index.ts'
 import { othersAmong } from './catch-up.ts'
 import type { Described, Listed, ExternalSessions } from '../../schemas/external-sessions.ts'
 
-/** How many sessions are looked into at once. */
+/** How many sessions are described concurrently. */
 const AT_ONCE = 32
 
 type SortKey = Pick<Listed, 'updatedAt' | 'agentSessionId'>

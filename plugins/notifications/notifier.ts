@@ -2,7 +2,7 @@ import type { FastifyInstance } from 'fastify'
 import { setTimeout as sleep } from 'node:timers/promises'
 import pLimit from 'p-limit'
 import type { Presence } from '../../schemas/notifications.ts'
-import type { Refusal } from '../../lib/refusal.ts'
+import { unlessDeleted } from '../../lib/refusal.ts'
 import type { SessionChange } from '../session-lifecycle/index.ts'
 import type { KeyValueStore } from '../transcript-storage/index.ts'
 import { causesIn, isEnding, merge, settleEarly, stillHolds, subagentsEnded, type Cause } from './causes.ts'
@@ -175,9 +175,4 @@ export class Notifier {
     clearTimeout(this.#retries.get(id))
     this.#retries.delete(id)
   }
-}
-
-function unlessDeleted(error: unknown) {
-  if ((error as Refusal).code !== 'session_not_found') throw error
-  return undefined
 }

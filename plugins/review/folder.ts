@@ -12,7 +12,7 @@ const bytesOf = (path: RawPath) => Buffer.from(path, 'latin1')
 export const readable = (path: RawPath) => bytesOf(path).toString()
 
 /** The file may have been swapped since it was looked at, so this follows no link, waits on no pipe and has an end. */
-async function readStart(path: string | Buffer, bytes: number, own?: OwnFiles) {
+async function readFirstBytes(path: string | Buffer, bytes: number, own?: OwnFiles) {
   const file = await openUserFile(path, { followLink: false, own })
   const { buffer, bytesRead } = await file.read(Buffer.alloc(bytes), 0, bytes, 0).finally(() => file.close())
   return buffer.subarray(0, bytesRead)
@@ -40,7 +40,8 @@ export async function onDisk({ root, own }: Repository, path: RawPath): Promise<
     bytes: found.size,
     mode: found.isSymbolicLink() ? '120000' : found.mode & 0o100 ? '100755' : '100644',
     stamp: `${found.size} ${found.mtimeMs}`,
-    read: () => (found.isFile() ? readStart(name, found.size, own) : readlink(name, 'buffer')).catch(() => undefined),
+    read: () =>
+      (found.isFile() ? readFirstBytes(name, found.size, own) : readlink(name, 'buffer')).catch(() => undefined),
   }
 }
 
@@ -58,7 +59,7 @@ export async function viewFile(cwd: string, path: string): Promise<FolderFile> {
   if (!found.isFile()) missing()
   const file = { path, bytes: found.size }
   const tooLarge = found.size > MAX_FILE_BYTES
-  const content = await readStart(real, tooLarge ? 0 : found.size).catch((error: unknown) => {
+  const content = await readFirstBytes(real, tooLarge ? 0 : found.size).catch((error: unknown) => {
     if (error instanceof Refusal) throw error
     return missing()
   })

@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { IdParams } from '../../schemas/http.ts'
 import { Changes, DiffQuery, FileDiff, FileQuery, FolderFile } from '../../schemas/review.ts'
-import type { Refusal } from '../../lib/refusal.ts'
+import { isSessionGone } from '../../lib/refusal.ts'
 import { responses, typed } from '../requests/index.ts'
 import { viewFile } from './folder.ts'
 import { Reviews } from './reviews.ts'
@@ -40,7 +40,7 @@ export default fp<ReviewOptions>(
       deleted: ({ id }) => reviews.forget(id),
     })
 
-    await reviews.sweep((id) => lifecycle.get(id).then(Boolean, ({ code }: Refusal) => code !== 'session_not_found'))
+    await reviews.sweep((id) => lifecycle.get(id).then(Boolean, (error) => !isSessionGone(error)))
 
     typed(app).get('/v1/sessions/:id/changes', {
       schema: {

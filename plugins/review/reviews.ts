@@ -1,13 +1,13 @@
-import { readdir, rm } from 'node:fs/promises'
+import { rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import pLimit from 'p-limit'
 import type { Changes, DiffQuery, FileDiff } from '../../schemas/review.ts'
 import type { Session } from '../../schemas/session.ts'
 import { Refusal } from '../../lib/refusal.ts'
+import { namesIn } from '../../lib/node/paths.ts'
 import { compare } from './compare.ts'
 import { Repository } from './repository.ts'
-import { hasStart, recordStart } from './start.ts'
-import { changedPairs } from './versions.ts'
+import { changedPairs, hasStart, recordStart } from './versions.ts'
 
 /** Each session's starting point, in a folder of its own under `folder`, and what has changed since. */
 export class Reviews {
@@ -43,7 +43,7 @@ export class Reviews {
 
   /** Removes what a killed server, or a creation that failed, has left behind. */
   async sweep(exists: (id: string) => Promise<boolean>) {
-    for (const name of await readdir(this.#folder).catch(() => [])) {
+    for (const name of await namesIn(this.#folder)) {
       if (!hasStart(join(this.#folder, name)) || !(await exists(name))) await this.forget(name)
     }
   }

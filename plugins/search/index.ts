@@ -5,11 +5,7 @@ import { responses, typed } from '../requests/index.ts'
 import { Indexer } from './indexer.ts'
 import { search } from './search.ts'
 
-export interface SearchOptions {
-  data: string
-}
-
-export default fp<SearchOptions>(
+export default fp<{ data: string }>(
   async (app, { data }) => {
     const { storage, lifecycle } = app
     const indexer = new Indexer(storage, join(data, 'search'), app.log)

@@ -1,6 +1,6 @@
 import type { FastifyBaseLogger } from 'fastify'
 import { existsSync } from 'node:fs'
-import type { Refusal } from '../../lib/refusal.ts'
+import { unlessDeleted, type Refusal } from '../../lib/refusal.ts'
 import { parseEntry, type LogMark, type StorageReader } from '../transcript-storage/index.ts'
 import { shardFile, shardOf } from './shards.ts'
 import { Thread } from './thread.ts'
@@ -13,10 +13,6 @@ const PAGE_BYTES = 512 * 1024
 const QUIET = 30_000
 /** A server that is never quiet does so after this many times as long. */
 const PATIENCE = 10
-
-export function unlessDeleted(error: Refusal): undefined {
-  if (error.code !== 'session_not_found') throw error
-}
 
 /** Keeps the index in step with the logs: at once for a search, otherwise when the server has a quiet moment. */
 export class Indexer {
@@ -47,7 +43,7 @@ export class Indexer {
 
   changed() {
     this.#version++
-    this.#putOff()
+    this.#postponeIdle()
   }
 
   async erase(serial: number) {
@@ -81,12 +77,12 @@ export class Indexer {
       }
     } finally {
       this.#users--
-      this.#putOff()
+      this.#postponeIdle()
     }
   }
 
-  /** Delays the quiet moment. */
-  #putOff() {
+  /** Restarts the idle timer, up to its deadline. */
+  #postponeIdle() {
     if (this.thread.closed) return
     const now = performance.now()
     if (!this.#timer) {

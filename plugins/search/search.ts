@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { SearchQuery, SearchResults } from '../../schemas/search.ts'
-import { sessionNotFound } from '../../lib/refusal.ts'
+import { sessionNotFound, unlessDeleted } from '../../lib/refusal.ts'
 import type { StorageReader } from '../transcript-storage/index.ts'
 import type { Cursor, Hit, SearchJob, Slice } from './find.ts'
-import { unlessDeleted, type Indexer } from './indexer.ts'
+import type { Indexer } from './indexer.ts'
 import { fold, tidy } from './text.ts'
 
 const TOP = 2 ** 30

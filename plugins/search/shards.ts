@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, rmSync, truncateSync } from 'node:fs'
 import { join } from 'node:path'
-import { mayPass } from '../../lib/node/disk-errors.ts'
+import { isTransient } from '../../lib/node/disk-errors.ts'
 import { Shard } from './shard.ts'
 
 /** More would make a damaged file cost more to build again. Fewer would slow every search. */
@@ -38,7 +38,7 @@ export class Shards {
       return action(this.#open.get(number)!)
     } catch (error) {
       this.#close(number)
-      if (mayPass(error) || 'syscall' in (error as Error)) throw error
+      if (isTransient(error) || 'syscall' in (error as Error)) throw error
       this.#empty(number)
       throw new Emptied((error as Error).message)
     }

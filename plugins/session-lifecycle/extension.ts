@@ -28,7 +28,7 @@ export interface SessionHandle {
   readonly session: Session
   readonly view: SessionView
   readonly state: Snapshot
-  /** A session is not unloaded while it has a watcher. Returns the way to stop watching. */
+  /** A session is not unloaded while it has a watcher. Returns the unwatch function. */
   watch(watcher: Watcher): () => void
   /** Keeps it loaded until the result is called. Unlike watching, this does not start the idle time afresh. */
   hold(): () => void

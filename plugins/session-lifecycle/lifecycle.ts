@@ -3,7 +3,7 @@ import type { Command } from '../../schemas/commands.ts'
 import type { AgentInfo, NewSession, SessionList, SessionListQuery } from '../../schemas/http.ts'
 import type { Session } from '../../schemas/session.ts'
 import { shareJob } from '../../lib/queues.ts'
-import { otherMachine, Refusal } from '../../lib/refusal.ts'
+import { otherMachine, unlessDeleted } from '../../lib/refusal.ts'
 import { runCommand } from './commands.ts'
 import type { Context } from './context.ts'
 import type { Extension, SessionChange, SessionHandle } from './extension.ts'
@@ -155,14 +155,11 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
   async #findOrCreate(id: string, request: NewSession) {
     // The clean-up after a session with this id would take the new one's files.
     await Promise.allSettled([this.#deleting.get(id)])
-    try {
-      return await this.get(id)
-    } catch (error) {
-      if (!(error instanceof Refusal && error.code === 'session_not_found')) throw error
-      await this.#context.storage.eraser.checkFree(id)
-      const choices = await checkRequest(this.#context, request)
-      return storeNew(this.#context, { id, machine: this.#machine, ...choices }, request)
-    }
+    const existing = await this.get(id).catch(unlessDeleted)
+    if (existing) return existing
+    await this.#context.storage.eraser.checkFree(id)
+    const choices = await checkRequest(this.#context, request)
+    return storeNew(this.#context, { id, machine: this.#machine, ...choices }, request)
   }
 
   async #unreadMessage(session: string, { id, pos }: Unread): Promise<Message> {

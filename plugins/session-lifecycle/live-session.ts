@@ -5,10 +5,31 @@ import { toJson } from '../../lib/text.ts'
 import { Change } from './rules/change.ts'
 import type { Context } from './context.ts'
 import type { SessionHandle, Watcher } from './extension.ts'
-import { IdleTimer } from './idle-timer.ts'
 import { RunningAgent, storeFiles } from './running-agent.ts'
 import { differsBeyondHead, isQuiet, recordOf, viewOf, type State } from './rules/state.ts'
 import { settle, stop } from './rules/turns.ts'
+
+const STEPS = 10
+
+/** Counts idle time in steps. A host that sleeps, however long, misses steps instead of adding them. */
+export class IdleTimer {
+  readonly #ms: number
+  readonly #expire: () => void
+  #timer: NodeJS.Timeout | undefined
+
+  constructor(ms: number, expire: () => void) {
+    this.#ms = ms
+    this.#expire = expire
+  }
+
+  /** Starts from zero, or stops. Once the time is up, `expire` is called at every step. */
+  restart(idle: boolean) {
+    clearInterval(this.#timer)
+    if (!idle) return
+    let steps = 0
+    this.#timer = setInterval(() => ++steps >= STEPS && this.#expire(), this.#ms / STEPS).unref()
+  }
+}
 
 /**
  * A session that is in use. Its changes run one at a time, and each takes the same steps: the rules decide, storage

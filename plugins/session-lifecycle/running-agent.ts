@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { AgentCommand, AgentEvent, Files } from '../../schemas/agent.ts'
 import { deltasOf } from '../../lib/drafts.ts'
-import { Refusal } from '../../lib/refusal.ts'
+import { isSessionGone, Refusal } from '../../lib/refusal.ts'
 import type { Change } from './rules/change.ts'
 import type { Context } from './context.ts'
 import { applyAgentEvent, sourceKey, type PreparedEvent } from './rules/agent-events.ts'
@@ -166,7 +166,7 @@ export class RunningAgent {
         if (paused) this.#link?.pause(false)
         return true
       } catch (error) {
-        if (error instanceof Refusal && error.code === 'session_not_found') return true
+        if (isSessionGone(error)) return true
         if (this.#context.closing) return false
         if (!(error instanceof Refusal)) return this.#giveUp(error)
         if (!paused) this.#link?.pause(true)

@@ -6,7 +6,7 @@ import { responses, typed } from '../requests/index.ts'
 import { frame, upgradeRequired, type Peer } from '../sockets/index.ts'
 import { toJson } from '../../lib/text.ts'
 
-const WAITING_TOLD = 20
+const MAX_WAITING_SENT = 20
 
 export function addListSocket(app: FastifyInstance) {
   const peers = new Set<Peer>()
@@ -26,11 +26,11 @@ export function addListSocket(app: FastifyInstance) {
   app.lifecycle.on('deleted', (id) => tell({ type: 'session_deleted', id }))
 
   /** On a slow link, these show a round trip or two before the list does. Nothing is lost if they are left out. */
-  async function tellWaiting(peer: Peer) {
+  async function sendWaiting(peer: Peer) {
     const before = changes
-    const { sessions } = await app.lifecycle.list({ limit: WAITING_TOLD })
+    const { sessions } = await app.lifecycle.list({ limit: MAX_WAITING_SENT })
     const waiting = sessions.filter(({ status }) => status === 'waiting')
-    // What was read could be older than a change that has been told since.
+    // What was read could be older than a change that has been sent since.
     if (changes === before && waiting.length > 0)
       peer.write(frame(waiting.map((session) => toJson({ type: 'session_state', session }))))
   }
@@ -50,7 +50,7 @@ export function addListSocket(app: FastifyInstance) {
       const peer = app.sockets.accept(ws, request)
       peers.add(peer)
       ws.on('close', () => peers.delete(peer))
-      if (request.query.waiting) tellWaiting(peer).catch((error) => request.log.warn(error))
+      if (request.query.waiting) sendWaiting(peer).catch((error) => request.log.warn(error))
     },
   })
 }

@@ -8,7 +8,7 @@ import { Refusal } from '../../lib/refusal.ts'
 import { responses } from '../requests/index.ts'
 import type { LogReader } from '../transcript-storage/index.ts'
 
-interface Stretch {
+interface PageRange {
   from: number
   to: number
   more?: boolean
@@ -21,7 +21,7 @@ const OPENING = Buffer.from('{"events":[\n')
 const BETWEEN = Buffer.from(',\n')
 
 /** Read a piece at a time, so that a large page costs no more memory, and holds nothing up longer, than a small one. */
-async function* stretch(log: LogReader, id: string, { from, to, more }: Stretch, whole?: boolean) {
+async function* streamPage(log: LogReader, id: string, { from, to, more }: PageRange, whole?: boolean) {
   const span = { from, to, bytes: PIECE_BYTES }
   if (from > to) yield OPENING
   let lead = OPENING
@@ -33,7 +33,7 @@ async function* stretch(log: LogReader, id: string, { from, to, more }: Stretch,
   yield `\n]${more === undefined ? '' : `,"more":${more}`}}\n`
 }
 
-async function choose(log: LogReader, { id, head }: Session, query: TranscriptQuery): Promise<Stretch> {
+async function choose(log: LogReader, { id, head }: Session, query: TranscriptQuery): Promise<PageRange> {
   if ((query.before ?? query.after ?? query.bytes) === undefined) return { from: 1, to: head }
   const { before = Infinity, after, bytes = MAX_FRAME_BYTES } = query
   const [first, last] = [(after ?? 0) + 1, Math.min(before - 1, head)]
@@ -65,7 +65,7 @@ export function addTranscriptRoute(app: FastifyInstance) {
       reply.type('application/json; charset=utf-8')
       const { log } = app.storage
       const chosen = await choose(log, chat, query)
-      return Readable.from(stretch(log, chat.id, chosen, query.whole), { objectMode: false })
+      return Readable.from(streamPage(log, chat.id, chosen, query.whole), { objectMode: false })
     },
   })
 }

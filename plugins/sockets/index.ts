@@ -8,10 +8,9 @@ import { CLOSE_CODES, SUBPROTOCOL } from '../../schemas/transport.ts'
 import { Refusal } from '../../lib/refusal.ts'
 import { asksToCompress } from '../requests/index.ts'
 import { toJson } from '../../lib/text.ts'
-import { frame } from './framing.ts'
-import { Peer } from './peer.ts'
+import { frame, Peer } from './peer.ts'
 
-export { frame, frameOpening } from './framing.ts'
+export { frame, frameOpening } from './peer.ts'
 export { commandParser, parseFrame } from './parse.ts'
 export type { Peer } from './peer.ts'
 

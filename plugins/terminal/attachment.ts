@@ -9,14 +9,40 @@ import { commandParser, parseFrame, type Peer } from '../sockets/index.ts'
 import { oneLine } from '../../lib/text.ts'
 import { Control } from './control.ts'
 import { Feed } from './feed.ts'
-import { commandsFor } from './input.ts'
 import { TIMEOUT_MS, type Shells } from './shells.ts'
+
+// What a user types or pastes is spelled for tmux in digits alone, so none of it can be read as a command.
+
+/** tmux takes time by the square of a command's words. */
+const KEYS_PER_COMMAND = 128
+
+function type(pane: string, bytes: Buffer) {
+  return Array.from({ length: Math.ceil(bytes.length / KEYS_PER_COMMAND) }, (_, index) => {
+    const hex = bytes.toString('hex', index * KEYS_PER_COMMAND, (index + 1) * KEYS_PER_COMMAND)
+    return `send-keys -t ${pane} -H${hex.replace(/../g, ' $&')}`
+  })
+}
+
+/** Only tmux knows whether the program wants brackets. An escape in the text could close them, and run the rest. */
+function paste(pane: string, text: string) {
+  const bytes = Buffer.from(text.replaceAll('\0', '').replaceAll('\x1b', '␛').replaceAll('\r\n', '\n'))
+  const octal = Array.from(bytes, (byte) => `\\${byte.toString(8).padStart(3, '0')}`).join('')
+  return octal ? [`set-buffer -b paste -- "${octal}"`, `paste-buffer -d -p -b paste -t ${pane}`] : []
+}
+
+/** The tmux commands that carry out a client's. */
+function commandsFor(pane: string, command: Exclude<TerminalCommand, { type: 'terminal_drawn' }>): string[] {
+  if (command.type === 'terminal_resize') return [`resize-window -t ${pane} -x ${command.cols} -y ${command.rows}`]
+  if (command.type === 'terminal_paste') return paste(pane, command.text)
+  return type(pane, Buffer.from(command.text, command.binary ? 'latin1' : 'utf8'))
+}
 
 /** Past this many frames that tmux has not dealt with, the socket is not read. */
 const MAX_PENDING = 16
 
 /** Waits for the first of these, but not for ever on a tmux that hangs. */
-const patiently = (...ends: Promise<unknown>[]) => Promise.race([...ends, sleep(TIMEOUT_MS, undefined, { ref: false })])
+const raceWithTimeout = (...ends: Promise<unknown>[]) =>
+  Promise.race([...ends, sleep(TIMEOUT_MS, undefined, { ref: false })])
 
 const parseCommand = commandParser(TerminalCommand)
 
@@ -72,7 +98,7 @@ export async function attach(attaching: Attaching) {
       if (size.cols && size.rows) take({ type: 'terminal_resize', cols: size.cols, rows: size.rows })
       void feed.restore()
     })
-    await patiently(once(control, 'attached'), control.closed)
+    await raceWithTimeout(once(control, 'attached'), control.closed)
     return control
   })
   if (!control) return
@@ -80,9 +106,9 @@ export async function attach(attaching: Attaching) {
   if (control.pane) await Promise.race([left, control.closed])
   await shells.serially(session.id, async () => {
     // The keys that were typed last are still delivered.
-    if (control.pane) await patiently(control.ask('display -p done'), control.closed)
+    if (control.pane) await raceWithTimeout(control.ask('display -p done'), control.closed)
     control.close()
-    await patiently(control.closed)
+    await raceWithTimeout(control.closed)
   })
 
   if (!peer.open) return

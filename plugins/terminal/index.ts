@@ -3,7 +3,7 @@ import fp from 'fastify-plugin'
 import { IdParams } from '../../schemas/http.ts'
 import { TerminalCommand, TerminalFrame, TerminalQuery } from '../../schemas/terminal.ts'
 import { CLOSE_CODES } from '../../schemas/transport.ts'
-import { asRefusal, Refusal } from '../../lib/refusal.ts'
+import { asRefusal, isSessionGone, Refusal } from '../../lib/refusal.ts'
 import { responses, NoContent, typed } from '../requests/index.ts'
 import { upgradeRequired, type Peer } from '../sockets/index.ts'
 import { Shells } from './shells.ts'
@@ -46,9 +46,7 @@ export default fp<TerminalOptions>(
     /** For a server that was killed between deleting a session and ending its shell. */
     async function endOrphans() {
       for (const id of await shells.list()) {
-        await lifecycle.get(id).catch(async ({ code }: Refusal) => {
-          if (code === 'session_not_found') await shells.end(id)
-        })
+        if (await lifecycle.get(id).then(() => false, isSessionGone)) await shells.end(id)
       }
     }
     if (terminal) app.addHook('onReady', async () => void endOrphans().catch((error: unknown) => log.error(error)))

@@ -6,7 +6,7 @@ import { hostName } from './sqlite/sessions.ts'
 import { openStorage } from './sqlite/storage.ts'
 import type { Storage } from './storage.ts'
 
-export { parseEntry } from './entry.ts'
+export { parseEntry } from './log-reader.ts'
 export type { LogReader } from './log-reader.ts'
 export type { KeyValueStore, LogMark, SessionRecord, Storage, StorageReader } from './storage.ts'
 

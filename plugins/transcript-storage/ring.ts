@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache'
-import type { Entry } from './entry.ts'
+import type { Entry } from './log-reader.ts'
 
 const BUDGET_BYTES = 64 * 1024 * 1024
 

@@ -6,8 +6,7 @@ import type { Ack } from '../../schemas/frames.ts'
 import type { DiskUse, PendingWipe } from '../../schemas/housekeeping.ts'
 import type { BlobInfo, SessionList, SessionListQuery } from '../../schemas/http.ts'
 import type { Session } from '../../schemas/session.ts'
-import type { Entry } from './entry.ts'
-import type { BlobReader, LogReader } from './log-reader.ts'
+import type { BlobReader, Entry, LogReader } from './log-reader.ts'
 
 export interface StorageReader {
   log: LogReader

@@ -8,8 +8,8 @@ import { Refusal } from '../../lib/refusal.ts'
 import { branchFor, commonFolder, gitFolder, gitOutput, SLOW, type OpenGit, type WorktreeRecord } from './record.ts'
 
 /**
- * Chooses a folder under `root` and a branch that do not exist, ending in `suffix` if it can. `claim` has the last
- * word. `inner` is the folder of the worktree that will match `folder`.
+ * Chooses a folder under `root` and a branch that do not exist, ending in `suffix` if it can. `claim` can refuse a
+ * choice. `inner` is the folder of the worktree that will match `folder`.
  */
 export async function planWorktree(
   open: OpenGit,

@@ -13,14 +13,9 @@ import { responses, NoContent, typed } from '../requests/index.ts'
 import { followBranch } from './branch.ts'
 import { Worktrees } from './worktrees.ts'
 
-export interface WorktreeOptions {
-  data: string
-  env: NodeJS.ProcessEnv
-}
-
 const tags = ['Sessions']
 
-export default fp<WorktreeOptions>(
+export default fp<{ data: string; env: NodeJS.ProcessEnv }>(
   async (app, { data, env }) => {
     const { lifecycle } = app
     const worktrees = new Worktrees(join(data, 'worktrees'), env, app)

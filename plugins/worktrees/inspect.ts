@@ -7,6 +7,7 @@ import type { Worktree } from '../../schemas/worktrees.ts'
 import type { Git } from '../../lib/node/git.ts'
 import { Refusal } from '../../lib/refusal.ts'
 import { oneLine } from '../../lib/text.ts'
+import { namesIn } from '../../lib/node/paths.ts'
 import { gitFolder, headOf, gitOutput, type OpenGit, type WorktreeRecord } from './record.ts'
 
 const MAX_FILES_NAMED = 100
@@ -40,7 +41,7 @@ async function unwatched(git: Git, root: string) {
   for (const line of await gitList(git, 'ls-files', '--stage', '-v')) {
     const path = line.slice(line.indexOf('\t') + 1)
     if (line.startsWith('160000', 2)) {
-      if ((await readdir(join(root, path)).catch(() => [])).length > 0) paths.push(`${path}/`)
+      if ((await namesIn(join(root, path))).length > 0) paths.push(`${path}/`)
     } else if (/^[a-zS]/.test(line) && existsSync(join(root, path))) paths.push(path)
   }
   return paths

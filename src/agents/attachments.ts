@@ -10,7 +10,7 @@ const MAX_EXTENSION_BYTES = 20
 /** For a file that came with no name. Agents tell what a file is by its extension. */
 const NAMED_BY_TYPE = /^(?:image\/(png|jpeg|gif|webp)|application\/(pdf|json|zip))$/
 
-/** The part of the session's folder that holds the copies. It is all that an agent is given leave to read there. */
+/** The part of the session's folder that holds the copies. It is all that an agent is allowed to read there. */
 export const attachmentsIn = (folder: string) => join(folder, 'attachments')
 
 /** The folders to grant Claude Code at its start. It ignores one that does not exist, so it is made now. */

@@ -10,7 +10,7 @@ import type { AgentHost } from './adapter.ts'
 import { AgentFailure, outputTooLarge } from './failure.ts'
 
 const STDERR_KEPT = 2000
-const LAST_WORDS_MS = 500
+const STDERR_WAIT_MS = 500
 /** How long a group gets to exit after the end of its input, and again after SIGTERM. */
 const EXIT_MS = 1000
 
@@ -46,15 +46,15 @@ export class AgentProgram {
     this.output = this.#paced(child.stdout, room)
     this.#closed = new Promise((resolve) => child.once('close', resolve))
     this.gone = new Promise((resolve) => {
-      // Its last words can arrive after its exit, and a process that it left behind can hold the pipe open.
-      child.once('exit', () => setTimeout(resolve, LAST_WORDS_MS).unref())
+      // Its stderr can arrive after its exit, and a process that it left behind can hold the pipe open.
+      child.once('exit', () => setTimeout(resolve, STDERR_WAIT_MS).unref())
       child.once('exit', () => finished(child.stderr, () => resolve()))
       child.on('error', ({ message }) => {
         this.failure = new AgentFailure(exited('program_missing', { ...missing, detail: message }))
         resolve()
       })
     })
-    // A failed write is left unreported, so that its last words are still read.
+    // A failed write is left unreported, so that its stderr is still read.
     child.stdin.on('error', () => {})
     child.stderr.setEncoding('utf8').on('data', (text: string) => {
       this.#stderr = (this.#stderr + text).slice(-STDERR_KEPT)

@@ -29,7 +29,7 @@ export function toEntryLine(entry: object): Line {
 }
 
 /** What takes the place of a line that is too long. Only a keeper from before the limit writes such an entry. */
-function standIn(start: Buffer[]) {
+function placeholderFor(start: Buffer[]) {
   const head = Buffer.concat(start, 64).toString()
   const seq = Number(/"seq":(\d+)/.exec(head)?.[1])
   const replacement: FromKeeper = head.startsWith('{"type":"welcome"')
@@ -52,7 +52,7 @@ export function lineSplitter() {
   }
 
   function finish(): Line {
-    const line = bytes > MAX_ENTRY_BYTES ? standIn(unfinished) : Buffer.concat(unfinished)
+    const line = bytes > MAX_ENTRY_BYTES ? placeholderFor(unfinished) : Buffer.concat(unfinished)
     unfinished = []
     bytes = 0
     return line.length > LARGE_BYTES ? line : line.toString()

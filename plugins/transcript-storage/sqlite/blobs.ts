@@ -4,11 +4,11 @@ import { mkdir, open, rename, rm, writeFile } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import type { BlobInfo } from '../../../schemas/http.ts'
 import { sessionNotFound } from '../../../lib/refusal.ts'
+import { namesIn } from '../../../lib/node/paths.ts'
 import type { BlobReader, BlobRef } from '../log-reader.ts'
 import type { BlobContent, BlobWriter } from '../storage.ts'
 import type { Database } from './database.ts'
 import { writeFailed } from '../../../lib/node/disk-errors.ts'
-import { namesIn } from './disk-use.ts'
 import type { Reserve } from './reserve.ts'
 
 const PIECE_BYTES = 256 * 1024

@@ -1,7 +1,7 @@
 import type { DatabaseSyncInstance, StatementSyncInstance } from '@photostructure/sqlite'
 import { join } from 'node:path'
 import type { Refusal } from '../../../lib/refusal.ts'
-import { damaged, isBusy, isDamage, mayPass, writeFailed } from '../../../lib/node/disk-errors.ts'
+import { damaged, isBusy, isDamage, isTransient, writeFailed } from '../../../lib/node/disk-errors.ts'
 import { BUSY_TIMEOUT_MS, openFile, type OpenOptions } from './open.ts'
 import type { Reserve } from './reserve.ts'
 
@@ -160,6 +160,6 @@ export class Database {
 
   #explained(error: unknown) {
     if (isDamage(error)) return damaged(this.file, error)
-    return mayPass(error) ? writeFailed(error) : error
+    return isTransient(error) ? writeFailed(error) : error
   }
 }

@@ -1,6 +1,7 @@
-import { lstat, readdir } from 'node:fs/promises'
+import { lstat } from 'node:fs/promises'
 import { basename, dirname, join } from 'node:path'
 import type { DiskUse } from '../../../schemas/housekeeping.ts'
+import { namesIn } from '../../../lib/node/paths.ts'
 import type { Database } from './database.ts'
 
 /** Each of these has a folder for each session, named by its id. */
@@ -10,7 +11,6 @@ const PATIENCE_MS = 3000
 
 const LOG_BYTES = 'SELECT id, bytes - (SELECT total(bytes) FROM blobs WHERE session = n) AS bytes FROM sessions'
 
-export const namesIn = (folder: string) => readdir(folder).catch(() => [])
 const sum = (numbers: number[]) => numbers.reduce((total, number) => total + number, 0)
 
 /** Opens no file and follows no link. What is removed meanwhile counts as nothing. */

@@ -75,8 +75,8 @@ export class Eraser implements SessionEraser {
         passed = false
         if (!this.#closed) this.#warn?.(error, 'Deleted sessions could not be wiped')
       })
-      const mayPass = [...this.#delays.values()].some((delay) => delay !== DAMAGED)
-      if (mayPass && !this.#closed) this.#retry = setTimeout(() => void this.wipe(), RETRY_MS).unref()
+      const worthRetrying = [...this.#delays.values()].some((delay) => delay !== DAMAGED)
+      if (worthRetrying && !this.#closed) this.#retry = setTimeout(() => void this.wipe(), RETRY_MS).unref()
       return passed && this.#delays.size === 0
     }))
   }

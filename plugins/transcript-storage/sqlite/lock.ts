@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { Refusal } from '../../../lib/refusal.ts'
 import { isBusy } from '../../../lib/node/disk-errors.ts'
 
-/** Takes the data folder for one server, and returns the way to give it back. The system does so when a process dies. */
+/** Locks the data folder for one server, and returns the unlock function. The system unlocks it if the process dies. */
 export function lockFolder(data: string): () => void {
   const file = join(data, 'lock')
   mkdirSync(data, { recursive: true, mode: 0o700 })

@@ -3,8 +3,7 @@ import type { Ack } from '../../../schemas/frames.ts'
 import { unlessDamaged } from '../../../lib/node/disk-errors.ts'
 import { notice } from '../../../lib/notices.ts'
 import { toJson } from '../../../lib/text.ts'
-import { isGarbled, type Entry } from '../entry.ts'
-import { LogReader, type BlobReader, type Span } from '../log-reader.ts'
+import { isGarbled, LogReader, type BlobReader, type Entry, type Span } from '../log-reader.ts'
 import type { Rings } from '../ring.ts'
 import type { LogLookups } from '../storage.ts'
 import type { Database } from './database.ts'
@@ -13,7 +12,7 @@ import { sessionNumber } from './sessions.ts'
 /** A ring is refilled this much at a time, with a pause for other work. */
 const REFILL_BYTES = 256 * 1024
 
-/** There is always room for the first entry. */
+/** Accepts entries until `bytes` is used up, and always the first. */
 function roomFor(bytes: number): Fits {
   let first = true
   return (size) => {
@@ -23,7 +22,7 @@ function roomFor(bytes: number): Fits {
   }
 }
 
-/** Is asked about one entry's size after another, until it says no. */
+/** Called with each entry's size in turn. Reading stops at the first false. */
 type Fits = (size: number) => boolean
 
 // A row costs many times more on its way through the driver than inside SQLite, so rows are read joined. An aggregate

@@ -48,7 +48,7 @@ async function findCopies(data: string) {
 export const oldCopies = async (data: string): Promise<OldCopy[]> =>
   Promise.all((await findCopies(data)).map(async (copy) => ({ ...copy, ...(await measure(copy.path)) })))
 
-/** Removes expired copies, now and every hour, for the holder of the folder's lock. Returns the way to stop. */
+/** Removes expired copies, now and every hour, for the holder of the folder's lock. Returns a stop function. */
 export function expireOldCopies(data: string, onError: (error: unknown) => void): () => void {
   async function removeExpired() {
     for (const { path, expiresAt } of await findCopies(data)) {

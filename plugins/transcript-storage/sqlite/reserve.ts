@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto'
 import { statfsSync, statSync, truncateSync } from 'node:fs'
 import { appendFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import { diskFull, isFull, mayPass } from '../../../lib/node/disk-errors.ts'
+import { diskFull, isFull, isTransient } from '../../../lib/node/disk-errors.ts'
 
 const MB = 1024 * 1024
 /** An agent's whole backlog, in the write-ahead log and again in the database, with room to spare. */
@@ -43,7 +43,7 @@ export class Reserve {
   /** Frees some room, if that is the cure for this error and any is left. */
   release(error: unknown): boolean {
     // SQLite reports a write-ahead log's index that cannot grow as a plain I/O error.
-    const full = isFull(error) || (mayPass(error) && this.freeBytes() < STEP_BYTES)
+    const full = isFull(error) || (isTransient(error) && this.freeBytes() < STEP_BYTES)
     const size = full ? this.#size() : 0
     if (size === 0) return false
     truncateSync(this.#file, Math.max(0, size - STEP_BYTES))

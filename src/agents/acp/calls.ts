@@ -21,7 +21,7 @@ interface Call {
 const isFinished = ({ status }: ToolCallUpdate) => status === 'completed' || status === 'failed'
 
 /** Some agents announce a call while the model is still writing its input. */
-function isSketch(call: ToolCallUpdate) {
+function isIncomplete(call: ToolCallUpdate) {
   if (diffsOf(call).length > 0) return false
   if (call.kind === 'edit') return true
   const hasInput = Object.keys(without(fieldsOf(call.rawInput), ['cwd'])).length > 0
@@ -53,7 +53,7 @@ export class Calls {
     if (this.#finished.has(update.toolCallId)) return
     const call = this.#merge(update)
     if (isFinished(call.known) && !more) this.#finish(call)
-    else if (!isSketch(call.known)) this.#log(call)
+    else if (!isIncomplete(call.known)) this.#log(call)
   }
 
   /** Logs the call that a permission request is about, which the agent may not have announced. */
@@ -77,12 +77,12 @@ export class Calls {
     this.#emit({ type: 'tool_result', id, name, output: '', files })
   }
 
-  logSketches() {
+  logIncomplete() {
     for (const call of this.#open.values()) this.#log(call)
   }
 
   endTurn() {
-    this.logSketches()
+    this.logIncomplete()
     for (const call of this.#open.values()) {
       if (call.denial || isFinished(call.known)) this.#finish(call)
       else call.old = true

@@ -1,21 +1,57 @@
 import { randomBytes } from 'node:crypto'
 import type * as acp from '@agentclientprotocol/sdk'
 import pLimit from 'p-limit'
+import type { AgentCapabilities } from '@agentclientprotocol/sdk'
 import { notice } from '../../../lib/notices.ts'
 import type { AgentCommand, AgentStart } from '../../../schemas/agent.ts'
-import type { AgentHost, Prompt } from '../adapter.ts'
+import type { AgentHost, Notice, Prompt } from '../adapter.ts'
 import { attachmentsIn, copyAttachments } from '../attachments.ts'
 import { NOT_ANSWERED } from '../elicitation.ts'
 import { fieldsOf, textIn } from '../values.ts'
 import { Approvals, CANCELLED } from './approvals.ts'
 import { Configurer } from './configurer.ts'
 import type { AcpOptions } from './definition.ts'
-import { openSession } from './open.ts'
-import type { Program } from './program.ts'
+import { causeOf, needsLogin, type Program } from './program.ts'
 import { blocksOf } from './prompt.ts'
-import { Settings } from './settings.ts'
+import { Settings, type Opened } from './settings.ts'
 import { Translator } from './translate.ts'
 import { Turns } from './turns.ts'
+
+interface Session {
+  sessionId: string
+  opened: Opened
+  /** Says that the earlier conversation is not in it. */
+  forgot?: Notice
+}
+
+/** Continues the agent's conversation if there is one and it can, or else begins one. */
+async function openSession(
+  program: Program,
+  { cwd, resume, forkOf }: AgentStart,
+  can: AgentCapabilities,
+  agent: string,
+): Promise<Session> {
+  async function begin(forgot?: Notice): Promise<Session> {
+    const opened = await program.inTime(program.agent.request('session/new', { cwd, mcpServers: [] }))
+    return { sessionId: opened.sessionId, opened, forgot }
+  }
+
+  if (forkOf) return begin(notice('resume_unsupported', { agent, action: 'fork' }))
+  if (!resume) return begin()
+  if (!can.sessionCapabilities?.resume && !can.loadSession) {
+    return begin(notice('resume_unsupported', { agent, action: 'resume' }))
+  }
+  const session = { sessionId: resume, cwd, mcpServers: [] }
+  try {
+    const opened = can.sessionCapabilities?.resume
+      ? await program.inTime(program.agent.request('session/resume', session))
+      : await program.load(session)
+    return { sessionId: resume, opened: opened ?? {} }
+  } catch (error) {
+    if (!program.connected || needsLogin(error)) throw error
+    return begin(notice('resume_failed', { agent, agentSessionId: resume, detail: causeOf(error) }))
+  }
+}
 
 /** Outside a turn, nothing else tells that a block of text has ended. */
 const STRAY_TEXT_MS = 500

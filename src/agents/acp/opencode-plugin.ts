@@ -36,8 +36,8 @@ const rulesFor = (tools: string[], rule: Rules[string]): Rules =>
 
 const askInstead = (action: Action) => (action === 'allow' ? 'ask' : action)
 
-/** Leave to act becomes a question. Leave for everything is dropped, so that reading still needs none. */
-function withoutLeave(rules: Rules = {}): Rules {
+/** Turns `allow` into `ask` for tools that act. A blanket `allow` is dropped instead, so that reading never asks. */
+function withoutAllowRules(rules: Rules = {}): Rules {
   const kept = Object.entries(rules).filter(([tool, rule]) => tool !== '*' || rule !== 'allow')
   return Object.fromEntries(
     kept.map(([tool, rule]) => {
@@ -51,7 +51,7 @@ function withoutLeave(rules: Rules = {}): Rules {
 function askFirst(config: Config, attachments?: string) {
   const { [ASK_ALWAYS]: fallback, ...own } = config.permission ?? {}
   // With no fallback, the user has set OPENCODE_PERMISSION, which is how they keep their `allow` rules.
-  const adapt = (rules?: Rules) => (fallback ? withoutLeave(rules) : rules)
+  const adapt = (rules?: Rules) => (fallback ? withoutAllowRules(rules) : rules)
   const mcpTools = Object.keys(config.mcp ?? {}).map((server) => `${server.replace(/[^\w-]/g, '_')}_*`)
   config.permission = {
     ...rulesFor([...ACTING, ...mcpTools], 'ask'),

@@ -3,6 +3,9 @@ import { ReadableStream, WritableStream } from 'node:stream/web'
 import { setTimeout as sleep } from 'node:timers/promises'
 import * as acp from '@agentclientprotocol/sdk'
 import which from 'which'
+import { existsSync, realpathSync } from 'node:fs'
+import { homedir } from 'node:os'
+import { dirname, join } from 'node:path'
 import { exited } from '../../../lib/notices.ts'
 import { cut, messageOf } from '../../../lib/text.ts'
 import { MAX_AGENT_LINE_BYTES } from '../../../schemas/limits.ts'
@@ -14,7 +17,21 @@ import { AgentProgram } from '../program.ts'
 import { fieldsOf, textIn } from '../values.ts'
 import type { AcpOptions } from './definition.ts'
 import { openCodeEnv } from './opencode.ts'
-import { settingsIn } from './trust.ts'
+import type { Setup } from './known.ts'
+
+export const homeOf = (env: NodeJS.ProcessEnv) => env.HOME ?? homedir()
+
+const real = (path: string) => (existsSync(path) ? realpathSync(path) : path)
+
+/** The first settings that the agent would load from this folder or one above it. Those at home are the user's own. */
+export function settingsIn(cwd: string, { folderSettings = [] }: Setup, env: NodeJS.ProcessEnv) {
+  const home = real(homeOf(env))
+  for (let folder = real(cwd); folder !== home; folder = dirname(folder)) {
+    const found = folderSettings.map((name) => join(folder, name)).find((path) => existsSync(path))
+    if (found || folder === dirname(folder)) return found
+  }
+  return undefined
+}
 
 const MAX_DETAIL = 2000
 /** Long enough for `npx` to fetch an agent. */

@@ -88,7 +88,7 @@ export class Translator {
     if (!text) return
     if (this.#block?.kind !== kind || (messageId && messageId !== this.#block.messageId)) {
       this.endBlock()
-      this.calls.logSketches()
+      this.calls.logIncomplete()
     }
     const block = (this.#block ??= { id: this.newId(), kind, messageId, text: '' })
     block.text += text

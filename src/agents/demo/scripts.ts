@@ -11,6 +11,8 @@ const KEYWORDS = `Put one of these words in a message to see more:
 
 ${demo.controls.commands.map(({ name, description }) => `- \`${name}\`: ${description}`).join('\n')}`
 
+const THOUGHT = 'A short tour will do: some Markdown, a command that needs approval, then an edit.'
+
 const INTRODUCTION = `I am a **scripted demo**, not a model: nothing here runs or changes anything. Say that this function has a bug:
 
 \`\`\`js
@@ -32,7 +34,7 @@ const todos = (done: number) => ({
 })
 
 const tour: Script = async (stage) => {
-  await stage.think('A short tour will do: some Markdown, a command that needs approval, then an edit.')
+  await stage.say(THOUGHT, { kind: 'thinking' })
   await stage.say(INTRODUCTION)
   stage.call('TodoWrite', todos(0)).finish('The list is updated.')
 

@@ -72,10 +72,6 @@ export class Stage {
     this.emit({ type: kind, ...block, text })
   }
 
-  think(text: string) {
-    return this.say(text, { kind: 'thinking' })
-  }
-
   call(name: string, input: unknown, parent?: string) {
     const call = { id: randomUUID(), name, ...(parent && { parent }) }
     this.emit({ type: 'tool_call', ...call, input })

@@ -11,7 +11,7 @@ import { toLine } from '../lines.ts'
 
 const BATCH_SIZE = 256 * 1024
 
-/** Makes the event for a keeper that went without a word, given any error in writing that event to its journal. */
+/** Makes the event for a keeper that died without an `exited` event, given any error in writing that event to its journal. */
 export type Death = (writeError?: string) => Exited
 
 export function addToBatch(batch: AgentOutput, entry: KeeperEntry) {
@@ -56,7 +56,7 @@ export async function recoverJournal(files: KeeperFiles, seq: number, death?: De
   return { batches, drafts }
 }
 
-/** Finishes the journal for the keeper, so that a server which reads it again does not hear of a second death. */
+/** Finishes the journal for the keeper, so that a server which reads it again does not report the death twice. */
 function recordDeath(files: KeeperFiles, seq: number, death: Death): KeeperEntry {
   const entry = { type: 'event', seq, event: death() } as const
   try {

@@ -10,7 +10,7 @@ export const BESIDE_STORAGE = ['settings.json', 'review']
 export const SOURCE = 'source'
 
 /** A review makes and removes such folders as it goes. */
-const lasts = (name: string) => !/^compare-\w{6}$/.test(name)
+const isPermanent = (name: string) => !/^compare-\w{6}$/.test(name)
 
 function unlessRemoved(copy: () => void) {
   try {
@@ -54,7 +54,7 @@ export function copyData(from: string, to: string, missingBefore: string[] = [])
   const missing = missingFiles(to, from)
   // A session that is deleted meanwhile takes its blobs with it, so the copy is made again until it settles.
   if (missing.some((path) => !missingBefore.includes(path))) return copyData(from, to, missing)
-  for (const name of BESIDE_STORAGE) copyTree(join(from, name), join(to, name), lasts)
+  for (const name of BESIDE_STORAGE) copyTree(join(from, name), join(to, name), isPermanent)
   recordRevoked(to, revokedIn(from))
   return { sessions: verifyDatabase(to), missingFiles: missing }
 }

@@ -1,8 +1,9 @@
 // Finds session files, and says what each is about without reading it whole.
-import { readdir, stat, type FileHandle } from 'node:fs/promises'
+import { stat, type FileHandle } from 'node:fs/promises'
 import { basename, join } from 'node:path'
 import type { Described, Listed } from '../../../../schemas/external-sessions.ts'
 import { openUserFile } from '../../../../lib/node/own-files.ts'
+import { namesIn } from '../../../../lib/node/paths.ts'
 import { chunksOf, readAt, using } from './lines.ts'
 import { wordsOf, type FileRow } from './words.ts'
 
@@ -14,8 +15,6 @@ const SESSION_FILE = /^(?!agent-)\w[\w-]{0,199}\.jsonl$/
 
 /** Subagents and long outputs are in a folder named like the session's file. */
 export const folderOf = (sessionFile: string) => sessionFile.slice(0, -'.jsonl'.length)
-
-export const namesIn = (folder: string) => readdir(folder).catch((): string[] => [])
 
 export async function fileStats(path: string) {
   const stats = await stat(path).catch(() => undefined)

@@ -7,7 +7,7 @@ import { promisify } from 'node:util'
 import type { AttachedProcess } from '../../../../schemas/external-sessions.ts'
 import { readUserFile } from '../../../../lib/node/own-files.ts'
 import { Refusal } from '../../../../lib/refusal.ts'
-import { namesIn } from './catalogue.ts'
+import { namesIn } from '../../../../lib/node/paths.ts'
 
 const EXIT_WAIT_MS = 5000
 
