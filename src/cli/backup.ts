@@ -1,3 +1,4 @@
+// The commands that copy or rebuild a data folder: backup, restore and repair.
 import { existsSync, renameSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Device } from '../../schemas/access.ts'
@@ -7,8 +8,10 @@ import {
   backUpData,
   KEEP_OLD_COPY_DAYS,
   lockFolder,
+  repairData,
   restoreData,
   verifyDatabase,
+  type Repaired,
 } from '../../plugins/transcript-storage/index.ts'
 import { keeperRunner } from '../keeper/link/runner.ts'
 import { withDraftFolder } from './draft-folder.ts'
@@ -45,9 +48,9 @@ export async function restore(folder: string, flags: Flags) {
   const data = dataFolder(flags)
   const from = storageFolder(folder)
   async function beforeSwap() {
-    // The keepers' output leads on from the log that is being replaced.
+    // Ends the keepers, since their output continues the log that is being replaced.
     await keeperRunner({ data, agents: [], env: {} }).sweep(new Set())
-    // A listener makes a signal wait, so that it cannot leave half of each.
+    // Ignores signals during the swap, which would otherwise leave a mix of old and new data.
     for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, () => {})
   }
 
@@ -59,4 +62,47 @@ export async function restore(folder: string, flags: Flags) {
     const kept = oldCopy ? ` What was there before is kept for ${KEEP_OLD_COPY_DAYS} days in ${oldCopy}` : ''
     print(safeText(`Restored ${count(sessions, 'session')}.${kept}`))
   }).finally(unlock)
+}
+
+const TABLE_CONTENTS: Record<string, string> = {
+  devices: 'paired devices, which must pair again',
+  notes: 'trusted folders, remembered choices and notification settings',
+  blobs: 'the list of attachments',
+  receipts: 'the record of which commands have been run',
+  source_keys: "the record of which of the agents' messages are stored",
+  agent_ids: "the agents' own ids for sessions",
+}
+
+/** As in `3, 7 to 9`. */
+const ranges = (positions: number[]) =>
+  positions
+    .map((pos, at) => (positions[at - 1] !== pos - 1 ? `, ${pos}` : positions[at + 1] === pos + 1 ? '' : ` to ${pos}`))
+    .join('')
+    .slice(2)
+
+function lossesIn({ losses, lostSessions, tables }: Repaired) {
+  const ofSessions = losses.flatMap(({ session: { id, title }, events, rebuilt }) =>
+    [
+      events.length > 0 && `${count(events.length, 'event')} (${ranges(events)})`,
+      rebuilt && 'its name, settings and queue',
+    ].flatMap((what) => (what ? `${id} ${title}: ${what}` : [])),
+  )
+  return [
+    ...ofSessions,
+    ...(lostSessions > 0 ? [`All of ${count(lostSessions, 'session')}`] : []),
+    ...tables.map((table) => `Part of: ${TABLE_CONTENTS[table] ?? table}`),
+  ]
+}
+
+export async function repair(flags: Flags) {
+  const data = dataFolder(flags)
+  const unlock = lockFolder(data)
+  const repaired = await withDraftFolder(join(data, 'restore'), (draft) => repairData(data, draft)).finally(unlock)
+  if (repaired.oldCopy) {
+    const lost = lossesIn(repaired)
+    print(`Saved ${count(repaired.sessions, 'session')}. ${lost.length > 0 ? 'Lost:' : 'Nothing was lost.'}`)
+    for (const line of lost) print(safeText(`  ${line}`))
+    print(safeText(`The damaged database is kept for ${KEEP_OLD_COPY_DAYS} days in ${repaired.oldCopy}`))
+  } else print('The database is sound.')
+  for (const path of repaired.missingFiles) print(safeText(`${path} is missing. Copy it back from a backup.`))
 }

@@ -1,37 +1,98 @@
-import { Option, type Command } from 'commander'
-import {
-  addVerb,
-  duration,
-  examples,
-  EXIT_CODES,
-  FOLDER_FLAG,
-  from,
-  JSON_FLAG,
-  positive,
-  statusOption,
-  TIMEOUT_FLAG,
-  WAIT_FLAG,
-  withChoices,
-  YES_FLAG,
-} from './verb-parts.ts'
+import { InvalidArgumentError, Option, type Command } from 'commander'
+import { withData } from './server-commands.ts'
+import type { Verb } from './verbs/run.ts'
 
-const ID_FLAG = ['--id <ID>', 'repeating the command with this id makes no second session'] as const
+const lazily =
+  <Module>(load: () => Promise<Module>) =>
+  <Name extends keyof Module>(name: Name) =>
+  async () =>
+    (await load())[name]
+
+/** A verb's code is loaded only when it is used. */
+const from = {
+  access: lazily(() => import('./verbs/access.ts')),
+  answer: lazily(() => import('./verbs/answer.ts')),
+  attach: lazily(() => import('./verbs/attach.ts')),
+  export: lazily(() => import('./verbs/export.ts')),
+  handOff: lazily(() => import('./verbs/hand-off.ts')),
+  import: lazily(() => import('./verbs/import.ts')),
+  list: lazily(() => import('./verbs/list.ts')),
+  new: lazily(() => import('./verbs/new.ts')),
+  outbox: lazily(() => import('./verbs/outbox.ts')),
+  search: lazily(() => import('./verbs/search.ts')),
+  send: lazily(() => import('./verbs/send.ts')),
+  tidy: lazily(() => import('./verbs/tidy.ts')),
+  transcript: lazily(() => import('./verbs/transcript.ts')),
+  wait: lazily(() => import('./verbs/wait.ts')),
+  worktrees: lazily(() => import('./verbs/worktrees.ts')),
+}
+
+function addVerb(parent: Command, usage: string, about: string, load: () => Promise<Verb<never>>, help: string) {
+  const command = parent.command(usage).description(about)
+  command.option('-m, --machine <NAME>', 'on this server only; "local" is the one here')
+  return withData(command)
+    .addHelpText('after', `\n${help}`)
+    .action(async () => {
+      const [{ run }, verb] = await Promise.all([import('./verbs/run.ts'), load()])
+      await run(verb, command.args, command.optsWithGlobals<never>())
+    })
+}
+
+const examples = (...lines: string[]) => `Example${lines[1] ? 's' : ''}:${lines.map((line) => `\n  ${line}`).join('')}`
+
+const UNITS: Partial<Record<string, number>> = { s: 1e3, m: 6e4, h: 3.6e6, d: 8.64e7, w: 6.048e8 }
+
+const duration = (bare?: number) => (text: string) => {
+  const [, amount, unit = ''] = /^(\d+(?:\.\d+)?)([a-z]?)$/.exec(text) ?? []
+  const ms = Number(amount) * ((unit ? UNITS[unit] : bare) ?? NaN)
+  if (!Number.isFinite(ms)) throw new InvalidArgumentError('Give a number and s, m, h, d or w, such as 30d.')
+  return ms
+}
+
+function positive(text: string) {
+  if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError('Give a whole number from 1 up.')
+  return Number(text)
+}
+
+function title(text: string) {
+  if (!text || text.length > 200) throw new InvalidArgumentError('A title has 1 to 200 characters.')
+  return text
+}
+
+const JSON_FLAG = ['--json', 'print JSON'] as const
+const YES_FLAG = ['-y, --yes', 'do not ask'] as const
+const FOLDER_FLAG = ['--folder <DIR>', 'only the sessions of this folder, and of its worktrees'] as const
+const WAIT_FLAG = ['-w, --wait', 'wait for the turn to end, and print the reply'] as const
+const TIMEOUT_FLAG = ['--timeout <TIME>', 'wait no longer than this, such as 90s or 10m', duration(1000)] as const
+const EXIT_CODES_HELP = `Exit codes: 0 done, 1 the command failed, 2 the turn failed, 3 it needs you,
+4 it was stopped, 5 not yet: the message is unsent, or the time ran out.`
+
+const withSessionOptions = (command: Command) =>
+  command
+    .option('-a, --agent <NAME>', 'the agent; by default the one that this folder had last')
+    .option('--mode <ID>', "the agent's permission mode")
+    .option('--model <ID>', 'the model')
+    .option('--title <TEXT>', 'a title, in place of the first message', title)
+    .option('--worktree', 'work in a git worktree and branch of its own')
+    .option('--trust', "let the agent load the folder's own hooks and settings; remembered")
+    .option('--no-trust', 'never load them; remembered')
+    .option('--id <ID>', 'repeating the command with this id makes no second session')
+
+const STATUSES = ['needs-you', 'waiting', 'working', 'starting', 'stopping', 'idle']
 
 /** The commands that work through the client library. */
 export function addClientCommands(program: Command) {
   const verb = addVerb.bind(undefined, program)
 
   program.commandsGroup('Chat:')
-  withChoices(
+  withSessionOptions(
     verb(
       'chat [FOLDER]',
       'open a new chat; plain `holdfast` does this',
       from.attach('chat'),
       examples('holdfast', 'holdfast --worktree --agent claude', 'holdfast --continue'),
     ),
-  )
-    .option(...ID_FLAG)
-    .option('-c, --continue', "attach to the folder's latest session instead")
+  ).option('-c, --continue', "attach to the folder's latest session instead")
   verb(
     'attach [ID]',
     'join a session, by the start of its id or from a list',
@@ -48,27 +109,25 @@ export function addClientCommands(program: Command) {
   )
     .alias('ls')
     .option(...FOLDER_FLAG)
-    .addOption(statusOption())
+    .addOption(new Option('--status <STATUS>', 'only those that are so').choices(STATUSES))
     .option('--archived', 'the archived sessions instead')
     .option('-s, --size', 'show what each takes on disk')
     .option('-n, --limit <N>', 'at most so many', positive)
     .option('--all', 'all of them; a terminal gets 30 by default')
     .option(...JSON_FLAG)
-  withChoices(
+  withSessionOptions(
     verb(
       'new [FOLDER]',
       'make a session and print its id',
       from.new('make'),
       examples('id=$(holdfast new --worktree)', 'holdfast new --machine homeserver /srv/shop'),
     ),
-  )
-    .option(...ID_FLAG)
-    .option(...JSON_FLAG)
+  ).option(...JSON_FLAG)
   verb(
     'send <ID> [TEXT...]',
     'send a message, or standard input',
     from.send('send'),
-    `${examples('holdfast send 3f2a "Run the tests" --wait', 'git diff | holdfast send 3f2a "Review this:" -')}\n\n${EXIT_CODES}`,
+    `${examples('holdfast send 3f2a "Run the tests" --wait', 'git diff | holdfast send 3f2a "Review this:" -')}\n\n${EXIT_CODES_HELP}`,
   )
     .option(...WAIT_FLAG)
     .option(...TIMEOUT_FLAG)
@@ -94,7 +153,7 @@ export function addClientCommands(program: Command) {
     'wait <ID>',
     'wait for the turn to end, and print the reply',
     from.wait('wait'),
-    `${examples('holdfast wait 3f2a --timeout 10m')}\n\n${EXIT_CODES}`,
+    `${examples('holdfast wait 3f2a --timeout 10m')}\n\n${EXIT_CODES_HELP}`,
   )
     .option(...TIMEOUT_FLAG)
     .option(...JSON_FLAG)
@@ -176,14 +235,14 @@ export function addClientCommands(program: Command) {
   const worktrees = verb(
     'worktrees',
     'list or remove the worktrees of deleted sessions',
-    async () => (await import('./verbs/worktrees.ts')).list,
+    from.worktrees('list'),
     examples('holdfast worktrees', 'holdfast worktrees remove shop-3f2a9c1e'),
   ).option(...JSON_FLAG)
   addVerb(
     worktrees,
     'remove <NAME...>',
     'remove one and its branch; if it has work, name that and ask',
-    async () => (await import('./verbs/worktrees.ts')).remove,
+    from.worktrees('remove'),
     examples('holdfast worktrees remove shop-3f2a9c1e'),
   )
     .option(...YES_FLAG)

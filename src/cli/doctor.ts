@@ -86,7 +86,7 @@ async function checkTerminalMode({ terminal }: Settings) {
   }
 }
 
-async function find(about: string, check: () => Verdict | Promise<Verdict>): Promise<Finding> {
+async function runCheck(about: string, check: () => Verdict | Promise<Verdict>): Promise<Finding> {
   try {
     return { about, ...(await check()) }
   } catch (error) {
@@ -109,17 +109,17 @@ export async function doctor({ json, ...flags }: Flags & { json?: boolean }) {
   const agents = (await catalog({ ...settings, env: process.env })).filter(({ check }) => check)
   const copies = await oldCopies(settings.data).catch(() => [])
   const findings = await Promise.all([
-    find('Data folder', () => checkData(settings)),
-    ...copies.map((copy) => find('Old copy', () => describeCopy(copy))),
-    find('Server', () => checkServer(settings, server)),
-    find('Public URL', () => checkPublicUrl(settings, server)),
+    runCheck('Data folder', () => checkData(settings)),
+    ...copies.map((copy) => runCheck('Old copy', () => describeCopy(copy))),
+    runCheck('Server', () => checkServer(settings, server)),
+    runCheck('Public URL', () => checkPublicUrl(settings, server)),
     ...agents.map(({ label, check }) =>
-      find(label, async () => {
+      runCheck(label, async () => {
         const { works, text } = await check!()
         return works ? ok(text) : problem(text)
       }),
     ),
-    find('tmux', () => checkTerminalMode(settings)),
+    runCheck('tmux', () => checkTerminalMode(settings)),
   ])
   if (json) printJson({ findings })
   else show(findings)

@@ -1,4 +1,4 @@
-// What is printed cannot be mended later, so what a view leaves out is fetched first.
+// Fetches the events that a view omits or shortens, before printing: printed rows cannot be changed later.
 import { setTimeout as sleep } from 'node:timers/promises'
 import pLimit from 'p-limit'
 import { MAX_PAGE_BYTES } from '../../schemas/limits.ts'

@@ -1,4 +1,5 @@
 import { chmodSync, existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs'
+import { createRequire } from 'node:module'
 import { join } from 'node:path'
 
 /** What a running server leaves in its private data folder. Reading it is how the command line proves itself. */
@@ -9,6 +10,9 @@ export interface LocalServer {
 }
 
 const AWAKE_MS = 10_000
+
+/** The file of the `holdfast` command. The command is CommonJS, which has no `import.meta.resolve`. */
+export const commandFile = () => createRequire(import.meta.url).resolve('#bundle/holdfast.cjs')
 
 const fileIn = (data: string) => join(data, 'server.json')
 
@@ -55,14 +59,8 @@ export function localServer(data: string): LocalServer | undefined {
   }
 }
 
-const doesNotAnswer = (pid: number) =>
+export const doesNotAnswer = (pid: number) =>
   `The server, process ${pid}, does not answer. If Ctrl-Z suspended it, run \`kill -CONT ${pid}\`.`
-
-/** What to say when a request has failed although the server's process is there. */
-export function whyUnreachable(data: string): string | undefined {
-  const server = localServer(data)
-  return server && doesNotAnswer(server.pid)
-}
 
 export function isSuspended(pid: number) {
   try {

@@ -1,3 +1,4 @@
+// The commands that give a device access: pair, and token create.
 import type { PairingCode } from '../../schemas/access.ts'
 import { askLocal } from './local-server.ts'
 import { dataFolder, loadSettings, type Flags } from './settings.ts'
@@ -23,4 +24,12 @@ export async function pair({ json, origin, ...flags }: Flags & { json?: boolean;
   if (origin === undefined) return console.log(await describePairing(code))
   const address = (code.phoneLink ?? code.link).replace(/\/#.*/, '')
   console.log(`In the app at ${origin}, add a server.\nAddress: ${address}\nCode:    ${code.code}  (${VALIDITY})`)
+}
+
+export async function tokenCreate(name: string, flags: Flags) {
+  const { createToken } = await import('../../plugins/access/index.ts')
+  const { openStorage } = await import('../../plugins/transcript-storage/index.ts')
+  const storage = openStorage(dataFolder(flags), { mayMigrate: false })
+  const { token } = await createToken(storage, name).finally(storage.close)
+  console.log(token)
 }

@@ -35,7 +35,7 @@ async function greet(app: FastifyInstance, data: string) {
   console.log(await describePairing(await createPairingCode(app.storage, app.address)))
 }
 
-function sayWhatRunsOn(app: FastifyInstance) {
+function reportBusySessions(app: FastifyInstance) {
   const busy = app.lifecycle.busy()
   if (busy.length === 0) return
   // A title is conversation text, which has no place in a service's log.
@@ -56,14 +56,14 @@ export async function serve(flags: Flags, agents: AgentDefinition[] = []) {
     logger: loggerTo(process.stderr, settings.logLevel),
     savePublicUrl: (publicUrl) => saveSettings(data, { publicUrl }),
   })
-  // It has titles and previews, and lies in the data folder.
+  // The command line's copy of the list has titles and previews, so a deleted session is erased from it too.
   const listCopy = new ListCopy(storeIn(data), LOCAL)
   app.storage.eraser.include((_, id) => listCopy.forget(new Set([id])))
 
   let closing: Promise<void> | undefined
   async function close() {
     withdraw(data)
-    sayWhatRunsOn(app)
+    reportBusySessions(app)
     await app.close()
     process.exit()
   }
@@ -84,7 +84,7 @@ export async function serve(flags: Flags, agents: AgentDefinition[] = []) {
   // With a full disk the transcripts can still be read, and agents still be found.
   const warn = (error: unknown) => app.log.error(error, 'The data folder cannot be written to')
   // Repeated, since the file may not have been writable, and the command line is lost if it is removed.
-  function beFound(onFailure?: typeof warn) {
+  function advertiseSelf(onFailure?: typeof warn) {
     try {
       if (closing || localServer(data)?.token === app.localToken) return
       const server = { pid: process.pid, url: app.address.localUrl, token: app.localToken }
@@ -93,8 +93,8 @@ export async function serve(flags: Flags, agents: AgentDefinition[] = []) {
       onFailure?.(error)
     }
   }
-  beFound(warn)
-  setInterval(beFound, ADVERTISE_EVERY_MS).unref()
+  advertiseSelf(warn)
+  setInterval(advertiseSelf, ADVERTISE_EVERY_MS).unref()
   await greet(app, data).catch(warn)
   return app
 }

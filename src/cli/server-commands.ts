@@ -1,10 +1,10 @@
 import { Option, type Command } from 'commander'
 import { flagOf, SETTINGS, type Flags } from './settings.ts'
 
-export const dataOption = () => new Option('--data <DIR>', "the server's data folder")
+export const withData = (command: Command) => command.option('--data <DIR>', "the server's data folder")
 
 function withSettings(command: Command) {
-  command.addOption(dataOption())
+  withData(command)
   for (const [key, setting] of Object.entries(SETTINGS)) {
     if ('serviceOnly' in setting && command.name() === 'serve') continue
     const about = 'fallback' in setting ? `${setting.about} (default: ${setting.fallback})` : setting.about
@@ -35,34 +35,25 @@ Examples:
       await (await import('./serve.ts')).serve(flags)
     })
 
-  program
-    .command('stop')
+  withData(program.command('stop'))
     .description('end the server, and every agent and shell')
-    .addOption(dataOption())
     .option('--keep-agents', 'end only the server; turns run on until it is back')
     .action(async (flags: Flags) => (await import('./stop.ts')).stop(flags))
 
-  program
-    .command('pair')
+  withData(program.command('pair'))
     .description('print a link and a code with which a browser or a phone can pair')
-    .addOption(dataOption())
     .option('--origin <URL>', 'for adding this server to the app of another, which is at that address')
     .option('--json', 'print JSON')
     .action(async (flags: Flags) => (await import('./pair.ts')).pair(flags))
 
-  program
-    .command('token')
-    .description('make tokens for programs')
-    .command('create <NAME>')
+  const token = program.command('token').description('make tokens for programs')
+  withData(token.command('create <NAME>'))
     .description('print a new bearer token')
-    .addOption(dataOption())
     .addHelpText('after', '\nExample:\n  TOKEN=$(holdfast token create backup-script)')
-    .action(async (name: string, flags: Flags) => (await import('./token.ts')).tokenCreate(name, flags))
+    .action(async (name: string, flags: Flags) => (await import('./pair.ts')).tokenCreate(name, flags))
 
-  program
-    .command('doctor')
+  withData(program.command('doctor'))
     .description('check the agents, their logins, the data folder and the public URL')
-    .addOption(dataOption())
     .option('--json', 'print JSON')
     .action(async (flags: Flags) => (await import('./doctor.ts')).doctor(flags))
 
@@ -79,22 +70,16 @@ Examples:
     .description('stop and remove the service')
     .action(async () => (await import('./service/index.ts')).uninstall())
 
-  program
-    .command('backup <FOLDER>')
+  withData(program.command('backup <FOLDER>'))
     .description('copy sessions, pairings and settings to a new folder; the server may be running')
-    .addOption(dataOption())
     .addHelpText('after', '\nExample:\n  holdfast backup ~/backups/holdfast-$(date +%F)')
     .action(async (folder: string, flags: Flags) => (await import('./backup.ts')).backup(folder, flags))
 
-  program
-    .command('restore <FOLDER>')
+  withData(program.command('restore <FOLDER>'))
     .description('put a backup in place, and keep what was there; stop the server first')
-    .addOption(dataOption())
     .action(async (folder: string, flags: Flags) => (await import('./backup.ts')).restore(folder, flags))
 
-  program
-    .command('repair')
+  withData(program.command('repair'))
     .description('save all that can be read of a damaged database, and name the rest; stop the server first')
-    .addOption(dataOption())
-    .action(async (flags: Flags) => (await import('./repair.ts')).repair(flags))
+    .action(async (flags: Flags) => (await import('./backup.ts')).repair(flags))
 }

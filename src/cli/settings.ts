@@ -40,7 +40,7 @@ const onOrOff = (value: unknown) =>
 
 const LOG_LEVELS = ['silent', 'error', 'warn', 'info', 'debug']
 
-/** Each is a flag of `serve`, a HOLDFAST_* variable and a key of settings.json, and counts in that order. */
+/** Each is a flag of `serve`, a HOLDFAST_* variable and a key of settings.json, in that order of precedence. */
 export const SETTINGS = {
   port: { takes: 'N', about: 'the port to listen on; 0 picks a free one', fallback: 4653, read: number(0, 65_535) },
   host: { takes: 'H', about: 'the address to listen on', fallback: '127.0.0.1', read: text },

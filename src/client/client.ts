@@ -1,11 +1,27 @@
-import type { Device, Paired } from '../../schemas/access.ts'
+import type { Device, DeviceList, Paired, PairingCode } from '../../schemas/access.ts'
+import type { Controls } from '../../schemas/controls.ts'
 import type { Ack } from '../../schemas/frames.ts'
-import type { PendingWipe } from '../../schemas/housekeeping.ts'
-import type { DeleteQuery } from '../../schemas/http.ts'
+import type { DiskUse, PendingWipe } from '../../schemas/housekeeping.ts'
+import type {
+  BlobInfo,
+  DeleteQuery,
+  NewSession,
+  ServerInfo,
+  SessionList,
+  SessionListQuery,
+} from '../../schemas/http.ts'
+import type { HandBack, ImportList, ImportListQuery, ImportRequest } from '../../schemas/imports.ts'
 import { PING_INTERVAL_MS } from '../../schemas/limits.ts'
+import type { Addresses, Folder, RecentFolders } from '../../schemas/machine.ts'
+import type { Notification, Presence, PushStatus, PushSubscription } from '../../schemas/notifications.ts'
+import type { Changes, DiffQuery, FileDiff, FolderFile } from '../../schemas/review.ts'
+import type { ExportFormat, SearchQuery, SearchResults } from '../../schemas/search.ts'
+import type { Session } from '../../schemas/session.ts'
 import { isLoopback } from '../../schemas/transport.ts'
+import type { Worktree, WorktreeList } from '../../schemas/worktrees.ts'
 import { Cache, type CacheLimits } from './cache.ts'
 import { Conversation, type OpenOptions } from './conversation.ts'
+import { createSession, type CreateOptions } from './create-session.ts'
 import type { ClientDeps } from './feed.ts'
 import {
   exchange,
@@ -16,13 +32,12 @@ import {
   type Endpoint,
   type RequestOptions,
 } from './http.ts'
-import type { Schedule } from './observable.ts'
+import { Observable, type Schedule } from './observable.ts'
 import { isMessage, isRefusedCommand, withFlags } from './outbox-rules.ts'
 import { Outbox, type NewCommand } from './outbox.ts'
 import type { Outgoing, Upload } from './outgoing.ts'
 import { host, ignore, type FetchResponse, type Host, type Timing } from './platform.ts'
 import { Remote, type Locate } from './remote.ts'
-import { Routes } from './routes.ts'
 import { SessionWatcher, type SessionFilter } from './session-list.ts'
 import { Socket, type SocketOptions } from './socket.ts'
 import { memoryStore, ScopedStore, type Store } from './store.ts'
@@ -77,6 +92,12 @@ const TIMING: Timing = {
 const hostnameOf = (url: string) => /\/\/(\[.*?]|[^:/]*)/.exec(url)?.[1] ?? ''
 
 const WIPE_TIMEOUT_MS = 2 * 60_000
+/** Git can be slow in a large repository. */
+const GIT_TIMEOUT_MS = 60_000
+const READS_TREES = { timeout: 10 * 60_000 }
+const SEARCH_TIMEOUT_MS = 15 * 60_000
+/** The answer comes once a whole history is stored. */
+const READS_HISTORY = { timeout: 10 * 60_000 }
 
 function endpointOf(
   { url, fetch, timing, compress = !isLoopback(hostnameOf(url)) }: ServerOptions,
@@ -94,7 +115,7 @@ export async function pair({ code, name, ...server }: ServerOptions & { code: st
 }
 
 /** One device's link to one server. */
-export class Client extends Routes<ClientView> {
+export class Client extends Observable<ClientView> {
   readonly url: string
   #deps: ClientDeps
 
@@ -110,7 +131,7 @@ export class Client extends Routes<ClientView> {
     this.#deps = { remote, store: scopedStore, outbox, cache, schedule }
 
     outbox.listeners.add(() => this.changed())
-    remote.onConnected = () => outbox.hurry()
+    remote.onConnected = () => outbox.retryNow()
     remote.onChange = () => {
       if (remote.ended) void outbox.flush()
       else scopedStore.set('lastSeen', remote.lastSeen).catch(ignore)
@@ -215,5 +236,53 @@ export class Client extends Routes<ClientView> {
     await this.#deps.store.wipe()
     await this.#deps.outbox.list.sync()
     return revoked
+  }
+
+  // The rest are plain requests, which change nothing that the device keeps.
+  server = () => this.request<ServerInfo>('GET', '/v1/server')
+  /** Safe to repeat with the same `id`. It makes one up if there is none, and retries with it. */
+  createSession = (body: NewSession, options?: CreateOptions) => createSession(this.request.bind(this), body, options)
+  sessions = (query: SessionListQuery = {}, timeout?: number) =>
+    this.request<SessionList>('GET', '/v1/sessions', { query, timeout })
+  diskUse = () => this.request<DiskUse>('GET', '/v1/disk')
+  worktree = (id: string) => this.request<Worktree>('GET', sessionPath(id, '/worktree'), { timeout: GIT_TIMEOUT_MS })
+  keptWorktrees = () => this.request<WorktreeList>('GET', '/v1/worktrees', READS_TREES)
+  /** One that has work goes only if `discard` is its `fingerprint`. */
+  removeWorktree = (name: string, discard?: string) =>
+    this.request<void>('DELETE', `/v1/worktrees/${encodeURIComponent(name)}`, { query: { discard }, ...READS_TREES })
+  session = (id: string) => this.request<Session>('GET', sessionPath(id))
+  controls = (id: string) => this.request<Controls>('GET', sessionPath(id, '/controls'))
+  imports = (query: ImportListQuery = {}) => this.request<ImportList>('GET', '/v1/imports', { query })
+  importSession = (body: ImportRequest) => this.request<Session>('POST', '/v1/imports', { body, ...READS_HISTORY })
+  forkSession = (id: string) => this.request<Session>('POST', sessionPath(id, '/fork'), READS_HISTORY)
+  takeOver = (id: string) => this.request<Session>('POST', sessionPath(id, '/take-over'), READS_HISTORY)
+  handBack = (id: string) => this.request<HandBack>('POST', sessionPath(id, '/hand-back'))
+  upload = (id: string, bytes: Bytes) => this.request<BlobInfo>('POST', sessionPath(id, '/blobs'), { bytes })
+  blob = (id: string, blob: string) => this.download(sessionPath(id, `/blobs/${encodeURIComponent(blob)}`))
+  folder = (query: { path?: string; agent?: string } = {}) => this.request<Folder>('GET', '/v1/folders', { query })
+  recentFolders = () => this.request<RecentFolders>('GET', '/v1/recent-folders')
+  addresses = () => this.request<Addresses>('GET', '/v1/addresses')
+  setPublicUrl = (url: string) => this.request('PUT', '/v1/public-url', { body: { url } })
+  createPairingCode = () => this.request<PairingCode>('POST', '/v1/pairing-codes')
+  devices = () => this.request<DeviceList>('GET', '/v1/devices')
+  revokeDevice = (id: string) => this.request<void>('DELETE', `/v1/devices/${encodeURIComponent(id)}`)
+  changes = (id: string) => this.request<Changes>('GET', sessionPath(id, '/changes'), { timeout: GIT_TIMEOUT_MS })
+  diff = (id: string, { path, from }: DiffQuery) =>
+    this.request<FileDiff>('GET', sessionPath(id, '/diff'), { query: { path, from }, timeout: GIT_TIMEOUT_MS })
+  file = (id: string, path: string) => this.request<FolderFile>('GET', sessionPath(id, '/file'), { query: { path } })
+  pushStatus = () => this.request<PushStatus>('GET', '/v1/push')
+  subscribePush = (body: PushSubscription) => this.request<void>('PUT', '/v1/push/subscription', { body })
+  unsubscribePush = () => this.request<void>('DELETE', '/v1/push/subscription')
+  testPush = () => this.request<Notification>('POST', '/v1/push/test')
+  reportPresence = (body: Presence) => this.request<void>('POST', '/v1/presence', { body, keepalive: true })
+
+  /** One page of results. It may take minutes while an index is built, unless the query has `wait`. */
+  search(query: SearchQuery, options?: Pick<RequestOptions, 'aborter' | 'timeout'>): Promise<SearchResults> {
+    return this.request('GET', '/v1/search', { query, timeout: SEARCH_TIMEOUT_MS, ...options })
+  }
+
+  /** Gives a whole session to `write`, piece by piece. Resolves with a name for the file; rejects if it is cut short. */
+  async export(id: string, format: ExportFormat, write: NonNullable<RequestOptions['write']>): Promise<string> {
+    return (await this.download(sessionPath(id, '/export'), { query: { format }, write })).name ?? id
   }
 }

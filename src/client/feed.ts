@@ -67,7 +67,7 @@ export class Feed implements Channel {
       )
     if (this.#differs(state) && !this.#saveTimer.pending) this.#saveTimer.set(SAVE_DELAY_MS, () => this.#save())
     if (state.gap) return this.socket?.reconnect()
-    if (state.live && !before.live) this.#deps.outbox.hurry()
+    if (state.live && !before.live) this.#deps.outbox.retryNow()
     // A replay is shown when it is whole, so that a conversation on screen does not empty and refill.
     if (!('type' in input && input.type === 'structured_replay' && !input.last)) this.#onChange()
   }

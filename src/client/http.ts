@@ -49,7 +49,7 @@ export interface RequestOptions {
 export interface Bytes {
   data: Uint8Array
   mime: string
-  /** The file name that the server suggests. */
+  /** A file name: the user's for an upload, and the server's suggestion for a download. */
   name?: string
 }
 

@@ -5,7 +5,6 @@ export abstract class Observable<View> {
   #schedule: Schedule
   #listeners = new Set<(view: View) => void>()
   #view: View | undefined
-  #stale = true
   #scheduled = false
 
   constructor(schedule: Schedule) {
@@ -16,9 +15,7 @@ export abstract class Observable<View> {
 
   /** Immutable: the same object until something changes. */
   get view(): View {
-    if (this.#stale) this.#view = this.build()
-    this.#stale = false
-    return this.#view as View
+    return (this.#view ??= this.build())
   }
 
   /** Returns the function that unsubscribes. */
@@ -46,7 +43,7 @@ export abstract class Observable<View> {
   }
 
   protected changed() {
-    this.#stale = true
+    this.#view = undefined
     if (this.#scheduled) return
     this.#scheduled = true
     // Called bare, since `requestAnimationFrame` refuses any other `this`.

@@ -43,8 +43,8 @@ export const idsToHold = (named: string[], overtaken: Outgoing[]) =>
 export const laneOf = ({ sessionId, command }: Outgoing) =>
   command.type === 'interrupt' ? `stop ${sessionId}` : sessionId
 
-/** The next command of each lane. `resting` has the ids of those that have failed, and wait to be tried again. */
-export function nextToSend(entries: Outgoing[], resting: Set<string>): Outgoing[] {
+/** The next command of each lane. `backingOff` has the ids of those that have failed, and wait to be tried again. */
+export function nextToSend(entries: Outgoing[], backingOff: Set<string>): Outgoing[] {
   const next: Outgoing[] = []
   const closed = new Set<string>()
   for (const entry of withFlags(entries)) {
@@ -54,8 +54,8 @@ export function nextToSend(entries: Outgoing[], resting: Set<string>): Outgoing[
     if (state === 'refused' || entry.cancelling || entry.blocked || closed.has(lane) || closed.has(kind)) continue
     // Nothing passes a Stop, which would then undo it.
     if (command.type === 'interrupt') closed.add(sessionId)
-    if (!resting.has(id)) next.push(entry)
-    if (!resting.has(id) || !problem) closed.add(lane)
+    if (!backingOff.has(id)) next.push(entry)
+    if (!backingOff.has(id) || !problem) closed.add(lane)
     // One that the server put off holds back its own kind, but not the answer or cancel that would make room for it.
     closed.add(kind)
     // A message must not run in the mode that the user has left.

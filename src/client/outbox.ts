@@ -58,7 +58,7 @@ export class Outbox {
   #busy = new Set<string>()
   #posts = new Set<Aborter>()
   /** The ids that wait for `#timer` before they are tried again. */
-  #resting = new Set<string>()
+  #backingOff = new Set<string>()
   /** The ids that the user has retried here, whatever the store says of them. */
   #retried = new Set<string>()
   #timer = new Timer()
@@ -88,7 +88,7 @@ export class Outbox {
     // They are uploaded again, since a server that has lost them may be why it was refused.
     const files = this.list.find(id)?.files.map((file) => ({ ...file, blob: undefined }))
     this.list.update(id, { state: 'pending', problem: undefined, blocksUntil: undefined, files })
-    this.#resting.delete(id)
+    this.#backingOff.delete(id)
     this.#retried.add(id)
     return this.#wait(id)
   }
@@ -108,22 +108,22 @@ export class Outbox {
 
   /** Forgets a command, with no word to the server. */
   drop(id: string) {
-    this.#settle(id)?.reject(discarded())
+    this.#takeWaiter(id)?.reject(discarded())
     this.list.remove(id)
     void this.flush()
   }
 
   /** Tries everything now, whatever it was waiting for. */
-  hurry() {
+  retryNow() {
     this.#timer.clear()
-    this.#resting.clear()
+    this.#backingOff.clear()
     void this.flush()
   }
 
   wake() {
     this.#failures = 0
     for (const post of this.#posts) post.abort()
-    this.hurry()
+    this.retryNow()
   }
 
   async flush() {
@@ -131,14 +131,14 @@ export class Outbox {
     const { ended } = this.#remote
     if (ended) {
       this.#timer.clear()
-      for (const id of this.#waiters.keys()) this.#settle(id)?.reject(ended.problem)
+      for (const id of this.#waiters.keys()) this.#takeWaiter(id)?.reject(ended.problem)
       return
     }
     // Another tab has dealt with these.
-    for (const id of this.#waiters.keys()) if (!this.list.find(id)) this.#settle(id)?.resolve({ type: 'ack', id })
+    for (const id of this.#waiters.keys()) if (!this.list.find(id)) this.#takeWaiter(id)?.resolve({ type: 'ack', id })
 
     for (const entry of this.list.entries) this.#prepareStop(entry)
-    for (const entry of nextToSend(this.list.entries, this.#resting))
+    for (const entry of nextToSend(this.list.entries, this.#backingOff))
       if (!this.#busy.has(laneOf(entry)) && !this.#awaitsReplay(entry)) void this.#attempt(entry)
   }
 
@@ -171,7 +171,7 @@ export class Outbox {
       for (const channel of this.#channelsOf(entry.sessionId)) channel.acked(sent)
       this.#dropCancelled(entry)
       this.list.remove(id)
-      this.#settle(id)?.resolve(ack)
+      this.#takeWaiter(id)?.resolve(ack)
     } catch (error) {
       if (!this.#remote.ended) this.#failed(entry, error as HoldfastError)
     }
@@ -184,15 +184,15 @@ export class Outbox {
     const { id } = entry
     const shown = error.code === 'unreachable' ? undefined : { code: error.code, message: error.message }
     if (this.list.find(id)?.problem?.message !== shown?.message) this.list.update(id, { problem: shown })
-    this.#resting.add(id)
-    if (!this.#timer.pending) this.#timer.set(backoff(this.#remote.timing, this.#failures++), () => this.hurry())
+    this.#backingOff.add(id)
+    if (!this.#timer.pending) this.#timer.set(backoff(this.#remote.timing, this.#failures++), () => this.retryNow())
   }
 
   /** Keeps the command with its cause, since whoever made it may no longer be there to be told. */
   #refuse(entry: Outgoing, error: HoldfastError) {
     const { id, command } = entry
     const { code, message } = error
-    this.#settle(id)?.reject(error)
+    this.#takeWaiter(id)?.reject(error)
     if (code === 'discarded') return
     this.#dropCancelled(entry)
     // A cancelled message is what the user asked for. Of a deleted session's commands, only their words still matter.
@@ -274,7 +274,7 @@ export class Outbox {
     return waiter.promise
   }
 
-  #settle(id: string) {
+  #takeWaiter(id: string) {
     const waiter = this.#waiters.get(id)
     this.#waiters.delete(id)
     this.#retried.delete(id)

@@ -3,9 +3,7 @@ import type { Bytes, Problem } from './http.ts'
 import { ignore } from './platform.ts'
 import type { ScopedStore } from './store.ts'
 
-export interface Upload extends Bytes {
-  name?: string
-}
+export type Upload = Bytes
 
 /** A command in the outbox. */
 export interface Outgoing<Kind extends Command = Command> {

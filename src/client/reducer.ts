@@ -24,7 +24,7 @@ export interface State {
   drafts: Draft[]
   session?: Session
   running: boolean
-  /** The replay is over and the link is up. Holds back every effect that is right only for the present. */
+  /** The replay is over and the link is up. Effects such as sounds wait for this, so that a replay does not cause them. */
   live: boolean
   /** An event was skipped, so this connection is of no more use. */
   gap: boolean

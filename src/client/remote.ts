@@ -80,6 +80,7 @@ export class Remote implements Endpoint {
     this.onConnected()
   }
 
+  /** Notes that the server has answered, and any new device that the frame announces. */
   heard(frame?: { type: string }) {
     const known = frame as ListFrame | undefined
     // Every socket announces a new device.

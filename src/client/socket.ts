@@ -115,12 +115,14 @@ export class Socket<Frame = { type: string }> {
       if (frame) this.#options.onFrame(frame as Frame)
     }
     raw.onclose = ({ code, reason }) => {
-      const problem = (name: string, message: string) => new HoldfastError(name, message)
       if (code === CLOSE_CODES.revoked) this.#remote.end('unpaired')
       else if (code === CLOSE_CODES.sessionDeleted)
-        this.close('gone', problem('session_not_found', 'This session was deleted.'))
+        this.close('gone', new HoldfastError('session_not_found', 'This session was deleted.'))
       else if (code >= 4400 && code <= 4499)
-        this.close('closed', problem('refused', reason || `The server closed the connection with code ${code}.`))
+        this.close(
+          'closed',
+          new HoldfastError('refused', reason || `The server closed the connection with code ${code}.`),
+        )
       else if (this.connection === 'open') this.reconnect()
       else this.#failed()
     }

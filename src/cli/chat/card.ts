@@ -5,15 +5,17 @@ import type { ApprovalItem, CommandOf } from '../../client/index.ts'
 import { aside } from '../text/items.ts'
 import {
   bodyRows,
+  headingOf,
   headingRows,
   hintRows,
   numberIn,
   optionRows,
   optionThat,
   partsOf,
+  questionsOf,
   replyTo,
+  type Request,
 } from '../text/requests.ts'
-import { headingOf, questionsOf, type Request } from '../text/tools.ts'
 import { Editor } from './editor.ts'
 
 export type Decision = Pick<CommandOf<'answer'>, 'optionId' | 'answers' | 'message'>

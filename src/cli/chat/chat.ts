@@ -26,7 +26,7 @@ class Chat {
   #fetcher: Fetcher
   #composer: Composer
   #terminal: Terminal
-  #said: string[]
+  #pendingRows: string[]
   #tail: string[] = []
   #timer: { handle: NodeJS.Timeout; due: number } | undefined
   #closed = false
@@ -34,11 +34,11 @@ class Chat {
 
   constructor({ machine, session }: FoundSession, chat: Conversation, opening: string[], detach: () => void) {
     const redraw = () => this.#drawIn(FRAME_MS)
-    const say = (rows: string[]) => this.#said.push('', ...indent(rows.map(dim)))
+    const say = (rows: string[]) => this.#pendingRows.push('', ...indent(rows.map(dim)))
     this.#machine = machine
     this.#chat = chat
     this.#cwd = session.cwd
-    this.#said = opening
+    this.#pendingRows = opening
     this.#fetcher = new Fetcher(chat, redraw)
     this.#composer = new Composer({ client: machine.client, chat, say, detach }, redraw)
     this.#terminal = new Terminal(
@@ -55,11 +55,11 @@ class Chat {
     clearTimeout(this.#timer?.handle)
     this.#terminal.draw(this.#tail, { rows: [], cursor: { row: 0, column: 0 } })
     this.#terminal.close()
-    await within(1000, Promise.resolve(this.#report(false)))
+    await within(1000, Promise.resolve(this.#reportPresence(false)))
   }
 
   /** A key shows that the user is here, which spares their phone a notification. */
-  #report(here: boolean) {
+  #reportPresence(here: boolean) {
     if (here ? Date.now() - this.#reportedAt < REPORT_EVERY_MS : this.#reportedAt === 0) return
     this.#reportedAt = Date.now()
     const presence = { page: `terminal-${process.pid}`, sessionId: here ? this.#chat.id : undefined }
@@ -67,7 +67,7 @@ class Chat {
   }
 
   #press(press: KeyPress) {
-    if (press.name !== 'ctrl-d') void this.#report(true)
+    if (press.name !== 'ctrl-d') void this.#reportPresence(true)
     if (press.name === 'ctrl-z') this.#terminal.suspend()
     else if (press.name === 'ctrl-l') this.#terminal.clear()
     else this.#composer.handle(press)
@@ -85,12 +85,12 @@ class Chat {
   #finished(page: Page) {
     const { view } = this.#chat
     const requests = view.approvals.flatMap(({ event }) => (event.full ? event : []))
-    const said = this.#said.splice(0)
+    const pending = this.#pendingRows.splice(0)
     if (!this.#fetcher.has(this.#writer.through, () => [...this.#writer.shortened(view, false), ...requests]))
-      return said
+      return pending
     const rows = this.#writer.take(view, page)
     this.#tail = this.#writer.tail(view, page)
-    return [...said, ...rows]
+    return [...pending, ...rows]
   }
 
   #draw() {
@@ -136,12 +136,13 @@ class Chat {
 }
 
 /** Stays in the session until the user detaches. */
-export async function attachTo(found: FoundSession, { all = false, width = process.stdout.columns - 1 } = {}) {
+export async function attachTo(found: FoundSession, wholeHistory = false) {
+  const width = process.stdout.columns - 1
   const { machine, session, stale } = found
   const chat = machine.client.open(session.id)
   await machine.use(async () => {
     await (stale ? chat.until((view) => !view.loading) : opened(chat))
-    if (all && chat.view.live) await loadBackTo(chat, 0)
+    if (wholeHistory && chat.view.live) await loadBackTo(chat, 0)
   })
   const earlier = `Earlier history is left out. \`holdfast transcript ${shortId(session)}\` prints it all.`
   const opening = ['', ...banner(found, width), ...(chat.view.truncated ? ['', ...aside(earlier, width)] : [])]

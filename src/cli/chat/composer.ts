@@ -13,17 +13,17 @@ export class Composer {
   agentCommands: Controls['commands'] = []
   /** Why the last thing that was tried did not work. It shows until the next key. */
   failure = ''
-  #around: SlashContext
+  #context: SlashContext
   #chat: Conversation
   #onChange: () => void
   #onCard = false
   /** How many messages back the box shows. */
   #recalled = 0
 
-  constructor(around: Omit<SlashContext, 'restore'>, onChange: () => void) {
+  constructor(context: Omit<SlashContext, 'restore'>, onChange: () => void) {
     const restore = (text: string) => (this.message.text = [text, this.message.text].filter(Boolean).join('\n'))
-    this.#around = { ...around, restore }
-    this.#chat = around.chat
+    this.#context = { ...context, restore }
+    this.#chat = context.chat
     this.#onChange = onChange
   }
 
@@ -38,23 +38,23 @@ export class Composer {
 
   /** Follows the first open request. A message that is being typed keeps the keys, so that it cannot become a reply. */
   sync() {
-    this.#tellRefusals()
+    this.#showRefusals()
     const item = this.#chat.view.approvals.find(({ answering }) => !answering)
     if (item && item.key === this.card?.item.key) return void (this.card.item = item)
     // Words that were meant for a request that has been settled elsewhere are not lost.
-    if (/[^\d\s,]/.test(this.card?.editor.text ?? '')) this.#around.restore(this.card!.editor.text)
+    if (/[^\d\s,]/.test(this.card?.editor.text ?? '')) this.#context.restore(this.card!.editor.text)
     this.card = item && new Card(item)
     this.#onCard = !this.message.text
   }
 
-  /** Also those of commands from before this chat began. The words of an answer go to the message box. */
-  #tellRefusals() {
+  /** Shows and discards refused commands, also from before this chat began. An answer's text goes to the message box. */
+  #showRefusals() {
     const { refused } = this.#chat.view
     if (refused.length > 0) this.failure = refused.map(refusalOf).join(' ')
     for (const entry of refused) {
       const words = wordsOf(entry.command)
-      if (words) this.#around.restore(words)
-      void this.#around.client.discard(entry.id)
+      if (words) this.#context.restore(words)
+      void this.#context.client.discard(entry.id)
     }
   }
 
@@ -66,7 +66,7 @@ export class Composer {
     this.failure = ''
     if (name === 'ctrl-c' && editor.text) editor.text = ''
     else if ((name === 'ctrl-c' || name === 'escape') && canStop) this.#try(() => this.#chat.interrupt())
-    else if ((name === 'ctrl-c' || name === 'ctrl-d') && !editor.text) this.#around.detach()
+    else if ((name === 'ctrl-c' || name === 'ctrl-d') && !editor.text) this.#context.detach()
     else if (editor.handle(press)) this.#learnCommands(press)
     else if (name === 'return') this.#submit('queue')
     else if (name === 'ctrl-s' && !answering) this.#submit('steer')
@@ -80,7 +80,7 @@ export class Composer {
   /** Asked for at each slash, since an agent tells of its commands only once it runs. */
   #learnCommands({ text }: KeyPress) {
     if (text !== '/' || this.editor.text !== '/') return
-    const controls = this.#around.client.controls(this.#chat.id)
+    const controls = this.#context.client.controls(this.#chat.id)
     controls.then(({ commands }) => (this.agentCommands = commands)).then(this.#onChange, ignore)
   }
 
@@ -99,7 +99,7 @@ export class Composer {
     editor.text = ''
     this.#recalled = 0
     this.#onCard = true
-    if (command) this.#try(() => command(this.#around))
+    if (command) this.#try(() => command(this.#context))
     // Its refusal shows beside it, in the outbox.
     else void this.#chat.send(text, { delivery })
   }

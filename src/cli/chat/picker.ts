@@ -1,4 +1,4 @@
-import { clip } from '../text/layout.ts'
+import { clip, table, type Column } from '../text/layout.ts'
 import { headingRows } from '../text/requests.ts'
 import { cyan, dim } from '../text/style.ts'
 import { Editor } from './editor.ts'
@@ -11,8 +11,8 @@ export interface Menu<Choice> {
   choices: Choice[]
   /** What typing is matched against. */
   words(choice: Choice): string
-  /** One safe row for each. */
-  rows(choices: Choice[], width: number): string[]
+  /** The columns for the choices that are on screen. Their headings are not shown. */
+  columns(shown: Choice[]): Column<Choice>[]
 }
 
 /** Lets the user choose with the arrows, or by typing. Resolves with nothing if they would rather not. */
@@ -26,8 +26,9 @@ export function pick<Choice>(menu: Menu<Choice>): Promise<Choice | undefined> {
       const { width, height } = terminal
       const most = Math.max(1, Math.min(MOST_ROWS, height - 5))
       const top = Math.floor(at / most) * most
-      const rows = menu
-        .rows(matching.slice(top, top + most), width - 2)
+      const shown = matching.slice(top, top + most)
+      const rows = table(menu.columns(shown), shown, width - 2)
+        .slice(1)
         .map((row, index) => clip(`${top + index === at ? cyan('›') : ' '} ${row}`, width))
       const above = [...headingRows(menu.title, width), ...(rows.length > 0 ? rows : [dim('  Nothing matches.')]), '']
       const more = matching.length > most ? `${at + 1} of ${matching.length} · ` : ''

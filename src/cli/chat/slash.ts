@@ -16,7 +16,7 @@ export interface SlashContext {
 interface SlashCommand {
   hint?: string
   description: string
-  run(around: SlashContext, rest: string): unknown
+  run(context: SlashContext, rest: string): unknown
 }
 
 const KEYS = [
@@ -47,7 +47,7 @@ const setting =
     )
   }
 
-/** The text comes back only once the message is sure not to run, lest it be sent twice. */
+/** The text comes back only once the message is sure not to run, so that it is not sent twice. */
 async function takeBack({ client, chat, restore }: SlashContext) {
   const unsent = chat.view.outbox.findLast(({ state, cancelling }) => state !== 'sent' && !cancelling)
   if (unsent) {
@@ -114,14 +114,14 @@ function offers(typed: string, agents: Controls['commands'] = []) {
     .map(({ name, hint, description }) => [`/${name} ${hint ?? ''}`, description])
 }
 
-const isBegun = (typed: string) => typed.startsWith('/') && !/\s/.test(typed)
+const isPartialCommand = (typed: string) => typed.startsWith('/') && !/\s/.test(typed)
 
 /** A row for each command that starts as `typed` does. */
 export const suggestions = (typed: string, agents?: Controls['commands']) =>
-  isBegun(typed) ? twoColumns(offers(typed, agents)) : []
+  isPartialCommand(typed) ? twoColumns(offers(typed, agents)) : []
 
 export const completion = (typed: string, agents?: Controls['commands']) =>
-  isBegun(typed) ? offers(typed, agents)[0]?.[0]?.replace(/ .*/s, ' ') : undefined
+  isPartialCommand(typed) ? offers(typed, agents)[0]?.[0]?.replace(/ .*/s, ' ') : undefined
 
 /** How to run `text`, if it is one of these commands. */
 export function slashCommand(text: string) {
@@ -129,9 +129,9 @@ export function slashCommand(text: string) {
   const command = Object.hasOwn(COMMANDS, name) ? COMMANDS[name] : undefined
   return (
     command &&
-    (async (around: SlashContext) => {
+    (async (context: SlashContext) => {
       if (command.hint === 'TEXT' && !rest.trim()) throw new Error(`Put the text after it: /${name} TEXT`)
-      await command.run(around, rest.trim())
+      await command.run(context, rest.trim())
     })
   )
 }

@@ -49,7 +49,7 @@ export class Terminal {
     this.#onResize = onResize
     emitKeypressEvents(stdin)
     this.#listen('on')
-    this.#take()
+    this.#enterRawMode()
   }
 
   /** The last column stays empty, since terminals differ in where the cursor is once it is filled. */
@@ -72,7 +72,7 @@ export class Terminal {
     const cut = Math.max(0, frame.rows.length - this.height)
     const next = { rows: frame.rows.slice(cut), cursor: { ...frame.cursor, row: Math.max(0, frame.cursor.row - cut) } }
     const { rows, cursor } = next
-    const put = (row: string) => (this.#isSure(row) ? row : `\x1b[?7l${row}\x1b[?7h`)
+    const put = (row: string) => (this.#surelyFits(row) ? row : `\x1b[?7l${row}\x1b[?7h`)
     const changed = rows.flatMap((row, at) => (row === this.#shown.rows[at] ? [] : at))
     const stays =
       finished.length === 0 &&
@@ -97,7 +97,7 @@ export class Terminal {
     if (process.platform === 'win32') return
     this.#restore()
     process.kill(0, 'SIGTSTP')
-    this.#take()
+    this.#enterRawMode()
   }
 
   close() {
@@ -113,7 +113,7 @@ export class Terminal {
     for (const signal of SIGNALS) process[how](signal, this.#die)
   }
 
-  #take() {
+  #enterRawMode() {
     stdin.setRawMode(true).resume()
     stdout.write('\x1b[?2004h')
   }
@@ -142,7 +142,7 @@ export class Terminal {
    * Whether a row fits however wide the terminal takes its emoji and symbols to be. One that may not is drawn with
    * wrapping off, so that it cannot upset the count of rows.
    */
-  #isSure(row: string) {
+  #surelyFits(row: string) {
     return widthOf(row.replace(/\P{ASCII}/gu, '..')) <= this.#columns
   }
 
@@ -161,7 +161,7 @@ export class Terminal {
     this.#settling = undefined
     const { rows, cursor } = this.#shown
     const columns = stdout.columns || 80
-    const heightOf = (row: string) => (this.#isSure(row) ? chop(row, columns).length : 1)
+    const heightOf = (row: string) => (this.#surelyFits(row) ? chop(row, columns).length : 1)
     const above = rows.slice(0, cursor.row).reduce((sum, row) => sum + heightOf(row), 0)
     const within = Math.min(heightOf(rows[cursor.row] ?? '') - 1, Math.floor(cursor.column / columns))
     this.#shown = { rows: [], cursor: { row: above + within, column: 0 } }

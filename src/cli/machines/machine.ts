@@ -2,7 +2,7 @@ import { safeLine } from '../../../lib/safe-text.ts'
 import { Client, HoldfastError, type Session, type SessionListQuery, type Store } from '../../client/index.ts'
 import { ignore } from '../../client/platform.ts'
 import { passes } from '../../client/session-list.ts'
-import { isSuspended, localServer, whyUnreachable } from '../local-server.ts'
+import { doesNotAnswer, isSuspended, localServer } from '../local-server.ts'
 import { since } from '../text/age.ts'
 import { COPY_SIZE, ListCopy, LOCAL } from './list-copy.ts'
 import { transport } from './transport.ts'
@@ -89,13 +89,12 @@ export class Machine {
     if (code !== 'unreachable') return message
     const seen = lastSeen ? ` It was last seen ${since(lastSeen)}.` : ''
     if (this.login) return `${this.name} (${this.login.url}) cannot be reached.${seen}`
-    return (
-      whyUnreachable(this.#data) ??
-      `The server on this machine is not running.${seen} Start it with \`holdfast start\`.`
-    )
+    const server = localServer(this.#data)
+    if (server) return doesNotAnswer(server.pid)
+    return `The server on this machine is not running.${seen} Start it with \`holdfast start\`.`
   }
 
-  /** Does something with this server, and words its failure. */
+  /** Does something with this server, and rewords a failure with `explain`. */
   async use<Result>(work: (client: Client) => Promise<Result>): Promise<Result> {
     try {
       return await work(this.client)
@@ -145,15 +144,15 @@ export class Machine {
   /** Gives what waits in the outbox a moment to leave, if the server is there. */
   async drain() {
     if (this.client.view.outbox.length > 0 && !this.#answered) await this.probe()
-    await this.#drained()
+    await this.#waitForOutbox()
   }
 
   async close() {
-    await this.#drained()
+    await this.#waitForOutbox()
     await this.client.close()
   }
 
-  async #drained() {
+  async #waitForOutbox() {
     const quiet = () =>
       within(
         TIMEOUT_MS,

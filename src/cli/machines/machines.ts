@@ -65,7 +65,7 @@ export class Machines {
   }
 
   /** There are servers, and not one has answered. */
-  get silent() {
+  get noneAnswered() {
     return this.all.length > 0 && this.all.every(({ problem }) => problem)
   }
 
@@ -96,7 +96,7 @@ export class Machines {
     for (const machine of this.all) if (machine.problem) note(machine.explain(machine.problem))
   }
 
-  /** The clients read their outboxes in the background, but wait for nothing while they do. */
+  /** Resolves once the clients have read their outboxes. The file store is synchronous, so one tick is enough. */
   outboxesRead() {
     return new Promise(setImmediate)
   }
@@ -157,7 +157,7 @@ export class Machines {
   }
 }
 
-/** A path that is whole already may be in another system's form. */
+/** Resolves a relative folder. A remote machine's absolute path is kept, since it may be in another system's form. */
 export const folderOn = ({ login }: Machine, folder: string) =>
   login && /^([\\/]|\w:)/.test(folder) ? folder.replace(/(?<=\w)[\\/]+$/, '') : resolve(folder)
 

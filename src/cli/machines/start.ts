@@ -3,8 +3,7 @@ import { closeSync, fstatSync, openSync, readFileSync, renameSync, mkdirSync, st
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { HoldfastError } from '../../client/index.ts'
-import { commandFile } from '../command-file.ts'
-import { checkAwake, isSuspended, localServer } from '../local-server.ts'
+import { checkAwake, commandFile, isSuspended, localServer } from '../local-server.ts'
 import { note } from '../output.ts'
 import type { Machine } from './machine.ts'
 
@@ -25,7 +24,7 @@ function launch(data: string, log: string) {
   })
   closeSync(file)
   child.unref()
-  return { child, said: () => readFileSync(log).subarray(from).toString().trim() }
+  return { child, output: () => readFileSync(log).subarray(from).toString().trim() }
 }
 
 /** Starts the local server in the background, unless it answers. Resolves with whether it had to. */
@@ -39,14 +38,14 @@ export async function ensureRunning({ client }: Machine, data: string): Promise<
   // It may only have been busy.
   if (pid && (await answers())) return false
   const log = join(data, 'server.log')
-  const { child, said } = launch(data, log)
+  const { child, output } = launch(data, log)
   const deadline = Date.now() + TIMEOUT_MS
   while (!(await answers())) {
     const ended = child.exitCode !== null || child.signalCode !== null
     // A server that another command started at the same moment will do as well.
-    const failed = ended && !said().includes('Another Holdfast server')
+    const failed = ended && !output().includes('Another Holdfast server')
     if (failed || Date.now() > deadline) {
-      const cause = said()
+      const cause = output()
         .replace(/^holdfast: /gm, '')
         .split('\n')
         .slice(-10)

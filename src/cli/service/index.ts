@@ -5,8 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { safeText } from '../../../lib/safe-text.ts'
 import { catalog } from '../../agents/catalog.ts'
 import { createApp } from '../../app.ts'
-import { commandFile } from '../command-file.ts'
-import { askLocal } from '../local-server.ts'
+import { askLocal, commandFile } from '../local-server.ts'
 import { note, print } from '../output.ts'
 import { loadSettings, saveSettings, SETTINGS, variableOf, type Flags, type Settings } from '../settings.ts'
 import { stopServer } from '../stop.ts'
@@ -43,7 +42,7 @@ export async function install(flags: Flags) {
   mkdirSync(data, { recursive: true, mode: 0o700 })
   await saveSettings(data, Object.fromEntries(Object.entries({ ...settings, passEnv }).filter(([key]) => key in flags)))
   const agents = (await catalog({ ...settings, env: process.env })).map(({ name }) => name)
-  // A variable would count before the flag that has just been saved.
+  // A setting that was given as a flag is left out, since its variable would override the saved value.
   const own = Object.keys(SETTINGS)
     .filter((key) => !(key in flags))
     .map(variableOf)

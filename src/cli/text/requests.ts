@@ -1,12 +1,33 @@
 // How an open approval reads, and what a typed reply to it means.
 import { hintOf } from '../../../lib/display/requests.ts'
 import { safeLine } from '../../../lib/safe-text.ts'
-import { toolOf } from '../../../lib/tool-input.ts'
-import type { ApprovalOption, Question } from '../../client/index.ts'
+import { asInput, asRecords, asText, isRecord, toolOf } from '../../../lib/tool-input.ts'
+import type { ApprovalOption, EventOf, Question } from '../../client/index.ts'
 import { indent, paragraph } from './items.ts'
 import { wrap } from './layout.ts'
 import { bold, cyan, dim, plain, yellow } from './style.ts'
-import { callRows, headingOf, verbatim, type Request } from './tools.ts'
+import { callRows, describeCall, verbatim } from './tools.ts'
+
+export type Request = EventOf<'approval_request'>
+
+export function headingOf(request: Request) {
+  const { question, label } = describeCall(toolOf(request), request.input, '')
+  return (question ?? `Allow ${label}?`) + (request.parent ? ' (from a subagent)' : '')
+}
+
+export function questionsOf({ kind, input }: Request): Question[] {
+  return (kind === 'question' ? asRecords(asInput(input).questions) : []).map((each) => ({
+    question: asText(each.question),
+    multiSelect: each.multiSelect === true,
+    optional: each.optional === true,
+    accepts: isRecord(each.accepts) ? (each.accepts as Question['accepts']) : undefined,
+    options: asRecords(each.options).map(({ label, description, preview }) => ({
+      label: asText(label),
+      description: asText(description),
+      preview: asText(preview),
+    })),
+  }))
+}
 
 export const headingRows = (text: string, width: number) => paragraph(text, width, yellow('?'), bold)
 
@@ -32,7 +53,8 @@ export const optionRows = (options: Question['options'], width: number, chosen: 
   })
 
 /** All of a request, for a script's user. */
-export function requestRows(request: Request, questions: Question[], cwd: string, width: number) {
+export function requestRows(request: Request, cwd: string, width: number) {
+  const questions = questionsOf(request)
   const body = bodyRows(request, cwd, width)
   if (questions.length === 0)
     return [...headingRows(headingOf(request), width), ...body, '', ...optionRows(request.options, width)]

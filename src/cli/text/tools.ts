@@ -2,13 +2,10 @@
 import { humanize } from '../../../lib/display/format.ts'
 import { summarize, type Edit, type Summary } from '../../../lib/display/tools.ts'
 import { safeLine, safeText } from '../../../lib/safe-text.ts'
-import { asInput, asRecords, asText, isRecord, textFields, toolOf, type Input } from '../../../lib/tool-input.ts'
-import type { EventOf, Question } from '../../client/index.ts'
+import { asInput, asRecords, asText, textFields, type Input } from '../../../lib/tool-input.ts'
 import { chop, untab, wrap } from './layout.ts'
 import { markdown } from './markdown.ts'
 import { cyan, dim, green, plain, red } from './style.ts'
-
-export type Request = EventOf<'approval_request'>
 
 interface CallLayout {
   body?: (width: number) => string[]
@@ -88,23 +85,4 @@ export function callRows(name: string, rawInput: unknown, cwd: string, width: nu
       : chop(`${label} ${untab(safeText(text))}`, width)
   })
   return [...rows, ...(body?.(width) ?? [])]
-}
-
-export function headingOf(request: Request) {
-  const { question, label } = describeCall(toolOf(request), request.input, '')
-  return (question ?? `Allow ${label}?`) + (request.parent ? ' (from a subagent)' : '')
-}
-
-export function questionsOf({ kind, input }: Request): Question[] {
-  return (kind === 'question' ? asRecords(asInput(input).questions) : []).map((each) => ({
-    question: asText(each.question),
-    multiSelect: each.multiSelect === true,
-    optional: each.optional === true,
-    accepts: isRecord(each.accepts) ? (each.accepts as Question['accepts']) : undefined,
-    options: asRecords(each.options).map(({ label, description, preview }) => ({
-      label: asText(label),
-      description: asText(description),
-      preview: asText(preview),
-    })),
-  }))
 }

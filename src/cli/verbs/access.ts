@@ -72,8 +72,7 @@ export const logout: Verb<{ yes?: boolean }> = async (machines, [name], { yes })
     if (remote.length === 0) throw new Error('This device is logged in to no server. Its own needs no login.')
     throw new Error(`Say which server to log out of: ${remote.map((each) => each.name).join(', ')}.`)
   }
-  // The outbox is read from the store in the background.
-  await new Promise(setImmediate)
+  await machines.outboxesRead()
   const { unsent } = machine.client.view
   if (unsent > 0 && !yes && !(await confirm(`Messages for ${machine.name} are unsent (${unsent}). Drop them?`)))
     throw new Error('Still logged in. To drop them in a script, add --yes.')

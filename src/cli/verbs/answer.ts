@@ -1,15 +1,14 @@
 import { count } from '../../../lib/display/format.ts'
 import { safeLine } from '../../../lib/safe-text.ts'
-import type { ApprovalOption, EventOf } from '../../client/index.ts'
+import type { ApprovalOption } from '../../client/index.ts'
 import { openLive } from '../history.ts'
 import { note, print, printJson, screenWidth } from '../output.ts'
-import { numberIn, optionThat, replyTo } from '../text/requests.ts'
+import { numberIn, optionThat, questionsOf, replyTo, requestRows, type Request } from '../text/requests.ts'
 import { shortId } from '../text/sessions.ts'
 import { dim } from '../text/style.ts'
-import { questionsOf } from '../text/tools.ts'
 import type { Verb } from './run.ts'
 import { commandNow } from './send.ts'
-import { awaitTurn, requestText, type WaitOptions } from './wait.ts'
+import { awaitTurn, type WaitOptions } from './wait.ts'
 
 interface Options extends WaitOptions {
   request?: string
@@ -22,7 +21,7 @@ const EFFECTS = new Map<string, ApprovalOption['effect']>([
   ['deny', 'deny'],
 ])
 
-function decide(request: EventOf<'approval_request'>, replies: string[]) {
+function decide(request: Request, replies: string[]) {
   const questions = questionsOf(request)
   const [word = ''] = replies
   if (questions.length > 0 && replies.join() !== 'deny') {
@@ -65,7 +64,7 @@ export const answer: Verb<Options> = async (machines, [prefix = '', ...replies],
     const blocks = open.map((each) => [
       '',
       dim(`Request ${safeLine(each.id)}`),
-      ...requestText(found, each, screenWidth()),
+      ...requestRows(each, session.cwd, screenWidth()),
     ])
     return print(blocks.flat().slice(1))
   }

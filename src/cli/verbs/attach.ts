@@ -6,7 +6,6 @@ import { pick } from '../chat/picker.ts'
 import type { FoundSession } from '../machines/machine.ts'
 import type { Machines } from '../machines/machines.ts'
 import { interactive } from '../prompts.ts'
-import { table } from '../text/layout.ts'
 import { sessionColumns } from '../text/sessions.ts'
 import { dim } from '../text/style.ts'
 import { create, type NewOptions } from './new.ts'
@@ -29,8 +28,7 @@ async function askWhich<Choice extends { label: string; description: string }>(t
     { heading: '', cell: ({ label }: Choice) => safeLine(label) },
     { heading: '', cell: ({ description }: Choice) => dim(safeLine(description)), wants: 1 },
   ]
-  const rows = (some: Choice[], width: number) => table(columns, some, width).slice(1)
-  return (await pick({ title, choices, words: ({ label }) => label, rows })) ?? leave()
+  return (await pick({ title, choices, words: ({ label }) => label, columns: () => columns })) ?? leave()
 }
 
 const askAgent = async (agents: AgentInfo[]) => (await askWhich('Which agent works in this folder?', agents)).name
@@ -59,14 +57,14 @@ async function choose(machines: Machines): Promise<FoundSession> {
     choices,
     words: ({ machine, session: { id, title, cwd, branch = '' } }) =>
       `${id.slice(0, 8)} ${title} ${cwd} ${branch} ${machine.name}`,
-    rows: (some, width) => table(sessionColumns(some, machines.remote.length > 0), some, width).slice(1),
+    columns: (shown) => sessionColumns(shown, machines.remote.length > 0),
   })
   return chosen ?? leave()
 }
 
 export const attach: Verb<{ all?: boolean }> = async (machines, [id], { all }) => {
   needTerminal()
-  await attachTo(id === undefined ? await choose(machines) : await machines.find(id, { start: true }), { all })
+  await attachTo(id === undefined ? await choose(machines) : await machines.find(id, { start: true }), all)
 }
 
 export const chat: Verb<NewOptions & { continue?: boolean }> = async (machines, [path = '.'], options) => {

@@ -5,7 +5,7 @@ import { pick } from '../chat/picker.ts'
 import { note, print, printJson, printTable } from '../output.ts'
 import { interactive } from '../prompts.ts'
 import { age } from '../text/age.ts'
-import { table, type Column } from '../text/layout.ts'
+import type { Column } from '../text/layout.ts'
 import { nameOf, shortId } from '../text/sessions.ts'
 import { dim } from '../text/style.ts'
 import type { PrintOptions, Verb } from './run.ts'
@@ -62,7 +62,7 @@ async function chooseIds(client: Client, prefixes: string[], { agent, all, list,
       title: 'Import which session?',
       choices: outside,
       words: ({ agentSessionId, title, cwd }) => `${agentSessionId.slice(0, 8)} ${title} ${cwd}`,
-      rows: (some, width) => table(columns(false), some, width).slice(1),
+      columns: () => columns(false),
     })
     return chosen && [chosen.agentSessionId]
   }

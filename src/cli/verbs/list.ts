@@ -68,7 +68,7 @@ export const list: Verb<Options> = async (machines, _, options) => {
   const found = await machines.list({ folder, status, archived }, most + 1)
   const rows = options.size ? await withSizes(found.slice(0, most)) : found.slice(0, most)
   const more = found.length > most
-  if (machines.silent) process.exitCode = 1
+  if (machines.noneAnswered) process.exitCode = 1
   if (json) return printJson({ sessions: rows.map(sessionJson), more, unreachable: unreachableJson(machines) })
 
   printSessions(machines, rows, options.size)

@@ -29,10 +29,11 @@ async function entriesOf(machines: Machines): Promise<OutboxEntry[]> {
     .sort((a, b) => a.entry.createdAt - b.entry.createdAt)
 }
 
-async function named(machines: Machines, prefix: string) {
+async function findEntry(machines: Machines, prefix: string) {
   const [only, other] = (await entriesOf(machines)).filter(({ entry }) => prefix && entry.id.startsWith(prefix))
   if (other) throw new Error(`Several entries start with "${prefix}". Give more of the id.`)
   if (!only) throw new Error(`Nothing in the outbox starts with "${prefix}". \`holdfast outbox\` shows the ids.`)
+  machines.refusalsTold = true
   return only
 }
 
@@ -49,11 +50,10 @@ export const list: Verb<PrintOptions> = async (machines, _, { json }) => {
   const entries = await entriesOf(machines)
   machines.refusalsTold = true
   if (json) {
-    const outbox = entries.map(
-      ({ machine, entry: { id, sessionId, command, state, problem, blocked, cancelling } }) => {
-        return { id, server: machine.name, sessionId, command, state, problem, blocked, cancelling }
-      },
-    )
+    const outbox = entries.map(({ machine, entry }) => {
+      const { id, sessionId, command, state, problem, blocked, cancelling } = entry
+      return { id, server: machine.name, sessionId, command, state, problem, blocked, cancelling }
+    })
     return printJson({ outbox })
   }
   if (entries.length === 0) return note('The outbox is empty.')
@@ -68,14 +68,12 @@ export const list: Verb<PrintOptions> = async (machines, _, { json }) => {
 }
 
 export const show: Verb<object> = async (machines, [prefix = '']) => {
-  const words = wordsOf((await named(machines, prefix)).entry.command)
-  machines.refusalsTold = true
+  const words = wordsOf((await findEntry(machines, prefix)).entry.command)
   print(process.stdout.isTTY ? safeText(words) : words)
 }
 
 export const retry: Verb<object> = async (machines, [prefix = '']) => {
-  const { machine, entry } = await named(machines, prefix)
-  machines.refusalsTold = true
+  const { machine, entry } = await findEntry(machines, prefix)
   await machine.probe()
   const { ack, cause } = await deliver(machine, entry.id, machine.client.retry(entry.id), machine.problem && 0)
   if (ack) return
@@ -84,8 +82,7 @@ export const retry: Verb<object> = async (machines, [prefix = '']) => {
 }
 
 export const discard: Verb<object> = async (machines, [prefix = '']) => {
-  const { machine, entry } = await named(machines, prefix)
-  machines.refusalsTold = true
+  const { machine, entry } = await findEntry(machines, prefix)
   const discarded = machine.use((client) => client.discard(entry.id)).then(() => true)
   discarded.catch(() => {})
   if (entry.state !== 'refused') await machine.probe()

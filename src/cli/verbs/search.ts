@@ -79,7 +79,7 @@ export const search: Verb<Options> = async (machines, words, { json, limit, sess
   const sorted = (exact.length > 0 ? exact : all).sort((a, b) => newest.get(b.sessionId)! - newest.get(a.sessionId)!)
   const hits = sorted.slice(0, most)
   const more = sorted.length > most
-  const unanswered = machines.silent || only?.machine.problem !== undefined
+  const unanswered = machines.noneAnswered || only?.machine.problem !== undefined
   if (unanswered) process.exitCode = 1
   if (json) return printJson({ results: hits, more, unreachable: unreachableJson(machines) })
 

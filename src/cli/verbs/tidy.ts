@@ -38,6 +38,7 @@ async function findAll(machines: Machines, prefixes: string[]) {
 }
 
 const sessionsOf = (all: FoundSession[]) => all.map(({ session }) => session)
+const idsOf = (all: FoundSession[]) => all.map(({ session }) => session.id)
 
 async function deleteSession(client: Client, id: string, wait: boolean) {
   const warning = wipeWarning(await client.deleteSession(id, { wait }))
@@ -59,7 +60,7 @@ async function inBulk<Each extends FoundSession>(all: Each[], remove: (each: Eac
 }
 
 async function forget(gone: FoundSession[]) {
-  const ids = new Set(gone.map(({ session }) => session.id))
+  const ids = new Set(idsOf(gone))
   for (const machine of new Set(gone.map((each) => each.machine))) await machine.forget(ids)
 }
 
@@ -67,7 +68,7 @@ export const archive: Verb<PrintOptions & { undo?: boolean }> = async (machines,
   const found = await findAll(machines, prefixes)
   await inParallel(found, (each) => commandNow(each, { type: 'configure', archived: !undo }))
   for (const { machine, session } of found) await machine.remember({ ...session, archived: !undo })
-  if (json) printJson({ [undo ? 'restored' : 'archived']: found.map(({ session }) => session.id) })
+  if (json) printJson({ [undo ? 'restored' : 'archived']: idsOf(found) })
   else note(`${undo ? 'Restored' : 'Archived'} ${count(found.length, 'session')}.`)
 }
 
@@ -99,7 +100,7 @@ export const remove: Verb<ConfirmOptions> = async (machines, prefixes, { yes, js
   for (const { session } of json ? [] : found)
     if (session.openInTerminal) note(`${nameOf(session)} is still open in a terminal, and goes on there.`)
   const keptWorktrees = await reportWorktrees(found, worktrees, json)
-  if (json) printJson({ deleted: found.map(({ session }) => session.id), keptWorktrees })
+  if (json) printJson({ deleted: idsOf(found), keptWorktrees })
 }
 
 async function reasonToKeep(found: FoundSession, worktrees: Map<FoundSession, Worktree | undefined>) {

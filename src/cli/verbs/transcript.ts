@@ -2,10 +2,10 @@ import { hasEnded, type Conversation, type LoggedEvent } from '../../client/inde
 import { Fetcher, inParallel, opened, loadBackTo } from '../history.ts'
 import type { FoundSession } from '../machines/machine.ts'
 import { jsonLine, note, print, screenWidth } from '../output.ts'
+import { requestRows } from '../text/requests.ts'
 import { ScrollbackWriter } from '../text/scrollback-writer.ts'
 import { banner } from '../text/sessions.ts'
 import type { PrintOptions, Verb } from './run.ts'
-import { requestText } from './wait.ts'
 
 interface Options extends PrintOptions {
   follow?: boolean
@@ -29,7 +29,7 @@ function textPrinter(found: FoundSession, chat: Conversation, { full = false, fo
     if (!follow) print(writer.tail(view, page))
     for (const request of requests) {
       announced.add(request.id)
-      print(['', ...requestText(found, request, page.width)])
+      print(['', ...requestRows(request, page.cwd, page.width)])
     }
     return true
   }

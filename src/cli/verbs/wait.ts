@@ -6,7 +6,6 @@ import { within, type FoundSession } from '../machines/machine.ts'
 import { note, print, printJson } from '../output.ts'
 import { requestRows } from '../text/requests.ts'
 import { shortId } from '../text/sessions.ts'
-import { questionsOf } from '../text/tools.ts'
 import type { PrintOptions, Verb } from './run.ts'
 
 export interface WaitOptions extends PrintOptions {
@@ -100,10 +99,6 @@ function replyIn(items: Item[]) {
   return items.flatMap((item) => (item.kind === 'notice' && item.event.level === 'info' ? item.event : []))
 }
 
-export function requestText({ session }: FoundSession, request: EventOf<'approval_request'>, width: number) {
-  return requestRows(request, questionsOf(request), session.cwd, width)
-}
-
 /** Prints the reply, and sets the exit code by how the turn ended. */
 export async function awaitTurn(found: FoundSession, awaited: WaitTarget, { json, timeout }: WaitOptions) {
   const { machine, session } = found
@@ -130,7 +125,7 @@ export async function awaitTurn(found: FoundSession, awaited: WaitTarget, { json
   const id = shortId(session)
   // These rows have the styles of standard output.
   for (const request of approvals)
-    process.stderr.write(`${plainText(requestText(found, request, width).join('\n'))}\n\n`)
+    process.stderr.write(`${plainText(requestRows(request, session.cwd, width).join('\n'))}\n\n`)
   const waits = chat.view.queue.some(({ event }) => event.id === awaited.messageId)
     ? ' Your message is still in the queue.'
     : ''
