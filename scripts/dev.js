@@ -40,6 +40,7 @@ for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => p
 const app = await createServer({
   configFile: false,
   root: join(root, 'src/web'),
+  resolve: { alias: { entities: join(root, 'src/web/text/entities.ts') } },
   appType: 'mpa',
   clearScreen: false,
   server: {

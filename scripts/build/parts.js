@@ -122,6 +122,7 @@ function compressed([name, bytes]) {
 export async function web() {
   const app = await bundle('web', {
     root: join(root, 'src/web'),
+    resolve: { alias: { entities: join(root, 'src/web/text/entities.ts') } },
     base: './',
     publicDir: 'public',
     build: {

@@ -2,7 +2,7 @@ import { CloudOff } from 'lucide-preact'
 import { useEffect } from 'preact/hooks'
 import { count, since } from '../../lib/display/format.ts'
 import { HOME, pairingCode } from './location.ts'
-import { checkForUpdate } from './offline/updates.ts'
+import { checkForUpdate } from './offline/install.ts'
 import type { Server } from './server.ts'
 import { lastUnpaired, nameOf, servers, wakeServers } from './servers.ts'
 import { useLoad, useNow } from './ui/async.ts'
@@ -26,7 +26,7 @@ export function offlineReason(server: Server, now: number) {
   return fixableProblem(server) ?? (lastSeen ? `Last seen ${since(lastSeen, now)}` : 'Out of reach')
 }
 
-/** What follows from one server's news. It shows nothing itself. */
+/** The effects of one server's connection and device changes. It renders nothing. */
 export function Upkeep({ server }: { server: Server }) {
   const { live } = viewOf(server.sessions)
   const home = server.url === HOME

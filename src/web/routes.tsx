@@ -1,14 +1,23 @@
-import { Compass } from 'lucide-preact'
+import { Compass, MessagesSquare, Smartphone } from 'lucide-preact'
 import type { ComponentType } from 'preact'
-import Chat from './chat/chat.tsx'
 import { HOME } from './location.ts'
 import type { ScreenProps } from './server.ts'
-import { Home } from './sessions/home.tsx'
 import { lazy } from './ui/lazy.tsx'
 import { Screen } from './ui/screen.tsx'
 import { Empty } from './ui/states.tsx'
+import Chat from './chat/chat.tsx'
 
 const Search = lazy(() => import('./search/search.tsx'))
+
+/** Beside the list on a desktop. A phone shows the list alone. */
+const Home = ({ server }: ScreenProps) => (
+  <Empty icon={MessagesSquare} title="Choose a session, or start one">
+    <p>Sessions keep running when you close this page, and look the same on every device.</p>
+    <a class="button" href={server.link('/settings/phone')}>
+      <Smartphone /> Connect a phone
+    </a>
+  </Empty>
+)
 
 const ROUTES: Record<string, ComponentType<ScreenProps>> = {
   '/': Home,

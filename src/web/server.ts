@@ -70,6 +70,10 @@ export class Server {
     return this.info.value?.agents.find((agent) => agent.name === name)
   }
 
+  agentLabel(name: string) {
+    return this.agent(name)?.label ?? name
+  }
+
   /** What is being written to a session. Any screen may add to it. */
   draft(sessionId: string) {
     const draft = this.#drafts.get(sessionId) ?? new Draft(this.#stored, this.url, sessionId)

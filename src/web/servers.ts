@@ -5,14 +5,14 @@ import { KeyValueStore } from './offline/key-value-store.ts'
 import { Server } from './server.ts'
 
 /** Apps under different sub-paths of one origin share its storage, and each has servers of its own. */
-const stored = new KeyValueStore(`${HOME}#app`)
+export const appStore = new KeyValueStore(`${HOME}#app`)
 /** Read each time, since another tab may have changed them. */
-const otherUrls = () => stored.get<string[]>('servers') ?? []
+const otherUrls = () => appStore.get<string[]>('servers') ?? []
 
 function remember(url: string, paired: boolean) {
   const urls = otherUrls().filter((each) => each !== url)
   if (paired && url !== HOME) urls.push(url)
-  stored.set('servers', urls.length ? urls : undefined)
+  appStore.set('servers', urls.length ? urls : undefined)
 }
 
 /** Every server that this device is paired with. The one that served the app comes first. */
@@ -30,6 +30,10 @@ export function nameOf(server: Server) {
   const shared = servers.value.some((other) => other !== server && other.info.value?.machine === machine)
   return shared ? `${machine} (${address})` : machine
 }
+
+/** Its name, where there are several servers to tell apart. */
+export const nameIfSeveral = (server: Server) => (servers.value.length > 1 ? nameOf(server) : undefined)
+export const onMachine = (server: Server) => (servers.value.length > 1 ? ` on ${nameOf(server)}` : '')
 
 function dropWhenUnpaired(server: Server) {
   void server.client

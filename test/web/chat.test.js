@@ -87,7 +87,7 @@ test('switching sessions mid-stream leaks neither text nor the draft', async (t)
 test('Markdown that streams in pieces ends as it does when read whole', async (t) => {
   const { agent, page } = await open(t)
   const source =
-    '[ref]: https://example.com/a\n\nOne\n\nTitle\n===\n\n1. a\n\n2. b\n   - c\n\n   more\n\n```\nx\n\ny\n```\n| a | b |\n|---|--:|\n| 1 | 2 |\n\n> q\nlazy\n\nSee [ref] &amp; *so on*. Done'
+    '[ref]: https://example.com/a\n\nOne\n\nTitle\n===\n\n1. a\n\n2. b\n   - c\n\n   more\n\n```\nx\n\ny\n```\n| a | b |\n|---|--:|\n| 1 | 2 |\n\n> q\nlazy\n\nSee [ref] &amp; &rarr; &notable; &semi; *so on*. Done'
   const html = () => page.locator('.prose').innerHTML()
   for (const piece of source.match(/[^]{1,5}/g)) {
     await agent.delta('a', piece)
@@ -98,6 +98,7 @@ test('Markdown that streams in pieces ends as it does when read whole', async (t
   await page.reload()
   await reads(page, 'Done')
   t.equal(streamed, await html())
+  t.match(streamed, '&amp; → &amp;notable; ; <em>', 'only whole character references are decoded')
   t.match(streamed, /<h2>Title<\/h2><ol.*<table>.*href="https:\/\/example.com\/a"/s)
 })
 

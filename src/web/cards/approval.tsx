@@ -23,7 +23,7 @@ const Why = ({ event: { reason } }: { event: EventOf<'approval_request'> }) =>
 
 export function OpenApproval({ chat, item }: { chat: ChatContext; item: ApprovalItem }) {
   const { event, answerable, answering } = item
-  const look = useToolDescription(chat, event)
+  const tool = useToolDescription(chat, event)
   const asks = event.kind === 'question'
   const { fields, answers } = useQuestions(asks && !event.full ? (event.input as QuestionInput).questions : [])
   const sending = useAction()
@@ -31,11 +31,11 @@ export function OpenApproval({ chat, item }: { chat: ChatContext; item: Approval
     ? event.name === 'Form'
       ? 'Fill in this form'
       : 'The agent asks'
-    : (look.question ?? `Use ${look.label}?`)
+    : (tool.question ?? `Use ${tool.label}?`)
   const reasonPrompt = event.kind === 'plan' ? 'What should change? (optional)' : 'Tell the agent why (optional)'
 
-  /** Words that were meant for a request that has been settled elsewhere are not lost. */
-  function keepWords(words: string) {
+  /** Moves a half-typed reason to the message box if the request was settled elsewhere, so that it is not lost. */
+  function keepReason(words: string) {
     const { id, view } = chat.conversation
     if (view.approvals.some(({ key }) => key === item.key)) return
     chat.server.draft(id).append(words)
@@ -51,13 +51,13 @@ export function OpenApproval({ chat, item }: { chat: ChatContext; item: Approval
   return (
     <section class="approval" data-approval={event.id} aria-label={heading} tabIndex={-1}>
       <header>
-        <look.icon />
+        <tool.icon />
         <h2>{heading}</h2>
         {event.parent && <span class="badge attention">Subagent</span>}
       </header>
       <div class={asks ? 'approval-body stack loose' : 'approval-body stack'}>
         <Why event={event} />
-        {asks ? fields : look.body}
+        {asks ? fields : tool.body}
         <LoadFullEvent chat={chat} event={event} />
         <div class="stack decision">
           <Failure message={sending.error} />
@@ -67,7 +67,7 @@ export function OpenApproval({ chat, item }: { chat: ChatContext; item: Approval
             canDeny={answerable}
             reasonPrompt={takesDenialReason(event) ? reasonPrompt : undefined}
             onDecide={decide}
-            onUnsent={keepWords}
+            onUnsent={keepReason}
           />
           {!answerable && <Loading label={answering ? 'Sending your answer' : 'Waiting for the server'} />}
         </div>
@@ -86,7 +86,7 @@ export function SettledApproval({
   underCall: boolean
 }) {
   const { event, state, stamp } = item
-  const look = useToolDescription(chat, event)
+  const tool = useToolDescription(chat, event)
   const Icon = state === 'allowed' ? CircleCheck : state === 'denied' ? Ban : CircleSlash
   const summary = (
     <>
@@ -95,13 +95,13 @@ export function SettledApproval({
         {outcomeOf(item)}
         {stamp?.by && ` by ${stamp.by}`}
       </span>
-      {!underCall && <Subject look={look} />}
+      {!underCall && <Subject tool={tool} />}
     </>
   )
   return (
     <Fold class={`settled ${state}`} summary={summary}>
       <Why event={event} />
-      {look.body}
+      {tool.body}
       <LoadFullEvent chat={chat} event={event} />
     </Fold>
   )

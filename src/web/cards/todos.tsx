@@ -1,5 +1,31 @@
 import { Circle, CircleCheck, CircleDot } from 'lucide-preact'
-import { asText, type Input } from '../../../lib/tool-input.ts'
+import { asInput, asRecords, asText, type Input } from '../../../lib/tool-input.ts'
+import type { Item, ToolItem } from '../../client/index.ts'
+
+/** `TodoWrite` gives the whole list each time. The others change one task of it. */
+const LIST_TOOLS = ['TodoWrite', 'TaskCreate', 'TaskUpdate']
+
+export const isTodoList = (item: Item): item is ToolItem =>
+  item.kind === 'tool' && LIST_TOOLS.includes(item.name) && !!item.call && item.state !== 'failed'
+
+/** The to-do list as it stands, as far as these items tell, and the call that last changed it. */
+export function currentList(items: Item[]) {
+  const calls = items.filter(isTodoList)
+  let tasks = new Map<unknown, Input>()
+  for (const { name, id, call, result } of calls) {
+    const { todos, taskId, subject, status } = asInput(call?.input)
+    if (name === 'TodoWrite') tasks = new Map(asRecords(todos).entries())
+    else if (name === 'TaskCreate') {
+      if ([...tasks.values()].every((task) => task.status === 'completed')) tasks.clear()
+      tasks.set(/#(\w+)/.exec(result?.output ?? '')?.[1] ?? id, { content: subject })
+    } else if (status === 'deleted') tasks.delete(taskId)
+    else {
+      const before = tasks.get(taskId) ?? { content: `Task ${asText(taskId)}` }
+      tasks.set(taskId, { content: subject ?? before.content, status: status ?? before.status })
+    }
+  }
+  return { item: calls.at(-1), todos: [...tasks.values()] }
+}
 
 function mark(status: unknown) {
   if (status === 'completed') return { Icon: CircleCheck, label: 'Done', className: status }

@@ -1,6 +1,63 @@
-import type { Conversation, ConversationView } from '../../client/index.ts'
+import type { Conversation, ConversationView, Outgoing } from '../../client/index.ts'
 import { activityOf } from '../sessions/session-row.tsx'
-import { inBackground, Tasks } from './tasks.tsx'
+import { Bot, Clock, SquareTerminal } from 'lucide-preact'
+import { count } from '../../../lib/display/format.ts'
+import { safeText } from '../../../lib/safe-text.ts'
+import type { BackgroundTask } from '../../../schemas/controls.ts'
+import { Fold } from '../ui/fold.tsx'
+
+const ICONS = { agent: Bot, command: SquareTerminal, schedule: Clock }
+
+/** It opens at the end of the conversation, where it would be out of sight. */
+const reveal = (list: HTMLElement | null) => list?.scrollIntoView({ block: 'nearest' })
+
+const inBackground = (tasks: number) => `${count(tasks, 'task')} in the background`
+
+/** What goes on beside the turns. A task stays listed until the agent says that it has ended. */
+function Tasks({
+  conversation,
+  total,
+  tasks,
+  commands,
+}: {
+  conversation: Conversation
+  total: number
+  tasks: BackgroundTask[]
+  commands: Outgoing[]
+}) {
+  const summary = (
+    <>
+      {tasks.some(({ kind }) => kind !== 'schedule') && <span class="dot" />}
+      {inBackground(total)}
+    </>
+  )
+  return (
+    <Fold class="tasks" summary={summary}>
+      <ul class="plain-list" ref={reveal}>
+        {tasks.map(({ id, kind, description }) => {
+          const Icon = ICONS[kind] ?? Bot
+          const name = safeText(description)
+          const stopping = commands.some(({ command }) => command.type === 'stop_task' && command.taskId === id)
+          return (
+            <li key={id}>
+              <Icon />
+              <span>{name}</span>
+              <button
+                class="link"
+                aria-label={`Stop ${name}`}
+                disabled={stopping}
+                onClick={() => void conversation.stopTask(id)}
+              >
+                {stopping ? 'Stopping…' : 'Stop'}
+              </button>
+            </li>
+          )
+        })}
+        {total > tasks.length && <li class="muted">and {total - tasks.length} more</li>}
+      </ul>
+    </Fold>
+  )
+}
 
 /** What the agent is doing. Screen readers hear this line, and not every word that streams. */
 export function Activity({ conversation, view }: { conversation: Conversation; view: ConversationView }) {

@@ -1,5 +1,6 @@
+import { useEffect, useLayoutEffect, useMemo, useState } from 'preact/hooks'
+import { nameIfSeveral } from '../servers.ts'
 import { CloudOff, Ellipsis, FileDiff } from 'lucide-preact'
-import { useEffect, useMemo, useState } from 'preact/hooks'
 import { baseName } from '../../../lib/display/format.ts'
 import { contextShare, cost, folderOf, titleOf } from '../../../lib/display/session.ts'
 import type { Conversation, Session } from '../../client/index.ts'
@@ -8,20 +9,19 @@ import { usePresence } from '../notifications/presence.ts'
 import { CommandNotices } from '../outbox/command-notices.tsx'
 import { searchTargetIn, type SearchTarget } from '../search/search-target.ts'
 import type { ScreenProps, Server } from '../server.ts'
-import { nameOf, servers } from '../servers.ts'
 import { useLoad } from '../ui/async.ts'
 import { IconButton, IconLink } from '../ui/buttons.tsx'
 import { lazy } from '../ui/lazy.tsx'
 import { Bar } from '../ui/screen.tsx'
 import { Empty, Failure, Loading } from '../ui/states.tsx'
-import { useOpened, viewOf } from '../ui/store.ts'
+import { viewOf } from '../ui/store.ts'
 import { Gone } from './gone.tsx'
 import { Transcript } from './transcript.tsx'
 
 const SessionMenu = lazy(() => import('../sessions/menu.tsx'))
 const OpenInTerminal = lazy(() => import('../imports/open-in-terminal.tsx'))
 
-/** Little, since a card can be answered only once all of it has come. More is fetched to fill the screen. */
+/** The first replay is small, since no card can be answered until it ends. More is then fetched to fill the screen. */
 const FIRST_BYTES = 12 * 1024
 
 function useReadMark(server: Server, session?: Session) {
@@ -38,23 +38,24 @@ function summary(server: Server, session: Session) {
   const context = contextShare(usage)
   const parts = [
     archived && 'Archived',
-    servers.value.length > 1 && nameOf(server),
+    nameIfSeveral(server),
     baseName(folderOf(session)),
-    context ? `${context} context` : (server.agent(agent)?.label ?? agent),
+    context ? `${context} context` : server.agentLabel(agent),
     cost(usage),
   ]
   return parts.filter(Boolean).join(' · ')
 }
 
-/** Not before the replay, which may replace the device's copy. */
-async function reach(conversation: Conversation, searchTarget: SearchTarget) {
+/** Loads the events around a search result. It waits for the replay, which may replace the device's copy. */
+async function loadAround(conversation: Conversation, searchTarget: SearchTarget) {
   await conversation.ready()
   await conversation.showAt(searchTarget.pos)
   return searchTarget
 }
 
 export default function Chat({ server, id, query }: ScreenProps) {
-  const conversation = useOpened(() => server.client.open(id, { tail: FIRST_BYTES }))
+  const [conversation] = useState(() => server.client.open(id, { tail: FIRST_BYTES }))
+  useLayoutEffect(() => () => conversation.close(), [])
   const view = viewOf(conversation)
   const [menuOpen, setMenuOpen] = useState(false)
   const session = view.session ?? server.session(id)
@@ -64,7 +65,7 @@ export default function Chat({ server, id, query }: ScreenProps) {
   usePresence(server, id, view)
 
   const wanted = useMemo(() => searchTargetIn(query), [String(query)])
-  const seeking = useLoad(() => wanted && reach(conversation, wanted), [wanted])
+  const seeking = useLoad(() => wanted && loadAround(conversation, wanted), [wanted])
   const searchTarget = seeking.value === wanted ? wanted : undefined
   const onTheWay = wanted && !searchTarget && !seeking.error && view.connection !== 'offline'
 

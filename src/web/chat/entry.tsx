@@ -9,9 +9,8 @@ import type { Draft, EventOf, Item, ToolItem } from '../../client/index.ts'
 import { SettledApproval } from '../cards/approval.tsx'
 import { ToolCard } from '../cards/tool.tsx'
 import { containsEvent, SearchTargetContext, useSearchTarget, type SearchTarget } from '../search/search-target.ts'
-import { Block } from './block.tsx'
+import { Block, UserMessage } from './messages.tsx'
 import type { ChatContext } from './context.ts'
-import { UserMessage } from './messages.tsx'
 
 /** The items that have a place in the flow. An open card is shown at the end instead, and stands for its call. */
 export function inlineItems(items: Item[]) {

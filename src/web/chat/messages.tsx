@@ -1,12 +1,15 @@
-import { Pause } from 'lucide-preact'
+import { RefusalActions } from '../outbox/refusal.tsx'
+import { Brain, Pause } from 'lucide-preact'
 import type { ComponentChildren } from 'preact'
 import type { EventOf, OutgoingMessage, QueuedMessage as Queued } from '../../client/index.ts'
-import { SLOW_MS } from '../outbox/command-notices.tsx'
-import { useAfter } from '../ui/async.ts'
-import { CopyButton } from '../ui/buttons.tsx'
+import { SLOW_MS, useAfter } from '../ui/async.ts'
 import { Attachments, UnsentFiles } from './attachments.tsx'
 import type { ChatContext } from './context.ts'
 import { LoadFullEvent } from './load-full-event.tsx'
+import { useRef } from 'preact/hooks'
+import { firstLine } from '../../../lib/text.ts'
+import { Markdown } from '../text/markdown.tsx'
+import { Fold } from '../ui/fold.tsx'
 
 function Message({
   look = '',
@@ -35,6 +38,39 @@ export const UserMessage = ({ chat, event }: { chat: ChatContext; event: EventOf
     {event.steer && <p class="message-note">Steered</p>}
   </Message>
 )
+
+interface BlockProps {
+  chat: ChatContext
+  kind: string
+  text: string
+  /** Missing while it streams. */
+  event?: EventOf<'assistant_text' | 'thinking'>
+}
+
+export function Block({ chat, kind, text, event }: BlockProps) {
+  // A long reply is logged shortened. What streamed stays on screen until the whole has been fetched.
+  const streamed = useRef('')
+  if (!event) streamed.current = text
+  const body = (
+    <>
+      <Markdown text={event?.full && streamed.current.length > text.length ? streamed.current : text} />
+      <LoadFullEvent chat={chat} event={event} />
+    </>
+  )
+  if (kind !== 'thinking') return body
+  const summary = (
+    <>
+      <Brain />
+      <b>{event ? 'Thought' : 'Thinking…'}</b>
+      <span class="clip">{firstLine(text)}</span>
+    </>
+  )
+  return (
+    <Fold class="thinking" summary={summary}>
+      {body}
+    </Fold>
+  )
+}
 
 export const QueuedMessage = ({ chat, message: { event, cancelling } }: { chat: ChatContext; message: Queued }) => (
   <Message look="waiting" text={event.text} files={<Attachments chat={chat} attachments={event.attachments} />}>
@@ -77,7 +113,6 @@ export function OutboxMessage({
   const refused = state === 'refused' && !cancelling
   const held = offline || blocked || cancelling
   const slow = useAfter(true, SLOW_MS)
-  const discard = () => void server.client.discard(id)
   return (
     <Message
       look={refused ? 'failed' : held ? 'pending waiting' : 'pending'}
@@ -87,17 +122,7 @@ export function OutboxMessage({
       {refused ? (
         <p class="message-note" role="alert">
           Not sent. {problem?.message}
-          {command.text && <CopyButton text={command.text} />}
-          <button class="link" onClick={() => server.moveToDraft(message)}>
-            Edit
-          </button>
-          {/* A second refusal shows here, as the first did. */}
-          <button class="link" onClick={() => void server.client.retry(id)}>
-            Retry
-          </button>
-          <button class="link" onClick={discard}>
-            Discard
-          </button>
+          <RefusalActions server={server} entry={message} editable />
         </p>
       ) : (
         (slow || held) && (
@@ -105,7 +130,7 @@ export function OutboxMessage({
             {whyItWaits(message, offline)}
             {unsaved && '. Keep this page open: the device would not save it'}
             {state === 'pending' && !cancelling && (
-              <button class="link" onClick={discard}>
+              <button class="link" onClick={() => void server.client.discard(id)}>
                 Cancel
               </button>
             )}

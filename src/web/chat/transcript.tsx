@@ -4,8 +4,7 @@ import { useEffect, useMemo, useState } from 'preact/hooks'
 import { baseName } from '../../../lib/display/format.ts'
 import type { ConversationView, Item } from '../../client/index.ts'
 import { OpenApproval } from '../cards/approval.tsx'
-import { currentList } from '../cards/todo-list.ts'
-import { useTappedCard } from '../notifications/tapped-card.ts'
+import { currentList } from '../cards/todos.tsx'
 import { containsEvent, type SearchTarget } from '../search/search-target.ts'
 import { useSpotlight } from '../search/use-spotlight.ts'
 import { useAction } from '../ui/async.ts'
@@ -15,8 +14,9 @@ import type { ChatContext } from './context.ts'
 import { Entry, inlineItems } from './entry.tsx'
 import { OutboxMessage, QueuedMessage, QueuePaused } from './messages.tsx'
 import { useWindow } from './use-window.ts'
+import { hashPath, redirect } from '../location.ts'
 
-/** What these open is read from its top, so the view stays put. The list of tasks comes last, and would be hidden. */
+/** Clicking these stops following the end, so that what opens is read from its top. Not the task list, which is last. */
 const EXPANDERS = ':not(.tasks) > .fold-line, .more'
 
 const PAGE_BYTES = 64 * 1024
@@ -38,6 +38,21 @@ function useCardInSight(content: HTMLElement | null, cards: Item[]) {
     return () => observer.disconnect()
   }, [content, cards])
   return inSight
+}
+
+/** Brings the card of a tapped notification into view, or the end of the conversation if it has been answered. */
+function useTappedCard(pane: ReturnType<typeof useWindow>, live: boolean) {
+  const [path, query] = hashPath.value.split('?')
+  const id = new URLSearchParams(query).get('card')
+  useEffect(() => {
+    if (id === null || !live) return
+    pane.follow()
+    if (!pane.atLatest) return
+    const card = pane.content.current?.querySelector<HTMLElement>(`[data-approval="${CSS.escape(id)}"]`)
+    card?.focus({ preventScroll: true })
+    card?.scrollIntoView({ block: 'start' })
+    redirect(`#${path}`)
+  }, [id, live, pane.atLatest])
 }
 
 function Omitted({ which, action, load }: { which: string; action: ReturnType<typeof useAction>; load: () => void }) {
@@ -74,7 +89,7 @@ export function Transcript({
   const loadOlder = () => older.run(() => chat.conversation.loadOlder(PAGE_BYTES))
   const newer = useAction()
   const loadNewer = () => newer.run(() => chat.conversation.loadNewer(PAGE_BYTES))
-  // What no item holds, such as an open card or a queued message, is at the end. The anchor stands for the start.
+  // What no item holds, such as an open card or a queued message, is at the end. Position 1, the session's own event, means the start.
   const found = useMemo(
     () =>
       searchTarget && (searchTarget.pos === 1 ? items[0] : items.find((item) => containsEvent(item, searchTarget.pos))),

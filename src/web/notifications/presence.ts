@@ -25,7 +25,7 @@ export function usePresence({ client }: Server, sessionId: string, { live, runni
     Object.assign(state, { looking, reportedAt: looking ? Date.now() : 0 })
     if (looking) lookedAt.value = { id: sessionId }
     const presence = looking ? { sessionId, forMs: COUNTS_FOR_MS } : {}
-    // One that is lost costs no more than a notification too many, or a late one.
+    // A lost report costs only an extra notification, or a late one.
     client.reportPresence({ page: state.page, ...presence }).catch(() => {})
   }
 

@@ -1,13 +1,16 @@
-import { Bell, BellOff } from 'lucide-preact'
-import { useState } from 'preact/hooks'
-import type { ScreenProps } from '../server.ts'
-import { servers } from '../servers.ts'
-import { useAction, useNow } from '../ui/async.ts'
+import { Bell, BellOff, CircleAlert, CircleCheck, CloudOff } from 'lucide-preact'
+import { useRef, useState } from 'preact/hooks'
+import type { ScreenProps, Server } from '../server.ts'
+import { nameOf, servers } from '../servers.ts'
+import { useAction, useAfter, useLoad, useNow } from '../ui/async.ts'
 import { Screen } from '../ui/screen.tsx'
-import { Failure } from '../ui/states.tsx'
-import { NotifyUrl } from './notify-url.tsx'
-import { PushRow } from './push-row.tsx'
-import { isOn, obstacle, setOn, unsubscribe } from './subscription.ts'
+import { Failure, Spinner } from '../ui/states.tsx'
+import { isOn, obstacle, setOn, subscribe, unsubscribe } from './subscription.ts'
+import { isOffline } from '../connection.tsx'
+import { viewOf } from '../ui/store.ts'
+import { arrived } from './start.ts'
+import { randomId } from '../../client/index.ts'
+import { Code } from '../text/code.tsx'
 
 const OBSTACLES = {
   insecure: 'Browsers allow push only over HTTPS, and this address is plain HTTP.',
@@ -16,6 +19,88 @@ const OBSTACLES = {
   unsupported: 'This browser has no push. A private window often lacks it.',
   denied: 'Notifications are blocked for this app. Allow them in the settings of the browser or the device.',
 }
+
+const LATE_MS = 15_000
+
+/** Whether one server's pushes reach this device. It sends a test whenever `tests` goes up. */
+function PushRow({ server, tests }: { server: Server; tests: number }) {
+  const { live } = viewOf(server.sessions)
+  const tested = useRef(0)
+  async function setUp(): Promise<{ tag?: string }> {
+    await subscribe(server)
+    if (tested.current === tests) return {}
+    tested.current = tests
+    return server.client.testPush()
+  }
+  const { value, loading, error } = useLoad(() => (live ? setUp() : undefined), [live, tests])
+  const tag = value?.tag
+  const shown = arrived.value
+  const awaited = !loading && !!tag && !shown.includes(tag)
+  const late = useAfter(awaited, LATE_MS)
+
+  function state() {
+    if (isOffline(server)) return [<CloudOff />, 'Offline. It is set up when this app next reaches it.']
+    if (loading || !(value ?? error)) return [<Spinner />, 'Setting up…']
+    if (error) return [<CircleAlert />, error]
+    if (late) return [<CircleAlert />, 'The test was sent, but has not arrived. Check this device’s connection.']
+    if (awaited) return [<Spinner />, 'Waiting for the test…']
+    return [<CircleCheck />, tag ? 'The test arrived. If nothing showed, check Do Not Disturb.' : 'On']
+  }
+  const [icon, text] = state()
+  return (
+    <li class={error || late ? 'row danger' : 'row'}>
+      {icon}
+      <span class="row-text">
+        {nameOf(server)}
+        <small role="status">{text}</small>
+      </span>
+    </li>
+  )
+}
+
+/** Whoever knows a topic can read it, and this command gets copied as it is. */
+const COMMAND = `holdfast serve --notify-url https://ntfy.sh/holdfast-${randomId()}`
+
+function Posting({ server, pushing }: { server: Server; pushing: boolean }) {
+  const { value } = useLoad(server.client.pushStatus, [pushing])
+  const { busy, error, run } = useAction()
+  const [sent, setSent] = useState(false)
+  if (!value?.notifyUrl) return null
+  return (
+    <>
+      <div class="callout">
+        <p role="status">
+          {nameOf(server)} posts to ntfy or a webhook.{sent && !busy && !error && ' The test was posted.'}
+        </p>
+        {/* A subscribed device's test would go to the device. */}
+        {!pushing && !value.endpoint && (
+          <button
+            class="link"
+            disabled={busy}
+            onClick={() => run(() => server.client.testPush().then(() => setSent(true)))}
+          >
+            Post a test
+          </button>
+        )}
+      </div>
+      <Failure message={error} />
+    </>
+  )
+}
+
+const NotifyUrl = ({ pushing }: { pushing: boolean }) => (
+  <section class="stack">
+    <h2 class="section-title">Without push</h2>
+    {servers.value.map((server) => (
+      <Posting key={server.url} server={server} pushing={pushing} />
+    ))}
+    <p class="muted">
+      A server can post to the ntfy app or to a webhook, which needs no HTTPS. By default, those posts have no
+      conversation text.
+    </p>
+    <Code code={COMMAND} title="On the server" wrap />
+  </section>
+)
 
 export default function Notifications({ server }: ScreenProps) {
   const all = servers.value

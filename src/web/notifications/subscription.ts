@@ -1,11 +1,10 @@
+import { appStore } from '../servers.ts'
 import type { PushSubscription as Subscription } from '../../client/index.ts'
 import { HOME } from '../location.ts'
-import { KeyValueStore } from '../offline/key-value-store.ts'
 import type { Server } from '../server.ts'
 import { isInstalled, isIos } from '../settings/device.ts'
 
 const PATIENCE_MS = 20_000
-const stored = new KeyValueStore(`${HOME}#app`)
 
 /** Why this browser cannot get pushes, if it cannot. */
 export function obstacle() {
@@ -16,8 +15,8 @@ export function obstacle() {
 }
 
 /** One switch covers every server, those paired later too. */
-export const isOn = () => !!stored.get('notify') && !obstacle() && Notification.permission === 'granted'
-export const setOn = (on: boolean) => stored.set('notify', on || undefined)
+export const isOn = () => !!appStore.get('notify') && !obstacle() && Notification.permission === 'granted'
+export const setOn = (on: boolean) => appStore.set('notify', on || undefined)
 
 /**
  * A subscription is tied to one server's key, and a worker has one subscription, so each further server gets a worker

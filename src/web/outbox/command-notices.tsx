@@ -1,12 +1,9 @@
+import { SLOW_MS, useAfter } from '../ui/async.ts'
 import { Clock } from 'lucide-preact'
 import { delayOf } from '../../../lib/display/commands.ts'
 import type { Controls, ConversationView, Outgoing } from '../../client/index.ts'
 import type { Server } from '../server.ts'
-import { useAfter } from '../ui/async.ts'
 import { Refusal } from './refusal.tsx'
-
-/** A command that is acknowledged sooner than this never shows as waiting. */
-export const SLOW_MS = 600
 
 function Delay({ entry, controls }: { entry: Outgoing; controls?: Controls }) {
   const text = delayOf(entry, controls)

@@ -11,35 +11,44 @@ interface RefusalProps {
   editable?: boolean
 }
 
+/** What can be done with a command that the server refused. */
+export function RefusalActions({ server, entry, editable }: RefusalProps) {
+  const words = wordsOf(entry.command)
+  const isMessage = entry.command.type === 'send'
+  return (
+    <>
+      {words && <CopyButton text={words} />}
+      {editable && (
+        <button class="link" onClick={() => server.moveToDraft(entry)}>
+          Edit
+        </button>
+      )}
+      {isMessage && (
+        <button class="link" onClick={() => void server.client.retry(entry.id)}>
+          Retry
+        </button>
+      )}
+      <button class="link" onClick={() => void server.client.discard(entry.id)}>
+        {words || isMessage ? 'Discard' : 'Dismiss'}
+      </button>
+    </>
+  )
+}
+
 /** A command that the server refused: why, what the user wrote in it, and what can be done. */
 export function Refusal({ server, entry, editable }: RefusalProps) {
-  const { id, command, files } = entry
-  const words = wordsOf(command)
-  const isMessage = command.type === 'send'
+  const words = wordsOf(entry.command)
   return (
     <div class="refusal" role="alert">
       <p class="refusal-cause">{refusalOf(entry)}</p>
-      <UnsentFiles files={files} />
+      <UnsentFiles files={entry.files} />
       {words && (
         <p class="refusal-words" tabIndex={0}>
           {words}
         </p>
       )}
       <div class="refusal-actions">
-        {words && <CopyButton text={words} />}
-        {words && editable && (
-          <button class="link" onClick={() => server.moveToDraft(entry)}>
-            Edit
-          </button>
-        )}
-        {isMessage && (
-          <button class="link" onClick={() => void server.client.retry(id)}>
-            Retry
-          </button>
-        )}
-        <button class="link" onClick={() => void server.client.discard(id)}>
-          {words || isMessage ? 'Discard' : 'Dismiss'}
-        </button>
+        <RefusalActions server={server} entry={entry} editable={editable && !!words} />
       </div>
     </div>
   )

@@ -1,10 +1,11 @@
+import { groupBy } from '../group-by.ts'
 import { titleOf } from '../../../lib/display/session.ts'
 import type { Outgoing } from '../../client/index.ts'
 import type { Server } from '../server.ts'
 import { Sheet } from '../ui/sheet.tsx'
 import { Refusal } from './refusal.tsx'
 
-export interface Refused {
+interface Refused {
   server: Server
   entry: Outgoing
 }
@@ -20,11 +21,7 @@ function SessionLink({ server, entry: { sessionId, problem }, onClose }: Refused
 }
 
 export default function RefusalsSheet({ refused, onClose }: { refused: Refused[]; onClose: () => void }) {
-  const bySession = new Map<string, Refused[]>()
-  for (const each of refused) {
-    const link = each.server.link(`/s/${each.entry.sessionId}`)
-    bySession.set(link, [...(bySession.get(link) ?? []), each])
-  }
+  const bySession = groupBy(refused, ({ server, entry }) => server.link(`/s/${entry.sessionId}`))
   return (
     <Sheet title="Not sent" onClose={onClose}>
       {[...bySession].map(([link, group]) => (

@@ -7,8 +7,7 @@ import { useLoad } from '../ui/async.ts'
 import { CopyButton } from '../ui/buttons.tsx'
 import { Bar } from '../ui/screen.tsx'
 import { Empty, Progress } from '../ui/states.tsx'
-import { Lines } from './lines.tsx'
-import { whyOmitted } from './omitted.ts'
+import { Lines, whyOmitted } from './lines.tsx'
 import { useQuoting } from './quoting.tsx'
 
 const numbered = (text: string) =>

@@ -1,5 +1,5 @@
+import { ShowMore } from '../ui/buttons.tsx'
 import { useMemo, useState } from 'preact/hooks'
-import { count } from '../../../lib/display/format.ts'
 import { safeText } from '../../../lib/safe-text.ts'
 import type { HunkLine } from '../../client/index.ts'
 import { languageOf } from '../text/code.tsx'
@@ -7,8 +7,7 @@ import { DiffRow } from '../text/diff.tsx'
 import { coloured, highlight } from '../text/highlight.tsx'
 import type { Span } from '../text/highlighter.ts'
 import { useLoad } from '../ui/async.ts'
-import { shortened } from './quotation.ts'
-import type { Quoting } from './quoting.tsx'
+import { shortened, type Quoting } from './quoting.tsx'
 
 const STEP = 400
 /** Lines past this many characters of a stretch stay plain. */
@@ -69,6 +68,14 @@ function Rows({ path, quoting, lines, shown }: LinesProps & Stretch & { shown: n
   })
 }
 
+const REASONS: Partial<Record<string, string>> = {
+  binary: 'Binary',
+  too_large: 'Too large to show',
+  unavailable: 'Its contents are not available',
+}
+
+export const whyOmitted = (omitted: string) => REASONS[omitted] ?? 'Not shown'
+
 /** A file or its diff. Lines wrap, and each can be chosen for quoting. */
 export function Lines({ stretches, ...props }: LinesProps & { stretches: Stretch[] }) {
   const [limit, setLimit] = useState(STEP)
@@ -88,11 +95,7 @@ export function Lines({ stretches, ...props }: LinesProps & { stretches: Stretch
   return (
     <div class="code lines">
       {rows}
-      {total > limit && (
-        <button class="more" onClick={() => setLimit(limit + 2 * STEP)}>
-          Show more ({count(total - limit, 'line')} left)
-        </button>
-      )}
+      <ShowMore left={total - limit} unit="line" onClick={() => setLimit(limit + 2 * STEP)} />
     </div>
   )
 }

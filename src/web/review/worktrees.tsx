@@ -1,4 +1,5 @@
 // What a worktree holds and what becomes of it, for the delete dialogs and Manage.
+import { onMachine } from '../servers.ts'
 import { GitBranch } from 'lucide-preact'
 import { useState } from 'preact/hooks'
 import { baseName } from '../../../lib/display/format.ts'
@@ -15,7 +16,6 @@ import {
 import { safeText } from '../../../lib/safe-text.ts'
 import type { Session, Worktree } from '../../client/index.ts'
 import type { Server } from '../server.ts'
-import { nameOf, servers } from '../servers.ts'
 import { useLoad } from '../ui/async.ts'
 import { Confirm, Sheet } from '../ui/sheet.tsx'
 import { Failure } from '../ui/states.tsx'
@@ -89,7 +89,7 @@ export function KeptWorktrees({ server, version }: { server: Server; version: nu
   const kept = useLoad(() => server.client.keptWorktrees(), [version])
   const [chosen, setChosen] = useState<Worktree>()
   if (!kept.value?.worktrees.length) return null
-  const heading = `Kept worktrees${servers.value.length > 1 ? ` on ${nameOf(server)}` : ''}`
+  const heading = `Kept worktrees${onMachine(server)}`
   return (
     <section class="stack kept-worktrees" aria-label={heading}>
       <h2>{heading}</h2>

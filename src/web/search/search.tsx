@@ -1,15 +1,19 @@
+import { nameIfSeveral, nameOf, onMachine, servers } from '../servers.ts'
+import { groupBy } from '../group-by.ts'
 import { CloudOff, Search as SearchIcon, SearchX } from 'lucide-preact'
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks'
 import { MAX_SEARCH_LENGTH } from '../../../schemas/limits.ts'
 import type { SearchResult } from '../../client/index.ts'
-import { offlineReason, isOffline } from '../connection.tsx'
+import { isOffline, offlineReason } from '../connection.tsx'
 import type { ScreenProps, Server } from '../server.ts'
-import { nameOf, servers } from '../servers.ts'
 import { useAfter } from '../ui/async.ts'
 import { Screen } from '../ui/screen.tsx'
 import { Empty, Failure, Loading } from '../ui/states.tsx'
-import { SessionResults } from './results.tsx'
 import { useSearch } from './use-search.ts'
+import { ago, baseName } from '../../../lib/display/format.ts'
+import { titleOf } from '../../../lib/display/session.ts'
+import { safeText } from '../../../lib/safe-text.ts'
+import { linkTo } from './search-target.ts'
 
 const TYPING_PAUSE_MS = 200
 const SHOWN_PER_SESSION = 3
@@ -31,23 +35,80 @@ function useTyped(given: URLSearchParams, link: (q: string) => string) {
   return { typed, setTyped, q }
 }
 
-function bySession(results: SearchResult[] = []) {
-  const groups = new Map<string, SearchResult[]>()
-  for (const result of results) groups.set(result.sessionId, [...(groups.get(result.sessionId) ?? []), result])
-  return [...groups]
-}
+const bySession = (results: SearchResult[] = []) => [...groupBy(results, ({ sessionId }) => sessionId)]
 
 const searchLink = (server: Server, session: string, q: string) =>
   server.link(`${session && `/s/${session}`}/search?${new URLSearchParams({ q })}`)
 
+const KINDS: Record<string, string> = {
+  session_init: 'Folder',
+  user_message: 'You',
+  message_queued: 'Queued',
+  assistant_text: 'Reply',
+  thinking: 'Thought',
+  tool_call: 'Tool',
+  tool_result: 'Output',
+  approval_request: 'Request',
+  notice: 'Notice',
+}
+
+function Result({ server, result }: { server: Server; result: SearchResult }) {
+  const { sessionId, pos, snippet, matches, type, ts } = result
+  const marked = matches.map(({ start, end }) => snippet.slice(start, end))
+  const text = marked.reduce((longest, each) => (each.length > longest.length ? each : longest), '')
+  return (
+    <a class="row result" href={server.link(linkTo(sessionId, { pos, text }))}>
+      <span class="result-about">
+        {KINDS[type] ?? 'Event'}
+        <time>{ago(ts, Date.now())}</time>
+      </span>
+      <span class="snippet">
+        {matches.map(({ start }, index) => (
+          <>
+            {safeText(snippet.slice(matches[index - 1]?.end ?? 0, start))}
+            <mark>{safeText(marked[index]!)}</mark>
+          </>
+        ))}
+        {safeText(snippet.slice(matches.at(-1)?.end ?? 0))}
+      </span>
+    </a>
+  )
+}
+
+interface SessionResultsProps {
+  server: Server
+  results: SearchResult[]
+  /** Leads to the rest of this session's results, if some are left out. */
+  rest?: string
+}
+
+function SessionResults({ server, results, rest }: SessionResultsProps) {
+  const title = titleOf(results[0]!)
+  return (
+    <section class="results">
+      <h2 class="clip">{title}</h2>
+      <p class="clip">{[nameIfSeveral(server), baseName(results[0]!.cwd)].filter(Boolean).join(' · ')}</p>
+      <div class="group">
+        {results.map((result) => (
+          <Result key={result.pos} server={server} result={result} />
+        ))}
+        {rest && (
+          <a class="row link" href={rest}>
+            All results in this session
+          </a>
+        )}
+      </div>
+    </section>
+  )
+}
+
 /** Searches every server or, with an `id`, that one session. */
 export default function Search({ server: own, id, query }: ScreenProps) {
-  const all = servers.value
   const { typed, setTyped, q } = useTyped(query, (text) => searchLink(own, id, text))
-  const covered = id ? [own] : all
+  const covered = id ? [own] : servers.value
   const reachable = covered.filter((server) => !isOffline(server))
   const search = useSearch(reachable, id ? { q, session: id } : { q, perSession: SHOWN_PER_SESSION + 1 })
-  const answers = q ? reachable.map((server) => ({ server, ...search.of(server) })) : []
+  const responses = q ? reachable.map((server) => ({ server, ...search.of(server) })) : []
 
   const field = useRef<HTMLInputElement>(null)
   // On the way back from a result, a phone's keyboard would cover the others.
@@ -57,12 +118,11 @@ export default function Search({ server: own, id, query }: ScreenProps) {
     field.current?.select()
   }, [])
 
-  const exact = answers.filter(({ results, loose }) => results?.length && !loose)
-  const shown = exact.length > 0 ? exact : answers.filter(({ results }) => results?.length)
+  const exact = responses.filter(({ results, loose }) => results?.length && !loose)
+  const shown = exact.length > 0 ? exact : responses.filter(({ results }) => results?.length)
   const unfinished = shown.filter(({ next, indexing }) => next && indexing === undefined)
-  const busy = answers.filter((answer) => answer.busy)
+  const busy = responses.filter((response) => response.busy)
   const slow = useAfter(busy.length > 0, 400)
-  const machine = (server: Server) => (all.length > 1 ? nameOf(server) : undefined)
 
   return (
     <Screen title={id ? 'Search this session' : 'Search'} back={id ? own.link(`/s/${id}`) : undefined}>
@@ -90,7 +150,7 @@ export default function Search({ server: own, id, query }: ScreenProps) {
           </p>
         </div>
       ))}
-      {answers.map(({ server, error }) => (
+      {responses.map(({ server, error }) => (
         <Failure
           key={server.url}
           message={error && `${nameOf(server)} could not be searched. ${error}`}
@@ -99,7 +159,7 @@ export default function Search({ server: own, id, query }: ScreenProps) {
       ))}
       {slow &&
         busy.map(({ server, indexing }) => {
-          const where = machine(server) ? ` on ${machine(server)}` : ''
+          const where = onMachine(server)
           const label =
             indexing === undefined ? `Searching${where}` : `Indexing${where}, ${indexing}% done. More may follow`
           return <Loading key={server.url} label={label} />
@@ -109,7 +169,7 @@ export default function Search({ server: own, id, query }: ScreenProps) {
           <p>Messages, replies, commands, paths and output{id ? '' : ', in archived sessions too'}.</p>
         </Empty>
       )}
-      {shown.length === 0 && busy.length === 0 && answers.some(({ error }) => !error) && (
+      {shown.length === 0 && busy.length === 0 && responses.some(({ error }) => !error) && (
         <Empty icon={SearchX} title="Nothing found">
           <p role="status">Try fewer words, or part of a word.</p>
         </Empty>
@@ -122,7 +182,6 @@ export default function Search({ server: own, id, query }: ScreenProps) {
           <SessionResults
             key={`${server.url} ${session}`}
             server={server}
-            machine={machine(server)}
             results={id ? found : found.slice(0, SHOWN_PER_SESSION)}
             rest={!id && found.length > SHOWN_PER_SESSION ? searchLink(server, session, q) : undefined}
           />
@@ -130,7 +189,7 @@ export default function Search({ server: own, id, query }: ScreenProps) {
       {unfinished.length > 0 && (
         <button
           class="button"
-          disabled={unfinished.some((answer) => answer.busy)}
+          disabled={unfinished.some((response) => response.busy)}
           onClick={() => unfinished.forEach(({ server }) => void search.ask(server, search.of(server)))}
         >
           Show more

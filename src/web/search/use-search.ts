@@ -8,20 +8,20 @@ import { viewOf } from '../ui/store.ts'
 const WAIT_MS = 2000
 const TIMEOUT_MS = 60_000
 
-export interface Answer extends Partial<SearchResults> {
+interface SearchState extends Partial<SearchResults> {
   busy: boolean
   error?: string
 }
 
 /** Asks each server by itself, so that a slow one holds up no other. Old results stay until new ones come. */
 export function useSearch(servers: Server[], query: SearchQuery) {
-  const [answers, setAnswers] = useState(new Map<Server, Answer>())
+  const [responses, setResponses] = useState(new Map<Server, SearchState>())
   const asking = useRef(new Map<Server, AbortController>())
-  const tell = (server: Server, answer: Answer, keep?: boolean) =>
-    setAnswers((known) => new Map(known).set(server, { ...(keep && known.get(server)), ...answer }))
+  const tell = (server: Server, response: SearchState, keep?: boolean) =>
+    setResponses((known) => new Map(known).set(server, { ...(keep && known.get(server)), ...response }))
 
   /** With `before`, for the page that follows it. */
-  async function ask(server: Server, before?: Answer) {
+  async function ask(server: Server, before?: SearchState) {
     const aborter = new AbortController()
     asking.current.get(server)?.abort()
     asking.current.set(server, aborter)
@@ -41,15 +41,15 @@ export function useSearch(servers: Server[], query: SearchQuery) {
 
   useEffect(() => {
     if (query.q) for (const server of servers) void ask(server)
-    else setAnswers(new Map())
+    else setResponses(new Map())
     return () => asking.current.forEach((aborter) => aborter.abort())
   }, [query.q, query.session, servers.length, ...servers])
 
   // A server that is back is asked again, even if it was gone too briefly to count as offline.
   const live = servers.filter(({ sessions }) => viewOf(sessions).live)
   useEffect(() => {
-    for (const server of live) if (query.q && answers.get(server)?.error) void ask(server)
+    for (const server of live) if (query.q && responses.get(server)?.error) void ask(server)
   }, [live.length, ...live])
 
-  return { of: (server: Server): Answer => answers.get(server) ?? { busy: true }, ask }
+  return { of: (server: Server): SearchState => responses.get(server) ?? { busy: true }, ask }
 }

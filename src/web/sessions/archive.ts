@@ -1,7 +1,7 @@
 import { count } from '../../../lib/display/format.ts'
 import { titleOf } from '../../../lib/display/session.ts'
 import type { Session } from '../../client/index.ts'
-import { SLOW_MS } from '../outbox/command-notices.tsx'
+import { SLOW_MS } from '../ui/async.ts'
 import type { Server } from '../server.ts'
 import { toast } from '../ui/toasts.tsx'
 

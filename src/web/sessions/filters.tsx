@@ -1,3 +1,4 @@
+import { groupBy } from '../group-by.ts'
 import { signal } from '@preact/signals'
 import { ChevronDown } from 'lucide-preact'
 import type { ComponentChildren } from 'preact'
@@ -6,7 +7,7 @@ import { folderOf } from '../../../lib/display/session.ts'
 import type { Session } from '../../client/index.ts'
 import { nameOf, servers } from '../servers.ts'
 import { viewOf } from '../ui/store.ts'
-import type { Filter, ListedSession } from './use-sessions.ts'
+import type { Filter, ListedSession } from './session-list.tsx'
 
 export const listFilter = signal<Filter>({})
 
@@ -38,10 +39,9 @@ const Picker = ({ label, any, options, value = '', onPick }: PickerProps) => (
   </span>
 )
 
-/** By their own names, except where two have the same. */
-function named(paths: string[]) {
-  const groups = new Map<string, string[]>()
-  for (const path of new Set(paths)) groups.set(baseName(path), [...(groups.get(baseName(path)) ?? []), path])
+/** Labels by path: the last name of each, or the whole path where two end alike. */
+function folderLabels(paths: string[]) {
+  const groups = groupBy(new Set(paths), baseName)
   const sorted = [...groups].sort(([a], [b]) => (a.toLowerCase() < b.toLowerCase() ? -1 : 1))
   return Object.fromEntries(sorted.flatMap(([name, same]) => same.map((path) => [path, same[1] ? path : name])))
 }
@@ -79,7 +79,9 @@ export function Filters({ filter, onChange, listed, children }: FiltersProps) {
       <Picker
         label="Folder"
         any="All folders"
-        options={named([...folders, ...listed.map(({ session }) => folderOf(session))].concat(filter.folder ?? []))}
+        options={folderLabels(
+          [...folders, ...listed.map(({ session }) => folderOf(session))].concat(filter.folder ?? []),
+        )}
         value={filter.folder}
         onPick={(folder) => onChange({ ...filter, folder })}
       />

@@ -1,3 +1,4 @@
+import { nameIfSeveral, onMachine, servers } from '../servers.ts'
 import { Archive, ArchiveRestore, Trash2 } from 'lucide-preact'
 import { useState } from 'preact/hooks'
 import { baseName, count, date, size } from '../../../lib/display/format.ts'
@@ -6,7 +7,6 @@ import { messageOf } from '../../../lib/text.ts'
 import type { DiskUse } from '../../client/index.ts'
 import { KeptWorktrees, WorktreeFates } from '../review/worktrees.tsx'
 import type { Server } from '../server.ts'
-import { nameOf, servers } from '../servers.ts'
 import { useLoad } from '../ui/async.ts'
 import { Fold } from '../ui/fold.tsx'
 import { Screen } from '../ui/screen.tsx'
@@ -14,22 +14,20 @@ import { Confirm } from '../ui/sheet.tsx'
 import { setArchived } from './archive.ts'
 import { deleteSessions } from './delete.tsx'
 import { Filters, listFilter } from './filters.tsx'
-import { NoMatch, SessionList } from './session-list.tsx'
-import { useSessions, type ListedSession } from './use-sessions.ts'
+import { NoMatch, SessionList, useSessions, type ListedSession } from './session-list.tsx'
 
 const sum = (numbers: number[]) => numbers.reduce((total, each) => total + each, 0)
 
-/** Bytes by session. A server that does not answer holds up no other. */
+/** Each server's bytes by session, and its other data. A server that does not answer holds up no other. */
 function useDiskUse(all: Server[]) {
-  const [sizes, setSizes] = useState(new Map<Server, Map<string, number>>())
-  const [others, setOthers] = useState(new Map<Server, DiskUse['other']>())
+  const [disk, setDisk] = useState(new Map<Server, { sizes: Map<string, number>; other: DiskUse['other'] }>())
   async function measure(server: Server) {
     const { sessions, other } = await server.client.diskUse()
-    setOthers((known) => new Map(known).set(server, other))
-    setSizes((known) => new Map(known).set(server, new Map(sessions.map(({ id, bytes }) => [id, bytes]))))
+    const sizes = new Map(sessions.map(({ id, bytes }) => [id, bytes]))
+    setDisk((known) => new Map(known).set(server, { sizes, other }))
   }
   const { reload } = useLoad(() => Promise.allSettled(all.map(measure)), [all])
-  return { sizes, others, reload }
+  return { disk, reload }
 }
 
 /** What a data folder holds beside its sessions, such as worktrees and the copies that upgrades set aside. */
@@ -37,9 +35,8 @@ function OtherData({ server, other = [] }: { server: Server; other: DiskUse['oth
   if (other.length === 0) return null
   const amount = (parts: typeof other) =>
     `${parts.some(({ partial }) => partial) ? 'over ' : ''}${size(sum(parts.map(({ bytes }) => bytes)))}`
-  const where = servers.value.length > 1 ? ` on ${nameOf(server)}` : ''
   return (
-    <Fold summary={<span class="clip">{`Other data${where} · ${amount(other)}`}</span>}>
+    <Fold summary={<span class="clip">{`Other data${onMachine(server)} · ${amount(other)}`}</span>}>
       <div class="group">
         {other.map((part) => (
           <div key={part.name} class="row">
@@ -67,16 +64,16 @@ async function deleteAll(chosen: ListedSession[]) {
 export default function Manage() {
   const [filter, setFilter] = useState(listFilter.value)
   const sessions = useSessions(filter)
-  const { sizes, others, reload } = useDiskUse(servers.value)
+  const { disk, reload } = useDiskUse(servers.value)
   const [picked, setPicked] = useState(new Set<string>())
   const [deleting, setDeleting] = useState<ListedSession[]>()
   const [deletions, setDeletions] = useState(0)
 
   const { listed } = sessions
   const chosen = listed.filter(({ href }) => picked.has(href))
-  const bytesOf = ({ server, session }: ListedSession) => sizes.get(server)?.get(session.id)
+  const bytesOf = ({ server, session }: ListedSession) => disk.get(server)?.sizes.get(session.id)
   const sizeOf = (some: ListedSession[]) => size(sum(some.map((each) => bytesOf(each) ?? 0)))
-  const stored = sessions.servers.flatMap((server) => [...(sizes.get(server)?.values() ?? [])])
+  const stored = sessions.servers.flatMap((server) => [...(disk.get(server)?.sizes.values() ?? [])])
 
   function toggle(href: string) {
     const next = new Set(picked)
@@ -90,7 +87,7 @@ export default function Manage() {
 
   function row(each: ListedSession) {
     const { server, session, href } = each
-    const about = [baseName(folderOf(session)), servers.value.length > 1 && nameOf(server), date(session.updatedAt)]
+    const about = [baseName(folderOf(session)), nameIfSeveral(server), date(session.updatedAt)]
     return (
       <li key={href}>
         <label class="row">
@@ -129,7 +126,7 @@ export default function Manage() {
   return (
     <Screen
       title="Manage sessions"
-      subtitle={sizes.size > 0 && `${count(stored.length, 'session')} · ${size(sum(stored))} on disk`}
+      subtitle={disk.size > 0 && `${count(stored.length, 'session')} · ${size(sum(stored))} on disk`}
       footer={footer}
     >
       <div class="stack">
@@ -137,7 +134,7 @@ export default function Manage() {
           <KeptWorktrees key={server.link('/')} server={server} version={deletions} />
         ))}
         {sessions.servers.map((server) => (
-          <OtherData key={server.link('/')} server={server} other={others.get(server)} />
+          <OtherData key={server.link('/')} server={server} other={disk.get(server)?.other} />
         ))}
         <Filters filter={filter} onChange={setFilter} listed={listed} />
         <SessionList of={sessions} class="group long" row={row}>

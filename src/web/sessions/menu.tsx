@@ -10,15 +10,20 @@ import {
   type LucideIcon,
 } from 'lucide-preact'
 import type { ComponentType } from 'preact'
-import { useState } from 'preact/hooks'
-import { titleOf } from '../../../lib/display/session.ts'
+import { useLayoutEffect, useRef, useState } from 'preact/hooks'
+import { contextShare, cost, titleOf } from '../../../lib/display/session.ts'
 import type { Session } from '../../client/index.ts'
 import { redirect } from '../location.ts'
 import type { Server } from '../server.ts'
 import { lazy } from '../ui/lazy.tsx'
 import { Sheet } from '../ui/sheet.tsx'
 import { setArchived } from './archive.ts'
-import { Details } from './details.tsx'
+import { Fields } from '../cards/fields.tsx'
+import { count } from '../../../lib/display/format.ts'
+import { nameOf } from '../servers.ts'
+import { Code } from '../text/code.tsx'
+import { useLoad } from '../ui/async.ts'
+import { Progress } from '../ui/states.tsx'
 
 export interface SessionProps {
   server: Server
@@ -36,6 +41,68 @@ interface MenuEntry {
   run?: (server: Server, session: Session) => void
 }
 
+function Details({ server, session }: { server: Server; session: Session }) {
+  const { usage = {} } = session
+  const tokens = usage.contextTokens === undefined ? undefined : count(usage.contextTokens, 'token')
+  const facts = {
+    Folder: session.cwd,
+    Branch: session.branch,
+    Agent: `${server.agentLabel(session.agent)} on ${nameOf(server)}`,
+    Context: [contextShare(usage), tokens].filter(Boolean).join(' · '),
+    'Estimated cost': cost(usage),
+  }
+  return <Fields input={Object.fromEntries(Object.entries(facts).filter(([, value]) => value))} />
+}
+
+function Rename({ server, session, onClose }: SessionProps) {
+  const [title, setTitle] = useState(session.title)
+  const field = useRef<HTMLInputElement>(null)
+  useLayoutEffect(() => {
+    field.current?.focus()
+    field.current?.select()
+  }, [])
+  function save(event: Event) {
+    event.preventDefault()
+    void server.client.command(session.id, { type: 'configure', title: title.trim() })
+    onClose()
+  }
+  return (
+    <Sheet title="Rename session" onClose={onClose}>
+      <form class="stack" onSubmit={save}>
+        <input
+          ref={field}
+          class="input"
+          aria-label="Title"
+          maxLength={200}
+          value={title}
+          onInput={({ currentTarget }) => setTitle(currentTarget.value)}
+        />
+        <button class="button primary" disabled={!title.trim()}>
+          Save
+        </button>
+      </form>
+    </Sheet>
+  )
+}
+
+function HandBack({ server, session, onClose }: SessionProps) {
+  const asked = useLoad(() => server.client.handBack(session.id), [])
+  return (
+    <Sheet title="Continue in a terminal" onClose={onClose}>
+      <Progress of={asked} />
+      {asked.value && (
+        <>
+          <Code code={asked.value.command} title={`On ${nameOf(server)}`} wrap />
+          <p class="muted">
+            To come back, quit it in the terminal and send a message here.
+            {!server.agent(session.agent)?.catchesUp && ' Turns that you make there will not show here.'}
+          </p>
+        </>
+      )}
+    </Sheet>
+  )
+}
+
 function archive(server: Server, session: Session) {
   void setArchived([{ server, session }], true)
   redirect(server.link('/'))
@@ -43,13 +110,13 @@ function archive(server: Server, session: Session) {
 
 const MENU: MenuEntry[] = [
   { label: 'Terminal', icon: Terminal, run: (server, { id }) => location.assign(server.link(`/s/${id}/terminal`)) },
-  { label: 'Rename', icon: Pencil, sheet: lazy(() => import('./rename.tsx')) },
+  { label: 'Rename', icon: Pencil, sheet: Rename },
   {
     label: 'Continue in a terminal',
     icon: SquareTerminal,
     when: ({ agent, agentSessionId, openInTerminal }, server) =>
       !!server.agent(agent)?.handBack && !!agentSessionId && !openInTerminal,
-    sheet: lazy(() => import('../imports/hand-back.tsx')),
+    sheet: HandBack,
   },
   {
     label: 'Search this session',

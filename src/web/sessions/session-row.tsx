@@ -2,8 +2,7 @@ import { Clock, Folder, GitBranch } from 'lucide-preact'
 import { baseName, count } from '../../../lib/display/format.ts'
 import { folderOf, titleOf } from '../../../lib/display/session.ts'
 import type { Session } from '../../client/index.ts'
-import { SLOW_MS } from '../outbox/command-notices.tsx'
-import { useAfter } from '../ui/async.ts'
+import { SLOW_MS, useAfter } from '../ui/async.ts'
 import { Spinner } from '../ui/states.tsx'
 
 const ACTIVITIES: Partial<Record<string, string>> = { starting: 'Starting', stopping: 'Stopping' }

@@ -1,16 +1,15 @@
+import { nameIfSeveral, nameOf, serverAt, servers } from '../servers.ts'
 import { CloudOff, ListChecks, MessagesSquare, Plus, Search, Settings } from 'lucide-preact'
 import { useMemo } from 'preact/hooks'
 import { ago } from '../../../lib/display/format.ts'
-import { offlineReason, isOffline } from '../connection.tsx'
+import { isOffline, offlineReason } from '../connection.tsx'
 import type { Server } from '../server.ts'
-import { nameOf, serverAt, servers } from '../servers.ts'
 import { useNow } from '../ui/async.ts'
 import { IconLink } from '../ui/buttons.tsx'
 import { Empty } from '../ui/states.tsx'
 import { Filters, listFilter } from './filters.tsx'
-import { NoMatch, SessionList } from './session-list.tsx'
+import { isFiltered, NoMatch, SessionList, useSessions, type ListedSession } from './session-list.tsx'
 import { SessionRow } from './session-row.tsx'
-import { isFiltered, useSessions, type ListedSession } from './use-sessions.ts'
 
 interface SidebarProps {
   /** For screens that cover every server, and so could be at any. */
@@ -24,20 +23,18 @@ function StableRow(props: Parameters<typeof SessionRow>[0]) {
   return useMemo(() => <SessionRow {...props} />, Object.values(props))
 }
 
-function AllSessions({ server: first, current }: SidebarProps) {
+export function Sidebar({ server: first, current }: SidebarProps) {
   const filter = listFilter.value
   const sessions = useSessions(filter)
-  const all = servers.value
   const now = useNow(30_000)
-  const several = all.length > 1
 
   const row = ({ server, session, href }: ListedSession) => (
     <StableRow
       key={href}
       session={session}
       href={href}
-      machine={several ? nameOf(server) : undefined}
-      agent={server.agent(session.agent)?.label ?? session.agent}
+      machine={nameIfSeveral(server)}
+      agent={server.agentLabel(session.agent)}
       age={ago(session.updatedAt, now)}
       current={href === current}
       unread={href !== current && server.isUnread(session)}
@@ -47,12 +44,22 @@ function AllSessions({ server: first, current }: SidebarProps) {
     />
   )
   return (
-    <>
+    <nav class="pane sidebar" aria-label="Sessions">
+      <header class="bar">
+        <h1 class="brand">
+          <img src="icon.svg" alt="" width={28} height={28} /> Holdfast
+        </h1>
+        <IconLink icon={Search} label="Search" href={first.link('/search')} />
+        <IconLink icon={Settings} label="Settings" href={first.link('/settings')} />
+      </header>
+      <a class="button primary new-session" href={(serverAt(filter.machine ?? '') ?? first).link('/new')}>
+        <Plus /> New session
+      </a>
       <Filters filter={filter} onChange={(next) => (listFilter.value = next)} listed={sessions.listed}>
         <IconLink class="small" icon={ListChecks} label="Manage sessions" href={first.link('/manage')} />
       </Filters>
       <div class="scroll">
-        {several &&
+        {servers.value.length > 1 &&
           sessions.servers.filter(isOffline).map((server) => (
             <p key={server.url} class="absent">
               <CloudOff />
@@ -71,25 +78,6 @@ function AllSessions({ server: first, current }: SidebarProps) {
           )}
         </SessionList>
       </div>
-    </>
-  )
-}
-
-export function Sidebar({ server, current }: SidebarProps) {
-  const { machine = '' } = listFilter.value
-  return (
-    <nav class="pane sidebar" aria-label="Sessions">
-      <header class="bar">
-        <h1 class="brand">
-          <img src="icon.svg" alt="" width={28} height={28} /> Holdfast
-        </h1>
-        <IconLink icon={Search} label="Search" href={server.link('/search')} />
-        <IconLink icon={Settings} label="Settings" href={server.link('/settings')} />
-      </header>
-      <a class="button primary new-session" href={(serverAt(machine) ?? server).link('/new')}>
-        <Plus /> New session
-      </a>
-      <AllSessions server={server} current={current} />
     </nav>
   )
 }

@@ -8,7 +8,17 @@ import { Screen } from '../ui/screen.tsx'
 import { Empty, Progress } from '../ui/states.tsx'
 import { viewOf } from '../ui/store.ts'
 import { AddressGuide } from './address-guide.tsx'
-import { QrCode } from './qr.tsx'
+import { encode } from 'uqr'
+
+function QrCode({ text }: { text: string }) {
+  const { data, size } = encode(text, { border: 3, ecc: 'M' })
+  const squares = data.flatMap((row, y) => row.map((dark, x) => (dark ? `M${x} ${y}h1v1h-1z` : '')))
+  return (
+    <svg class="qr" viewBox={`0 0 ${size} ${size}`} role="img" aria-label="QR code of the pairing link">
+      <path d={squares.join('')} />
+    </svg>
+  )
+}
 
 function Invitation({ client, address }: { client: Client; address: string }) {
   const made = useLoad(

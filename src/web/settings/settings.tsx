@@ -1,9 +1,9 @@
+import type { ScreenProps, Server } from '../server.ts'
 import { Bell, ChevronRight, Download, ListChecks, LogOut, MonitorSmartphone, Plus, Smartphone } from 'lucide-preact'
 import { useState } from 'preact/hooks'
 import { count } from '../../../lib/display/format.ts'
 import { redirect } from '../location.ts'
 import { installPrompt } from '../offline/install.ts'
-import type { ScreenProps } from '../server.ts'
 import { nameOf, servers } from '../servers.ts'
 import { Screen } from '../ui/screen.tsx'
 import { Confirm } from '../ui/sheet.tsx'
@@ -17,6 +17,17 @@ const SECTIONS = [
   { path: '/settings/devices', icon: MonitorSmartphone, label: 'Devices', about: 'See what has access, and revoke it' },
   { path: '/manage', icon: ListChecks, label: 'Manage sessions', about: 'Archive, delete, and see disk use' },
 ]
+
+const SectionLink = ({ server, path, icon: Icon, label, about }: (typeof SECTIONS)[number] & { server: Server }) => (
+  <a class="row" href={server.link(path)}>
+    <Icon />
+    <span class="row-text">
+      {label}
+      <small>{about}</small>
+    </span>
+    <ChevronRight />
+  </a>
+)
 
 export default function Settings({ server }: ScreenProps) {
   const [unpairing, setUnpairing] = useState(false)
@@ -34,25 +45,17 @@ export default function Settings({ server }: ScreenProps) {
   return (
     <Screen title="Settings" subtitle={info && `${info.machine} · Holdfast ${info.version}`}>
       <Machines server={server} path="/settings">
-        <a class="row" href={server.link('/settings/add')}>
-          <Plus />
-          <span class="row-text">
-            Add a server
-            <small>Put another machine in the same list</small>
-          </span>
-          <ChevronRight />
-        </a>
+        <SectionLink
+          server={server}
+          path="/settings/add"
+          icon={Plus}
+          label="Add a server"
+          about="Put another machine in the same list"
+        />
       </Machines>
       <div class="group">
-        {SECTIONS.map(({ path, icon: Icon, label, about }) => (
-          <a key={path} class="row" href={server.link(path)}>
-            <Icon />
-            <span class="row-text">
-              {label}
-              <small>{about}</small>
-            </span>
-            <ChevronRight />
-          </a>
+        {SECTIONS.map((section) => (
+          <SectionLink key={section.path} server={server} {...section} />
         ))}
       </div>
       <div class="group">

@@ -3,7 +3,6 @@ import { Unicode11Addon } from '@xterm/addon-unicode11'
 import { WebLinksAddon } from '@xterm/addon-web-links'
 import { Terminal, type ITheme } from '@xterm/xterm'
 import { TERMINAL_LIMITS } from '../../../schemas/limits.ts'
-import { scrollByTouch } from './touch.ts'
 import { styleWithinPolicy } from './within-policy.ts'
 
 /** Each colour that the app's own styles have a name for. */
@@ -45,6 +44,22 @@ function takeShortcut(event: KeyboardEvent) {
   else return false
   event.preventDefault()
   return true
+}
+
+/** xterm.js knows only the wheel. A drag scrolls back, or turns the wheel for a program that takes it. */
+function scrollByTouch(terminal: Terminal, host: HTMLElement) {
+  let from = 0
+  host.addEventListener('pointerdown', ({ clientY }) => (from = clientY))
+  host.addEventListener('pointermove', ({ pointerType, isPrimary, clientX, clientY }) => {
+    const { element, rows, buffer, modes } = terminal
+    if (pointerType !== 'touch' || !isPrimary || !element) return
+    const lineHeight = element.clientHeight / rows
+    const lines = Math.trunc((from - clientY) / lineHeight)
+    from -= lines * lineHeight
+    if (buffer.active.type === 'normal' && modes.mouseTrackingMode === 'none') return terminal.scrollLines(lines)
+    const turn = { clientX, clientY, deltaY: Math.sign(lines), deltaMode: WheelEvent.DOM_DELTA_LINE }
+    for (let left = Math.abs(lines); left > 0; left--) element.dispatchEvent(new WheelEvent('wheel', turn))
+  })
 }
 
 /** An xterm in `host`, in the app's colours. */

@@ -1,7 +1,7 @@
 import { signal } from '@preact/signals'
 import type { Terminal } from '@xterm/xterm'
 import { TERMINAL_LIMITS } from '../../../schemas/limits.ts'
-import type { Client, Connection, Socket, TerminalCommand, TerminalFrame } from '../../client/index.ts'
+import type { Client, Connection, Socket, TerminalFrame } from '../../client/index.ts'
 import { toast } from '../ui/toasts.tsx'
 import { openEmulator } from './emulator.ts'
 
@@ -39,7 +39,7 @@ export class ShellLink {
   #resizing: ReturnType<typeof setTimeout> | undefined
   /** The size that this device last asked for. */
   #asked: Size | undefined
-  #picture = ''
+  #screenText = ''
   #connections = 0
 
   constructor(client: Client, path: string, host: HTMLElement) {
@@ -50,17 +50,17 @@ export class ShellLink {
       probe: path,
       // A device that merely reconnects takes the size from nobody.
       query: () => (this.fits.value && !document.hidden ? (this.#asked = this.#emulator.room()) : {}),
-      onFrame: (frame) => this.#take(frame),
+      onFrame: (frame) => this.#onFrame(frame),
       onChange: (connection, problem) => {
         this.#connections++
-        this.#picture = ''
+        this.#screenText = ''
         if (connection !== 'closed' || !this.shellProblem) this.shellProblem = problem
         this.state.value = connection
       },
     })
 
     terminal.onData((text) => this.#type(text))
-    terminal.onBinary((text) => this.#send({ type: 'terminal_input', text, binary: true }))
+    terminal.onBinary((text) => this.#socket.send({ type: 'terminal_input', text, binary: true }))
     const onPaste = (event: ClipboardEvent) => {
       event.preventDefault()
       event.stopPropagation()
@@ -70,7 +70,7 @@ export class ShellLink {
 
     this.#resizes = new ResizeObserver(() => {
       clearTimeout(this.#resizing)
-      this.#resizing = setTimeout(() => this.#followRoom(), RESIZE_DELAY_MS)
+      this.#resizing = setTimeout(() => this.#fitToHost(), RESIZE_DELAY_MS)
     })
     this.#resizes.observe(host, { box: 'border-box' })
   }
@@ -78,7 +78,7 @@ export class ShellLink {
   claimSize() {
     this.#asked = this.#emulator.room()
     this.fits.value = true
-    this.#send({ type: 'terminal_resize', ...this.#asked })
+    this.#socket.send({ type: 'terminal_resize', ...this.#asked })
   }
 
   paste(text: string) {
@@ -95,31 +95,27 @@ export class ShellLink {
     this.#emulator.close()
   }
 
-  #followRoom() {
+  #fitToHost() {
     if (this.fits.value && !same(this.#emulator.room(), this.#asked)) this.claimSize()
   }
 
   #type(text: string) {
-    if (FOCUS_REPORTS.includes(text)) return void this.#send({ type: 'terminal_input', text })
+    if (FOCUS_REPORTS.includes(text)) return void this.#socket.send({ type: 'terminal_input', text })
     this.#enter('terminal_input', this.ctrl.value ? withCtrl(text) : text)
-    if (this.ctrl.value) this.ctrl.value = false
+    this.ctrl.value = false
   }
 
-  /** Nothing is kept for later: keys must not reach a screen that the user has not seen. */
+  /** Input is dropped while offline, not queued: keys must not reach a screen that the user has not seen. */
   #enter(type: 'terminal_input' | 'terminal_paste', whole: string) {
     if (!this.fits.value) this.claimSize()
-    for (const [text] of whole.matchAll(PIECES)) this.#send({ type, text })
+    for (const [text] of whole.matchAll(PIECES)) this.#socket.send({ type, text })
   }
 
-  #send(command: TerminalCommand) {
-    return this.#socket.send(command)
-  }
-
-  #take(frame: TerminalFrame) {
+  #onFrame(frame: TerminalFrame) {
     if (frame.type === 'error') this.shellProblem = frame
     else if (frame.type === 'terminal_output') this.#draw(frame.text, frame.mark)
     else if (frame.type === 'terminal_screen') {
-      this.#picture += frame.text
+      this.#screenText += frame.text
       if (frame.last) this.#replace(frame)
     }
   }
@@ -128,21 +124,21 @@ export class ShellLink {
     const connection = this.#connections
     this.terminal.write(text, () => {
       if (connection !== this.#connections) return
-      this.#send({ type: 'terminal_drawn', mark })
+      this.#socket.send({ type: 'terminal_drawn', mark })
       then?.()
     })
   }
 
-  #replace(picture: Size & { mark: number }) {
+  #replace(screen: Size & { mark: number }) {
     const { terminal } = this
     const { baseY, viewportY } = terminal.buffer.active
-    terminal.resize(picture.cols, picture.rows)
-    this.fits.value = same(picture, this.#asked) || same(picture, this.#emulator.room())
-    this.#followRoom()
-    this.#draw(this.#picture, picture.mark, () => {
+    terminal.resize(screen.cols, screen.rows)
+    this.fits.value = same(screen, this.#asked) || same(screen, this.#emulator.room())
+    this.#fitToHost()
+    this.#draw(this.#screenText, screen.mark, () => {
       if (viewportY < baseY) terminal.scrollToLine(terminal.buffer.active.baseY - (baseY - viewportY))
       this.state.value = 'live'
     })
-    this.#picture = ''
+    this.#screenText = ''
   }
 }

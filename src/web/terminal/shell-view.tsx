@@ -2,11 +2,68 @@ import { useLayoutEffect, useRef, useState } from 'preact/hooks'
 import type { Client } from '../../client/index.ts'
 import { useAfter } from '../ui/async.ts'
 import { Spinner } from '../ui/states.tsx'
-import { Keys } from './keys.tsx'
 import { ShellLink } from './shell-link.ts'
 import { isLasting, Unavailable } from './unavailable.tsx'
+import { ArrowDown, ArrowLeft, ArrowRight, ArrowUp, ClipboardPaste } from 'lucide-preact'
+import type { ComponentChildren } from 'preact'
+import { toastError } from '../ui/toasts.tsx'
 
-/** What is over sooner is not worth a word. */
+const ARROWS = [
+  { label: 'Left', letter: 'D', icon: ArrowLeft },
+  { label: 'Down', letter: 'B', icon: ArrowDown },
+  { label: 'Up', letter: 'A', icon: ArrowUp },
+  { label: 'Right', letter: 'C', icon: ArrowRight },
+]
+
+interface KeyProps {
+  label?: string
+  pressed?: boolean
+  onClick: () => void
+  children: ComponentChildren
+}
+
+/** It does not take the focus, which would put the keyboard away. */
+const Key = ({ label, pressed, ...rest }: KeyProps) => (
+  <button type="button" aria-label={label} aria-pressed={pressed} onMouseDown={(it) => it.preventDefault()} {...rest} />
+)
+
+/** What a phone's keyboard lacks. */
+function Keys({ link }: { link: ShellLink }) {
+  const { terminal } = link
+  const ctrl = link.ctrl.value
+
+  function arrow(letter: string) {
+    const plain = terminal.modes.applicationCursorKeysMode ? 'O' : '['
+    terminal.input(`\x1b${ctrl ? '[1;5' : plain}${letter}`)
+  }
+  function holdCtrl() {
+    link.ctrl.value = !ctrl
+    terminal.focus()
+  }
+  const paste = () => void navigator.clipboard.readText().then((text) => link.paste(text), toastError)
+
+  return (
+    <div class="terminal-keys" role="group" aria-label="Keys">
+      <Key onClick={() => terminal.input('\x1b')}>Esc</Key>
+      <Key onClick={() => terminal.input('\t')}>Tab</Key>
+      <Key pressed={ctrl} onClick={holdCtrl}>
+        Ctrl
+      </Key>
+      {ARROWS.map(({ label, letter, icon: Icon }) => (
+        <Key key={letter} label={label} onClick={() => arrow(letter)}>
+          <Icon />
+        </Key>
+      ))}
+      {isSecureContext && (
+        <Key label="Paste" onClick={paste}>
+          <ClipboardPaste />
+        </Key>
+      )}
+    </div>
+  )
+}
+
+/** A reconnect or a resize that takes less than this shows no message. */
 const BLIP_MS = 400
 
 interface ShellViewProps {
@@ -32,13 +89,8 @@ function Status({ link, retry }: { link: ShellLink; retry: () => void }) {
       </p>
     )
   }
-  if (shellProblem && (state === 'closed' || isLasting(shellProblem))) {
-    return (
-      <div class="terminal-advice scroll">
-        <Unavailable shellProblem={shellProblem} retry={retry} />
-      </div>
-    )
-  }
+  if (shellProblem && (state === 'closed' || isLasting(shellProblem)))
+    return <Unavailable shellProblem={shellProblem} retry={retry} />
   if (waiting) {
     return (
       <p class="terminal-note" role="status">

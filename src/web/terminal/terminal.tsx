@@ -21,11 +21,7 @@ function Shell({ server: { client }, id, retry }: ScreenProps & { retry: () => v
   const { loading, value: shellProblem } = useLoad(check, [])
   if (loading) return <Loading />
   if (!shellProblem) return <ShellView client={client} path={path} retry={retry} />
-  return (
-    <div class="terminal-advice scroll">
-      <Unavailable shellProblem={shellProblem} retry={retry} />
-    </div>
-  )
+  return <Unavailable shellProblem={shellProblem} retry={retry} />
 }
 
 export default function TerminalScreen(props: ScreenProps) {

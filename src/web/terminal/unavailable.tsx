@@ -10,7 +10,7 @@ const TITLES: Record<string, string> = {
   session_not_found: 'This session is gone',
 }
 
-/** Waiting will not mend it. */
+/** Whether the problem stays however often the socket reconnects. */
 export const isLasting = ({ code }: ShellProblem) => Object.hasOwn(TITLES, code)
 
 function Advice({ code, message }: ShellProblem) {
@@ -40,12 +40,14 @@ function Advice({ code, message }: ShellProblem) {
 }
 
 export const Unavailable = ({ shellProblem, retry }: { shellProblem: ShellProblem; retry: () => void }) => (
-  <Empty icon={Terminal} title={isLasting(shellProblem) ? TITLES[shellProblem.code]! : 'The terminal did not open'}>
-    <Advice code={shellProblem.code} message={shellProblem.message} />
-    {shellProblem.code !== 'session_not_found' && (
-      <button class="button" onClick={retry}>
-        Retry
-      </button>
-    )}
-  </Empty>
+  <div class="terminal-advice scroll">
+    <Empty icon={Terminal} title={isLasting(shellProblem) ? TITLES[shellProblem.code]! : 'The terminal did not open'}>
+      <Advice code={shellProblem.code} message={shellProblem.message} />
+      {shellProblem.code !== 'session_not_found' && (
+        <button class="button" onClick={retry}>
+          Retry
+        </button>
+      )}
+    </Empty>
+  </div>
 )

@@ -1,8 +1,7 @@
+import { CopyButton, ShowMore } from '../ui/buttons.tsx'
 import { useState } from 'preact/hooks'
-import { count } from '../../../lib/display/format.ts'
 import { safeText, withoutColours } from '../../../lib/safe-text.ts'
 import { patternOf, useSearchTarget } from '../search/search-target.ts'
-import { CopyButton } from '../ui/buttons.tsx'
 import { Highlighted } from './highlight.tsx'
 
 export const languageOf = (path: string) => /\.(\w+)$/.exec(path)?.[1]
@@ -43,11 +42,7 @@ export function Output({ text, failed }: { text: string; failed?: boolean }) {
         <CopyButton text={text} label="Copy output" />
       </div>
       <pre tabIndex={0}>{safeText(withoutColours(text.slice(0, shown))).trimEnd()}</pre>
-      {text.length > shown && (
-        <button class="more" onClick={() => setShown(shown * 4)}>
-          Show more ({count(text.length - shown, 'character')} left)
-        </button>
-      )}
+      <ShowMore left={text.length - shown} unit="character" onClick={() => setShown(shown * 4)} />
     </div>
   )
 }

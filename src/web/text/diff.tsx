@@ -1,3 +1,4 @@
+import { ShowMore } from '../ui/buttons.tsx'
 import type { ComponentChildren } from 'preact'
 import { useState } from 'preact/hooks'
 import { count } from '../../../lib/display/format.ts'
@@ -72,11 +73,7 @@ export function Diff({ title, lines, partial }: DiffProps) {
         {!partial && <DiffStat lines={lines} />}
       </div>
       {rows}
-      {index < lines.length && (
-        <button class="more" onClick={() => setLimit(limit * 4)}>
-          Show more ({count(lines.length - index, 'line')} left)
-        </button>
-      )}
+      <ShowMore left={lines.length - index} unit="line" onClick={() => setLimit(limit * 4)} />
     </div>
   )
 }

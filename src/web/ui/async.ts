@@ -43,6 +43,9 @@ export function useAction() {
   return { ...state, run, submit }
 }
 
+/** A command that is acknowledged sooner than this never shows as waiting. */
+export const SLOW_MS = 600
+
 /** True once `condition` has held for `ms`, so that short blips show nothing. */
 export function useAfter(condition: boolean, ms: number) {
   const [held, setHeld] = useState(false)

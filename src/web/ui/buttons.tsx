@@ -1,3 +1,4 @@
+import { count } from '../../../lib/display/format.ts'
 import { Check, Copy, type LucideIcon } from 'lucide-preact'
 import { useEffect, useState } from 'preact/hooks'
 import { toastError } from './toasts.tsx'
@@ -26,6 +27,16 @@ export const IconLink = ({
     <Icon />
   </a>
 )
+
+/** Goes under a list that is cut short. `left` is how many of `unit` are not shown. */
+export function ShowMore({ left, unit, onClick }: { left: number; unit: string; onClick: () => void }) {
+  if (left <= 0) return null
+  return (
+    <button class="more" onClick={onClick}>
+      Show more ({count(left, unit)} left)
+    </button>
+  )
+}
 
 async function copy(text: string) {
   if (isSecureContext) return navigator.clipboard.writeText(text)

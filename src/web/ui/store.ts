@@ -1,6 +1,5 @@
 // Joins the client library's objects to Preact. The app's own shared state is in signals.
 import { signal, type Signal } from '@preact/signals'
-import { useLayoutEffect, useState } from 'preact/hooks'
 import type { Observable } from '../../client/index.ts'
 
 const signals = new WeakMap<object, Signal<unknown>>()
@@ -15,11 +14,4 @@ export function viewOf<View>(source: Observable<View>): View {
   // Reading the signal subscribes. Its value can be a frame behind, so the source's own is returned.
   void signals.get(source)!.value
   return source.view
-}
-
-/** Something that is open for as long as the component is shown. Give the component a key to open another. */
-export function useOpened<Opened extends { close(): void }>(open: () => Opened) {
-  const [opened] = useState(open)
-  useLayoutEffect(() => () => opened.close(), [])
-  return opened
 }
