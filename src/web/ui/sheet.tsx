@@ -12,13 +12,22 @@ interface SheetProps {
   children: ComponentChildren
 }
 
+/** The opener of a sheet that is closing. A sheet that replaces it in the same render takes the opener over. */
+let closingOpener: Element | null = null
+
 /** A modal that rises from the bottom of a phone, and is centred on a desktop. */
 export function Sheet({ title, onClose, wide, children }: SheetProps) {
   const dialog = useRef<HTMLDialogElement>(null)
   useLayoutEffect(() => {
-    const opener = document.activeElement
+    const opener = closingOpener ?? document.activeElement
     dialog.current?.showModal()
-    return () => queueMicrotask(() => opener instanceof HTMLElement && opener.focus())
+    return () => {
+      closingOpener = opener
+      queueMicrotask(() => {
+        closingOpener = null
+        if (opener instanceof HTMLElement) opener.focus()
+      })
+    }
   }, [])
   return (
     <dialog

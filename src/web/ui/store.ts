@@ -12,6 +12,7 @@ export function viewOf<View>(source: Observable<View>): View {
     signals.set(source, announced)
   }
   // Reading the signal subscribes. Its value can be a frame behind, so the source's own is returned.
-  void signals.get(source)!.value
+  // oxlint-disable-next-line no-unused-expressions
+  signals.get(source)!.value
   return source.view
 }
