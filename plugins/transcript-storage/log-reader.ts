@@ -4,6 +4,7 @@ import type { LoggedEvent } from '../../schemas/events.ts'
 import type { BlobInfo } from '../../schemas/http.ts'
 import { MAX_WHOLE_EVENT_BYTES } from '../../schemas/limits.ts'
 import { toJson } from '../../lib/text.ts'
+import { mayBeShortened } from './shorten.ts'
 
 /** One logged event as UTF-8 JSON. Replay passes it on to clients unparsed. */
 export type Entry = Uint8Array
@@ -73,9 +74,7 @@ export abstract class LogReader {
     let [entries, bytes] = [[] as Entry[], 0]
     for await (const page of this.pages(id, span)) {
       for (let entry of page) {
-        const event = parseEntry(entry)
-        if (event.full)
-          entry = this.#wholes.get(entry)?.deref() ?? (await this.#unshorten(id, entry, event, event.full))
+        if (mayBeShortened(entry)) entry = this.#wholes.get(entry)?.deref() ?? (await this.#unshorten(id, entry))
         entries.push(entry)
         if ((bytes += entry.length) < span.bytes) continue
         yield entries
@@ -107,7 +106,10 @@ export abstract class LogReader {
     return isGarbled(json) ? undefined : json
   }
 
-  async #unshorten(id: string, entry: Entry, event: LoggedEvent, full: BlobRef) {
+  async #unshorten(id: string, entry: Entry) {
+    const event = parseEntry(entry)
+    const { full } = event
+    if (!full) return entry
     const staysShort = full.bytes > MAX_WHOLE_EVENT_BYTES || 'stamp' in event
     if (staysShort && (await this.#blobs.has(id, full))) return entry
     const whole = await this.original(id, full)

@@ -32,3 +32,9 @@ export function shorten(event: LoggedEvent, full: NonNullable<LoggedEvent['full'
   if (Buffer.byteLength(json) <= MAX_STUBBORN_BYTES) return json
   return toJson({ pos: event.pos, ts: event.ts, ...notice('event_too_large', { eventType: event.type }), full })
 }
+
+const FULL_FIELD = Buffer.from('"full":{')
+
+/** Rules out most stored events without parsing them, which would triple the cost of a replay. A yes can be wrong. */
+export const mayBeShortened = (json: Uint8Array) =>
+  Buffer.from(json.buffer, json.byteOffset, json.length).includes(FULL_FIELD)

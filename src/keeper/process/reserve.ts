@@ -1,5 +1,14 @@
 import { randomBytes } from 'node:crypto'
-import { appendFileSync, existsSync, readFileSync, renameSync, truncateSync, writeFileSync } from 'node:fs'
+import {
+  closeSync,
+  constants,
+  existsSync,
+  openSync,
+  readFileSync,
+  renameSync,
+  truncateSync,
+  writeFileSync,
+} from 'node:fs'
 import { dirname } from 'node:path'
 import type { KeeperFiles } from '../files.ts'
 import { syncFolder } from '../journal.ts'
@@ -25,8 +34,16 @@ export class Reserve {
     this.short = false
     try {
       // Random, since a file system that compresses would set nothing aside for zeros.
-      for (; this.#bytes < bytes + MARGIN_BYTES && existsSync(this.#files.record); this.#bytes += STEP_BYTES)
-        appendFileSync(this.#files.reserve, randomBytes(STEP_BYTES), { mode: 0o600 })
+      for (; this.#bytes < bytes + MARGIN_BYTES && existsSync(this.#files.record); this.#bytes += STEP_BYTES) {
+        // It is made only once, so that it does not reappear in a data folder that is being removed.
+        const flag = constants.O_WRONLY | constants.O_APPEND | (this.#bytes > 0 ? 0 : constants.O_CREAT)
+        const file = openSync(this.#files.reserve, flag, 0o600)
+        try {
+          writeFileSync(file, randomBytes(STEP_BYTES))
+        } finally {
+          closeSync(file)
+        }
+      }
     } catch {
       this.short = true
     }
