@@ -4,7 +4,7 @@ import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { keeperFiles } from '#src/keeper/files.js'
 import { KeeperLink } from '#src/keeper/link/link.js'
-import { serve } from '#src/cli/serve.js'
+import { serve } from '#bundle/serve.js'
 
 const [data, port] = process.argv.slice(2)
 const app = await serve({ data, port, maxAgents: '1000' })
