@@ -36,3 +36,34 @@ export class Visibility {
     return event.pos > (this.#hiddenAt.get(visibilityKey(event)) ?? 0)
   }
 }
+
+/** What the rule below needs of a `rewound` event. */
+export interface Rewind {
+  pos: number
+  to: number
+  conversation: boolean
+}
+
+/** The positions from `from` up to, but not including, the `rewound` event at `until` that abandoned them. */
+export interface AbandonedRange {
+  from: number
+  until: number
+}
+
+/**
+ * The abandoned parts of a log, ascending and disjoint, given its `rewound` events in log order. A rewind returns to
+ * the conversation as it stood just before `to`, so a rewind that is itself abandoned has no effect: that is how one
+ * is taken back. With `before`, the answer is for the moment just before that position.
+ */
+export function abandonedRanges(rewinds: readonly Rewind[], before = Infinity): AbandonedRange[] {
+  const ranges: AbandonedRange[] = []
+  for (const { pos, to, conversation } of [...rewinds].reverse()) {
+    if (!conversation || pos >= before) continue
+    ranges.push({ from: to, until: pos })
+    before = to
+  }
+  return ranges.reverse()
+}
+
+export const isAbandoned = (ranges: readonly AbandonedRange[], pos: number) =>
+  ranges.some(({ from, until }) => from <= pos && pos < until)
