@@ -14,7 +14,7 @@ import type { HandBack, ImportList, ImportListQuery, ImportRequest } from '../..
 import { PING_INTERVAL_MS } from '../../schemas/limits.ts'
 import type { Addresses, Folder, RecentFolders } from '../../schemas/machine.ts'
 import type { Notification, Presence, PushStatus, PushSubscription } from '../../schemas/notifications.ts'
-import type { Changes, DiffQuery, FileDiff, FolderFile } from '../../schemas/review.ts'
+import type { Changes, ChangesQuery, DiffQuery, FileDiff, FolderFile } from '../../schemas/review.ts'
 import type { ExportFormat, SearchQuery, SearchResults } from '../../schemas/search.ts'
 import type { Session } from '../../schemas/session.ts'
 import { isLoopback } from '../../schemas/transport.ts'
@@ -266,9 +266,13 @@ export class Client extends Observable<ClientView> {
   createPairingCode = () => this.request<PairingCode>('POST', '/v1/pairing-codes')
   devices = () => this.request<DeviceList>('GET', '/v1/devices')
   revokeDevice = (id: string) => this.request<void>('DELETE', `/v1/devices/${encodeURIComponent(id)}`)
-  changes = (id: string) => this.request<Changes>('GET', sessionPath(id, '/changes'), { timeout: GIT_TIMEOUT_MS })
-  diff = (id: string, { path, from }: DiffQuery) =>
-    this.request<FileDiff>('GET', sessionPath(id, '/diff'), { query: { path, from }, timeout: GIT_TIMEOUT_MS })
+  changes = (id: string, query: ChangesQuery = {}) =>
+    this.request<Changes>('GET', sessionPath(id, '/changes'), { query, timeout: GIT_TIMEOUT_MS })
+  diff = (id: string, { path, from, turn, scope, text }: DiffQuery) =>
+    this.request<FileDiff>('GET', sessionPath(id, '/diff'), {
+      query: { path, from, turn, scope, text },
+      timeout: GIT_TIMEOUT_MS,
+    })
   file = (id: string, path: string) => this.request<FolderFile>('GET', sessionPath(id, '/file'), { query: { path } })
   pushStatus = () => this.request<PushStatus>('GET', '/v1/push')
   subscribePush = (body: PushSubscription) => this.request<void>('PUT', '/v1/push/subscription', { body })
