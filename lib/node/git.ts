@@ -51,6 +51,9 @@ const OFFLINE = { GIT_NO_LAZY_FETCH: '1', GIT_ALLOW_PROTOCOL: '' }
 /** Other `GIT_*` variables could point git at another repository. */
 const INHERITED = /^(?!GIT_)|^GIT_(CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|EXEC_PATH|ASKPASS|(SSH|SSL|LFS)\w*)$/
 
+export const inheritedByGit = (env: NodeJS.ProcessEnv) =>
+  Object.fromEntries(Object.entries(env).filter(([name]) => INHERITED.test(name)))
+
 /** No setting turns off these commands' diff programs, or keeps `status` out of a submodule with settings of its own. */
 const NO_DIFF_PROGRAMS = ['--no-ext-diff', '--no-textconv', '--ignore-submodules=all']
 const FLAGS: Record<string, string[]> = {
@@ -77,7 +80,7 @@ function refusalFor(error: ExecFileException, said: string, cwd: string) {
 }
 
 /** Left to look for it, Windows would try the folder first, which could then supply its own. */
-async function findGit({ PATH }: NodeJS.ProcessEnv) {
+export async function findGit({ PATH }: NodeJS.ProcessEnv) {
   const found = await which('git', { path: PATH, nothrow: true })
   if (found) return absolute(found)
   throw new Refusal(409, 'git_missing', "Git is not installed on the server's machine. Install it, then try again.")
@@ -85,7 +88,7 @@ async function findGit({ PATH }: NodeJS.ProcessEnv) {
 
 function environment(inherited: NodeJS.ProcessEnv, settings: GitConfig[], variables: object = OFFLINE) {
   const env: NodeJS.ProcessEnv = {
-    ...Object.fromEntries(Object.entries(inherited).filter(([name]) => INHERITED.test(name))),
+    ...inheritedByGit(inherited),
     ...VARIABLES,
     ...variables,
     GIT_CONFIG_COUNT: String(settings.length),

@@ -1,0 +1,9 @@
+// From uncommitted work to a merged branch, with the user's own git and gh.
+export { runAction } from './actions.ts'
+export { clone } from './clone.ts'
+export { GitRefusal } from './errors.ts'
+export { fetchBase } from './fetch.ts'
+export { readForge } from './github.ts'
+export type { GitFolder } from './repository.ts'
+export { readState } from './state.ts'
+export { recover, withWriteLock } from './write-lock.ts'

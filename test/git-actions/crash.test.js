@@ -1,0 +1,144 @@
+// Each action is held at its worst moment by a hook or a filter, and killed there with SIGKILL.
+import assert from 'node:assert'
+import { execFileSync } from 'node:child_process'
+import fs from 'node:fs'
+import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
+import t from 'tap'
+import { clone, recover, runAction } from '#lib/node/git-actions/index.js'
+import { startGitHub } from '../support/github.js'
+import { isAlive } from '../support/processes.js'
+import { needs } from '../support/programs.js'
+import { until } from '../support/wait.js'
+import { inProcess, project, refusal } from './support.js'
+
+const test = (name, run) => t.test(name, needs('git'), run)
+
+/** `hold` is a shell command that waits, the first time it runs, until it is released. */
+function trap({ root, env }) {
+  const [held, released] = ['held', 'released'].map((name) => join(root, name))
+  const reached = () => until(() => fs.existsSync(held) && Number(fs.readFileSync(held, 'utf8')))
+  return {
+    hold: `[ -e ${held} ] || { ps -o pgid= $$ > ${held}; while [ -e ${held} -a ! -e ${released} ]; do sleep 0.05; done; }`,
+    reached,
+    release: () => fs.writeFileSync(released, ''),
+    /** Kills the server once git is held, and git too unless it is to be left as an orphan. */
+    crash: async (name, args, { orphan } = {}) => {
+      fs.rmSync(held, { force: true })
+      const server = inProcess(env, name, ...args)
+      const group = await reached()
+      await server.kill()
+      if (orphan) return
+      assert.match(
+        execFileSync('ps', ['-o', 'comm=', '-p', group], { encoding: 'utf8' }),
+        /git\n/,
+        'git leads its group',
+      )
+      process.kill(-group, 'SIGKILL')
+      await until(() => !isAlive(group))
+    },
+  }
+}
+
+test('a commit happens once, wherever it is killed', async (t) => {
+  const made = project()
+  const { task, hook, leftovers } = made
+  const { hold, crash, release } = trap(made)
+  for (const [name, condition, orphan] of [
+    ['reference-transaction', '[ $1 = prepared ] || exit 0;'],
+    ['post-commit', ''],
+    ['pre-commit', '', true],
+  ]) {
+    const action = { id: name, action: 'commit', message: name }
+    const before = task.head()
+    task.write({ [name]: '' })
+    const file = hook(name, `${condition} ${hold}`)
+    await crash('runAction', [task.folder, action], { orphan })
+    const retry = runAction(task.folder, action)
+    if (orphan) {
+      t.equal(await Promise.race([retry, sleep(1000, 'waiting')]), 'waiting', 'for the git that outlived its server')
+      release()
+    }
+    t.equal((await retry).commit, task.head())
+    t.same([task.git('rev-parse', 'HEAD^'), task.status(), leftovers()], [before, '', []], name)
+    fs.rmSync(file)
+  }
+})
+
+test('Stop ends a hook, and leaves the files as they were', async (t) => {
+  const made = project()
+  const { hold, reached } = trap(made)
+  made.hook('pre-commit', hold)
+  made.task.write({ new: '' })
+  const stop = new AbortController()
+  const refused = refusal(runAction(made.task.folder, { id: '1', action: 'commit', message: 'Work' }, stop))
+  await reached()
+  stop.abort()
+  t.match(await refused, { code: 'git_stopped' })
+  t.same([made.task.status(), made.leftovers()], ['?? new', []])
+})
+
+test("a merge that is killed among the user's files is undone, and can be run again", async (t) => {
+  const made = project({
+    files: { a: 'a\n', b: 'b\n', c: 'c\n', d: 'd\n', gone: '', mine: '', 'sparse/x': '', z: 'z\n' },
+  })
+  const { task, user, root, script, hook, leftovers } = made
+  const { hold, crash } = trap(made)
+  task.commit({ d: null })
+  task.commit({ a: 'A\n', b: 'B\n', c: 'C\n', 'd/x': '', gone: null, new: 'new\n', 'sparse/x': 'X', z: 'Z\n' })
+  user.git('sparse-checkout', 'set', '--no-cone', '/*', '!/sparse/')
+  user.write({ mine: 'mine\n', '.git/info/attributes': 'z filter=slow\n' })
+  user.git('config', 'filter.slow.smudge', script(join(root, 'slow'), `${hold}; cat`))
+  const action = { id: '1', action: 'merge' }
+  const before = user.head()
+
+  await crash('runAction', [task.folder, action])
+  t.same([user.read('a'), leftovers().includes('index.lock')], ['A\n', true], 'it was half done')
+  user.write({ b: 'edited since\n', c: '' })
+  await recover(task.folder)
+  t.same([user.head(), user.status(), user.read('b'), leftovers()], [before, ' M b\n M mine', 'edited since\n', []])
+
+  user.write({ b: 'b\n', '.git/info/attributes': null })
+  hook('reference-transaction', `[ $1 = prepared ] && grep -q refs/heads/main || exit 0; ${hold}`)
+  await crash('runAction', [task.folder, action])
+  t.same([user.head(), user.read('z')], [before, 'Z\n'], 'only the branch had yet to move')
+  await runAction(task.folder, action)
+  t.same([user.head(), user.status(), leftovers()], [task.head(), ' M mine', []])
+})
+
+test('a push, an update and a clone can be run again', async (t) => {
+  const made = project({ remote: true })
+  const { task, bare, home, root, env, hook, script, pushOther, leftovers } = made
+  const { hold, crash } = trap(made)
+  task.commit({ a: 'task\n', '.gitattributes': 'b filter=slow\n' })
+  pushOther('main', { c: '' })
+  hook('reference-transaction', `[ $1 = prepared ] || exit 0; ${hold}`)
+  for (const action of ['push', 'update']) {
+    await crash('runAction', [task.folder, { id: action, action }])
+    t.match(leftovers().join(), '.lock')
+    await task.act(action, { id: action })
+    t.same(leftovers(), [])
+  }
+  t.match(await task.state(), { pushed: true, ahead: 2, behind: 0, uncommitted: 0 })
+
+  bare.git('symbolic-ref', 'HEAD', 'refs/heads/task')
+  home.git('config', '--global', 'filter.slow.smudge', script(join(root, 'slow'), `${hold}; cat`))
+  const request = { id: '1', url: bare.path, path: join(root, 'clones', 'app'), env }
+  await crash('clone', [request])
+  t.notOk(fs.existsSync(request.path))
+  await clone(request)
+  t.same(fs.readdirSync(join(root, 'clones')), ['app'])
+})
+
+t.test('a pull request is opened and merged once, though the answer was lost', needs('gh'), async (t) => {
+  const github = await startGitHub(t)
+  const { task, user, bare, env } = project({ remote: github })
+  task.commit({ a: 'task\n' })
+  for (const action of ['pull_request', 'merge']) {
+    const server = inProcess(env, 'runAction', task.folder, { id: action, action })
+    await new Promise((resolve) => (github.onMutation = () => server.kill().then(resolve)))
+    t.match(await task.act(action, { id: action }), { pullRequest: { number: 1 } })
+  }
+  t.same([github.pulls.length, bare.git('rev-list', '--count', 'main'), user.read('a')], [1, '2', 'a\n'])
+  t.equal(await task.next(), 'archive')
+})
