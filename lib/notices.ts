@@ -94,6 +94,12 @@ const WORDING: { [Code in NoticeCode]: Wording<NoticeValues<Code>> } = {
     ({ detail }) =>
       `Your message is waiting, because the data folder cannot be written to (${detail}). It goes to the agent as soon as there is room.`,
   ),
+  started_afresh: info(({ agent, omitted }) =>
+    words(
+      `${agent} cannot go on from this point, so it starts afresh. With your next message it is given the conversation so far, as text.`,
+      omitted && 'That is too long to give whole, so its earlier part is left out.',
+    ),
+  ),
   tasks_ended: warning(({ tasks }) => words('The agent had work in the background.', stoppedWithIt(tasks))),
 
   event_damaged: error(({ lost }) =>
@@ -102,10 +108,7 @@ const WORDING: { [Code in NoticeCode]: Wording<NoticeValues<Code>> } = {
       : 'This part of the session cannot be read, because the database is damaged. Stop the server, then run `holdfast repair` or restore a backup.',
   ),
   event_too_large: warning(({ eventType }) => `A ${eventType} event is too large to show.`),
-  forked: info(
-    ({ title }) =>
-      `This is a fork of “${title}”. It branches off at your first message here, and leaves the original as it is.`,
-  ),
+  forked: info(({ title }) => `This is a fork of “${title}”. The original stays as it is.`),
   lines_skipped: warning(
     ({ count, path }) => `Skipped ${count} ${count === 1 ? 'line' : 'lines'} of ${path} that could not be read.`,
   ),
@@ -126,6 +129,19 @@ const WORDING: { [Code in NoticeCode]: Wording<NoticeValues<Code>> } = {
   ),
   compaction_failed: warning(({ detail = '' }) => `The context was not compacted. ${detail}`),
   demo_error: error(() => 'A scripted error. Send a message to go on.'),
+  git_action: info(({ action, by, branch, base, commit = '', subject = '', url, queued }) => {
+    const done = {
+      commit: `committed ${commit.slice(0, 7)}: ${subject}`,
+      push: `pushed ${branch}.`,
+      update: `updated ${branch} from ${base}.`,
+      merge: `${queued ? 'queued the merge of' : 'merged'} ${branch} into ${base}.`,
+      pull_request: words(`opened a pull request for ${branch}.`, url),
+    }
+    return `${by} ${done[action]}`
+  }),
+  git_action_failed: warning(({ action, by, detail }) =>
+    words(`The ${action.replace('_', ' ')} that ${by} asked for was not done.`, detail),
+  ),
   informational: info(ownWords),
   max_tokens: warning(({ agent }) => `${agent} reached its limit of tokens. Send a message to go on.`),
   max_turn_requests: warning(

@@ -13,6 +13,12 @@ const said = { agent, detail }
 const ending = { exitCode: Type.Optional(count), signal: Type.Optional(text) }
 const writeError = optionalText('Why the data folder cannot be written to')
 const choice = { id: text, label: text }
+const gitAction = {
+  action: oneOf(['commit', 'push', 'update', 'merge', 'pull_request']),
+  by: Type.String({ description: 'The device that asked for it' }),
+  branch: text,
+  base: text,
+}
 const tasks = Type.Array(text, { description: 'What each of the lost tasks was for' })
 
 /** Why an agent is gone. One that cuts work short is logged as a notice. */
@@ -61,8 +67,21 @@ export const NOTICES = {
   event_damaged: entry('Stands in for a damaged event', { lost: optionalFlag('A repair could not save it') }),
   event_too_large: entry('Stands in for an event that is only in `full`', { eventType: text }),
   forked: entry('The session is a fork', { title: text }),
+  git_action: entry('A git action was done', {
+    ...gitAction,
+    commit: Type.Optional(text),
+    subject: optionalText("The first line of a commit's message"),
+    url: Type.Optional(text),
+    pullRequest: Type.Optional(count),
+    queued: optionalFlag('The forge has yet to do the merge'),
+  }),
+  git_action_failed: entry('A git action was refused or failed', { ...gitAction, error: text, detail }),
   lines_skipped: entry('An import could not read some lines', { count, path: text }),
   opened_in_terminal: entry('A terminal opened the session while its agent worked here', {}),
+  started_afresh: entry('The agent cannot go back, so it is given the kept conversation as text', {
+    agent,
+    omitted: Type.Optional(Type.Integer({ description: 'How many earlier entries did not fit' })),
+  }),
 
   agent_notice: entry("An ACP agent's own notice", { title: text, detail }),
   attachment_missing: entry("An attachment's file is gone", { name: text }),
