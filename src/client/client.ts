@@ -1,6 +1,7 @@
 import type { Device, DeviceList, Paired, PairingCode } from '../../schemas/access.ts'
 import type { Controls } from '../../schemas/controls.ts'
 import type { Ack } from '../../schemas/frames.ts'
+import type { GitAction, GitQuery, GitResult, GitState } from '../../schemas/git.ts'
 import type { DiskUse, PendingWipe } from '../../schemas/housekeeping.ts'
 import type {
   BlobInfo,
@@ -95,6 +96,7 @@ const WIPE_TIMEOUT_MS = 2 * 60_000
 /** Git can be slow in a large repository. */
 const GIT_TIMEOUT_MS = 60_000
 const READS_TREES = { timeout: 10 * 60_000 }
+const RUNS_HOOKS = { timeout: 30 * 60_000 }
 const SEARCH_TIMEOUT_MS = 15 * 60_000
 /** The answer comes once a whole history is stored. */
 const READS_HISTORY = { timeout: 10 * 60_000 }
@@ -254,7 +256,8 @@ export class Client extends Observable<ClientView> {
   controls = (id: string) => this.request<Controls>('GET', sessionPath(id, '/controls'))
   imports = (query: ImportListQuery = {}) => this.request<ImportList>('GET', '/v1/imports', { query })
   importSession = (body: ImportRequest) => this.request<Session>('POST', '/v1/imports', { body, ...READS_HISTORY })
-  forkSession = (id: string) => this.request<Session>('POST', sessionPath(id, '/fork'), READS_HISTORY)
+  forkSession = (id: string, body?: { at?: number; worktree?: boolean }) =>
+    this.request<Session>('POST', sessionPath(id, '/fork'), { body, ...READS_HISTORY })
   takeOver = (id: string) => this.request<Session>('POST', sessionPath(id, '/take-over'), READS_HISTORY)
   handBack = (id: string) => this.request<HandBack>('POST', sessionPath(id, '/hand-back'))
   upload = (id: string, bytes: Bytes) => this.request<BlobInfo>('POST', sessionPath(id, '/blobs'), { bytes })
@@ -274,6 +277,11 @@ export class Client extends Observable<ClientView> {
       timeout: GIT_TIMEOUT_MS,
     })
   file = (id: string, path: string) => this.request<FolderFile>('GET', sessionPath(id, '/file'), { query: { path } })
+  git = (id: string, query: GitQuery = {}) =>
+    this.request<GitState>('GET', sessionPath(id, '/git'), { query, timeout: 2 * GIT_TIMEOUT_MS })
+  /** Answers when it is done. Safe to repeat with the same `id`. */
+  gitAction = (id: string, body: GitAction) =>
+    this.request<GitResult>('POST', sessionPath(id, '/git'), { body, ...RUNS_HOOKS })
   pushStatus = () => this.request<PushStatus>('GET', '/v1/push')
   subscribePush = (body: PushSubscription) => this.request<void>('PUT', '/v1/push/subscription', { body })
   unsubscribePush = () => this.request<void>('DELETE', '/v1/push/subscription')

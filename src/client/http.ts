@@ -1,3 +1,4 @@
+import type { GitProblem } from '../../schemas/git.ts'
 import type { HttpError } from '../../schemas/http.ts'
 import { TOKEN_HEADER } from '../../schemas/transport.ts'
 import { host, replyTime, Timer, type Aborter, type Host, type Timing } from './platform.ts'
@@ -14,6 +15,8 @@ export class HoldfastError extends Error implements Problem {
   /** The same request may work later. */
   retry: boolean
   status: number | undefined
+  /** Of a git action: what went wrong, in detail. */
+  declare problem?: GitProblem
 
   constructor(code: string, message: string, { retry = false, status }: { retry?: boolean; status?: number } = {}) {
     super(message)
@@ -81,14 +84,17 @@ export function parseJson(data: Uint8Array): unknown {
 }
 
 function refusal(status: number, data: Uint8Array) {
-  let body: Partial<HttpError> | undefined
+  let body: Partial<HttpError & { problem: GitProblem }> | undefined
   try {
     body = parseJson(data) as typeof body
   } catch {
     // A proxy's error page: its status is all there is to tell.
   }
-  if (typeof body?.code === 'string' && body.message)
-    return new HoldfastError(body.code, body.message, { status, retry: body.retry ?? status >= 500 })
+  if (typeof body?.code === 'string' && body.message) {
+    const error = new HoldfastError(body.code, body.message, { status, retry: body.retry ?? status >= 500 })
+    if (body.problem) error.problem = body.problem
+    return error
+  }
   const message = `The server, or a proxy in front of it, answered with HTTP status ${status}.`
   return new HoldfastError('bad_response', message, { status, retry: status !== 413 })
 }
