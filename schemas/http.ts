@@ -1,7 +1,8 @@
 import { Type, type Static } from '@sinclair/typebox'
-import { named, optionalCount, optionalFlag, optionalText } from './shapes.ts'
+import { named, oneOf, optionalCount, optionalFlag, optionalText } from './shapes.ts'
 import { Controls } from './controls.ts'
 import { LoggedEvent } from './events.ts'
+import { GitProblem } from './git.ts'
 import { MAX_PAGE_BYTES } from './limits.ts'
 import { Session } from './session.ts'
 
@@ -11,6 +12,7 @@ export const HttpError = named('HttpError', {
   error: Type.String(),
   message: Type.String({ description: 'The cause and what to do; for people' }),
   retry: optionalFlag('The same request may work later'),
+  problem: Type.Optional(GitProblem),
 })
 export type HttpError = Static<typeof HttpError>
 
@@ -28,8 +30,18 @@ export const AgentInfo = named('AgentInfo', {
   handBack: optionalFlag('A session can be continued in a terminal'),
   catchesUp: optionalFlag('Turns that are made in a terminal appear here, and a session can be forked'),
   ownTrust: optionalFlag("It decides by itself whether to load a folder's hooks and settings: `trust` does nothing"),
+  needsNoTrust: optionalFlag('It loads nothing from a folder, so there is no need to ask for trust'),
 })
 export type AgentInfo = Static<typeof AgentInfo>
+
+export const AgentParams = Type.Object({ name: Type.String() })
+
+export const AgentStatus = named('AgentStatus', {
+  ready: Type.Boolean({ description: 'Nothing is known that would keep it from answering' }),
+  problem: Type.Optional(oneOf(['missing', 'logged_out', 'broken'])),
+  message: optionalText('The cause and what to do'),
+})
+export type AgentStatus = Static<typeof AgentStatus>
 
 export const ServerInfo = named('ServerInfo', {
   machine: Type.String(),
@@ -49,10 +61,35 @@ export const NewSession = named('NewSession', {
     }),
   ),
   agent: Type.String({ maxLength: 200 }),
-  cwd: Type.String({ maxLength: 4096, description: "An absolute path on the server's machine" }),
+  cwd: Type.String({ maxLength: 4096, description: "An absolute path on the server's machine, or one from `~`" }),
   mode: Type.Optional(Type.String({ maxLength: 200 })),
   model: Type.Optional(Type.String({ maxLength: 200 })),
-  worktree: optionalFlag('Work in a new git worktree and branch, made from the commit that `cwd` is at'),
+  text: optionalText("The first message. It waits until the worktree is ready. Its id is the request's `id`"),
+  title: Type.Optional(
+    Type.String({
+      minLength: 1,
+      maxLength: 200,
+      description: "In place of the first message's start. It names the branch",
+    }),
+  ),
+  worktree: optionalFlag('Work in a new git worktree and branch'),
+  base: Type.Optional(
+    Type.String({
+      maxLength: 200,
+      description:
+        'The branch that the worktree starts from, fetched first. By default the one that `cwd` is on, which is fetched only with `text` or `title`',
+    }),
+  ),
+  branch: Type.Optional(
+    Type.String({ maxLength: 200, description: "The worktree's new branch. By default it is named after the task" }),
+  ),
+  setup: Type.Optional(
+    Type.String({
+      maxLength: 4096,
+      description:
+        'A shell command to run in the new worktree, if the folder is trusted. It is remembered for the repository, and an empty one is none',
+    }),
+  ),
   trust: optionalFlag("Whether agents may load this folder's own hooks and settings. Remembered for the folder"),
 })
 export type NewSession = Static<typeof NewSession>

@@ -2,14 +2,37 @@ import { Type, type Static } from '@sinclair/typebox'
 import { named, optionalFlag, optionalText } from './shapes.ts'
 
 export const FolderQuery = Type.Object({
-  path: Type.Optional(Type.String({ maxLength: 4096, description: 'An absolute path; the home folder by default' })),
+  path: Type.Optional(
+    Type.String({ maxLength: 4096, description: 'An absolute path, or one from `~`, which is the default' }),
+  ),
   agent: Type.Optional(Type.String({ maxLength: 200, description: "Counts this agent's own trust in `trusted`" })),
 })
 
-const choices = { agent: Type.String(), mode: Type.Optional(Type.String()), model: Type.Optional(Type.String()) }
+const choices = {
+  agent: Type.String(),
+  mode: Type.Optional(Type.String()),
+  model: Type.Optional(Type.String()),
+  worktree: optionalFlag('Its last session had a worktree'),
+}
+
+export const NewFolder = named('NewFolder', {
+  path: Type.String({
+    maxLength: 4096,
+    description: 'An absolute path, or one from `~`. Missing parents are made too',
+  }),
+  url: Type.Optional(Type.String({ maxLength: 2048, description: 'A git repository to clone into it' })),
+  id: Type.Optional(
+    Type.String({
+      minLength: 1,
+      maxLength: 128,
+      description: 'Made by the client. A retry with it gets the same clone',
+    }),
+  ),
+})
+export type NewFolder = Static<typeof NewFolder>
 
 export const Folder = named('Folder', {
-  path: Type.String(),
+  path: Type.String({ description: 'Its real path, with no link in it' }),
   parent: optionalText('Left out at the root'),
   folders: Type.Array(Type.Object({ name: Type.String(), path: Type.String() }), {
     description: 'The folders in it, by name: the first 2,000, hidden ones last',

@@ -15,7 +15,11 @@ export const Worktree = Type.Object(
     files: Type.Optional(texts('The first 100 uncommitted paths. One that ends in `/` is a whole folder')),
     moreFiles: Type.Optional(Type.Integer({ description: 'How many more there are' })),
     commits: Type.Optional(texts('The newest 20 unmerged commits, each as its short id and subject')),
-    caches: Type.Optional(texts('Ignored paths that tools make again, such as `node_modules/`. They do not keep it')),
+    caches: Type.Optional(
+      texts(
+        'Paths that do not keep it: caches such as `node_modules/`, and untouched copies and products of its set-up',
+      ),
+    ),
     sessions: Type.Optional(texts('The ids of the sessions that work in it')),
     locked: optionalFlag('`git worktree lock` keeps it'),
     problem: optionalText('Why git cannot read it. All that it holds then counts as uncommitted'),
@@ -42,3 +46,16 @@ export const CheckoutProgress = named('CheckoutProgress', {
   total: Type.Optional(Type.Integer()),
 })
 export type CheckoutProgress = Static<typeof CheckoutProgress>
+
+export const RepositoryQuery = Type.Object({
+  path: Type.String({ maxLength: 4096, description: 'Any folder of the repository' }),
+})
+
+export const RepositoryInfo = named('RepositoryInfo', {
+  branches: texts("What a worktree can start from, the remotes' too, by plain name: the 200 with the newest commits"),
+  current: optionalText('The branch that the folder is on'),
+  base: optionalText('The base to offer: the one last chosen, or else `current`'),
+  setup: optionalText('The remembered set-up command. Empty if the user chose to have none'),
+  suggestedSetup: optionalText('A set-up command that fits its lockfiles. It runs only if it is sent as `setup`'),
+})
+export type RepositoryInfo = Static<typeof RepositoryInfo>

@@ -13,12 +13,19 @@ import { responses, NoContent, typed } from '../requests/index.ts'
 import { followBranch } from './branch.ts'
 import { Worktrees } from './worktrees.ts'
 
+declare module 'fastify' {
+  interface FastifyInstance {
+    worktrees: Pick<Worktrees, 'taskOf'>
+  }
+}
+
 const tags = ['Sessions']
 
 export default fp<{ data: string; env: NodeJS.ProcessEnv }>(
   async (app, { data, env }) => {
     const { lifecycle } = app
     const worktrees = new Worktrees(join(data, 'worktrees'), env, app)
+    app.decorate('worktrees', worktrees)
 
     lifecycle.extend({
       async creating(session, request) {

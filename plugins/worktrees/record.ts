@@ -12,6 +12,10 @@ export interface WorktreeRecord {
   common: string
   /** The folder and agent that it was made for, which decide whether it is trusted. */
   origin?: { cwd: string; agent: string }
+  /** The branch that it started from, unless the folder was on none. */
+  base?: string
+  /** The files that were copied into it, from its top. They may hold secrets. */
+  copied?: string[]
   /** Without one, it belongs to a session. */
   stage?: 'checkout' | 'kept'
 }

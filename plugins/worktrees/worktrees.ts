@@ -77,6 +77,13 @@ export class Worktrees {
     return repository === undefined ? undefined : (await this.#recorded()).find((record) => contains(record, [cwd]))
   }
 
+  /** What others need to know of a session's worktree, if it has one. `secrets` must never be committed. */
+  async taskOf(session: Session): Promise<{ base?: string; secrets?: string[]; trusted: boolean } | undefined> {
+    const record = await this.recordOf(session)
+    const trusted = !!record && !!(await this.#app.lifecycle.preferences.trusts(session))
+    return record && { base: record.base, secrets: record.copied, trusted }
+  }
+
   gitFor({ origin, path }: Pick<WorktreeRecord, 'origin' | 'path'>, session?: Session): OpenGit {
     const asked = session ?? origin ?? { agent: '', cwd: path }
     return async (folder) => openGit(folder, this.#env, await this.#app.lifecycle.preferences.trusts(asked))
