@@ -5,7 +5,7 @@ import { Answer, StopTask } from './commands.ts'
 import { BackgroundTask, Controls, Usage } from './controls.ts'
 import * as events from './events.ts'
 import { DraftDropped, TextDelta } from './frames.ts'
-import { optionalFlag, optionalText, tagged } from './shapes.ts'
+import { optionalFlag, optionalText, tagged, time } from './shapes.ts'
 
 export const AgentStart = Type.Object({
   cwd: Type.String(),
@@ -24,10 +24,13 @@ export type AgentStart = Static<typeof AgentStart>
 const MessageId = Type.String()
 const Key = optionalText("The agent's own id for this event. A second event with it is not logged")
 
+const SaidAt = Type.Optional(time('When the agent said so. The keeper adds it, since a server may hear it much later'))
+
 export const AgentCommand = Type.Union([
   tagged('prompt', 'A message. It ends as `taken` or `returned`. During a turn, it is a steer', {
     messageId: MessageId,
     text: Type.String(),
+    briefing: optionalText('From Holdfast, not the user: what the agent must know before it reads the message'),
     attachments: Type.Optional(
       Type.Array(Type.Object({ path: Type.String(), mime: Type.String(), name: Type.Optional(Type.String()) })),
     ),
@@ -71,8 +74,8 @@ export const AgentEvent = Type.Union([
     key: Key,
   }),
   tagged('returned', 'The agent has not read this prompt and never will', { messageId: MessageId }),
-  tagged('turn_start', 'The agent began a turn. It means nothing during one', {}),
-  forLog(events.TurnEnd),
+  tagged('turn_start', 'The agent began a turn. It means nothing during one', { saidAt: SaidAt }),
+  Type.Composite([Type.Omit(forLog(events.TurnEnd), ['checkpoint']), Type.Object({ saidAt: SaidAt })]),
   TextDelta,
   DraftDropped,
   forLog(events.AssistantText),

@@ -63,7 +63,17 @@ export const Configure = command('configure', 'Change settings of the session', 
   archived: Type.Optional(Type.Boolean()),
 })
 
-export const Command = Type.Union([Send, Cancel, Answer, Interrupt, ResumeQueue, Configure, StopTask], {
+export const Rewind = command('rewind', 'Go back to just before the event at `to`. Refused while a turn runs', {
+  to: Type.Integer({ minimum: 2, description: "Inside a turn, it stands for the turn's start" }),
+  files: optionalFlag('Reverse what the turns since then changed. True by default'),
+  conversation: optionalFlag('Abandon those turns, and have the agent forget them. True by default'),
+  seen: Type.Optional(
+    Type.Integer({ minimum: 0, description: 'Refuses it if a turn or a rewind came after this `pos`' }),
+  ),
+  force: optionalFlag("Overwrite others' edits, and pass over turns that have no checkpoint"),
+})
+
+export const Command = Type.Union([Send, Cancel, Answer, Interrupt, ResumeQueue, Configure, StopTask, Rewind], {
   title: 'Command',
 })
 export type Command = Static<typeof Command>

@@ -1,4 +1,5 @@
 import { Type, type Static, type TProperties } from '@sinclair/typebox'
+import { Checkpoint, HeadMoved, SkippedFile } from './checkpoints.ts'
 import { named, oneOf, optionalFlag, optionalText, tagged, time, type Without } from './shapes.ts'
 
 export const Parent = optionalText("On a subagent's output: the id of the call that started it")
@@ -137,6 +138,24 @@ export const ApprovalResolved = logged('approval_resolved', 'An approval ended',
 
 export const TurnEnd = logged('turn_end', "Closes the turn's open calls, but not background work or its approvals", {
   reason: oneOf(['done', 'interrupted', 'error']),
+  checkpoint: Type.Optional(Checkpoint),
+})
+
+export const Rewound = logged('rewound', 'The session went back to how it was just before the event at `to`', {
+  to: Type.Integer(),
+  files: Type.Boolean(),
+  conversation: Type.Boolean({ description: 'The events from `to` up to this one are abandoned' }),
+  by: optionalText('The name of the device that asked for it'),
+  checkpoint: Type.Optional(Checkpoint),
+  paths: Type.Optional(Type.Array(Type.String(), { description: 'The first 100 files that it changed' })),
+  unrestored: Type.Optional(
+    Type.Array(Type.String(), { description: 'The first 100 that were edited meanwhile, or could not be written' }),
+  ),
+  skipped: Type.Optional(Type.Array(SkippedFile, { description: 'The first 100' })),
+  headMoved: Type.Optional(HeadMoved),
+  uncovered: Type.Optional(
+    Type.Integer({ description: 'How many turns had no checkpoint, so that their changes stay' }),
+  ),
 })
 
 export const Notice = logged('notice', 'Something to tell the user: an error, a limit, a change of mode', {
@@ -147,6 +166,8 @@ export const Notice = logged('notice', 'Something to tell the user: an error, a 
     Type.Record(Type.String(), Type.Unknown(), { description: 'What `text` was made from. Each code has its own' }),
   ),
 })
+
+export type Rewound = Static<typeof Rewound>
 
 export const LoggedEvent = Type.Union(
   [

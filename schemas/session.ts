@@ -1,6 +1,7 @@
 import { Type, type Static } from '@sinclair/typebox'
 import { named, oneOf, optionalFlag, optionalText, time } from './shapes.ts'
 import { BackgroundTask, Usage } from './controls.ts'
+import { BranchSummary } from './git.ts'
 
 export const Session = named('Session', {
   id: Type.String(),
@@ -27,6 +28,13 @@ export const Session = named('Session', {
   openInTerminal: optionalFlag('Another program has it open. It is followed, and takes no message'),
   importing: Type.Optional(Type.Integer({ description: 'While its history is read: how much is done, in percent' })),
   branch: optionalText('The branch that its own worktree is on, or `(detached at COMMIT)`'),
+  base: optionalText('The branch that its worktree started from, and is merged into'),
+  git: Type.Optional(BranchSummary),
+  rewinds: Type.Optional(
+    Type.Array(named('ConversationRewind', { pos: Type.Integer(), to: Type.Integer(), conversation: Type.Boolean() }), {
+      description: 'Its `rewound` events that abandoned turns, for a reader that has only a part of the log',
+    }),
+  ),
   repository: optionalText('The folder that its worktree was made from'),
   problem: Type.Optional(
     Type.Object(

@@ -26,6 +26,7 @@ const LABELS = {
   interrupt: 'Stop',
   stop_task: 'Stop task',
   resume_queue: 'Resume',
+  rewind: 'Undo',
 }
 
 /** With the agent's `controls`, a mode or model goes by its label. */

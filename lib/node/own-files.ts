@@ -11,7 +11,7 @@ import { Refusal } from '../refusal.ts'
 
 /** What Holdfast keeps in a data folder. `worktrees`, and anything else there, is the user's. */
 const OWN_FOLDER =
-  /^(search|client|keepers|blobs|lent|review|terminals|agent-files|restore|(before-restore|before-repair|restore\.partial)-.*)$/
+  /^(search|client|keepers|blobs|lent|review|checkpoints|terminals|agent-files|restore|(before-restore|before-repair|restore\.partial)-.*)$/
 const OWN_FILE = /^(lock|reserve|(holdfast\.db|settings\.json|server\.json|server\.log|revoked-devices).*)$/
 const isOwnName = (name: string) => OWN_FOLDER.test(name) || OWN_FILE.test(name)
 /** The files in these are databases or hold tokens, so a hard link to one counts too. */

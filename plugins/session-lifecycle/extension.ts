@@ -1,7 +1,7 @@
 // How other plugins see a session, and take part in its life.
 import type { Files } from '../../schemas/agent.ts'
 import type { Command } from '../../schemas/commands.ts'
-import type { Attachment, LoggedEvent } from '../../schemas/events.ts'
+import type { Attachment, LoggedEvent, Rewound } from '../../schemas/events.ts'
 import type { NewSession } from '../../schemas/http.ts'
 import type { Session } from '../../schemas/session.ts'
 import type { OpenItems } from '../../lib/pins.ts'
@@ -14,7 +14,23 @@ export type Snapshot = Pick<State, 'session' | 'drafts'> & { work: OpenItems }
 /** What another plugin may do in a change. All of it is committed together, or none. */
 export type SessionEdit = Pick<
   Change,
-  'now' | 'session' | 'view' | 'log' | 'remember' | 'holdQueue' | 'setExtensionState'
+  | 'now'
+  | 'session'
+  | 'view'
+  | 'events'
+  | 'saidAt'
+  | 'receipt'
+  | 'urgent'
+  | 'log'
+  | 'remember'
+  | 'holdQueue'
+  | 'brief'
+  | 'setAgentSession'
+  | 'stream'
+  | 'dropDraft'
+  | 'ask'
+  | 'retireAgent'
+  | 'setExtensionState'
 >
 
 export interface Watcher {
@@ -57,12 +73,28 @@ export interface Extension {
   creating?(session: Session, request?: NewSession): Promise<void>
   /** The session is in use from now on. What it returns is called when that ends. */
   loaded?(live: SessionHandle): (() => void) | undefined
+  /** It has a watcher, after a time with none. */
+  watched?(live: SessionHandle): void
   /** Before each command, in their order. It may make changes of its own. */
   preparing?(live: SessionHandle, command: Command): Promise<void>
   /** Before a command that is not a repeat, in the same change. */
   commanded?(edit: SessionEdit, command: Command): Promise<void>
+  /** In the same change, once every `commanded` and the rules have accepted it. For work that cannot be taken back. */
+  accepted?(edit: SessionEdit, command: Command, by: string): Promise<void>
+  /**
+   * Holds back the message that begins a turn: it is logged, but no agent gets it or is started for it until each
+   * extension in turn has resolved. What it resolves with is applied in the change that lets the message go. `signal`
+   * aborts if the turn is stopped, the session is deleted or the server closes; the next server calls this again.
+   */
+  beforePrompt?(live: SessionHandle, signal: AbortSignal): Promise<((edit: SessionEdit) => void) | void>
+  /** Before a change that logs events is committed. It may add fields to `edit.events`, and must not fail. */
+  committing?(edit: SessionEdit): Promise<void> | void
+  /** In the change that logs a rewind. `paths` are the files that it has changed, so this must not fail. */
+  rewound?(edit: SessionEdit, event: Rewound, paths: string[]): Promise<void>
   /** Before its agent is started, which can happen with no command, as after a restart. It must not fail. */
   starting?(session: Session): Promise<void>
   /** The session and its agent are gone, or it could not be created. */
   deleted?(session: Session): Promise<void>
+  /** The server is stopping, and no session changes any more. */
+  closed?(): Promise<void>
 }

@@ -4,7 +4,7 @@ import { Lifecycle } from './lifecycle.ts'
 import { Preferences } from './preferences.ts'
 import type { AgentRunner } from './runner.ts'
 
-export type { SessionChange, SessionEdit, SessionHandle, Snapshot } from './extension.ts'
+export type { Extension, SessionChange, SessionEdit, SessionHandle, Snapshot } from './extension.ts'
 export type { Lifecycle } from './lifecycle.ts'
 export { checkFolder } from './new-session.ts'
 export { differsBeyondHead, type LiveDraft, type SessionView } from './rules/state.ts'

@@ -65,8 +65,8 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
   }
 
   /** Makes a session for a conversation that the agent already has. Its history is the caller's to log. */
-  adopt(fields: SessionFields): Promise<Session> {
-    return storeNew(this.#context, { ...fields, machine: this.#machine })
+  adopt(fields: SessionFields, request?: NewSession): Promise<Session> {
+    return storeNew(this.#context, { ...fields, machine: this.#machine }, request)
   }
 
   /** Like `get`, this does not load the session. */
@@ -136,6 +136,7 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
       this.#unload(live.session.id)
     })
     await Promise.all(closing)
+    for (const extension of this.#context.extensions) await extension.closed?.()
   }
 
   async #open(id: string) {
@@ -181,6 +182,7 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
     this.#live.set(id, live)
     const cleanUps = this.#context.extensions.flatMap((extension) => extension.loaded?.(live) ?? [])
     this.#onUnload.set(id, cleanUps)
+    live.syncHeldPrompt()
     if ([...messages.values()].some(({ cut }) => cut))
       live.change(settle).catch((error) => this.#context.log.error(error))
     return live

@@ -5,6 +5,7 @@ import { toJson } from '../../lib/text.ts'
 import { Change } from './rules/change.ts'
 import type { Context } from './context.ts'
 import type { SessionHandle, Watcher } from './extension.ts'
+import { HeldPrompt } from './held-prompt.ts'
 import { RunningAgent, storeFiles } from './running-agent.ts'
 import { differsBeyondHead, isQuiet, recordOf, viewOf, type State } from './rules/state.ts'
 import { settle, stop } from './rules/turns.ts'
@@ -41,6 +42,7 @@ export class LiveSession implements SessionHandle {
   readonly #idle: IdleTimer
   #state: State
   #agent: RunningAgent | undefined
+  #heldPrompt: HeldPrompt | undefined
   readonly #queue = pLimit(1)
   #holds = 0
   /** A Stop that the agent has had but storage has not. It is applied again with each change until one commits. */
@@ -79,6 +81,7 @@ export class LiveSession implements SessionHandle {
 
   watch(watcher: Watcher): () => void {
     this.#watchers.add(watcher)
+    if (this.#watchers.size === 1) for (const extension of this.#context.extensions) extension.watched?.(this)
     this.#restartIdle()
     return () => {
       this.#watchers.delete(watcher)
@@ -96,6 +99,7 @@ export class LiveSession implements SessionHandle {
   change<Result>(rule: (change: Change) => Result | Promise<Result>): Promise<Result> {
     return this.#serially(async () => {
       const change = new Change(this.#state, this.#context.stamping, Date.now())
+      change.holdsPrompts = this.#context.extensions.some((extension) => extension.beforePrompt)
       const stopIncluded = this.#unstoredStop
       if (stopIncluded) stop(change)
       const result = await rule(change)
@@ -114,9 +118,19 @@ export class LiveSession implements SessionHandle {
     await this.#agent?.finished
   }
 
+  /** Starts or ends the wait for extensions, as the state asks. Called on loading, and after every commit. */
+  syncHeldPrompt() {
+    const prompt = this.#state.work.turn?.prompt
+    const pos = prompt?.held && !this.#gone && !this.#context.closing ? prompt.pos : undefined
+    if (pos === this.#heldPrompt?.pos) return
+    this.#heldPrompt?.abort()
+    this.#heldPrompt = pos === undefined ? undefined : new HeldPrompt(this.#context, this, pos)
+  }
+
   /** For a Stop that could not be committed: the one case in which the agent is told first. */
   stopUnstored() {
     this.#unstoredStop = true
+    this.#heldPrompt?.abort()
     this.#agent?.interrupt()
   }
 
@@ -132,6 +146,7 @@ export class LiveSession implements SessionHandle {
     await this.#serially(async () => {
       await this.#context.storage.eraser.remove(this.session.id)
       this.#gone = true
+      this.syncHeldPrompt()
       this.#restartIdle()
       for (const watcher of this.#watchers) watcher.deleted?.()
     })
@@ -141,6 +156,7 @@ export class LiveSession implements SessionHandle {
 
   /** An idle agent exits, and a busy one goes on for the next server to find. Then any more changes are refused. */
   async close() {
+    this.syncHeldPrompt()
     this.#agent?.end(isQuiet(this.#state) ? 'release' : 'detach')
     await this.#agent?.finished
     await this.#queue(() => (this.#gone = true))
@@ -152,6 +168,7 @@ export class LiveSession implements SessionHandle {
   }
 
   async #commit(change: Change, stopIncluded: boolean) {
+    if (change.events.length > 0) for (const extension of this.#context.extensions) await extension.committing?.(change)
     settle(change)
     const { session, work, events, amendments, agentIds, receipt } = change
     const entries = await this.#context.storage.commit({
@@ -171,6 +188,7 @@ export class LiveSession implements SessionHandle {
         work.agent && !this.#context.closing ? new RunningAgent(this.#context, this, work.agent.id) : undefined
     }
     this.#agent?.sync()
+    this.syncHeldPrompt()
     this.#restartIdle()
   }
 

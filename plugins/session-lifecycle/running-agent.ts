@@ -8,11 +8,11 @@ import type { Context } from './context.ts'
 import { applyAgentEvent, sourceKey, type PreparedEvent } from './rules/agent-events.ts'
 import { applyAgentLoss } from './rules/agent-loss.ts'
 import type { AgentLink, AgentOutput } from './runner.ts'
-import { isQuiet, type PendingAgentCommand, type State } from './rules/state.ts'
+import { briefingFor, isQuiet, type PendingAgentCommand, type State } from './rules/state.ts'
 
 /** With the time to end a process tree, Stop takes 10 s at most. */
 const STOP_DEADLINE_MS = 8000
-const RETRY_MS = 500
+export const RETRY_MS = 500
 
 type Ending = 'release' | 'kill' | 'detach'
 
@@ -105,6 +105,7 @@ export class RunningAgent {
       clearTimeout(this.#deadline)
       this.#deadline = undefined
     }
+    if (state.work.agent?.retired && !this.leaving) this.end('release')
     if (!this.#link || this.leaving) return
     for (const { id, order } of state.work.orders) {
       const isCut = order.type === 'prompt' && state.messages.get(order.messageId)?.cut
@@ -120,11 +121,12 @@ export class RunningAgent {
 
   #command(order: PendingAgentCommand): AgentCommand {
     if (order.type !== 'prompt') return order
-    const { session, messages } = this.#owner.state
+    const { session, work, messages } = this.#owner.state
     const { text = '', attachments } = messages.get(order.messageId) ?? {}
     const { blobs } = this.#context.storage
     const files = attachments?.map(({ blob, mime, name }) => ({ path: blobs.lend(session.id, blob), mime, name }))
-    return { ...order, text, attachments: files }
+    const briefing = briefingFor(work, messages.get(order.messageId))?.text
+    return { ...order, text, briefing, attachments: files }
   }
 
   async #start() {

@@ -63,6 +63,8 @@ export interface SessionLookups {
   /** Where every session works, archived ones too. */
   folders(): Promise<Pick<Session, 'id' | 'cwd' | 'repository'>[]>
   active(machine: string): Promise<string[]>
+  /** Every id that its agent has known the session by. */
+  agentIds(id: string): Promise<string[]>
   /** The session that an agent has ever known by this id. */
   knownAs(agent: string, agentSessionId: string): Promise<string | undefined>
 }
@@ -93,8 +95,8 @@ export interface LogLookups {
   receipt(id: string, commandId: string): Promise<Ack | undefined>
   /** Which of these source keys the log already has. */
   known(id: string, keys: string[]): Promise<Set<string>>
-  /** The newest of the agent's own keys whose event lies before `pos`. */
-  agentKeyBefore(id: string, pos: number): Promise<Required<SourceKey> | undefined>
+  /** All of its source keys, each with its position if it has one. */
+  sourceKeys(id: string): Promise<Map<string, number | undefined>>
   /** Frees the memory that is held for the session's replays. */
   release(id: string): void
 }

@@ -1,7 +1,7 @@
 // The user's files, by names of any bytes, through calls that follow no link and wait on no pipe.
 import fs, { constants } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { OwnFiles, type RawPath } from '../../own-files.ts'
+import { OwnFiles, type RawPath } from '../../../lib/node/own-files.ts'
 
 export const rawPath = (path: string): RawPath => Buffer.from(path).toString('latin1')
 /** Text is quicker to hand to the system, where it means the same. */

@@ -1,9 +1,9 @@
 // The jobs of the snapshot thread. They run one at a time, so none sees another's half-done work.
 import { realpathSync } from 'node:fs'
 import { homedir } from 'node:os'
-import type { RawPath } from '../../own-files.ts'
-import { isWithin } from '../../paths.ts'
-import { Refusal } from '../../refusal.ts'
+import type { RawPath } from '../../../lib/node/own-files.ts'
+import { isWithin } from '../../../lib/node/paths.ts'
+import { Refusal } from '../../../lib/refusal.ts'
 import { Journal } from './journal.ts'
 import { planRewind, type TreePair } from './plan.ts'
 import { Restore } from './restore.ts'

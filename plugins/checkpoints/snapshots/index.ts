@@ -1,7 +1,7 @@
 // Snapshots of folders, and rewinds between them. The work is done on a thread, which starts with the first call.
 import { once } from 'node:events'
 import { Worker } from 'node:worker_threads'
-import { Refusal } from '../../refusal.ts'
+import { Refusal } from '../../../lib/refusal.ts'
 import type { Engine } from './engine.ts'
 import { fromPages } from './pages.ts'
 import type { SnapshotOptions, TakenSnapshot } from './types.ts'
@@ -33,7 +33,10 @@ export function openSnapshots(options: SnapshotOptions): Snapshots {
 
   function start() {
     const workerData = { ...options, env: { ...options.env } }
-    const started = new Worker(new URL('worker.js', import.meta.url), { workerData, execArgv: [] })
+    const started = new Worker(new URL(import.meta.resolve('#plugins/checkpoints/snapshots/worker.js')), {
+      workerData,
+      execArgv: [],
+    })
     let cause: unknown
     started.on('message', (response: Response) => {
       const call = waiting.shift()

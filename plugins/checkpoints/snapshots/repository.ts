@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer'
-import { openGit, type Git } from '../../git.ts'
-import type { RawPath } from '../../own-files.ts'
-import { Refusal } from '../../refusal.ts'
+import { openGit, type Git } from '../../../lib/node/git.ts'
+import type { RawPath } from '../../../lib/node/own-files.ts'
+import { Refusal } from '../../../lib/refusal.ts'
 
 /** Git waits for ever on a `.gitignore` that is a pipe. */
 const TIMEOUT_MS = 10_000

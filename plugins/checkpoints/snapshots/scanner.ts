@@ -5,8 +5,8 @@
 // above it. Git is asked what is ignored only when a new folder or large file appears, or a `.gitignore` changes. A stale
 // answer loses nothing: what is left out is recorded as left out, never as absent.
 import type { Stats } from 'node:fs'
-import type { RawPath } from '../../own-files.ts'
-import { Refusal } from '../../refusal.ts'
+import type { RawPath } from '../../../lib/node/own-files.ts'
+import { Refusal } from '../../../lib/refusal.ts'
 import { codeOf, isDirect, isGone, lstat, modeOf, namesIn, rawPath, systemPath, UserFiles } from './disk.ts'
 import { Repository } from './repository.ts'
 import type { Capture, Store } from './store.ts'

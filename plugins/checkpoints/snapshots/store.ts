@@ -8,7 +8,7 @@ import { closeSync, existsSync, mkdirSync, openSync, statfsSync } from 'node:fs'
 import { join } from 'node:path'
 import { deflateRawSync, inflateRawSync } from 'node:zlib'
 import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from '@photostructure/sqlite'
-import { Refusal } from '../../refusal.ts'
+import { Refusal } from '../../../lib/refusal.ts'
 import type { Snapshot } from './types.ts'
 
 export const storeFolder = (data: string) => join(data, 'checkpoints')

@@ -1,6 +1,6 @@
 import { parentPort, workerData } from 'node:worker_threads'
-import { guardDataFolder } from '../../own-files.ts'
-import { Refusal } from '../../refusal.ts'
+import { guardDataFolder } from '../../../lib/node/own-files.ts'
+import { Refusal } from '../../../lib/refusal.ts'
 import { Engine } from './engine.ts'
 import { toPages, type Paged } from './pages.ts'
 import { diskFull } from './store.ts'

@@ -5,7 +5,8 @@ import { notice } from '../../../lib/notices.ts'
 import { oneLine } from '../../../lib/text.ts'
 import type { Change } from './change.ts'
 import { applySettings } from './settings.ts'
-import { cancelApprovals, closeTurnItems, endTurn, keyOf, startTurn, takeQueued } from './turns.ts'
+import { briefingFor, keyOf } from './state.ts'
+import { cancelApprovals, closeTurnItems, endTurn, startTurn, takeQueued } from './turns.ts'
 
 type AgentEventOf<Tag extends AgentEvent['type']> = Extract<AgentEvent, { type: Tag }>
 
@@ -26,6 +27,8 @@ function taken(change: Change, { messageId, key }: AgentEventOf<'taken'>) {
   if (turn?.prompt?.id === messageId) {
     pos = turn.prompt.pos
     turn.prompt = undefined
+    const briefing = briefingFor(change.work, change.messages.get(messageId))
+    if (briefing) briefing.told = true
   } else if (queue.some(({ id }) => id === messageId)) pos = takeQueued(change, messageId)
   if (key !== undefined) change.remember(key, pos)
 }
@@ -45,13 +48,23 @@ function returned(change: Change, messageId: string) {
   endTurn(change, 'error')
 }
 
-function ended(change: Change, { reason, key }: AgentEventOf<'turn_end'>) {
+function ended(change: Change, { reason, key, saidAt }: AgentEventOf<'turn_end'>) {
   const { turn, stopping } = change.work
   // The Stop may have reached the agent and not the log, or come from the agent's own side.
   if (reason === 'interrupted' && turn && !stopping) change.holdQueue()
   // While our prompt is unread, the turn that ends is one that the agent began by itself. Ours is still to come.
-  if (turn && !turn.prompt) endTurn(change, reason, key)
-  else closeTurnItems(change)
+  if (turn?.prompt) turn.prompt.agentBusy = undefined
+  if (!turn || turn.prompt) return closeTurnItems(change)
+  endTurn(change, reason, key)
+  if (saidAt) change.saidAt.set(change.session.head, saidAt)
+}
+
+function began(change: Change, { saidAt }: AgentEventOf<'turn_start'>) {
+  const { turn } = change.work
+  if (turn?.prompt?.held) turn.prompt.agentBusy = true
+  if (turn) return
+  startTurn(change, { since: change.session.head + 1 })
+  if (saidAt) change.saidAt.set(change.session.head, saidAt)
 }
 
 function asked(change: Change, { background, ...request }: AgentEventOf<'approval_request'>) {
@@ -105,8 +118,7 @@ export function applyAgentEvent(change: Change, event: PreparedEvent) {
     case 'returned':
       return returned(change, event.messageId)
     case 'turn_start':
-      if (!work.turn) startTurn(change, { since: session.head + 1 })
-      return
+      return began(change, event)
     case 'turn_end':
       return ended(change, event)
     case 'approval_request':
@@ -118,10 +130,7 @@ export function applyAgentEvent(change: Change, event: PreparedEvent) {
       if (work.agent) Object.assign(work.agent, { ready: true, canSteer: event.controls.steer })
       return
     case 'identified':
-      session.agentSessionId = event.agentSessionId
-      work.forkOf = undefined
-      change.agentIds.push(event.agentSessionId)
-      return
+      return work.agent?.retired ? undefined : change.setAgentSession(event.agentSessionId)
     case 'configured':
       if (event.effort) session.effort = event.effort === 'auto' ? undefined : event.effort
       applySettings(change, event, event.controls)

@@ -23,15 +23,16 @@ const exitNotice = (exit: AgentExit | undefined): NewEvent<'notice'> =>
 /** Closes everything that an agent which is gone has left open. `unseen` means that it went while no server ran. */
 export function applyAgentLoss(change: Change, unseen: boolean) {
   const { work, session } = change
-  const { ready, exit } = work.agent ?? {}
+  const { ready, exit, retired } = work.agent ?? {}
   const died = exit?.code === 'keeper_died'
   /** It was cut off, so its last output may be missing. */
   const abrupt = exit ? died : !work.stopping
-  const cutShort = isRunning(work) || !!session.background || !!session.continuing || work.approvals.length > 0
+  const cutShort =
+    isRunning(work) || !!session.background || !!session.continuing || work.approvals.some(({ own }) => !own)
 
   const lostTasks = lostTasksNotice(session)
   logPartials(change)
-  cancelApprovals(change)
+  cancelApprovals(change, ({ own }) => !own)
   for (const item of work.queue.filter(({ stage }) => stage === 'handed')) {
     // A steer that the agent may have acted on must not be able to run a second time.
     if (!abrupt || promptOrder(work, item.id)) item.stage = 'waiting'
@@ -45,8 +46,9 @@ export function applyAgentLoss(change: Change, unseen: boolean) {
   work.orders = retry ? [order] : []
   work.agent = undefined
   setBackground(change, { count: 0 })
-  if (retry && lostTasks) change.log(lostTasks)
-  if (retry || !cutShort) return
+  const goesOn = retry || prompt?.held || (retired && !work.turn)
+  if (goesOn && lostTasks) change.log(lostTasks)
+  if (goesOn || !cutShort) return
 
   change.holdQueue()
   const lost = unseen && abrupt
@@ -54,5 +56,7 @@ export function applyAgentLoss(change: Change, unseen: boolean) {
   // Stop explains why a turn ends, but not why output is missing.
   if (died || !work.stopping) change.log(cause)
   if (lostTasks) change.log(lostTasks)
-  if (work.turn) endTurn(change, work.stopping || lost ? 'interrupted' : 'error')
+  if (!work.turn) return
+  endTurn(change, work.stopping || lost ? 'interrupted' : 'error')
+  if (unseen) change.saidAt.set(session.head, 0)
 }

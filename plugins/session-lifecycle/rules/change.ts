@@ -6,6 +6,7 @@ import type { Resolution, Stamping } from '../../approval-stamping/index.ts'
 import { continues, foldDrafts, type DraftEvent } from '../../../lib/drafts.ts'
 import { updateSummary } from './summary.ts'
 import {
+  keyOf,
   viewOf,
   type LiveDraft,
   type Message,
@@ -37,6 +38,10 @@ export class Change implements State {
   receipt?: Ack
   /** It stops something, so it must be stored even on a full disk. */
   urgent = false
+  /** A turn's message gets no order until extensions let it go. */
+  holdsPrompts = false
+  /** By position, when a turn really began or ended, if that may be long before `now`. 0 means that nobody knows. */
+  readonly saidAt = new Map<number, number>()
 
   constructor(state: State, stamping: Stamping, now: number) {
     this.now = now
@@ -97,8 +102,31 @@ export class Change implements State {
     if (!this.keys.has(key)) this.keys.set(key, pos)
   }
 
+  /** Sets what the agent is told with its next message. */
+  brief(text: string | undefined) {
+    this.work.briefing = text ? { text } : undefined
+  }
+
+  /** Sets the conversation that the next agent resumes. With none, it starts afresh. */
+  setAgentSession(agentSessionId: string | undefined) {
+    this.session.agentSessionId = agentSessionId
+    this.work.forkOf = undefined
+    if (agentSessionId !== undefined) this.agentIds.push(agentSessionId)
+  }
+
+  /** Has the agent exit once this is committed. Its successor gets the orders that follow. */
+  retireAgent() {
+    if (this.work.agent) this.work.agent.retired = true
+  }
+
   setExtensionState(name: string, state: unknown) {
     this.work.extensions = { ...this.work.extensions, [name]: state }
+  }
+
+  /** Opens an extension's own card. No agent hears of its answer, which the extension sees in `commanded`. */
+  ask(request: NewEvent<'approval_request'>) {
+    this.remember(keyOf('approval', request.id))
+    this.work.approvals.push({ ...this.stamping.open(this.log(request)), own: true })
   }
 
   /** Keeps queued messages from running until `resume_queue`. */

@@ -6,8 +6,8 @@ import { Refusal } from '../../../lib/refusal.ts'
 import { oneLine } from '../../../lib/text.ts'
 import type { Change } from './change.ts'
 import { applySettings, checkMode } from './settings.ts'
-import { isRunning, type Message, type OpenWork } from './state.ts'
-import { keyOf, logCancelled, promptWith, stop } from './turns.ts'
+import { isRunning, keyOf, type Message, type OpenWork } from './state.ts'
+import { logCancelled, promptWith, stop } from './turns.ts'
 
 /** What was read from storage for a command, since the rules read nothing themselves. */
 export interface Lookups {
@@ -93,7 +93,7 @@ function answer(change: Change, command: CommandOf<'answer'>, by: string, lookup
   const approval = change.work.approvals.find(({ id }) => id === approvalId)
   if (!approval) throw change.stamping.notOpen(lookups.known.has(keyOf('approval', approvalId)))
   change.resolve(change.stamping.answer(approval, command, by, change.now))
-  change.order({ type: 'answer', approvalId, optionId, answers, message })
+  if (!approval.own) change.order({ type: 'answer', approvalId, optionId, answers, message })
 }
 
 function configure(change: Change, { mode, model, title, archived }: CommandOf<'configure'>, controls: Controls) {
@@ -102,6 +102,16 @@ function configure(change: Change, { mode, model, title, archived }: CommandOf<'
   if (archived !== undefined) change.session.archived = archived
   if (applySettings(change, { mode, model }, controls) && change.work.agent)
     change.order({ type: 'configure', mode, model })
+}
+
+/** The checkpoints plugin carries it out. */
+function checkRewind({ work, session }: Change, { files = true, conversation = true }: CommandOf<'rewind'>) {
+  if (!files && !conversation) throw new Refusal(400, 'nothing_to_rewind', 'Choose files, the conversation, or both.')
+  if (isRunning(work) || session.continuing || work.approvals.length > 0)
+    throw new Refusal(409, 'turn_running', 'The agent is at work. Stop it, or wait for the turn to end.')
+  if (session.openInTerminal)
+    throw new Refusal(409, 'open_in_terminal', 'This session is open in a terminal. Close it there first.')
+  if (session.importing !== undefined) throw new Refusal(409, 'importing', 'Wait until its history has been read.')
 }
 
 /** Applies a client's command, or throws a Refusal. `by` is the name of the client's device. */
@@ -122,6 +132,8 @@ export function applyCommand(change: Change, command: Command, by: string, looku
       return
     case 'configure':
       return configure(change, command, lookups.controls)
+    case 'rewind':
+      return checkRewind(change, command)
     default:
       // A command with no case does not compile, so none is acknowledged without being handled.
       command satisfies never

@@ -34,20 +34,30 @@ export interface OpenWork {
     /** The message that began it, unless the agent began it by itself. */
     messageId?: string
     /** The message that began it, until the agent takes it, and how many agents have been started for it. */
-    prompt?: Unread & { tries: number; returned?: true }
+    prompt?: Unread & {
+      tries: number
+      returned?: true
+      /** Extensions hold it back, so it has no order yet. */
+      held?: true
+      /** Meanwhile, the agent is in a turn that it began by itself. */
+      agentBusy?: true
+    }
   }
   /** Stop was pressed, and the agent has yet to let go. */
   stopping?: true
-  approvals: (OpenApproval & { background?: boolean })[]
+  /** One that is `own` is an extension's, not the agent's. */
+  approvals: (OpenApproval & { background?: boolean; own?: true })[]
   queue: Queued[]
   /** What the agent has yet to be handed, in order. */
   orders: { id: string; order: PendingAgentCommand }[]
   /** The agent's id for a conversation that this one branches from, until the agent gives it one of its own. */
   forkOf?: string
+  /** What the agent must be told with its next message. It is kept until a turn that had it ends without an error. */
+  briefing?: { text: string; told?: true }
   /** What other plugins keep with the session, by their names. The lifecycle does not look inside. */
   extensions?: Record<string, unknown>
-  /** The running agent, and the number of its last output that is stored. */
-  agent?: { id: string; seq: number; ready?: true; canSteer?: boolean; exit?: AgentExit }
+  /** The running agent, and the number of its last output that is stored. A `retired` one remembers abandoned turns. */
+  agent?: { id: string; seq: number; ready?: true; retired?: true; canSteer?: boolean; exit?: AgentExit }
 }
 
 export interface Message {
@@ -76,6 +86,9 @@ export interface State {
   readonly messages: ReadonlyMap<string, Message>
 }
 
+/** Source keys by which the lifecycle later tells "too late" from "never heard of". */
+export const keyOf = (what: 'taken' | 'cancelled' | 'held' | 'approval', id: string) => `holdfast:${what}:${id}`
+
 export const unreadIn = (work: OpenWork): Unread[] =>
   work.turn?.prompt ? [work.turn.prompt, ...work.queue] : work.queue
 
@@ -83,18 +96,22 @@ export const unreadIn = (work: OpenWork): Unread[] =>
 export const promptOrder = (work: OpenWork, id: string) =>
   work.orders.find(({ order }) => order.type === 'prompt' && order.messageId === id)
 
+/** The briefing that goes with this message. An agent runs a slash command without its model, so that gets none. */
+export const briefingFor = ({ turn, briefing }: OpenWork, message?: Message) =>
+  message && turn?.messageId === message.id && !/^\/[\w:-]+(\s|$)/.test(message.text) ? briefing : undefined
+
 export const isRunning = (work: OpenWork) => !!work.turn || work.queue.some((item) => item.stage === 'handed')
 
 /** Nothing would be lost if the agent were to exit now. */
 export const isQuiet = ({ work, session }: Pick<State, 'session' | 'work'>) =>
   !isRunning(work) && !session.background && !session.continuing && work.approvals.length + work.orders.length === 0
 
-/** What storage keeps. It is `active` if the next server has an agent, or a history being read, to pick up. */
+/** What storage keeps. It is `active` if the next server has an agent, a turn or a history being read to pick up. */
 export const recordOf = (session: Session, work: OpenWork) => ({
   session,
   work,
   pins: pinsOf(work),
-  active: !!work.agent || !!session.openInTerminal || session.importing !== undefined,
+  active: !!work.agent || !!work.turn || !!session.openInTerminal || session.importing !== undefined,
 })
 
 /** What other plugins may know of a state. */
@@ -102,7 +119,12 @@ export const viewOf = ({ session, work }: Pick<State, 'session' | 'work'>) => ({
   session,
   hasAgent: !!work.agent,
   quiet: isQuiet({ session, work }),
+  /** Where the running turn began. */
+  turnSince: work.turn?.since,
+  /** The turn's message waits for `beforePrompt`. */
+  promptHeld: !!work.turn?.prompt?.held,
   forkOf: work.forkOf,
+  briefing: work.briefing?.text,
   extensions: work.extensions,
 })
 export type SessionView = Readonly<ReturnType<typeof viewOf>>

@@ -3,10 +3,7 @@ import type { EventOf } from '../../../schemas/events.ts'
 import type { Draft } from '../../../lib/drafts.ts'
 import { notice } from '../../../lib/notices.ts'
 import type { Change } from './change.ts'
-import { isRunning, promptOrder, runStateOf, unreadIn, type OpenWork } from './state.ts'
-
-/** Source keys by which the lifecycle later tells "too late" from "never heard of". */
-export const keyOf = (what: 'taken' | 'cancelled' | 'held' | 'approval', id: string) => `holdfast:${what}:${id}`
+import { isRunning, keyOf, promptOrder, runStateOf, unreadIn, type OpenWork } from './state.ts'
 
 /** Logs a message at its true place, and takes it off the queue. */
 function logTaken(change: Change, id: string, steer?: true) {
@@ -39,8 +36,15 @@ export function takeQueued(change: Change, id: string) {
 /** Starts a turn for a message that the agent has yet to get. */
 export function promptWith(change: Change, id: string) {
   const pos = logTaken(change, id)
-  startTurn(change, { since: pos, messageId: id, prompt: { id, pos, tries: 1 } })
-  change.order({ type: 'prompt', messageId: id })
+  startTurn(change, { since: pos, messageId: id, prompt: { id, pos, tries: 1, held: true } })
+  if (!change.holdsPrompts) releasePrompt(change)
+}
+
+export function releasePrompt(change: Change) {
+  const prompt = change.work.turn?.prompt
+  if (!prompt?.held) return
+  prompt.held = prompt.agentBusy = undefined
+  change.order({ type: 'prompt', messageId: prompt.id })
 }
 
 export function cancelApprovals(
@@ -67,6 +71,7 @@ export function closeTurnItems(change: Change) {
 export function endTurn(change: Change, reason: EventOf<'turn_end'>['reason'], key?: string) {
   closeTurnItems(change)
   change.work.turn = undefined
+  if (change.work.briefing?.told) change.brief(reason === 'error' ? change.work.briefing.text : undefined)
   // The Stop is over. The agent's next event can start a turn of its own, within this same change.
   if (!isRunning(change.work)) change.work.stopping = undefined
   change.log({ type: 'turn_end', reason }, key)
@@ -76,10 +81,14 @@ export function stop(change: Change) {
   const { work, session } = change
   change.urgent = true
   change.holdQueue()
-  const asked = work.approvals.length > 0
+  const asked = work.approvals.some(({ own }) => !own)
   // Stopping a turn spares the background work of earlier ones. The agent withdraws the cards of what it does stop.
   cancelApprovals(change, ({ background }) => !background || !isRunning(work))
   if (work.stopping) return
+  if (work.turn?.prompt?.held) {
+    if (work.turn.prompt.agentBusy) change.order({ type: 'interrupt' })
+    return endTurn(change, 'interrupted')
+  }
   if (isRunning(work)) work.stopping = true
   else if (session.continuing) change.log(notice('background_stopped', {}))
   if (work.stopping || asked || session.background || session.continuing) change.order({ type: 'interrupt' })

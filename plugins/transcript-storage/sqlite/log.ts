@@ -139,11 +139,15 @@ export class SqliteLog extends LogReader implements LogLookups {
     return new Set(found.map(({ i }) => keys[i]!))
   }
 
-  /** It reads all of the session's keys. That is asked for too seldom to be worth an index that every commit pays for. */
-  async agentKeyBefore(id: string, pos: number) {
-    const sql = 'SELECT key, pos FROM source_keys WHERE session = ? AND pos < ? ORDER BY pos DESC LIMIT 1'
-    const row = this.#db.get<{ key: string; pos: number }>(sql, sessionNumber(this.#db, id), pos)
-    return row && { key: JSON.parse(row.key) as string, pos: row.pos }
+  async sourceKeys(id: string) {
+    const sql = 'SELECT key, pos FROM source_keys WHERE session = ? AND key > ? ORDER BY key LIMIT 2000'
+    const keys = new Map<string, number | undefined>()
+    for (let after: string | undefined = ''; after !== undefined; await nextTick()) {
+      const rows: { key: string; pos: number | null }[] = this.#db.all(sql, sessionNumber(this.#db, id), after)
+      for (const { key, pos } of rows) keys.set(JSON.parse(key), pos ?? undefined)
+      after = rows.at(-1)?.key
+    }
+    return keys
   }
 
   release(id: string) {

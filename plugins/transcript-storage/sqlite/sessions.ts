@@ -55,6 +55,11 @@ export const sessionRows = (db: Database): SessionReader & SessionLookups => ({
     return db.all<{ id: string }>('SELECT id FROM sessions WHERE active AND machine = ?', machine).map((row) => row.id)
   },
 
+  async agentIds(id) {
+    const rows = db.all<{ id: string }>('SELECT id FROM agent_ids WHERE session = ?', sessionNumber(db, id))
+    return rows.map((row): string => JSON.parse(row.id))
+  },
+
   async knownAs(agent, agentSessionId) {
     const sql = `SELECT s.id FROM agent_ids a JOIN sessions s ON a.session = n
                  WHERE a.id = ? AND s.session ->> 'agent' = ?`
