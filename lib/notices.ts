@@ -102,6 +102,17 @@ const WORDING: { [Code in NoticeCode]: Wording<NoticeValues<Code>> } = {
   ),
   tasks_ended: warning(({ tasks }) => words('The agent had work in the background.', stoppedWithIt(tasks))),
 
+  checkpoint_failed: warning(({ detail }) => `This turn has no checkpoint, so its changes cannot be undone. ${detail}`),
+  rewound: info(({ conversation, files, left, uncovered, headMoved }) =>
+    words(
+      conversation && 'The conversation went back to an earlier point.',
+      files !== undefined && `Files restored: ${files}.`,
+      left && `Files that could not be restored: ${left}.`,
+      uncovered && 'Turns that had no checkpoint keep their changes.',
+      headMoved && 'Commits were made or checked out meanwhile, and git is left as it is.',
+    ),
+  ),
+
   event_damaged: error(({ lost }) =>
     lost
       ? 'This part of the session was lost when the database was damaged.'
@@ -121,6 +132,20 @@ const WORDING: { [Code in NoticeCode]: Wording<NoticeValues<Code>> } = {
     ({ name }) =>
       `The attachment ${JSON.stringify(name)} is missing from the data folder, so the agent does not get it.`,
   ),
+  base_not_fetched: warning(({ base, detail }) =>
+    words(`${base} could not be fetched, so the worktree starts from what this machine has of it.`, detail),
+  ),
+  files_not_copied: warning(
+    ({ files }) =>
+      `These were not copied, since they cannot be read or this branch does not ignore them: ${files.join(', ')}`,
+  ),
+  submodules_missing: warning(({ paths, detail = 'They are fetched only for a trusted folder.' }) =>
+    words(`These submodules are not checked out: ${paths.join(', ')}.`, detail),
+  ),
+  setup_failed: warning(({ exitCode, signal }) =>
+    exitCode || signal ? `The set-up failed (${signal ?? `exit code ${exitCode}`}).` : 'The set-up was cut off.',
+  ),
+  setup_skipped: warning(({ command }) => `The set-up was not run, since this folder is not trusted: ${command}`),
   background_task: info(({ status, description }) => `Background task ${status}: ${description}`),
   cleared: info(() => 'The context was cleared: Claude no longer remembers the messages above.'),
   command_output: info(ownWords),

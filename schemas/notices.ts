@@ -64,6 +64,15 @@ export const NOTICES = {
   prompt_delayed: entry('A message waits until the data folder can be written to', { detail }),
   tasks_ended: entry('Background work ended with the agent', { tasks }),
 
+  checkpoint_failed: entry("A snapshot failed, so a turn's changes to files cannot be undone", { detail: text }),
+  rewound: entry('Follows a `rewound` event, for a client that does not know those', {
+    conversation: Type.Boolean(),
+    files: Type.Optional(Type.Integer({ description: 'How many were restored' })),
+    left: Type.Optional(Type.Integer({ description: 'How many could not be' })),
+    uncovered: Type.Optional(count),
+    headMoved: optionalFlag('Commits were made meanwhile'),
+  }),
+
   event_damaged: entry('Stands in for a damaged event', { lost: optionalFlag('A repair could not save it') }),
   event_too_large: entry('Stands in for an event that is only in `full`', { eventType: text }),
   forked: entry('The session is a fork', { title: text }),
@@ -78,6 +87,14 @@ export const NOTICES = {
   git_action_failed: entry('A git action was refused or failed', { ...gitAction, error: text, detail }),
   lines_skipped: entry('An import could not read some lines', { count, path: text }),
   opened_in_terminal: entry('A terminal opened the session while its agent worked here', {}),
+  base_not_fetched: entry('The worktree starts from the base as it was last known', { base: text, detail }),
+  files_not_copied: entry('Files of `.worktreeinclude` are not in the worktree', { files: Type.Array(text) }),
+  submodules_missing: entry('Submodules are empty or, with no `detail`, need a trusted folder to be fetched', {
+    paths: Type.Array(text),
+    detail,
+  }),
+  setup_failed: entry('The set-up command failed or, with neither value, was cut off', ending),
+  setup_skipped: entry('The set-up command was not run, since the folder is not trusted', { command: text }),
   started_afresh: entry('The agent cannot go back, so it is given the kept conversation as text', {
     agent,
     omitted: Type.Optional(Type.Integer({ description: 'How many earlier entries did not fit' })),

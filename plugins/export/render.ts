@@ -71,7 +71,7 @@ function paragraphs(event: LoggedEvent, { call, repeats }: EventContext): string
     case 'approval_resolved':
       return []
     default:
-      event satisfies never
+      event satisfies { type: 'rewound' }
       return []
   }
 }

@@ -1,6 +1,6 @@
 // What an adapter is given, and what it provides. The messages themselves are in schemas/agent.ts.
 import type { AgentCommand, AgentEvent, AgentStart } from '../../schemas/agent.ts'
-import type { AgentInfo } from '../../schemas/http.ts'
+import type { AgentInfo, AgentStatus } from '../../schemas/http.ts'
 
 export type Prompt = Extract<AgentCommand, { type: 'prompt' }>
 export type Attachment = NonNullable<Prompt['attachments']>[number]
@@ -30,6 +30,7 @@ export type Adapter<Options = undefined> = (start: AgentStart, host: AgentHost, 
 /** If it does not work, the text says what to do. */
 export interface Checked {
   works: boolean
+  problem?: AgentStatus['problem']
   text: string
 }
 
@@ -43,6 +44,6 @@ export interface AgentDefinition extends AgentInfo {
   outside?: string
   /** Whether the user has already trusted this folder in the agent itself. */
   trusts?(cwd: string, env: NodeJS.ProcessEnv): Promise<boolean>
-  /** For `holdfast doctor`. */
+  /** For `holdfast doctor` and New session. It calls no model. */
   check?: () => Promise<Checked>
 }

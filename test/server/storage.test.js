@@ -152,16 +152,15 @@ function openIn(t, data = tempFolder()) {
   return storage
 }
 
-t.test("the agent's newest key before a position is found, among keys that have none", async (t) => {
+t.test('source keys keep their first position, if they have one', async (t) => {
   const storage = openIn(t)
   const [{ id }, other] = [await storeSession(storage), await storeSession(storage)]
   const record = await storage.sessions.get(id)
   const keys = [{ key: 'z\0first', pos: 2 }, { key: 'second', pos: 5 }, { key: 'plain' }]
   await storage.commit({ ...record, events: [], keys })
   await storage.commit({ ...record, events: [], keys: [{ key: 'second', pos: 7 }] })
-  const found = await Promise.all([2, 3, 5, 9].map((pos) => storage.log.agentKeyBefore(id, pos)))
-  t.strictSame(found, [undefined, keys[0], keys[0], keys[1]])
-  t.notOk(await storage.log.agentKeyBefore(other.id, 9))
+  t.strictSame(Object.fromEntries(await storage.log.sourceKeys(id)), { 'z\0first': 2, second: 5, plain: undefined })
+  t.equal((await storage.log.sourceKeys(other.id)).size, 0)
   t.same([...(await storage.log.known(id, ['plain', 'z', 'z\0first']))], ['plain', 'z\0first'])
 })
 
@@ -190,5 +189,5 @@ t.test("format 1's keys have no position, and its open outside turn moves to imp
   old.close()
   const { sessions, log } = openIn(t, data)
   t.strictSame((await sessions.get('a')).work, { queue: [], extensions: { imports: { since: 2 } } })
-  t.same([await log.agentKeyBefore('a', 9), [...(await log.known('a', ['old']))]], [undefined, ['old']])
+  t.strictSame([...(await log.sourceKeys('a'))], [['old', undefined]])
 })

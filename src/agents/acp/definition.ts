@@ -1,7 +1,7 @@
 import { basename, resolve } from 'node:path'
 import { split } from 'shlex'
 import which from 'which'
-import type { AgentDefinition } from '../adapter.ts'
+import type { AgentDefinition, Checked } from '../adapter.ts'
 import { KNOWN, type Setup } from './known.ts'
 import { knownAgentIn, splitVariables } from './launchers.ts'
 
@@ -15,10 +15,14 @@ export interface AcpOptions extends Setup {
 const NAME = /^[a-z\d][\w.-]{0,63}$/i
 
 /** Its login is not tried: that would leave an empty session in the agent's own list. */
-async function checkProgram({ command: [program], install, variables }: AcpOptions) {
+async function checkProgram({ command: [program], install, variables }: AcpOptions): Promise<Checked> {
   const found = await which(program, { path: variables?.PATH, nothrow: true })
   if (found) return { works: true, text: `It is ${found}. Its login shows at the first message.` }
-  return { works: false, text: `${program} is not on the PATH. ${install ? `Run: ${install}` : 'Check --agent.'}` }
+  return {
+    works: false,
+    problem: 'missing',
+    text: `${program} is not on the PATH. ${install ? `Run: ${install}` : 'Check --agent.'}`,
+  }
 }
 
 function define(name: string, description: string, options: AcpOptions): AgentDefinition {

@@ -1,8 +1,11 @@
+import { execFile } from 'node:child_process'
 import { readFileSync } from 'node:fs'
 import { join, resolve } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { promisify } from 'node:util'
 import type { Settings } from '@anthropic-ai/claude-agent-sdk/core'
 import which from 'which'
-import type { AgentDefinition } from '../adapter.ts'
+import type { AgentDefinition, Checked } from '../adapter.ts'
 import { CONTROLS, LABEL, modesFor } from './controls.ts'
 import { configFolder, trusts } from './trust.ts'
 
@@ -24,6 +27,13 @@ function modesAtFirst(env: NodeJS.ProcessEnv) {
 const absolute = (path: string | undefined, env: NodeJS.ProcessEnv) =>
   path && resolve(which.sync(path, { path: env.PATH, nothrow: true }) ?? path)
 
+/** In a process of its own, which has the agents' environment and takes the SDK's memory away with it. */
+async function check(path: string | undefined, env: NodeJS.ProcessEnv) {
+  const program = fileURLToPath(import.meta.resolve('#src/agents/claude/check.js'))
+  const { stdout } = await promisify(execFile)(process.execPath, path ? [program, path] : [program], { env })
+  return JSON.parse(stdout) as Checked
+}
+
 export const claude = ({ path }: ClaudeOptions, env: NodeJS.ProcessEnv): AgentDefinition => ({
   name: 'claude',
   label: LABEL,
@@ -35,5 +45,5 @@ export const claude = ({ path }: ClaudeOptions, env: NodeJS.ProcessEnv): AgentDe
   options: { path: absolute(path, env) },
   controls: { ...CONTROLS, modes: modesAtFirst(env) },
   trusts,
-  check: async () => (await import('./program.ts')).check(absolute(path, env)),
+  check: () => check(absolute(path, env), env),
 })

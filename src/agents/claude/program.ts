@@ -1,4 +1,3 @@
-import { homedir } from 'node:os'
 import { Readable } from 'node:stream'
 import {
   query,
@@ -16,7 +15,7 @@ import {
 import { exited } from '../../../lib/notices.ts'
 import { messageOf } from '../../../lib/text.ts'
 import type { AgentStart } from '../../../schemas/agent.ts'
-import type { AgentHost, Checked } from '../adapter.ts'
+import type { AgentHost } from '../adapter.ts'
 import { AgentProgram } from '../program.ts'
 import { BYPASS, LABEL } from './controls.ts'
 import { settingsFor, sourcesFor } from './settings.ts'
@@ -32,6 +31,8 @@ interface Launch extends Omit<AgentStart, 'folder'> {
   path?: string
   /** It is too old to be asked for summaries of its thinking. */
   old?: boolean
+  /** It starts no MCP server. */
+  noMcp?: boolean
   /** Laid over the settings that it loads. */
   settings?: Settings
   hooks?: Options['hooks']
@@ -48,7 +49,6 @@ interface PendingPrompt {
 }
 
 const MISSING = { agent: LABEL, option: '--claude-path' } as const
-const NO_LOGIN = 'It is not logged in. Run `claude` and log in, or set ANTHROPIC_API_KEY for the server.'
 
 export const defaultModelOf = (settings: Settings) => process.env.ANTHROPIC_MODEL || settings.model
 
@@ -84,6 +84,7 @@ export class Program {
         settings: launch.settings,
         settingsDelivery: 'argv',
         hooks: launch.hooks,
+        strictMcpConfig: launch.noMcp,
         // Otherwise stopping a turn ends every subagent.
         perTaskStopAffordance: true,
         systemPrompt: { type: 'preset', preset: 'claude_code' },
@@ -162,27 +163,3 @@ export class Program {
 
 /** For an error that came before there was a program. */
 export const cannotRun = (error: unknown) => exited('program_missing', { ...MISSING, detail: messageOf(error) })
-
-/** Starts Claude Code and asks about its account, which calls no model. */
-export async function check(path?: string): Promise<Checked> {
-  let program
-  try {
-    const canUseTool = () => Promise.reject(new Error('No tool runs without a prompt'))
-    program = new Program({
-      cwd: homedir(),
-      trusted: false,
-      mode: 'default',
-      path,
-      old: true,
-      canUseTool,
-      room: async () => {},
-    })
-    const { tokenSource, apiKeySource } = (await program.query.initializationResult()).account
-    const works = tokenSource !== 'none' || !!apiKeySource
-    return { works, text: works ? 'It starts, and has a login.' : NO_LOGIN }
-  } catch (error) {
-    return { works: false, text: (program?.explain(error) ?? cannotRun(error)).text }
-  } finally {
-    await program?.close()
-  }
-}

@@ -5,6 +5,7 @@ export const demo: AgentDefinition = {
   label: 'Demo (scripted)',
   description: 'A fixed script, not a model. It needs no account, and runs and changes nothing.',
   adapter: import.meta.resolve('#src/agents/demo/adapter.js'),
+  needsNoTrust: true,
   controls: {
     steer: true,
     modes: [

@@ -10,7 +10,7 @@ import type { AgentCommand } from '../../../schemas/agent.ts'
 import type { FromKeeper, KeeperRecord, ToKeeper } from '../../../schemas/keeper.ts'
 import { readRecord, trimLog, type KeeperFiles } from '../files.ts'
 import { toLine, type Line } from '../lines.ts'
-import { keeperRuns, reap } from '../processes.ts'
+import { keeperRuns, reap } from '../../../lib/node/processes.ts'
 import { connectToKeeper, isFrozen, LineReader } from './connection.ts'
 import { addToBatch, recoverJournal, type Death } from './journal-recovery.ts'
 

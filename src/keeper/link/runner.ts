@@ -11,7 +11,7 @@ import type { KeeperRecord } from '../../../schemas/keeper.ts'
 import type { AgentDefinition } from '../../agents/adapter.ts'
 import { keeperFiles, type KeeperFiles } from '../files.ts'
 import { KeeperLink } from './link.ts'
-import { MARK, reap } from '../processes.ts'
+import { MARK, reap } from '../../../lib/node/processes.ts'
 
 const MAIN = fileURLToPath(import.meta.resolve('#src/keeper/main.js'))
 const PACKAGE = fileURLToPath(new URL('.', import.meta.resolve('#package.json')))
@@ -98,16 +98,19 @@ export function keeperRunner({ data, agents, env, graceMs = 60_000 }: KeeperOpti
   const listIds = () => [...new Set(fs.readdirSync(folder).map((name) => parse(name).name))].filter((id) => ID.test(id))
 
   return {
-    agents: agents.map(({ name, label, description, controls, ownTrust, handBack, catchesUp, outside }) => ({
-      name,
-      label,
-      description,
-      controls,
-      ownTrust,
-      handBack,
-      catchesUp,
-      ...(outside && { imports: true }),
-    })),
+    agents: agents.map(
+      ({ name, label, description, controls, ownTrust, needsNoTrust, handBack, catchesUp, outside }) => ({
+        name,
+        label,
+        description,
+        controls,
+        ownTrust,
+        needsNoTrust,
+        handBack,
+        catchesUp,
+        ...(outside && { imports: true }),
+      }),
+    ),
     trusts: async (agent, cwd) => (await definitionOf(agent)?.trusts?.(cwd, env)) ?? false,
     start(id, agent, start) {
       const files = filesOf(id)

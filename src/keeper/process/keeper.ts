@@ -123,6 +123,7 @@ export class Keeper {
     }
     try {
       this.#checkDraft(event)
+      if (event.type === 'turn_start' || event.type === 'turn_end') event = { ...event, saidAt: Date.now() }
       for (const piece of event.type === 'text_delta' ? this.#cut(event) : [event]) {
         this.#add({ type: 'event', event: piece })
       }

@@ -2,7 +2,7 @@ import { spawn, spawnSync, type ChildProcess, type StdioOptions } from 'node:chi
 import { subscribe } from 'node:diagnostics_channel'
 import { fileURLToPath } from 'node:url'
 import type { KeeperFiles } from '../files.ts'
-import { ProcessTree, signal } from '../processes.ts'
+import { ProcessTree, signal } from '../../../lib/node/processes.ts'
 
 const REAPER = fileURLToPath(import.meta.resolve('#src/keeper/reaper.js'))
 

@@ -1,17 +1,24 @@
 // A process is signalled only on proof that it belongs to a keeper: it has that keeper's mark in its environment, or
-// descends from one that has. A stored pid proves nothing, since pids are used again.
+// descends from one that has. A stored pid proves nothing, since pids are used again. A worktree's set-up is
+// marked in the same way.
 import { execFile } from 'node:child_process'
 import { readdirSync, readFileSync } from 'node:fs'
 import { basename } from 'node:path'
 import { setImmediate as yieldToLoop, setTimeout as sleep } from 'node:timers/promises'
 import { promisify } from 'node:util'
-import type { KeeperFiles } from './files.ts'
 
 /** Holds the path of the keeper's record. `HOLDFAST_*` would be read as a setting by a server that an agent starts. */
 export const MARK = 'KEPT_BY_HOLDFAST'
 
 /** A process stuck in the kernel dies when it comes out; there is no use in waiting for it. */
 const REAP_TIMEOUT_MS = 5000
+
+interface MarkFiles {
+  /** The mark: a path that ends in 16 hex digits and `.json`. */
+  record: string
+  /** Lists the pids of the servers that have asked to be spared. */
+  spared: string
+}
 
 interface ProcessInfo {
   pid: number
@@ -123,7 +130,7 @@ function withFollowers(roots: ProcessInfo[], all: ProcessInfo[], belongs: (each:
   return found
 }
 
-export async function keeperRuns(files: KeeperFiles) {
+export async function keeperRuns(files: MarkFiles) {
   return (await list()).some(({ mark, command }) => mark === files.record && command.includes(`main.js ${mark}`))
 }
 
@@ -141,12 +148,12 @@ export function signal(pid: number, name: NodeJS.Signals) {
  * under those. It remembers what it has found, because one with no mark cannot be traced once its parent has gone.
  */
 export class ProcessTree {
-  readonly #files: KeeperFiles
+  readonly #files: MarkFiles
   readonly #exempt: (pid: number) => boolean
   readonly #known = new Set<string>()
   #shared: ProcessInfo[] = []
 
-  constructor(files: KeeperFiles, exempt: (pid: number) => boolean = () => false) {
+  constructor(files: MarkFiles, exempt: (pid: number) => boolean = () => false) {
     this.#files = files
     this.#exempt = exempt
   }
@@ -192,4 +199,4 @@ export class ProcessTree {
 }
 
 /** Ends the processes of a keeper that is dead or frozen. There is no grace: nothing would record what they do in it. */
-export const reap = (files: KeeperFiles) => new ProcessTree(files).kill()
+export const reap = (files: MarkFiles) => new ProcessTree(files).kill()
