@@ -1,9 +1,13 @@
+import type { GitProblem } from '../schemas/git.ts'
+
 /** An error that a client is told about as it is: a stable code, and a message that says what to do. */
 export class Refusal extends Error {
   readonly statusCode: number
   readonly code: string
   /** The same request may work later. */
   readonly retry: true | undefined
+  /** What a failed git action has beside its message. */
+  problem?: GitProblem
 
   constructor(statusCode: number, code: string, message: string, options: { retry?: true; cause?: unknown } = {}) {
     super(message, options)

@@ -49,6 +49,26 @@ export const ForgeState = Type.Object({
 })
 export type ForgeState = Static<typeof ForgeState>
 
+export const GitProblem = Type.Object(
+  {
+    output: optionalText('The end of what git, a hook or gh printed'),
+    files: optionalPaths('The first 100 files that conflict or are in the way'),
+    ref: optionalText('For a conflict: what to merge into the branch in order to resolve it'),
+    url: optionalText('Where to do it by hand'),
+    checks: Type.Optional(Type.Array(Check, { description: 'The checks that failed or are running' })),
+  },
+  { title: 'GitProblem', description: 'What a refused git action has beside its code and message' },
+)
+export type GitProblem = Static<typeof GitProblem>
+
+const Action = oneOf(['commit', 'push', 'update', 'merge', 'pull_request'])
+
+export const GitFailure = Type.Object(
+  { action: Action, code: Type.String(), message: Type.String(), problem: Type.Optional(GitProblem) },
+  { title: 'GitFailure', description: 'Why the last action failed, until the branch moves or a turn runs' },
+)
+export type GitFailure = Static<typeof GitFailure>
+
 export const GitState = Type.Object(
   {
     branch: Type.String({ description: 'The branch that it is on, or `(detached at COMMIT)`' }),
@@ -68,6 +88,8 @@ export const GitState = Type.Object(
     ),
     link: optionalText('What its first push printed for opening a pull request. Always http or https'),
     draft: optionalText('A commit message, drafted from the session'),
+    failure: Type.Optional(GitFailure),
+    running: optionalText('The action that is under way'),
     ...ForgeState.properties,
   },
   { title: 'GitState' },
@@ -77,7 +99,7 @@ export type GitState = Static<typeof GitState>
 export const GitQuery = Type.Object({
   logs: optionalFlag('Give failed checks their `log`'),
   draft: optionalFlag('Add `draft`'),
-  cached: optionalFlag('Do not wait for the forge: give what it last said'),
+  local: optionalFlag('Do not ask the forge, which is the slow part'),
 })
 export type GitQuery = Static<typeof GitQuery>
 
@@ -95,7 +117,7 @@ export type BranchSummary = Static<typeof BranchSummary>
 export const GitAction = Type.Object(
   {
     id: Type.String({ minLength: 1, maxLength: 200, description: 'A retry with the same id takes effect once' }),
-    action: oneOf(['commit', 'push', 'update', 'merge', 'pull_request']),
+    action: Action,
     message: Type.Optional(
       Type.String({
         maxLength: 60_000,
@@ -121,15 +143,3 @@ export const GitResult = Type.Object(
   { title: 'GitResult' },
 )
 export type GitResult = Static<typeof GitResult>
-
-export const GitProblem = Type.Object(
-  {
-    output: optionalText('The end of what git, a hook or gh printed'),
-    files: optionalPaths('The first 100 files that conflict or are in the way'),
-    ref: optionalText('For a conflict: what to merge into the branch in order to resolve it'),
-    url: optionalText('Where to do it by hand'),
-    checks: Type.Optional(Type.Array(Check, { description: 'The checks that failed or are running' })),
-  },
-  { title: 'GitProblem', description: 'What a refused git action has beside its code and message' },
-)
-export type GitProblem = Static<typeof GitProblem>

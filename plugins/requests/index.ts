@@ -46,9 +46,9 @@ export default fp(
       throw new Refusal(404, 'not_found', 'There is no such route. /docs lists them all.')
     })
     app.setErrorHandler((error: FastifyError | Refusal, request, reply) => {
-      const { statusCode, code, message, retry } = refusalFor(error, request)
+      const { statusCode, code, message, retry, problem } = refusalFor(error, request)
       reply.code(statusCode).type('application/json')
-      return toJson({ statusCode, code, error: STATUS_CODES[statusCode], message, retry })
+      return toJson({ statusCode, code, error: STATUS_CODES[statusCode], message, retry, problem })
     })
   },
   { name: 'requests' },

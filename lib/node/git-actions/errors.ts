@@ -17,7 +17,7 @@ export const tail = (output: string) =>
 
 /** A refusal with what the user, or the agent, needs in order to put it right. Its message quotes that in short. */
 export class GitRefusal extends Refusal {
-  readonly problem: GitProblem
+  declare problem: GitProblem
 
   constructor(code: string, advice: string, problem: GitProblem = {}) {
     const output = problem.output && tail(problem.output)

@@ -2,7 +2,17 @@ import { existsSync } from 'node:fs'
 import { dirname, isAbsolute, join, relative, resolve } from 'node:path'
 import type { GitResult } from '../../../schemas/git.ts'
 import { gitFailure, GitRefusal, hookFailed, noRemote, secretRefusal } from './errors.ts'
-import { commitOf, contains, isSecret, records, remotesOf, tracking, type Repository } from './repository.ts'
+import {
+  commitOf,
+  contains,
+  isSecret,
+  linkSetting,
+  records,
+  remotesOf,
+  savedLink,
+  tracking,
+  type Repository,
+} from './repository.ts'
 import { notTrusted } from './trust.ts'
 import { tryWrite, write } from './write.ts'
 
@@ -63,9 +73,8 @@ export async function push(
     await write(repository, ['update-ref', pushed, head], { locks: [pushed] })
   }
   // A forge prints its link once only.
-  const setting = `branch.${branch}.holdfastLink`
   const printed = linkIn(output)
-  if (printed) await write(repository, ['config', setting, printed], { locks: ['config'] })
-  const url = printed ?? (await repository.ask('config', '--get', setting, '^https?://'))
+  if (printed) await write(repository, ['config', linkSetting(branch), printed], { locks: ['config'] })
+  const url = printed ?? (await savedLink(repository, branch))
   return { commit: head, ...(url && { url }) }
 }

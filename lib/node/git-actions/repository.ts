@@ -94,6 +94,32 @@ export async function remotesOf({ ask, base }: Repository, branch = base) {
 
 export const tracking = (remote: string, branch: string) => `refs/remotes/${remote}/${branch}`
 
+export const linkSetting = (branch: string) => `branch.${branch}.holdfastLink`
+
+/** The link that the branch's first push printed. */
+export const savedLink = ({ ask }: Repository, branch: string) =>
+  ask('config', '--get', linkSetting(branch), '^https?://')
+
+/** For a folder that was given no base: the remote's default branch, or else `main`, `master` or its own branch. */
+export async function defaultBase(path: string, env: NodeJS.ProcessEnv) {
+  const git = await openGit(path, env)
+  const patterns = ['refs/remotes/*/HEAD', 'refs/heads/main', 'refs/heads/master']
+  const listed = await git(['for-each-ref', '--format=%(refname) %(symref:lstrip=3)', ...patterns])
+  const refs = new Map(
+    listed
+      .toString()
+      .split('\n')
+      .map((line) => line.split(' ') as [string, string]),
+  )
+  return (
+    refs.get('refs/remotes/origin/HEAD') ||
+    [...refs.values()].find(Boolean) ||
+    ['main', 'master'].find((name) => refs.has(`refs/heads/${name}`)) ||
+    (await git(['branch', '--show-current'])).toString().trim() ||
+    'main'
+  )
+}
+
 /** Where a branch is checked out, if anywhere. */
 export async function checkoutOf({ ask }: Repository, branch: string) {
   const [name, path] = (

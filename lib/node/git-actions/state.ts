@@ -10,6 +10,7 @@ import {
   openRepository,
   operationOf,
   remotesOf,
+  savedLink,
   tracking,
   type GitFolder,
   type Repository,
@@ -72,6 +73,13 @@ const hasCommitted = async ({ ask }: Repository, branch: string) =>
     '--',
   ))
 
+/** Where a folder is, which an action is held to. */
+export async function readPosition(folder: GitFolder) {
+  const repository = await openRepository(folder)
+  const [branch, head] = await Promise.all([branchOf(repository), commitOf(repository, 'HEAD')])
+  return { branch: branch ?? 'HEAD', head }
+}
+
 /** Everything but the forge's part, which is `readForge`. It writes nothing and waits for no action. */
 export async function readState(folder: GitFolder): Promise<GitState> {
   const repository = await openRepository(folder)
@@ -103,6 +111,7 @@ export async function readState(folder: GitFolder): Promise<GitState> {
   }
   const files = changes.filter(({ path }) => !isSecret(folder, path))
   const operation = operationOf(repository)
+  const link = pushed && branch && (await savedLink(repository, branch))
   return {
     branch: branch ?? `(detached at ${head?.slice(0, 7)})`,
     base,
@@ -118,6 +127,7 @@ export async function readState(folder: GitFolder): Promise<GitState> {
     ...(!branch && { detached: true }),
     ...(remotes.push && { remote: remotes.push }),
     ...(pushed && { pushed: true }),
+    ...(link && { link }),
     ...(merged && { merged }),
     ...(operation && { operation }),
   }

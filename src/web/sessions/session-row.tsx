@@ -1,4 +1,5 @@
 import { Clock, Folder, GitBranch } from 'lucide-preact'
+import { branchLabel } from '../../../lib/display/branch.ts'
 import { baseName, count } from '../../../lib/display/format.ts'
 import { folderOf, titleOf } from '../../../lib/display/session.ts'
 import type { Session } from '../../client/index.ts'
@@ -21,7 +22,9 @@ function Status({ session, stale }: { session: Session; stale: boolean }) {
   if (session.importing !== undefined) return <span class="status">Importing {session.importing}%</span>
   if (session.openInTerminal) return <span class="status">In a terminal</span>
   if (session.queueHeld) return <span class="badge attention">Queue paused</span>
-  return session.background ? <span class="status">{count(session.background, 'task')}</span> : null
+  if (session.background) return <span class="status">{count(session.background, 'task')}</span>
+  const branch = session.git && branchLabel(session.git)
+  return branch ? <span class={branch.attention ? 'badge attention' : 'badge'}>{branch.text}</span> : null
 }
 
 function WaitingChanges({ text }: { text: string }) {

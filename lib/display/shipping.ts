@@ -1,0 +1,99 @@
+// What the app and the command line say about a branch, and what they ask of the agent.
+import type { GitState } from '../../schemas/git.ts'
+import { nextStep } from '../next-step.ts'
+import { count } from './format.ts'
+
+export const failedChecks = ({ pullRequest }: GitState) =>
+  pullRequest?.checks.filter(({ state }) => state === 'failed') ?? []
+
+/** Where the branch stands, in a short line. */
+export function describeBranch(state: GitState): string {
+  const { base, pullRequest, operation, forge } = state
+  const checks = pullRequest?.checks ?? []
+  switch (nextStep(state)) {
+    case 'commit':
+      return state.uncommitted > 0 ? `${count(state.uncommitted, 'file')} changed` : 'A merge is ready to commit'
+    case 'push':
+      return state.unpushed > 0 ? `${count(state.unpushed, 'commit')} to push` : 'Not pushed'
+    case 'update':
+      return pullRequest?.conflicts ? `Conflicts with ${base}` : 'The remote has other commits'
+    case 'pull_request':
+      return forge === 'gh_missing'
+        ? 'Pushed. gh is not installed'
+        : forge === 'gh_logged_out'
+          ? 'Pushed. gh is not logged in'
+          : 'Pushed'
+    case 'merge':
+      if (pullRequest?.state !== 'open') return `${count(state.ahead, 'commit')} ahead of ${base}`
+      return checks.length > 0 ? 'Checks passed' : 'No checks so far'
+    case 'resolve':
+      return operation && operation !== 'merge' ? `A ${operation} is unfinished` : 'Files conflict'
+    case 'fix_checks':
+      return `${count(failedChecks(state).length, 'check')} failed`
+    case 'wait':
+      if (!pullRequest) return forge ? 'The forge did not answer' : 'Looking for a pull request'
+      return `${count(checks.filter((check) => check.state === 'pending').length, 'check')} running`
+    case 'draft':
+      return 'The pull request is a draft'
+    case 'detached':
+      return 'Not on a branch'
+    case 'archive':
+      return `Merged into ${base}`
+    case 'none':
+      return 'Nothing to ship'
+  }
+}
+
+const list = (paths: string[] = []) => paths.map((path) => `- ${path}`).join('\n')
+
+/** Output is fenced, so that it reads as a quotation whatever it holds. */
+function quote(output?: string) {
+  if (!output) return undefined
+  const fence = '`'.repeat(Math.max(2, ...(output.match(/`+/g) ?? []).map(({ length }) => length)) + 1)
+  return `${fence}\n${output}\n${fence}`
+}
+
+function partsOfRequest(state: GitState) {
+  const { failure, operation } = state
+  const { ref, files, output } = failure?.problem ?? {}
+  if (failure?.code === 'conflict' && ref) {
+    return [
+      `Resolve the conflicts with ${state.base}`,
+      `Merge \`${ref}\` into this branch, resolve these files, and commit the merge. Do not rebase or push.`,
+      list(files),
+    ]
+  }
+  if (failure?.code === 'hook_failed') {
+    return [
+      `Fix what the ${failure.action.replace('_', ' ')} hook found`,
+      'Do not skip or change the hook, and do not commit or push. It printed:',
+      quote(output),
+    ]
+  }
+  switch (nextStep(state)) {
+    case 'resolve': {
+      const conflicted = state.files.filter(({ status }) => status === 'conflicted').map(({ path }) => path)
+      return [
+        'Resolve the conflicts',
+        `Keep the intent of both sides${operation ? `, and finish the ${operation}` : ''}. Do not push.`,
+        list(conflicted),
+      ]
+    }
+    case 'fix_checks': {
+      const failed = failedChecks(state)
+      const details = failed.flatMap(({ name, url, log }) => [url ? `${name}: ${url}` : name, quote(log)])
+      return [
+        `Fix the failed ${failed.length > 1 ? 'checks' : `check: ${failed[0]?.name}`}`,
+        'Do not commit or push.',
+        ...details,
+      ]
+    }
+    case 'detached':
+      return ['Put this work on a branch', 'HEAD is detached. Make a branch here, and keep every commit and change.']
+    default:
+      return []
+  }
+}
+
+/** The message that hands the branch's problem to the agent. Empty if there is none that it could put right. */
+export const requestForAgent = (state: GitState) => partsOfRequest(state).filter(Boolean).join('\n\n')
