@@ -4,6 +4,7 @@ import type { Ack } from '../../schemas/frames.ts'
 import type { GitAction, GitQuery, GitResult, GitState } from '../../schemas/git.ts'
 import type { DiskUse, PendingWipe } from '../../schemas/housekeeping.ts'
 import type {
+  AgentStatus,
   BlobInfo,
   DeleteQuery,
   NewSession,
@@ -13,13 +14,13 @@ import type {
 } from '../../schemas/http.ts'
 import type { HandBack, ImportList, ImportListQuery, ImportRequest } from '../../schemas/imports.ts'
 import { PING_INTERVAL_MS } from '../../schemas/limits.ts'
-import type { Addresses, Folder, RecentFolders } from '../../schemas/machine.ts'
+import type { Addresses, Folder, NewFolder, RecentFolders } from '../../schemas/machine.ts'
 import type { Notification, Presence, PushStatus, PushSubscription } from '../../schemas/notifications.ts'
 import type { Changes, ChangesQuery, DiffQuery, FileDiff, FolderFile } from '../../schemas/review.ts'
 import type { ExportFormat, SearchQuery, SearchResults } from '../../schemas/search.ts'
 import type { Session } from '../../schemas/session.ts'
 import { isLoopback } from '../../schemas/transport.ts'
-import type { Worktree, WorktreeList } from '../../schemas/worktrees.ts'
+import type { RepositoryInfo, Worktree, WorktreeList } from '../../schemas/worktrees.ts'
 import { Cache, type CacheLimits } from './cache.ts'
 import { Conversation, type OpenOptions } from './conversation.ts'
 import { createSession, type CreateOptions } from './create-session.ts'
@@ -37,7 +38,7 @@ import { Observable, type Schedule } from './observable.ts'
 import { isMessage, isRefusedCommand, withFlags } from './outbox-rules.ts'
 import { Outbox, type NewCommand } from './outbox.ts'
 import type { Outgoing, Upload } from './outgoing.ts'
-import { host, ignore, type FetchResponse, type Host, type Timing } from './platform.ts'
+import { host, ignore, randomUuid, type FetchResponse, type Host, type Timing } from './platform.ts'
 import { Remote, type Locate } from './remote.ts'
 import { SessionWatcher, type SessionFilter } from './session-list.ts'
 import { Socket, type SocketOptions } from './socket.ts'
@@ -173,6 +174,15 @@ export class Client extends Observable<ClientView> {
     return this.#deps.outbox.add(sessionId, command, files)
   }
 
+  /**
+   * Puts a new session, with its first message if there is one, in the outbox. `id` is the session's, and that of its
+   * entry there. Open the session once the entry has no `creates`, or `sent` has resolved.
+   */
+  startTask({ text = '', ...session }: Omit<NewSession, 'id'>, files?: Upload[]): { id: string; sent: Promise<Ack> } {
+    const id = randomUuid()
+    return { id, sent: this.#deps.outbox.add(id, { type: 'send', id, text }, files, { ...session, id }) }
+  }
+
   /** Sends a refused command again. */
   retry(id: string): Promise<Ack> {
     return this.#deps.outbox.retry(id)
@@ -263,6 +273,10 @@ export class Client extends Observable<ClientView> {
   upload = (id: string, bytes: Bytes) => this.request<BlobInfo>('POST', sessionPath(id, '/blobs'), { bytes })
   blob = (id: string, blob: string) => this.download(sessionPath(id, `/blobs/${encodeURIComponent(blob)}`))
   folder = (query: { path?: string; agent?: string } = {}) => this.request<Folder>('GET', '/v1/folders', { query })
+  /** Makes a folder, or with `url` clones a repository into one. */
+  createFolder = (body: NewFolder) => this.request<Folder>('POST', '/v1/folders', { body, ...RUNS_HOOKS })
+  repository = (path: string) => this.request<RepositoryInfo>('GET', '/v1/repository', { query: { path } })
+  agentStatus = (name: string) => this.request<AgentStatus>('GET', `/v1/agents/${encodeURIComponent(name)}/status`)
   recentFolders = () => this.request<RecentFolders>('GET', '/v1/recent-folders')
   addresses = () => this.request<Addresses>('GET', '/v1/addresses')
   setPublicUrl = (url: string) => this.request('PUT', '/v1/public-url', { body: { url } })

@@ -1,8 +1,9 @@
 import type { Command } from '../../schemas/commands.ts'
 import type { Ack } from '../../schemas/frames.ts'
-import type { BlobInfo } from '../../schemas/http.ts'
+import type { BlobInfo, NewSession } from '../../schemas/http.ts'
 import { MAX_ATTACHMENTS, MAX_COMMAND_BYTES, MAX_FRAME_BYTES, MAX_UPLOAD_BYTES } from '../../schemas/limits.ts'
 import type { Without } from '../../schemas/shapes.ts'
+import { createSession } from './create-session.ts'
 import { HoldfastError, sessionPath } from './http.ts'
 import { messageKey } from './items.ts'
 import { idsToHold, isMessage, isRefusedCommand, laneOf, nextToSend, overtakenBy, withFlags } from './outbox-rules.ts'
@@ -31,6 +32,8 @@ interface PendingAck {
 
 /** Of refused commands other than messages. A program that only awaits its commands never discards them. */
 const MAX_REFUSALS_KEPT = 50
+
+const MAX_TITLE_LENGTH = 200
 
 const discarded = () => new HoldfastError('discarded', 'It was discarded.')
 const megabytes = (limit: number) => `${limit / 2 ** 20} MB`
@@ -69,13 +72,14 @@ export class Outbox {
     this.list = new OutgoingList(store, () => this.listeners.forEach((listener) => listener()))
   }
 
-  add(sessionId: string, made: NewCommand, files: Upload[] = []): Promise<Ack> {
+  add(sessionId: string, made: NewCommand, files: Upload[] = [], creates?: NewSession): Promise<Ack> {
     const id = made.id ?? randomId()
     if (this.list.find(id)) return this.retry(id)
     const createdAt = Math.max(Date.now(), (this.list.entries.at(-1)?.createdAt ?? 0) + 1)
     const command = { ...made, id }
     if (command.type === 'cancel' && this.list.find(command.messageId)) command.unacked = true
     const entry: Outgoing = { id, key: messageKey(id), sessionId, createdAt, command, files, state: 'pending' }
+    if (creates) entry.creates = creates
     this.list.add(entry)
     this.#prepareStop(entry)
     const acked = this.#wait(id)
@@ -221,6 +225,7 @@ export class Outbox {
     if (refusal) throw refusal
     checkFiles(entry.files)
     await this.#checkNotRefused(entry)
+    if (entry.creates && (await this.#create(entry, entry.creates))) return { type: 'ack', id: entry.id }
     const command = await this.#withUploads(entry)
     if (!withFlags(this.list.entries).some(({ id, cancelling }) => id === entry.id && !cancelling)) throw discarded()
     return this.#transmit(entry.sessionId, command).catch((error: HoldfastError) => {
@@ -229,6 +234,16 @@ export class Outbox {
         return { type: 'ack', id: command.id }
       throw error
     })
+  }
+
+  /** Makes a task's session. True if the message went with it, which one with files cannot: they belong to a session. */
+  async #create({ id, command, files }: Outgoing, session: NewSession) {
+    const text = (command.type === 'send' && command.text) || undefined
+    const whole = files.length === 0
+    const words = whole ? { text } : { title: text?.slice(0, MAX_TITLE_LENGTH) }
+    await createSession(this.#remote.request.bind(this.#remote), { ...session, ...words })
+    if (!whole) this.list.update(id, { creates: undefined })
+    return whole
   }
 
   async #transmit(sessionId: string, command: Command): Promise<Ack> {

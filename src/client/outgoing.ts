@@ -1,4 +1,5 @@
 import type { Command, CommandOf } from '../../schemas/commands.ts'
+import type { NewSession } from '../../schemas/http.ts'
 import type { Bytes, Problem } from './http.ts'
 import { ignore } from './platform.ts'
 import type { ScopedStore } from './store.ts'
@@ -14,6 +15,8 @@ export interface Outgoing<Kind extends Command = Command> {
   /** By this device's clock, but always later than the entries before it. */
   createdAt: number
   command: Kind
+  /** On a task's first message: the session to make for it. It goes once the server has that session. */
+  creates?: NewSession
   /** `blob` is set once it is uploaded. */
   files: (Upload & { blob?: string })[]
   /** `sent`: acknowledged, but its event is not here yet. A `refused` command waits for `retry` or `discard`. */

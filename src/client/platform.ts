@@ -59,6 +59,8 @@ export const ignore = () => {}
 export const randomId = () =>
   Array.from(host.crypto.getRandomValues(new Uint8Array(16)), (byte) => byte.toString(16).padStart(2, '0')).join('')
 
+export const randomUuid = () => randomId().replace(/(.{8})(.{4}).(.{3}).(.{3})/, '$1-$2-4$3-8$4-')
+
 export const backoff = ({ retryMin, retryMax }: Timing, failures: number) =>
   Math.min(retryMax, retryMin * 2 ** failures) * (0.5 + Math.random() / 2)
 

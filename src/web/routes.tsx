@@ -1,7 +1,9 @@
+import { useComputed } from '@preact/signals'
 import { Compass, MessagesSquare, Smartphone } from 'lucide-preact'
 import type { ComponentType } from 'preact'
 import { HOME } from './location.ts'
 import type { ScreenProps } from './server.ts'
+import { WaitingTask } from './sessions/waiting-task.tsx'
 import { lazy } from './ui/lazy.tsx'
 import { Screen } from './ui/screen.tsx'
 import { Empty } from './ui/states.tsx'
@@ -19,9 +21,15 @@ const Home = ({ server }: ScreenProps) => (
   </Empty>
 )
 
+/** A session that is still in the outbox has no conversation to open yet. */
+function SessionScreen(props: ScreenProps) {
+  const task = useComputed(() => props.server.waitingTasks().find(({ id }) => id === props.id)).value
+  return task ? <WaitingTask server={props.server} task={task} /> : <Chat {...props} />
+}
+
 const ROUTES: Record<string, ComponentType<ScreenProps>> = {
   '/': Home,
-  '/s/:id': Chat,
+  '/s/:id': SessionScreen,
   '/s/:id/changes': lazy(() => import('./review/changes.tsx')),
   '/s/:id/file': lazy(() => import('./review/file.tsx')),
   '/s/:id/search': Search,

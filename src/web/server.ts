@@ -3,6 +3,7 @@ import { labelOf, wordsOf } from '../../lib/display/commands.ts'
 import {
   Client,
   type Device,
+  type NewSession,
   type Outgoing,
   type Paired,
   type RecentFolders,
@@ -18,6 +19,8 @@ import { viewOf } from './ui/store.ts'
 
 const MAX_READ_MARKS = 1000
 
+export type TaskChoices = Partial<Omit<NewSession, 'id' | 'text' | 'title'>>
+
 /** One paired server, and all that this device keeps about it. Screens get it as a prop. */
 export class Server {
   readonly url: string
@@ -27,7 +30,10 @@ export class Server {
   readonly info: Signal<ServerInfo | undefined>
   /** By session, its `updatedAt` when it was last on screen here. */
   readonly read: Signal<Record<string, number>>
-  recentFolders: RecentFolders['folders'] = []
+  /** Newest first, each with what was last chosen for it. */
+  readonly recentFolders: Signal<RecentFolders['folders']>
+  /** What has been chosen for the next session, until it is sent. */
+  readonly taskChoices: Signal<TaskChoices>
   readonly #stored: KeyValueStore
   readonly #drafts = new Map<string, Draft>()
 
@@ -42,6 +48,15 @@ export class Server {
     this.#stored = new KeyValueStore(url)
     this.#stored.set('paired', paired)
     this.info = signal(this.#stored.get('info'))
+    this.recentFolders = signal(this.#stored.get('recentFolders') ?? [])
+    this.recentFolders.subscribe((folders) => this.#stored.set('recentFolders', folders))
+    this.taskChoices = signal(this.#stored.get('taskChoices') ?? {})
+    this.taskChoices.subscribe((choices) => {
+      // A mode that never asks is chosen each time.
+      const modes = this.agent(choices.agent ?? '')?.controls.modes
+      const mode = modes?.find(({ id, asks }) => asks && id === choices.mode)?.id
+      this.#stored.set('taskChoices', { ...choices, mode })
+    })
     this.read = signal(this.#stored.get('read') ?? {})
     // About once a frame. Animation frames themselves stop in a hidden tab, whose title must stay current.
     const schedule = (run: () => void) => setTimeout(run, 16)
@@ -56,7 +71,7 @@ export class Server {
 
   async refreshInfo() {
     const [info, { folders }] = await Promise.all([this.client.server(), this.client.recentFolders()])
-    this.recentFolders = folders
+    this.recentFolders.value = folders
     this.info.value = info
     this.#stored.set('info', info)
     return info
@@ -81,9 +96,23 @@ export class Server {
     return draft
   }
 
+  /** What is being written in New session. */
+  get taskDraft() {
+    return this.draft('new')
+  }
+
+  /** The new sessions that wait in the outbox or were refused, newest first. */
+  waitingTasks() {
+    return viewOf(this.client).outbox.filter(({ creates, cancelling }) => creates && !cancelling).toReversed()
+  }
+
   /** Takes a refused command out of the outbox, and puts what was written in it back in the message box. */
-  moveToDraft({ id, sessionId, command, files }: Outgoing) {
-    const draft = this.draft(sessionId)
+  moveToDraft({ id, sessionId, command, files, creates }: Outgoing) {
+    const draft = creates ? this.taskDraft : this.draft(sessionId)
+    if (creates) {
+      const { id: _, ...choices } = creates
+      this.taskChoices.value = choices
+    }
     draft.append(wordsOf(command))
     draft.attach(files)
     void this.client.discard(id)

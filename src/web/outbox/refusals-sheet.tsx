@@ -10,12 +10,12 @@ interface Refused {
   entry: Outgoing
 }
 
-function SessionLink({ server, entry: { sessionId, problem }, onClose }: Refused & { onClose: () => void }) {
+function SessionLink({ server, entry: { sessionId, problem, creates }, onClose }: Refused & { onClose: () => void }) {
   if (problem?.code === 'session_not_found') return <p class="section-title">A deleted session</p>
   const session = server.session(sessionId)
   return (
     <a class="section-title" href={server.link(`/s/${sessionId}`)} onClick={onClose}>
-      {session ? titleOf(session) : 'Open the session'}
+      {session ? titleOf(session) : creates ? 'A new session' : 'Open the session'}
     </a>
   )
 }

@@ -1,43 +1,17 @@
 import { groupBy } from '../group-by.ts'
 import { signal } from '@preact/signals'
-import { ChevronDown } from 'lucide-preact'
 import type { ComponentChildren } from 'preact'
 import { baseName } from '../../../lib/display/format.ts'
 import { folderOf } from '../../../lib/display/session.ts'
 import type { Session } from '../../client/index.ts'
 import { nameOf, servers } from '../servers.ts'
+import { Picker } from '../ui/picker.tsx'
 import { viewOf } from '../ui/store.ts'
 import type { Filter, ListedSession } from './session-list.tsx'
 
 export const listFilter = signal<Filter>({})
 
 const STATUSES = { waiting: 'Needs you', working: 'Working', idle: 'Idle', archived: 'Archived' }
-
-interface PickerProps {
-  label: string
-  any: string
-  /** Labels by value. */
-  options: Record<string, string>
-  value?: string
-  onPick: (value?: string) => void
-}
-
-/** A chip with the system's own menu laid invisibly over it. */
-const Picker = ({ label, any, options, value = '', onPick }: PickerProps) => (
-  <span class={options[value] ? 'chip picker set' : 'chip picker'}>
-    <span class="clip" aria-hidden="true">
-      {options[value] ?? label}
-    </span>
-    <ChevronDown />
-    <select aria-label={label} value={value} onChange={({ currentTarget }) => onPick(currentTarget.value || undefined)}>
-      {[['', any], ...Object.entries(options)].map(([id, text]) => (
-        <option key={id} value={id}>
-          {text}
-        </option>
-      ))}
-    </select>
-  </span>
-)
 
 /** Labels by path: the last name of each, or the whole path where two end alike. */
 function folderLabels(paths: string[]) {
@@ -59,7 +33,7 @@ export function Filters({ filter, onChange, listed, children }: FiltersProps) {
     .filter(({ url }) => url === (filter.machine ?? url))
     .flatMap(({ sessions, recentFolders }) => [
       ...viewOf(sessions).sessions.map(folderOf),
-      ...recentFolders.map(({ path }) => path),
+      ...recentFolders.value.map(({ path }) => path),
     ])
   const pickStatus = (status?: string) =>
     onChange({

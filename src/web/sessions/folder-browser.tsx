@@ -1,8 +1,7 @@
-import { ChevronRight, CornerLeftUp, Folder } from 'lucide-preact'
+import { ChevronRight, CornerLeftUp, Folder, House } from 'lucide-preact'
 import { useState } from 'preact/hooks'
-import type { Client, Folder as Found } from '../../client/index.ts'
+import type { Client } from '../../client/index.ts'
 import { useAction, useLoad } from '../ui/async.ts'
-import { Sheet } from '../ui/sheet.tsx'
 import { Failure, Progress } from '../ui/states.tsx'
 
 const SHOWN = 50
@@ -10,16 +9,15 @@ const SHOWN = 50
 interface BrowserProps {
   client: Client
   start?: string
-  onPick: (folder: Found) => void
-  onClose: () => void
+  onPick: (path: string) => void
 }
 
-export function FolderBrowser({ client, start, onPick, onClose }: BrowserProps) {
+export function FolderBrowser({ client, start, onPick }: BrowserProps) {
   const [path, setPath] = useState(start)
   const [typed, setTyped] = useState<string>()
   const folder = useLoad(() => client.folder({ path }), [path])
   const choosing = useAction()
-  const shown = typed ?? path ?? folder.value?.path ?? ''
+  const shown = typed ?? (folder.loading || folder.error ? path : folder.value?.path) ?? ''
   const [limit, setLimit] = useState(SHOWN)
   const { parent, folders: all = [] } = folder.value ?? {}
   // Typing on after the path narrows the list.
@@ -36,12 +34,11 @@ export function FolderBrowser({ client, start, onPick, onClose }: BrowserProps) 
     open(shown.trim())
   }
   async function choose() {
-    onPick(await client.folder({ path: shown.trim() }))
-    onClose()
+    onPick((await client.folder({ path: shown.trim() })).path)
   }
 
   return (
-    <Sheet title="Choose a folder" onClose={onClose}>
+    <>
       <form onSubmit={openTyped}>
         <input
           class="input"
@@ -55,7 +52,12 @@ export function FolderBrowser({ client, start, onPick, onClose }: BrowserProps) 
         />
       </form>
       <Progress of={folder} />
-      {folder.value && (
+      {folder.error && path !== '~' && (
+        <button class="group row" onClick={() => open('~')}>
+          <House /> Go to the home folder
+        </button>
+      )}
+      {folder.value && !folder.error && (
         <div class="group folder-list">
           {parent && (
             <button class="row" onClick={() => open(parent)}>
@@ -81,6 +83,6 @@ export function FolderBrowser({ client, start, onPick, onClose }: BrowserProps) 
       <button class="button primary" disabled={!shown || choosing.busy} onClick={() => choosing.run(choose)}>
         Use this folder
       </button>
-    </Sheet>
+    </>
   )
 }

@@ -1,4 +1,4 @@
-import { nameIfSeveral, nameOf, serverAt, servers } from '../servers.ts'
+import { appStore, nameIfSeveral, nameOf, serverAt, servers } from '../servers.ts'
 import { CloudOff, ListChecks, MessagesSquare, Plus, Search, Settings } from 'lucide-preact'
 import { useMemo } from 'preact/hooks'
 import { ago } from '../../../lib/display/format.ts'
@@ -10,6 +10,7 @@ import { Empty } from '../ui/states.tsx'
 import { Filters, listFilter } from './filters.tsx'
 import { isFiltered, NoMatch, SessionList, useSessions, type ListedSession } from './session-list.tsx'
 import { SessionRow } from './session-row.tsx'
+import { WaitingTaskRow } from './waiting-task.tsx'
 
 interface SidebarProps {
   /** For screens that cover every server, and so could be at any. */
@@ -27,6 +28,11 @@ export function Sidebar({ server: first, current }: SidebarProps) {
   const filter = listFilter.value
   const sessions = useSessions(filter)
   const now = useNow(30_000)
+
+  // One whose reply was lost may be listed already.
+  const waiting = sessions.servers.flatMap((server) =>
+    server.waitingTasks().flatMap((task) => (server.session(task.id) ? [] : { server, task })),
+  )
 
   const row = ({ server, session, href }: ListedSession) => (
     <StableRow
@@ -52,7 +58,7 @@ export function Sidebar({ server: first, current }: SidebarProps) {
         <IconLink icon={Search} label="Search" href={first.link('/search')} />
         <IconLink icon={Settings} label="Settings" href={first.link('/settings')} />
       </header>
-      <a class="button primary new-session" href={(serverAt(filter.machine ?? '') ?? first).link('/new')}>
+      <a class="button primary new-session" href={(serverAt(filter.machine ?? appStore.get<string>('taskMachine') ?? '') ?? first).link('/new')}>
         <Plus /> New session
       </a>
       <Filters filter={filter} onChange={(next) => (listFilter.value = next)} listed={sessions.listed}>
@@ -68,10 +74,15 @@ export function Sidebar({ server: first, current }: SidebarProps) {
               </span>
             </p>
           ))}
+        {waiting.length > 0 && (
+          <ul class="plain-list sessions">
+            {waiting.map((each) => <WaitingTaskRow key={each.task.id} {...each} current={current} />)}
+          </ul>
+        )}
         <SessionList of={sessions} class="sessions" row={row}>
           {isFiltered(filter) ? (
             <NoMatch onClear={() => (listFilter.value = {})} />
-          ) : (
+          ) : waiting.length > 0 ? null : (
             <Empty icon={MessagesSquare} title="No sessions yet">
               <p>Start one in any folder on your computer.</p>
             </Empty>
