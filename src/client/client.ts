@@ -20,7 +20,7 @@ import type { Changes, ChangesQuery, DiffQuery, FileDiff, FolderFile } from '../
 import type { ExportFormat, SearchQuery, SearchResults } from '../../schemas/search.ts'
 import type { Session } from '../../schemas/session.ts'
 import { isLoopback } from '../../schemas/transport.ts'
-import type { RepositoryInfo, Worktree, WorktreeList } from '../../schemas/worktrees.ts'
+import type { CheckoutProgress, RepositoryInfo, Worktree, WorktreeList } from '../../schemas/worktrees.ts'
 import { Cache, type CacheLimits } from './cache.ts'
 import { Conversation, type OpenOptions } from './conversation.ts'
 import { createSession, type CreateOptions } from './create-session.ts'
@@ -275,6 +275,9 @@ export class Client extends Observable<ClientView> {
   folder = (query: { path?: string; agent?: string } = {}) => this.request<Folder>('GET', '/v1/folders', { query })
   /** Makes a folder, or with `url` clones a repository into one. */
   createFolder = (body: NewFolder) => this.request<Folder>('POST', '/v1/folders', { body, ...RUNS_HOOKS })
+  checkout = (id: string) => this.request<CheckoutProgress>('GET', `/v1/checkouts/${encodeURIComponent(id)}`)
+  /** The creation with this `id` is then refused with `checkout_stopped`. */
+  stopCheckout = (id: string) => this.request<void>('DELETE', `/v1/checkouts/${encodeURIComponent(id)}`)
   repository = (path: string) => this.request<RepositoryInfo>('GET', '/v1/repository', { query: { path } })
   agentStatus = (name: string) => this.request<AgentStatus>('GET', `/v1/agents/${encodeURIComponent(name)}/status`)
   recentFolders = () => this.request<RecentFolders>('GET', '/v1/recent-folders')

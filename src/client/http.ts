@@ -84,7 +84,7 @@ export function parseJson(data: Uint8Array): unknown {
 }
 
 function refusal(status: number, data: Uint8Array) {
-  let body: Partial<HttpError & { problem: GitProblem }> | undefined
+  let body: Partial<HttpError> | undefined
   try {
     body = parseJson(data) as typeof body
   } catch {

@@ -3,13 +3,13 @@ import { Compass, MessagesSquare, Smartphone } from 'lucide-preact'
 import type { ComponentType } from 'preact'
 import { HOME } from './location.ts'
 import type { ScreenProps } from './server.ts'
-import { WaitingTask } from './sessions/waiting-task.tsx'
 import { lazy } from './ui/lazy.tsx'
 import { Screen } from './ui/screen.tsx'
 import { Empty } from './ui/states.tsx'
 import Chat from './chat/chat.tsx'
 
 const Search = lazy(() => import('./search/search.tsx'))
+const WaitingTask = lazy(() => import('./sessions/waiting-task.tsx'))
 
 /** Beside the list on a desktop. A phone shows the list alone. */
 const Home = ({ server }: ScreenProps) => (

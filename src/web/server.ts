@@ -103,7 +103,9 @@ export class Server {
 
   /** The new sessions that wait in the outbox or were refused, newest first. */
   waitingTasks() {
-    return viewOf(this.client).outbox.filter(({ creates, cancelling }) => creates && !cancelling).toReversed()
+    return viewOf(this.client)
+      .outbox.filter(({ creates, cancelling }) => creates && !cancelling)
+      .toReversed()
   }
 
   /** Takes a refused command out of the outbox, and puts what was written in it back in the message box. */

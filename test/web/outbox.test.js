@@ -132,31 +132,3 @@ t.test('a background task is stopped by itself, and that and a new mode show as 
   await button(page, '1 task in the background').waitFor()
   t.equal(await page.locator('.tasks li').count(), 1)
 })
-
-t.test('a second press of Start opens the session whose reply was lost', needsBrowser, async (t) => {
-  const cwd = tempFolder()
-  const proxy = await startProxy(t, server.url)
-  const page = await openApp(t, server, { url: proxy.url, ...PHONE })
-  await server.createSession({ cwd, trust: true })
-  await go(page, '/new')
-  await page.getByRole('radio', { name: cwd, checked: true }).waitFor()
-  let made
-  const loseReply = async (route) => {
-    made = await (await route.fetch()).json()
-    proxy.refuse()
-    await route.abort()
-  }
-  await page.route('**/v1/sessions', loseReply, { times: 1 })
-  await button(page, 'Start session').click()
-  t.match(await page.getByRole('alert').innerText(), 'may have been made')
-
-  // What the folder had last is loaded again when the server is back.
-  await server.createSession({ cwd, mode: 'plan' })
-  const reloaded = page.waitForResponse(/folders/)
-  proxy.restore()
-  await page.evaluate(() => dispatchEvent(new Event('online')))
-  await (await reloaded).finished()
-  await button(page, 'Start session').click()
-  await composer(page).waitFor()
-  t.match(page.url(), made.id)
-})

@@ -81,7 +81,7 @@ test('a session can be started, answered and renamed by keyboard alone', async (
   }
 
   await press(page.locator('.new-session'))
-  await press(button(page, 'Start session'))
+  await press(button(page, 'Start an empty session'))
   await page.getByText('What shall we work on?').waitFor()
   await keyboard.type('/pl')
   await page.getByRole('option', { name: '/plan' }).waitFor()

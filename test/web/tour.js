@@ -38,10 +38,10 @@ export async function tour(page, server, visit) {
   await button(page, 'shop').click()
   await page.getByText('No folders in here').waitFor()
   await button(page, 'Use this folder').click()
-  await page.getByLabel('Trust it').check()
   await page.getByLabel('Agent', { exact: true }).selectOption('demo')
+  await page.getByText('What shall we do in shop?').waitFor()
   await visit('new-session')
-  await button(page, 'Start session').click()
+  await button(page, 'Start an empty session').click()
   await see('blank', 'What shall we work on?')
 
   await composer(page).fill('/')

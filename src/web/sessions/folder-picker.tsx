@@ -29,10 +29,13 @@ function NewFolder({ client, clone, parent, onMade }: NewFolderProps) {
   // A second try after a lost reply gets the same clone.
   const id = useMemo(randomId, [url, path])
   const { busy, error, submit } = useAction()
-  const make = async () => onMade((await client.createFolder({ id, path: path.trim(), url: url.trim() || undefined })).path)
+  const make = async () =>
+    onMade((await client.createFolder({ id, path: path.trim(), url: url.trim() || undefined })).path)
   return (
     <form class="stack" onSubmit={submit(make)}>
-      {clone && <TextField label="Repository URL" placeholder="https://github.com/you/project" value={url} onInput={setUrl} />}
+      {clone && (
+        <TextField label="Repository URL" placeholder="https://github.com/you/project" value={url} onInput={setUrl} />
+      )}
       <TextField label={clone ? 'Into the folder' : 'Path'} value={path} onInput={setTyped} />
       <Failure message={error} />
       <button class="button primary" disabled={busy || path === parent || (clone && !url.trim())}>

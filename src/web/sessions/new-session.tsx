@@ -29,7 +29,8 @@ function summaryOf({ agent, mode, modes, cwd, worktree }: Task) {
   const parts = [
     `${agent.label} will work in ${worktree ? 'a new worktree of ' : ''}${cwd}.`,
     modes.length > 1 && mode?.description && `${mode.label}: ${mode.description.replace(/\.?$/, '.')}`,
-    agent.ownTrust && `It decides by itself whether to load this folder's hooks and settings, which can run commands as you.`,
+    agent.ownTrust &&
+      `It decides by itself whether to load this folder's hooks and settings, which can run commands as you.`,
   ]
   return parts.filter(Boolean).join(' ')
 }
@@ -59,7 +60,11 @@ export default function NewSession({ server }: ScreenProps) {
     <>
       <Failure message={task.info.error} retry={task.info.reload} />
       {status.value?.ready === false && (
-        <Problem message={status.value.message ?? `${agent?.label} is not ready.`} action="Check again" onClick={status.reload} />
+        <Problem
+          message={status.value.message ?? `${agent?.label} is not ready.`}
+          action="Check again"
+          onClick={status.reload}
+        />
       )}
       {folder.error && <Problem message={folder.error} action="Choose another" onClick={pick} />}
       <TaskChips server={server} task={task} onFolder={pick} />
@@ -74,7 +79,10 @@ export default function NewSession({ server }: ScreenProps) {
             <TrustChoices task={task} />
           </div>
         ) : (
-          <Empty icon={cwd ? Sparkles : FolderOpen} title={cwd ? `What shall we do in ${baseName(cwd)}?` : 'Where shall we work?'}>
+          <Empty
+            icon={cwd ? Sparkles : FolderOpen}
+            title={cwd ? `What shall we do in ${baseName(cwd)}?` : 'Where shall we work?'}
+          >
             {cwd ? (
               <p class="task-summary">{summaryOf(task)}</p>
             ) : (
@@ -105,9 +113,13 @@ export default function NewSession({ server }: ScreenProps) {
         focus={!!cwd}
         onSubmit={start}
         above={above}
-        buttons={(ready) => <IconButton class="primary" icon={ArrowUp} label="Send" disabled={!ready || !request} onClick={start} />}
+        buttons={(ready) => (
+          <IconButton class="primary" icon={ArrowUp} label="Send" disabled={!ready || !request} onClick={start} />
+        )}
       />
-      {picking && <FolderPicker server={server} current={cwd} onPick={task.chooseFolder} onClose={() => setPicking(false)} />}
+      {picking && (
+        <FolderPicker server={server} current={cwd} onPick={task.chooseFolder} onClose={() => setPicking(false)} />
+      )}
     </>
   )
 }

@@ -10,7 +10,7 @@ import { Empty } from '../ui/states.tsx'
 import { Filters, listFilter } from './filters.tsx'
 import { isFiltered, NoMatch, SessionList, useSessions, type ListedSession } from './session-list.tsx'
 import { SessionRow } from './session-row.tsx'
-import { WaitingTaskRow } from './waiting-task.tsx'
+import { WaitingTaskRow } from './waiting-task-row.tsx'
 
 interface SidebarProps {
   /** For screens that cover every server, and so could be at any. */
@@ -58,7 +58,10 @@ export function Sidebar({ server: first, current }: SidebarProps) {
         <IconLink icon={Search} label="Search" href={first.link('/search')} />
         <IconLink icon={Settings} label="Settings" href={first.link('/settings')} />
       </header>
-      <a class="button primary new-session" href={(serverAt(filter.machine ?? appStore.get<string>('taskMachine') ?? '') ?? first).link('/new')}>
+      <a
+        class="button primary new-session"
+        href={(serverAt(filter.machine ?? appStore.get<string>('taskMachine') ?? '') ?? first).link('/new')}
+      >
         <Plus /> New session
       </a>
       <Filters filter={filter} onChange={(next) => (listFilter.value = next)} listed={sessions.listed}>
@@ -76,7 +79,9 @@ export function Sidebar({ server: first, current }: SidebarProps) {
           ))}
         {waiting.length > 0 && (
           <ul class="plain-list sessions">
-            {waiting.map((each) => <WaitingTaskRow key={each.task.id} {...each} current={current} />)}
+            {waiting.map((each) => (
+              <WaitingTaskRow key={each.task.id} {...each} current={current} />
+            ))}
           </ul>
         )}
         <SessionList of={sessions} class="sessions" row={row}>

@@ -1,4 +1,15 @@
-import { Bot, Cpu, Folder, GitBranch, Hand, Laptop, ShieldCheck, ShieldQuestion, SlidersHorizontal, type LucideIcon } from 'lucide-preact'
+import {
+  Bot,
+  Cpu,
+  Folder,
+  GitBranch,
+  Hand,
+  Laptop,
+  ShieldCheck,
+  ShieldQuestion,
+  SlidersHorizontal,
+  type LucideIcon,
+} from 'lucide-preact'
 import type { ComponentChildren } from 'preact'
 import { useState } from 'preact/hooks'
 import { baseName } from '../../../lib/display/format.ts'
@@ -59,7 +70,11 @@ function WorktreeSheet({ task, onClose }: { task: Task; onClose: () => void }) {
       {branches.length > 0 ? (
         <label class="field">
           <span>Start from</span>
-          <select class="input" value={base ?? ''} onChange={({ currentTarget }) => choose({ base: currentTarget.value || undefined })}>
+          <select
+            class="input"
+            value={base ?? ''}
+            onChange={({ currentTarget }) => choose({ base: currentTarget.value || undefined })}
+          >
             {!base && <option value="">The current commit</option>}
             {[...new Set([base ?? [], branches].flat())].map((name) => (
               <option key={name}>{name}</option>
@@ -67,16 +82,33 @@ function WorktreeSheet({ task, onClose }: { task: Task; onClose: () => void }) {
           </select>
         </label>
       ) : (
-        <TextField label="Start from" placeholder="The current branch" value={base} onInput={(name) => choose({ base: name.trim() || undefined })} />
+        <TextField
+          label="Start from"
+          placeholder="The current branch"
+          value={base}
+          onInput={(name) => choose({ base: name.trim() || undefined })}
+        />
       )}
-      <TextField label="New branch" placeholder="Named after the task" value={chosen.branch} onInput={(branch) => choose({ branch })} />
-      <TextField label="Set-up command" placeholder={task.setup === undefined && task.offline ? 'As last time' : 'None'} value={setup} onInput={(command) => choose({ setup: command })} />
+      <TextField
+        label="New branch"
+        placeholder="Named after the task"
+        value={chosen.branch}
+        onInput={(branch) => choose({ branch })}
+      />
+      <TextField
+        label="Set-up command"
+        placeholder={task.setup === undefined && task.offline ? 'As last time' : 'None'}
+        value={setup}
+        onInput={(command) => choose({ setup: command })}
+      />
       {suggestedSetup && suggestedSetup !== setup && (
         <button class="link" onClick={() => choose({ setup: suggestedSetup })}>
           Use “{suggestedSetup}”, as the lockfile suggests
         </button>
       )}
-      <p class="muted">It runs before the agent starts, if you trust the folder, and is remembered for the repository.</p>
+      <p class="muted">
+        It runs before the agent starts, if you trust the folder, and is remembered for the repository.
+      </p>
       <button class="button primary" onClick={onClose}>
         Done
       </button>
@@ -97,13 +129,23 @@ export function TaskChips({ server, task, onFolder }: { server: Server; task: Ta
   const { cwd, agent, agents, modes, models, worktree, chosen, choose } = task
   const [sheet, setSheet] = useState<'worktree' | 'trust'>()
   const close = () => setSheet(undefined)
-  const machines = servers.value.map((each) => ({ id: each.url, label: nameOf(each) + (isOffline(each) ? ' (offline)' : '') }))
-  const plan = [task.base && `from ${task.base}`, chosen.branch?.trim(), task.setup].filter(Boolean).join(' · ') || 'Options'
+  const machines = servers.value.map((each) => ({
+    id: each.url,
+    label: nameOf(each) + (isOffline(each) ? ' (offline)' : ''),
+  }))
+  const plan =
+    [task.base && `from ${task.base}`, chosen.branch?.trim(), task.setup].filter(Boolean).join(' · ') || 'Options'
   const trust = chosen.trust ? 'Trusted' : worktree && task.setup ? 'Not trusted: no set-up' : 'Not trusted'
   return (
     <div class="task-chips" role="group" aria-label="Where and how it runs">
       {machines.length > 1 && (
-        <Picker label="Run on" icon={Laptop} options={labels(machines)} value={server.url} onPick={(url) => switchMachine(server, serverAt(url!)!)} />
+        <Picker
+          label="Run on"
+          icon={Laptop}
+          options={labels(machines)}
+          value={server.url}
+          onPick={(url) => switchMachine(server, serverAt(url!)!)}
+        />
       )}
       <Chip icon={Folder} label={cwd && `Folder: ${baseName(cwd)}`} onClick={onFolder}>
         {cwd ? baseName(cwd) : 'Folder'}
@@ -128,10 +170,22 @@ export function TaskChips({ server, task, onFolder }: { server: Server; task: Ta
         />
       )}
       {modes.length > 1 && (
-        <Picker label="Permissions" icon={Hand} options={labels(modes)} value={task.mode?.id} onPick={(mode) => choose({ agent: agent!.name, mode })} />
+        <Picker
+          label="Permissions"
+          icon={Hand}
+          options={labels(modes)}
+          value={task.mode?.id}
+          onPick={(mode) => choose({ agent: agent!.name, mode })}
+        />
       )}
       {models.length > 1 && (
-        <Picker label="Model" icon={Cpu} options={labels(models)} value={task.model?.id} onPick={(model) => choose({ agent: agent!.name, model })} />
+        <Picker
+          label="Model"
+          icon={Cpu}
+          options={labels(models)}
+          value={task.model?.id}
+          onPick={(model) => choose({ agent: agent!.name, model })}
+        />
       )}
       {task.needsTrust && !task.asksTrust && (
         <Chip icon={chosen.trust ? ShieldCheck : ShieldQuestion} onClick={() => setSheet('trust')}>

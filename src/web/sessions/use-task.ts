@@ -38,7 +38,11 @@ export function useTask(server: Server) {
   const model = find(models, chosen.model ?? inherited?.model)
 
   const status = useCheck(() => agent && client.agentStatus(agent.name), agent?.name)
-  const folder = useCheck(() => (cwd && agent ? client.folder({ path: cwd, agent: agent.name }) : undefined), cwd, agent?.name)
+  const folder = useCheck(
+    () => (cwd && agent ? client.folder({ path: cwd, agent: agent.name }) : undefined),
+    cwd,
+    agent?.name,
+  )
   // Until the server has said, it may be one.
   const git = !!cwd && (folder.value?.git ?? !folder.error)
   const worktree = git && (chosen.worktree ?? used?.worktree ?? false)
@@ -48,7 +52,8 @@ export function useTask(server: Server) {
 
   const trusted = folder.value?.trusted
   const runsSetup = worktree && !!setup
-  const needsTrust = !!folder.value && (runsSetup ? !trusted : trusted === undefined && !agent?.ownTrust && !agent?.noTrust)
+  const needsTrust =
+    !!folder.value && (runsSetup ? !trusted : trusted === undefined && !agent?.ownTrust && !agent?.needsNoTrust)
   // A folder that has had a session has been asked about, so a repeat task is not held up.
   const asksTrust = needsTrust && chosen.trust === undefined && !used
   // What is sent is what is shown, so it waits for the answers that could change it.
@@ -67,15 +72,36 @@ export function useTask(server: Server) {
       : undefined
 
   /** The folder is fixed by any choice, so that a session which is started elsewhere meanwhile does not move it. */
-  const choose = (change: TaskChoices) => void (server.taskChoices.value = { ...server.taskChoices.value, cwd, ...change })
+  const choose = (change: TaskChoices) =>
+    void (server.taskChoices.value = { ...server.taskChoices.value, cwd, ...change })
   const chooseFolder = (path: string) => {
     const { agent: name, mode: modeId, model: modelId } = chosen
     if (path !== cwd) server.taskChoices.value = { cwd: path, agent: name, mode: modeId, model: modelId }
   }
 
   return {
-    chosen, cwd, agents, agent, modes, models, mode: mode ?? modes[0], model: model ?? models[0], git, worktree, base, setup,
-    info, status, folder, repository, needsTrust, asksTrust, request, offline, choose, chooseFolder,
+    chosen,
+    cwd,
+    agents,
+    agent,
+    modes,
+    models,
+    mode: mode ?? modes[0],
+    model: model ?? models[0],
+    git,
+    worktree,
+    base,
+    setup,
+    info,
+    status,
+    folder,
+    repository,
+    needsTrust,
+    asksTrust,
+    request,
+    offline,
+    choose,
+    chooseFolder,
   }
 }
 

@@ -1,46 +1,35 @@
-// A new session that is still in the outbox: its row in the list, and its screen.
-import { CircleAlert, Clock, Folder, GitBranch } from 'lucide-preact'
-import { baseName } from '../../../lib/display/format.ts'
+import { CircleAlert, Clock } from 'lucide-preact'
 import { wordsOf } from '../../../lib/display/commands.ts'
-import type { Outgoing } from '../../client/index.ts'
+import { describeCheckout } from '../../../lib/display/worktrees.ts'
 import { UnsentFiles } from '../chat/attachments.tsx'
 import { isOffline } from '../connection.tsx'
 import { redirect } from '../location.ts'
-import type { Server } from '../server.ts'
-import { nameIfSeveral, nameOf } from '../servers.ts'
+import { nameOf } from '../servers.ts'
+import { useLoad, useNow } from '../ui/async.ts'
 import { Screen } from '../ui/screen.tsx'
 import { Spinner } from '../ui/states.tsx'
+import { toastError } from '../ui/toasts.tsx'
+import { placeOf, titleOf, type TaskProps } from './waiting-task-row.tsx'
 
-interface TaskProps {
-  server: Server
-  task: Outgoing
-}
-
-const titleOf = ({ command }: Outgoing) => wordsOf(command).split('\n', 1)[0]!.slice(0, 200) || 'New session'
-
-const placeOf = (server: Server, { creates }: Outgoing) =>
-  [nameIfSeveral(server), baseName(creates!.cwd), server.agentLabel(creates!.agent)].filter(Boolean).join(' · ')
-
-export function WaitingTaskRow({ server, task, current }: TaskProps & { current?: string }) {
-  const href = server.link(`/s/${task.id}`)
+/** How far the worktree is. Stopping it has the task refused, so its words stay. */
+function Checkout({ server: { client }, task: { id } }: TaskProps) {
+  const now = useNow(1000)
+  const { value } = useLoad(() => client.checkout(id), [now])
   return (
-    <li>
-      <a class="session" href={href} aria-current={href === current ? 'page' : undefined}>
-        <span class="session-title clip">{titleOf(task)}</span>
-        <span class="session-preview clip">
-          {task.problem?.message ?? (isOffline(server) ? 'Starts when the server is back' : 'Starting…')}
-        </span>
-        <span class="session-line session-meta">
-          {task.creates!.worktree ? <GitBranch /> : <Folder />}
-          <span class="clip">{placeOf(server, task)}</span>
-          <span class="badge attention">{task.state === 'refused' ? 'Not started' : 'Waiting'}</span>
-        </span>
-      </a>
-    </li>
+    <div class="callout" role="status">
+      <Spinner />
+      <p>{describeCheckout(value ?? { running: true })}</p>
+      {value?.running && (
+        <button class="link" onClick={() => void client.stopCheckout(id).catch(toastError)}>
+          Stop
+        </button>
+      )}
+    </div>
   )
 }
 
-function Status({ server, task: { state, problem, creates, unsaved } }: TaskProps) {
+function Status({ server, task }: TaskProps) {
+  const { state, problem, creates, unsaved } = task
   if (state === 'refused') {
     return (
       <div class="callout error" role="alert">
@@ -49,19 +38,22 @@ function Status({ server, task: { state, problem, creates, unsaved } }: TaskProp
       </div>
     )
   }
-  const held = problem?.message ?? (isOffline(server) && `Waiting for ${nameOf(server)}. It starts by itself when this app reaches it.`)
+  const held =
+    problem?.message ??
+    (isOffline(server) && `Waiting for ${nameOf(server)}. It starts by itself when this app reaches it.`)
+  if (!held && creates!.worktree) return <Checkout server={server} task={task} />
   return (
     <div class={held ? 'callout warning' : 'callout'} role="status">
       {held ? <Clock /> : <Spinner />}
       <p>
-        {held || (creates!.worktree ? 'Making the worktree…' : 'Starting…')}
+        {held || 'Starting…'}
         {unsaved && ' This device could not store it, so keep the page open.'}
       </p>
     </div>
   )
 }
 
-export function WaitingTask({ server, task }: TaskProps) {
+export default function WaitingTask({ server, task }: TaskProps) {
   const words = wordsOf(task.command)
   const refused = task.state === 'refused'
   function edit() {
