@@ -13,7 +13,6 @@ import {
   shareBrowser,
   stored,
 } from '../support/browser.js'
-import { tempFolder } from '../support/folders.js'
 import { startProxy } from '../support/proxy.js'
 import { startServer } from '../support/server.js'
 import { until } from '../support/wait.js'

@@ -1,5 +1,5 @@
 import { ArrowUp, CircleAlert, FolderOpen, Sparkles } from 'lucide-preact'
-import { useState } from 'preact/hooks'
+import { useEffect, useState } from 'preact/hooks'
 import { baseName } from '../../../lib/display/format.ts'
 import { MessageBox } from '../composer/message-box.tsx'
 import { redirect } from '../location.ts'
@@ -42,6 +42,8 @@ export default function NewSession({ server }: ScreenProps) {
   const pick = () => setPicking(true)
   const draft = server.taskDraft
   const written = !!draft.text.value.trim() || draft.files.value.length > 0
+  // Send leads there, perhaps after the server has gone out of reach.
+  useEffect(() => void import('./waiting-task.tsx').catch(() => {}), [])
 
   function start() {
     if (!request) return
