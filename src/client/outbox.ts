@@ -36,6 +36,8 @@ const MAX_REFUSALS_KEPT = 50
 const MAX_TITLE_LENGTH = 200
 
 const discarded = () => new HoldfastError('discarded', 'It was discarded.')
+const textOf = (entry: Outgoing) => (isMessage(entry) ? entry.command.text.trim() : '')
+const isEmpty = (entry: Outgoing) => !textOf(entry) && entry.files.length === 0
 const megabytes = (limit: number) => `${limit / 2 ** 20} MB`
 const sizeOf = (command: Command) => new host.TextEncoder().encode(JSON.stringify(command)).length
 
@@ -225,7 +227,10 @@ export class Outbox {
     if (refusal) throw refusal
     checkFiles(entry.files)
     await this.#checkNotRefused(entry)
-    if (entry.creates && (await this.#create(entry, entry.creates))) return { type: 'ack', id: entry.id }
+    if (entry.creates) {
+      entry = await this.#create(entry, entry.creates)
+      if (isEmpty(entry)) return { type: 'ack', id: entry.id }
+    }
     const command = await this.#withUploads(entry)
     if (!withFlags(this.list.entries).some(({ id, cancelling }) => id === entry.id && !cancelling)) throw discarded()
     return this.#transmit(entry.sessionId, command).catch((error: HoldfastError) => {
@@ -236,14 +241,17 @@ export class Outbox {
     })
   }
 
-  /** Makes a task's session. True if the message went with it, which one with files cannot: they belong to a session. */
-  async #create({ id, command, files }: Outgoing, session: NewSession) {
-    const text = (command.type === 'send' && command.text) || undefined
-    const whole = files.length === 0
-    const words = whole ? { text } : { title: text?.slice(0, MAX_TITLE_LENGTH) }
-    await createSession(this.#remote.request.bind(this.#remote), { ...session, ...words })
-    if (!whole) this.list.update(id, { creates: undefined })
-    return whole
+  /**
+   * Makes a task's session. The message goes with it, unless it has files, which are uploaded to a session. Either way
+   * it is then sent like any other: its id keeps it from running twice, and an older server ignores `text` here.
+   */
+  async #create(entry: Outgoing, creates: NewSession): Promise<Outgoing> {
+    const text = textOf(entry) || undefined
+    const words = entry.files.length > 0 ? { title: text?.split('\n', 1)[0]!.slice(0, MAX_TITLE_LENGTH) } : { text }
+    const session = await createSession(this.#remote.request.bind(this.#remote), { ...creates, ...words })
+    const change = { sessionId: session.id, creates: undefined }
+    if (!isEmpty(entry)) this.list.update(entry.id, change)
+    return { ...entry, ...change }
   }
 
   async #transmit(sessionId: string, command: Command): Promise<Ack> {

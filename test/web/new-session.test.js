@@ -17,7 +17,7 @@ const test = (name, run) => t.test(name, { ...needsBrowser, ...needs('git') }, r
 
 let opened
 const app = () => (opened ??= openApp(t, server, { url: proxy.url, serviceWorkers: 'allow', ...PHONE }))
-const messages = async (id) => (await server.transcript(id)).filter(({ type }) => type === 'user_prompt')
+const messages = async (id) => (await server.transcript(id)).filter(({ type }) => type === 'user_message')
 const sessionsIn = async (folder) =>
   (await server.call('GET', `/v1/sessions?${new URLSearchParams({ folder })}`)).sessions
 
