@@ -180,7 +180,7 @@ export class Client extends Observable<ClientView> {
    */
   startTask({ text = '', ...session }: Omit<NewSession, 'id'>, files?: Upload[]): { id: string; sent: Promise<Ack> } {
     const id = randomUuid()
-    return { id, sent: this.#deps.outbox.add(id, { type: 'send', id, text }, files, { ...session, id }) }
+    return { id, sent: this.#deps.outbox.add(id, { type: 'send', id, text }, files, undefined, { ...session, id }) }
   }
 
   /** Sends a refused command again. */

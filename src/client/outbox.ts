@@ -74,13 +74,20 @@ export class Outbox {
     this.list = new OutgoingList(store, () => this.listeners.forEach((listener) => listener()))
   }
 
-  add(sessionId: string, made: NewCommand, files: Upload[] = [], creates?: NewSession): Promise<Ack> {
+  add(
+    sessionId: string,
+    made: NewCommand,
+    files: Upload[] = [],
+    rewind?: Outgoing['rewind'],
+    creates?: NewSession,
+  ): Promise<Ack> {
     const id = made.id ?? randomId()
     if (this.list.find(id)) return this.retry(id)
     const createdAt = Math.max(Date.now(), (this.list.entries.at(-1)?.createdAt ?? 0) + 1)
     const command = { ...made, id }
     if (command.type === 'cancel' && this.list.find(command.messageId)) command.unacked = true
     const entry: Outgoing = { id, key: messageKey(id), sessionId, createdAt, command, files, state: 'pending' }
+    if (rewind) entry.rewind = rewind
     if (creates) entry.creates = creates
     this.list.add(entry)
     this.#prepareStop(entry)
@@ -233,6 +240,8 @@ export class Outbox {
     }
     const command = await this.#withUploads(entry)
     if (!withFlags(this.list.entries).some(({ id, cancelling }) => id === entry.id && !cancelling)) throw discarded()
+    // A repeat of a rewind that has worked is only acknowledged.
+    if (entry.rewind) await this.#transmit(entry.sessionId, entry.rewind)
     return this.#transmit(entry.sessionId, command).catch((error: HoldfastError) => {
       // A server from before `unacked` says this of a message that never came.
       if (command.type === 'cancel' && command.unacked && error.code === 'unknown_message')

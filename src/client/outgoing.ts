@@ -19,6 +19,8 @@ export interface Outgoing<Kind extends Command = Command> {
   creates?: NewSession
   /** `blob` is set once it is uploaded. */
   files: (Upload & { blob?: string })[]
+  /** On a message: a rewind that goes first. If that is refused, so is the message. */
+  rewind?: CommandOf<'rewind'>
   /** `sent`: acknowledged, but its event is not here yet. A `refused` command waits for `retry` or `discard`. */
   state: 'pending' | 'sent' | 'refused'
   /** Why it was refused, or why the server has put it off. */
