@@ -185,6 +185,7 @@ export const LoggedEvent = Type.Union(
     ApprovalResolved,
     TurnEnd,
     Notice,
+    Rewound,
   ],
   { title: 'LoggedEvent' },
 )

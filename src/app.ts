@@ -2,6 +2,8 @@ import Fastify, { LogController, type FastifyInstance, type FastifyServerOptions
 import fp from 'fastify-plugin'
 import access, { Address, createPairingCode, createToken } from '../plugins/access/index.ts'
 import approvalStamping from '../plugins/approval-stamping/index.ts'
+import gitActions from '../plugins/git-actions/index.ts'
+import checkpoints, { type CheckpointOptions } from '../plugins/checkpoints/index.ts'
 import imports from '../plugins/imports/index.ts'
 import machineRoutes, { type MachineOptions } from '../plugins/machine-routes/index.ts'
 import metrics from '../plugins/metrics/index.ts'
@@ -35,6 +37,7 @@ export interface AppOptions
     Omit<MachineOptions, 'version'>,
     Partial<CatalogOptions>,
     NotificationsOptions,
+    Omit<CheckpointOptions, 'env'>,
     Omit<TerminalOptions, 'env'> {
   /** What the caller will listen on. It decides which Host headers are allowed. */
   host?: string
@@ -134,7 +137,9 @@ async function compose(options: AppOptions, parent?: FastifyInstance): Promise<F
     await app.register(sessionRoutes)
     await app.register(machineRoutes, { ...options, version })
     await app.register(worktrees, { data, env })
+    await app.register(gitActions, { env })
     await app.register(imports, { agents, env })
+    await app.register(checkpoints, { ...options, env })
     await app.register(metrics)
     await app.register(apiDocs)
     await app.register(search, options)

@@ -1,12 +1,13 @@
 import { EventEmitter } from 'node:events'
 import type { Command } from '../../schemas/commands.ts'
+import type { NewEvent } from '../../schemas/events.ts'
 import type { AgentInfo, NewSession, SessionList, SessionListQuery } from '../../schemas/http.ts'
 import type { Session } from '../../schemas/session.ts'
 import { shareJob } from '../../lib/queues.ts'
 import { otherMachine, unlessDeleted } from '../../lib/refusal.ts'
 import { runCommand } from './commands.ts'
 import type { Context } from './context.ts'
-import type { Extension, SessionChange, SessionHandle } from './extension.ts'
+import type { Extension, SessionChange, SessionEdit, SessionHandle } from './extension.ts'
 import { LiveSession } from './live-session.ts'
 import { checkIsRetry, checkRequest, cleanUpAfter, sessionIdFor, storeNew, type SessionFields } from './new-session.ts'
 import type { Preferences } from './preferences.ts'
@@ -90,6 +91,14 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
 
   async command(id: string, command: Command, by: string) {
     return runCommand(this.#context, await this.#open(id), command, by)
+  }
+
+  /** Logs a rewind whose files are restored, and lets the extensions act on it in the same change. */
+  async logRewind(edit: SessionEdit, rewind: NewEvent<'rewound'>, paths: string[]) {
+    const { extensions, log } = this.#context
+    const event = edit.log(rewind)
+    if (event.conversation) edit.retireAgent()
+    for (const extension of extensions) await extension.rewound?.(edit, event, paths).catch((error) => log.error(error))
   }
 
   async delete(id: string, { wait = true } = {}) {

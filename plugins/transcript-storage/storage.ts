@@ -26,8 +26,13 @@ export interface Storage extends StorageReader {
   /** Where a session's agent may keep files. */
   agentFolder(session: string): string
   diskUse: () => Promise<Required<DiskUse>>
-  /** Disk space that is set aside. `spend` runs a write, and repeats it with more of that while the disk is full. */
-  reserve: { spend<Result>(write: () => Result): Result }
+  /** Disk space that is set aside. */
+  reserve: {
+    /** Runs a write, and repeats it with more of that while the disk is full. */
+    spend<Result>(write: () => Result): Result
+    /** Frees some of it, if that is the cure for this error and any is left. */
+    release(error: unknown): boolean
+  }
   close: () => void
 }
 

@@ -4,6 +4,7 @@ import { join } from 'node:path'
 import type { Device } from '../../schemas/access.ts'
 import { count } from '../../lib/display/format.ts'
 import { safeText } from '../../lib/safe-text.ts'
+import { copySnapshots } from '../../plugins/checkpoints/index.ts'
 import {
   backUpData,
   KEEP_OLD_COPY_DAYS,
@@ -29,6 +30,7 @@ export async function backup(folder: string, flags: Flags) {
   if (existsSync(target)) throw new Error(`${target} exists. Name a new folder for the backup.`)
   await withDraftFolder(target, (draft) => {
     const { sessions, missingFiles } = backUpData(data, draft)
+    copySnapshots(data, draft)
     renameSync(draft, target)
     noteMissing(missingFiles)
     print(safeText(`Backed up ${count(sessions, 'session')} to ${target}`))
@@ -47,7 +49,8 @@ async function keepDevices(devices: Device[]) {
 export async function restore(folder: string, flags: Flags) {
   const data = dataFolder(flags)
   const from = storageFolder(folder)
-  async function beforeSwap() {
+  async function beforeSwap(draft: string) {
+    copySnapshots(from, draft)
     // Ends the keepers, since their output continues the log that is being replaced.
     await keeperRunner({ data, agents: [], env: {} }).sweep(new Set())
     // Ignores signals during the swap, which would otherwise leave a mix of old and new data.

@@ -9,12 +9,15 @@ import { planRewind, type TreePair } from './plan.ts'
 import { Restore } from './restore.ts'
 import { noCheckpoints, Scanner } from './scanner.ts'
 import { Store, type Capture } from './store.ts'
-import { changes, folderOf, lookUp } from './trees.ts'
+import { changes, folderOf, leftOutIn, lookUp } from './trees.ts'
 import { LIMITS } from './types.ts'
 import type * as Types from './types.ts'
 
 /** Scanners are forgotten, the least lately used first, when together they remember more paths than this. */
 const REMEMBERED_PATHS = 250_000
+
+/** A larger store is vacuumed only when the thread is idle. */
+const QUICK_VACUUM_BYTES = 32 * 2 ** 20
 
 export interface Progress {
   part: string
@@ -57,7 +60,11 @@ export class Engine {
     return !this.#mustFlush
   }
 
-  close = () => this.#store.close()
+  /** `idle` says that nobody waits, so there is time for a large store's vacuum. */
+  close(idle = false) {
+    if (idle) this.#store.vacuum(Infinity)
+    this.#store.close()
+  }
 
   /**
    * Snapshots a folder, or does a share of that, so that others' jobs get a turn. The part that is done is kept as a
@@ -79,6 +86,11 @@ export class Engine {
     }
   }
 
+  /** Whether the next snapshot of this folder only has to look for changes. */
+  knows(folder: string): boolean {
+    return this.#scanners.has(resolved(folder) ?? folder)
+  }
+
   /** Undefined for a snapshot that is gone. */
   find(id: string): Types.Snapshot | undefined {
     const found = this.#store.snapshot(id)
@@ -90,6 +102,18 @@ export class Engine {
     const before = this.#snapshot(from)
     const after = to === undefined ? await this.#captureAgain(before.folder) : this.#snapshot(to)
     return [...changes(this.#store, folderOf(before.tree), folderOf(after.tree))]
+  }
+
+  /** `compare`, with what the later side leaves out, and the commits of both. `brief` skips a walk to find the former. */
+  async describe(from: string, to?: string, brief = false) {
+    const before = this.#snapshot(from)
+    const after = to === undefined ? await this.#captureAgain(before.folder) : this.#snapshot(to)
+    return {
+      folder: before.folder,
+      heads: { from: before.head, to: after.head },
+      changes: [...changes(this.#store, folderOf(before.tree), folderOf(after.tree))],
+      leftOut: brief ? [] : 'leftOut' in after ? after.leftOut : [...leftOutIn(this.#store, folderOf(after.tree))],
+    }
   }
 
   /** A file's bytes, or a link's target. Undefined if the snapshot holds neither at that path. */
@@ -149,8 +173,10 @@ export class Engine {
     for (const journal of Journal.all(this.#store.folder)) if (journal.rewind.owner === owner) journal.remove()
     const ids = this.#store.snapshotsOf(owner)
     for (const id of ids) this.#store.removeSnapshot(id)
-    this.#store.commit()
-    this.#mustFlush ||= ids.length > 0
+    this.#store.sweep()
+    if (ids.length > 0) this.#store.markForVacuum()
+    const vacuumed = this.#store.vacuum(QUICK_VACUUM_BYTES)
+    this.#mustFlush ||= ids.length > 0 || vacuumed
     return { pending: !this.tidy() }
   }
 
@@ -189,7 +215,7 @@ export class Engine {
       throw new Refusal(409, 'no_checkpoints', 'These turns have no checkpoints of one folder to go back to.')
     }
     const now = await this.#captureAgain(first.folder)
-    const trees = snapshots.map(([before, after]): TreePair => [before.tree, after.tree])
+    const trees = snapshots.map(([before, after], i): TreePair => [before.tree, after.tree, pairs[i]?.uncertain])
     const headMoved = first.head === now.head ? undefined : { from: first.head, to: now.head }
     return { now, plan: { ...planRewind(this.#store, trees, now.tree), headMoved } }
   }
@@ -199,10 +225,11 @@ export class Engine {
     const before = this.#store.addSnapshot(owner, now).id
     const after = this.#store.addSnapshot(owner, { ...now, tree }).id
     this.#store.commit()
+    const { skipped, headMoved } = plan
     let journal: Journal | undefined
     try {
       this.#store.sync()
-      journal = Journal.begin(this.#store.folder, { owner, note, before, after })
+      journal = Journal.begin(this.#store.folder, { owner, note, before, after, skipped, headMoved })
       this.#restoreOf(journal)?.stage()
       journal.moveTo('applying')
     } catch (error) {

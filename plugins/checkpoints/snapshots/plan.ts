@@ -2,16 +2,16 @@
 import type { RawPath } from '../../../lib/node/own-files.ts'
 import type { Store } from './store.ts'
 import { changes, childPath, folderOf, lookUp, readTree, same, writeTree, type Entries } from './trees.ts'
-import type { LeftOut, RewindPlan, Version } from './types.ts'
+import type { LeftOut, Pair, RewindPlan, Version } from './types.ts'
 
-export type TreePair = [before: string, after: string]
+export type TreePair = [before: string, after: string, uncertain?: Pair['uncertain']]
 
 /** What the turns did to one path. */
 interface History {
   /** Before the first turn that changed it, and after the last. */
   first?: Version
   last?: Version
-  /** Someone else changed it between two of them. */
+  /** Someone else changed it between two of them, or may have during one. */
   interrupted: boolean
 }
 
@@ -25,7 +25,7 @@ interface Touched {
 
 function touchedBy(store: Store, pairs: TreePair[]) {
   const root: Touched = { children: new Map(), tree: '' }
-  for (const [tree, next] of pairs) {
+  for (const [tree, next, uncertain] of pairs) {
     for (const { path, before, after } of changes(store, folderOf(tree), folderOf(next))) {
       let node = root
       for (const name of path.split('/')) {
@@ -35,6 +35,7 @@ function touchedBy(store: Store, pairs: TreePair[]) {
       }
       node.history ??= { first: before, last: before, interrupted: false }
       node.history.interrupted ||= !same(node.history.last, before)
+      node.history.interrupted ||= Array.isArray(uncertain) ? uncertain.includes(path) : !!uncertain
       node.history.last = after
     }
   }

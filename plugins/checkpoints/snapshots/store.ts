@@ -13,6 +13,7 @@ import type { Snapshot } from './types.ts'
 
 export const storeFolder = (data: string) => join(data, 'checkpoints')
 export const storeFile = (data: string) => join(storeFolder(data), 'snapshots.db')
+export const hasSnapshots = (data: string) => existsSync(storeFile(data))
 /** A tree hashes apart from a file with the same bytes, which would not keep the tree's children alive. */
 export const hashOf = (bytes: Buffer, isTree = false) =>
   createHash('sha256')
@@ -61,7 +62,7 @@ export class Store {
     this.folder = storeFolder(data)
     this.#freeBytes = freeBytes
     mkdirSync(this.folder, { recursive: true, mode: 0o700 })
-    if (!existsSync(storeFile(data))) closeSync(openSync(storeFile(data), 'a', 0o600))
+    if (!hasSnapshots(data)) closeSync(openSync(storeFile(data), 'a', 0o600))
     this.#db = new DatabaseSync(storeFile(data), { timeout: 100 })
     try {
       if (!this.#get<{ page_count: number }>('PRAGMA page_count')?.page_count)
@@ -176,6 +177,19 @@ export class Store {
     }
   }
 
+  /** SQLite can leave a stray copy of a deleted row in a page, which only a vacuum clears. The mark is in the file. */
+  markForVacuum = () => this.#db.exec('PRAGMA application_id = 1')
+
+  /** Vacuums if that is due, and the store is no larger than this and has room for a copy. Says whether it did. */
+  vacuum(maxBytes: number) {
+    const bytes = this.totalBytes()
+    const { bavail, bsize } = statfsSync(this.folder)
+    if (bytes > maxBytes || bavail * bsize < 3 * bytes) return false
+    if (!this.#get<{ application_id: number }>('PRAGMA application_id')?.application_id) return false
+    this.#db.exec('VACUUM; PRAGMA application_id = 0')
+    return true
+  }
+
   /** Empties the WAL into the file. False if a backup is still reading the WAL. */
   flush = () => this.#get<{ busy: number }>('PRAGMA wal_checkpoint(TRUNCATE)')?.busy === 0
 
@@ -212,7 +226,7 @@ export class Store {
  * another process. Copy the transcripts first: the copy then has every snapshot that they name.
  */
 export function copySnapshots(data: string, toData: string) {
-  if (!existsSync(storeFile(data))) return
+  if (!hasSnapshots(data)) return
   mkdirSync(storeFolder(toData), { recursive: true, mode: 0o700 })
   closeSync(openSync(storeFile(toData), 'wx', 0o600))
   const db = new DatabaseSync(storeFile(data), { readOnly: true, timeout: 10_000 })

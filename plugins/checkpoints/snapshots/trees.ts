@@ -2,7 +2,7 @@
 // one file among thousands stores one part anew.
 import type { RawPath } from '../../../lib/node/own-files.ts'
 import type { Store } from './store.ts'
-import type { Change, Version } from './types.ts'
+import type { Change, LeftOut, Version } from './types.ts'
 
 export type Entries = Map<RawPath, Version>
 export type Held = Exclude<Version, { kind: 'left_out' }>
@@ -75,6 +75,14 @@ export function* differing(store: Store, before?: Version, after?: Version) {
   for (const name of [...new Set([...old.keys(), ...next.keys()])].sort()) {
     const [a, b] = [old.get(name), next.get(name)]
     if (!same(a, b) || (a?.kind === 'folder' && b?.kind === 'folder' && a.hash !== b.hash)) yield [name, a, b] as const
+  }
+}
+
+/** All that is left out under a folder. */
+export function* leftOutIn(store: Store, folder: Version, parent: RawPath = ''): Generator<LeftOut> {
+  for (const [name, version] of readTree(store, folder)) {
+    if (version.kind === 'left_out') yield { path: childPath(parent, name), reason: version.reason }
+    else if (version.kind === 'folder') yield* leftOutIn(store, version, childPath(parent, name))
   }
 }
 

@@ -28,6 +28,8 @@ export interface TakenSnapshot extends Snapshot {
 export interface Pair {
   before: string
   after: string
+  /** Someone else may have made these changes, or all of them, so reversing one is a conflict. */
+  uncertain?: boolean | RawPath[]
 }
 
 /** What is at a path. `mode` is all twelve permission bits. Equal content has an equal `hash`. */
@@ -57,7 +59,7 @@ export interface RewindOptions {
   note?: string
 }
 
-export interface RewindOutcome extends Pair {
+export interface RewindOutcome extends Pair, Partial<Pick<RewindPlan, 'skipped' | 'headMoved'>> {
   owner: string
   note?: string
   state: 'finished' | 'rolled_back'

@@ -7,7 +7,7 @@ import { diskFull } from './store.ts'
 import type { SnapshotOptions } from './types.ts'
 
 export type Job = Exclude<keyof Engine, 'prepare' | 'tidy' | 'close'>
-export type Request = { job: Job; args: unknown[] } | 'close'
+export type Request = { job: Job; args: unknown[] } | 'close' | 'close_idle'
 export type Response = { result: Paged } | { error: Pick<Refusal, 'statusCode' | 'code' | 'message' | 'retry'> }
 
 const RETRY_TIDYING_MS = 5000
@@ -48,8 +48,8 @@ async function respond(job: Job, args: unknown[]): Promise<Response> {
 
 parentPort?.on('message', (request: Request) => {
   queue = queue.then(async () => {
-    if (request === 'close') {
-      engine?.close()
+    if (typeof request === 'string') {
+      engine?.close(request === 'close_idle')
       engine = undefined
       return parentPort?.close()
     }

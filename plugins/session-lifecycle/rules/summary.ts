@@ -32,5 +32,7 @@ export function updateSummary(session: Session, event: LoggedEvent) {
   const preview = previewOf(event)
   if (preview !== undefined || event.type === 'turn_end') session.updatedAt = event.at ?? event.ts
   session.preview = preview ?? session.preview
+  if (event.type === 'rewound' && event.conversation)
+    session.rewinds = [...(session.rewinds ?? []), { pos: event.pos, to: event.to, conversation: true }]
   if (event.type === 'user_message') session.title ||= oneLine(preview ?? '', TITLE_LENGTH)
 }

@@ -11,7 +11,8 @@ import { reading } from './inspect.ts'
 interface RestoreSteps {
   /** Decides on the backup's own devices, if no database knows today's. */
   keepDevices: (devices: Device[]) => Promise<boolean>
-  beforeSwap: () => Promise<unknown>
+  /** It also puts the backup's checkpoints in the draft. */
+  beforeSwap: (draft: string) => Promise<unknown>
 }
 
 /** The notes that grant something. */
@@ -73,13 +74,14 @@ export async function restoreData(backup: string, data: string, draft: string, s
   const contents = copyData(backup, draft)
   const source = existsSync(join(backup, SOURCE)) ? [readFileSync(join(backup, SOURCE), 'utf8')] : []
   await carryAccess(draft, [data, ...source], steps.keepDevices)
-  await steps.beforeSwap()
+  await steps.beforeSwap(draft)
 
   // A database that the user has removed leaves its blobs and its write-ahead log behind.
-  const replaced = [...STORED, ...BESIDE_STORAGE].filter((name) => existsSync(join(data, name)))
+  const beside = [...BESIDE_STORAGE, 'checkpoints']
+  const replaced = [...STORED, ...beside].filter((name) => existsSync(join(data, name)))
   recordRevoked(data, revokedIn(draft))
   const oldCopy = prepareOldCopy(data, 'restore')
   if (replaced.length > 0) moveAll(replaced, data, oldCopy)
-  moveAll([...BESIDE_STORAGE, ...STORED.toReversed()], draft, data)
+  moveAll([...beside, ...STORED.toReversed()], draft, data)
   return { ...contents, oldCopy: replaced.length > 0 ? oldCopy : undefined }
 }

@@ -1,0 +1,27 @@
+import { lstat, realpath } from 'node:fs/promises'
+import { dirname } from 'node:path'
+import type { RawPath } from '../../lib/node/own-files.ts'
+import { isWithin } from '../../lib/node/paths.ts'
+import type { Change } from './snapshots/index.ts'
+
+export const realFolder = (path: string) => realpath(path).catch(() => path)
+export const overlap = (a: string, b: string) => isWithin(a, b) || isWithin(b, a)
+
+/** Whether a change is to more than a folder. */
+export const isToFile = ({ before, after }: Change) => [before, after].some((side) => side && side.kind !== 'folder')
+
+export const shownPath = (path: RawPath) => Buffer.from(path, 'latin1').toString()
+export const rawPathIn = (folder: string, path: RawPath) => `${Buffer.from(folder).toString('latin1')}/${path}`
+
+/** When a path last changed. For one that is gone, that is when the nearest folder above it did. */
+async function changedAt(path: RawPath): Promise<number> {
+  const stats = await lstat(Buffer.from(path, 'latin1')).catch(() => undefined)
+  return stats?.ctimeMs ?? (dirname(path) === path ? Infinity : changedAt(dirname(path)))
+}
+
+/** The paths of those changes that were made after `time`. */
+export async function changedAfter(folder: string, changes: Change[], time: number) {
+  const paths: RawPath[] = []
+  for (const { path } of changes) if ((await changedAt(rawPathIn(folder, path))) > time) paths.push(path)
+  return paths
+}

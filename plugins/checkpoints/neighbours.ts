@@ -1,0 +1,41 @@
+// A snapshot cannot tell who changed a file. So where turns of two sessions run in one folder at once, each one's
+// checkpoint is marked as uncertain about what the other may have changed.
+import type { RawPath } from '../../lib/node/own-files.ts'
+import { overlap, rawPathIn } from './folders.ts'
+
+interface RunningTurn {
+  folder: string
+  /** Whole paths that other turns changed, which ended meanwhile. */
+  othersChanges: Set<RawPath>
+  /** Other turns, still running, that have used a tool meanwhile. */
+  others: Set<RunningTurn>
+}
+
+export class Neighbours {
+  readonly #turns = new Map<string, RunningTurn>()
+
+  began(session: string, folder: string) {
+    this.#turns.set(session, { folder, othersChanges: new Set(), others: new Set() })
+  }
+
+  usedTool(session: string) {
+    const turn = this.#turns.get(session)
+    if (turn) for (const other of this.#beside(turn)) other.others.add(turn)
+  }
+
+  /** Gives those of a turn's changes that may be another's. With no `paths`, what it changed is not known. */
+  ended(session: string, paths?: RawPath[]): RawPath[] {
+    const turn = this.#turns.get(session)
+    this.#turns.delete(session)
+    if (!turn || !paths) return []
+    for (const other of this.#beside(turn)) {
+      other.others.delete(turn)
+      for (const path of paths) other.othersChanges.add(rawPathIn(turn.folder, path))
+    }
+    return paths.filter((path) => turn.others.size > 0 || turn.othersChanges.has(rawPathIn(turn.folder, path)))
+  }
+
+  #beside(turn: RunningTurn) {
+    return [...this.#turns.values()].filter((other) => other !== turn && overlap(other.folder, turn.folder))
+  }
+}
