@@ -26,15 +26,19 @@ export default fp<{ env: NodeJS.ProcessEnv }>(
     let loading: Promise<Actions> | undefined
     const load = () => (loading ??= import('./actions.ts').then(({ Actions }) => new Actions(app, env, unfinished)))
 
+    const resume = (id: string) =>
+      load()
+        .then((actions) => actions.resume(id))
+        .catch(logError)
+
     const interrupted = await unfinished.list()
     let recovery: Promise<unknown> | undefined
-    const recover = () =>
-      (recovery ??= Promise.all(interrupted.map(async ({ key }) => (await load()).resume(key).catch(logError))))
+    const recover = () => (recovery ??= Promise.all(interrupted.map(({ key }) => resume(key))))
 
     lifecycle.extend({
       async beforePrompt({ session, view }, signal) {
         if (!holdsFolder(view) || signal.aborted) return
-        await Promise.race([(await load()).resume(session.id).catch(logError), once(signal, 'abort')])
+        await Promise.race([resume(session.id), once(signal, 'abort')])
       },
       async commanded({ session, view }, { type }) {
         // During a turn, Stop is meant for the agent.
@@ -51,7 +55,8 @@ export default fp<{ env: NodeJS.ProcessEnv }>(
       },
     })
     lifecycle.on('changed', ({ session, previous, events }) => {
-      const filesSettled = (previous?.running && !session.running) || events.some(({ type }) => type === 'rewound')
+      const filesSettled =
+        (previous?.running && !session.running) || events.some(({ type }) => (type as string) === 'rewound')
       if (session.branch && filesSettled) load().then(({ states }) => states.refresh(session.id), logError)
     })
     lifecycle.on('deleted', (id) => void loading?.then((actions) => actions.forget(id)))

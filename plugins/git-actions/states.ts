@@ -68,7 +68,7 @@ export class States {
     const committed = events.findLastIndex(
       (event) => event.type === 'notice' && event.code === 'git_action' && event.values?.action === 'commit',
     )
-    const rewound = events.findLastIndex(({ type }) => type === 'rewound')
+    const rewound = events.findLastIndex(({ type }) => (type as string) === 'rewound')
     const since = events.slice(Math.max(committed, rewound) + 1)
     const asked = committed >= 0 && since.find((event) => event.type === 'user_message')
     const replies = since.flatMap((event) => (event.type === 'assistant_text' ? event.text : []))
