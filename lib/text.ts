@@ -28,3 +28,6 @@ export const firstLine = (text: string) => text.trimStart().slice(0, 200).split(
 export const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error))
 
 export const utcTime = (time: number) => `${new Date(time).toISOString().slice(0, 16).replace('T', ' ')} UTC`
+
+/** Such as `/compact`, and not a path. */
+export const isSlashCommand = (text: string) => /^\/[\w:-]+(\s|$)/.test(text)

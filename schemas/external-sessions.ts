@@ -50,12 +50,28 @@ export interface AttachedProcess {
   end(): Promise<void>
 }
 
+/** Which part of a session is to go on as a new one. Positions are those of the session's log. */
+export interface BranchRequest {
+  /** Every id that the agent has known the session by, the present one first. */
+  agentSessionIds: string[]
+  /** The folder that `save` was given. */
+  folder: string
+  /** The folder from which `restore` will be asked for the new one, and where the agent will work. */
+  target: { folder: string; cwd: string }
+  positionOf: (event: Pick<PastEvent, 'key' | 'at'>) => number | undefined
+  isKept: (pos: number) => boolean
+  /** A record that does not reach this position lacks something that the agent must remember. */
+  neededPos: number
+  /** A record that reaches this position has everything. */
+  lastPos: number
+}
+
 export interface ExternalSessions {
   /** In any order. */
   list(): Promise<Listed[]>
   /**
    * The history in order: all of it, or what follows the bookmark. It is read once, at the import, unless the agent's
-   * definition has `catchesUp`. Then it must be cheap and give the adapter's keys, and the adapter must honour `forkOf`.
+   * definition has `catchesUp`. Then it must be cheap and give the adapter's keys.
    */
   read(
     session: { agentSessionId: string; cwd: string; openInTerminal?: boolean },
@@ -67,6 +83,8 @@ export interface ExternalSessions {
   restore?(agentSessionId: string, folder: string): Promise<void>
   /** The session is about to be resumed, so the agent must not delete it as old. */
   renew?(agentSessionId: string): Promise<void>
+  /** Copies the kept part of a session, and resolves with the copy's id. Without one, the agent starts afresh. */
+  branch?(request: BranchRequest): Promise<string | undefined>
   holders?(): Promise<AttachedProcess[]>
   /** The program and arguments that continue a session in a terminal, in its folder. */
   resumeCommand?(agentSessionId: string): { argv: string[]; env?: Record<string, string> }

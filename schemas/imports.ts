@@ -35,6 +35,12 @@ export const ImportRequest = named('ImportRequest', {
 })
 export type ImportRequest = Static<typeof ImportRequest>
 
+export const ForkRequest = named('ForkRequest', {
+  at: Type.Optional(Type.Integer({ minimum: 2, description: 'Go on from just before this `pos`. By default, the end' })),
+  worktree: optionalFlag('Work in a new worktree, which has the files of that moment'),
+})
+export type ForkRequest = Static<typeof ForkRequest>
+
 export const HandBack = named('HandBack', {
   command: Type.String({ description: "Continues the session in a terminal on the server's machine" }),
 })

@@ -28,3 +28,6 @@ export const PING_INTERVAL_MS = 20_000
 
 /** Limits that a setting can change. */
 export const DEFAULTS = { ringEvents: 5000, ringBytes: 8 * 1024 * 1024, idleSeconds: 15 * 60, maxAgents: 12 }
+
+/** How many characters of a conversation an agent that starts afresh is given. */
+export const MAX_RECAP_LENGTH = 100_000

@@ -121,10 +121,11 @@ export async function catchUp(storage: Storage, external: ExternalSessions, live
     // The next batch is read while this one waits for the disk.
     const batches = Readable.from(external.read({ agentSessionId, cwd, openInTerminal }, from), { highWaterMark: 1 })
     for await (const batch of batches as AsyncIterable<Batch>) {
-      // During a turn of our own, the agent tells the same things itself, in their true place.
-      const hadTurn = await live.change((edit) =>
-        edit.session.running ? undefined : logBatch(storage, live, edit, batch),
-      )
+      // During a turn of our own, the agent tells the same things itself. After a rewind, this record is abandoned.
+      const hadTurn = await live.change((edit) => {
+        const isCurrent = (edit.session.agentSessionId ?? edit.view.forkOf) === agentSessionId
+        return isCurrent && !edit.session.running ? logBatch(storage, live, edit, batch) : undefined
+      })
       if (hadTurn === undefined) return
       // An agent that has not seen these turns would branch the conversation.
       if (hadTurn) await live.releaseAgent()

@@ -29,7 +29,7 @@ export default fp<SourceOptions>(
     lifecycle.extend({
       loaded: (live) => (sources.mayHaveMore(live.session) ? follower.follow(live) : undefined),
       async preparing(live, command) {
-        if (!startsWork(command) || !sources.mayHaveMore(live.session)) return
+        if (!(startsWork(command) || command.type === 'rewind') || !sources.mayHaveMore(live.session)) return
         await copies.prepare(live.session.id)
         await follower.sync(live)
       },
@@ -40,6 +40,10 @@ export default fp<SourceOptions>(
         if (!startsWork(command) || !session.openInTerminal) return
         const message = 'This session is open in a terminal. Close it there, take it over, or fork it.'
         throw new Refusal(409, 'open_in_terminal', message)
+      },
+      async rewound(...rewind) {
+        const { followRewind } = await import('./going-back.ts')
+        await followRewind({ app, sources, copies }, ...rewind)
       },
       async deleted({ id }) {
         await Promise.all([bookmarksIn(storage).delete(id), originsIn(storage).delete(id), copies.deleted(id)])

@@ -1,8 +1,7 @@
 import type { FastifyInstance } from 'fastify'
 import { IdParams } from '../../schemas/http.ts'
-import { HandBack, ImportList, ImportListQuery, ImportRequest } from '../../schemas/imports.ts'
+import { ForkRequest, HandBack, ImportList, ImportListQuery, ImportRequest } from '../../schemas/imports.ts'
 import { Session } from '../../schemas/session.ts'
-import { notice } from '../../lib/notices.ts'
 import { shareJob } from '../../lib/queues.ts'
 import { Refusal } from '../../lib/refusal.ts'
 import { responses, typed } from '../requests/index.ts'
@@ -25,18 +24,11 @@ export function addRoutes(app: FastifyInstance, sources: Sources, follower: Foll
   const { lifecycle, storage } = app
   const adopting = new Map<string, Promise<Session>>()
 
-  async function fork(original: Session): Promise<Session> {
-    const { id, agent, agentSessionId, cwd, title, model, effort, branch, repository } = original
-    if (!sources.catchesUp(agent)) throw new Refusal(400, 'no_fork', "This agent's sessions cannot be forked.")
-    if (agentSessionId === undefined) throw notStarted()
-    await copies.prepare(id)
-    const { mode } = await lifecycle.preferences.carriedOver(repository ?? cwd, original)
-    const copied = { agent, cwd, mode, model, effort, branch, repository, importing: 0 }
-    const fork = await lifecycle.adopt({ ...copied, title: `Fork of ${title}`, forkOf: agentSessionId })
-    await readHistory(fork)
-    const live = await lifecycle.open(fork.id)
-    await live.change((edit) => edit.log(notice('forked', { title })))
-    return live.session
+  async function fork({ id }: Session, request: ForkRequest): Promise<Session> {
+    await copies.restore(id)
+    await caughtUp(id)
+    const { forkSession } = await import('./fork.ts')
+    return forkSession({ app, sources, copies }, id, request)
   }
 
   async function takeOver({ id, agent }: Session): Promise<Session> {
@@ -126,11 +118,15 @@ export function addRoutes(app: FastifyInstance, sources: Sources, follower: Foll
     schema: {
       tags,
       operationId: 'forkSession',
-      summary: 'Make a new session that goes on from a copy of this conversation',
+      summary: 'Make a new session that goes on from a copy of this conversation, or of its beginning',
       params,
+      body: ForkRequest,
       response: responses({ 201: Session }),
     },
-    handler: async (request, reply) => reply.code(201).send(await fork(request.chat)),
+    async preValidation(request) {
+      request.body ??= {}
+    },
+    handler: async (request, reply) => reply.code(201).send(await fork(request.chat, request.body)),
   })
 
   typed(app).post('/v1/sessions/:id/take-over', {

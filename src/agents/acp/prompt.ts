@@ -5,13 +5,14 @@ import { pathToFileURL } from 'node:url'
 import type { ContentBlock, PromptCapabilities } from '@agentclientprotocol/sdk'
 import { MAX_INLINE_BYTES } from '../../../schemas/limits.ts'
 import type { Prompt, Attachment } from '../adapter.ts'
+import { briefingBlocks } from '../values.ts'
 
 const MAX_TEXT_BYTES = 256 * 1024
 const IMAGE = /^image\/(png|jpeg|gif|webp)$/
 
 /** A message, with each attachment in the richest form that the agent takes. Every agent takes a link. */
 export async function blocksOf(
-  { text, attachments = [] }: Prompt,
+  { text, briefing, attachments = [] }: Prompt,
   takes: PromptCapabilities = {},
   rawFileUris = false,
 ) {
@@ -27,8 +28,9 @@ export async function blocksOf(
     return isUtf8(bytes) ? { type: 'resource', resource: { uri, mimeType, text: bytes.toString() } } : undefined
   }
 
-  // Agents look for a slash command in the first block.
-  const blocks: ContentBlock[] = text ? [{ type: 'text', text }] : []
+  // Agents look for a slash command in the first block. A command comes with no briefing.
+  const blocks: ContentBlock[] = briefingBlocks(briefing)
+  if (text) blocks.push({ type: 'text', text })
   for (const attachment of attachments) {
     const { path, mime, name = basename(path) } = attachment
     const uri = rawFileUris ? `file://${path}` : pathToFileURL(path).href

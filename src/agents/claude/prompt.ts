@@ -3,6 +3,7 @@ import { readFile, stat } from 'node:fs/promises'
 import type { SDKUserMessage } from '@anthropic-ai/claude-agent-sdk/core'
 import { MAX_INLINE_BYTES } from '../../../schemas/limits.ts'
 import type { Prompt, Attachment } from '../adapter.ts'
+import { briefingBlocks } from '../values.ts'
 
 type Block = Exclude<SDKUserMessage['message']['content'], string>[number]
 
@@ -15,7 +16,7 @@ const whereItIs = ({ path, mime, name }: Attachment): Block => ({
   text: `The user attached ${name ? JSON.stringify(name) : 'a file'} (${mime}). It is at ${path}`,
 })
 
-export async function userMessage({ text, attachments = [] }: Prompt, uuid: UUID): Promise<SDKUserMessage> {
+export async function userMessage({ text, briefing, attachments = [] }: Prompt, uuid: UUID): Promise<SDKUserMessage> {
   let room = MAX_INLINE_BYTES
 
   async function inline({ path, mime, name }: Attachment): Promise<Block | undefined> {
@@ -31,7 +32,7 @@ export async function userMessage({ text, attachments = [] }: Prompt, uuid: UUID
     return { type: 'document', title: name, source: { type: 'base64', media_type: PDF, data } }
   }
 
-  const blocks: Block[] = []
+  const blocks: Block[] = briefingBlocks(briefing)
   for (const attachment of attachments) {
     // A file that cannot be read goes by its path alone, so that the message is still delivered.
     const content = await inline(attachment).catch(() => undefined)
@@ -39,6 +40,6 @@ export async function userMessage({ text, attachments = [] }: Prompt, uuid: UUID
   }
   // Claude Code looks for a slash command in the last block.
   if (text) blocks.push({ type: 'text', text })
-  const content = attachments.length > 0 ? blocks : text
+  const content = attachments.length > 0 || briefing ? blocks : text
   return { type: 'user', uuid, parent_tool_use_id: null, message: { role: 'user', content } }
 }

@@ -116,7 +116,7 @@ async function filesIn(folder: string): Promise<string[]> {
   return files
 }
 
-const copiesIn = (folder: string) => join(folder, 'claude-projects')
+export const copiesIn = (folder: string) => join(folder, 'claude-projects')
 
 /** Brings the copy in `folder` up to date. */
 export async function saveSession(projects: string, id: string, folder: string) {

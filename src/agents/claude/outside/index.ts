@@ -4,6 +4,7 @@ import type { OpenExternalSessions } from '../../../../schemas/external-sessions
 import { Refusal } from '../../../../lib/refusal.ts'
 import type { ClaudeOptions } from '../definition.ts'
 import { configFolder } from '../trust.ts'
+import { branchSession } from './branch.ts'
 import { fileStats, listSessions, locate } from './catalogue.ts'
 import { renewSession, restoreSession, saveSession } from './copies.ts'
 import { History, type Bookmark } from './history.ts'
@@ -18,6 +19,7 @@ const open: OpenExternalSessions<ClaudeOptions | undefined> = (env, { path: prog
     holders: holdersIn(join(config, 'sessions')),
     save: (id, folder) => saveSession(projects, id, folder),
     restore: (id, folder) => restoreSession(projects, id, folder),
+    branch: (request) => branchSession(projects, request),
     renew: (id) => renewSession(projects, id),
 
     async *read({ agentSessionId, openInTerminal }, saved) {
