@@ -36,7 +36,9 @@ export const ImportRequest = named('ImportRequest', {
 export type ImportRequest = Static<typeof ImportRequest>
 
 export const ForkRequest = named('ForkRequest', {
-  at: Type.Optional(Type.Integer({ minimum: 2, description: 'Go on from just before this `pos`. By default, the end' })),
+  at: Type.Optional(
+    Type.Integer({ minimum: 2, description: 'Go on from just before this `pos`. By default, the end' }),
+  ),
   worktree: optionalFlag('Work in a new worktree, which has the files of that moment'),
 })
 export type ForkRequest = Static<typeof ForkRequest>

@@ -26,6 +26,7 @@ export const SearchResult = named('SearchResult', {
   }),
   type: Type.String({ description: "The event's type" }),
   ts: time('When the event happened'),
+  abandoned: optionalFlag('It is in a turn that a rewind has abandoned'),
   title: Type.String({ description: "The session's" }),
   cwd: Type.String({ description: "The session's" }),
 })

@@ -2,7 +2,7 @@ import { once } from 'node:events'
 import { Worker } from 'node:worker_threads'
 import type { LoggedEvent } from '../../schemas/events.ts'
 import type { Session } from '../../schemas/session.ts'
-import { Visibility } from '../../lib/visibility.ts'
+import { abandonedRanges, isAbandoned, Visibility } from '../../lib/visibility.ts'
 import { utcTime } from '../../lib/text.ts'
 import { parseEntry, type LogReader, type StorageReader } from '../transcript-storage/index.ts'
 import type { LargeEvent } from './large-event.ts'
@@ -39,11 +39,15 @@ const heading = ({ id, title, agent, cwd, machine, createdAt }: Session) => `# $
 /** The conversation as the app shows it: without withdrawn blocks, and with each message where the agent took it. */
 export default async function* markdown({ log }: StorageReader, session: Session) {
   const outline = new Outline(session.agent.replace(/^./, (first) => first.toUpperCase()))
+  const abandoned = abandonedRanges(session.rewinds ?? [])
 
   async function* written(events: LoggedEvent[]) {
     let text = ''
     for (const event of events) {
-      const { lead, context } = outline.next(event)
+      const { lead, context } = outline.next(
+        event,
+        event.type !== 'message_queued' && isAbandoned(abandoned, event.pos),
+      )
       if (!event.full) {
         text += lead + render(event, context)
         continue

@@ -30,6 +30,7 @@ export class Outline {
   readonly #agent: string
   readonly #calls = new LRUCache<string, { subject: string; depth: number }>({ max: MAX_CALLS })
   #speaker: string | undefined
+  #abandoned = false
   #subagent: string | undefined
   #lastCall: EventOf<'tool_call'> | undefined
 
@@ -38,7 +39,16 @@ export class Outline {
   }
 
   /** What to write before this event, and how to write the event. */
-  next(event: LoggedEvent): { lead: string; context: EventContext } {
+  next(event: LoggedEvent, abandoned: boolean) {
+    const crosses = abandoned !== this.#abandoned
+    this.#abandoned = abandoned
+    if (crosses) this.#speaker = undefined
+    const { lead, context } = this.#place(event)
+    const edge = `\n---\n\n*${abandoned ? 'What follows was abandoned by a rewind' : 'The abandoned part ends here'}*\n\n`
+    return { lead: crosses ? edge + lead : lead, context }
+  }
+
+  #place(event: LoggedEvent): { lead: string; context: EventContext } {
     const { type, parent } = event
     const starter = parent === undefined ? undefined : (this.#calls.get(parent) ?? { subject: '', depth: 0 })
     const depth = starter ? starter.depth + 1 : 0
@@ -47,10 +57,10 @@ export class Outline {
 
     if (type === 'user_message' || type === 'message_queued') {
       const note = type === 'message_queued' ? ', still queued' : event.steer ? ', during the turn' : ''
-      if (!starter) lead = `## You (${utcTime(event.at ?? event.ts)}${note})\n\n`
+      if (!starter) lead = `## You (${utcTime(event.at ?? event.ts)}${note}${this.#abandoned ? ', abandoned' : ''})\n\n`
       if (!starter) this.#speaker = 'user'
     } else if (SPOKEN.has(type) && this.#speaker !== 'agent') {
-      lead = `## ${inline(this.#agent)}\n\n`
+      lead = `## ${inline(this.#agent)}${this.#abandoned ? ' (abandoned)' : ''}\n\n`
       this.#speaker = 'agent'
       this.#subagent = undefined
     }

@@ -68,10 +68,12 @@ function paragraphs(event: LoggedEvent, { call, repeats }: EventContext): string
     case 'message_cancelled':
     case 'turn_start':
     case 'retracted':
+    // A notice follows it.
+    case 'rewound':
     case 'approval_resolved':
       return []
     default:
-      event satisfies { type: 'rewound' }
+      event satisfies never
       return []
   }
 }

@@ -80,7 +80,7 @@ export async function forkSession(deps: Deps, id: string, { at, worktree }: Fork
   const fork = await lifecycle.open(made.id)
   const release = fork.hold()
   try {
-    // WORKTREE
+    if (worktree) await deps.app.checkpoints.writeFilesAt(source.session, at, made)
     await copyLog(storage, id, kept, fork)
     const apply = await recall(deps, source, kept, fork.session)
     await fork.change((edit) => {

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { SearchQuery, SearchResults } from '../../schemas/search.ts'
 import { sessionNotFound, unlessDeleted } from '../../lib/refusal.ts'
+import { abandonedRanges, isAbandoned } from '../../lib/visibility.ts'
 import type { StorageReader } from '../transcript-storage/index.ts'
 import type { Cursor, Hit, SearchJob, Slice } from './find.ts'
 import type { Indexer } from './indexer.ts'
@@ -36,7 +37,9 @@ export async function search({ sessions }: StorageReader, indexer: Indexer, quer
     const records = await Promise.all(ids.map((id) => sessions.get(id).catch(unlessDeleted)))
     return hits.flatMap(({ result }) => {
       const found = records[ids.indexOf(result.sessionId)]?.session
-      return found ? { ...result, title: found.title, cwd: found.cwd } : []
+      if (!found) return []
+      const abandoned = isAbandoned(abandonedRanges(found.rewinds ?? []), result.pos) || undefined
+      return { ...result, abandoned, title: found.title, cwd: found.cwd }
     })
   }
 

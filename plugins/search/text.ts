@@ -29,7 +29,7 @@ export const tidy = (text: string) =>
     .normalize()
 
 /** The fields that can be searched: what people and agents wrote, and no ids. Attachments are found by name. */
-const SEARCHED: { [Type in LoggedEvent['type']]: (keyof EventOf<Type>)[] } & { rewound: [] } = {
+const SEARCHED: { [Type in LoggedEvent['type']]: (keyof EventOf<Type>)[] } = {
   session_init: ['cwd'],
   message_queued: ['text'],
   user_message: ['text'],

@@ -14,4 +14,9 @@ export const without = (fields: Fields, names: string[]): Fields =>
 export const briefingBlocks = (briefing: string | undefined) =>
   briefing === undefined
     ? []
-    : [{ type: 'text' as const, text: `<system-reminder>\n${briefing.replaceAll('</system-reminder', '<\\/system-reminder')}\n</system-reminder>\n\n` }]
+    : [
+        {
+          type: 'text' as const,
+          text: `<system-reminder>\n${briefing.replaceAll('</system-reminder', '<\\/system-reminder')}\n</system-reminder>\n\n`,
+        },
+      ]

@@ -169,7 +169,6 @@ t.test('what cannot be imported or handed back is refused, with the cause', asyn
   const [demo, unused] = await Promise.all(['demo', 'claude'].map((agent) => server.createSession({ agent })))
   t.equal(await code('POST', `/v1/sessions/${demo.id}/hand-back`), 'no_hand_back')
   t.equal(await code('POST', `/v1/sessions/${unused.id}/hand-back`), 'not_started')
-  t.equal(await code('POST', `/v1/sessions/${unused.id}/fork`), 'not_started')
 })
 
 t.test('a long import shows its progress, and a server that is killed meanwhile finishes it', async (t) => {

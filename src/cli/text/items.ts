@@ -16,6 +16,8 @@ export interface Page {
   full: boolean
 }
 
+type RewoundItem = { kind: 'rewound'; event: EventOf<'rewound'>; children: Item[] }
+
 const OUTPUT_ROWS = 4
 const BODY_ROWS = 16
 
@@ -78,7 +80,48 @@ export function blockEnding({ partial, full }: EventOf<'assistant_text'>, width:
   return partial ? aside('(Cut short.)', width) : []
 }
 
-export function itemRows(item: Item, page: Page): string[] {
+function changesRows({ checkpoint }: EventOf<'turn_end'>, width: number) {
+  if (!checkpoint?.files) return []
+  const { files, added, removed = 0 } = checkpoint
+  const lines = added === undefined ? '' : ` ${green(`+${added}`)} ${red(`−${removed}`)}`
+  return [clip(`${dim(`± ${count(files, 'file')}`)}${lines}`, width)]
+}
+
+export function rewindSummary({
+  to,
+  files,
+  conversation,
+  checkpoint,
+  unrestored,
+  uncovered,
+  headMoved,
+}: EventOf<'rewound'>) {
+  return [
+    `${conversation ? 'Went' : 'Only the files went'} back to before #${to}.`,
+    files ? `${count(checkpoint?.files ?? 0, 'file')} restored.` : 'The files were left as they are.',
+    unrestored?.length && `Not restored: ${unrestored.map(safeLine).join(', ')}.`,
+    uncovered && `Changes that have no checkpoint stay: those of ${count(uncovered, 'turn')}.`,
+    headMoved && 'Commits were made or checked out meanwhile. Git is left as it is.',
+  ]
+    .filter(Boolean)
+    .join(' ')
+}
+
+/** The abandoned turns are only counted, unless the page is `full`. */
+function rewoundRows({ event, children }: RewoundItem, page: Page) {
+  const turns = children.filter(({ kind }) => kind === 'turn_end').length
+  const rows = [dim(`#${event.pos}`), ...paragraph(rewindSummary(event), page.width, yellow('↶'))]
+  if (turns === 0) return rows
+  if (!page.full)
+    return [...rows, ...aside(`${count(turns, 'turn')} abandoned; \`transcript --full\` has them.`, page.width)]
+  const inside = children
+    .map((child) => itemRows(child, { ...page, width: page.width - 4 }))
+    .filter((each) => each.length > 0)
+  const quoted = inside.flatMap((each) => ['', ...each]).map((row) => `  ${dim('│')} ${row}`.trimEnd())
+  return [...rows, ...aside('Abandoned:', page.width), ...quoted.slice(1)]
+}
+
+export function itemRows(item: Item | RewoundItem, page: Page): string[] {
   const { width } = page
   switch (item.kind) {
     case 'user_message': {
@@ -88,20 +131,26 @@ export function itemRows(item: Item, page: Page): string[] {
         ...unfetched(full, width),
         ...attachmentRows(attachments, width),
       ]
-      return steer ? [...rows, ...aside('(Steered.)', width)] : rows
+      return steer ? [...rows, ...aside('(Steered.)', width)] : [dim(`#${item.pos}`), ...rows]
     }
     case 'assistant_text':
       return [...indent(markdown(item.event.text.trimEnd(), width - 2).rows), ...blockEnding(item.event, width)]
     case 'thinking':
       return page.full ? aside(item.event.text.trim(), width) : []
     case 'notice': {
-      const { level, text } = item.event
+      const { level, code, text } = item.event
+      // It repeats the `rewound` event.
+      if (code === 'rewound') return []
       if (level !== 'error' && level !== 'warning') return aside(text, width)
       return paragraph(text, width, level === 'error' ? red('!') : yellow('!'))
     }
-    case 'turn_end':
-      if (item.event.reason === 'interrupted') return [dim('■ Stopped')]
-      return item.event.reason === 'error' ? [`${red('■')} ${dim('The turn failed')}`] : []
+    case 'turn_end': {
+      const changes = changesRows(item.event, width)
+      if (item.event.reason === 'interrupted') return [dim('■ Stopped'), ...changes]
+      return item.event.reason === 'error' ? [`${red('■')} ${dim('The turn failed')}`, ...changes] : changes
+    }
+    case 'rewound':
+      return rewoundRows(item, page)
     case 'approval':
       return stampRows(item, page)
     case 'tool':

@@ -39,10 +39,10 @@ async function searchOn(machine: Machine, q: string, most: number, session?: str
   return hits
 }
 
-function marked({ snippet, matches }: Hit) {
+function marked({ snippet, matches, abandoned }: Hit) {
   const part = (from: number, to?: number) => safeLine(`.${snippet.slice(from, to)}.`).slice(1, -1)
   const parts = matches.map(({ start, end }, at) => part(matches[at - 1]?.end ?? 0, start) + yellow(part(start, end)))
-  return parts.join('') + part(matches.at(-1)?.end ?? 0)
+  return (abandoned ? dim('[abandoned] ') : '') + parts.join('') + part(matches.at(-1)?.end ?? 0)
 }
 
 function groupRows(hits: Hit[], byMachine: boolean, width: number) {

@@ -53,13 +53,14 @@ const KINDS: Record<string, string> = {
 }
 
 function Result({ server, result }: { server: Server; result: SearchResult }) {
-  const { sessionId, pos, snippet, matches, type, ts } = result
+  const { sessionId, pos, snippet, matches, type, ts, abandoned } = result
   const marked = matches.map(({ start, end }) => snippet.slice(start, end))
   const text = marked.reduce((longest, each) => (each.length > longest.length ? each : longest), '')
   return (
     <a class="row result" href={server.link(linkTo(sessionId, { pos, text }))}>
       <span class="result-about">
         {KINDS[type] ?? 'Event'}
+        {abandoned && ' · in an undone turn'}
         <time>{ago(ts, Date.now())}</time>
       </span>
       <span class="snippet">
