@@ -135,7 +135,7 @@ async function screens(worlds) {
   for (const world of worlds) world.routes = await bulkySessions(world)
   const { 0: small, 1: large } = await atBothSizes(worlds, 3, async (page, { routes }) => {
     const steps = {
-      'New session': { route: '/new', shows: '.setting' },
+      'New session': { route: '/new', shows: '.task-chips .picker' },
       'The folder browser': { tap: '.choices button', shows: '.folder-list' },
       'Manage sessions': { route: '/manage', shows: '.size' },
       Devices: { route: '/settings/devices', shows: 'main li' },

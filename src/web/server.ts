@@ -101,6 +101,24 @@ export class Server {
     return this.draft('new')
   }
 
+  /** By folder, the base and the set-up command that were last sent from this device. */
+  get lastWorktrees() {
+    return this.#stored.get<Record<string, Pick<NewSession, 'base' | 'setup'>>>('lastWorktrees') ?? {}
+  }
+
+  /** Sends the task's draft, and returns the session's id. The choices are kept here too, for the next task offline. */
+  startTask(request: Omit<NewSession, 'id'>) {
+    const { cwd: path, agent, mode, model, worktree, base, setup } = request
+    const draft = this.taskDraft
+    const { id } = this.client.startTask({ ...request, text: draft.text.value.trim() }, draft.files.value)
+    draft.clear()
+    this.taskChoices.value = {}
+    const others = this.recentFolders.value.filter((each) => each.path !== path)
+    this.recentFolders.value = [{ path, agent, mode, model, worktree }, ...others]
+    if (worktree) this.#stored.set('lastWorktrees', { ...this.lastWorktrees, [path]: { base, setup } })
+    return id
+  }
+
   /** The new sessions that wait in the outbox or were refused, newest first. */
   waitingTasks() {
     return viewOf(this.client)

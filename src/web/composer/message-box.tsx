@@ -105,7 +105,7 @@ export function MessageBox({
         {/* Pressing a button leaves the focus in the field, so a phone's keyboard stays up. */}
         <div
           class="composer-tools"
-          onMouseDown={(event) => (event.target as Element).closest('dialog') ?? event.preventDefault()}
+          onMouseDown={(event) => (event.target as Element).closest('dialog, select') ?? event.preventDefault()}
         >
           <IconButton icon={Plus} label="Attach photos or files" onClick={() => picker.current?.click()} />
           <input

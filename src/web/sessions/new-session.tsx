@@ -9,7 +9,7 @@ import { IconButton } from '../ui/buttons.tsx'
 import { Empty, Failure } from '../ui/states.tsx'
 import { Bar } from '../ui/screen.tsx'
 import { FolderPicker } from './folder-picker.tsx'
-import { TaskChips, TrustChoices } from './task-chips.tsx'
+import { AgentChips, TaskChips, TrustChoices } from './task-chips.tsx'
 import { useTask, type Task } from './use-task.ts'
 
 function Problem({ message, action, onClick }: { message: string; action: string; onClick: () => void }) {
@@ -28,7 +28,7 @@ function summaryOf({ agent, mode, modes, cwd, worktree }: Task) {
   if (!agent || !cwd) return ''
   const parts = [
     `${agent.label} will work in ${worktree ? 'a new worktree of ' : ''}${cwd}.`,
-    modes.length > 1 && mode?.description && `${mode.label}: ${mode.description.replace(/\.?$/, '.')}`,
+    modes.length > 1 && mode?.description?.replace(/\.?$/, '.'),
     agent.ownTrust &&
       `It decides by itself whether to load this folder's hooks and settings, which can run commands as you.`,
   ]
@@ -47,15 +47,8 @@ export default function NewSession({ server }: ScreenProps) {
 
   function start() {
     if (!request) return
-    const { id } = server.client.startTask({ ...request, text: draft.text.value.trim() }, draft.files.value)
-    draft.clear()
-    // The server remembers the same, but may not hear of it before the next task is written.
-    const { cwd: path, agent: name, mode, model, worktree } = request
-    const others = server.recentFolders.value.filter((each) => each.path !== path)
-    server.recentFolders.value = [{ path, agent: name, mode, model, worktree }, ...others]
-    server.taskChoices.value = {}
     appStore.set('taskMachine', server.url)
-    redirect(server.link(`/s/${id}`))
+    redirect(server.link(`/s/${server.startTask(request)}`))
   }
 
   const above = (
@@ -115,6 +108,7 @@ export default function NewSession({ server }: ScreenProps) {
         focus={!!cwd}
         onSubmit={start}
         above={above}
+        settings={<AgentChips task={task} />}
         buttons={(ready) => (
           <IconButton class="primary" icon={ArrowUp} label="Send" disabled={!ready || !request} onClick={start} />
         )}

@@ -1,9 +1,7 @@
 import {
   Bot,
-  Cpu,
   Folder,
   GitBranch,
-  Hand,
   Laptop,
   ShieldCheck,
   ShieldQuestion,
@@ -126,7 +124,7 @@ function switchMachine(from: Server, to: Server) {
 }
 
 export function TaskChips({ server, task, onFolder }: { server: Server; task: Task; onFolder: () => void }) {
-  const { cwd, agent, agents, modes, models, worktree, chosen, choose } = task
+  const { cwd, agent, agents, worktree, chosen, choose } = task
   const [sheet, setSheet] = useState<'worktree' | 'trust'>()
   const close = () => setSheet(undefined)
   const machines = servers.value.map((each) => ({
@@ -169,24 +167,6 @@ export function TaskChips({ server, task, onFolder }: { server: Server; task: Ta
           onPick={(name) => choose({ agent: name, mode: undefined, model: undefined })}
         />
       )}
-      {modes.length > 1 && (
-        <Picker
-          label="Permissions"
-          icon={Hand}
-          options={labels(modes)}
-          value={task.mode?.id}
-          onPick={(mode) => choose({ agent: agent!.name, mode })}
-        />
-      )}
-      {models.length > 1 && (
-        <Picker
-          label="Model"
-          icon={Cpu}
-          options={labels(models)}
-          value={task.model?.id}
-          onPick={(model) => choose({ agent: agent!.name, model })}
-        />
-      )}
       {task.needsTrust && !task.asksTrust && (
         <Chip icon={chosen.trust ? ShieldCheck : ShieldQuestion} onClick={() => setSheet('trust')}>
           {trust}
@@ -199,5 +179,32 @@ export function TaskChips({ server, task, onFolder }: { server: Server; task: Ta
         </Sheet>
       )}
     </div>
+  )
+}
+
+/** The mode and the model sit in the message box, as they do in a conversation. */
+export function AgentChips({ task }: { task: Task }) {
+  const { agent, modes, models, choose } = task
+  return (
+    <>
+      {modes.length > 1 && (
+        <Picker
+          label="Permissions"
+
+          options={labels(modes)}
+          value={task.mode?.id}
+          onPick={(mode) => choose({ agent: agent!.name, mode })}
+        />
+      )}
+      {models.length > 1 && (
+        <Picker
+          label="Model"
+
+          options={labels(models)}
+          value={task.model?.id}
+          onPick={(model) => choose({ agent: agent!.name, model })}
+        />
+      )}
+    </>
   )
 }

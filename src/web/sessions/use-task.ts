@@ -1,4 +1,4 @@
-import type { Choice, NewSession } from '../../client/index.ts'
+import type { Choice, HoldfastError, NewSession } from '../../client/index.ts'
 import type { Server, TaskChoices } from '../server.ts'
 import { useLoad } from '../ui/async.ts'
 import { viewOf } from '../ui/store.ts'
@@ -20,10 +20,19 @@ export function useTask(server: Server) {
   /** The answer for these inputs, and never one for earlier ones. It is asked again when the server is back. */
   function useCheck<Value>(load: () => Promise<Value> | undefined, ...inputs: unknown[]) {
     const key = JSON.stringify(inputs)
-    const loaded = useLoad(() => load()?.then((value) => ({ key, value })), [key, live])
-    const value = loaded.value?.key === key ? loaded.value.value : undefined
-    const error = live && !loaded.loading ? loaded.error : undefined
-    return { value, error, reload: loaded.reload, pending: !value && !loaded.error && !offline }
+    const answer = (value?: Value) => ({ key, value })
+    // No answer is no reason to hold a task back: the outbox waits for the server.
+    const loaded = useLoad(
+      () => load()?.then(answer, (error: HoldfastError) => (error.retry ? answer() : Promise.reject(error))),
+      [key, live],
+    )
+    const answered = loaded.value?.key === key
+    return {
+      value: answered ? loaded.value?.value : undefined,
+      error: loaded.error,
+      reload: loaded.reload,
+      pending: !answered && !loaded.error && !offline,
+    }
   }
 
   const info = useCheck(() => server.refreshInfo())
@@ -47,8 +56,11 @@ export function useTask(server: Server) {
   const git = !!cwd && (folder.value?.git ?? !folder.error)
   const worktree = git && (chosen.worktree ?? used?.worktree ?? false)
   const repository = useCheck(() => (worktree ? client.repository(cwd!) : undefined), cwd, worktree)
-  const base = chosen.base ?? repository.value?.base
-  const setup = chosen.setup ?? repository.value?.setup ?? repository.value?.suggestedSetup
+  const known = repository.value ?? (cwd ? server.lastWorktrees[cwd] : undefined)
+  const base = chosen.base ?? known?.base
+  const setup = chosen.setup ?? known?.setup ?? repository.value?.suggestedSetup
+  // The server remembers a base that it is given, so the current branch is named only if it was chosen.
+  const namedBase = chosen.base ?? (base === repository.value?.current ? undefined : base)
 
   const trusted = folder.value?.trusted
   const runsSetup = worktree && !!setup
@@ -67,16 +79,19 @@ export function useTask(server: Server) {
           mode: mode?.id,
           model: model?.id,
           trust: chosen.trust || undefined,
-          ...(worktree && { worktree, base, branch: chosen.branch?.trim() || undefined, setup }),
+          ...(worktree && { worktree, base: namedBase, branch: chosen.branch?.trim() || undefined, setup }),
         }
       : undefined
 
   /** The folder is fixed by any choice, so that a session which is started elsewhere meanwhile does not move it. */
   const choose = (change: TaskChoices) =>
     void (server.taskChoices.value = { ...server.taskChoices.value, cwd, ...change })
-  const chooseFolder = (path: string) => {
-    const { agent: name, mode: modeId, model: modelId } = chosen
-    if (path !== cwd) server.taskChoices.value = { cwd: path, agent: name, mode: modeId, model: modelId }
+  /** What the user chose stays. So does what is merely shown, unless the folder has last choices of its own. */
+  function chooseFolder(path: string) {
+    if (path === cwd) return
+    const shown = { agent: agent?.name, mode: mode?.id, model: model?.id }
+    const kept = recent.some((each) => each.path === path) ? chosen : shown
+    server.taskChoices.value = { cwd: path, agent: kept.agent, mode: kept.mode, model: kept.model }
   }
 
   return {
