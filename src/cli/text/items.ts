@@ -16,7 +16,7 @@ export interface Page {
   full: boolean
 }
 
-type RewoundItem = { kind: 'rewound'; event: EventOf<'rewound'>; children: Item[] }
+type RewoundItem = { kind: 'rewound'; event?: EventOf<'rewound'>; children: Item[] }
 
 const OUTPUT_ROWS = 4
 const BODY_ROWS = 16
@@ -109,6 +109,7 @@ export function rewindSummary({
 
 /** The abandoned turns are only counted, unless the page is `full`. */
 function rewoundRows({ event, children }: RewoundItem, page: Page) {
+  if (!event) return []
   const turns = children.filter(({ kind }) => kind === 'turn_end').length
   const rows = [dim(`#${event.pos}`), ...paragraph(rewindSummary(event), page.width, yellow('↶'))]
   if (turns === 0) return rows
