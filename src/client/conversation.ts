@@ -1,12 +1,13 @@
+import type { RewindPreview } from '../../schemas/checkpoints.ts'
 import type { CommandOf } from '../../schemas/commands.ts'
-import type { LoggedEvent } from '../../schemas/events.ts'
+import type { EventOf, LoggedEvent } from '../../schemas/events.ts'
 import type { Ack } from '../../schemas/frames.ts'
 import type { Transcript } from '../../schemas/http.ts'
 import { Feed, type ClientDeps } from './feed.ts'
 import { HoldfastError, sessionPath, type Problem, type Query } from './http.ts'
 import { Observable } from './observable.ts'
 import type { Upload } from './outgoing.ts'
-import { ignore } from './platform.ts'
+import { ignore, randomId } from './platform.ts'
 import { hasEnded, type Connection } from './socket.ts'
 import { createViewer, type View } from './view.ts'
 
@@ -32,7 +33,16 @@ export interface SendOptions extends Partial<Pick<CommandOf<'send'>, 'id' | 'del
   files?: Upload[]
 }
 
+/** `seen` is the newest `pos` that the user decided on: the view's `head`, unless a preview's is given. */
+export type RewindOptions = Partial<Omit<CommandOf<'rewind'>, 'type' | 'to'>>
+
+/** `text` and `attachments` replace the message's own. */
+export type ResendOptions = Omit<RewindOptions, 'conversation' | 'id'> &
+  Partial<Pick<CommandOf<'send'>, 'id' | 'text' | 'attachments'>>
+
 const PAGE_BYTES = 128 * 1024
+/** A preview reads the whole folder. */
+const PREVIEW_TIMEOUT_MS = 120_000
 
 /** One open session. Its commands go through the outbox; each resolves with its ack or rejects with its refusal. */
 export class Conversation extends Observable<ConversationView> {
@@ -113,6 +123,45 @@ export class Conversation extends Observable<ConversationView> {
     return this.#deps.outbox.add(this.id, { type: 'configure', ...settings })
   }
 
+  /** What a rewind would touch. Give its `seen` to the rewind, so that no turn since then is undone. */
+  async previewRewind(to: number): Promise<RewindPreview & { seen: number }> {
+    const seen = this.view.head
+    const options = { query: { to }, timeout: PREVIEW_TIMEOUT_MS }
+    const preview = await this.#deps.remote.request<RewindPreview>('GET', sessionPath(this.id, '/rewind'), options)
+    return { ...preview, seen }
+  }
+
+  /** Goes back to just before `to`. However late it arrives, it undoes no turn that began since: that is `rewind_stale`. */
+  rewind(to: number, options: RewindOptions = {}): Promise<Ack> {
+    return this.#deps.outbox.add(this.id, this.#rewindCommand(to, options))
+  }
+
+  /** Rewinds to a message and sends it again: a retry or, with `text`, an edit. If the rewind is refused, so is the message. */
+  async resend(message: EventOf<'user_message'>, options: ResendOptions = {}): Promise<Ack> {
+    const kept = message.attachments?.map(({ blob, name }) => ({ blob, name }))
+    const { id, text: edited, attachments = kept, ...parts } = options
+    const rewind = this.#rewindCommand(message.pos, parts)
+    const text = edited ?? (await this.loadWhole(message)).text
+    // The server would refuse it only after the rewind.
+    if (!text.trim() && !attachments?.length) throw new HoldfastError('empty_message', 'The message is empty.')
+    return this.#deps.outbox.add(this.id, { type: 'send', id, text, attachments }, [], rewind)
+  }
+
+  /** The whole message that began the turn which holds `pos`, however far back. Nothing if the agent began it. */
+  async promptOf(pos: number): Promise<EventOf<'user_message'> | undefined> {
+    const { events, oldest } = this.#feed.state
+    let page = events.filter((event) => event.pos >= oldest && event.pos <= pos)
+    for (let before = pos + 1; before > 1; page = []) {
+      if (page.length === 0) page = (await this.#transcript({ before, bytes: PAGE_BYTES })).events
+      const found = page.findLast((event) =>
+        event.type === 'user_message' ? !event.steer && !event.parent : event.type === 'turn_end' && event.pos < pos,
+      )
+      if (found) return found.type === 'user_message' ? this.loadWhole(found) : undefined
+      before = page[0]?.pos ?? 1
+    }
+    return undefined
+  }
+
   async loadOlder(bytes = PAGE_BYTES): Promise<void> {
     const { excerpt, oldest } = this.#feed.state
     if (this.view.truncated) await this.#page({ before: excerpt?.[0]?.pos ?? oldest, bytes })
@@ -153,17 +202,23 @@ export class Conversation extends Observable<ConversationView> {
     this.#feed.close()
   }
 
+  #rewindCommand(to: number, { id = randomId(), seen = this.view.head, ...parts }: RewindOptions): CommandOf<'rewind'> {
+    return { type: 'rewind', id, to, seen, ...parts }
+  }
+
+  #transcript(query: Query) {
+    const options = { query: { ...query, whole: this.#whole } }
+    return this.#deps.remote.request<Transcript>('GET', sessionPath(this.id, '/transcript'), options)
+  }
+
   /** Asking again for what is on its way, as a scroll handler does, costs nothing. */
   #page(...queries: Query[]) {
     const place = () => `${this.#feed.state.epoch} ${this.#moves}`
     const asked = place()
     const key = asked + JSON.stringify(queries)
-    const get = (query: Query) =>
-      this.#deps.remote.request<Transcript>('GET', sessionPath(this.id, '/transcript'), {
-        query: { ...query, whole: this.#whole },
-      })
     const load = async () => {
-      const pages = await Promise.all(queries.map(get)).finally(() => this.#paging.delete(key))
+      const asking = queries.map((query) => this.#transcript(query))
+      const pages = await Promise.all(asking).finally(() => this.#paging.delete(key))
       if (place() === asked) this.#feed.apply({ local: 'page', events: pages.flatMap(({ events }) => events) })
     }
     if (!this.#paging.has(key)) this.#paging.set(key, load())

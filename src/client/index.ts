@@ -1,9 +1,16 @@
 export type * from '../../schemas/index.ts'
 export type { CacheLimits } from './cache.ts'
 export { Client, pair, type ClientOptions, type ClientView, type ServerOptions } from './client.ts'
-export type { Conversation, ConversationView, OpenOptions, SendOptions } from './conversation.ts'
+export type {
+  Conversation,
+  ConversationView,
+  OpenOptions,
+  ResendOptions,
+  RewindOptions,
+  SendOptions,
+} from './conversation.ts'
 export { HoldfastError, type Bytes, type Problem, type Query, type RequestOptions } from './http.ts'
-export type { ApprovalItem, Item, ToolItem } from './items.ts'
+export type { ApprovalItem, Item, RewoundItem, ToolItem } from './items.ts'
 export type { Observable } from './observable.ts'
 export type { NewCommand } from './outbox.ts'
 export type { Outgoing, OutgoingMessage, Upload } from './outgoing.ts'

@@ -1,4 +1,4 @@
-import { Visibility } from '../../lib/visibility.ts'
+import { abandonedRanges, Visibility, type Rewind } from '../../lib/visibility.ts'
 import type { EventOf, LoggedEvent, Stamp } from '../../schemas/events.ts'
 import { blockKey } from './reducer.ts'
 
@@ -35,6 +35,15 @@ export interface ApprovalItem extends Placed {
   answering: boolean
 }
 
+export interface RewoundItem extends Placed {
+  kind: 'rewound'
+  to: number
+  /** Missing while it is newer than the excerpt that is shown. */
+  event?: EventOf<'rewound'>
+  /** What it abandoned, as far as that is loaded. Empty if only files went back, or if it is abandoned itself. */
+  children: Item[]
+}
+
 export type Item =
   | Plain<'user_message'>
   | Plain<'assistant_text'>
@@ -43,6 +52,7 @@ export type Item =
   | Plain<'turn_end'>
   | ToolItem
   | ApprovalItem
+  | RewoundItem
 
 export interface FoldContext {
   whole: Record<number, LoggedEvent>
@@ -51,6 +61,8 @@ export interface FoldContext {
   background: boolean
   /** The ids of the approvals that this device is answering. */
   answering: string[]
+  /** The rewinds between an excerpt and the run. Their events are not loaded, but they may have abandoned the excerpt. */
+  unloaded: Rewind[]
 }
 
 export interface Folded {
@@ -64,12 +76,21 @@ export const messageKey = (id: string) => `message:${id}`
 
 const OUTCOMES = ['allowed', 'denied', 'cancelled']
 
+const rewoundItem = ({ pos, to }: Rewind): RewoundItem => ({
+  kind: 'rewound',
+  key: `event:${pos}`,
+  pos,
+  to,
+  children: [],
+})
+
 /** Turns events into items. An item that would look as it did in `previous` is that very object. */
 export function fold(events: LoggedEvent[], context: FoldContext, previous?: Folded): Folded {
   const top: Item[] = []
   const byKey = new Map<string, Item>()
   const tools = new Map<string, ToolItem>()
   const requests = new Map<string, ApprovalItem>()
+  const rewinds = [...context.unloaded]
   const visibility = new Visibility()
   for (const event of events) visibility.add(event)
   let turnEndedAt = 0
@@ -104,8 +125,14 @@ export function fold(events: LoggedEvent[], context: FoldContext, previous?: Fol
         break
       case 'notice':
       case 'turn_end':
+        // It repeats a `rewound` event for clients that do not know those.
+        if (event.type === 'notice' && event.code === 'rewound') break
         if (event.type === 'turn_end') turnEndedAt = pos
         place({ kind: event.type, key: `event:${pos}`, pos, event } as Item, event)
+        break
+      case 'rewound':
+        rewinds.push(event)
+        place({ ...rewoundItem(event), event }, event)
         break
       case 'tool_call':
         placeTool(event)
@@ -136,7 +163,7 @@ export function fold(events: LoggedEvent[], context: FoldContext, previous?: Fol
         break
       default:
         // A new type must get a case. One from a newer server arrives here, and shows nothing.
-        event satisfies { type: 'rewound' }
+        event satisfies never
     }
   }
 
@@ -154,6 +181,8 @@ export function fold(events: LoggedEvent[], context: FoldContext, previous?: Fol
     if (item.kind === 'tool') {
       item.state = toolState(item)
       item.children = finishAll(item.children, (old as ToolItem | undefined)?.children)
+    } else if (item.kind === 'rewound') {
+      item.children = finishAll(item.children, (old as RewoundItem | undefined)?.children)
     } else if (item.kind === 'approval') {
       if (item.stamp) item.state = OUTCOMES.includes(item.stamp.outcome) ? item.stamp.outcome : 'settled'
       item.answering = !item.stamp && context.answering.includes(item.event.id)
@@ -166,9 +195,31 @@ export function fold(events: LoggedEvent[], context: FoldContext, previous?: Fol
 
   const finishAll = (items: Item[], old?: Item[]) => reuse(items.map(finish), old)
 
-  const items = finishAll(top, previous?.items)
+  const all = context.unloaded.length > 0 ? [...top, ...context.unloaded.map(rewoundItem)].sort(byPos) : top
+  const items = finishAll(foldAbandoned(all, rewinds), previous?.items)
   return { items, approvals: reuse(approvals, previous?.approvals), byKey }
 }
+
+/** Moves each abandoned item into the rewind that abandoned it, and returns the rest. */
+function foldAbandoned(items: Item[], rewinds: Rewind[]) {
+  const ranges = abandonedRanges(rewinds.sort(byPos))
+  const kept: Item[] = []
+  let abandoned: Item[] = []
+  let next = 0
+  for (const item of items) {
+    const { from = Infinity, until } = ranges[next] ?? {}
+    if (item.pos === until && item.kind === 'rewound') {
+      item.children = abandoned
+      abandoned = []
+      next++
+      kept.push(item)
+    } else if (item.pos >= from) abandoned.push(item)
+    else kept.push(item)
+  }
+  return kept
+}
+
+const byPos = (a: { pos: number }, b: { pos: number }) => a.pos - b.pos
 
 /** The old list, if it has the same members. */
 export const reuse = <Member>(list: Member[], old?: Member[]) =>
@@ -184,6 +235,7 @@ function looksAlike(a: Item, b: Item) {
       a.state === b.state && a.children === b.children && sameEvent(a.call, b.call) && sameEvent(a.result, b.result)
     )
   if (a.kind === 'tool' || b.kind === 'tool' || !sameEvent(a.event, b.event)) return false
+  if (a.kind === 'rewound' && b.kind === 'rewound') return a.children === b.children
   if (a.kind !== 'approval' || b.kind !== 'approval') return true
   return a.state === b.state && a.answerable === b.answerable && a.answering === b.answering
 }

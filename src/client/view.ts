@@ -49,6 +49,16 @@ function memo<Result>() {
   }
 }
 
+/** The items of an excerpt. A later rewind is among them if it abandoned any. */
+function between(items: Item[], first: number, last: number): Item[] {
+  return items.flatMap((item) => {
+    const within = item.pos >= first && item.pos <= last
+    if (item.kind !== 'rewound') return within ? item : []
+    const children = between(item.children, first, last)
+    return within || children.length > 0 ? { ...item, children } : []
+  })
+}
+
 /** Makes the function from a state to its view. What it remembers changes only which objects are reused. */
 export function createViewer(): (state: State, outgoing?: Outgoing[]) => View {
   const folds = memo<Folded>()
@@ -70,12 +80,20 @@ export function createViewer(): (state: State, outgoing?: Outgoing[]) => View {
     const answering = commands.flatMap((command) => (command.type === 'answer' ? command.approvalId : []))
     const cancelling = commands.flatMap((command) => (command.type === 'cancel' ? command.messageId : []))
     const background = Boolean(session?.background)
+    const unloaded =
+      (excerpt && session?.rewinds?.filter(({ pos }) => pos > excerpt.at(-1)!.pos && pos < state.oldest)) ?? []
 
-    const folded = folds([events, excerpt, whole, live, running, background, ...answering], (previous) =>
-      fold(excerpt ? merge(events, excerpt) : events, { whole, live, running, background, answering }, previous),
+    const folded = folds(
+      [events, excerpt, whole, live, running, background, unloaded.length, ...answering],
+      (previous) =>
+        fold(
+          excerpt ? merge(events, excerpt) : events,
+          { whole, live, running, background, answering, unloaded },
+          previous,
+        ),
     )
     const items = excerpts([folded.items, excerpt], () =>
-      excerpt ? folded.items.filter(({ pos }) => pos >= excerpt[0]!.pos && pos <= excerpt.at(-1)!.pos) : folded.items,
+      excerpt ? between(folded.items, excerpt[0]!.pos, excerpt.at(-1)!.pos) : folded.items,
     )
     const queue = queues([state.queue, whole, ...cancelling], () =>
       state.queue.map((event) => ({

@@ -163,6 +163,32 @@ export async function upgrades(t) {
     t.equal(chat.view.head, (await server.session(chat.id)).head)
   })
 
+  await t.test('the old client library sees nothing wrong in a rewound session', async (t) => {
+    const { Client } = await import(pathToFileURL(join(release, 'dist/src/client/index.js')))
+    const open = (id) => {
+      const client = new Client({ url: server.url, token, WebSocket: CheckedWebSocket })
+      t.teardown(() => client.close())
+      return client.open(id)
+    }
+    const { id } = await server.createSession({ agent: 'demo', cwd: repository({ 'a.txt': 'a\n' }).root })
+    const chat = open(id)
+    const ended = (turns) => (view) =>
+      !view.running && view.items.filter(({ kind }) => kind === 'turn_end').length === turns
+    const { eventPos: to } = await chat.send('echo Abandoned')
+    await chat.until(ended(1))
+    const connections = new Set()
+    chat.subscribe(({ connection }) => connections.add(connection))
+    await server.call('POST', `/v1/sessions/${id}/commands`, { type: 'rewind', id: randomUUID(), to })
+    await chat.send('echo Kept')
+    const { items, events } = await chat.until(ended(2))
+
+    t.same([...connections], ['open'], 'it sees no gap')
+    t.hasStrict(await server.transcript(id), events)
+    const said = (list) => list.flatMap(({ kind, event }) => (kind === 'turn_end' ? [] : event.text))
+    t.match(said(items).join('|'), /^echo Abandoned\|Abandoned\|The conversation went back.*\|echo Kept\|Kept$/)
+    t.same(said((await open(id).until(ended(2))).items), said(items), 'a replay shows the same')
+  })
+
   await t.test('an old worktree with work in it outlives its session', async (t) => {
     await server.call('DELETE', `/v1/sessions/${running.id}`)
     t.equal(readFileSync(join(running.cwd, 'made'), 'utf8'), 'hello\n')

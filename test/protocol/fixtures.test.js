@@ -24,12 +24,14 @@ const INPUTS = {
   restored: (copy) => ({ local: 'restored', ...copy }),
 }
 
-const outline = ({ pos, kind, event, state, answerable, stamp, children }) => ({
+const outline = ({ pos, kind, event, state, answerable, stamp, to, children }) => ({
   pos,
   kind,
   ...(event?.full && { shortened: true }),
   ...(event?.text !== undefined && { text: event.text }),
   ...(kind === 'tool' && { state, children: children.map(outline) }),
+  ...(kind === 'rewound' && { to, children: children.map(outline) }),
+  ...(kind === 'turn_end' && event.checkpoint && { checkpoint: event.checkpoint }),
   ...(kind === 'approval' && { state, answerable }),
   ...(stamp?.by && { by: stamp.by }),
 })

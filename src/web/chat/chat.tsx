@@ -1,24 +1,28 @@
 import { useEffect, useLayoutEffect, useMemo, useState } from 'preact/hooks'
 import { nameIfSeveral } from '../servers.ts'
-import { CloudOff, Ellipsis, FileDiff } from 'lucide-preact'
+import { CloudOff, Ellipsis } from 'lucide-preact'
 import { baseName } from '../../../lib/display/format.ts'
 import { contextShare, cost, folderOf, titleOf } from '../../../lib/display/session.ts'
 import type { Conversation, Session } from '../../client/index.ts'
 import { Composer } from '../composer/composer.tsx'
 import { usePresence } from '../notifications/presence.ts'
 import { CommandNotices } from '../outbox/command-notices.tsx'
+import { ChangesButton } from '../review/changes-button.tsx'
 import { searchTargetIn, type SearchTarget } from '../search/search-target.ts'
 import type { ScreenProps, Server } from '../server.ts'
 import { useLoad } from '../ui/async.ts'
-import { IconButton, IconLink } from '../ui/buttons.tsx'
+import { IconButton } from '../ui/buttons.tsx'
 import { lazy } from '../ui/lazy.tsx'
 import { Bar } from '../ui/screen.tsx'
 import { Empty, Failure, Loading } from '../ui/states.tsx'
 import { viewOf } from '../ui/store.ts'
+import type { TurnPoint } from './context.ts'
 import { Gone } from './gone.tsx'
 import { Transcript } from './transcript.tsx'
 
 const SessionMenu = lazy(() => import('../sessions/menu.tsx'))
+const TurnActions = lazy(() => import('./turn-actions.tsx'))
+const ShipBar = lazy(() => import('../shipping/ship-bar.tsx'))
 const OpenInTerminal = lazy(() => import('../imports/open-in-terminal.tsx'))
 
 /** The first replay is small, since no card can be answered until it ends. More is then fetched to fill the screen. */
@@ -58,9 +62,10 @@ export default function Chat({ server, id, query }: ScreenProps) {
   useLayoutEffect(() => () => conversation.close(), [])
   const view = viewOf(conversation)
   const [menuOpen, setMenuOpen] = useState(false)
+  const [point, openActions] = useState<TurnPoint>()
   const session = view.session ?? server.session(id)
   const cwd = session?.cwd ?? ''
-  const chat = useMemo(() => ({ server, conversation, cwd }), [cwd])
+  const chat = useMemo(() => ({ server, conversation, cwd, openActions }), [cwd])
   useReadMark(server, view.session)
   usePresence(server, id, view)
 
@@ -77,6 +82,7 @@ export default function Chat({ server, id, query }: ScreenProps) {
   const controls = asked.value ?? (session && server.agent(session.agent)?.controls)
 
   if (view.connection === 'gone') return <Gone server={server} id={id} />
+  const changedAt = view.events.findLast(({ type }) => type === 'turn_end' || type === 'rewound')?.pos
   const uncached = !view.loading && !view.events.length && !view.outbox.length
   return (
     <>
@@ -85,7 +91,7 @@ export default function Chat({ server, id, query }: ScreenProps) {
         subtitle={session && summary(server, session)}
         back={wanted && server.link('/search')}
       >
-        <IconLink icon={FileDiff} label="Changes" href={server.link(`/s/${id}/changes`)} />
+        <ChangesButton server={server} id={id} live={view.live} changedAt={changedAt} />
         {session && <IconButton icon={Ellipsis} label="Session menu" onClick={() => setMenuOpen(true)} />}
       </Bar>
       <Failure message={wanted && seeking.error} retry={seeking.reload} />
@@ -100,12 +106,14 @@ export default function Chat({ server, id, query }: ScreenProps) {
       ) : (
         <Transcript key={searchTarget} chat={chat} view={view} searchTarget={searchTarget} />
       )}
+      {view.live && view.session && <ShipBar server={server} session={view.session} />}
       <CommandNotices server={server} view={view} controls={controls} />
       {session?.openInTerminal && !view.running ? (
         <OpenInTerminal server={server} session={session} />
       ) : (
         <Composer chat={chat} session={session} controls={controls} running={view.running} stopping={view.stopping} />
       )}
+      {point && <TurnActions chat={chat} view={view} point={point} onClose={() => openActions(undefined)} />}
       {menuOpen && session && <SessionMenu server={server} session={session} onClose={() => setMenuOpen(false)} />}
     </>
   )

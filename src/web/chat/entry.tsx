@@ -5,26 +5,23 @@ import { usageLimitText } from '../../../lib/display/usage-limit.ts'
 import { withoutColours } from '../../../lib/safe-text.ts'
 import type { Input } from '../../../lib/tool-input.ts'
 import type { NoticeValues } from '../../../schemas/notices.ts'
-import type { Draft, EventOf, Item, ToolItem } from '../../client/index.ts'
+import type { Draft, EventOf, Item } from '../../client/index.ts'
 import { SettledApproval } from '../cards/approval.tsx'
 import { ToolCard } from '../cards/tool.tsx'
 import { containsEvent, SearchTargetContext, useSearchTarget, type SearchTarget } from '../search/search-target.ts'
 import { Block, UserMessage } from './messages.tsx'
 import type { ChatContext } from './context.ts'
+import { Rewound } from './rewound.tsx'
+import { TurnEnd } from './turn-end.tsx'
 
 /** The items that have a place in the flow. An open card is shown at the end instead, and stands for its call. */
 export function inlineItems(items: Item[]) {
   const asked = new Set(
     items.flatMap((item) => (item.kind === 'approval' && item.state === 'open' ? (item.event.callId ?? []) : [])),
   )
-  return items.filter((item, index) => {
-    if (item.kind === 'approval') return item.state !== 'open'
-    if (item.kind === 'tool') return !asked.has(item.id)
-    if (item.kind !== 'turn_end') return true
-    const before = items[index - 1]
-    const explained = before?.kind === 'notice' && before.event.level === 'error'
-    return item.event.reason === 'interrupted' || (item.event.reason === 'error' && !explained)
-  })
+  return items.filter((item) =>
+    item.kind === 'approval' ? item.state !== 'open' : item.kind !== 'tool' || !asked.has(item.id),
+  )
 }
 
 const localTime = (time: number) =>
@@ -46,19 +43,41 @@ function Notice({ event: { level, code, text, values } }: { event: EventOf<'noti
 
 const STEPS_SHOWN = 30
 
-function Subagent({ chat, item, drafts }: { chat: ChatContext; item: ToolItem; drafts: Draft[] }) {
-  const steps = inlineItems(item.children)
+interface NestedProps {
+  chat: ChatContext
+  items: Item[]
+  from: 'start' | 'end'
+  /** The call whose drafts are shown. */
+  parent?: string
+  drafts?: Draft[]
+}
+
+/** A subagent's steps, or abandoned turns. It starts at a search result, or else at the end that `from` names. */
+function Nested({ chat, items, parent, drafts = [], from }: NestedProps) {
+  const steps = inlineItems(items)
   const searchTarget = useSearchTarget()
   const found = steps.findIndex((step) => containsEvent(step, searchTarget?.pos))
-  const [start, setStart] = useState(Math.max(0, Math.min(steps.length - STEPS_SHOWN, found < 0 ? Infinity : found)))
+  // By `pos`, since pages of history add steps at both ends.
+  const [range, setRange] = useState(() => {
+    if (found < 0 && from === 'start') return { size: STEPS_SHOWN, first: 0 }
+    const start = Math.max(0, Math.min(steps.length - STEPS_SHOWN, found < 0 ? Infinity : found))
+    return { size: from === 'start' ? STEPS_SHOWN : Infinity, first: steps[start]?.pos ?? 0 }
+  })
+  const start = Math.max(
+    0,
+    steps.findIndex(({ pos }) => pos >= range.first),
+  )
+  const later = steps.length - start - range.size
+  const grow = (first: number) => setRange({ first, size: range.size + STEPS_SHOWN })
+  const shown = [...steps.slice(start, start + range.size), ...drafts.filter((draft) => draft.parent === parent)]
   return (
     <div class="nested">
       {start > 0 && (
-        <button class="more" onClick={() => setStart(Math.max(0, start - STEPS_SHOWN))}>
+        <button class="more" onClick={() => grow(steps[Math.max(0, start - STEPS_SHOWN)]!.pos)}>
           {count(start, 'earlier step')}
         </button>
       )}
-      {[...steps.slice(start), ...drafts.filter(({ parent }) => parent === item.id)].map((step, index) => (
+      {shown.map((step, index) => (
         <div key={step.key} class={step === steps[found] ? 'entry found' : 'entry'}>
           <Entry
             chat={chat}
@@ -70,6 +89,11 @@ function Subagent({ chat, item, drafts }: { chat: ChatContext; item: ToolItem; d
           />
         </div>
       ))}
+      {later > 0 && (
+        <button class="more" onClick={() => grow(range.first)}>
+          {count(later, 'later step')}
+        </button>
+      )}
     </div>
   )
 }
@@ -100,7 +124,7 @@ function content({ chat, item, previous, next, todos, drafts = [] }: EntryProps,
           item={item}
           todos={todos}
           refused={next?.kind === 'approval' && next.event.callId === item.id && next.state !== 'allowed'}
-          steps={nests && <Subagent chat={chat} item={item} drafts={drafts} />}
+          steps={nests && <Nested chat={chat} items={item.children} from="end" parent={item.id} drafts={drafts} />}
         />
       )
     case 'approval':
@@ -114,7 +138,13 @@ function content({ chat, item, previous, next, todos, drafts = [] }: EntryProps,
     case 'notice':
       return <Notice event={item.event} />
     case 'turn_end':
-      return <p class="aside">{item.event.reason === 'error' ? 'The turn failed' : 'Stopped'}</p>
+      return <TurnEnd chat={chat} event={item.event} previous={previous} last={!next} />
+    case 'rewound':
+      return (
+        <Rewound chat={chat} item={item}>
+          <Nested chat={{ ...chat, openActions: undefined }} items={item.children} from="start" />
+        </Rewound>
+      )
     default:
       item satisfies never
   }
@@ -126,6 +156,14 @@ export function Entry(props: EntryProps) {
   const nests = item.kind === 'tool' && (item.children.length > 0 || !!drafts?.some(({ parent }) => parent === item.id))
   return useMemo(
     () => <SearchTargetContext.Provider value={searchTarget}>{content(props, nests)}</SearchTargetContext.Provider>,
-    [chat, item, previous?.key, next?.kind === 'approval' && next, todos, nests && drafts, searchTarget],
+    [
+      chat,
+      item,
+      previous?.key,
+      item.kind === 'turn_end' ? !next : next?.kind === 'approval' && next,
+      todos,
+      nests && drafts,
+      searchTarget,
+    ],
   )
 }

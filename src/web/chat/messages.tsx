@@ -6,6 +6,7 @@ import { SLOW_MS, useAfter } from '../ui/async.ts'
 import { Attachments, UnsentFiles } from './attachments.tsx'
 import type { ChatContext } from './context.ts'
 import { LoadFullEvent } from './load-full-event.tsx'
+import { ActionsButton } from './turn-end.tsx'
 import { useRef } from 'preact/hooks'
 import { firstLine } from '../../../lib/text.ts'
 import { Markdown } from '../text/markdown.tsx'
@@ -15,25 +16,34 @@ function Message({
   look = '',
   text,
   files,
+  action,
   children,
 }: {
   look?: string
   text: string
   files: ComponentChildren
+  action?: ComponentChildren
   children?: ComponentChildren
 }) {
   return (
     <div class={`message ${look}`}>
       <span class="unseen">You: </span>
       {files}
-      {text && <p class="bubble">{text}</p>}
+      <div class="message-line">
+        {action}
+        {text && <p class="bubble">{text}</p>}
+      </div>
       {children}
     </div>
   )
 }
 
 export const UserMessage = ({ chat, event }: { chat: ChatContext; event: EventOf<'user_message'> }) => (
-  <Message text={event.text} files={<Attachments chat={chat} attachments={event.attachments} />}>
+  <Message
+    text={event.text}
+    files={<Attachments chat={chat} attachments={event.attachments} />}
+    action={<ActionsButton chat={chat} point={event} />}
+  >
     <LoadFullEvent chat={chat} event={event} />
     {event.steer && <p class="message-note">Steered</p>}
   </Message>

@@ -22,9 +22,9 @@ export function searchTargetIn(query: URLSearchParams): SearchTarget | undefined
 
 export const containsEvent = (item: Item, pos?: number): boolean =>
   item.pos === pos ||
-  (item.kind === 'tool' &&
-    pos !== undefined &&
-    (item.result?.pos === pos || item.children.some((child) => containsEvent(child, pos))))
+  (pos !== undefined &&
+    ((item.kind === 'tool' && item.result?.pos === pos) ||
+      ('children' in item && item.children.some((child) => containsEvent(child, pos)))))
 
 /** A snippet has a space for any run of white space. */
 export const patternOf = ({ text }: SearchTarget) =>

@@ -1,0 +1,232 @@
+import { CircleAlert, File, GitCommitHorizontal, TriangleAlert, X, type LucideIcon } from 'lucide-preact'
+import type { ComponentChildren } from 'preact'
+import { useEffect, useState } from 'preact/hooks'
+import { whyLeftOut } from '../../../lib/display/changes.ts'
+import { count } from '../../../lib/display/format.ts'
+import { safeLine } from '../../../lib/safe-text.ts'
+import { randomId, type ConversationView, type EventOf, type RewindPreview } from '../../client/index.ts'
+import { useLoad } from '../ui/async.ts'
+import { IconButton, ShowMore } from '../ui/buttons.tsx'
+import { Choices } from '../ui/choices.tsx'
+import { Sheet } from '../ui/sheet.tsx'
+import { Failure, Loading } from '../ui/states.tsx'
+import type { ChatContext, TurnPoint } from './context.ts'
+
+const WORDS = {
+  undo: { title: 'Undo', verb: 'Undo' },
+  edit: { title: 'Edit and resend', verb: 'Resend' },
+  retry: { title: 'Retry', verb: 'Retry' },
+  bring_back: { title: 'Take back this undo', verb: 'Bring back' },
+}
+
+const FILE_ACTIONS: Partial<Record<string, string>> = { restore: 'Restore', recreate: 'Recreate', delete: 'Delete' }
+const FILES_SHOWN = 100
+
+const Warning = ({ icon: Icon = TriangleAlert, children }: { icon?: LucideIcon; children: ComponentChildren }) => (
+  <div class="callout warning">
+    <Icon />
+    <p>{children}</p>
+  </div>
+)
+
+function FileList({ title, rows }: { title: string; rows: { path: string; note?: string; conflict?: boolean }[] }) {
+  const [shown, setShown] = useState(FILES_SHOWN)
+  if (rows.length === 0) return null
+  return (
+    <section class="field rewind-files" aria-label={title}>
+      <span>{title}</span>
+      <div class="group">
+        {rows.slice(0, shown).map(({ path, note, conflict }) => (
+          <p class="row" key={path}>
+            <span class="row-text">{safeLine(path)}</span>
+            {conflict && <span class="badge attention">Conflict</span>}
+            <small>{note}</small>
+          </p>
+        ))}
+        <ShowMore left={rows.length - shown} unit="file" onClick={() => setShown(shown + FILES_SHOWN)} />
+      </div>
+    </section>
+  )
+}
+
+/** Names each file that would change, conflicts first, and whatever would stay as it is. */
+function Preview({ preview: { files, skipped, uncovered, headMoved } }: { preview: RewindPreview }) {
+  const conflicts = files.filter(({ conflict }) => conflict)
+  const rows = [...conflicts, ...files.filter(({ conflict }) => !conflict)]
+  return (
+    <>
+      {conflicts.length > 0 && (
+        <Warning>
+          {count(conflicts.length, 'file')} may have edits that these turns did not make. Going on overwrites them.
+          “Bring back” restores them.
+        </Warning>
+      )}
+      {!!uncovered && <Warning>The changes of {count(uncovered, 'turn')} with no checkpoint stay as they are.</Warning>}
+      {headMoved && (
+        <Warning icon={GitCommitHorizontal}>
+          Commits were made or checked out since then. They stay, so what is undone shows as uncommitted changes.
+        </Warning>
+      )}
+      <FileList
+        title={`${count(files.length, 'file')} will change`}
+        rows={rows.map((file) => ({ ...file, note: FILE_ACTIONS[file.action] }))}
+      />
+      {files.length === 0 && <p class="muted">No file will change.</p>}
+      <FileList
+        title="Skipped: no checkpoint holds these"
+        rows={skipped.map(({ path, reason }) => ({ path, note: whyLeftOut(reason) }))}
+      />
+    </>
+  )
+}
+
+interface RewindSheetProps {
+  chat: ChatContext
+  view: ConversationView
+  point: TurnPoint
+  action: keyof typeof WORDS
+  /** The message that began the turn. */
+  message?: EventOf<'user_message'>
+  onClose: () => void
+}
+
+/** Shows what going back would do, and does it only against what was shown. */
+export function RewindSheet({
+  chat: { server, conversation },
+  view,
+  point,
+  action,
+  message,
+  onClose,
+}: RewindSheetProps) {
+  const resends = action === 'edit' || action === 'retry'
+  const [text, setText] = useState(message?.text ?? '')
+  const [attachments, setAttachments] = useState(message?.attachments ?? [])
+  const [chosen, choose] = useState(point.type === 'rewound' ? point : { files: true, conversation: true })
+  const [sent, setSent] = useState<{ busy?: boolean; error?: string }>({})
+  const { pos: to } = message ?? point
+
+  const idle = view.live && !view.running
+  const latest = view.events.findLast(({ type }) => type === 'turn_end' || type === 'rewound')?.pos
+  const asked = useLoad(
+    () => (idle && !sent.busy ? conversation.previewRewind(to) : undefined),
+    [idle, latest, sent.busy],
+  )
+  const preview = idle && !asked.loading && !asked.error ? asked.value : undefined
+  const files = chosen.files && !preview?.problem
+  const conflicts = files && !!preview?.files.some(({ conflict }) => conflict)
+  const ready =
+    preview && !sent.busy && (files || chosen.conversation) && (!resends || text.trim() || attachments.length > 0)
+  const turns = view.items.filter(({ kind, pos }) => kind === 'turn_end' && pos >= to).length
+
+  // Without a link, it waits in the outbox, and the conversation says so.
+  useEffect(() => {
+    if (sent.busy && view.connection === 'offline') onClose()
+  }, [sent.busy, view.connection])
+
+  function submit(event: Event) {
+    event.preventDefault()
+    if (!ready) return
+    const options = { files, force: conflicts || (files && !!preview.uncovered), seen: preview.seen }
+    if (resends && message) {
+      // From here on it is a message in the outbox, which shows a refusal with the user's words.
+      const kept = attachments.map(({ blob, name }) => ({ blob, name }))
+      conversation.resend(message, { ...options, text: text.trim(), attachments: kept }).catch(() => {})
+      return onClose()
+    }
+    const id = randomId()
+    setSent({ busy: true })
+    conversation.rewind(to, { ...options, id, conversation: chosen.conversation }).then(onClose, (error: Error) => {
+      setSent({ error: error.message })
+      void server.client.discard(id)
+    })
+  }
+
+  const parts = [
+    { id: 'files', label: 'Files', description: 'Put them back as they were then' },
+    {
+      id: 'conversation',
+      label: 'Conversation',
+      description:
+        action === 'bring_back'
+          ? `The agent remembers what it did then${turns > 0 ? `, and forgets the ${count(turns, 'turn')} since` : ''}`
+          : `The agent forgets ${turns > 1 && !view.hasNewer ? `these ${turns} turns` : view.hasNewer ? 'this turn and all since' : 'this turn'}`,
+    },
+  ].filter(({ id }) => (id === 'files' ? !preview?.problem : !resends))
+  const picked = [files && 'files', chosen.conversation && 'conversation'].filter((id) => id !== false)
+  const toggle = (id: string) => choose({ ...chosen, [id]: !picked.includes(id) })
+  const { title, verb } = WORDS[action]
+  return (
+    <Sheet title={title} onClose={onClose}>
+      <form class="stack rewind-form" onSubmit={submit}>
+        {action === 'edit' ? (
+          <>
+            <textarea
+              class="input"
+              aria-label="Your words"
+              autofocus
+              value={text}
+              onInput={({ currentTarget }) => setText(currentTarget.value)}
+            />
+            {attachments.length > 0 && (
+              <div class="attachments">
+                {attachments.map((file) => (
+                  <span class="file">
+                    <File />
+                    <span class="clip">{file.name ?? 'File'}</span>
+                    <IconButton
+                      class="small"
+                      icon={X}
+                      label={`Remove ${file.name ?? 'file'}`}
+                      onClick={() => setAttachments(attachments.filter((each) => each !== file))}
+                    />
+                  </span>
+                ))}
+              </div>
+            )}
+          </>
+        ) : (
+          text && <p class="turn-quote">{text.slice(0, 500)}</p>
+        )}
+        {resends && (turns > 1 || view.hasNewer) && <p class="muted">The turns after this one are undone too.</p>}
+        {parts.length > 0 && (
+          <Choices
+            multiple
+            legend={action === 'bring_back' ? 'Bring back' : 'Undo'}
+            choices={parts}
+            chosen={picked}
+            onPick={toggle}
+          />
+        )}
+        {!view.live ? (
+          <Warning icon={CircleAlert}>Going back needs the server, which is out of reach.</Warning>
+        ) : view.running ? (
+          <div class="callout warning">
+            <CircleAlert />
+            <p>The agent is working. Stop it to go back.</p>
+            <button type="button" class="link" disabled={view.stopping} onClick={() => void conversation.interrupt()}>
+              Stop
+            </button>
+          </div>
+        ) : asked.error ? (
+          <Failure message={asked.error} retry={asked.reload} />
+        ) : !preview ? (
+          <Loading label="Checking the files" />
+        ) : preview.problem ? (
+          <Warning>Files stay as they are. {preview.problem.message}</Warning>
+        ) : (
+          files && <Preview preview={preview} />
+        )}
+        <Failure message={sent.error} />
+        <div class="actions">
+          <button type="button" class="button" onClick={onClose}>
+            Cancel
+          </button>
+          <button class={conflicts ? 'button danger' : 'button primary'} disabled={!ready}>
+            {conflicts ? `Overwrite and ${verb.toLowerCase()}` : verb}
+          </button>
+        </div>
+      </form>
+    </Sheet>
+  )
+}

@@ -1,0 +1,76 @@
+import { TriangleAlert, Undo2 } from 'lucide-preact'
+import type { ComponentChildren } from 'preact'
+import { count } from '../../../lib/display/format.ts'
+import { safeLine } from '../../../lib/safe-text.ts'
+import type { EventOf, RewoundItem } from '../../client/index.ts'
+import { Fold } from '../ui/fold.tsx'
+import type { ChatContext } from './context.ts'
+
+function summaryOf({ files, conversation, checkpoint, paths, by }: EventOf<'rewound'>, takesBack: boolean) {
+  const restored = checkpoint?.files ?? paths?.length ?? 0
+  const parts = [
+    takesBack ? 'Brought back' : !conversation && 'Conversation kept',
+    !files ? 'Files kept' : restored > 0 ? `${count(restored, 'file')} restored` : 'No files changed',
+    by,
+  ]
+  return parts.filter(Boolean).join(' · ')
+}
+
+function warningsOf({ unrestored, skipped, uncovered, headMoved }: EventOf<'rewound'>) {
+  const stayed = [...(unrestored ?? []), ...(skipped ?? []).map(({ path }) => path)]
+  return [
+    stayed.length > 0 && `Not restored: ${stayed.map(safeLine).join(', ')}.`,
+    uncovered && `The changes of ${count(uncovered, 'turn')} with no checkpoint stay.`,
+    headMoved && 'Commits made meanwhile stay.',
+  ].filter(Boolean)
+}
+
+/** A rewind: the turns that it abandoned, folded away, and what it did to the files. `children` draws those turns. */
+export function Rewound({
+  chat,
+  item,
+  children,
+}: {
+  chat: ChatContext
+  item: RewoundItem
+  children: ComponentChildren
+}) {
+  const { pos, to, event } = item
+  const [first] = item.children
+  const takesBack = first?.kind === 'rewound' && first.pos === to
+  const messages = item.children.flatMap((child) => (child.kind === 'user_message' ? child.event.text : []))
+  const turns = item.children.filter(({ kind }) => kind === 'turn_end').length
+  // Until its start is loaded, there may be more.
+  const whole = event && first && first.pos <= to + 1
+  const warnings = event ? warningsOf(event) : []
+  const summary = (
+    <>
+      <Undo2 />
+      <b>{whole && turns > 0 ? `${count(turns, 'turn')} undone` : 'Undone'}</b>
+      <span class="clip">{messages[0]}</span>
+    </>
+  )
+  const folds = item.children.some(({ kind }) => kind !== 'rewound')
+  return (
+    <section class="rewound" aria-label="Undo">
+      {folds && <Fold summary={summary}>{children}</Fold>}
+      <footer>
+        <p>{event && summaryOf(event, takesBack)}</p>
+        {chat.openActions && (
+          <button
+            class="link"
+            onClick={() => chat.openActions?.(event ?? { type: 'rewound', pos, files: true, conversation: true })}
+          >
+            {takesBack && !folds ? 'Undo again' : 'Bring back'}
+          </button>
+        )}
+      </footer>
+      {warnings.length > 0 && (
+        <div class="callout warning">
+          <TriangleAlert />
+          <p>{warnings.join(' ')}</p>
+        </div>
+      )}
+    </section>
+  )
+}
