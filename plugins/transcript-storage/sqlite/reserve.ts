@@ -1,7 +1,9 @@
+import { execFile } from 'node:child_process'
 import { randomBytes } from 'node:crypto'
 import { statfsSync, statSync, truncateSync } from 'node:fs'
 import { appendFile } from 'node:fs/promises'
 import { join } from 'node:path'
+import { promisify } from 'node:util'
 import { diskFull, isFull, isTransient } from '../../../lib/node/disk-errors.ts'
 
 const MB = 1024 * 1024
@@ -11,6 +13,8 @@ const STEP_BYTES = MB / 2
 /** Refilling leaves this much free, so that work goes on as soon as something is deleted. */
 const LEFT_FREE_BYTES = 4 * MB
 const REFILL_MS = 2000
+/** The `statfs` types of ext4 and XFS, where allocated room is certain to be held. ZFS, for one, only pretends. */
+const ALLOCATING = new Set([0xef53, 0x58465342])
 
 /**
  * A file that only takes up room. On a full disk it is shortened, so that Stop and deleting, which must write before
@@ -77,8 +81,9 @@ export class Reserve {
   async #refill() {
     let whole = false
     try {
-      const { blocks, bsize } = statfsSync(this.#data)
+      const { type, blocks, bsize } = statfsSync(this.#data)
       const wanted = Math.min(RESERVE_BYTES, (blocks * bsize) / 4)
+      if (ALLOCATING.has(type) && this.#size() === 0 && this.freeBytes() > 2 * wanted) await this.#allocate(wanted)
       // Random, since a file system that compresses would store zeros in no room at all.
       const filler = randomBytes(STEP_BYTES)
       while (!(whole = this.#size() >= wanted) && this.#kept && this.freeBytes() >= LEFT_FREE_BYTES + MB)
@@ -88,6 +93,12 @@ export class Reserve {
     }
     this.#timer = undefined
     if (!whole) this.#refillSoon()
+  }
+
+  /** Takes the room without writing to it, which Node has no call for. If that fails, the file is filled instead. */
+  async #allocate(bytes: number) {
+    await appendFile(this.#file, '', { mode: 0o600 })
+    await promisify(execFile)('fallocate', ['--length', String(bytes), this.#file]).catch(() => {})
   }
 
   #refillSoon() {
