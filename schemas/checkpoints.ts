@@ -57,7 +57,7 @@ export const RewindPreview = named('RewindPreview', {
   ),
   skipped: Type.Array(SkippedFile),
   headMoved: Type.Optional(HeadMoved),
-  uncovered: count('How many of the turns have no checkpoint. Their changes stay, so a rewind of files needs `force`'),
+  uncovered: count('How many of the turns have no checkpoint. Their changes stay'),
   problem: Type.Optional(CheckpointProblem),
 })
 export type RewindPreview = Static<typeof RewindPreview>

@@ -61,7 +61,8 @@ export class Rewinds {
     if (!files) return this.#log(edit, request)
 
     const { pairs, uncovered, problem } = await this.#pairsFrom(session, to)
-    if (problem && !force) {
+    // Where there never were checkpoints, as in an import, the conversation goes back alone, and the event says so.
+    if (problem && !force && !(conversation && problem.code === 'no_checkpoints')) {
       const code = problem.code === 'checkpoint_gone' ? problem.code : 'no_checkpoints'
       const advice = 'Rewind only the conversation, or force it to restore what can be.'
       throw new Refusal(409, code, `Not all of these changes can be undone. ${problem.message} ${advice}`)
@@ -150,7 +151,11 @@ export class Rewinds {
         problems.push({ code: error.code, message: error.message })
       }
     }
-    return { pairs, uncovered: problems.length || undefined, problem: problems[0] }
+    return {
+      pairs,
+      uncovered: problems.length || undefined,
+      problem: problems.find(({ code }) => code !== 'no_checkpoints') ?? problems[0],
+    }
   }
 
   async #logOutcome(edit: SessionEdit, { before, after, note, skipped = [], headMoved, ...outcome }: RewindOutcome) {

@@ -1,4 +1,5 @@
 import fs from 'node:fs'
+import { DatabaseSync } from '@photostructure/sqlite'
 import { openSnapshots } from '#plugins/checkpoints/snapshots/index.js'
 import { tempFolder } from '../support/folders.js'
 import { bareEnv } from '../support/server.js'
@@ -26,6 +27,14 @@ export function contents(root, describe, prefix = '', found = {}) {
 
 /** Changes whenever a path is written, replaced or given a mode. */
 export const stamps = (root) => contents(root, ({ ino, mtimeNs, ctimeNs }) => `${ino} ${mtimeNs} ${ctimeNs}`)
+
+/** How many files and folders a data folder's snapshots hold. */
+export function storedObjects(data) {
+  const db = new DatabaseSync(`${data}/checkpoints/snapshots.db`, { timeout: 5000 })
+  const { count } = db.prepare('SELECT count(*) AS count FROM contents').get()
+  db.close()
+  return count
+}
 
 export function open(t, { data = tempFolder(), env = bareEnv(), limits } = {}) {
   const snapshots = openSnapshots({ data, env, limits: { freeBytes: 0, ...limits } })

@@ -4,6 +4,7 @@ import { join } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import { fileURLToPath } from 'node:url'
 import t from 'tap'
+import { storedObjects } from '../checkpoints/support.js'
 import { claudeEnv } from '../support/claude.js'
 import { tempFolder } from '../support/folders.js'
 import { isAlive, LINUX, processesWith } from '../support/processes.js'
@@ -94,7 +95,7 @@ t.test('a session lives through release, crash, restart and restore, and leaves 
   const command = `echo ${WORD} > made; (nohup sleep 600 > /dev/null 2>&1 & echo $! > "$HOME/job")`
   let client = await say(`Message 1: ${WORD}`, tool('Bash', { command }))
   await allow(client, await cardAfter(client, 0))
-  await client.sees({ type: 'turn_end' })
+  t.match(await client.sees({ type: 'turn_end' }), { checkpoint: { files: 1 } })
   const job = Number(readFileSync(join(home, 'job'), 'utf8'))
   t.ok(isAlive(job))
   t.match(await server.call('GET', `${path}/changes`), { files: [{ path: 'made' }] })
@@ -141,6 +142,16 @@ t.test('a session lives through release, crash, restart and restore, and leaves 
   await server.start()
   const idle = await probe(server)
   t.same((await server.transcript(id)).slice(0, backedUp.length), backedUp)
+  const to = backedUp.find(({ text }) => text === 'Message 2').pos
+  const { body: rewound } = await server.command(id, {
+    type: 'rewind',
+    id: 'undo',
+    to,
+    conversation: false,
+    force: true,
+  })
+  t.equal(readFileSync(join(cwd, 'made'), 'utf8'), `${WORD}\n`, 'checkpoints come back with a backup')
+  await server.command(id, { type: 'rewind', id: 'redo', to: rewound.eventPos, conversation: false })
   client = await say('Message 6', 'Restored')
   await client.sees({ text: 'Restored' })
   const shown = client.events.flatMap(({ type, text }) => (type === 'user_message' ? text.match(/Message \d/g) : []))
@@ -173,6 +184,8 @@ t.test('a session lives through release, crash, restart and restore, and leaves 
   const files = () => filesMentioning(data, [id, WORD]).filter((name) => !name.startsWith('before-restore-'))
   await becomes(t, files, [], 'no file names the session or has its text')
   t.same(readdirSync(join(data, 'keepers')), [])
+  await becomes(t, () => readdirSync(join(data, 'checkpoints')), ['snapshots.db'], 'the snapshot thread has exited')
+  t.equal(storedObjects(data), 0)
   // Claude Code has temporary folders of its own.
   t.same(
     readdirSync(temporary).filter((name) => !/^(claude|cc)-/.test(name)),

@@ -83,8 +83,8 @@ export class Store {
     const hash = hashOf(bytes, children !== undefined)
     if (this.has(hash)) return hash
     if (this.#uncommittedBytes === 0) {
-      const { bavail, bsize } = statfsSync(this.folder)
-      if (bavail * bsize < this.#freeBytes) throw diskFull()
+      const { bavail, blocks, bsize } = statfsSync(this.folder)
+      if (bavail * bsize < Math.min(this.#freeBytes, (blocks * bsize) / 10)) throw diskFull()
     }
     // A small output buffer, since the default one costs more than most files do.
     const data = deflateRawSync(bytes, { level: 1, chunkSize: Math.min(bytes.length + 64, 2 ** 16) })

@@ -90,7 +90,7 @@ export const LIMITS = {
   filesPerStep: 3000,
   /** Past this, the oldest snapshots go. */
   storeBytes: 5 * 2 ** 30,
-  /** Snapshots leave this much of the disk to transcripts. */
+  /** Snapshots leave this much of the disk to transcripts, or a tenth of a small one. */
   freeBytes: 256 * 2 ** 20,
 }
 export type Limits = typeof LIMITS
