@@ -5,6 +5,7 @@ import { messageOf } from '../../lib/text.ts'
 import { OfflineBanner, Upkeep } from './connection.tsx'
 import { HOME, pairingCode, hashPath, redirect } from './location.ts'
 import { RefusalsBanner } from './outbox/refusals-banner.tsx'
+import { wide } from './review/wide.ts'
 import { route } from './routes.tsx'
 import type { Server } from './server.ts'
 import { serverAt, servers } from './servers.ts'
@@ -38,7 +39,10 @@ function Boundary({ children }: { children: ComponentChildren }) {
 export function Shell() {
   const all = servers.value
   const first = all[0]!
-  const { View, url, path, id, query } = route(hashPath.value)
+  const asked = route(hashPath.value)
+  // With room for both, these screens open beside their conversation, which stays as it is.
+  const Side = wide.value && /^\/s\/[^/]+\/(changes|file)$/.test(asked.path) ? asked.View : undefined
+  const { View, url, path, id, query } = Side ? route(hashPath.value.replace(/\/(changes|file)(\?.*)?$/s, '')) : asked
   const server = path === '/' ? first : serverAt(url)
 
   const invited = !!pairingCode.value && first.url !== HOME
@@ -53,7 +57,7 @@ export function Shell() {
       ))}
       <OfflineBanner inUse={path === '/' ? undefined : server} sessionId={id} />
       <RefusalsBanner />
-      <div class={path === '/' ? 'panes at-home' : 'panes'}>
+      <div class={path === '/' ? 'panes at-home' : Side ? 'panes with-side' : 'panes'}>
         <Sidebar server={first} current={id && server?.link(`/s/${id}`)} />
         <main class="pane">
           {/* The key gives each session a screen of its own, so nothing of one can show in another. */}
@@ -65,6 +69,13 @@ export function Shell() {
             )}
           </Boundary>
         </main>
+        {Side && server && (
+          <aside class="pane side" aria-label="Review">
+            <Boundary key={`${server.url} ${asked.path}`}>
+              <Side server={server} id={id} query={asked.query} />
+            </Boundary>
+          </aside>
+        )}
       </div>
     </>
   )

@@ -1,5 +1,7 @@
 import { FileDiff } from 'lucide-preact'
+import { count } from '../../../lib/display/format.ts'
 import type { Server } from '../server.ts'
+import { useLoad } from '../ui/async.ts'
 import { changesLink } from './link.ts'
 
 interface ChangesButtonProps {
@@ -11,9 +13,17 @@ interface ChangesButtonProps {
   changedAt?: number
 }
 
-export function ChangesButton({ server, id }: ChangesButtonProps) {
+export function ChangesButton({ server, id, live, changedAt }: ChangesButtonProps) {
+  const { value, error } = useLoad(() => (live ? server.client.changes(id) : undefined), [live, changedAt])
+  const files = value && !error ? value.files.length + value.more : 0
   return (
-    <a class="icon-button changes-button" aria-label="Changes" title="Changes" href={changesLink(server, id)}>
+    <a
+      class="icon-button changes-button"
+      aria-label="Changes"
+      title={files ? `${count(files, 'file')} changed` : 'Changes'}
+      data-count={files > 99 ? '99+' : files || undefined}
+      href={changesLink(server, id)}
+    >
       <FileDiff />
     </a>
   )

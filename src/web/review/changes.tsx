@@ -1,8 +1,9 @@
 import { IconButton, ShowMore } from '../ui/buttons.tsx'
-import { FileCheck, GitBranch, RefreshCw } from 'lucide-preact'
-import { useState } from 'preact/hooks'
+import { Columns2, FileCheck, FileQuestionMark, Rows2, RefreshCw } from 'lucide-preact'
+import { useMemo, useState } from 'preact/hooks'
+import { mergedNote, noChanges, whyLeftOut } from '../../../lib/display/changes.ts'
 import { baseName, count, size } from '../../../lib/display/format.ts'
-import type { ChangedFile, Changes, HoldfastError } from '../../client/index.ts'
+import type { ChangedFile, Changes, ChangesQuery, HoldfastError } from '../../client/index.ts'
 import type { ScreenProps } from '../server.ts'
 import { Counts } from '../text/diff.tsx'
 import { useLoad } from '../ui/async.ts'
@@ -13,17 +14,24 @@ import { useQuoting, type Quoting } from './quoting.tsx'
 import { safeText } from '../../../lib/safe-text.ts'
 import { Fold } from '../ui/fold.tsx'
 import { Lines, whyOmitted } from './lines.tsx'
+import { stretchesOf } from './stretches.ts'
+import { wide } from './wide.ts'
+import { redirect } from '../location.ts'
 
 /** Up to this much is shown open. More is easier to take in as a list. */
 const SMALL = { files: 8, lines: 300 }
 const STEP = 100
+const SPLIT_KEY = 'holdfast-split-diffs'
 
 const sum = (files: ChangedFile[], field: 'added' | 'removed') => files.reduce((all, file) => all + file[field], 0)
 
-interface FileProps extends Pick<ScreenProps, 'server' | 'id'> {
-  file: ChangedFile
+interface ViewProps extends Pick<ScreenProps, 'server' | 'id'> {
+  view: ChangesQuery
   quoting: Quoting
+  split: boolean
 }
+
+type FileProps = ViewProps & { file: ChangedFile }
 
 const STATUS: Partial<Record<string, string>> = { added: 'New', deleted: 'Deleted', renamed: 'Renamed' }
 
@@ -36,15 +44,23 @@ function summaryOf({ omitted, added, removed, status, bytes, bytesBefore }: Chan
   return status === 'renamed' ? 'Its text is the same' : 'Empty'
 }
 
-function Body({ server, id, file, quoting }: FileProps) {
+function Body({ server, id, view, file, quoting, split }: FileProps) {
   const summary = summaryOf(file)
-  const diff = useLoad(() => (summary ? undefined : server.client.diff(id, file)), [file])
+  const [opened, setOpened] = useState(new Set<number>())
+  const text = opened.size > 0 || undefined
+  const diff = useLoad(() => (summary ? undefined : server.client.diff(id, { ...file, ...view, text })), [file, text])
+  const stretches = useMemo(() => diff.value && stretchesOf(diff.value, opened), [diff.value, opened])
+  const expand = (first: number, last: number) =>
+    setOpened(new Set([...opened, ...Array.from({ length: last - first + 1 }, (_, index) => first + index)]))
+  const twoSided = file.status === 'modified' || file.status === 'renamed'
   const note = summary ?? (diff.value?.truncated && 'The rest of this diff is too long to show')
   const viewable = file.status !== 'deleted' && !file.omitted
   return (
     <>
       {!summary && <Progress of={diff} />}
-      {!summary && diff.value && <Lines path={file.path} stretches={diff.value.hunks} quoting={quoting} />}
+      {!summary && stretches && (
+        <Lines path={file.path} stretches={stretches} quoting={quoting} split={split && twoSided} expand={expand} />
+      )}
       {(note || viewable) && (
         <p class="file-note">
           <span>{note}</span>
@@ -55,8 +71,10 @@ function Body({ server, id, file, quoting }: FileProps) {
   )
 }
 
+const startsFolded = ({ status, generated }: ChangedFile) => status === 'deleted' || generated
+
 function FileChange({ open, ...props }: FileProps & { open: boolean }) {
-  const { path, from, status, omitted } = props.file
+  const { path, from, status, omitted, generated } = props.file
   const folders = path.split('/')
   const name = folders.pop()!
   const where = [folders.join('/'), from && `from ${from}`].filter(Boolean).join(' · ')
@@ -66,21 +84,23 @@ function FileChange({ open, ...props }: FileProps & { open: boolean }) {
         <b>{safeText(name)}</b>
         {where && <small>{safeText(where)}</small>}
       </span>
+      {generated && <small>Generated</small>}
       {STATUS[status] && <span class={`badge ${status}`}>{STATUS[status]}</span>}
       {omitted === 'binary' ? <small>Binary</small> : <Counts {...props.file} />}
     </>
   )
   return (
-    <Fold class="changed-file" summary={summary} open={open}>
+    <Fold class="changed-file" summary={summary} open={open && !startsFolded(props.file)}>
       <Body {...props} />
     </Fold>
   )
 }
 
-function Files({ server, id, changes, quoting }: ScreenProps & { changes: Changes; quoting: Quoting }) {
+function Files({ changes, ...props }: ViewProps & { changes: Changes }) {
   const { files, more } = changes
   const [added, removed] = [sum(files, 'added'), sum(files, 'removed')]
-  const [open] = useState(files.length <= SMALL.files && added + removed <= SMALL.lines)
+  const read = files.filter((file) => !startsFolded(file))
+  const [open] = useState(read.length <= SMALL.files && sum(read, 'added') + sum(read, 'removed') <= SMALL.lines)
   const [limit, setLimit] = useState(STEP)
   return (
     <section class="stack" aria-label="Changed files">
@@ -91,7 +111,7 @@ function Files({ server, id, changes, quoting }: ScreenProps & { changes: Change
       </p>
       <div class="changed-files">
         {files.slice(0, limit).map((file) => (
-          <FileChange key={file.path} server={server} id={id} file={file} open={open} quoting={quoting} />
+          <FileChange key={file.path} {...props} file={file} open={open} />
         ))}
         <ShowMore left={files.length - limit} unit="file" onClick={() => setLimit(limit + 4 * STEP)} />
       </div>
@@ -100,7 +120,26 @@ function Files({ server, id, changes, quoting }: ScreenProps & { changes: Change
   )
 }
 
-function OpenFile({ server, id }: ScreenProps) {
+const named = (path: string) => (path === '.' ? 'this whole folder' : path)
+
+function LeftOut({ leftOut = [], moreLeftOut = 0, files }: Changes) {
+  if (leftOut.length === 0) return null
+  const summary = <span class="clip">Not compared: {safeText(leftOut.map(({ path }) => named(path)).join(', '))}</span>
+  return (
+    <Fold class="left-out" summary={summary} open={files.length === 0}>
+      <ul>
+        {leftOut.map(({ path, reason }) => (
+          <li key={path}>
+            <code>{safeText(named(path))}</code> <small>{whyLeftOut(reason)}</small>
+          </li>
+        ))}
+        {moreLeftOut > 0 && <li>And {count(moreLeftOut, 'more path')}</li>}
+      </ul>
+    </Fold>
+  )
+}
+
+function OpenFile({ server, id }: ViewProps) {
   const [path, setPath] = useState('')
   function open(event: Event) {
     event.preventDefault()
@@ -124,48 +163,125 @@ function OpenFile({ server, id }: ScreenProps) {
   )
 }
 
-function withoutGit(error: HoldfastError) {
-  if (error.code === 'not_a_repository') return null
+/** Refusals that only say that a view does not apply here. */
+const NO_VIEW: Partial<Record<string, string>> = {
+  not_a_repository: 'This folder has no git',
+  no_base: 'No base branch',
+  no_turn: 'No turn yet',
+  no_checkpoints: 'No checkpoints',
+  checkpoint_gone: 'No checkpoint',
+}
+
+function unavailable(error: HoldfastError) {
+  const title = NO_VIEW[error.code]
+  if (title) return { title, why: error.message }
   throw error
 }
 
-export default function Review(props: ScreenProps) {
-  const { server, id } = props
-  const session = server.session(id)
-  const changes = useLoad(() => server.client.changes(id).catch(withoutGit), [session?.running])
-  const { quoting, footer } = useQuoting(props)
-  const { value } = changes
+function sameAs({ turn, scope }: ChangesQuery, { base }: Changes) {
+  if (scope === 'uncommitted') return 'There is nothing to commit.'
+  if (scope === 'base') return `This branch adds nothing to ${base}.`
+  return `Every file is as it was when the ${turn === undefined && !scope ? 'session' : 'turn'} began.`
+}
+
+function Listing({ changes, ...props }: ViewProps & { changes: Changes }) {
+  const { files, more, exact, merged, leftOut, base } = changes
+  const certain = exact && !merged && !leftOut
   return (
     <>
-      <Bar title="Changes" subtitle={session && baseName(session.cwd)} back={server.link(`/s/${id}`)}>
-        <IconButton icon={RefreshCw} label="Refresh" disabled={changes.loading} onClick={changes.reload} />
-      </Bar>
-      <div class="scroll">
-        <div class="review stack">
-          <Progress of={changes} />
-          {value === null && (
-            <Empty icon={GitBranch} title="This folder has no git">
-              <p>
-                Changes come from git. Run <code>git init</code> in the folder to see them here.
-              </p>
-            </Empty>
-          )}
-          {value?.exact === false && (
-            <p class="callout">
-              The start of this session was not recorded, so these are the changes since the last commit before it.
-            </p>
-          )}
-          {value &&
-            (value.files.length > 0 || value.more > 0 ? (
-              <Files {...props} changes={value} quoting={quoting} />
-            ) : (
-              <Empty icon={FileCheck} title="No changes">
-                <p>The folder is as it was when the session began.</p>
-              </Empty>
-            ))}
-          {(value !== undefined || changes.error) && <OpenFile {...props} />}
-        </div>
+      {!exact && (
+        <p class="callout">
+          No checkpoint has the start of this session, so these are the changes since the last commit before it.
+        </p>
+      )}
+      {base && <p class="review-note">Since this branch left {safeText(base)}, committed or not.</p>}
+      {files.length > 0 || more > 0 ? (
+        <Files {...props} changes={changes} />
+      ) : (
+        <Empty icon={certain ? FileCheck : FileQuestionMark} title={noChanges(changes)}>
+          {certain && <p>{safeText(sameAs(props.view, changes))}</p>}
+        </Empty>
+      )}
+      {merged && <p class="review-note">{mergedNote(merged)}</p>}
+      <LeftOut {...changes} />
+    </>
+  )
+}
+
+function View({ refreshed, ...props }: ViewProps & { refreshed: number }) {
+  const { server, id, view } = props
+  const session = server.session(id)
+  const loaded = useLoad(
+    () => server.client.changes(id, view).catch(unavailable),
+    [refreshed, session?.running || session?.head],
+  )
+  const { value, error } = loaded
+  return (
+    <div class="scroll" aria-busy={loaded.loading}>
+      <div class="review stack">
+        <Progress of={loaded} />
+        {value && 'files' in value && !(error && value.files.length === 0) && <Listing {...props} changes={value} />}
+        {value && 'title' in value && (
+          <Empty icon={FileQuestionMark} title={value.title}>
+            <p>{safeText(value.why)}</p>
+          </Empty>
+        )}
+        {(value || error) && <OpenFile {...props} />}
       </div>
+    </div>
+  )
+}
+
+const TABS = [
+  ['last_turn', 'Last turn'],
+  [undefined, 'Session'],
+  ['uncommitted', 'Uncommitted'],
+  ['base', 'Branch'],
+] as const
+
+function viewIn(query: URLSearchParams): ChangesQuery {
+  if (query.has('turn')) return { turn: Number(query.get('turn')) }
+  return { scope: TABS.find(([scope]) => scope === query.get('scope'))?.[0] }
+}
+
+export default function Review(props: ScreenProps) {
+  const { server, id, query } = props
+  const session = server.session(id)
+  const view = viewIn(query)
+  const { quoting, footer } = useQuoting(props)
+  const [refreshed, setRefreshed] = useState(0)
+  const [split, setSplit] = useState(() => localStorage.getItem(SPLIT_KEY) === 'true')
+  function toggleSplit() {
+    setSplit(!split)
+    localStorage.setItem(SPLIT_KEY, String(!split))
+  }
+  return (
+    <>
+      <Bar
+        title={view.turn === undefined ? 'Changes' : 'Changes in one turn'}
+        subtitle={session && baseName(session.cwd)}
+        back={server.link(`/s/${id}`)}
+      >
+        {wide.value && (
+          <IconButton
+            icon={split ? Rows2 : Columns2}
+            label={split ? 'Unified view' : 'Split view'}
+            onClick={toggleSplit}
+          />
+        )}
+        <IconButton icon={RefreshCw} label="Refresh" onClick={() => setRefreshed(refreshed + 1)} />
+      </Bar>
+      <div class="review-views" role="group" aria-label="Which changes">
+        {TABS.map(([scope, label]) => (
+          <button
+            aria-pressed={view.turn === undefined && view.scope === scope}
+            onClick={() => redirect(server.link(`/s/${id}/changes${scope ? `?scope=${scope}` : ''}`))}
+          >
+            {label}
+          </button>
+        ))}
+      </div>
+      <View key={JSON.stringify(view)} {...{ server, id, view, quoting, refreshed }} split={split && wide.value} />
       {footer}
     </>
   )

@@ -5,6 +5,7 @@ import { safeText } from '../../../lib/safe-text.ts'
 import type { HunkLine } from '../../client/index.ts'
 import type { ScreenProps } from '../server.ts'
 import { IconButton } from '../ui/buttons.tsx'
+import { wide } from './wide.ts'
 
 /** Neighbouring lines of one file. */
 interface Quotation {
@@ -29,70 +30,91 @@ function placeOf({ path, lines }: Quotation) {
   return `${path}:${range}${kept.length ? '' : ' (removed)'}`
 }
 
-function asMessage(quotation: Quotation, comment: string) {
+function asText(quotation: Quotation) {
   const { lines } = quotation
   const mixed = lines.some(({ kind }) => kind !== lines[0]?.kind)
   const quoted = lines.map(({ kind, text }) => `> ${mixed ? SIGNS[kind] : ''}${shortened(text)}`)
-  return `${placeOf(quotation)}\n${quoted.join('\n')}\n\n${comment.trim()}`
+  return `${placeOf(quotation)}\n${quoted.join('\n')}\n\n`
 }
 
 export interface Quoting {
-  chosen?: Quotation
+  chosenIn(path: string): (line: HunkLine) => boolean
   /** `among` are the lines next to `line`, over which a choice can stretch. */
   tap(path: string, line: HunkLine, among: HunkLine[]): void
 }
 
-/** A tap chooses a line, a second tap stretches the choice to another, and a tap inside it starts again. */
-function afterTap(chosen: HunkLine[], line: HunkLine, among: HunkLine[]) {
-  if (chosen.includes(line)) return chosen.length > 1 ? [line] : []
-  const [from, at] = [among.indexOf(chosen[0]!), among.indexOf(line)]
-  return from < 0 ? [line] : among.slice(Math.min(from, at), Math.max(from + chosen.length, at + 1))
+/** Lines are told by what they say, so that a choice outlasts a refresh. */
+const keyOf = ({ kind, number, text }: HunkLine) => `${kind} ${number} ${text}`
+
+/**
+ * A tap chooses a line, a second tap stretches the choice to another, and a tap inside it starts again. What is
+ * chosen in other hunks and files stays.
+ */
+function afterTap(chosen: Quotation[], path: string, line: HunkLine, among: HunkLine[]) {
+  const places = new Map(among.map((each, index) => [keyOf(each), index]))
+  const here = chosen.filter((each) => each.path === path && each.lines.some((old) => places.has(keyOf(old))))
+  const taken = here.flatMap(({ lines }) => lines.flatMap((old) => places.get(keyOf(old)) ?? []))
+  const at = among.indexOf(line)
+  const stretched = among.slice(Math.min(at, ...taken), Math.max(at, ...taken) + 1)
+  const lines = taken.includes(at) ? (taken.length > 1 ? [line] : []) : stretched
+  const others = chosen.filter((each) => !here.includes(each))
+  return lines.length > 0 ? [...others, { path, lines }] : others
 }
 
 /** Quotes go to the session's unsent message, and the reader stays where they are to quote more. */
 export function useQuoting({ server, id }: ScreenProps) {
-  const [chosen, choose] = useState<Quotation>()
+  const [chosen, setChosen] = useState<Quotation[]>([])
   const [comment, setComment] = useState('')
   const [quoted, setQuoted] = useState(0)
 
+  /** A comment goes with the lines that it is about. */
+  function choose(next: Quotation[]) {
+    setChosen(next)
+    if (next.length === 0) setComment('')
+  }
+
   const quoting: Quoting = {
-    chosen,
-    tap(path, line, among) {
-      const lines = afterTap(chosen?.lines ?? [], line, among)
-      choose(lines.length ? { path, lines } : undefined)
+    chosenIn(path) {
+      const keys = new Set(chosen.flatMap((each) => (each.path === path ? each.lines.map(keyOf) : [])))
+      return (line) => keys.size > 0 && keys.has(keyOf(line))
     },
+    tap: (path, line, among) => choose(afterTap(chosen, path, line, among)),
   }
 
   function quote(event: Event) {
     event.preventDefault()
-    server.draft(id).append(asMessage(chosen!, comment))
-    choose(undefined)
-    setComment('')
+    server.draft(id).append(chosen.map(asText).join('') + comment.trim())
+    choose([])
     setQuoted(quoted + 1)
   }
 
-  const footer = chosen ? (
-    <form class="quoting" onSubmit={quote}>
-      <code class="clip">{safeText(placeOf({ ...chosen, path: baseName(chosen.path) }))}</code>
-      <IconButton class="small" icon={X} label="Cancel" onClick={() => choose(undefined)} />
-      <input
-        class="input"
-        aria-label="Comment"
-        placeholder="Comment (optional)"
-        value={comment}
-        onInput={({ currentTarget }) => setComment(currentTarget.value)}
-      />
-      <button class="button primary">Quote</button>
-    </form>
-  ) : (
-    quoted > 0 && (
-      <div class="quoting">
-        <span role="status">{count(quoted, 'quote')} added to your message</span>
-        <a class="button primary" href={server.link(`/s/${id}`)}>
-          Open it
-        </a>
-      </div>
+  const footer =
+    chosen.length > 0 ? (
+      <form class="quoting" onSubmit={quote}>
+        <code class="clip">
+          {safeText(chosen.map((each) => placeOf({ ...each, path: baseName(each.path) })).join(', '))}
+        </code>
+        <IconButton class="small" icon={X} label="Cancel" onClick={() => choose([])} />
+        <input
+          class="input"
+          aria-label="Comment"
+          placeholder="Comment (optional)"
+          value={comment}
+          onInput={({ currentTarget }) => setComment(currentTarget.value)}
+        />
+        <button class="button primary">Quote</button>
+      </form>
+    ) : (
+      quoted > 0 && (
+        <div class="quoting">
+          <span role="status">{count(quoted, 'quote')} added to your message</span>
+          {!wide.value && (
+            <a class="button primary" href={server.link(`/s/${id}`)}>
+              Open it
+            </a>
+          )}
+        </div>
+      )
     )
-  )
   return { quoting, footer }
 }
