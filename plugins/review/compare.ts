@@ -1,24 +1,31 @@
-import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises'
+import { mkdir, writeFile } from 'node:fs/promises'
 import { basename, join } from 'node:path'
-import type { ChangedFile, Hunk } from '../../schemas/review.ts'
-import { openGit } from '../../lib/node/git.ts'
+import type { ChangedFile, DiffQuery, FileDiff, Hunk } from '../../schemas/review.ts'
+import { readable } from './folder.ts'
 import { fewAtOnce, MAX_DIFF_LINES } from './limits.ts'
+import { inScratch, type Scratch } from './scratch.ts'
 import { decode, normalize } from './text.ts'
 import type { Pair } from './versions.ts'
 
-/** The user's settings have no say in the comparison. */
-const ISOLATED = { GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1' }
+const GENERATED_PATH =
+  /(^|\/)(dist\/|__snapshots__\/|(package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go\.sum)$)|\.(lock|min\.(js|css)|(js|css)\.map|snap)$/
+const GENERATED_MARK =
+  /^\W*(@generated\b|(code |this file (is|was) )?(auto-?|automatically )?generated\b.*do not (edit|modify))/im
+
+const isGenerated = ({ path, before, after }: Pair) =>
+  GENERATED_PATH.test(path) || GENERATED_MARK.test((after ?? before)?.content?.toString('latin1', 0, 500) ?? '')
 
 const omissionIn = ({ before, after }: Pair) => after?.omitted ?? before?.omitted
 
 const describe = (pair: Pair): ChangedFile => ({
-  path: pair.path,
+  path: readable(pair.path),
   status: !pair.before ? 'added' : pair.after ? 'modified' : 'deleted',
   added: 0,
   removed: 0,
   bytes: pair.after?.bytes,
   bytesBefore: pair.before?.bytes,
   omitted: omissionIn(pair),
+  generated: isGenerated(pair) || undefined,
 })
 
 /** `numstat` names each file by its index in `pairs`, so a rename is a row with two different numbers. */
@@ -49,7 +56,8 @@ function parseHunks(patch: string) {
       oldNumber = Number(header[1])
       newNumber = Number(header[2])
       hunks.push({ oldStart: oldNumber, newStart: newNumber, heading: header[3] ?? '', lines: [] })
-    } else if (lines && /^[-+ ]/.test(line)) {
+    } else if (line.startsWith('\\')) Object.assign(lines?.at(-1) ?? {}, { noNewline: true })
+    else if (lines && /^[-+ ]/.test(line)) {
       if (++count > MAX_DIFF_LINES) return { hunks, truncated: true }
       const kind = line[0] === '+' ? 'added' : line[0] === '-' ? 'removed' : 'same'
       lines.push({ kind, text: line.slice(1), number: kind === 'removed' ? oldNumber : newNumber })
@@ -60,39 +68,39 @@ function parseHunks(patch: string) {
   return { hunks, truncated: false }
 }
 
-/**
- * Has git compare normalized copies in a folder under `scratch`, so that line ends make no difference.
- * With `hunksOf`, the result has that file's diff too.
- */
-export async function compare(pairs: Pair[], scratch: string, env: NodeJS.ProcessEnv, hunksOf?: string) {
-  if (pairs.length === 0) return { files: [], diff: undefined }
-  await mkdir(scratch, { recursive: true, mode: 0o700 })
-  const folder = await mkdtemp(join(scratch, 'compare-'))
-  try {
+/** Has git compare normalized copies, so that line ends make no difference. With `one`, it gives that file's diff too. */
+export async function compare(
+  pairs: Pair[],
+  scratch: Scratch,
+  one?: DiffQuery,
+): Promise<{ files: ChangedFile[]; diff?: FileDiff }> {
+  if (pairs.length === 0) return { files: [] }
+  return inScratch(scratch, async (folder, git) => {
+    const copies = { before: new Map<string, string>(), after: new Map<string, string>() }
+    let whole: Buffer | undefined
     for (const side of ['before', 'after'] as const) {
       await mkdir(join(folder, side))
       await fewAtOnce.map([...pairs.entries()], async ([index, pair]) => {
         const content = omissionIn(pair) ? undefined : pair[side]?.content
-        if (content) await writeFile(join(folder, side, String(index)), (await normalize(content)) ?? content)
+        const text = content && ((await normalize(content)) ?? content)
+        // Git would take any two empty files for a rename.
+        if (!text || (text.length === 0 && !(pair.before && pair.after))) return
+        copies[side].set(readable(pair.path), join(side, String(index)))
+        if (side === 'after' && readable(pair.path) === one?.path) whole = text
+        await writeFile(join(folder, side, String(index)), text)
       })
     }
 
-    const git = await openGit(folder, { ...env, ...ISOLATED })
-    // Or git would take the settings of a repository that has the data folder in it.
-    await git(['init', '--quiet', '--template='])
     const diff = async (...args: string[]) =>
       decode(await git(['diff', '--no-index', '--find-renames', ...args], { allow: [1] }))
     const files = listFiles(pairs, await diff('--numstat', '-z', 'before', 'after'))
+    const file = files.find(({ path }) => path === one?.path)
+    if (!file || file.omitted) return { files, diff: file && { file, hunks: [], truncated: false } }
 
-    const file = files.find(({ path }) => path === hunksOf)
-    const copy = (side: 'before' | 'after', path?: string) => {
-      const index = pairs.findIndex((pair) => pair.path === path && pair[side])
-      return index < 0 ? '/dev/null' : join(side, String(index))
-    }
-    const patch =
-      file && !file.omitted && (await diff(copy('before', file.from ?? file.path), copy('after', file.path)))
-    return { files, diff: file && { file, ...parseHunks(patch || '') } }
-  } finally {
-    await rm(folder, { recursive: true, force: true })
-  }
+    const [before, after] = [copies.before.get(file.from ?? file.path), copies.after.get(file.path)]
+    const patch = before || after ? await diff(before ?? '/dev/null', after ?? '/dev/null') : ''
+    const text = whole ? await decode(whole) : ''
+    const lineCount = text ? text.replace(/\n$/, '').split('\n').length : 0
+    return { files, diff: { file, ...parseHunks(patch), lineCount, text: one?.text ? text : undefined } }
+  })
 }

@@ -5,7 +5,6 @@ import { openUserFile, type OwnFiles, type RawPath } from '../../lib/node/own-fi
 import { isWithin } from '../../lib/node/paths.ts'
 import { Refusal } from '../../lib/refusal.ts'
 import { MAX_FILE_BYTES } from './limits.ts'
-import type { Repository } from './repository.ts'
 import { decode, normalize } from './text.ts'
 
 const bytesOf = (path: RawPath) => Buffer.from(path, 'latin1')
@@ -18,18 +17,22 @@ async function readFirstBytes(path: string | Buffer, bytes: number, own?: OwnFil
   return buffer.subarray(0, bytesRead)
 }
 
-export interface DiskFile {
+interface DiskFile {
   bytes: number
   /** As git writes it. */
   mode: string
   /** Changes when the file does. */
   stamp: string
+  changedAt: number
   /** Undefined if it cannot be read. */
   read(): Promise<Buffer | undefined>
 }
 
 /** A file as git sees it: a link's content is the name of its target, and nothing lies behind a linked folder. */
-export async function onDisk({ root, own }: Repository, path: RawPath): Promise<DiskFile | undefined> {
+export async function onDisk(
+  { root, own }: { root: RawPath; own: OwnFiles },
+  path: RawPath,
+): Promise<DiskFile | undefined> {
   const whole = resolve(root, path)
   const name = bytesOf(whole)
   const found = await lstat(name).catch(() => undefined)
@@ -40,6 +43,7 @@ export async function onDisk({ root, own }: Repository, path: RawPath): Promise<
     bytes: found.size,
     mode: found.isSymbolicLink() ? '120000' : found.mode & 0o100 ? '100755' : '100644',
     stamp: `${found.size} ${found.mtimeMs}`,
+    changedAt: found.ctimeMs,
     read: () =>
       (found.isFile() ? readFirstBytes(name, found.size, own) : readlink(name, 'buffer')).catch(() => undefined),
   }

@@ -1,12 +1,13 @@
 import fp from 'fastify-plugin'
+import { existsSync } from 'node:fs'
+import { rm } from 'node:fs/promises'
 import { join } from 'node:path'
-import { setTimeout as sleep } from 'node:timers/promises'
 import { IdParams } from '../../schemas/http.ts'
-import { Changes, DiffQuery, FileDiff, FileQuery, FolderFile } from '../../schemas/review.ts'
+import { Changes, ChangesQuery, DiffQuery, FileDiff, FileQuery, FolderFile } from '../../schemas/review.ts'
+import { namesIn } from '../../lib/node/paths.ts'
 import { isSessionGone } from '../../lib/refusal.ts'
 import { responses, typed } from '../requests/index.ts'
-import { viewFile } from './folder.ts'
-import { Reviews } from './reviews.ts'
+import type { Reviews } from './reviews.ts'
 
 export interface ReviewOptions {
   data: string
@@ -14,43 +15,37 @@ export interface ReviewOptions {
   env: NodeJS.ProcessEnv
 }
 
-/** How long a large folder's start may hold up the session's creation, and then its first message. */
-const PATIENCE_MS = { creating: 150, send: 5000 }
 const tags = ['Review']
 
 export default fp<ReviewOptions>(
   async (app, { data, env }) => {
-    const { lifecycle } = app
-    const reviews = new Reviews(join(data, 'review'), env)
+    const { lifecycle, checkpoints } = app
+    // It holds comparisons under way, and the starts that version 0.1 recorded for its sessions.
+    const folder = join(data, 'review')
+    const remove = (name: string) => rm(join(folder, name), { recursive: true, force: true })
+    let loading: Promise<Reviews> | undefined
+    const reviews = () =>
+      (loading ??= import('./reviews.ts').then(({ Reviews }) => new Reviews({ folder, env }, checkpoints)))
 
-    async function recorded(id: string, patience: number) {
-      const recording = reviews.recording(id)
-      if (recording) await Promise.race([recording, sleep(patience, undefined, { ref: false })])
+    checkpoints.countWith(async (pair) => (await reviews()).count(pair))
+    lifecycle.extend({ deleted: ({ id }) => remove(id) })
+
+    // Removes what a killed server has left behind.
+    for (const name of await namesIn(folder)) {
+      const isStart = existsSync(join(folder, name, 'start.json'))
+      if (!isStart || (await lifecycle.get(name).then(() => false, isSessionGone))) await remove(name)
     }
-
-    lifecycle.extend({
-      async creating(session, request) {
-        // An imported session began earlier, so the folder as it is now is not its start.
-        if (request) reviews.record(session)
-        await recorded(session.id, PATIENCE_MS.creating)
-      },
-      async commanded({ session }, { type }) {
-        if (type === 'send') await recorded(session.id, PATIENCE_MS.send)
-      },
-      deleted: ({ id }) => reviews.forget(id),
-    })
-
-    await reviews.sweep((id) => lifecycle.get(id).then(Boolean, (error) => !isSessionGone(error)))
 
     typed(app).get('/v1/sessions/:id/changes', {
       schema: {
         tags,
         operationId: 'listChanges',
-        summary: "List what changed in the session's folder since it began, commits included",
+        summary: "List what changed in the session's folder: since it began, in one turn, or as git sees it",
         params: IdParams,
+        querystring: ChangesQuery,
         response: responses({ 200: Changes }),
       },
-      handler: ({ chat }) => reviews.changes(chat),
+      handler: async ({ chat, query }) => (await reviews()).changes(chat, query),
     })
 
     typed(app).get('/v1/sessions/:id/diff', {
@@ -62,7 +57,7 @@ export default fp<ReviewOptions>(
         querystring: DiffQuery,
         response: responses({ 200: FileDiff }),
       },
-      handler: ({ chat, query }) => reviews.diff(chat, query),
+      handler: async ({ chat, query }) => (await reviews()).diff(chat, query),
     })
 
     typed(app).get('/v1/sessions/:id/file', {
@@ -74,8 +69,8 @@ export default fp<ReviewOptions>(
         querystring: FileQuery,
         response: responses({ 200: FolderFile }),
       },
-      handler: ({ chat, query }) => viewFile(chat.cwd, query.path),
+      handler: async ({ chat, query }) => (await import('./folder.ts')).viewFile(chat.cwd, query.path),
     })
   },
-  { name: 'review', dependencies: ['access', 'session-lifecycle', 'session-routes'] },
+  { name: 'review', dependencies: ['access', 'checkpoints', 'session-lifecycle', 'session-routes'] },
 )

@@ -2,9 +2,11 @@ import pLimit from 'p-limit'
 
 /** A larger file is summarised. */
 export const MAX_FILE_BYTES = 2 * 1024 * 1024
-/** What is read for one side of a comparison, or copied at the start. Files past it are summarised. */
+/** What is read for one side of a comparison. Files past it are summarised. */
 export const MAX_TOTAL_BYTES = 32 * 1024 * 1024
 export const MAX_LISTED_FILES = 2000
+/** How many of the paths that were not compared are named. */
+export const MAX_NAMED_PATHS = 200
 export const MAX_UNCOMMITTED_FILES = 20_000
 export const MAX_DIFF_LINES = 20_000
 

@@ -1,71 +1,129 @@
-import { rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import pLimit from 'p-limit'
-import type { Changes, DiffQuery, FileDiff } from '../../schemas/review.ts'
+import type { Changes, ChangesQuery, DiffQuery, FileDiff } from '../../schemas/review.ts'
 import type { Session } from '../../schemas/session.ts'
+import { isWithin } from '../../lib/node/paths.ts'
 import { Refusal } from '../../lib/refusal.ts'
-import { namesIn } from '../../lib/node/paths.ts'
+import type { Checkpoints } from '../checkpoints/index.ts'
 import { compare } from './compare.ts'
+import { betweenCheckpoints, type Span } from './from-checkpoints.ts'
+import { readOldStart, sinceCommit } from './from-git.ts'
+import { MAX_NAMED_PATHS } from './limits.ts'
+import { withoutMerged } from './merges.ts'
 import { Repository } from './repository.ts'
-import { changedPairs, hasStart, recordStart } from './versions.ts'
+import type { Scratch } from './scratch.ts'
+import { loadPairs, type Candidates } from './versions.ts'
 
-/** Each session's starting point, in a folder of its own under `folder`, and what has changed since. */
+/** One view's candidates. A folder outside git has no `repository`. */
+interface View {
+  candidates: Candidates
+  repository?: Repository
+  exact?: false
+  base?: string
+}
+
+function outsideGit(error: unknown) {
+  if (error instanceof Refusal) return undefined
+  throw error
+}
+
+/** Picks where each view of the changes comes from, and compares. */
 export class Reviews {
-  readonly #folder: string
-  readonly #env: NodeJS.ProcessEnv
-  readonly #recording = new Map<string, Promise<unknown>>()
+  readonly #scratch: Scratch
+  readonly #checkpoints: Checkpoints
   /** Comparisons run one at a time, which bounds their memory. */
   readonly #serially = pLimit(1)
 
-  constructor(folder: string, env: NodeJS.ProcessEnv) {
-    this.#folder = folder
-    this.#env = env
+  constructor(scratch: Scratch, checkpoints: Checkpoints) {
+    this.#scratch = scratch
+    this.#checkpoints = checkpoints
   }
 
-  /** A start that cannot be recorded stops nothing: the changes then say why, or that they are not exact. */
-  record({ id, cwd }: Session) {
-    const recording = this.forget(id)
-      .then(async () => recordStart(await Repository.open(cwd, this.#env), join(this.#folder, id)))
-      .catch(() => this.#remove(id))
-      .catch(() => {})
-      .finally(() => this.#recording.delete(id))
-    this.#recording.set(id, recording)
-  }
-
-  recording = (id: string) => this.#recording.get(id)
-
-  async forget(id: string) {
-    await this.recording(id)
-    await this.#remove(id)
-  }
-
-  #remove = (name: string) => rm(join(this.#folder, name), { recursive: true, force: true })
-
-  /** Removes what a killed server, or a creation that failed, has left behind. */
-  async sweep(exists: (id: string) => Promise<boolean>) {
-    for (const name of await namesIn(this.#folder)) {
-      if (!hasStart(join(this.#folder, name)) || !(await exists(name))) await this.forget(name)
+  async changes(session: Session, query: ChangesQuery): Promise<Changes> {
+    const view = await this.#view(session, query)
+    const { files, more, merged } = await this.#compare(view)
+    const { candidates, repository, exact = true, base } = view
+    const elsewhere = query.scope === 'uncommitted' || base ? [] : await this.#worktreesOutside(repository)
+    const leftOut = [...elsewhere, ...candidates.leftOut]
+    return {
+      files,
+      more,
+      exact,
+      base,
+      merged: merged || undefined,
+      leftOut: leftOut.length > 0 ? leftOut.slice(0, MAX_NAMED_PATHS) : undefined,
+      moreLeftOut: leftOut.length > MAX_NAMED_PATHS ? leftOut.length - MAX_NAMED_PATHS : undefined,
     }
   }
 
-  async changes(session: Session): Promise<Changes> {
-    const { files, more, exact } = await this.#compare(session)
-    return { files, more, exact }
-  }
-
   async diff(session: Session, query: DiffQuery): Promise<FileDiff> {
-    const { diff } = await this.#compare(session, query)
+    const { diff } = await this.#compare(await this.#view(session, query, pathsIn(query)), query)
     if (diff) return diff
-    throw new Refusal(404, 'file_unchanged', `${query.path} has not changed since the session began.`)
+    throw new Refusal(404, 'file_unchanged', `${query.path} is not among these changes.`)
   }
 
-  async #compare({ id, cwd, createdAt }: Session, one?: DiffQuery) {
-    await this.recording(id)
+  /** The totals of the list that a turn's Changes would show. */
+  async count(span: Span) {
+    const { files, more } = await this.#compare(await this.#fromCheckpoints(span, true))
+    const sum = (field: 'added' | 'removed') => files.reduce((all, file) => all + file[field], 0)
+    return { files: files.length + more, added: sum('added'), removed: sum('removed') }
+  }
+
+  #compare({ candidates, repository }: View, one?: DiffQuery) {
     return this.#serially(async () => {
-      const repository = await Repository.open(cwd, this.#env)
-      const only = one && [one.path, one.from ?? one.path]
-      const { pairs, ...rest } = await changedPairs(repository, join(this.#folder, id), createdAt, only)
-      return { ...rest, ...(await compare(pairs, this.#folder, this.#env, one?.path)) }
+      const { pairs, more } = await loadPairs(candidates, one && pathsIn(one))
+      const { from, to, merging } = candidates.heads ?? {}
+      const moved = repository && pairs.length > 0 && (from !== to || merging)
+      // If git cannot say where the commits came from, everything stays listed.
+      const own =
+        (moved && (await withoutMerged(pairs, candidates.heads, repository, this.#scratch).catch(outsideGit))) || pairs
+      return { more, merged: pairs.length - own.length, ...(await compare(own, this.#scratch, one)) }
     })
   }
+
+  async #view(session: Session, { turn, scope }: ChangesQuery, only?: string[]): Promise<View> {
+    if (turn !== undefined && scope) throw new Refusal(400, 'invalid_request', 'Give either `turn` or `scope`.')
+    if (turn !== undefined || scope === 'last_turn') {
+      return this.#fromCheckpoints(await this.#checkpoints.turn(session.id, turn), Boolean(only))
+    }
+    if (!scope) return this.#wholeSession(session, only)
+    const repository = await this.#open(session.cwd)
+    const base = scope === 'base' ? await repository.baseBranch(session.base) : undefined
+    const commit = async (head?: string) => (base && head ? repository.forkPoint(head, base) : head)
+    return { candidates: await sinceCommit(repository, { commit }, only), base: base?.name }
+  }
+
+  async #wholeSession({ id, cwd, createdAt: began }: Session, only?: string[]): Promise<View> {
+    const old = await readOldStart(join(this.#scratch.folder, id))
+    const start = old ? undefined : await this.#checkpoints.start(id)
+    if (start && 'snapshot' in start) return this.#fromCheckpoints({ before: start.snapshot }, Boolean(only))
+    const repository = await this.#open(cwd).catch((error: unknown) => {
+      throw error instanceof Refusal && error.code === 'not_a_repository' ? (start?.refusal ?? error) : error
+    })
+    const commit = (head?: string) => (old ? old.head : head && repository.commitBefore(began, head))
+    const candidates = await sinceCommit(repository, { commit, copies: old?.copies, began }, only)
+    return { candidates, repository, exact: old ? undefined : false }
+  }
+
+  async #fromCheckpoints(span: Span, brief: boolean): Promise<View> {
+    const { candidates, folder } = await betweenCheckpoints(this.#checkpoints.snapshots, span, this.#scratch.env, brief)
+    const { heads } = candidates
+    const needsGit = heads?.to && (!brief || !span.after || heads.from !== heads.to)
+    const repository = needsGit ? await this.#open(folder).catch(outsideGit) : undefined
+    if (heads && !span.after) heads.merging = await repository?.merging()
+    return { candidates, repository }
+  }
+
+  /** Claude Code makes its worktrees at the top of the main checkout, which a session's folder may not hold. */
+  async #worktreesOutside(repository?: Repository) {
+    const folders = (await repository?.worktrees().catch(outsideGit)) ?? []
+    const root = Buffer.from(repository?.root ?? '', 'latin1').toString()
+    return folders
+      .filter((path) => path.includes('/.claude/worktrees/') && !isWithin(root, path) && !isWithin(path, root))
+      .map((path) => ({ path, reason: 'worktree' }))
+  }
+
+  #open = (cwd: string) => Repository.open(cwd, this.#scratch.env)
 }
+
+const pathsIn = ({ path, from }: DiffQuery) => [path, from ?? path]

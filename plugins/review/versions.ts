@@ -1,122 +1,86 @@
-import { mkdir, readFile, rename, writeFile } from 'node:fs/promises'
-import { join } from 'node:path'
-import { existsSync } from 'node:fs'
+// The two sides of each changed file, wherever they are kept: in a checkpoint, in a commit or on disk.
 import type { RawPath } from '../../lib/node/own-files.ts'
-import { onDisk, readable, type DiskFile } from './folder.ts'
+import type { UncomparedPath } from '../../schemas/review.ts'
+import { readable } from './folder.ts'
 import { allowance, fewAtOnce, MAX_LISTED_FILES } from './limits.ts'
-import type { Blob, Repository } from './repository.ts'
 
-/** A file as it was at the start. `copy` names the file that has its content, if it was small enough. */
-type Saved = Omit<DiskFile, 'read'> & { copy?: string }
-
-/** A folder at the start of a session: a commit, and how the folder differed from it. Null is a deleted file. */
-export interface Start {
-  head?: string
-  uncommitted: [RawPath, Saved | null][]
-}
-
-const RECORD = 'start.json'
-
-/** Writes only to `store`, so the repository is left as it was. */
-export async function recordStart(repository: Repository, store: string) {
-  const { head, uncommitted } = await repository.status()
-  const start: Start = { head, uncommitted: [] }
-  const fits = allowance()
-  await mkdir(store, { recursive: true, mode: 0o700 })
-  for (const [path, { mode }] of uncommitted) {
-    const file = await onDisk(repository, path)
-    const content = file && fits(file.bytes) ? await file.read() : undefined
-    const copy = content && String(start.uncommitted.length)
-    if (copy) await writeFile(join(store, copy), content, { mode: 0o600 })
-    const saved = file && { bytes: file.bytes, stamp: file.stamp, mode: mode ?? file.mode, copy }
-    start.uncommitted.push([path, saved ?? null])
-  }
-  await writeFile(join(store, 'new'), JSON.stringify(start), { mode: 0o600 })
-  await rename(join(store, 'new'), join(store, RECORD))
-}
-
-/** Copies without their record are of no use. */
-export const hasStart = (store: string) => existsSync(join(store, RECORD))
-
-const readStart = (store: string): Promise<Start | undefined> =>
-  readFile(join(store, RECORD), 'utf8')
-    .then(JSON.parse)
-    .catch(() => undefined)
-
-/** One file at one time. It lies in a commit if it has an `id`, and on disk if it has `read`. */
+/** One file at one time. */
 export interface Version {
+  /** As git writes it, or with all of a checkpoint's permission bits. */
   mode: string
-  id?: string
   bytes?: number
-  stamp?: string
+  /** Where it is, if in a commit. */
+  blob?: { id: string; repository: BlobSource }
+  /** Otherwise, how to get it. */
   read?(): Promise<Buffer | undefined>
   content?: Buffer
   omitted?: 'too_large' | 'unavailable'
 }
 
+export interface BlobSource {
+  sizes(ids: string[]): Promise<Map<string, number>>
+  read(sizes: Map<string, number>): Promise<Map<string, Buffer>>
+}
+
 export interface Pair {
-  path: string
+  path: RawPath
   before?: Version
   after?: Version
 }
 
-async function load(repository: Repository, versions: Version[]) {
-  const ids = versions.flatMap(({ id }) => id ?? [])
-  const sizes = ids.length > 0 ? await repository.sizes(ids) : undefined
-  const wanted = new Map<string, number>()
-  const files: Version[] = []
-  const fits = allowance()
-  for (const version of versions) {
-    if (version.id) version.bytes = sizes?.get(version.id)
-    if (version.bytes === undefined) continue
-    if (!fits(version.bytes)) version.omitted = 'too_large'
-    else if (version.id) wanted.set(version.id, version.bytes)
-    else files.push(version)
-  }
-  await fewAtOnce.map(files, async (file) => (file.content = await file.read?.()))
-  const blobs = wanted.size > 0 ? await repository.read(wanted) : undefined
-  for (const version of versions.filter(({ omitted }) => !omitted)) {
-    version.content ??= blobs?.get(version.id ?? '')
-    if (!version.content) version.omitted = 'unavailable'
-  }
+/** What may have changed between two moments. No content has been read yet. */
+export interface Candidates {
+  paths: RawPath[]
+  /** Undefined if it turns out to be unchanged. */
+  pairAt(path: RawPath): Promise<Pair | undefined>
+  leftOut: UncomparedPath[]
+  /** The commits that were checked out. `merging` is one whose merge is not committed yet. */
+  heads?: { from?: string; to?: string; merging?: string }
 }
 
-const differs = ({ before, after }: Pair) =>
-  before?.mode !== after?.mode || !(before?.content && after?.content?.equals(before.content))
+export const uncompared = (path: RawPath, reason: string): UncomparedPath => ({ path: readable(path), reason })
 
-/** Both versions of each file that differs from the start, or of those in `only`. */
-export async function changedPairs(repository: Repository, store: string, began: number, only?: string[]) {
-  const [start, { head, uncommitted }] = await Promise.all([readStart(store), repository.status(only)])
-  const from = start ? start.head : head && (await repository.commitBefore(began, head))
-  const committed = await repository.between(from, head, only)
-  const saved = new Map(start?.uncommitted)
-
-  function versionBefore(path: RawPath): Version | undefined {
-    if (!saved.has(path)) return committed.has(path) ? committed.get(path)?.before : uncommitted.get(path)?.committed
-    const file = saved.get(path) ?? undefined
-    return file && { ...file, read: async () => (file.copy ? readFile(join(store, file.copy)) : undefined) }
+/** Gives each version its content, or the reason why it has none. */
+export async function load(versions: Version[]) {
+  const sources = new Map<BlobSource, Version[]>()
+  for (const version of versions) {
+    const source = version.blob?.repository
+    if (source && !sources.get(source)?.push(version)) sources.set(source, [version])
   }
-
-  async function versionNow(path: RawPath): Promise<Version | undefined> {
-    // A committed file that git does not miss, yet is not on disk, is outside a sparse checkout.
-    const clean: Blob | undefined = uncommitted.has(path) ? undefined : committed.get(path)?.after
-    const file = await onDisk(repository, path)
-    return file ? { ...file, mode: uncommitted.get(path)?.mode ?? clean?.mode ?? file.mode } : clean
+  const idOf = ({ blob }: Version) => blob?.id ?? ''
+  for (const [source, held] of sources) {
+    const sizes = await source.sizes(held.map(idOf))
+    for (const version of held) version.bytes = sizes.get(idOf(version))
   }
-
-  async function pairAt(raw: RawPath): Promise<Pair[]> {
-    const [before, after] = [versionBefore(raw), await versionNow(raw)]
-    const untouched = before?.stamp && before.stamp === after?.stamp && before.mode === after.mode
-    return (before || after) && !untouched ? [{ path: readable(raw), before, after }] : []
+  const fits = allowance()
+  for (const version of versions) {
+    if (version.bytes === undefined) version.omitted ??= 'unavailable'
+    else if (!version.omitted && !fits(version.bytes)) version.omitted = 'too_large'
   }
+  const wanted = (all: Version[]) => all.filter(({ omitted }) => !omitted)
+  for (const [source, held] of sources) {
+    const blobs = await source.read(new Map(wanted(held).map((version) => [idOf(version), version.bytes ?? 0])))
+    for (const version of wanted(held)) version.content = blobs.get(idOf(version))
+  }
+  await fewAtOnce.map(wanted(versions), async (version) => {
+    version.content ??= await version.read?.()
+    if (!version.content) version.omitted = 'unavailable'
+  })
+}
 
-  const known = new Set([...committed.keys(), ...saved.keys(), ...uncommitted.keys()])
-  const left = [...known].filter((raw) => (!only || only.includes(readable(raw))) && !repository.hides(raw)).sort()
+export const differs = ({ before, after }: Pair) =>
+  Boolean(before || after) &&
+  (before?.mode !== after?.mode || !(before?.content && after?.content?.equals(before.content)))
+
+/** Both versions of the candidates that differ, or of those in `only`, as far as the list's limit. */
+export async function loadPairs({ paths, pairAt }: Candidates, only?: string[]) {
+  const left = paths.filter((path) => !only || only.includes(readable(path))).sort()
   const pairs: Pair[] = []
   while (left.length > 0 && pairs.length < MAX_LISTED_FILES) {
-    pairs.push(...(await fewAtOnce.map(left.splice(0, MAX_LISTED_FILES - pairs.length), pairAt)).flat())
+    const found = await fewAtOnce.map(left.splice(0, MAX_LISTED_FILES - pairs.length), pairAt)
+    pairs.push(...found.filter((pair) => pair !== undefined))
   }
   const side = (name: 'before' | 'after') => pairs.flatMap((pair) => pair[name] ?? [])
-  await Promise.all([load(repository, side('before')), load(repository, side('after'))])
-  return { pairs: pairs.filter(differs), more: left.length, exact: !!start }
+  await Promise.all([load(side('before')), load(side('after'))])
+  return { pairs: pairs.filter(differs), more: left.length }
 }
