@@ -6,10 +6,8 @@ import { Repository } from '#plugins/review/repository.js'
 import { numbered, repository } from '../support/repository.js'
 import { bareEnv } from '../support/server.js'
 
-/** A session in a repository that has these uncommitted files at its start. */
-async function begin(server, files = {}) {
+async function begin(server) {
   const { root, write } = repository()
-  write(files)
   const { id } = await server.createSession({ cwd: root })
   const get = (route) => server.call('GET', `/v1/sessions/${id}/${route}`)
   const omissions = async () => (await get('changes')).files.map(({ omitted }) => omitted)
@@ -42,10 +40,10 @@ export const REVIEW = {
     write(filling(limit))
     t.same((await omissions()).slice(-2), ['binary', 'too_large'])
   },
-  async 'Uncommitted files copied at the start'(t, limit, server) {
-    const { write, omissions } = await begin(server, filling(limit))
-    write({ 9: 'Changed', last: 'Changed' })
-    t.same(await omissions(), ['binary', 'unavailable'])
+  async 'Paths named as not compared'(t, limit, server) {
+    const { write, get } = await begin(server)
+    write(Object.fromEntries(Array.from({ length: limit + 1 }, (_, n) => [`${n}/node_modules/a`, ''])))
+    t.match(await get('changes'), { leftOut: { length: limit }, moreLeftOut: 1 })
   },
   async 'Changed files listed'(t, limit, server) {
     const folder = await begin(server)

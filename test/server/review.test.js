@@ -8,22 +8,47 @@ import { tempFolder } from '../support/folders.js'
 import { needs } from '../support/programs.js'
 import { numbered, repository } from '../support/repository.js'
 import { bareEnv, holdfast, startServer } from '../support/server.js'
+import { until } from '../support/until.js'
 
 const server = await startServer(t)
 const test = (name, run) => t.test(name, needs('git'), run)
 
 async function begin(cwd, on = server) {
-  const { id } = await on.createSession({ cwd })
+  const session = await on.createSession({ cwd })
+  const { id } = session
   const get = async (route, query) =>
     (await on.request('GET', `/v1/sessions/${id}/${route}?${new URLSearchParams(query)}`)).body
-  const list = async () =>
-    (await get('changes')).files.map(
+  const list = async (query) =>
+    (await get('changes', query)).files.map(
       ({ status, from, path, added, removed, omitted }) =>
         `${status} ${from ? `${from} > ` : ''}${path} ${omitted ?? `+${added} -${removed}`}`,
     )
-  const lines = async (path) =>
-    (await get('diff', { path })).hunks.flatMap((hunk) => hunk.lines.map(({ kind, text }) => `${kind} ${text}`))
-  return { id, get, list, lines, first: await get('changes') }
+  const lines = async (path, query) =>
+    (await get('diff', { path, ...query })).hunks.flatMap((hunk) =>
+      hunk.lines.map(({ kind, text }) => `${kind} ${text}`),
+    )
+  let client, agent
+  /** Runs a turn in which `work` is done, and gives its end. */
+  async function turn(work) {
+    client ??= await on.attach(id)
+    const { head } = await on.session(id)
+    await client.send('go')
+    agent ??= await on.puppet(session)
+    await agent.take()
+    work()
+    await agent.end()
+    return until(async () => (await on.transcript(id)).find(({ type, pos }) => type === 'turn_end' && pos > head))
+  }
+  return { id, get, list, lines, turn, first: await get('changes') }
+}
+
+/** Gives a session the start that version 0.1 would have recorded. */
+function recordOldStart(id, head, uncommitted = []) {
+  fs.mkdirSync(join(server.data, 'review', id), { recursive: true })
+  fs.writeFileSync(
+    join(server.data, 'review', id, 'start.json'),
+    JSON.stringify({ head: `${head}`.trim(), uncommitted }),
+  )
 }
 
 test('the changes are those since the start, committed or not, and none that were already there', async (t) => {
@@ -46,6 +71,7 @@ test('the changes are those since the start, committed or not, and none that wer
     'modified edited +1 -1',
     'added empty +0 -0',
     'deleted gone +0 -10',
+    'added ignored +1 -0',
     'modified reverted +10 -1',
     'renamed moved > to/moved +1 -0',
     'added untracked +2 -0',
@@ -63,29 +89,130 @@ test('the changes are those since the start, committed or not, and none that wer
     t.match(await get('diff', { path }), { code: 'file_unchanged' })
 })
 
-test('a subfolder of a repository with no commit shows only its own changes, until it is deleted', async (t) => {
+test('a subfolder of a repository with no commit shows only its own changes', async (t) => {
   const { root, write, commit } = repository()
-  write({ 'my app/old': 'secret\n', 'my app/large': 'x'.repeat(500_000) })
-  const { id, list, lines } = await begin(join(root, 'my app'))
+  write({ 'my app/old': 'secret\n' })
+  const { list, lines } = await begin(join(root, 'my app'))
   write({ 'my app/new': 'new\n', outside: 'x\n' })
   t.same(await list(), ['added new +1 -0'])
   commit({ 'my app/old': 'secret\nmore\n' })
   t.same(await list(), ['added new +1 -0', 'modified old +1 -0'])
   t.same(await lines('old'), ['same secret', 'added more'])
-  t.ok(fs.existsSync(join(server.data, 'review', id)))
-  const { sessions } = await server.call('GET', '/v1/disk')
-  t.ok(sessions.find((each) => each.id === id).bytes > 500_000, 'its copies count towards its size')
+})
+
+test('each view has its own changes, and a turn is counted as it is listed', async (t) => {
+  const { root, write, commit, git } = repository({ a: numbered(9), b: 'b\n', empty: '' })
+  git('branch', '-M', 'main')
+  git('checkout', '-b', 'task')
+  commit({ earlier: 'e\n' })
+  const { list, lines, get, turn } = await begin(root)
+  t.match(await get('changes', { scope: 'last_turn' }), { code: 'no_turn' })
+  const first = await turn(() => commit({ a: null, moved: numbered(10), empty: null, other: '' }))
+  write({ mine: 'by hand\n' })
+  await turn(() => write({ b: 'b', 'yarn.lock': 'x\n' }))
+  write({ b: 'later\n' })
+
+  const firstTurn = ['deleted empty +0 -0', 'renamed a > moved +1 -0', 'added other +0 -0']
+  for (const pos of [first.pos, first.pos - 1]) t.same(await list({ turn: pos }), firstTurn)
+  t.match(first.checkpoint, { files: 3, added: 1, removed: 0 })
+  t.same(await list({ scope: 'last_turn' }), ['modified b +1 -1', 'added yarn.lock +1 -0'])
+  t.match(await get('diff', { path: 'b', scope: 'last_turn', text: true }), {
+    text: /^b$/,
+    lineCount: 1,
+    hunks: [{ lines: [{ noNewline: undefined }, { kind: 'added', text: 'b', noNewline: true }] }],
+  })
+  t.same(await lines('b'), ['removed b', 'added later'])
+  const paths = async (query) => (await get('changes', query)).files.map(({ path }) => path).join(' ')
+  t.equal(await paths(), 'b empty mine moved other yarn.lock')
+  t.equal(await paths({ scope: 'uncommitted' }), 'b mine yarn.lock')
+  t.equal(await paths({ scope: 'base' }), 'b earlier empty mine moved other yarn.lock')
+  t.match(await get('changes', { scope: 'base' }), { base: 'main', files: { 6: { generated: true } } })
+})
+
+test('what git does not see is listed, and what was not compared is named', async (t) => {
+  const { root, write, git } = repository({ '.gitignore': '.env\nold\nbig\nscratch\n', a: 'a\n', b: 'b\n' })
+  git('-c', 'protocol.file.allow=always', 'submodule', 'add', repository({ m: 'm\n' }).root, 'module')
+  git('init', 'nested')
+  const big = 'x'.repeat(1.5 * 2 ** 20)
+  write({ '.env': 'A=1\n', old: 'old\n', big, 'node_modules/x': 'x\n', 'scratch/deep/s': 's\n', 'nested/n': 'n\n' })
+  const { list, get, turn } = await begin(root)
+  const ignored = await begin(join(root, 'scratch/deep'))
+  const { pos } = await turn(() => {
+    write({ '.env': 'A=2\n', 'module/m': 'M\n', 'nested/n': 'N\n', 'node_modules/x': 'y\n', 'scratch/deep/s': 'S\n' })
+    write({ '.gitignore': '.env\nscratch\n' })
+    git('worktree', 'add', '.claude/worktrees/try')
+    write({ '.claude/worktrees/try/a': 'A\n', '.claude/worktrees/try/c': 'c\n' })
+  })
+  t.same(await list({ turn: pos }), [
+    'modified .claude/worktrees/try/a +1 -1',
+    'added .claude/worktrees/try/c +1 -0',
+    'modified .env +1 -1',
+    'modified .gitignore +0 -2',
+    ...['module/m', 'nested/n', 'scratch/deep/s'].map((path) => `modified ${path} +1 -1`),
+  ])
+  const named = async (get, query) =>
+    (await get('changes', query)).leftOut.map(({ path, reason }) => `${reason} ${path}`)
+  for (const query of [{ turn: pos }, {}]) {
+    const leftOut = (await named(get, query)).filter((line) => !line.endsWith('/.git'))
+    t.same(leftOut.sort(), ['dependencies node_modules', 'ignored big'])
+  }
+  const inner = ['.claude/worktrees/try', 'nested', 'module'].map((path) => `repository ${path}`)
+  t.same(await named(get, { scope: 'uncommitted' }), inner)
+  t.same(await ignored.list(), ['modified s +1 -1'])
+  t.same(await named(ignored.get), [`worktree ${fs.realpathSync(root)}/.claude/worktrees/try`])
+  t.same(await named(ignored.get, { scope: 'uncommitted' }), ['ignored .'])
+})
+
+test("a merge, a fast-forward or a rebase adds none of other people's work", async (t) => {
+  const origin = repository({ shared: numbered(20), a: 'a\n' })
+  const { root, git, commit } = repository()
+  git('pull', origin.root)
+  const { list, get, turn } = await begin(root)
+  const pull = (how, files) => (origin.commit(files), git('pull', how, origin.root))
+  const end = await turn(() => {
+    pull('--ff-only', { first: '1\n' })
+    commit({ shared: numbered(20).replace('line 2\n', 'mine\n') })
+    pull('--rebase', { second: '2\n', a: null })
+    git('checkout', '-b', 'side')
+    commit({ mine: 'mine\n' })
+    git('checkout', '-')
+    pull('--no-rebase', { shared: numbered(22) })
+    git('merge', 'side')
+  })
+  const own = ['added mine +1 -0', 'modified shared +1 -1']
+  t.same([await list(), await list({ turn: end.pos })], [own, own])
+  t.match([await get('changes'), end.checkpoint], [{ merged: 3 }, { files: 2, added: 2, removed: 1 }])
+  origin.commit({ third: '3\n' })
+  git('fetch', origin.root)
+  git('merge', '--no-commit', 'FETCH_HEAD')
+  t.same(await list(), own, 'nor before the merge is committed')
+})
+
+test('a session of version 0.1 keeps its start, until it is deleted', async (t) => {
+  const { root, write, git } = repository({ a: 'a\n', '.gitignore': 'old\n.env\n' })
+  write({ old: 'old\n', '.env': '' })
+  await until(() => Date.now() > fs.statSync(join(root, 'old')).ctimeMs + 1)
+  const { id, get, list, lines } = await begin(root)
+  recordOldStart(id, git('rev-parse', 'HEAD'), [['a', { bytes: 6, stamp: '6 0', mode: '100644', copy: '0' }]])
+  fs.writeFileSync(join(server.data, 'review', id, '0'), 'dirty\n')
+  write({ '.gitignore': '.env\n' })
+  t.same(await list(), ['modified .gitignore +0 -1', 'modified a +1 -1'])
+  t.same(await lines('a'), ['removed dirty', 'added a'])
+  t.match(await get('changes'), { exact: true, leftOut: [{ path: '.env' }, { path: 'old' }] })
   await server.call('DELETE', `/v1/sessions/${id}`)
   t.notOk(fs.existsSync(join(server.data, 'review', id)))
 })
 
-test('with no recorded start, the changes are since the last commit before the session', async (t) => {
+test('a folder with no checkpoints says so, and keeps the views that git gives', async (t) => {
   const { root, commit } = repository()
   commit({ old: 'old\n' }, '2001-01-01T00:00:00Z')
   commit({ later: 'later\n' }, '2090-01-01T00:00:00Z')
-  const { id, get } = await begin(root)
-  fs.rmSync(join(server.data, 'review', id), { recursive: true })
-  t.match(await get('changes'), { exact: false, files: { length: 1, 0: { path: 'later' } } })
+  const { get, list, turn } = await begin(root, await startServer(t, { home: root }))
+  const { pos } = await turn(() => commit({ old: 'new\n' }, '2091-01-01T00:00:00Z'))
+  t.match(await get('changes', { turn: pos }), { code: 'no_checkpoints', message: /home folder/ })
+  t.match(await get('changes'), { exact: false })
+  t.same(await list(), ['added later +1 -0', 'modified old +1 -1'])
+  t.same(await list({ scope: 'uncommitted' }), [])
 })
 
 test('odd names, encodings and line ends read right; binary and huge files are summarised', async (t) => {
@@ -154,20 +281,15 @@ test('a data folder in the repository is never opened, shown or copied, but its 
   const files = stored.map((path) => `data/${path}`).filter((path) => fs.statSync(join(root, path)).isFile())
   for (const path of ['hard', 'hard-lock', 'hard-token', 'soft', ...files])
     t.match(await get(id, `file?path=${path}`), { code: 'own_file' }, path)
-  const copies = fs.readdirSync(join(data, 'review', id)).filter((name) => name !== 'start.json')
-  t.same(
-    copies.map((name) => fs.readFileSync(join(data, 'review', id, name), 'utf8')),
-    ['data/holdfast.db-shm'],
-  )
 
   // Had the server lost its locks, this would delete the WAL as it closed the database.
   await holdfast(['token', 'create', 'x', '--data', data])
   const later = await start()
-  const halfMade = join(data, 'review', inner.id)
-  fs.rmSync(join(halfMade, 'start.json'))
+  const halfMade = join(data, 'review', 'compare-abcdef')
+  fs.mkdirSync(halfMade)
   await own.restart('SIGKILL')
   t.match(await own.session(later.id), { id: later.id })
-  t.notOk(fs.existsSync(halfMade), 'a start that was cut short is swept')
+  t.notOk(fs.existsSync(halfMade), 'a comparison that was cut short is swept')
 })
 
 test('nothing outside the folder is shown, through a link either', async (t) => {
@@ -224,8 +346,7 @@ test("looking runs none of a repository's programs, and changes nothing in it", 
   const untouched = state()
   const { id, list, lines } = await begin(root)
   t.same(state(), untouched)
-  const older = git('rev-parse', 'HEAD~').toString().trim()
-  fs.writeFileSync(join(server.data, 'review', id, 'start.json'), JSON.stringify({ head: older, uncommitted: [] }))
+  recordOldStart(id, git('rev-parse', 'HEAD~'))
   t.same(await list(), ['added .gitmodules +3 -0', 'modified a unavailable', 'modified b +1 -1'])
   t.same(await lines('b'), ['removed b', 'added B'])
   t.same(state(), untouched)
@@ -234,12 +355,14 @@ test("looking runs none of a repository's programs, and changes nothing in it", 
   t.ok(fs.existsSync(ran), 'plain git does run them')
 })
 
-test('a folder without git, one that is gone, and a missing git each say so', async (t) => {
+test('a folder without git has changes too; one that is gone, and a missing git, each say so', async (t) => {
   const folder = tempFolder()
-  const { first, get } = await begin(folder)
-  t.match(first, { statusCode: 409, code: 'not_a_repository' })
-  fs.rmdirSync(folder)
+  const { get, list } = await begin(folder)
+  fs.writeFileSync(join(folder, 'a'), 'a\n')
+  t.same(await list(), ['added a +1 -0'])
+  t.match(await get('changes', { scope: 'uncommitted' }), { statusCode: 409, code: 'not_a_repository' })
+  fs.rmSync(folder, { recursive: true })
   t.match(await get('changes'), { code: 'folder_not_found' })
   const without = await startServer(t, { env: { PATH: tempFolder() } })
-  t.match((await begin(tempFolder(), without)).first, { code: 'git_missing' })
+  t.match(await (await begin(tempFolder(), without)).get('changes', { scope: 'base' }), { code: 'git_missing' })
 })

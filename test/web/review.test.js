@@ -6,6 +6,7 @@ import {
   accessibilityFaults,
   button,
   composer,
+  DESKTOP,
   go,
   needsBrowser,
   openApp,
@@ -54,6 +55,7 @@ test('on a phone, the changes read well, and quoted lines go to the composer', a
   await page.getByLabel('Comment').fill('Why zero?')
   t.same(await accessibilityFaults(page), [])
   await button(page, 'Quote').tap()
+  await button(page, /^gone/).tap()
   await button(page, 'old').tap()
   await button(page, 'Quote').tap()
   await link(page, 'Open it').tap()
@@ -64,11 +66,43 @@ test('on a phone, the changes read well, and quoted lines go to the composer', a
   )
 })
 
+test('on a desktop, changes sit beside the chat, and a choice of lines outlasts other taps and a refresh', async (t) => {
+  const before = numbered(100)
+  const { root, write } = repository({ a: before, 'yarn.lock': 'one\n' })
+  write({ 'node_modules/x': '' })
+  const { id, agent } = await server.working({ cwd: root })
+  const page = await openApp(t, server, { ...DESKTOP, route: `/s/${id}/changes?scope=last_turn` })
+  await page.getByText('Nothing changed in the files that were compared').waitFor()
+  await page.getByText('Dependencies').waitFor()
+  write({ a: before.replace('line 2\n', 'line two\n').replace('100\n', '100'), 'yarn.lock': 'two\n' })
+  await agent.end()
+  await page.getByText('No newline at end of file').waitFor()
+  t.same(await page.locator('.lines mark').allInnerTexts(), ['2', 'two'])
+  t.equal(await button(page, /^yarn.lock/).getAttribute('aria-expanded'), 'false')
+  await page.locator('.changes-button[data-count="2"]').waitFor()
+
+  await button(page, 'line 1').click()
+  await page.getByLabel('Comment').fill('Never mind')
+  await button(page, 'Cancel').click()
+  await button(page, 'line two').click()
+  await button(page, 'line 98').click()
+  await Promise.all([page.waitForResponse(/\/diff\?/), button(page, 'Refresh').click()])
+  await button(page, 'Show more lines above').click()
+  await button(page, 'line 77').waitFor()
+  t.same(await page.locator('.lines [aria-pressed=true]').allInnerTexts(), ['line two', 'line 98'])
+  await button(page, 'Split view').click()
+  const [old, now] = [await button(page, 'line 2').boundingBox(), await button(page, 'line two').boundingBox()]
+  t.ok(old.y === now.y && old.x < now.x)
+  t.same(await accessibilityFaults(page), [])
+  await button(page, 'Quote').click()
+  t.equal(await composer(page).inputValue(), 'a:2\n> line two\n\na:98\n> line 98\n\n')
+})
+
 test('the list follows the agent, and a long diff comes a part at a time', async (t) => {
   const { root, write } = repository({ a: 'a\n' })
   const { id, agent } = await server.working({ cwd: root })
   const page = await openApp(t, server, { route: `/s/${id}/changes` })
-  await page.getByText('No changes').waitFor()
+  await page.getByText('No changes', { exact: true }).waitFor()
   write({ long: numbered(1000) })
   await agent.end()
   await button(page, /^long/).click()
@@ -92,6 +126,7 @@ test('a folder without git says so, and its files can still be viewed and quoted
   t.equal(await composer(page).inputValue(), 'a & b.txt:2\n> two\n\n')
 
   await link(page, 'Changes').click()
+  await button(page, 'Uncommitted').click()
   await page.getByText('This folder has no git').waitFor()
   await page.getByLabel('Path of a file').fill('../other')
   await button(page, 'View').click()

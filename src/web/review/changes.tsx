@@ -16,12 +16,12 @@ import { Fold } from '../ui/fold.tsx'
 import { Lines, whyOmitted } from './lines.tsx'
 import { stretchesOf } from './stretches.ts'
 import { wide } from './wide.ts'
+import { appStore } from '../servers.ts'
 import { redirect } from '../location.ts'
 
 /** Up to this much is shown open. More is easier to take in as a list. */
 const SMALL = { files: 8, lines: 300 }
 const STEP = 100
-const SPLIT_KEY = 'holdfast-split-diffs'
 
 const sum = (files: ChangedFile[], field: 'added' | 'removed') => files.reduce((all, file) => all + file[field], 0)
 
@@ -250,10 +250,10 @@ export default function Review(props: ScreenProps) {
   const view = viewIn(query)
   const { quoting, footer } = useQuoting(props)
   const [refreshed, setRefreshed] = useState(0)
-  const [split, setSplit] = useState(() => localStorage.getItem(SPLIT_KEY) === 'true')
+  const [split, setSplit] = useState(() => appStore.get('split-diffs') === true)
   function toggleSplit() {
     setSplit(!split)
-    localStorage.setItem(SPLIT_KEY, String(!split))
+    appStore.set('split-diffs', !split)
   }
   return (
     <>
