@@ -1,4 +1,5 @@
 import { Type, type Static } from '@sinclair/typebox'
+import { CheckpointProblem } from './checkpoints.ts'
 import { named, oneOf, optionalCount, optionalFlag, optionalText } from './shapes.ts'
 
 const Omitted = Type.Optional(
@@ -38,6 +39,7 @@ export const Changes = named('Changes', {
   leftOut: Type.Optional(Type.Array(UncomparedPath, { description: 'What was not compared, and so may have changed' })),
   moreLeftOut: optionalCount('How many more were not compared, past the limit of that list'),
   merged: optionalCount('How many files are not listed because only commits from another branch changed them'),
+  problem: Type.Optional(CheckpointProblem),
   base: optionalText('With `scope=base`: the branch'),
 })
 export type Changes = Static<typeof Changes>

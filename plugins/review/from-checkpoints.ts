@@ -1,7 +1,7 @@
 // Changes as checkpoints know them: from one snapshot to another, or to the folder as it is.
 import { OwnFiles, type RawPath } from '../../lib/node/own-files.ts'
 import type { UncomparedPath } from '../../schemas/review.ts'
-import type { Change, Snapshots } from '../checkpoints/index.ts'
+import type { FileChange, Snapshots } from '../checkpoints/index.ts'
 import { onDisk, readable } from './folder.ts'
 import { sinceCommit } from './from-git.ts'
 import { Repository } from './repository.ts'
@@ -14,7 +14,7 @@ export interface Span {
 }
 
 /** A change to something that was left out shows only if it is a file, and its size or time tells. */
-function isKnown({ before, after }: Change) {
+function isKnown({ before, after }: FileChange) {
   const sides = [before, after].filter((side) => side !== undefined)
   const leftOut = sides.filter((side) => side.kind === 'left_out')
   if (leftOut.some(({ modifiedAt }) => modifiedAt === undefined)) return false
@@ -50,7 +50,7 @@ export async function betweenCheckpoints(snapshots: Snapshots, span: Span, env: 
   const { changes, leftOut, folder, heads } = await snapshots.describe(span.before, span.after, brief)
   const disk = { root: Buffer.from(folder).toString('latin1'), own: new OwnFiles() }
 
-  function versionOf(path: RawPath, held: Change['before'], snapshot?: string): Version | undefined {
+  function versionOf(path: RawPath, held: FileChange['before'], snapshot?: string): Version | undefined {
     if (!held || held.kind === 'folder') return undefined
     if (held.kind === 'left_out') return { mode: '', bytes: held.size, omitted: 'too_large' }
     async function read() {

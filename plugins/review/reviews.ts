@@ -19,6 +19,7 @@ interface View {
   candidates: Candidates
   repository?: Repository
   exact?: false
+  problem?: Refusal
   base?: string
 }
 
@@ -42,7 +43,7 @@ export class Reviews {
   async changes(session: Session, query: ChangesQuery): Promise<Changes> {
     const view = await this.#view(session, query)
     const { files, more, merged } = await this.#compare(view)
-    const { candidates, repository, exact = true, base } = view
+    const { candidates, repository, exact = true, base, problem } = view
     const elsewhere = query.scope === 'uncommitted' || base ? [] : await this.#worktreesOutside(repository)
     const leftOut = [...elsewhere, ...candidates.leftOut]
     return {
@@ -50,6 +51,7 @@ export class Reviews {
       more,
       exact,
       base,
+      problem: problem && { code: problem.code, message: problem.message },
       merged: merged || undefined,
       leftOut: leftOut.length > 0 ? leftOut.slice(0, MAX_NAMED_PATHS) : undefined,
       moreLeftOut: leftOut.length > MAX_NAMED_PATHS ? leftOut.length - MAX_NAMED_PATHS : undefined,
@@ -84,7 +86,7 @@ export class Reviews {
   async #view(session: Session, { turn, scope }: ChangesQuery, only?: string[]): Promise<View> {
     if (turn !== undefined && scope) throw new Refusal(400, 'invalid_request', 'Give either `turn` or `scope`.')
     if (turn !== undefined || scope === 'last_turn') {
-      return this.#fromCheckpoints(await this.#checkpoints.turn(session.id, turn), Boolean(only))
+      return this.#fromCheckpoints(await this.#checkpoints.turn(session, turn), Boolean(only))
     }
     if (!scope) return this.#wholeSession(session, only)
     const repository = await this.#open(session.cwd)
@@ -93,16 +95,23 @@ export class Reviews {
     return { candidates: await sinceCommit(repository, { commit }, only), base: base?.name }
   }
 
-  async #wholeSession({ id, cwd, createdAt: began }: Session, only?: string[]): Promise<View> {
+  async #wholeSession(session: Session, only?: string[]): Promise<View> {
+    const { id, cwd, createdAt: began } = session
     const old = await readOldStart(join(this.#scratch.folder, id))
-    const start = old ? undefined : await this.#checkpoints.start(id)
-    if (start && 'snapshot' in start) return this.#fromCheckpoints({ before: start.snapshot }, Boolean(only))
+    let whyNone: Refusal | undefined
+    try {
+      const before = old ? undefined : await this.#checkpoints.start(session)
+      if (before) return await this.#fromCheckpoints({ before }, Boolean(only))
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error
+      whyNone = error
+    }
     const repository = await this.#open(cwd).catch((error: unknown) => {
-      throw error instanceof Refusal && error.code === 'not_a_repository' ? (start?.refusal ?? error) : error
+      throw whyNone ?? error
     })
     const commit = (head?: string) => (old ? old.head : head && repository.commitBefore(began, head))
     const candidates = await sinceCommit(repository, { commit, copies: old?.copies, began }, only)
-    return { candidates, repository, exact: old ? undefined : false }
+    return { candidates, repository, exact: old ? undefined : false, problem: whyNone }
   }
 
   async #fromCheckpoints(span: Span, brief: boolean): Promise<View> {

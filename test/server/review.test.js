@@ -8,7 +8,7 @@ import { tempFolder } from '../support/folders.js'
 import { needs } from '../support/programs.js'
 import { numbered, repository } from '../support/repository.js'
 import { bareEnv, holdfast, startServer } from '../support/server.js'
-import { until } from '../support/until.js'
+import { until } from '../support/wait.js'
 
 const server = await startServer(t)
 const test = (name, run) => t.test(name, needs('git'), run)
@@ -106,7 +106,7 @@ test('each view has its own changes, and a turn is counted as it is listed', asy
   git('checkout', '-b', 'task')
   commit({ earlier: 'e\n' })
   const { list, lines, get, turn } = await begin(root)
-  t.match(await get('changes', { scope: 'last_turn' }), { code: 'no_turn' })
+  t.match(await get('changes', { scope: 'last_turn' }), { code: 'turn_not_found' })
   const first = await turn(() => commit({ a: null, moved: numbered(10), empty: null, other: '' }))
   write({ mine: 'by hand\n' })
   await turn(() => write({ b: 'b', 'yarn.lock': 'x\n' }))
@@ -210,7 +210,7 @@ test('a folder with no checkpoints says so, and keeps the views that git gives',
   const { get, list, turn } = await begin(root, await startServer(t, { home: root }))
   const { pos } = await turn(() => commit({ old: 'new\n' }, '2091-01-01T00:00:00Z'))
   t.match(await get('changes', { turn: pos }), { code: 'no_checkpoints', message: /home folder/ })
-  t.match(await get('changes'), { exact: false })
+  t.match(await get('changes'), { exact: false, problem: { code: 'no_checkpoints' } })
   t.same(await list(), ['added later +1 -0', 'modified old +1 -1'])
   t.same(await list({ scope: 'uncommitted' }), [])
 })

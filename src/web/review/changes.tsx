@@ -167,7 +167,7 @@ function OpenFile({ server, id }: ViewProps) {
 const NO_VIEW: Partial<Record<string, string>> = {
   not_a_repository: 'This folder has no git',
   no_base: 'No base branch',
-  no_turn: 'No turn yet',
+  turn_not_found: 'No turn yet',
   no_checkpoints: 'No checkpoints',
   checkpoint_gone: 'No checkpoint',
 }
@@ -191,7 +191,8 @@ function Listing({ changes, ...props }: ViewProps & { changes: Changes }) {
     <>
       {!exact && (
         <p class="callout">
-          No checkpoint has the start of this session, so these are the changes since the last commit before it.
+          {safeText(changes.problem?.message ?? 'The start of this session was not recorded.')} These are the changes
+          since the last commit before it.
         </p>
       )}
       {base && <p class="review-note">Since this branch left {safeText(base)}, committed or not.</p>}
