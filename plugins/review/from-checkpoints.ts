@@ -1,7 +1,7 @@
 // Changes as checkpoints know them: from one snapshot to another, or to the folder as it is.
 import { OwnFiles, type RawPath } from '../../lib/node/own-files.ts'
 import type { UncomparedPath } from '../../schemas/review.ts'
-import type { FileChange, Snapshots } from '../checkpoints/index.ts'
+import type { Checkpoints, FileChange } from '../checkpoints/index.ts'
 import { onDisk, readable } from './folder.ts'
 import { sinceCommit } from './from-git.ts'
 import { Repository } from './repository.ts'
@@ -46,7 +46,12 @@ async function rebaseOnCheckout(pairs: Map<RawPath, Pair>, folder: string, inner
 }
 
 /** Naming what was left out takes a walk over the whole snapshot, so `brief` skips that. */
-export async function betweenCheckpoints(snapshots: Snapshots, span: Span, env: NodeJS.ProcessEnv, brief: boolean) {
+export async function betweenCheckpoints(
+  snapshots: Checkpoints['snapshots'],
+  span: Span,
+  env: NodeJS.ProcessEnv,
+  brief: boolean,
+) {
   const { changes, leftOut, folder, heads } = await snapshots.describe(span.before, span.after, brief)
   const disk = { root: Buffer.from(folder).toString('latin1'), own: new OwnFiles() }
 

@@ -13,12 +13,6 @@ export interface Uncommitted {
   mode?: string
 }
 
-/** A branch, with the refs that hold it here and on remotes. */
-interface Branch {
-  name: string
-  refs: string[]
-}
-
 /** Narrows git's search to these paths, unless one could lead outside or was not UTF-8. The caller still picks. */
 const narrowedTo = (paths?: string[]) =>
   paths?.every((path) => !/^$|^[/\\]|\.\.|[:\0\ufffd]/.test(path)) ? ['--', ...paths] : ['--', '.']
@@ -126,24 +120,14 @@ export class Repository {
     return (await this.#lines(['merge-base', one, ...others]))[0]
   }
 
-  async forkPoint(head: string, { name, refs }: Branch) {
-    const commit = await this.mergeBase(head, refs)
+  /** Where `head` left a branch, as it is here or on a remote, whichever is newer. */
+  async forkPoint(head: string, branch: string) {
+    const remotes = await this.#lines(['remote'])
+    const refs = [`refs/heads/${branch}`, ...remotes.map((remote) => `refs/remotes/${remote}/${branch}`)]
+    const tips = await this.#lines(['rev-list', '--no-walk', '--ignore-missing', ...refs, '--'])
+    const commit = tips.length > 0 ? await this.mergeBase(head, tips) : undefined
     if (commit) return commit
-    throw new Refusal(409, 'no_base', `This branch shares no commit with ${name}.`)
-  }
-
-  /** The branch that was chosen, or else the repository's main one. */
-  async baseBranch(chosen?: string): Promise<Branch> {
-    const listed = await this.#lines(['for-each-ref', '--format=%(refname) %(symref)', 'refs/heads', 'refs/remotes'])
-    const all = new Map(listed.map((line) => line.split(' ') as [string, string]))
-    const usual = all.get('refs/remotes/origin/HEAD')?.slice('refs/remotes/origin/'.length)
-    for (const name of chosen ? [chosen] : [usual ?? 'main', 'main', 'master']) {
-      const refs = ['heads', 'remotes', 'remotes/origin']
-        .map((under) => `refs/${under}/${name}`)
-        .filter((ref) => all.has(ref))
-      if (refs.length > 0) return { name, refs }
-    }
-    throw new Refusal(409, 'no_base', `This repository has no branch ${chosen ?? 'main or master'} to compare with.`)
+    throw new Refusal(409, 'no_base', `The branch ${branch} is gone, or shares no commit with this one.`)
   }
 
   async worktrees() {

@@ -2,6 +2,7 @@ import { join } from 'node:path'
 import pLimit from 'p-limit'
 import type { Changes, ChangesQuery, DiffQuery, FileDiff } from '../../schemas/review.ts'
 import type { Session } from '../../schemas/session.ts'
+import { defaultBase } from '../../lib/node/git-actions/repository.ts'
 import { isWithin } from '../../lib/node/paths.ts'
 import { Refusal } from '../../lib/refusal.ts'
 import type { Checkpoints } from '../checkpoints/index.ts'
@@ -34,6 +35,8 @@ export class Reviews {
   readonly #checkpoints: Checkpoints
   /** Comparisons run one at a time, which bounds their memory. */
   readonly #serially = pLimit(1)
+  /** A turn's end waits for its count, so counts do not queue behind those. */
+  readonly #counting = pLimit(2)
 
   constructor(scratch: Scratch, checkpoints: Checkpoints) {
     this.#scratch = scratch
@@ -66,13 +69,13 @@ export class Reviews {
 
   /** The totals of the list that a turn's Changes would show. */
   async count(span: Span) {
-    const { files, more } = await this.#compare(await this.#fromCheckpoints(span, true))
+    const { files, more } = await this.#compare(await this.#fromCheckpoints(span, true), undefined, this.#counting)
     const sum = (field: 'added' | 'removed') => files.reduce((all, file) => all + file[field], 0)
     return { files: files.length + more, added: sum('added'), removed: sum('removed') }
   }
 
-  #compare({ candidates, repository }: View, one?: DiffQuery) {
-    return this.#serially(async () => {
+  #compare({ candidates, repository }: View, one?: DiffQuery, queue = this.#serially) {
+    return queue(async () => {
       const { pairs, more } = await loadPairs(candidates, one && pathsIn(one))
       const { from, to, merging } = candidates.heads ?? {}
       const moved = repository && pairs.length > 0 && (from !== to || merging)
@@ -90,9 +93,9 @@ export class Reviews {
     }
     if (!scope) return this.#wholeSession(session, only)
     const repository = await this.#open(session.cwd)
-    const base = scope === 'base' ? await repository.baseBranch(session.base) : undefined
+    const base = scope === 'base' ? (session.base ?? (await defaultBase(session.cwd, this.#scratch.env))) : undefined
     const commit = async (head?: string) => (base && head ? repository.forkPoint(head, base) : head)
-    return { candidates: await sinceCommit(repository, { commit }, only), base: base?.name }
+    return { candidates: await sinceCommit(repository, { commit }, only), base }
   }
 
   async #wholeSession(session: Session, only?: string[]): Promise<View> {
