@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process'
 import fs from 'node:fs'
-import { join } from 'node:path'
+import { join, relative } from 'node:path'
 import t from 'tap'
 import { openGit } from '#lib/node/git.js'
 import { MAX_DIFF_LINES, MAX_FILE_BYTES } from '#plugins/review/limits.js'
@@ -272,7 +272,7 @@ test('a data folder in the repository is never opened, shown or copied, but its 
   git('commit', '-m', 'Oops')
   fs.writeFileSync(join(inner.cwd, 'a'), 'c\n')
   const changed = async (id) => (await get(id, 'changes')).files.flatMap(({ path, omitted }) => (omitted ? [] : path))
-  t.same([await changed(id), await changed(inner.id)], [['a'], ['a']])
+  t.same([await changed(id), await changed(inner.id)], [['a', relative(root, join(inner.cwd, 'a'))], ['a']])
   t.match(await get(inner.id, 'file?path=a'), { text: 'c\n' })
 
   const stored = fs
