@@ -142,6 +142,26 @@ t.test('after everything has stopped, it resumes with its memory and settings, a
   t.equal(client.session.mode, 'full-access')
 })
 
+t.test('a rewind restores what its shell did, and it starts afresh with only the kept conversation', async (t) => {
+  const session = await server.createSession({ agent: 'codex' })
+  const file = join(session.cwd, 'notes')
+  writeFileSync(file, 'mine\n')
+  client = await server.attach(session.id)
+  await (await begin('Keep this')).ended()
+  model.reply(escalated('echo spoiled > notes; touch stray'))
+  const turn = await begin('Abandon this')
+  await turn.answer('allow_once')
+  const [{ pos: to }] = await turn.ended()
+  t.equal(readFileSync(file, 'utf8'), 'spoiled\n')
+
+  await client.command({ type: 'rewind', to })
+  t.same([readFileSync(file, 'utf8'), existsSync(join(session.cwd, 'stray'))], ['mine\n', false])
+  await client.sees({ code: 'started_afresh' })
+  await (await begin('Go on')).ended()
+  t.match(sentToModel(), /User: Keep this.*You: OK.*Go on/)
+  t.notMatch(sentToModel(), /Abandon this|spoiled/)
+})
+
 t.test('with no login, it says so', async (t) => {
   client = await server.attach((await server.createSession({ agent: 'guest' })).id)
   const events = await (await begin('Hello')).ended()

@@ -1,9 +1,10 @@
 // How each finished item of a conversation reads. Only our own marks start in the first column.
 import { count, size } from '../../../lib/display/format.ts'
 import { outcomeOf } from '../../../lib/display/requests.ts'
+import { rewindWarnings } from '../../../lib/display/rewinds.ts'
 import { safeLine, safeText, withoutColours } from '../../../lib/safe-text.ts'
 import { toolOf } from '../../../lib/tool-input.ts'
-import type { ApprovalItem, Attachment, EventOf, Item, ToolItem } from '../../client/index.ts'
+import type { ApprovalItem, Attachment, EventOf, Item, RewoundItem, ToolItem } from '../../client/index.ts'
 import { clip, untab, wrap } from './layout.ts'
 import { markdown } from './markdown.ts'
 import { bold, cyan, dim, green, plain, red, yellow } from './style.ts'
@@ -15,8 +16,6 @@ export interface Page {
   /** With thinking, and with all of each tool's input and output. */
   full: boolean
 }
-
-type RewoundItem = { kind: 'rewound'; event?: EventOf<'rewound'>; children: Item[] }
 
 const OUTPUT_ROWS = 4
 const BODY_ROWS = 16
@@ -87,24 +86,13 @@ function changesRows({ checkpoint }: EventOf<'turn_end'>, width: number) {
   return [clip(`${dim(`± ${count(files, 'file')}`)}${lines}`, width)]
 }
 
-export function rewindSummary({
-  to,
-  files,
-  conversation,
-  checkpoint,
-  unrestored,
-  uncovered,
-  headMoved,
-}: EventOf<'rewound'>) {
+export function rewindSummary(event: EventOf<'rewound'>) {
+  const { to, files, conversation, checkpoint } = event
   return [
     `${conversation ? 'Went' : 'Only the files went'} back to before #${to}.`,
     files ? `${count(checkpoint?.files ?? 0, 'file')} restored.` : 'The files were left as they are.',
-    unrestored?.length && `Not restored: ${unrestored.map(safeLine).join(', ')}.`,
-    uncovered && `Changes that have no checkpoint stay: those of ${count(uncovered, 'turn')}.`,
-    headMoved && 'Commits were made or checked out meanwhile. Git is left as it is.',
-  ]
-    .filter(Boolean)
-    .join(' ')
+    ...rewindWarnings(event),
+  ].join(' ')
 }
 
 /** The abandoned turns are only counted, unless the page is `full`. */
@@ -122,7 +110,7 @@ function rewoundRows({ event, children }: RewoundItem, page: Page) {
   return [...rows, ...aside('Abandoned:', page.width), ...quoted.slice(1)]
 }
 
-export function itemRows(item: Item | RewoundItem, page: Page): string[] {
+export function itemRows(item: Item, page: Page): string[] {
   const { width } = page
   switch (item.kind) {
     case 'user_message': {
@@ -139,9 +127,7 @@ export function itemRows(item: Item | RewoundItem, page: Page): string[] {
     case 'thinking':
       return page.full ? aside(item.event.text.trim(), width) : []
     case 'notice': {
-      const { level, code, text } = item.event
-      // It repeats the `rewound` event.
-      if (code === 'rewound') return []
+      const { level, text } = item.event
       if (level !== 'error' && level !== 'warning') return aside(text, width)
       return paragraph(text, width, level === 'error' ? red('!') : yellow('!'))
     }

@@ -46,7 +46,8 @@ export class ScrollbackWriter {
 
   /** The shortened events that should be fetched whole before `take`. */
   shortened(view: View, full: boolean): LoggedEvent[] {
-    const eventsOf = ({ item, root }: Entry) => {
+    const eventsOf = ({ item, root }: Entry): (LoggedEvent | undefined)[] => {
+      if (item.kind === 'rewound' && full) return item.children.flatMap((child) => eventsOf({ item: child }))
       if (item.kind === 'tool') return full ? [item.call, item.result] : []
       return full || (!root && item.kind !== 'thinking') ? [item.event] : []
     }

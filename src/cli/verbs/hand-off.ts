@@ -1,13 +1,14 @@
 // Moving a session between Holdfast and the agent's own program.
 import { safeLine } from '../../../lib/safe-text.ts'
+import type { ForkRequest } from '../../client/index.ts'
 import { note, print, printJson } from '../output.ts'
 import { confirm } from '../prompts.ts'
 import { shortId } from '../text/sessions.ts'
 import type { PrintOptions, Verb } from './run.ts'
 
-export const fork: Verb<PrintOptions> = async (machines, [prefix = ''], { json }) => {
+export const fork: Verb<PrintOptions & ForkRequest> = async (machines, [prefix = ''], { json, at, worktree }) => {
   const { machine, session } = await machines.find(prefix)
-  const made = await machine.use((client) => client.forkSession(session.id))
+  const made = await machine.use((client) => client.forkSession(session.id, { at, worktree }))
   await machine.remember(made)
   if (json) printJson(made)
   else print(safeLine(made.id))
