@@ -75,7 +75,7 @@ function Rows({ path, quoting, split, lines, shown }: LinesProps & { lines: Line
   const isChosen = quoting.chosenIn(path)
 
   function row(index?: number, isLeft = false) {
-    if (index === undefined) return <span class="diff-line absent" />
+    if (index === undefined) return <span class="diff-line filler" />
     const [line, text] = [lines[index]!, texts[index]!]
     const spans = value?.texts[index] === text ? value.lines[index] : undefined
     return (
