@@ -1,7 +1,7 @@
 import { TriangleAlert, Undo2 } from 'lucide-preact'
 import type { ComponentChildren } from 'preact'
 import { count } from '../../../lib/display/format.ts'
-import { safeLine } from '../../../lib/safe-text.ts'
+import { rewindWarnings } from '../../../lib/display/rewinds.ts'
 import type { EventOf, RewoundItem } from '../../client/index.ts'
 import { Fold } from '../ui/fold.tsx'
 import type { ChatContext } from './context.ts'
@@ -14,15 +14,6 @@ function summaryOf({ files, conversation, checkpoint, paths, by }: EventOf<'rewo
     by,
   ]
   return parts.filter(Boolean).join(' · ')
-}
-
-function warningsOf({ unrestored, skipped, uncovered, headMoved }: EventOf<'rewound'>) {
-  const stayed = [...(unrestored ?? []), ...(skipped ?? []).map(({ path }) => path)]
-  return [
-    stayed.length > 0 && `Not restored: ${stayed.map(safeLine).join(', ')}.`,
-    uncovered && `The changes of ${count(uncovered, 'turn')} with no checkpoint stay.`,
-    headMoved && 'Commits made meanwhile stay.',
-  ].filter(Boolean)
 }
 
 /** A rewind: the turns that it abandoned, folded away, and what it did to the files. `children` draws those turns. */
@@ -42,7 +33,7 @@ export function Rewound({
   const turns = item.children.filter(({ kind }) => kind === 'turn_end').length
   // Until its start is loaded, there may be more.
   const whole = event && first && first.pos <= to + 1
-  const warnings = event ? warningsOf(event) : []
+  const warnings = event ? rewindWarnings(event) : []
   const summary = (
     <>
       <Undo2 />
