@@ -46,15 +46,18 @@ async function bundle(folder, config) {
   return { files, read: read.filter((name) => !name.startsWith('node_modules')) }
 }
 
-/** A bundle for Node. `outside(file, importer)` gives the specifier of a source file that is to be left out of it. */
-async function nodeBundle({ entry, packages, outside, output, ...options }) {
+/**
+ * A bundle for Node. It holds every package but the `external` ones.
+ * `outside(file, importer)` gives the specifier of a source file that is to be left out of it.
+ */
+async function nodeBundle({ entry, external = [], outside, output, ...options }) {
   function resolveId(id, importer, { kind }) {
     const specifier = importer && id.startsWith('.') && outside(join(importer, '..', id), importer, kind)
     return specifier ? { id: specifier, external: true } : undefined
   }
   const { files, read } = await bundle('bundle', {
     plugins: [{ name: 'leave-out', enforce: 'pre', resolveId }],
-    ssr: { noExternal: packages },
+    ssr: { noExternal: true, external },
     build: {
       ssr: entry,
       target: 'node20.19',
@@ -71,7 +74,6 @@ const compiled = (file) => `#${normalizePath(relative(root, file)).replace(/\.ts
 export const cli = () =>
   nodeBundle({
     entry: 'src/cli/main.ts',
-    packages: true,
     outside(file, importer, kind) {
       if (kind !== 'dynamic-import' || basename(importer) !== 'server-commands.ts') return undefined
       return basename(file) === 'serve.ts' ? '#bundle/serve.js' : compiled(file)
@@ -82,16 +84,26 @@ export const cli = () =>
     output: { format: 'cjs', entryFileNames: 'holdfast.cjs', chunkFileNames: 'cli-[name]-[hash].cjs' },
   })
 
-/** The server with TypeBox. Loading their 400 modules one by one would take a third of its start-up time, and 20 MB. */
+/** The server with its libraries. Loading their modules one by one would take half of its start-up time. */
 export const server = () =>
   nodeBundle({
     entry: 'src/cli/serve.ts',
-    packages: ['@sinclair/typebox'],
+    // These find files relative to themselves, or are large and loaded only when needed.
+    external: [
+      '@anthropic-ai/claude-agent-sdk',
+      '@fastify/swagger-ui',
+      '@photostructure/sqlite',
+      'prom-client',
+      'web-push',
+    ],
     // Modules that are loaded by URL throw Refusals too, so there must be only one such class.
     outside: (file) => basename(file) === 'refusal.ts' && compiled(file),
+    license: { fileName: 'serve-licenses.md' },
     output: {
       chunkFileNames: 'serve-[name]-[hash].js',
-      postFooter: `/*${licenceOf('@sinclair/typebox/license')}*/`,
+      // V8 keeps the source in memory, at two bytes a character unless it is ASCII. Names and lines stay, for stack traces.
+      comments: false,
+      minify: { compress: false, mangle: false, codegen: { removeWhitespace: false, asciiOnly: true } },
     },
   })
 
