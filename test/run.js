@@ -7,6 +7,8 @@ import t from 'tap'
 
 const TIMES = join(import.meta.dirname, '../.tap/times.json')
 const FILE_TIMEOUT_MS = 180_000
+/** For a test's own process only, which would spend a fifth of its time on optimizing Node's module loader and `fetch`. */
+const NODE_FLAGS = ['--no-opt', '--liftoff-only']
 
 function lastTimes() {
   try {
@@ -32,7 +34,7 @@ t.jobs = Number(process.env.TAP_JOBS ?? Math.min(2 * availableParallelism() + 1,
 
 const failed = []
 async function run(file) {
-  const args = ['--import', import.meta.resolve('./support/plain-children.js'), file]
+  const args = [...NODE_FLAGS, '--import', import.meta.resolve('./support/plain-children.js'), file]
   const { ok, time } = await t.spawn(process.execPath, args, { buffered: true, timeout: FILE_TIMEOUT_MS }, file)
   times[file] = time
   if (!ok) failed.push(file)

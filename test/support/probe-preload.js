@@ -25,7 +25,7 @@ if (isMainThread) {
   createHook({
     init(id, type) {
       if (!['Timeout', 'FSEVENTWRAP', 'STATWATCHER'].includes(type)) return
-      const place = /(?<!node_modules\S*)\/dist\/(\S+?:\d+)/.exec(new Error().stack)?.[1]
+      const place = /\/dist\/(?<!node_modules\S*)(\S+?:\d+)/.exec(new Error().stack)?.[1]
       if (place) resources.set(id, `${type} ${place}`)
     },
     destroy: (id) => resources.delete(id),
