@@ -21,10 +21,12 @@ const COPIED = new Set<LoggedEvent['type']>([
   'turn_end',
 ])
 
+const OWN_NOTICES = new Set(['started_afresh', 'rewound', 'checkpoint_failed'])
+
 /** What was said is copied. What belongs to the original alone is not: its queue, open cards and checkpoints. */
 function isCopied(event: LoggedEvent) {
   if (event.type === 'approval_request') return event.stamp !== undefined
-  return event.type === 'notice' ? event.code !== 'started_afresh' : COPIED.has(event.type)
+  return event.type === 'notice' ? !OWN_NOTICES.has(event.code) : COPIED.has(event.type)
 }
 
 async function copyBlob({ blobs }: Storage, from: string, to: string, attachment: Attachment) {
@@ -44,6 +46,7 @@ async function copyLog(storage: Storage, from: string, kept: Kept, fork: Session
           const { pos, ts, at = ts, full: _, ...rest } = await storage.log.whole(from, event)
           for (const attachment of ('attachments' in rest && rest.attachments) || [])
             await copyBlob(storage, from, fork.session.id, attachment)
+          if (rest.type === 'turn_end') delete rest.checkpoint
           moved.set(pos, edit.log({ ...rest, at } as NewEvent).pos)
           if (rest.type === 'turn_end') openTurnAt = undefined
           else if (rest.type === 'turn_start' || openTurnAt !== undefined) openTurnAt = at

@@ -1,6 +1,6 @@
 // Makes an agent remember only what is kept: from a copy of its own record if it can, and otherwise from a recap.
 import type { FastifyInstance } from 'fastify'
-import type { EventOf } from '../../schemas/events.ts'
+import type { EventOf, LoggedEvent } from '../../schemas/events.ts'
 import type { Session } from '../../schemas/session.ts'
 import { notice } from '../../lib/notices.ts'
 import { isSlashCommand } from '../../lib/text.ts'
@@ -16,6 +16,11 @@ export interface Deps {
   copies: Copies
 }
 
+const isInRecord = (event: LoggedEvent) =>
+  event.type === 'notice'
+    ? event.code === 'compacted'
+    : ['user_message', 'assistant_text', 'tool_result'].includes(event.type)
+
 /** What the agent should remember, which is nothing from before a `/clear`. */
 async function survey(kept: Kept) {
   const found = { recap: new Recap(), neededPos: 1, lastPos: 1, preview: '', filesDiffer: false }
@@ -27,7 +32,7 @@ async function survey(kept: Kept) {
       if (event.type === 'rewound') found.filesDiffer ||= event.files !== event.conversation
       if (event.type === 'user_message' && !event.steer) prompt = isSlashCommand(event.text) ? undefined : event.pos
       if (event.type === 'assistant_text' || event.type === 'tool_call') found.neededPos = prompt ?? found.neededPos
-      if (['user_message', 'assistant_text', 'tool_result', 'notice'].includes(event.type)) found.lastPos = event.pos
+      if (isInRecord(event)) found.lastPos = event.pos
       if (event.type === 'notice' && event.code === 'cleared')
         Object.assign(found, { recap: new Recap(), neededPos: event.pos })
     }

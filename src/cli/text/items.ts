@@ -87,10 +87,10 @@ function changesRows({ checkpoint }: EventOf<'turn_end'>, width: number) {
 }
 
 export function rewindSummary(event: EventOf<'rewound'>) {
-  const { to, files, conversation, checkpoint } = event
+  const { to, conversation, checkpoint } = event
   return [
     `${conversation ? 'Went' : 'Only the files went'} back to before #${to}.`,
-    files ? `${count(checkpoint?.files ?? 0, 'file')} restored.` : 'The files were left as they are.',
+    checkpoint?.files ? `${count(checkpoint.files, 'file')} restored.` : 'No file changed.',
     ...rewindWarnings(event),
   ].join(' ')
 }

@@ -62,9 +62,10 @@ function printStat(files: ChangedFile[]) {
   )
 }
 
-function noteGaps({ more, exact, merged, leftOut = [], moreLeftOut }: Changes) {
+function noteGaps({ more, exact, problem, merged, leftOut = [], moreLeftOut }: Changes) {
   if (more) note(`Not listed: ${count(more, 'more path')} that may have changed.`)
   if (!exact) note('The start was not recorded, so this is compared with the last commit before it.')
+  if (problem) note(problem.message)
   if (merged) note(mergedNote(merged))
   for (const { path, reason } of leftOut) note(`Not compared: ${safeLine(path)} (${whyLeftOut(reason)})`)
   if (moreLeftOut) note(`Not compared: ${count(moreLeftOut, 'more path')}`)
