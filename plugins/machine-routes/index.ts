@@ -1,6 +1,7 @@
 import fp from 'fastify-plugin'
 import { Health, ServerInfo } from '../../schemas/http.ts'
 import { responses, typed } from '../requests/index.ts'
+import { addAgentRoutes, type CheckedAgent } from './agents.ts'
 import { addFolderRoutes } from './folders.ts'
 import { addAddressRoutes } from './public-url.ts'
 
@@ -13,8 +14,8 @@ export interface MachineOptions {
 const tags = ['Machine']
 
 /** What a client asks about the server and its machine, rather than about a session. */
-export default fp<MachineOptions>(
-  async (app, { version, savePublicUrl }) => {
+export default fp<MachineOptions & Partial<{ checks: CheckedAgent[]; env: NodeJS.ProcessEnv }>>(
+  async (app, { version, savePublicUrl, checks = [], env = {} }) => {
     typed(app).get('/healthz', {
       config: { open: true },
       schema: {
@@ -41,7 +42,8 @@ export default fp<MachineOptions>(
       }),
     })
 
-    addFolderRoutes(app)
+    addAgentRoutes(app, checks)
+    addFolderRoutes(app, env)
     addAddressRoutes(app, savePublicUrl)
   },
   { name: 'machine-routes', dependencies: ['access', 'session-lifecycle'] },

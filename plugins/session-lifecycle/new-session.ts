@@ -1,18 +1,18 @@
 import { createHash, randomUUID } from 'node:crypto'
 import { stat } from 'node:fs/promises'
-import { isAbsolute, resolve } from 'node:path'
 import type { NewSession } from '../../schemas/http.ts'
 import type { Session } from '../../schemas/session.ts'
+import { fullPath, realFolder } from '../../lib/node/folders.ts'
 import { Refusal } from '../../lib/refusal.ts'
+import { oneLine } from '../../lib/text.ts'
 import type { Context } from './context.ts'
 import { checkMode } from './rules/settings.ts'
 import { recordOf, runStateOf, type OpenWork } from './rules/state.ts'
 
-/** The tidy form of a folder's path, if that folder exists. */
+/** A folder's real path, if that folder exists. */
 export async function checkFolder(path: string): Promise<string> {
-  if (!isAbsolute(path)) throw new Refusal(400, 'folder_not_absolute', `Give the folder's full path, not "${path}".`)
-  const found = await stat(path).catch(() => undefined)
-  if (found?.isDirectory()) return resolve(path)
+  const found = await stat(fullPath(path)).catch(() => undefined)
+  if (found?.isDirectory()) return realFolder(path)
   throw new Refusal(
     400,
     'folder_not_found',
@@ -30,14 +30,16 @@ export function sessionIdFor(requestId: string = randomUUID()) {
 }
 
 export function checkIsRetry({ agent, cwd, repository }: Session, request: NewSession) {
-  if (agent === request.agent && (repository ?? cwd) === resolve(request.cwd) && !repository === !request.worktree)
-    return
+  if (agent === request.agent && (repository ?? cwd) === request.cwd && !repository === !request.worktree) return
   throw new Refusal(409, 'id_in_use', 'This id has already made a different session. Use a new id.')
 }
 
 /** Checks a request for a session, and remembers its choices for the folder. */
 export async function checkRequest({ runner, preferences }: Context, request: NewSession) {
-  const { agent, mode, model, trust } = request
+  const { agent, mode, model, trust, text, title, worktree } = request
+  if (text?.trim() === '')
+    throw new Refusal(400, 'empty_message', 'The first message is empty. Leave `text` out to have none.')
+  if (request.setup?.includes('\0')) throw new Refusal(400, 'invalid_setup', 'A command cannot have a NUL in it.')
   const names = runner.agents.map(({ name }) => name)
   if (!names.includes(agent)) {
     throw new Refusal(400, 'unknown_agent', `This server has no agent "${agent}". It has: ${names.join(', ')}.`)
@@ -45,10 +47,10 @@ export async function checkRequest({ runner, preferences }: Context, request: Ne
   const choices = { agent, cwd: await checkFolder(request.cwd), mode, model }
   checkMode(mode, await preferences.controls(choices))
   await Promise.all([
-    preferences.rememberChoices(choices),
+    preferences.rememberChoices({ ...choices, repository: worktree ? choices.cwd : undefined }),
     trust !== undefined && preferences.setTrust(choices.cwd, trust),
   ])
-  return choices
+  return { ...choices, title: oneLine(title ?? '', 200) }
 }
 
 export type SessionFields = Pick<Session, 'agent' | 'cwd'> & Partial<Session> & Pick<OpenWork, 'forkOf'>

@@ -1,15 +1,26 @@
 import type { Controls } from '../../schemas/controls.ts'
 import type { RecentFolders } from '../../schemas/machine.ts'
 import type { Session } from '../../schemas/session.ts'
+import { namesOf, realFolder } from '../../lib/node/folders.ts'
 import type { KeyValueStore, Storage } from '../transcript-storage/index.ts'
 import type { AgentRunner } from './runner.ts'
 
 /** A worktree counts as the folder that it was made from. */
 type AgentInFolder = Pick<Session, 'agent' | 'cwd' | 'repository'>
-type Choices = Pick<Session, 'agent' | 'mode' | 'model'>
+type Choices = Pick<Session, 'agent' | 'mode' | 'model'> & { worktree?: boolean }
 
 export const NO_CONTROLS: Controls = { steer: false, modes: [], models: [], commands: [] }
 const RECENT_FOLDERS = 30
+
+/** What was last stored for a folder, under any of its names. */
+async function lastFor<Value>(store: KeyValueStore<Value>, folder: string) {
+  const entries = await store.list()
+  const [name] = await namesOf(
+    folder,
+    entries.map(({ key }) => key),
+  )
+  return entries.find(({ key }) => key === name)?.value
+}
 
 /** What is remembered about folders and agents from one session to the next. */
 export class Preferences {
@@ -27,7 +38,10 @@ export class Preferences {
 
   /** What the user has said here, or else in the agent itself. Undefined if they have not been asked. */
   async trusts({ agent, cwd, repository: folder = cwd }: AgentInFolder): Promise<boolean | undefined> {
-    return (await this.#trust.get(folder)) ?? ((await this.#runner.trusts(agent, folder)) || undefined)
+    return (
+      (await lastFor(this.#trust, folder)) ??
+      ((await this.#runner.trusts(agent, await realFolder(folder))) || undefined)
+    )
   }
 
   setTrust(cwd: string, trusted: boolean) {
@@ -47,24 +61,26 @@ export class Preferences {
     await Promise.all([this.#controls.set(`${agent} ${folder}`, controls), this.#controls.set(agent, controls)])
   }
 
-  rememberChoices({ cwd, repository: folder = cwd, agent, mode, model }: AgentInFolder & Choices) {
-    return this.#choices.set(folder, { agent, mode, model })
+  rememberChoices({ cwd, repository, agent, mode, model }: AgentInFolder & Choices) {
+    return this.#choices.set(repository ?? cwd, { agent, mode, model, worktree: repository ? true : undefined })
   }
 
   async lastChoices(folder: string) {
-    const choices = await this.#choices.get(folder)
+    const choices = await lastFor(this.#choices, folder)
     return choices && this.carriedOver(folder, choices)
   }
 
   async recentFolders(): Promise<RecentFolders> {
     const recent = await this.#choices.list(RECENT_FOLDERS)
-    const folders = recent.map(async ({ key: path, value }) => ({ path, ...(await this.carriedOver(path, value)) }))
-    return { folders: await Promise.all(folders) }
+    const folders = await Promise.all(
+      recent.map(async ({ key, value }) => ({ path: await realFolder(key), ...(await this.carriedOver(key, value)) })),
+    )
+    return { folders: folders.filter(({ path }, index) => folders.findIndex((each) => each.path === path) === index) }
   }
 
   /** The choices that a new session in this folder inherits. A mode that may never ask has to be chosen anew. */
-  async carriedOver(cwd: string, { agent, mode, model }: Choices): Promise<Choices> {
+  async carriedOver(cwd: string, { agent, mode, model, worktree }: Choices): Promise<Choices> {
     const { modes } = await this.controls({ agent, cwd })
-    return { agent, mode: modes.find(({ id, asks }) => id === mode && asks)?.id, model }
+    return { agent, mode: modes.find(({ id, asks }) => id === mode && asks)?.id, model, ...(worktree && { worktree }) }
   }
 }

@@ -6,6 +6,7 @@ import { DiskUse, PendingWipe } from '../../schemas/housekeeping.ts'
 import { DeleteQuery, IdParams, NewSession, SessionList, SessionListQuery } from '../../schemas/http.ts'
 import { MAX_COMMAND_BYTES } from '../../schemas/limits.ts'
 import { Session } from '../../schemas/session.ts'
+import { realFolder } from '../../lib/node/folders.ts'
 import { responses, NoContent, typed } from '../requests/index.ts'
 import { parseCommand } from './session-socket.ts'
 
@@ -16,6 +17,7 @@ export function addSessionRoutes(app: FastifyInstance) {
   const { lifecycle } = app
 
   typed(app).post('/v1/sessions', {
+    bodyLimit: MAX_COMMAND_BYTES,
     schema: {
       tags,
       operationId: 'createSession',
@@ -23,7 +25,13 @@ export function addSessionRoutes(app: FastifyInstance) {
       body: NewSession,
       response: responses({ 201: Session }),
     },
-    handler: async (request, reply) => reply.code(201).send(await lifecycle.create(request.body)),
+    async handler({ body, device }, reply) {
+      const session = await lifecycle.create({ ...body, cwd: await realFolder(body.cwd) })
+      if (body.text === undefined) return reply.code(201).send(session)
+      // Each step happens once, so a retry finishes what a crash has cut short.
+      await lifecycle.command(session.id, { type: 'send', id: body.id ?? session.id, text: body.text }, device.name)
+      return reply.code(201).send(await lifecycle.get(session.id))
+    },
   })
 
   typed(app).get('/v1/sessions', {

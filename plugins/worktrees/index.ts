@@ -4,18 +4,22 @@ import { IdParams } from '../../schemas/http.ts'
 import {
   CheckoutProgress,
   RemoveWorktreeQuery,
+  RepositoryInfo,
+  RepositoryQuery,
   Worktree,
   WorktreeList,
   WorktreeParams,
 } from '../../schemas/worktrees.ts'
 import { Refusal } from '../../lib/refusal.ts'
 import { responses, NoContent, typed } from '../requests/index.ts'
+import { checkFolder } from '../session-lifecycle/index.ts'
 import { followBranch } from './branch.ts'
+import { Setup } from './setup/setup.ts'
 import { Worktrees } from './worktrees.ts'
 
 declare module 'fastify' {
   interface FastifyInstance {
-    worktrees: Pick<Worktrees, 'taskOf'>
+    worktrees: Pick<Worktrees, 'taskOf' | 'fork'>
   }
 }
 
@@ -27,15 +31,43 @@ export default fp<{ data: string; env: NodeJS.ProcessEnv }>(
     const worktrees = new Worktrees(join(data, 'worktrees'), env, app)
     app.decorate('worktrees', worktrees)
 
+    const setups = new Map<string, Setup>()
+    const unloading = new Set<Promise<void>>()
+
     lifecycle.extend({
       async creating(session, request) {
         await worktrees.arrive(session)
-        if (request?.worktree) await worktrees.create(session, request.id)
+        if (request?.worktree) await worktrees.create(session, request)
       },
-      loaded: (live) => (live.session.repository ? followBranch(app, worktrees, live) : undefined),
-      deleted: (session) => worktrees.leave(session),
+      loaded(live) {
+        const { id, repository } = live.session
+        if (!repository) return undefined
+        const setup = new Setup(app, worktrees, live)
+        const unfollow = followBranch(app, worktrees, live)
+        setups.set(id, setup)
+        return () => {
+          unfollow()
+          setups.delete(id)
+          // A running set-up keeps its session loaded, so this is a deletion.
+          if (!lifecycle.closing) setup.kill()
+          const done = setup.unload().finally(() => unloading.delete(done))
+          unloading.add(done)
+        }
+      },
+      beforePrompt: async (live, signal) => setups.get(live.session.id)?.beforePrompt(signal),
+      accepted: async (edit, command, by) => setups.get(edit.session.id)?.accepted(edit, command, by),
+      async deleted(session) {
+        await Promise.all(unloading)
+        await worktrees.leave(session)
+      },
+      closed: async () => void (await Promise.all(unloading)),
     })
-    lifecycle.on('changed', ({ session, previous }) => previous || worktrees.arrived(session.id))
+    lifecycle.on('changed', ({ session, previous }) => {
+      if (previous) return setups.get(session.id)?.changed()
+      worktrees.arrived(session.id)
+      // Loading it starts its set-up.
+      if (session.repository) lifecycle.open(session.id).catch((error: unknown) => app.log.debug(error))
+    })
     app.addHook('onReady', () => worktrees.recover().catch((error: unknown) => app.log.error(error)))
     app.addHook('preClose', () => worktrees.close())
 
@@ -63,6 +95,31 @@ export default fp<{ data: string; env: NodeJS.ProcessEnv }>(
         response: responses({ 200: CheckoutProgress }),
       },
       handler: async ({ params }) => worktrees.progress(params.id),
+    })
+
+    typed(app).delete('/v1/checkouts/:id', {
+      schema: {
+        tags,
+        operationId: 'stopCheckout',
+        summary: 'Give up making a worktree. The request with this `id` then fails with `checkout_stopped`',
+        params: IdParams,
+        response: responses({ 204: NoContent }),
+      },
+      async handler({ params }, reply) {
+        worktrees.stop(params.id)
+        return reply.code(204).send(null)
+      },
+    })
+
+    typed(app).get('/v1/repository', {
+      schema: {
+        tags: ['Machine'],
+        operationId: 'getRepository',
+        summary: "A repository's branches and set-up command, for a new worktree",
+        querystring: RepositoryQuery,
+        response: responses({ 200: RepositoryInfo }),
+      },
+      handler: async ({ query }) => worktrees.repositoryAt(await checkFolder(query.path)),
     })
 
     typed(app).get('/v1/worktrees', {

@@ -8,7 +8,9 @@ import type { Git } from '../../lib/node/git.ts'
 import { Refusal } from '../../lib/refusal.ts'
 import { oneLine } from '../../lib/text.ts'
 import { namesIn } from '../../lib/node/paths.ts'
-import { gitFolder, headOf, gitOutput, type OpenGit, type WorktreeRecord } from './record.ts'
+import { isLockfile } from './lockfiles.ts'
+import { gitFolder, gitList, headOf, gitOutput, type OpenGit, type WorktreeRecord } from './record.ts'
+import { isUntouched } from './untouched.ts'
 
 const MAX_FILES_NAMED = 100
 const MAX_COMMITS_NAMED = 20
@@ -16,9 +18,6 @@ const MAX_COMMITS_NAMED = 20
 const MAX_ENTRIES_OPENED = 10
 /** Only tools write these. `build` and `dist` are not here: people and agents keep scripts in them. */
 const CACHE = /^!! (.*\/)?((node_modules|__pycache__|\.venv|\.(pytest|mypy|ruff)_cache)\/|\.DS_Store)$/s
-
-const gitList = async (git: Git, ...args: string[]) =>
-  (await git([...args, '-z'], { maxBytes: 256 * 1024 * 1024 })).toString().split('\0').filter(Boolean)
 
 /** The files that a path from `git status` stands for. */
 async function filesAt(root: string, path: string): Promise<string[]> {
@@ -47,26 +46,34 @@ async function unwatched(git: Git, root: string) {
   return paths
 }
 
-async function filesIn(git: Git, root: string) {
+async function filesIn(git: Git, { path: root, prepared = [] }: WorktreeRecord) {
   const flags = ['--porcelain', '--no-renames', '--ignored=matching', '--untracked-files=normal']
   const files: string[] = []
   const caches: string[] = []
+  const wasPrepared = (path: string) => isUntouched(join(root, path), prepared)
   for (const line of await gitList(git, 'status', ...flags)) {
     const path = line.slice(3)
-    if (CACHE.test(line)) caches.push(path)
+    const mayBeProduct = /^[!?]/.test(line) || (line.startsWith(' M') && isLockfile(basename(path)))
+    if (CACHE.test(line) || (mayBeProduct && (await wasPrepared(path)))) caches.push(path)
     else files.push(...(files.length < MAX_FILES_NAMED ? await filesAt(root, path) : [path]))
   }
   const own = await gitFolder(git)
   // The commits of a worktree's submodules are kept there, even once their folders are emptied.
-  if (existsSync(join(own, 'modules'))) files.push('.git/modules/')
-  const all = new Set([...files, ...(await unwatched(git, root))])
-  return { files: [...all], caches, locked: existsSync(join(own, 'locked')) || undefined }
+  const modules = join(own, 'modules')
+  if (existsSync(modules) && !(await isUntouched(modules, prepared, true))) files.push('.git/modules/')
+  for (const path of await unwatched(git, root))
+    (path.endsWith('/') && (await wasPrepared(path)) ? caches : files).push(path)
+  return { files: [...new Set(files)], caches, locked: existsSync(join(own, 'locked')) || undefined }
 }
 
 type Findings = Pick<Worktree, 'branch' | 'detached' | 'ownBranch' | 'locked' | 'problem'> &
   Partial<Record<'files' | 'caches' | 'commits', string[]>>
 
-async function askGit({ path, branch, common }: WorktreeRecord, open: OpenGit): Promise<Findings> {
+/** Whether the base has all that the worktree's branch changes, as after a squash. */
+type IsMerged = () => Promise<boolean>
+
+async function askGit(record: WorktreeRecord, open: OpenGit, isMerged: IsMerged): Promise<Findings> {
+  const { path, branch, common } = record
   const exists = existsSync(path)
   // Git would answer for a repository further up.
   if (exists && !existsSync(join(path, '.git'))) throw new Refusal(409, 'not_a_repository', 'Its .git file is gone.')
@@ -77,17 +84,19 @@ async function askGit({ path, branch, common }: WorktreeRecord, open: OpenGit): 
   const commits = await gitOutput(git, 'log', '--no-color', '--format=%h %s', ...tips, ...elsewhere, '--')
   // Git deletes no branch that another worktree is on.
   const checkedOut = await gitOutput(git, 'for-each-ref', '--format=in %(worktreepath)', ref)
+  const head = exists ? await headOf(git) : undefined
+  const merged = commits && head?.branch === branch && (await isMerged())
   return {
     branch,
     ownBranch: ['in ', `in ${path}`].includes(checkedOut) ? branch : undefined,
-    commits: commits.split('\n').filter(Boolean),
-    ...(exists && { ...(await headOf(git)), ...(await filesIn(git, path)) }),
+    commits: merged ? [] : commits.split('\n').filter(Boolean),
+    ...(exists && { ...head, ...(await filesIn(git, record)) }),
   }
 }
 
-export async function inspect(record: WorktreeRecord, open: OpenGit): Promise<Worktree> {
+export async function inspect(record: WorktreeRecord, open: OpenGit, isMerged: IsMerged): Promise<Worktree> {
   const { path, branch } = record
-  const findings = await askGit(record, open).catch(async (error: unknown): Promise<Findings> => {
+  const findings = await askGit(record, open, isMerged).catch(async (error: unknown): Promise<Findings> => {
     if (!(error instanceof Refusal)) throw error
     const entries = existsSync(path) ? await readdir(path, { withFileTypes: true }) : []
     const files = entries.map((entry) => `${entry.name}${entry.isDirectory() ? '/' : ''}`)

@@ -1,6 +1,8 @@
 import { realpath } from 'node:fs/promises'
+import type { NewEvent } from '../../schemas/events.ts'
 import type { Git } from '../../lib/node/git.ts'
 import { isWithin } from '../../lib/node/paths.ts'
+import type { Period } from './untouched.ts'
 
 /** What is stored about a worktree. */
 export interface WorktreeRecord {
@@ -16,6 +18,12 @@ export interface WorktreeRecord {
   base?: string
   /** The files that were copied into it, from its top. They may hold secrets. */
   copied?: string[]
+  /** The commit that it started at. */
+  start?: string
+  /** When its copies, its submodules and its set-up's products were written. */
+  prepared?: Period[]
+  /** What the session that it was made for has to show and run at first. */
+  arrival?: { session: string; notices: NewEvent<'notice'>[]; setup?: string; hasMessage: boolean }
   /** Without one, it belongs to a session. */
   stage?: 'checkout' | 'kept'
 }
@@ -26,7 +34,16 @@ export type OpenGit = (folder: string) => Promise<Git>
 /** For the commands that write or remove a whole tree. */
 export const SLOW = { timeoutMs: 10 * 60_000 }
 
+/** A file in a worktree's git folder, until it is ready. */
+export const UNFINISHED = 'holdfast-unfinished'
+
 export const branchFor = (suffix: string) => `holdfast/${suffix}`
+
+/** What a record is stored by: the branch that it would have with no task to name it after. */
+export const keyOf = ({ path }: WorktreeRecord) => branchFor(path.slice(-8))
+
+export const gitList = async (git: Git, ...args: string[]) =>
+  (await git([...args, '-z'], { maxBytes: 256 * 1024 * 1024 })).toString().split('\0').filter(Boolean)
 
 /** Git's answer without its line end. It is empty where git says no. */
 export const gitOutput = async (git: Git, ...args: string[]) =>

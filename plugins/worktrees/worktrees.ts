@@ -1,20 +1,42 @@
 import type { FastifyInstance } from 'fastify'
+import { randomUUID } from 'node:crypto'
 import { existsSync } from 'node:fs'
-import { mkdir, readdir, realpath } from 'node:fs/promises'
+import { mkdir, readdir, realpath, rm } from 'node:fs/promises'
 import { basename, join } from 'node:path'
 import pLimit from 'p-limit'
+import type { NewSession } from '../../schemas/http.ts'
 import type { Session } from '../../schemas/session.ts'
-import type { CheckoutProgress, Worktree } from '../../schemas/worktrees.ts'
+import type { CheckoutProgress, RepositoryInfo, Worktree } from '../../schemas/worktrees.ts'
 import { openGit } from '../../lib/node/git.ts'
+import { namesIn } from '../../lib/node/paths.ts'
 import { Refusal } from '../../lib/refusal.ts'
 import { checkFolder } from '../session-lifecycle/index.ts'
 import type { KeyValueStore } from '../transcript-storage/index.ts'
-import { checkOut, isCheckedOut, planWorktree, removeByForce, removeClean, removeFolder } from './checkout.ts'
 import { inspect } from './inspect.ts'
-import { branchFor, commonFolder, contains, pathsOf, type OpenGit, type WorktreeRecord } from './record.ts'
+import { suggestSetup } from './lockfiles.ts'
+import type { WorktreeOrder } from './make.ts'
+import {
+  branchFor,
+  commonFolder,
+  contains,
+  gitOutput,
+  keyOf,
+  pathsOf,
+  type OpenGit,
+  type WorktreeRecord,
+} from './record.ts'
+import { isHalfMade, removeByForce, removeClean, removeFolder } from './remove.ts'
+import type { Period } from './untouched.ts'
+
+const MAX_BRANCHES = 200
+
+const gitActions = () => import('../../lib/node/git-actions/index.ts')
 
 /** A session with a `repository` owns the worktree that it is in: it was made for it, or for what it is a fork of. */
 type SessionFolder = Pick<Session, 'id' | 'cwd' | 'repository'>
+
+type NewHome = Pick<Session, 'id' | 'cwd' | 'branch' | 'repository' | 'base'>
+type Arriving = NewHome & Pick<Session, 'agent'>
 
 const hasWork = ({ uncommitted, unmerged }: Worktree) => uncommitted || unmerged > 0
 
@@ -23,15 +45,16 @@ const hasWork = ({ uncommitted, unmerged }: Worktree) => uncommitted || unmerged
  * any point leaves one that the next start finishes with or lists.
  */
 export class Worktrees {
+  readonly env: NodeJS.ProcessEnv
   readonly #root: string
-  readonly #env: NodeJS.ProcessEnv
   readonly #app: FastifyInstance
-  /** By the branch that was made for each. */
   readonly #records: KeyValueStore<WorktreeRecord>
+  /** What was last chosen for a repository, by its git folder. */
+  readonly #choices: KeyValueStore<Pick<NewSession, 'base' | 'setup'>>
   /** Sessions that are being made, which storage does not have yet. */
   readonly #arriving = new Map<string, SessionFolder>()
   /** By the id of the request. */
-  readonly #progress = new Map<string, CheckoutProgress>()
+  readonly #running = new Map<string, { progress: CheckoutProgress; stop: AbortController }>()
   /** Not used again: the git of an earlier server may still be at work under such a name. */
   readonly #abandoned = new Set<string>()
   readonly #closing = new AbortController()
@@ -39,12 +62,14 @@ export class Worktrees {
   /** One removal at a time, or two worktrees could each be taken for a copy of the other's commits. */
   readonly #removals = pLimit(1)
   #removing: WorktreeRecord | undefined
+  #recovered: Promise<unknown> | undefined
 
   constructor(root: string, env: NodeJS.ProcessEnv, app: FastifyInstance) {
     this.#root = root
-    this.#env = env
+    this.env = env
     this.#app = app
     this.#records = app.storage.keyValues('worktrees')
+    this.#choices = app.storage.keyValues('repositories')
   }
 
   /** From now on, no worktree is removed from under this session. */
@@ -60,18 +85,64 @@ export class Worktrees {
   }
 
   /** Moves a session that is not stored yet into a new worktree. */
-  async create(session: Session, requestId = session.id) {
-    const progress: CheckoutProgress = { running: true }
-    const creating = this.#create(session, progress)
-    this.#progress.set(requestId, progress)
-    this.#checkouts.add(creating)
-    await creating.finally(() => {
-      this.#progress.delete(requestId)
-      this.#checkouts.delete(creating)
-    })
+  create(session: Session, request: NewSession) {
+    const { base, branch, text, title } = request
+    const task = title ?? text
+    return this.#track(session, { folder: session.cwd, base, branch, task, fetch: !!(base || task) }, request)
   }
 
-  progress = (requestId: string) => this.#progress.get(requestId) ?? { running: false }
+  /**
+   * Makes a worktree for a fork, at `commit` or where the original is. `make` stores the session with the fields that
+   * it is given, and the worktree is undone if it fails.
+   */
+  async fork(original: Session, make: (fields: NewHome) => Promise<Session>, commit?: string) {
+    const { agent, cwd, repository = cwd, base, title } = original
+    const session: Arriving = { id: randomUUID(), agent, cwd: repository }
+    this.#arriving.set(session.id, session)
+    try {
+      const record = await this.#track(session, { folder: cwd, base, commit, task: title })
+      return await make(session).catch(async (error: unknown) => {
+        if (await this.#records.get(keyOf(record))) await this.#undo(record)
+        throw error
+      })
+    } finally {
+      this.arrived(session.id)
+    }
+  }
+
+  progress = (requestId: string) => this.#running.get(requestId)?.progress ?? { running: false }
+
+  /** Gives up the worktree that is being made for this request, if one is. */
+  stop(requestId: string) {
+    this.#running.get(requestId)?.stop.abort()
+  }
+
+  /** What a new worktree of this folder's repository can be given. */
+  async repositoryAt(folder: string): Promise<RepositoryInfo> {
+    const git = await openGit(folder, this.env)
+    const [all, current, top, last] = await Promise.all([
+      import('./base.ts').then(({ listBranches }) => listBranches(git)),
+      gitOutput(git, 'branch', '--show-current'),
+      gitOutput(git, 'rev-parse', '--show-toplevel'),
+      commonFolder(git).then((common) => this.#choices.get(common)),
+    ])
+    const names = all.map(({ name }) => name)
+    const base = [last?.base, current].find((name) => name && names.includes(name))
+    return {
+      branches: [...new Set(base ? [base, ...names] : names)].slice(0, MAX_BRANCHES),
+      current: current || undefined,
+      base,
+      setup: last?.setup,
+      suggestedSetup: suggestSetup(await namesIn(top)),
+    }
+  }
+
+  addPrepared(record: WorktreeRecord, period: Period) {
+    return this.#records.update(
+      keyOf(record),
+      (stored) => stored && { ...stored, prepared: [...(stored.prepared ?? []), period] },
+    )
+  }
 
   async recordOf({ cwd, repository }: SessionFolder) {
     return repository === undefined ? undefined : (await this.#recorded()).find((record) => contains(record, [cwd]))
@@ -84,13 +155,12 @@ export class Worktrees {
     return record && { base: record.base, secrets: record.copied, trusted }
   }
 
-  gitFor({ origin, path }: Pick<WorktreeRecord, 'origin' | 'path'>, session?: Session): OpenGit {
-    const asked = session ?? origin ?? { agent: '', cwd: path }
-    return async (folder) => openGit(folder, this.#env, await this.#app.lifecycle.preferences.trusts(asked))
+  gitFor(record: WorktreeRecord, session?: Session): OpenGit {
+    return async (folder) => openGit(folder, this.env, await this.#trusts(record, session))
   }
 
   async describe(record: WorktreeRecord, session?: Session): Promise<Worktree> {
-    const worktree = await inspect(record, this.gitFor(record, session))
+    const worktree = await inspect(record, this.gitFor(record, session), () => this.#isMerged(record))
     return { ...worktree, sessions: (await this.#usersOf(record)).map(({ id }) => id) }
   }
 
@@ -130,20 +200,21 @@ export class Worktrees {
         throw new Refusal(409, 'worktree_has_work', message)
       }
       // Git could not say what the branch holds, so that stays.
-      await (worktree.problem ? removeFolder(record) : removeByForce(record, this.gitFor(record)))
+      await (worktree.problem ? removeFolder(record) : this.#writing(record, (open) => removeByForce(record, open)))
       await this.#forget(record)
     })
   }
 
   /** Finishes what a server that was killed left half made or half removed. */
   async recover() {
-    for (const record of await this.#ownerless((await this.#recorded()).filter(({ stage }) => stage !== 'kept'))) {
-      this.#abandoned.add(record.branch)
-      void this.#serially(record, async () => {
-        const halfMade = record.stage === 'checkout' && !(await isCheckedOut(record, this.gitFor(record)))
-        await (halfMade ? this.#undo(record) : this.#removeOrKeep(record))
+    const records = await this.#ownerless((await this.#recorded()).filter(({ stage }) => stage !== 'kept'))
+    const removals = records.map((record) => {
+      this.#abandoned.add(keyOf(record))
+      return this.#serially(record, async () => {
+        await ((await isHalfMade(record, this.gitFor(record))) ? this.#undo(record) : this.#removeOrKeep(record))
       }).catch((error: unknown) => this.#app.log.error(error))
-    }
+    })
+    this.#recovered = Promise.all(removals)
   }
 
   /** Stops every checkout, and waits until each is undone. */
@@ -152,31 +223,100 @@ export class Worktrees {
     await Promise.allSettled([...this.#checkouts, this.#afterRemovals()])
   }
 
-  async #create(session: Session, progress: CheckoutProgress) {
+  async #track(session: Arriving, order: WorktreeOrder, request?: NewSession) {
+    const id = request?.id ?? session.id
+    const [progress, stop] = [{ running: true }, new AbortController()]
+    const creating = this.#create(
+      session,
+      order,
+      request,
+      progress,
+      AbortSignal.any([stop.signal, this.#closing.signal]),
+    )
+    this.#running.set(id, { progress, stop })
+    this.#checkouts.add(creating)
+    return creating.finally(() => {
+      this.#running.delete(id)
+      this.#checkouts.delete(creating)
+    })
+  }
+
+  async #create(
+    session: Arriving,
+    order: WorktreeOrder,
+    request: NewSession | undefined,
+    progress: CheckoutProgress,
+    signal: AbortSignal,
+  ) {
     const origin = { cwd: session.cwd, agent: session.agent }
-    const open = this.gitFor({ origin, path: origin.cwd })
-    const claim = async (record: WorktreeRecord) =>
-      !this.#abandoned.has(record.branch) &&
-      !(await this.#records.update(record.branch, (other) => other ?? { ...record, origin, stage: 'checkout' }))
-    await mkdir(this.#root, { recursive: true, mode: 0o700 })
-    const root = await realpath(this.#root)
-    const { record, inner } = await planWorktree(open, origin.cwd, root, session.id.slice(0, 8), claim)
+    let claimed: WorktreeRecord | undefined
+    const claim = async (planned: WorktreeRecord) => {
+      const [key, record] = [keyOf(planned), { ...planned, origin, stage: 'checkout' as const }]
+      if (this.#abandoned.has(key) || (await this.#records.update(key, (other) => other ?? record))) return false
+      claimed = record
+      return true
+    }
     try {
-      const onProgress = (done: number, total: number) => Object.assign(progress, { done, total })
-      await checkOut(open, origin.cwd, record, { signal: this.#closing.signal, onProgress })
+      // A retry after a crash wants the branch's name back.
+      await this.#recovered
+      await mkdir(this.#root, { recursive: true, mode: 0o700 })
+      const { makeWorktree } = await import('./make.ts')
+      const { record, cwd, notices, marker } = await makeWorktree(order, {
+        root: await realpath(this.#root),
+        suffix: session.id.slice(0, 8),
+        env: this.env,
+        trusted: await this.#trusts({ origin, path: origin.cwd }),
+        signal,
+        claim,
+        records: () => this.#recorded(),
+        onProgress: (done, total) => Object.assign(progress, { done, total }),
+      })
+      const last = await this.#choices.get(record.common)
+      const setup = request?.setup?.trim() ?? last?.setup
+      const base = request?.base ? record.base : last?.base
+      if (setup !== last?.setup || base !== last?.base) await this.#choices.set(record.common, { base, setup })
+      const hasMessage = request?.text !== undefined
+      const arrival = setup || notices.length > 0 ? { session: session.id, notices, setup, hasMessage } : undefined
       // At once, so that it never looks ownerless.
-      const cwd = existsSync(inner) ? inner : record.path
-      Object.assign(session, { cwd, branch: record.branch, repository: origin.cwd })
-      await this.#records.set(record.branch, { ...record, origin })
+      Object.assign(session, { cwd, branch: record.branch, base: record.base, repository: origin.cwd })
+      await this.#records.set(keyOf(record), { ...record, origin, arrival })
+      await rm(marker)
+      return { ...record, origin }
     } catch (error) {
-      await this.#undo(record).catch((cause: unknown) => this.#app.log.error(cause))
-      if (!this.#closing.signal.aborted) throw error
-      throw new Refusal(503, 'server_stopping', 'The server stopped before the worktree was ready.', { retry: true })
+      if (claimed) await this.#undo(claimed).catch((cause: unknown) => this.#app.log.error(cause))
+      if (this.#closing.signal.aborted)
+        throw new Refusal(503, 'server_stopping', 'The server stopped before the worktree was ready.', { retry: true })
+      throw signal.aborted ? new Refusal(409, 'checkout_stopped', 'It was stopped, and no session was made.') : error
     }
   }
 
+  async #trusts({ origin, path }: Pick<WorktreeRecord, 'origin' | 'path'>, session?: Session) {
+    return !!(await this.#app.lifecycle.preferences.trusts(session ?? origin ?? { agent: '', cwd: path }))
+  }
+
+  /** When in doubt, it is not. One that has no base is compared with the branch that its repository is on. */
+  async #isMerged(record: WorktreeRecord) {
+    try {
+      const base = record.base ?? (await gitOutput(await openGit(record.common, this.env), 'branch', '--show-current'))
+      const folder = { path: record.path, base, trusted: await this.#trusts(record), env: this.env }
+      return !!(await (await gitActions()).readState(folder)).merged
+    } catch (error) {
+      if (error instanceof Refusal) return false
+      throw error
+    }
+  }
+
+  /** Takes its turn among the repository's git writes, if the folder that it was made from is still in a repository. */
+  async #writing(record: WorktreeRecord, job: (open: OpenGit) => Promise<void>) {
+    const { origin, path, branch, common } = record
+    const open = this.gitFor(record)
+    const folder = { path: origin?.cwd ?? path, base: branch, trusted: await this.#trusts(record), env: this.env }
+    if (!existsSync(folder.path) || !existsSync(common)) return job(open)
+    await (await gitActions()).withWriteLock(folder, () => job(open))
+  }
+
   async #undo(record: WorktreeRecord) {
-    await removeByForce(record, this.gitFor(record))
+    await this.#writing(record, (open) => removeByForce(record, open))
     await this.#forget(record)
   }
 
@@ -185,16 +325,20 @@ export class Worktrees {
     try {
       const worktree = await this.describe(record)
       if (inTerminal || hasWork(worktree) || worktree.locked || worktree.problem || worktree.sessions?.length) return
-      await removeClean(record, this.gitFor(record))
+      await this.#writing(record, (open) => removeClean(record, open, !!worktree.caches?.length))
       removed = true
     } finally {
       if (removed) await this.#forget(record)
-      else await this.#records.update(record.branch, (stored) => stored && { ...record, stage: 'kept' })
+      else
+        await this.#records.update(
+          keyOf(record),
+          (stored) => stored && { ...record, arrival: undefined, stage: 'kept' },
+        )
     }
   }
 
-  #forget({ branch, path }: WorktreeRecord) {
-    return this.#records.update(branch, (stored) => (stored?.path === path ? undefined : stored))
+  #forget(record: WorktreeRecord) {
+    return this.#records.update(keyOf(record), (stored) => (stored?.path === record.path ? undefined : stored))
   }
 
   #serially(record: WorktreeRecord, job: () => Promise<void>) {
@@ -222,7 +366,7 @@ export class Worktrees {
       const suffix = /-([0-9a-f]{8})$/.exec(entry.name)?.[1]
       if (!suffix || !entry.isDirectory() || records.some((record) => record.path === path)) continue
       // If git cannot read it, `inspect` says why.
-      const common = await openGit(path, this.#env)
+      const common = await openGit(path, this.env)
         .then(commonFolder)
         .catch(() => path)
       records.push({ path, branch: branchFor(suffix), common, stage: 'kept' })

@@ -1,0 +1,108 @@
+// Making a worktree, from its base to its copied files. It is loaded on first use.
+import { randomBytes } from 'node:crypto'
+import { existsSync } from 'node:fs'
+import { writeFile } from 'node:fs/promises'
+import { basename, join } from 'node:path'
+import type { NewEvent } from '../../schemas/events.ts'
+import { withWriteLock } from '../../lib/node/git-actions/index.ts'
+import { checkBranchName } from '../../lib/node/git-actions/repository.ts'
+import { openGit, type Git, type GitOptions } from '../../lib/node/git.ts'
+import { notice } from '../../lib/notices.ts'
+import { Refusal } from '../../lib/refusal.ts'
+import { freshBase, listBranches, plainName } from './base.ts'
+import { nameBranch } from './branch-name.ts'
+import { copyFiles, includedFiles } from './copies.ts'
+import { gitFolder, gitOutput, SLOW, UNFINISHED, type WorktreeRecord } from './record.ts'
+import { checkOutSubmodules } from './submodules.ts'
+import { fileClock } from './untouched.ts'
+
+const MAX_FILES_NAMED = 20
+
+export interface WorktreeOrder {
+  /** Any folder of the checkout that it is made from. */
+  folder: string
+  base?: string
+  /** Whether the base is fetched. Otherwise it starts at `commit`, or where the folder is. */
+  fetch?: boolean
+  commit?: string
+  branch?: string
+  /** What the branch is named after. */
+  task?: string
+}
+
+interface Maker extends Pick<GitOptions, 'onProgress'> {
+  /** Where worktrees lie. */
+  root: string
+  /** What its folder's name ends in, if that is free. */
+  suffix: string
+  env: NodeJS.ProcessEnv
+  trusted: boolean
+  signal: AbortSignal
+  records(): Promise<WorktreeRecord[]>
+  /** Records it before git makes it, or refuses its folder. */
+  claim(record: WorktreeRecord): Promise<boolean>
+}
+
+/** Registers a worktree and its branch with git. It has no files yet. */
+async function add(
+  git: Git,
+  top: string,
+  order: WorktreeOrder,
+  fields: Omit<WorktreeRecord, 'path' | 'branch'>,
+  maker: Maker,
+) {
+  const recorded = (await maker.records()).filter(({ common }) => common === fields.common)
+  const taken = [...(await listBranches(git)).map(({ name }) => name), ...recorded.map(({ branch }) => branch)]
+  for (let { suffix } = maker; ; suffix = randomBytes(4).toString('hex')) {
+    const path = join(maker.root, `${basename(top)}-${suffix}`)
+    const record = { ...fields, path, branch: nameBranch(order, suffix, taken) }
+    if (existsSync(path) || !(await maker.claim(record))) continue
+    await git(['worktree', 'add', '--quiet', '--no-checkout', '-b', record.branch, '--', path, fields.start ?? 'HEAD'])
+    return record
+  }
+}
+
+/** Resolves with its record, the folder in it that matches the order's, and what the user should know. */
+export async function makeWorktree(order: WorktreeOrder, maker: Maker) {
+  const { env, trusted, signal, onProgress } = maker
+  if (order.branch) checkBranchName(order.branch)
+  const inFolder = await openGit(order.folder, env, trusted)
+  const [paths, head, current] = await Promise.all([
+    gitOutput(inFolder, 'rev-parse', '--path-format=absolute', '--show-toplevel', '--git-common-dir', '--show-prefix'),
+    gitOutput(inFolder, 'rev-parse', '--quiet', '--verify', 'HEAD'),
+    gitOutput(inFolder, 'branch', '--show-current'),
+  ])
+  const [top = '', common = '', prefix = ''] = paths.split('\n')
+  if (!head)
+    throw new Refusal(409, 'no_commit', `${top} has no commit yet, so there is nothing to make a worktree from.`)
+  const git: Git = (args, options) => inFolder(args, { cwd: top, signal, ...options })
+
+  const base = order.base ? await plainName(git, order.base) : current || undefined
+  const folder = { path: top, base: base ?? 'main', trusted, env }
+  const [{ commit: start, notices }, included] = await Promise.all([
+    order.fetch && base
+      ? freshBase(git, folder, !!order.base, signal)
+      : { commit: order.commit ?? head, notices: [] as NewEvent<'notice'>[] },
+    includedFiles(git, top),
+  ])
+  const record = await withWriteLock(
+    folder,
+    (locked) => add(locked.git, top, order, { common, base, start }, maker),
+    signal,
+  )
+
+  // Opened anew, since a repository can have filters that are configured only for this branch or folder.
+  const inside = await openGit(record.path, env, trusted)
+  const marker = join(await gitFolder(inside), UNFINISHED)
+  await writeFile(marker, '')
+  await inside(['-c', 'checkout.workers=0', 'checkout', '--force', '--progress'], { ...SLOW, signal, onProgress })
+  const missing = await checkOutSubmodules({ ...folder, path: record.path }, top, signal)
+  const { copied, skipped } = await copyFiles(inside, { top, prefix, root: record.path, included, signal })
+  signal.throwIfAborted()
+  if (missing.paths.length > 0) notices.push(notice('submodules_missing', missing))
+  if (skipped.length > 0) notices.push(notice('files_not_copied', { files: skipped.slice(0, MAX_FILES_NAMED) }))
+
+  const inner = join(record.path, prefix.replace(/\/$/, ''))
+  const ready: WorktreeRecord = { ...record, copied, prepared: [[0, await fileClock(marker)]] }
+  return { record: ready, cwd: existsSync(inner) ? inner : record.path, notices, marker }
+}
