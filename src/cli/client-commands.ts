@@ -21,6 +21,7 @@ const from = {
   outbox: lazily(() => import('./verbs/outbox.ts')),
   search: lazily(() => import('./verbs/search.ts')),
   send: lazily(() => import('./verbs/send.ts')),
+  ship: lazily(() => import('./verbs/ship.ts')),
   tidy: lazily(() => import('./verbs/tidy.ts')),
   transcript: lazily(() => import('./verbs/transcript.ts')),
   wait: lazily(() => import('./verbs/wait.ts')),
@@ -176,6 +177,18 @@ export function addClientCommands(program: Command) {
     ['discard', 'remove one; a message that may have left is cancelled'],
   ] as const)
     addVerb(outbox, `${name} <ID>`, about, from.outbox(name), examples(`holdfast outbox ${name} 9c41`))
+  verb(
+    'ship <ID> [STEP]',
+    'commit, push and open a pull request; or take one step',
+    from.ship('ship'),
+    `Steps: status, commit, push, update, pr, merge, and fix, which hands a conflict or a failure to the agent.\n\n${examples('holdfast ship 3f2a', 'holdfast ship 3f2a merge', 'holdfast ship 3f2a --local --yes')}`,
+  )
+    .option('--message <TEXT>', 'the message of the commit or pull request; drafted by default')
+    .option('--file <PATH...>', 'commit only these, named from the top of the repository')
+    .option('--merge', 'also merge, if the checks have passed')
+    .option('--local', 'merge into the base on this machine, and push nothing')
+    .option(...YES_FLAG)
+    .option(...JSON_FLAG)
 
   program.commandsGroup('History:')
   verb(
