@@ -13,12 +13,14 @@ const from = {
   access: lazily(() => import('./verbs/access.ts')),
   answer: lazily(() => import('./verbs/answer.ts')),
   attach: lazily(() => import('./verbs/attach.ts')),
+  diff: lazily(() => import('./verbs/diff.ts')),
   export: lazily(() => import('./verbs/export.ts')),
   handOff: lazily(() => import('./verbs/hand-off.ts')),
   import: lazily(() => import('./verbs/import.ts')),
   list: lazily(() => import('./verbs/list.ts')),
   new: lazily(() => import('./verbs/new.ts')),
   outbox: lazily(() => import('./verbs/outbox.ts')),
+  rewind: lazily(() => import('./verbs/rewind.ts')),
   search: lazily(() => import('./verbs/search.ts')),
   send: lazily(() => import('./verbs/send.ts')),
   ship: lazily(() => import('./verbs/ship.ts')),
@@ -192,6 +194,33 @@ export function addClientCommands(program: Command) {
 
   program.commandsGroup('History:')
   verb(
+    'diff <ID> [PATH...]',
+    'print what a session changed in its folder',
+    from.diff('diff'),
+    examples('holdfast diff 3f2a --turn', 'holdfast diff 3f2a --base --stat', 'holdfast diff 3f2a src --turn 12'),
+  )
+    .addOption(
+      new Option('--turn [POS]', 'only the turn at this position, or the last')
+        .argParser(positive)
+        .conflicts(['uncommitted', 'base']),
+    )
+    .addOption(new Option('--uncommitted', 'what is not committed').conflicts('base'))
+    .option('--base', 'all since the base branch')
+    .option('--stat', 'only list the files')
+    .option(...JSON_FLAG)
+  verb(
+    'rewind <ID> [POS]',
+    'undo the last turn, or all from a position on',
+    from.rewind('rewind'),
+    examples('holdfast rewind 3f2a', 'holdfast rewind 3f2a 12 --files --yes'),
+  )
+    .option('--files', 'only the files')
+    .option('--conversation', 'only the conversation')
+    .option('--force', "overwrite others' edits, and pass over turns with no checkpoint")
+    .option('-n, --dry-run', 'only show what it would do')
+    .option(...YES_FLAG)
+    .option(...JSON_FLAG)
+  verb(
     'transcript <ID>',
     'print a conversation',
     from.transcript('transcript'),
@@ -276,8 +305,11 @@ export function addClientCommands(program: Command) {
     'fork <ID>',
     'go on from a copy of a session, and print its id',
     from.handOff('fork'),
-    examples('holdfast attach $(holdfast fork 3f2a)'),
-  ).option(...JSON_FLAG)
+    examples('holdfast attach $(holdfast fork 3f2a)', 'holdfast fork 3f2a --at 12 --worktree'),
+  )
+    .option('--at <POS>', 'from just before this position, which `transcript` shows', positive)
+    .option('--worktree', 'in a new worktree, which has the files of that moment')
+    .option(...JSON_FLAG)
   verb(
     'take-over <ID>',
     'end the terminal program that has a session open',
