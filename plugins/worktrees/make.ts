@@ -95,7 +95,7 @@ export async function makeWorktree(order: WorktreeOrder, maker: Maker) {
   const inside = await openGit(record.path, env, trusted)
   const marker = join(await gitFolder(inside), UNFINISHED)
   await writeFile(marker, '')
-  await inside(['-c', 'checkout.workers=0', 'checkout', '--force', '--progress'], { ...SLOW, signal, onProgress })
+  await inside(['checkout', '--force', '--progress'], { ...SLOW, signal, onProgress })
   const missing = await checkOutSubmodules({ ...folder, path: record.path }, top, signal)
   const { copied, skipped } = await copyFiles(inside, { top, prefix, root: record.path, included, signal })
   signal.throwIfAborted()
