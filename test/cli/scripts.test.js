@@ -107,7 +107,7 @@ t.test('a queued message waits for its own turn, through a restart of the server
   }
   t.match([await first.result, await second], [{ stdout: /^Reply one\n$/ }, { stdout: /^Reply two\n$/ }])
   await follower.says('Reply two')
-  t.match(follower.stdout, /› first\n\n {2}Reply one\n\n› second\n\n {2}Reply two\n$/)
+  t.match(follower.stdout, /› first\n\n {2}Reply one\n\n#\d+\n› second\n\n {2}Reply two\n$/)
 })
 
 t.test('`transcript --json` and `export` have every event whole', async (t) => {
