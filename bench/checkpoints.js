@@ -1,5 +1,7 @@
-// Snapshots against `git status` in the same repository, what they add to the disk, and how long they hold the event loop.
+// Snapshots against `git status` in the same repository, how long they delay the agent, what they add to the disk, and
+// how long they hold the event loop.
 import { execFile } from 'node:child_process'
+import { once } from 'node:events'
 import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { monitorEventLoopDelay } from 'node:perf_hooks'
@@ -7,7 +9,7 @@ import { promisify } from 'node:util'
 import { openSnapshots } from '#plugins/checkpoints/snapshots/index.js'
 import { tempFolder } from '../test/support/folders.js'
 import { numbered, repository } from '../test/support/repository.js'
-import { bareEnv } from '../test/support/server.js'
+import { bareEnv, startServer } from '../test/support/server.js'
 import { figure, interleaved, timed, under, within } from './support/measure.js'
 
 const TURNS = 100
@@ -24,6 +26,42 @@ function project(count) {
   git('add', '-A')
   git('commit', '--quiet', '-m', 'Start')
   return root
+}
+
+/** From a message to the agent's prompt, and from its last word to `turn_end`, less the same with no checkpoints. */
+async function delayRows(root, edit, status, files) {
+  const server = await startServer()
+  async function turnsIn(cwd, work) {
+    const { id, agent, client } = await server.working({ cwd })
+    const end = async () => {
+      void agent.end()
+      for (const from = client.events.length; !client.events.slice(from).some(({ type }) => type === 'turn_end');)
+        await once(client.ws, 'message')
+    }
+    await end()
+    // It waits for a first snapshot that took too long for that turn.
+    await server.request('GET', `/v1/sessions/${id}/changes`)
+    return async () => {
+      const before = await timed(() => (void client.send('Next'), once(agent, 'command')))
+      await agent.take()
+      work?.()
+      const after = await timed(end)
+      if (work && !client.events.at(-1).checkpoint?.files) throw new Error('A turn had no checkpoint')
+      return { before: before.ms, after: after.ms }
+    }
+  }
+  try {
+    const trials = { git: () => timed(status), on: await turnsIn(root, edit), off: await turnsIn(server.home) }
+    const { git, on, off } = await interleaved(trials, { rounds: 21, warmUp: 2 })
+    const [before, after] = [on.before - off.before, on.after - off.after]
+    const detail = `${figure(before)} ms to ${figure(git.ms)}`
+    return [
+      within(`A checkpoint's delay of the agent, against git status, ${files}`, before / git.ms, 2, detail),
+      { measure: `Its delay of the turn's end, with the count of lines, ${files}`, value: `${figure(after)} ms` },
+    ]
+  } finally {
+    await server.end()
+  }
 }
 
 async function rowsFor(count) {
@@ -70,6 +108,7 @@ async function rowsFor(count) {
       { measure: `The first snapshot, ${files}`, value: `${figure(first.ms)} ms, ${figure(firstBytes / 1e6)} MB` },
       against('an edit', ours.edit),
       against('a new folder', ours.folder),
+      ...(await delayRows(root, edit, status, files)),
       under(`Disk added by ${TURNS} turns that each change one file, ${files}`, added / 1e6, 5, 'MB'),
       under(`Longest hold of the event loop, ${files}`, heldMs, 50, 'ms'),
       {

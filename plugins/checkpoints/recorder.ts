@@ -14,7 +14,7 @@ import { Neighbours } from './neighbours.ts'
 import type { Pair, Snapshots } from './snapshots/index.ts'
 
 /** How long each step waits for a snapshot, or for the count of lines. */
-export const PATIENCE_MS = { creating: 150, before: 5000, after: 15_000, stopping: 1500, counting: 1000 }
+export const PATIENCE_MS = { creating: 150, before: 5000, after: 15_000, stopping: 4000, counting: 1000 }
 /** A turn that is heard of later than this began or ended while no server listened. */
 const LATE_MS = 1000
 /** An agent may write a little before its keeper reads that a turn has begun. */
@@ -158,7 +158,7 @@ export class Recorder {
     const last = lastId === undefined ? undefined : await this.#snapshots.find(lastId)
     if (!last) throw failure('The agent began it before a snapshot could be taken.')
     if (last.at > beganAt + LATE_MS)
-      throw failure('It began while the server was down, and counts with the turn before.')
+      throw failure('It began before the last turn had its snapshot, and counts with that turn.')
     this.neighbours.began(session.id, folder)
     const changes = await this.#snapshots.compare(last.id, id)
     const since = new Set(await changedAfter(folder, changes, beganAt - EARLY_MS))

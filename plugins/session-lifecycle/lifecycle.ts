@@ -36,7 +36,7 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
       closing: false,
       extensions: [],
       changed: (change) => {
-        if (change.session.running !== change.previous?.running) queueMicrotask(() => this.#keepToCap())
+        if (change.session.status !== change.previous?.status) queueMicrotask(() => this.#keepToCap())
         this.emit('changed', change)
       },
     }
