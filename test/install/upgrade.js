@@ -173,7 +173,7 @@ export async function upgrades(t) {
     const { id } = await server.createSession({ agent: 'demo', cwd: repository({ 'a.txt': 'a\n' }).root })
     const chat = open(id)
     const ended = (turns) => (view) =>
-      !view.running && view.items.filter(({ kind }) => kind === 'turn_end').length === turns
+      !view.running && view.items.filter(({ kind }) => kind === 'turn_end').length === turns && view
     const { eventPos: to } = await chat.send('echo Abandoned')
     await chat.until(ended(1))
     const connections = new Set()

@@ -113,7 +113,8 @@ export function RewindSheet({
     [idle, latest, sent.busy],
   )
   const preview = idle && !asked.loading && !asked.error ? asked.value : undefined
-  const files = chosen.files && !preview?.problem
+  const noCheckpoints = preview?.files.length === 0 ? preview.problem : undefined
+  const files = chosen.files && !noCheckpoints
   const conflicts = files && !!preview?.files.some(({ conflict }) => conflict)
   const ready =
     preview && !sent.busy && (files || chosen.conversation) && (!resends || text.trim() || attachments.length > 0)
@@ -152,7 +153,7 @@ export function RewindSheet({
           ? `The agent remembers what it did then${turns > 0 ? `, and forgets the ${count(turns, 'turn')} since` : ''}`
           : `The agent forgets ${turns > 1 && !view.hasNewer ? `these ${turns} turns` : view.hasNewer ? 'this turn and all since' : 'this turn'}`,
     },
-  ].filter(({ id }) => (id === 'files' ? !preview?.problem : !resends))
+  ].filter(({ id }) => (id === 'files' ? !noCheckpoints : !resends))
   const picked = [files && 'files', chosen.conversation && 'conversation'].filter((id) => id !== false)
   const toggle = (id: string) => choose({ ...chosen, [id]: !picked.includes(id) })
   const { title, verb } = WORDS[action]
@@ -212,8 +213,8 @@ export function RewindSheet({
           <Failure message={asked.error} retry={asked.reload} />
         ) : !preview ? (
           <Loading label="Checking the files" />
-        ) : preview.problem ? (
-          <Warning>Files stay as they are. {preview.problem.message}</Warning>
+        ) : noCheckpoints ? (
+          <Warning>Files stay as they are. {noCheckpoints.message}</Warning>
         ) : (
           files && <Preview preview={preview} />
         )}
