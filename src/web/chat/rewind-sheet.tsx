@@ -191,13 +191,7 @@ export function RewindSheet({
         )}
         {resends && (turns > 1 || view.hasNewer) && <p class="muted">The turns after this one are undone too.</p>}
         {parts.length > 0 && (
-          <Choices
-            multiple
-            legend={action === 'bring_back' ? 'Bring back' : 'Undo'}
-            choices={parts}
-            chosen={picked}
-            onPick={toggle}
-          />
+          <Choices multiple legend="What goes back" choices={parts} chosen={picked} onPick={toggle} />
         )}
         {!view.live ? (
           <Warning icon={CircleAlert}>Going back needs the server, which is out of reach.</Warning>

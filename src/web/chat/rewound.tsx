@@ -2,7 +2,7 @@ import { TriangleAlert, Undo2 } from 'lucide-preact'
 import type { ComponentChildren } from 'preact'
 import { count } from '../../../lib/display/format.ts'
 import { rewindWarnings } from '../../../lib/display/rewinds.ts'
-import type { EventOf, RewoundItem } from '../../client/index.ts'
+import type { EventOf, Item, RewoundItem } from '../../client/index.ts'
 import { Fold } from '../ui/fold.tsx'
 import type { ChatContext } from './context.ts'
 
@@ -16,6 +16,16 @@ function summaryOf({ files, conversation, checkpoint, paths, by }: EventOf<'rewo
   return parts.filter(Boolean).join(' · ')
 }
 
+/** Rewinds that take each other back take turns: undo, bring back, undo. `to` is the target of the one before. */
+function undoesAnUndo(chat: ChatContext, to: number): boolean {
+  const target = chat.conversation.view.events.findLast(({ pos }) => pos === to)
+  return target?.type !== 'rewound' || !undoesAnUndo(chat, target.to)
+}
+
+/** What a rewind leaves behind it is not worth a fold when that rewind is taken back. */
+const isTrace = (item: Item) =>
+  item.kind === 'rewound' || (item.kind === 'notice' && item.event.code === 'started_afresh')
+
 /** A rewind: the turns that it abandoned, folded away, and what it did to the files. `children` draws those turns. */
 export function Rewound({
   chat,
@@ -28,7 +38,7 @@ export function Rewound({
 }) {
   const { pos, to, event } = item
   const [first] = item.children
-  const takesBack = first?.kind === 'rewound' && first.pos === to
+  const takesBack = first?.kind === 'rewound' && first.pos === to && undoesAnUndo(chat, first.to)
   const messages = item.children.flatMap((child) => (child.kind === 'user_message' ? child.event.text : []))
   const turns = item.children.filter(({ kind }) => kind === 'turn_end').length
   // Until its start is loaded, there may be more.
@@ -41,7 +51,7 @@ export function Rewound({
       <span class="clip">{messages[0]}</span>
     </>
   )
-  const folds = item.children.some(({ kind }) => kind !== 'rewound')
+  const folds = !item.children.every(isTrace)
   return (
     <section class="rewound" aria-label="Undo">
       {folds && <Fold summary={summary}>{children}</Fold>}

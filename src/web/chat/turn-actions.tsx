@@ -24,7 +24,7 @@ const ACTIONS = [
 
 const FOLDERS = [
   { id: 'same', label: 'The same folder', description: 'Both sessions share the files as they are now' },
-  { id: 'worktree', label: 'A new worktree', description: 'Its own branch, with the files as they were then' },
+  { id: 'worktree', label: 'A new worktree', description: 'Its own branch, with that moment’s files' },
 ]
 
 /** A branch from a message starts just before it, with the message as its draft. One from a turn's end keeps the turn. */
