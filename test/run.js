@@ -34,8 +34,10 @@ t.jobs = Number(process.env.TAP_JOBS ?? Math.min(2 * availableParallelism() + 1,
 
 const failed = []
 async function run(file) {
-  const args = [...NODE_FLAGS, '--import', import.meta.resolve('./support/plain-children.js'), file]
-  const { ok, time } = await t.spawn(process.execPath, args, { buffered: true, timeout: FILE_TIMEOUT_MS }, file)
+  const node = [process.execPath, ...NODE_FLAGS, '--import', import.meta.resolve('./support/plain-children.js'), file]
+  // `t.spawn` always puts tap's loader in NODE_OPTIONS, which records coverage that nothing reads.
+  const args = ['-u', 'NODE_OPTIONS', ...node]
+  const { ok, time } = await t.spawn('env', args, { buffered: true, timeout: FILE_TIMEOUT_MS }, file)
   times[file] = time
   if (!ok) failed.push(file)
 }
