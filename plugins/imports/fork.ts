@@ -67,29 +67,30 @@ async function copyLog(storage: Storage, from: string, kept: Kept, fork: Session
 }
 
 export async function forkSession(deps: Deps, id: string, { at, worktree }: ForkRequest): Promise<Session> {
-  const { lifecycle, storage } = deps.app
+  const { lifecycle, storage, worktrees, checkpoints } = deps.app
   const source = await lifecycle.view(id)
-  const { agent, cwd, title, head, model, effort, branch, repository } = source.session
+  const { agent, cwd, title, head, model, effort, branch, repository, base } = source.session
   if (at !== undefined && at > head + 1)
     throw new Refusal(400, 'invalid_position', `This session has no position ${at}. Its newest is ${head}.`)
   const kept = await keptBefore(storage.log, source.session, at ?? head + 1)
   const { mode } = await lifecycle.preferences.carriedOver(repository ?? cwd, source.session)
-  // It keeps this title only if the server dies before the copy is whole.
-  const fields = { agent, cwd, mode, model, effort, title: `Unfinished fork of ${title}` }
+  const fields = { agent, mode, model, effort, title: title && `Fork of ${title}`, importing: 0 }
   const made = await (worktree
-    ? lifecycle.adopt(fields, { agent, cwd, worktree })
-    : lifecycle.adopt({ ...fields, branch, repository }))
+    ? worktrees.fork(source.session, async (home) => {
+        await checkpoints.writeFilesAt(source.session, at, { ...source.session, ...home })
+        return lifecycle.adopt({ ...fields, ...home })
+      })
+    : lifecycle.adopt({ ...fields, cwd, branch, repository, base }))
 
   const fork = await lifecycle.open(made.id)
   const release = fork.hold()
   try {
-    if (worktree) await deps.app.checkpoints.writeFilesAt(source.session, at, made)
     await copyLog(storage, id, kept, fork)
     const apply = await recall(deps, source, kept, fork.session)
     await fork.change((edit) => {
       edit.log(notice('forked', { title }))
       apply(edit, !worktree && (at !== undefined || !!source.briefing), worktree ? movedTo(made.cwd, cwd) : undefined)
-      Object.assign(edit.session, { title: title && `Fork of ${title}`, updatedAt: edit.now })
+      Object.assign(edit.session, { importing: undefined, updatedAt: edit.now })
     })
     return fork.session
   } catch (error) {

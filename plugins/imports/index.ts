@@ -1,5 +1,6 @@
 import fp from 'fastify-plugin'
 import { Refusal } from '../../lib/refusal.ts'
+import type { SessionView } from '../session-lifecycle/index.ts'
 import { bookmarksIn } from './catch-up.ts'
 import { keepCopies } from './copies.ts'
 import { followSessions } from './follower.ts'
@@ -8,6 +9,9 @@ import { addRoutes } from './routes.ts'
 import { Sources, type SourceOptions } from './sources.ts'
 
 const startsWork = ({ type }: { type: string }) => type === 'send' || type === 'resume_queue'
+/** An import has the agent's id from the start, and a fork only once it is whole. */
+const isUnfinishedFork = ({ session, forkOf }: SessionView) =>
+  session.importing !== undefined && (session.agentSessionId ?? forkOf) === undefined
 
 export default fp<SourceOptions>(
   async (app, options) => {
@@ -16,7 +20,14 @@ export default fp<SourceOptions>(
     const copies = keepCopies(app, sources)
     const follower = followSessions(app, sources, copies)
 
-    app.addHook('onReady', async () => copies.start())
+    app.addHook('onReady', async () => {
+      copies.start()
+      // Nobody was told of a fork that the last server did not finish.
+      for (const id of await storage.sessions.active(app.machine)) {
+        const view = await lifecycle.view(id).catch(() => undefined)
+        if (view && isUnfinishedFork(view)) lifecycle.delete(id).catch((error: unknown) => app.log.error(error))
+      }
+    })
     app.addHook('onClose', async () => {
       for (const { session } of lifecycle.inUse()) void copies.save(session.id)
       await copies.close()
@@ -36,7 +47,9 @@ export default fp<SourceOptions>(
       async starting(session) {
         if (sources.mayHaveMore(session)) await copies.prepare(session.id)
       },
-      async commanded({ session }, command) {
+      async commanded({ session, view }, command) {
+        if (startsWork(command) && isUnfinishedFork(view))
+          throw new Refusal(409, 'importing', 'This fork is still being made.', { retry: true })
         if (!startsWork(command) || !session.openInTerminal) return
         const message = 'This session is open in a terminal. Close it there, take it over, or fork it.'
         throw new Refusal(409, 'open_in_terminal', message)
