@@ -59,6 +59,3 @@ export const RepositoryInfo = named('RepositoryInfo', {
   suggestedSetup: optionalText('A set-up command that fits its lockfiles. It runs only if it is sent as `setup`'),
 })
 export type RepositoryInfo = Static<typeof RepositoryInfo>
-
-/** The id of a set-up command's call starts with this, as does that of the card for its failure. */
-export const SETUP_PREFIX = 'setup:'

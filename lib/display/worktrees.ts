@@ -38,7 +38,10 @@ export function reasonToStay(worktree: Worktree, deleted: Session[] = []): strin
 
 /** What else goes, and what stays, when a worktree is removed. */
 export function removalOf({ ownBranch, branch, detached, problem, caches = [] }: Worktree) {
-  const goes = [ownBranch && `the branch ${ownBranch}`, caches.length > 0 && `the ignored ${caches.join(', ')}`]
+  const goes = [
+    ownBranch && `the branch ${ownBranch}`,
+    caches.length > 0 && `the copied or generated ${caches.join(', ')}`,
+  ]
   const along = goes.some(Boolean) ? `, with ${goes.filter(Boolean).join(' and ')}` : ''
   return `${along}.${detached || problem || branch === ownBranch ? '' : ` The branch ${branch} stays.`}`
 }

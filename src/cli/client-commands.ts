@@ -24,6 +24,7 @@ const from = {
   search: lazily(() => import('./verbs/search.ts')),
   send: lazily(() => import('./verbs/send.ts')),
   ship: lazily(() => import('./verbs/ship.ts')),
+  task: lazily(() => import('./verbs/task.ts')),
   tidy: lazily(() => import('./verbs/tidy.ts')),
   transcript: lazily(() => import('./verbs/transcript.ts')),
   wait: lazily(() => import('./verbs/wait.ts')),
@@ -67,6 +68,11 @@ const YES_FLAG = ['-y, --yes', 'do not ask'] as const
 const FOLDER_FLAG = ['--folder <DIR>', 'only the sessions of this folder, and of its worktrees'] as const
 const WAIT_FLAG = ['-w, --wait', 'wait for the turn to end, and print the reply'] as const
 const TIMEOUT_FLAG = ['--timeout <TIME>', 'wait no longer than this, such as 90s or 10m', duration(1000)] as const
+const ATTACH_FLAG = [
+  '--attach <FILE>',
+  'attach a file; may be repeated',
+  (file: string, files: string[] = []) => [...files, file],
+] as const
 const EXIT_CODES_HELP = `Exit codes: 0 done, 1 the command failed, 2 the turn failed, 3 it needs you,
 4 it was stopped, 5 not yet: the message is unsent, or the time ran out.`
 
@@ -77,6 +83,9 @@ const withSessionOptions = (command: Command) =>
     .option('--model <ID>', 'the model')
     .option('--title <TEXT>', 'a title, in place of the first message', title)
     .option('--worktree', 'work in a git worktree and branch of its own')
+    .option('--base <BRANCH>', 'start a worktree from this branch, freshly fetched')
+    .option('--branch <NAME>', "the worktree's branch; by default it is named after the task")
+    .option('--setup <COMMAND>', 'run this in a new worktree of a trusted folder; remembered')
     .option('--trust', "let the agent load the folder's own hooks and settings; remembered")
     .option('--no-trust', 'never load them; remembered')
     .option('--id <ID>', 'repeating the command with this id makes no second session')
@@ -126,6 +135,19 @@ export function addClientCommands(program: Command) {
       examples('id=$(holdfast new --worktree)', 'holdfast new --machine homeserver /srv/shop'),
     ),
   ).option(...JSON_FLAG)
+  withSessionOptions(
+    verb(
+      'run [TASK...]',
+      'start a session on a task, and print its id',
+      from.task('task'),
+      `${examples('holdfast run "Fix the login page" --worktree --wait', 'holdfast run --base main --setup "npm ci" --trust < task.md')}\n\n${EXIT_CODES_HELP}`,
+    ),
+  )
+    .option('--folder <DIR>', 'work there, not in the current folder')
+    .option(...ATTACH_FLAG)
+    .option(...WAIT_FLAG)
+    .option(...TIMEOUT_FLAG)
+    .option(...JSON_FLAG)
   verb(
     'send <ID> [TEXT...]',
     'send a message, or standard input',
@@ -134,6 +156,7 @@ export function addClientCommands(program: Command) {
   )
     .option(...WAIT_FLAG)
     .option(...TIMEOUT_FLAG)
+    .option(...ATTACH_FLAG)
     .option('--steer', 'join the running turn, rather than wait for its end')
     .option(...JSON_FLAG)
   verb(
@@ -153,10 +176,10 @@ export function addClientCommands(program: Command) {
     .option(...TIMEOUT_FLAG)
     .option(...JSON_FLAG)
   verb(
-    'wait <ID>',
+    'wait <ID...>',
     'wait for the turn to end, and print the reply',
     from.wait('wait'),
-    `${examples('holdfast wait 3f2a --timeout 10m')}\n\n${EXIT_CODES_HELP}`,
+    `With several, it waits for all. The first that did not end well sets the exit code.\n\n${examples('holdfast wait 3f2a --timeout 10m', 'holdfast wait 3f2a 9c1e')}\n\n${EXIT_CODES_HELP}`,
   )
     .option(...TIMEOUT_FLAG)
     .option(...JSON_FLAG)

@@ -1,5 +1,8 @@
 import type { FastifyInstance } from 'fastify'
+import { fileURLToPath } from 'node:url'
 import { setFlagsFromString } from 'node:v8'
+import { join } from 'shlex'
+import which from 'which'
 import { LOCAL_DEVICE_ID, createPairingCode } from '../../plugins/access/index.ts'
 import { Refusal } from '../../lib/refusal.ts'
 import { loggerTo } from '../../plugins/requests/index.ts'
@@ -8,7 +11,7 @@ import { createApp, type AgentDefinition } from '../app.ts'
 import { advertise, localServer, withdraw } from './local-server.ts'
 import { storeIn } from './machines/file-store.ts'
 import { ListCopy, LOCAL } from './machines/list-copy.ts'
-import { loadSettings, saveSettings, type Flags, type Settings } from './settings.ts'
+import { dataFolder, loadSettings, saveSettings, type Flags, type Settings } from './settings.ts'
 import { describePairing } from './text/pairing.ts'
 
 const ADVERTISE_EVERY_MS = 2000
@@ -27,11 +30,18 @@ async function listen(app: FastifyInstance, { host, port }: Settings) {
   }
 }
 
+/** After `npm start` in a clone, no `holdfast` is on the PATH. */
+async function pairCommand(data: string) {
+  const installed = await which('holdfast', { nothrow: true })
+  const program = installed ? ['holdfast'] : ['node', fileURLToPath(import.meta.resolve('#bundle/holdfast.cjs'))]
+  return join([...program, 'pair', ...(data === dataFolder({}) && !process.env.HOLDFAST_DATA ? [] : ['--data', data])])
+}
+
 async function greet(app: FastifyInstance, data: string) {
   const { localUrl, publicUrl } = app.address
   console.log(`Holdfast is serving ${localUrl}${publicUrl ? `, and ${publicUrl}` : ''}\nIts data is in ${data}\n`)
   // Anything but a terminal may be a service's log, where a code would let its readers in.
-  if (!process.stdout.isTTY) return console.log('To connect a browser or a phone, run `holdfast pair`.')
+  if (!process.stdout.isTTY) return console.log(`To connect a browser or a phone, run \`${await pairCommand(data)}\`.`)
   console.log(await describePairing(await createPairingCode(app.storage, app.address)))
 }
 

@@ -42,7 +42,7 @@ t.test('`serve` shows a pairing code to a terminal only', { ...needs('script', '
   let output = ''
   child.stdout.on('data', (chunk) => (output += chunk))
   t.ok(await until(() => output.includes('#pair=')))
-  t.match(server.output, 'holdfast pair')
+  t.match(server.output, /holdfast(\.cjs)? pair --data /)
   await holdfast(['stop', '--data', folder])
   await closed
 })

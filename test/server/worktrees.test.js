@@ -154,7 +154,10 @@ test('the command line names what stays and goes, and finds worktrees that have 
   write(dirty.cwd, 'pkg/build/release.sh')
   rmSync(gone, { recursive: true })
   const { stderr } = await run(['delete', spent.id, dirty.id, orphan.id])
-  t.match(stderr, `Removed the worktree ${spent.cwd}, with the branch ${spent.branch} and the ignored node_modules/.`)
+  t.match(
+    stderr,
+    `Removed the worktree ${spent.cwd}, with the branch ${spent.branch} and the copied or generated node_modules/.`,
+  )
   t.match(stderr, `Kept the worktree ${dirty.cwd}, on ${dirty.branch}: it has uncommitted changes.\n    pkg/build/rel`)
 
   const forgotten = join(dirname(dirty.cwd), 'old-0123abcd')

@@ -7,7 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { stripVTControlCharacters } from 'node:util'
 import type { Command } from '../../../schemas/commands.ts'
 import type { ApprovalOption } from '../../../schemas/events.ts'
-import { SETUP_PREFIX } from '../../../schemas/worktrees.ts'
+import { SETUP_PREFIX } from '../../../lib/display/requests.ts'
 import { notice } from '../../../lib/notices.ts'
 import { isSessionGone, Refusal } from '../../../lib/refusal.ts'
 import type { SessionEdit, SessionHandle, SessionView } from '../../session-lifecycle/index.ts'
@@ -144,6 +144,7 @@ export class Setup {
   async #begin(hasMessage: boolean) {
     if (stateOf(this.#live.view)) return
     const { arrival } = (await this.#worktrees.recordOf(this.#live.session)) ?? {}
+    if (!arrival && this.#live.session.head === 1) this.#ready()
     if (arrival?.session !== this.#live.session.id || (arrival.hasMessage && !hasMessage)) return
     await this.#store(async (edit) => {
       if (stateOf(edit.view)) return
@@ -183,6 +184,7 @@ export class Setup {
 
     const output = textOf(report)
     const failed = report.ending?.exitCode !== 0
+    if (!failed) this.#ready()
     await this.#store((edit) => {
       edit.urgent = stop.aborted
       edit.dropDraft(draft.id)
@@ -201,6 +203,11 @@ export class Setup {
         options: OPTIONS,
       })
     })
+  }
+
+  /** The session's changes count from here. With a message waiting, its own checkpoint sees to that. */
+  #ready() {
+    if (!this.#live.view.promptHeld) this.#app.checkpoints.begin(this.#live.session).catch(this.#report)
   }
 
   /** Waits out a full disk, since the message must not go ahead without this. */

@@ -1,7 +1,8 @@
-import { existsSync } from 'node:fs'
+import { existsSync, realpathSync } from 'node:fs'
 import { hostname } from 'node:os'
 import { join, resolve } from 'node:path'
 import { refusalOf, wordsOf } from '../../../lib/display/commands.ts'
+import { fullPath } from '../../../lib/node/folders.ts'
 import { safeLine } from '../../../lib/safe-text.ts'
 import { compareSessions, type Outgoing, type SessionListQuery, type Store } from '../../client/index.ts'
 import { note } from '../output.ts'
@@ -158,8 +159,13 @@ export class Machines {
 }
 
 /** Resolves a relative folder. A remote machine's absolute path is kept, since it may be in another system's form. */
-export const folderOn = ({ login }: Machine, folder: string) =>
-  login && /^([\\/]|\w:)/.test(folder) ? folder.replace(/(?<=\w)[\\/]+$/, '') : resolve(folder)
+export function folderOn({ login }: Machine, folder: string) {
+  const fromHome = /^~($|[\\/])/.test(folder)
+  if (login) return fromHome || /^([\\/]|\w:)/.test(folder) ? folder.replace(/(?<=\w)[\\/]+$/, '') : resolve(folder)
+  const path = fromHome ? fullPath(folder) : resolve(folder)
+  // The device's copy of the list, which serves while the server is down, has real paths.
+  return existsSync(path) ? realpathSync.native(path) : path
+}
 
 /** One server can be known twice, as the local one and by a login. */
 function distinct(found: FoundSession[]) {

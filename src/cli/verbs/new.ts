@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto'
 import { describeCheckout } from '../../../lib/display/worktrees.ts'
 import { safeLine } from '../../../lib/safe-text.ts'
 import { isUnanswered } from '../../client/create-session.ts'
-import type { AgentInfo, CheckoutProgress, Client, HoldfastError, NewSession } from '../../client/index.ts'
+import type { AgentInfo, CheckoutProgress, Client, HoldfastError, NewSession, Session } from '../../client/index.ts'
 import type { FoundSession } from '../machines/machine.ts'
 import { folderOn, type Machines } from '../machines/machines.ts'
 import { note, print, printJson } from '../output.ts'
@@ -14,7 +14,11 @@ export interface NewOptions extends PrintOptions {
   mode?: string
   model?: string
   title?: string
+  text?: string
   worktree?: boolean
+  base?: string
+  branch?: string
+  setup?: string
   trust?: boolean
 }
 
@@ -65,15 +69,18 @@ export async function create(
     if (info?.ownTrust && !options.trust) {
       note(`${info.label} decides by itself whether to load this folder's hooks and settings.`)
     }
-    const known = info && !info.ownTrust
+    const known = info && ((!info.ownTrust && !info.needsNoTrust) || !!options.setup)
     const unasked =
       ask && known && options.trust === undefined && (await client.folder({ path: cwd, agent })).trusted === undefined
     // As in the app, "not now" is not remembered.
     const trust = unasked ? (await ask.trust(cwd)) || undefined : options.trust
-    const { id = randomUUID(), worktree } = options
-    let session = await createShowingProgress(client, { id, agent, cwd, mode, model, trust, worktree })
-    if (options.title) {
-      await client.command(session.id, { type: 'configure', title: options.title })
+    const { id = randomUUID(), text, title, base, branch, setup } = options
+    const worktree = options.worktree || (base ?? branch ?? setup) !== undefined || undefined
+    const request = { id, agent, cwd, mode, model, trust, text, title, worktree, base, branch, setup }
+    let session = await createShowingProgress(client, request)
+    // An older server takes no title at the start.
+    if (title && !session.title) {
+      await client.command(session.id, { type: 'configure', title })
       session = await client.session(session.id)
     }
     await machine.remember(session)
@@ -81,13 +88,17 @@ export async function create(
   })
 }
 
+export function describeNew(session: Session, options: NewOptions) {
+  if (session.branch) note(`It works in ${session.cwd}, on the branch ${session.branch}.`)
+  if (session.mode && !options.mode && session.mode !== 'default')
+    note(`Its mode is ${session.mode}, as last in this folder.`)
+}
+
 export const make: Verb<NewOptions> = async (machines, [path = '.'], options) => {
   const { session } = await create(machines, path, options)
   if (options.json) return printJson(session)
   print(safeLine(session.id))
-  if (session.branch) note(`It works in ${session.cwd}, on the branch ${session.branch}.`)
-  if (session.mode && !options.mode && session.mode !== 'default')
-    note(`Its mode is ${session.mode}, as last in this folder.`)
+  describeNew(session, options)
 }
 
 export const start: Verb<object> = async (machines) => {

@@ -3,6 +3,7 @@ import { randomId, type Ack, type NewCommand } from '../../client/index.ts'
 import { within, type FoundSession, type Machine } from '../machines/machine.ts'
 import type { Machines } from '../machines/machines.ts'
 import { note, printJson } from '../output.ts'
+import { readAttachments } from './files.ts'
 import type { PrintOptions, Verb } from './run.ts'
 import { awaitTurn, EXIT_CODES, type WaitOptions } from './wait.ts'
 
@@ -32,11 +33,11 @@ async function readInput() {
 }
 
 /** A `-` after the words adds standard input to them. */
-async function textOf(words: string[]) {
+export async function textOf(words: string[]) {
   const piped = words.length === 0 || words.at(-1) === '-'
   const parts = piped ? [words.slice(0, -1).join(' '), await readInput()] : [words.join(' ')]
   const text = parts.filter(Boolean).join('\n\n')
-  if (!text.trim()) throw new Error('The message is empty. Put it after the id, or pipe it in.')
+  if (!text.trim()) throw new Error('The message is empty. Give it as an argument, or pipe it in.')
   return text
 }
 
@@ -82,8 +83,13 @@ const findOrAssumeLocal = (machines: Machines, prefix: string) =>
     },
   )
 
-export const send: Verb<WaitOptions & { steer?: boolean }> = async (machines, [prefix = '', ...words], options) => {
-  const text = await textOf(words)
+export const send: Verb<WaitOptions & { steer?: boolean; attach?: string[] }> = async (
+  machines,
+  [prefix = '', ...words],
+  options,
+) => {
+  const files = await readAttachments(options.attach)
+  const text = files.length > 0 && words.length === 0 ? '' : await textOf(words)
   const { found, machine, sessionId } = await findOrAssumeLocal(machines, prefix)
   const id = randomId()
   const started = Date.now()
@@ -91,7 +97,7 @@ export const send: Verb<WaitOptions & { steer?: boolean }> = async (machines, [p
   const patience = waits ? (options.timeout ?? Infinity) : found && !found.stale ? TIMEOUT_MS : 0
   if (waits && found.stale) note(`${machine.explain(machine.problem)} Waiting for it.`)
   const delivery = options.steer ? 'steer' : undefined
-  const acked = machine.client.command(sessionId, { type: 'send', id, text, delivery })
+  const acked = machine.client.command(sessionId, { type: 'send', id, text, delivery }, files)
   const { ack, cause } = await deliver(machine, id, acked, patience).catch((error: Error) => {
     // The script is told, so it is the script's to send again.
     void machine.client.discard(id)

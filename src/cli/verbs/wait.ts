@@ -5,7 +5,7 @@ import { lacksEventsAfter, openLive, loadBackTo } from '../history.ts'
 import { within, type FoundSession } from '../machines/machine.ts'
 import { note, print, printJson } from '../output.ts'
 import { requestRows } from '../text/requests.ts'
-import { shortId } from '../text/sessions.ts'
+import { nameOf, shortId } from '../text/sessions.ts'
 import type { PrintOptions, Verb } from './run.ts'
 
 export interface WaitOptions extends PrintOptions {
@@ -99,9 +99,8 @@ function replyIn(items: Item[]) {
   return items.flatMap((item) => (item.kind === 'notice' && item.event.level === 'info' ? item.event : []))
 }
 
-/** Prints the reply, and sets the exit code by how the turn ended. */
-export async function awaitTurn(found: FoundSession, awaited: WaitTarget, { json, timeout }: WaitOptions) {
-  const { machine, session } = found
+/** How the turn ended, and what was said in it. */
+async function resultOf({ machine, session }: FoundSession, awaited: WaitTarget, timeout?: number) {
   const chat = machine.client.open(session.id)
   const { outcome, blocks, approvals, errors } = await machine.use(async () => {
     const settled = settle(chat, awaited)
@@ -117,18 +116,20 @@ export async function awaitTurn(found: FoundSession, awaited: WaitTarget, { json
   })
   chat.close()
   const reply = blocks.map(({ text }) => text).join('\n\n')
-  process.exitCode = EXIT_CODES[outcome]
-  if (json) return printJson({ outcome, sessionId: session.id, messageId: awaited.messageId, reply, approvals, errors })
+  const queued = chat.view.queue.some(({ event }) => event.id === awaited.messageId)
+  const summary = { outcome, sessionId: session.id, messageId: awaited.messageId, reply, approvals, errors }
+  return { session, summary, queued }
+}
 
+function show({ session, summary, queued }: Awaited<ReturnType<typeof resultOf>>) {
+  const { outcome, reply, approvals, errors } = summary
   print(safeText(reply).replace(/\n$/, ''))
   const width = process.stderr.isTTY ? process.stderr.columns - 1 : Infinity
   const id = shortId(session)
   // These rows have the styles of standard output.
   for (const request of approvals)
     process.stderr.write(`${plainText(requestRows(request, session.cwd, width).join('\n'))}\n\n`)
-  const waits = chat.view.queue.some(({ event }) => event.id === awaited.messageId)
-    ? ' Your message is still in the queue.'
-    : ''
+  const waits = queued ? ' Your message is still in the queue.' : ''
   const notes = {
     done: undefined,
     failed: errors.join('\n') || 'The turn failed.',
@@ -141,12 +142,39 @@ export async function awaitTurn(found: FoundSession, awaited: WaitTarget, { json
 
 const plainText = (text: string) => (process.stderr.isTTY ? text : stripVTControlCharacters(text))
 
+/** Prints the reply, and sets the exit code by how the turn ended. */
+export async function awaitTurn(found: FoundSession, awaited: WaitTarget, { json, timeout }: WaitOptions) {
+  const result = await resultOf(found, awaited, timeout)
+  process.exitCode = EXIT_CODES[result.summary.outcome]
+  if (json) printJson(result.summary)
+  else show(result)
+}
+
 /** The turn that is running, or else the last one. */
-export const wait: Verb<WaitOptions> = async (machines, [id = ''], options) => {
-  const found = await machines.find(id)
+async function latestTurn(found: FoundSession): Promise<WaitTarget> {
   const chat = await openLive(found)
   const lastStart = () => chat.view.events.findLast(({ type }) => type === 'turn_start')?.pos
   while (lastStart() === undefined && chat.view.truncated) await found.machine.use(() => chat.loadOlder())
   chat.close()
-  await awaitTurn(found, { from: lastStart() ?? chat.view.head }, options)
+  return { from: lastStart() ?? chat.view.head }
+}
+
+/** Of several, each is printed as it ends, and the first that did not end well sets the exit code. */
+export const wait: Verb<WaitOptions> = async (machines, ids, options) => {
+  const sessions = new Map<string, FoundSession>()
+  for (const id of ids) {
+    const found = await machines.find(id)
+    if (ids.length === 1) return awaitTurn(found, await latestTurn(found), options)
+    sessions.set(found.session.id, found)
+  }
+  const waiting = [...sessions.values()].map(async (found) => {
+    const result = await resultOf(found, await latestTurn(found), options.timeout)
+    if (options.json) return result.summary
+    print(`== ${nameOf(found.session)}: ${result.summary.outcome.replace('_', ' ')}`)
+    show(result)
+    return result.summary
+  })
+  const summaries = await Promise.all(waiting)
+  process.exitCode = EXIT_CODES[summaries.find(({ outcome }) => outcome !== 'done')?.outcome ?? 'done']
+  if (options.json) printJson(summaries)
 }

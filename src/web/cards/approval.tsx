@@ -1,11 +1,12 @@
 import { Ban, CircleCheck, CircleSlash } from 'lucide-preact'
 import { useMemo } from 'preact/hooks'
-import { outcomeOf, takesDenialReason } from '../../../lib/display/requests.ts'
+import { isSetup, outcomeOf, takesDenialReason } from '../../../lib/display/requests.ts'
 import { safeText } from '../../../lib/safe-text.ts'
 import { toolOf } from '../../../lib/tool-input.ts'
 import type { ApprovalItem, EventOf, QuestionInput } from '../../client/index.ts'
 import type { ChatContext } from '../chat/context.ts'
 import { LoadFullEvent } from '../chat/load-full-event.tsx'
+import { Output } from '../text/code.tsx'
 import { useAction } from '../ui/async.ts'
 import { Fold } from '../ui/fold.tsx'
 import { Failure, Loading } from '../ui/states.tsx'
@@ -18,8 +19,10 @@ import { describeTool } from './tools.tsx'
 const useToolDescription = ({ cwd }: ChatContext, event: EventOf<'approval_request'>) =>
   useMemo(() => describeTool(toolOf(event), event.input, cwd, !!event.full), [event, cwd])
 
-const Why = ({ event: { reason } }: { event: EventOf<'approval_request'> }) =>
-  reason ? <p class="reason">{safeText(reason)}</p> : null
+function Why({ event }: { event: EventOf<'approval_request'> }) {
+  if (!event.reason) return null
+  return isSetup(event) ? <Output text={event.reason} failed /> : <p class="reason">{safeText(event.reason)}</p>
+}
 
 export function OpenApproval({ chat, item }: { chat: ChatContext; item: ApprovalItem }) {
   const { event, answerable, answering } = item
@@ -31,7 +34,9 @@ export function OpenApproval({ chat, item }: { chat: ChatContext; item: Approval
     ? event.name === 'Form'
       ? 'Fill in this form'
       : 'The agent asks'
-    : (tool.question ?? `Use ${tool.label}?`)
+    : isSetup(event)
+      ? 'The set-up failed'
+      : (tool.question ?? `Use ${tool.label}?`)
   const reasonPrompt = event.kind === 'plan' ? 'What should change? (optional)' : 'Tell the agent why (optional)'
 
   /** Moves a half-typed reason to the message box if the request was settled elsewhere, so that it is not lost. */

@@ -2,6 +2,7 @@ import { LoadFullEvent, useFullEvent } from '../chat/load-full-event.tsx'
 import type { ComponentChild } from 'preact'
 import { useMemo } from 'preact/hooks'
 import { count, relativeTo } from '../../../lib/display/format.ts'
+import { isSetup } from '../../../lib/display/requests.ts'
 import { asInput, asText, type Input } from '../../../lib/tool-input.ts'
 import type { ToolItem } from '../../client/index.ts'
 import { Attachments } from '../chat/attachments.tsx'
@@ -57,7 +58,7 @@ export function ToolCard({ chat, item, todos, refused, steps }: ToolCardProps) {
   )
   return (
     <>
-      <Fold class={ending} summary={summary} open={!!todos}>
+      <Fold class={ending} summary={summary} open={!!todos || (busy && isSetup(item))}>
         {call && tool.body}
         <LoadFullEvent chat={chat} event={call} />
         {steps}
