@@ -135,7 +135,7 @@ async function compose(options: AppOptions, parent?: FastifyInstance): Promise<F
     await app.register(replayChunking)
     await app.register(access, { address })
     await app.register(sessionRoutes)
-    await app.register(machineRoutes, { ...options, version })
+    await app.register(machineRoutes, { ...options, version, checks: agents, env })
     await app.register(worktrees, { data, env })
     await app.register(gitActions, { env })
     await app.register(imports, { agents, env })

@@ -3,6 +3,7 @@ import type { Command } from '../../schemas/commands.ts'
 import type { NewEvent } from '../../schemas/events.ts'
 import type { AgentInfo, NewSession, SessionList, SessionListQuery } from '../../schemas/http.ts'
 import type { Session } from '../../schemas/session.ts'
+import { namesOf } from '../../lib/node/folders.ts'
 import { shareJob } from '../../lib/queues.ts'
 import { otherMachine, unlessDeleted } from '../../lib/refusal.ts'
 import { runCommand } from './commands.ts'
@@ -66,8 +67,8 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
   }
 
   /** Makes a session for a conversation that the agent already has. Its history is the caller's to log. */
-  adopt(fields: SessionFields, request?: NewSession): Promise<Session> {
-    return storeNew(this.#context, { ...fields, machine: this.#machine }, request)
+  adopt(fields: SessionFields): Promise<Session> {
+    return storeNew(this.#context, { ...fields, machine: this.#machine })
   }
 
   /** Like `get`, this does not load the session. */
@@ -79,8 +80,12 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
     return (await this.view(id)).session
   }
 
-  async list(query: SessionListQuery): Promise<SessionList> {
-    const page = await this.#context.storage.sessions.list(query)
+  async list({ folder, ...query }: SessionListQuery): Promise<SessionList> {
+    const { sessions } = this.#context.storage
+    const used =
+      folder === undefined ? [] : (await sessions.folders()).flatMap(({ cwd, repository = cwd }) => [cwd, repository])
+    const folders = folder === undefined ? undefined : await namesOf(folder, [...new Set(used)])
+    const page = await sessions.list({ ...query, folders })
     return { ...page, sessions: page.sessions.map((stored) => this.#live.get(stored.id)?.session ?? stored) }
   }
 

@@ -59,7 +59,8 @@ export interface LogMark {
 export interface SessionReader {
   /** Rejects with `session_not_found`. */
   get<Work>(id: string): Promise<SessionRecord<Work>>
-  list(query: SessionListQuery): Promise<SessionList>
+  /** With `folders`, only those whose `cwd` or `repository` is one of them. */
+  list(query: Omit<SessionListQuery, 'folder'> & { folders?: string[] }): Promise<SessionList>
   /** Of every session, as of one moment, the newest first. */
   marks(): Promise<LogMark[]>
 }

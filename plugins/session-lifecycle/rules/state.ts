@@ -4,6 +4,7 @@ import type { Session } from '../../../schemas/session.ts'
 import type { OpenApproval } from '../../approval-stamping/index.ts'
 import type { Draft } from '../../../lib/drafts.ts'
 import { pinsOf } from '../../../lib/pins.ts'
+import { isSlashCommand } from '../../../lib/text.ts'
 
 /** A message that the agent has not read. Its text is in the log, at `pos`. */
 export interface Unread {
@@ -98,7 +99,7 @@ export const promptOrder = (work: OpenWork, id: string) =>
 
 /** The briefing that goes with this message. An agent runs a slash command without its model, so that gets none. */
 export const briefingFor = ({ turn, briefing }: OpenWork, message?: Message) =>
-  message && turn?.messageId === message.id && !/^\/[\w:-]+(\s|$)/.test(message.text) ? briefing : undefined
+  message && turn?.messageId === message.id && !isSlashCommand(message.text) ? briefing : undefined
 
 export const isRunning = (work: OpenWork) => !!work.turn || work.queue.some((item) => item.stage === 'handed')
 

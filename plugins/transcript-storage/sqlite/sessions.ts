@@ -20,20 +20,21 @@ export const sessionRows = (db: Database): SessionReader & SessionLookups => ({
   },
 
   async list(query) {
-    const { limit = 100, cursor = '2-0-0', archived = false, status, folder, updatedBefore, idPrefix } = query
+    const { limit = 100, cursor = '2-0-0', archived = false, status, folders, updatedBefore, idPrefix } = query
     const rows = db.all<{ session: string; cursor: string }>(
       `SELECT session, waiting || '-' || updated_at || '-' || n AS cursor FROM sessions
        WHERE archived = ?1 AND (waiting, updated_at, n) < (?2, ?3, ?4)
          AND (?5 IS NULL OR updated_at < ?5)
          AND (?6 IS NULL OR session ->> 'status' = ?6)
-         AND (?7 IS NULL OR ?7 IN (session ->> 'cwd', session ->> 'repository'))
+         AND (?7 IS NULL OR session ->> 'cwd' IN (SELECT value FROM json_each(?7))
+              OR session ->> 'repository' IN (SELECT value FROM json_each(?7)))
          AND (?9 IS NULL OR n IN (SELECT n FROM sessions WHERE id BETWEEN ?9 AND ?9 || '~'))
        ORDER BY waiting DESC, updated_at DESC, n DESC LIMIT ?8`,
       Number(archived),
       ...cursor.split('-').map(Number),
       updatedBefore ?? null,
       status ?? null,
-      folder ?? null,
+      folders ? JSON.stringify(folders) : null,
       limit + 1,
       idPrefix ?? null,
     )
