@@ -14,7 +14,9 @@ t.test('a turn is delivered in order, and a release leaves nothing behind', asyn
   const block = { type: 'assistant_text', id: 'b', text: 'one\u2028two\nthree 🎉' }
   seen.link.send('c1', prompt('m1', { tool: 1 }, { emit: delta('b', 'one') }, { emit: block }, { emit: turnEnd }))
   await seen.to('turn_end')
-  t.same(seen.events.slice(1), [{ type: 'taken', messageId: 'm1' }, delta('b', 'one'), block, turnEnd])
+  const { saidAt } = seen.events.at(-1)
+  t.type(saidAt, 'number')
+  t.same(seen.events.slice(1), [{ type: 'taken', messageId: 'm1' }, delta('b', 'one'), block, { ...turnEnd, saidAt }])
   t.same(seen.handed, ['c1'])
   t.equal(seen.seq, 6)
   t.equal(seen.link.outdated, false)
@@ -69,7 +71,7 @@ t.test('the next server gets the drafts, what was not confirmed, and no command 
   t.same(second.batches[0].drafts, [delta('a', 'Hello', { reset: true })], 'as of the furthest confirmation')
   t.same(
     second.events.filter(({ type }) => type === 'text_delta' || type === 'turn_start'),
-    [{ type: 'turn_start' }, delta('a', ' there')],
+    [{ type: 'turn_start', saidAt: second.events.find(({ saidAt }) => saidAt).saidAt }, delta('a', ' there')],
   )
   t.same(lines('commands'), ['m1', 'm0', 'm2'])
   t.equal(second.batches.filter(({ drafts }) => drafts).length, 1)
