@@ -58,6 +58,15 @@ test('choosing, making or losing a folder keeps the other choices, and what is n
   await button(page, 'Start an empty session').click()
   await composer(page).waitFor()
   t.match(await sessionsIn(join(server.home, 'fresh')), [{ agent: 'demo' }], 'the demo asked for no trust')
+
+  const source = repository({ 'a.txt': 'a' }).root
+  await go(page, '/new')
+  await button(page, 'Folder: fresh').click()
+  await button(page, 'Clone a repository…').click()
+  await page.getByLabel('Repository URL').fill(source)
+  await button(page, 'Clone').click()
+  await button(page, `Folder: ${basename(source)}`).waitFor()
+  t.ok(existsSync(join(server.home, basename(source), 'a.txt')), 'a clone goes beside the last folder')
 })
 
 test('a task gets its worktree and set-up, and the next one repeats them offline, once, with its file', async (t) => {
