@@ -18,7 +18,7 @@ export function nextStep(state: GitState): NextStep {
   if (operation && operation !== 'merge') return 'resolve'
   if (state.detached) return 'detached'
   if (state.files.some(({ status }) => status === 'conflicted')) return 'resolve'
-  if (state.uncommitted > 0 || operation) return 'commit'
+  if ((state.uncommitted > 0 && !state.leftOut) || operation) return 'commit'
   if (state.branch === state.base) return state.unpushed === 0 ? 'none' : state.behind > 0 ? 'update' : 'push'
   if (state.merged || (pullRequest?.state === 'merged' && pullRequest.head === state.head)) return 'archive'
   if (state.ahead === 0) return 'none'

@@ -64,7 +64,13 @@ export type GitProblem = Static<typeof GitProblem>
 const Action = oneOf(['commit', 'push', 'update', 'merge', 'pull_request'])
 
 export const GitFailure = Type.Object(
-  { action: Action, code: Type.String(), message: Type.String(), problem: Type.Optional(GitProblem) },
+  {
+    action: Action,
+    code: Type.String(),
+    message: Type.String(),
+    problem: Type.Optional(GitProblem),
+    retry: optionalFlag('It may work later. Such a failure is not logged'),
+  },
   { title: 'GitFailure', description: 'Why the last action failed, until the branch moves or a turn runs' },
 )
 export type GitFailure = Static<typeof GitFailure>
@@ -79,6 +85,7 @@ export const GitState = Type.Object(
     unpushed: count('Commits that a push would send. 0 with no remote'),
     files: Type.Array(UncommittedFile, { description: 'The first 500 uncommitted files' }),
     head: optionalText('Its commit, unless there is none yet'),
+    leftOut: optionalFlag('The uncommitted files are those that the last commit left out, and have not changed since'),
     detached: optionalFlag('It is on no branch'),
     remote: optionalText('The name of the remote that a push goes to'),
     pushed: optionalFlag('The remote has a branch of this name'),

@@ -6,10 +6,18 @@ import { count } from './format.ts'
 export const failedChecks = ({ pullRequest }: GitState) =>
   pullRequest?.checks.filter(({ state }) => state === 'failed') ?? []
 
+const FAILURES: Partial<Record<string, string>> = {
+  conflict: 'Files conflict',
+  hook_failed: 'A hook failed',
+  push_rejected: 'Push rejected',
+}
+
 /** Where the branch stands, in a short line. */
 export function describeBranch(state: GitState): string {
   const { base, pullRequest, operation, forge } = state
   const checks = pullRequest?.checks ?? []
+  const failed = FAILURES[state.failure?.code ?? '']
+  if (failed) return failed
   switch (nextStep(state)) {
     case 'commit':
       return state.uncommitted > 0 ? `${count(state.uncommitted, 'file')} changed` : 'A merge is ready to commit'
@@ -40,7 +48,7 @@ export function describeBranch(state: GitState): string {
     case 'archive':
       return `Merged into ${base}`
     case 'none':
-      return 'Nothing to ship'
+      return state.leftOut ? `${count(state.uncommitted, 'file')} left out` : 'Nothing to ship'
   }
 }
 

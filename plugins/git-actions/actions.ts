@@ -1,14 +1,14 @@
 // Runs each action once: it is stored, then git runs, then its outcome is stored with its notice.
 import type { FastifyInstance } from 'fastify'
 import type { GitAction, GitResult } from '../../schemas/git.ts'
-import { readPosition, runAction } from '../../lib/node/git-actions/index.ts'
+import { fingerprintOfChanges, readPosition, runAction } from '../../lib/node/git-actions/index.ts'
 import { notice } from '../../lib/notices.ts'
 import { KeyedQueue } from '../../lib/queues.ts'
 import { asRefusal, Refusal, unlessDeleted } from '../../lib/refusal.ts'
 import { firstLine } from '../../lib/text.ts'
 import type { SessionHandle } from '../session-lifecycle/index.ts'
 import type { KeyValueStore } from '../transcript-storage/index.ts'
-import { recordOf, setRecord, usesFiles, type Outcome, type Pending } from './record.ts'
+import { recordOf, updateRecord, usesFiles, type Outcome, type Pending } from './record.ts'
 import { States } from './states.ts'
 
 const keyOf = (outcome: 'done' | 'refused', id: string) => `git-${outcome}:${id}`
@@ -120,7 +120,7 @@ export class Actions {
           'session_busy',
           'The agent is at work in this folder. Wait for its turn to end, or stop it.',
         )
-      setRecord(edit, { pending: { action, by, base: folder.base, expected } })
+      updateRecord(edit, { last: undefined, pending: { action, by, base: folder.base, expected } })
     })
   }
 
@@ -128,11 +128,11 @@ export class Actions {
     const { pending } = recordOf(live.view)
     if (!pending) return undefined
     const { id } = pending.action
-    const ended = await this.#attempt(live, pending)
+    const { leftOut, ...ended } = await this.#attempt(live, pending)
     if (ended.failure && this.#closing) throw stopping()
     const outcome = await live.change((edit) => {
       const last = { id, at: edit.now, head: pending.expected.head, ...ended }
-      setRecord(edit, { last })
+      updateRecord(edit, { pending: undefined, last, ...(leftOut && { leftOut }) })
       // After a timeout nobody knows whether it took effect, and a retry finds out.
       if (!last.failure?.retry) {
         edit.remember(keyOf(last.failure ? 'refused' : 'done', id))
@@ -147,7 +147,7 @@ export class Actions {
   async #attempt(
     { session }: SessionHandle,
     { action, base, expected }: Pending,
-  ): Promise<Pick<Outcome, 'result' | 'failure'>> {
+  ): Promise<Pick<Outcome, 'result' | 'failure'> & { leftOut?: string }> {
     const stop = new AbortController()
     this.#running.set(session.id, stop)
     if (this.#closing) stop.abort()
@@ -155,7 +155,8 @@ export class Actions {
       const folder = await this.states.folderOf(session, base)
       // Sessions can share a branch, and their clients' ids need not differ.
       const own = { ...action, id: `${session.id} ${action.id}` }
-      return { result: await runAction(folder, own, { signal: stop.signal, expected }) }
+      const result = await runAction(folder, own, { signal: stop.signal, expected })
+      return { result, leftOut: action.files && (await fingerprintOfChanges(folder).catch(() => undefined)) }
     } catch (error) {
       const { statusCode, code, message, retry, problem } = asRefusal(error, this.#app.log)
       return { failure: { action: action.action, statusCode, code, message, retry, problem } }

@@ -55,8 +55,7 @@ export default fp<{ env: NodeJS.ProcessEnv }>(
       },
     })
     lifecycle.on('changed', ({ session, previous, events }) => {
-      const filesSettled =
-        (previous?.running && !session.running) || events.some(({ type }) => (type as string) === 'rewound')
+      const filesSettled = (previous?.running && !session.running) || events.some(({ type }) => type === 'rewound')
       if (session.branch && filesSettled) load().then(({ states }) => states.refresh(session.id), logError)
     })
     lifecycle.on('deleted', (id) => void loading?.then((actions) => actions.forget(id)))

@@ -23,10 +23,13 @@ interface GitRecord {
   pending?: Pending
   /** Only the newest is kept whole. Of earlier ones the log knows the ids. */
   last?: Outcome
+  /** A fingerprint of the files that the last commit left out. Until they change, they hold up no step. */
+  leftOut?: string
 }
 
 export const recordOf = ({ extensions }: SessionView) => (extensions?.git ?? {}) as GitRecord
-export const setRecord = (edit: SessionEdit, record: GitRecord) => edit.setExtensionState('git', record)
+export const updateRecord = (edit: SessionEdit, fields: GitRecord) =>
+  edit.setExtensionState('git', { ...recordOf(edit.view), ...fields })
 
 /** These read or write the folder's files, so they never run beside a turn. */
 export const usesFiles = ({ action }: GitAction) => action !== 'push' && action !== 'pull_request'

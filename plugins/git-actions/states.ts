@@ -5,7 +5,13 @@ import type { GitQuery, GitState } from '../../schemas/git.ts'
 import type { Session } from '../../schemas/session.ts'
 import { draftMessage } from '../../lib/draft-message.ts'
 import { nextStep } from '../../lib/next-step.ts'
-import { defaultBase, readForge, readState, type GitFolder } from '../../lib/node/git-actions/index.ts'
+import {
+  defaultBase,
+  fingerprintOfChanges,
+  readForge,
+  readState,
+  type GitFolder,
+} from '../../lib/node/git-actions/index.ts'
 import { firstLine } from '../../lib/text.ts'
 import { parseEntry } from '../transcript-storage/index.ts'
 import { recordOf } from './record.ts'
@@ -42,8 +48,8 @@ export class States {
     const { pending, last } = recordOf(view)
     if (pending) state.running = pending.action.action
     else if (last?.failure && last.head === state.head && last.at >= view.session.updatedAt) {
-      const { action, code, message, problem } = last.failure
-      state.failure = { action, code, message, problem }
+      const { statusCode: _, ...failure } = last.failure
+      state.failure = failure
     }
     if (query.draft) state.draft = await this.draft(session)
     return state
@@ -68,7 +74,7 @@ export class States {
     const committed = events.findLastIndex(
       (event) => event.type === 'notice' && event.code === 'git_action' && event.values?.action === 'commit',
     )
-    const rewound = events.findLastIndex(({ type }) => (type as string) === 'rewound')
+    const rewound = events.findLastIndex(({ type }) => type === 'rewound')
     const since = events.slice(Math.max(committed, rewound) + 1)
     const asked = committed >= 0 && since.find((event) => event.type === 'user_message')
     const replies = since.flatMap((event) => (event.type === 'assistant_text' ? event.text : []))
@@ -92,6 +98,8 @@ export class States {
     try {
       const folder = await this.folderOf(session)
       const state = await readState(folder)
+      const { leftOut } = recordOf(await this.#app.lifecycle.view(id))
+      if (state.uncommitted > 0 && leftOut && leftOut === (await fingerprintOfChanges(folder))) state.leftOut = true
       if (local) return state
       if (state.pushed) Object.assign(state, await readForge(folder, { logs, signal: this.#closing.signal }))
       // Sessions without a worktree share their folder, so its state says little about any one of them.

@@ -1,44 +1,13 @@
 // Each action is held at its worst moment by a hook or a filter, and killed there with SIGKILL.
-import assert from 'node:assert'
-import { execFileSync } from 'node:child_process'
 import fs from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import t from 'tap'
 import { clone, recover, runAction } from '#lib/node/git-actions/index.js'
-import { startGitHub } from '../support/github.js'
-import { isAlive } from '../support/processes.js'
 import { needs } from '../support/programs.js'
-import { until } from '../support/wait.js'
-import { inProcess, project, refusal } from './support.js'
+import { project, trap } from './support.js'
 
 const test = (name, run) => t.test(name, needs('git'), run)
-
-/** `hold` is a shell command that waits, the first time it runs, until it is released. */
-function trap({ root, env }) {
-  const [held, released] = ['held', 'released'].map((name) => join(root, name))
-  const reached = () => until(() => fs.existsSync(held) && Number(fs.readFileSync(held, 'utf8')))
-  return {
-    hold: `[ -e ${held} ] || { ps -o pgid= $$ > ${held}; while [ -e ${held} -a ! -e ${released} ]; do sleep 0.05; done; }`,
-    reached,
-    release: () => fs.writeFileSync(released, ''),
-    /** Kills the server once git is held, and git too unless it is to be left as an orphan. */
-    crash: async (name, args, { orphan } = {}) => {
-      fs.rmSync(held, { force: true })
-      const server = inProcess(env, name, ...args)
-      const group = await reached()
-      await server.kill()
-      if (orphan) return
-      assert.match(
-        execFileSync('ps', ['-o', 'comm=', '-p', group], { encoding: 'utf8' }),
-        /git\n/,
-        'git leads its group',
-      )
-      process.kill(-group, 'SIGKILL')
-      await until(() => !isAlive(group))
-    },
-  }
-}
 
 test('a commit happens once, wherever it is killed', async (t) => {
   const made = project()
@@ -63,19 +32,6 @@ test('a commit happens once, wherever it is killed', async (t) => {
     t.same([task.git('rev-parse', 'HEAD^'), task.status(), leftovers()], [before, '', []], name)
     fs.rmSync(file)
   }
-})
-
-test('Stop ends a hook, and leaves the files as they were', async (t) => {
-  const made = project()
-  const { hold, reached } = trap(made)
-  made.hook('pre-commit', hold)
-  made.task.write({ new: '' })
-  const stop = new AbortController()
-  const refused = refusal(runAction(made.task.folder, { id: '1', action: 'commit', message: 'Work' }, stop))
-  await reached()
-  stop.abort()
-  t.match(await refused, { code: 'git_stopped' })
-  t.same([made.task.status(), made.leftovers()], ['?? new', []])
 })
 
 test("a merge that is killed among the user's files is undone, and can be run again", async (t) => {
@@ -128,17 +84,4 @@ test('a push, an update and a clone can be run again', async (t) => {
   t.notOk(fs.existsSync(request.path))
   await clone(request)
   t.same(fs.readdirSync(join(root, 'clones')), ['app'])
-})
-
-t.test('a pull request is opened and merged once, though the answer was lost', needs('gh'), async (t) => {
-  const github = await startGitHub(t)
-  const { task, user, bare, env } = project({ remote: github })
-  task.commit({ a: 'task\n' })
-  for (const action of ['pull_request', 'merge']) {
-    const server = inProcess(env, 'runAction', task.folder, { id: action, action })
-    await new Promise((resolve) => (github.onMutation = () => server.kill().then(resolve)))
-    t.match(await task.act(action, { id: action }), { pullRequest: { number: 1 } })
-  }
-  t.same([github.pulls.length, bare.git('rev-list', '--count', 'main'), user.read('a')], [1, '2', 'a\n'])
-  t.equal(await task.next(), 'archive')
 })

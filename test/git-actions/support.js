@@ -1,3 +1,4 @@
+import assert from 'node:assert'
 import { execFileSync, spawn } from 'node:child_process'
 import { randomUUID } from 'node:crypto'
 import { once } from 'node:events'
@@ -6,7 +7,9 @@ import { dirname, join } from 'node:path'
 import { nextStep } from '#lib/next-step.js'
 import { readForge, readState, runAction } from '#lib/node/git-actions/index.js'
 import { tempFolder } from '../support/folders.js'
+import { isAlive } from '../support/processes.js'
 import { bareEnv } from '../support/server.js'
+import { until } from '../support/wait.js'
 
 export function checkout(path, env) {
   const git = (...args) => execFileSync('git', args, { cwd: path, env, encoding: 'utf8', stdio: 'pipe' }).trimEnd()
@@ -76,7 +79,7 @@ export function project({ files = { a: 'a\n', b: 'b\n' }, remote } = {}) {
       other.git('push')
     },
     leftovers: () =>
-      fs.readdirSync(join(user.path, '.git'), { recursive: true }).filter((name) => /\.lock$|holdfast/.test(name)),
+      fs.readdirSync(join(user.path, '.git'), { recursive: true }).filter((name) => /\.lock$|holdfast-/.test(name)),
   }
 }
 
@@ -87,7 +90,7 @@ export const refusal = (promise) =>
   )
 
 /** Calls one of the exports in a process that stands for the server, and that a test can kill. */
-export function inProcess(env, name, ...args) {
+function inProcess(env, name, ...args) {
   const module = import.meta.resolve('#lib/node/git-actions/index.js')
   const code = `await (await import(${JSON.stringify(module)})).${name}(...${JSON.stringify(args)})`
   const child = spawn(process.execPath, ['--input-type=module', '-e', code], {
@@ -96,4 +99,31 @@ export function inProcess(env, name, ...args) {
   })
   const exited = once(child, 'exit')
   return { kill: () => (child.kill('SIGKILL'), exited) }
+}
+
+/** `hold` is a shell command that waits, the first time it runs, until it is released. */
+export function trap({ root, env }) {
+  const [held, released] = ['held', 'released'].map((name) => join(root, name))
+  const reached = () => until(() => fs.existsSync(held) && Number(fs.readFileSync(held, 'utf8')))
+  return {
+    hold: `[ -e ${held} ] || { ps -o pgid= $$ > ${held}; while [ -e ${held} -a ! -e ${released} ]; do sleep 0.05; done; }`,
+    reached,
+    reset: () => [held, released].forEach((file) => fs.rmSync(file, { force: true })),
+    release: () => fs.writeFileSync(released, ''),
+    /** Kills the server once git is held, and git too unless it is to be left as an orphan. */
+    crash: async (name, args, { orphan } = {}) => {
+      fs.rmSync(held, { force: true })
+      const server = inProcess(env, name, ...args)
+      const group = await reached()
+      await server.kill()
+      if (orphan) return
+      assert.match(
+        execFileSync('ps', ['-o', 'comm=', '-p', group], { encoding: 'utf8' }),
+        /git\n/,
+        'git leads its group',
+      )
+      process.kill(-group, 'SIGKILL')
+      await until(() => !isAlive(group))
+    },
+  }
 }

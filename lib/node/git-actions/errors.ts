@@ -5,6 +5,8 @@ import { oneLine } from '../../text.ts'
 
 const MAX_OUTPUT = 8000
 const MAX_FILES = 100
+/** Git's own lines that add nothing to our advice. */
+const BOILERPLATE = /^(hint:.*|To \S+|Done|error: failed to push.*|!\t.*\[rejected].*)$/gm
 const TEMPORARY = ['git_busy', 'git_timeout', 'remote_unreachable', 'forge_unreachable']
 
 /** The end of a program's output, without colors or the credentials of URLs. */
@@ -21,7 +23,7 @@ export class GitRefusal extends Refusal {
 
   constructor(code: string, advice: string, problem: GitProblem = {}) {
     const output = problem.output && tail(problem.output)
-    const quoted = oneLine(problem.files?.join(', ') ?? output ?? '', 500)
+    const quoted = oneLine(problem.files?.join(', ') ?? output?.replace(BOILERPLATE, '').trim() ?? '', 300)
     const retry = TEMPORARY.includes(code) || undefined
     super(retry ? 503 : code.startsWith('invalid_') ? 400 : 409, code, quoted ? `${advice} (${quoted})` : advice, {
       retry,

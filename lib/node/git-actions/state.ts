@@ -1,6 +1,9 @@
 // A branch's state, from what is on this machine.
+import { lstat } from 'node:fs/promises'
+import { join } from 'node:path'
 import type { GitState } from '../../../schemas/git.ts'
 import { Refusal } from '../../refusal.ts'
+import { digest } from './commit.ts'
 import {
   branchOf,
   changedPaths,
@@ -72,6 +75,18 @@ const hasCommitted = async ({ ask }: Repository, branch: string) =>
     `refs/heads/${branch}`,
     '--',
   ))
+
+/** Changes whenever any uncommitted file does. */
+export async function fingerprintOfChanges(folder: GitFolder) {
+  const repository = await openRepository(folder)
+  const changedAt = (path: string) =>
+    lstat(join(repository.top, path)).then(
+      ({ ctimeMs }) => ctimeMs,
+      () => 0,
+    )
+  const files = (await changesOf(repository)).map(async ({ path }) => [path, await changedAt(path)])
+  return digest(JSON.stringify(await Promise.all(files)))
+}
 
 /** Where a folder is, which an action is held to. */
 export async function readPosition(folder: GitFolder) {

@@ -57,8 +57,7 @@ async function act(client: Client, id: string, action: GitAction['action'], { he
 
 /** The next action that needs no more than the user has asked for. */
 function nextAction(state: GitState, { merge, local }: ShipOptions, done: Set<string>) {
-  // Files that were left out of the commit hold up nothing.
-  const step = nextStep(done.has('commit') ? { ...state, uncommitted: 0 } : state)
+  const step = nextStep(state)
   if (local && step !== 'commit')
     return state.branch !== state.base && state.ahead > 0 && !state.merged ? 'merge' : undefined
   // A pull request that has just been pushed to has no checks yet.

@@ -54,12 +54,12 @@ export default function BranchSheet(props: Props) {
   const steps = stepsFor(props)
   const facts = [
     `${count(state.ahead, 'commit')} ahead of ${state.base}`,
-    `${state.behind} behind`,
-    state.remote ? `${state.unpushed} to push to ${state.remote}` : 'no remote',
+    state.behind && `${state.behind} behind`,
+    state.remote ? state.unpushed && `${state.unpushed} to push` : 'no remote',
   ]
   return (
     <Sheet title={safeLine(state.branch)} onClose={onClose}>
-      <p class="muted">{safeLine(facts.join(' · '))}</p>
+      <p class="muted">{safeLine(facts.filter(Boolean).join(' · '))}</p>
       {failure?.problem?.output && <Output text={failure.problem.output} failed />}
       {pullRequest && (
         <div class="group">

@@ -72,7 +72,7 @@ function Form({ server, session, branch, onClose, state }: Props & { state: GitS
         ))}
         {unlisted > 0 && <p class="row muted">{`${count(unlisted, 'more file')}, ${all ? 'included' : 'left out'}`}</p>}
       </div>
-      <div class="actions">
+      <div class="actions ship-actions">
         <button class={canPush ? 'button' : 'button primary'} disabled={!ready} onClick={() => commit(false)}>
           Commit
         </button>
@@ -90,7 +90,7 @@ export default function CommitSheet(props: Props) {
   const { server, session, onClose } = props
   const asked = useLoad(() => server.client.git(session.id, { draft: true, local: true }), [])
   return (
-    <Sheet title={asked.value ? `Commit to ${safeLine(asked.value.branch)}` : 'Commit'} onClose={onClose}>
+    <Sheet title="Commit" onClose={onClose}>
       <Progress of={asked} />
       {asked.value && <Form {...props} state={asked.value} />}
     </Sheet>

@@ -82,7 +82,7 @@ export default function ShipBar({ server, session }: { server: Server; session: 
   const slow = useAfter(!!doing, STOP_AFTER_MS)
   if (!state || session.running || session.openInTerminal) return null
   const step = nextStep(state)
-  if (step === 'none' && !doing && !state.failure) return null
+  if (step === 'none' && !state.uncommitted && !doing && !state.failure) return null
 
   const { pullRequest, failure } = state
   const chooseFiles = () => setSheet('commit')
@@ -92,7 +92,8 @@ export default function ShipBar({ server, session }: { server: Server; session: 
   const props = { server, session, state, branch, onClose: () => setSheet(undefined) }
   return (
     <section class="ship" aria-label="Branch">
-      {!doing && <Failure message={error ?? failure?.message} />}
+      {/* Other failures are in the conversation. */}
+      {!doing && <Failure message={failure?.retry ? failure.message : error} />}
       <div class="ship-bar">
         <button
           class={failed ? 'ship-state failed' : 'ship-state'}

@@ -36,7 +36,10 @@ export function useBranch(server: Server, session: Session) {
 
   // Another device's action moves `head`, and a check that ends changes the summary.
   useEffect(() => {
-    if (!session.running && !doing) void reload()
+    if (session.running) {
+      reads.current++
+      setState(undefined)
+    } else if (!doing) void reload()
   }, [session.running, session.head, session.branch, session.git?.step])
 
   useEffect(() => {
@@ -86,7 +89,7 @@ export function useBranch(server: Server, session: Session) {
       attempt('merge', async () => {
         const { queued } = await send('merge', fields)
         // Work that is left over keeps the session in the list.
-        if (!queued && !state?.uncommitted) archive()
+        if (!queued && (!state?.uncommitted || state.leftOut)) archive()
       }),
     askAgent: () =>
       attempt('ask', async () => {
