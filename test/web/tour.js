@@ -1,4 +1,4 @@
-import { mkdirSync } from 'node:fs'
+import { mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { button, composer, go, pairingCode, reads, say } from '../support/browser.js'
 
@@ -86,6 +86,19 @@ export async function tour(page, server, visit) {
   await button(page, /^Subagent/).click()
   await button(page, /^Github/).click()
   await visit('subagent')
+
+  const notes = await server.working({ cwd: join(server.home, 'dotfiles') })
+  await go(page, `/s/${notes.id}`)
+  writeFileSync(join(server.home, 'dotfiles', 'aliases.sh'), 'alias g=git\n')
+  await notes.agent.say({ type: 'turn_end', reason: 'done' })
+  await reads(page, '1 file')
+  await button(page, 'Go back or branch from this turn').click()
+  await see('turn-actions', 'Edit and resend')
+  await button(page, /^Undo/).click()
+  await see('undo', '1 file will change')
+  await button(page, 'Undo').click()
+  await button(page, /^1 turn undone/).click()
+  await visit('undone')
 
   await go(page, '/')
   await see('sessions', 'Needs you')
