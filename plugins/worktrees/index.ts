@@ -63,6 +63,7 @@ export default fp<{ data: string; env: NodeJS.ProcessEnv }>(
       closed: async () => void (await Promise.all(unloading)),
     })
     lifecycle.on('changed', ({ session, previous }) => {
+      if (previous?.importing !== undefined) setups.get(session.id)?.begin()
       if (previous) return setups.get(session.id)?.changed()
       worktrees.arrived(session.id)
       // Loading it starts its set-up.

@@ -73,7 +73,12 @@ export class Setup {
     this.#worktrees = worktrees
     this.#live = live
     this.changed()
-    this.#begin(false).catch(this.#report)
+    this.begin()
+  }
+
+  /** Starts the first run, if it is due. A fork's waits until its conversation is copied. */
+  begin() {
+    if (this.#live.session.importing === undefined) this.#begin(false).catch(this.#report)
   }
 
   /** Follows the run that the session's state asks for. */
