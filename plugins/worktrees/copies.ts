@@ -1,7 +1,7 @@
 // The files that git does not bring: those of `.worktreeinclude`, and saved permission rules.
 import { createWriteStream, existsSync } from 'node:fs'
 import { lstat, mkdir, realpath, rm, symlink } from 'node:fs/promises'
-import { dirname, join, relative } from 'node:path'
+import { dirname, join, posix, relative } from 'node:path'
 import { pipeline } from 'node:stream/promises'
 import type { Git } from '../../lib/node/git.ts'
 import { openUserFile, OwnFiles } from '../../lib/node/own-files.ts'
@@ -47,7 +47,7 @@ async function copy(top: string, root: string, path: string, own: OwnFiles, sign
 
 interface CopyJob {
   top: string
-  /** The session's folder from the top, with its final slash. */
+  /** The session's folder from the top. */
   prefix: string
   root: string
   included: string[]
@@ -56,7 +56,7 @@ interface CopyJob {
 
 /** Copies into the worktree at `root`, in which `git` runs. It replaces no file that the branch has. */
 export async function copyFiles(git: Git, { top, prefix, root, included, signal }: CopyJob) {
-  const rules = [RULES, prefix + RULES].filter((path) => existsSync(join(top, path)))
+  const rules = [RULES, posix.join(prefix, RULES)].filter((path) => existsSync(join(top, path)))
   const wanted = [...new Set([...included, ...rules])]
   if (wanted.length === 0) return { copied: [], skipped: [] }
   const own = new OwnFiles()

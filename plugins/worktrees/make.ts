@@ -1,18 +1,18 @@
 // Making a worktree, from its base to its copied files. It is loaded on first use.
 import { randomBytes } from 'node:crypto'
 import { existsSync } from 'node:fs'
-import { writeFile } from 'node:fs/promises'
-import { basename, join } from 'node:path'
+import { readFile, realpath, writeFile } from 'node:fs/promises'
+import { basename, join, relative, resolve, sep } from 'node:path'
 import type { NewEvent } from '../../schemas/events.ts'
 import { withWriteLock } from '../../lib/node/git-actions/index.ts'
-import { checkBranchName } from '../../lib/node/git-actions/repository.ts'
-import { openGit, type Git, type GitOptions } from '../../lib/node/git.ts'
+import { checkBranchName, openRepository, type Repository } from '../../lib/node/git-actions/repository.ts'
+import { openGit, type GitOptions } from '../../lib/node/git.ts'
 import { notice } from '../../lib/notices.ts'
 import { Refusal } from '../../lib/refusal.ts'
-import { freshBase, listBranches, plainName } from './base.ts'
+import { freshBase, listBranches, plainName, type Branches } from './base.ts'
 import { nameBranch } from './branch-name.ts'
 import { copyFiles, includedFiles } from './copies.ts'
-import { gitFolder, gitOutput, SLOW, UNFINISHED, type WorktreeRecord } from './record.ts'
+import { SLOW, UNFINISHED, type WorktreeRecord } from './record.ts'
 import { checkOutSubmodules } from './submodules.ts'
 import { fileClock } from './untouched.ts'
 
@@ -45,14 +45,14 @@ interface Maker extends Pick<GitOptions, 'onProgress'> {
 
 /** Registers a worktree and its branch with git. It has no files yet. */
 async function add(
-  git: Git,
-  top: string,
+  { git, top }: Repository,
+  branches: Branches,
   order: WorktreeOrder,
   fields: Omit<WorktreeRecord, 'path' | 'branch'>,
   maker: Maker,
 ) {
   const recorded = (await maker.records()).filter(({ common }) => common === fields.common)
-  const taken = [...(await listBranches(git)).map(({ name }) => name), ...recorded.map(({ branch }) => branch)]
+  const taken = [...branches.map(({ name }) => name), ...recorded.map(({ branch }) => branch)]
   for (let { suffix } = maker; ; suffix = randomBytes(4).toString('hex')) {
     const path = join(maker.root, `${basename(top)}-${suffix}`)
     const record = { ...fields, path, branch: nameBranch(order, suffix, taken) }
@@ -66,43 +66,47 @@ async function add(
 export async function makeWorktree(order: WorktreeOrder, maker: Maker) {
   const { env, trusted, signal, onProgress } = maker
   if (order.branch) checkBranchName(order.branch)
-  const inFolder = await openGit(order.folder, env, trusted)
-  const [paths, head, current] = await Promise.all([
-    gitOutput(inFolder, 'rev-parse', '--path-format=absolute', '--show-toplevel', '--git-common-dir', '--show-prefix'),
-    gitOutput(inFolder, 'rev-parse', '--quiet', '--verify', 'HEAD'),
-    gitOutput(inFolder, 'branch', '--show-current'),
+  const opened = await openRepository({ path: order.folder, base: 'main', trusted, env })
+  const { git, top, common } = opened
+  const [heads, branches] = await Promise.all([
+    git(['rev-parse', 'HEAD', '--symbolic-full-name', 'HEAD', '--'], { allow: [128] }),
+    listBranches(git),
   ])
-  const [top = '', common = '', prefix = ''] = paths.split('\n')
+  const [, head, current] = /^([0-9a-f]{40,})\n(?:refs\/heads\/(.+))?/.exec(heads.toString()) ?? []
   if (!head)
     throw new Refusal(409, 'no_commit', `${top} has no commit yet, so there is nothing to make a worktree from.`)
-  const git: Git = (args, options) => inFolder(args, { cwd: top, signal, ...options })
-
-  const base = order.base ? await plainName(git, order.base) : current || undefined
-  const folder = { path: top, base: base ?? 'main', trusted, env }
-  const [{ commit: start, notices }, included] = await Promise.all([
+  const base = order.base ? checkBranchName(plainName(order.base, branches)) : current
+  const repository = { ...opened, base: base ?? opened.base }
+  const { commit: start, notices } =
     order.fetch && base
-      ? freshBase(git, folder, !!order.base, signal)
-      : { commit: order.commit ?? head, notices: [] as NewEvent<'notice'>[] },
-    includedFiles(git, top),
-  ])
+      ? await freshBase(repository, branches, !!order.base, signal)
+      : { commit: order.commit ?? head, notices: [] as NewEvent<'notice'>[] }
   const record = await withWriteLock(
-    folder,
-    (locked) => add(locked.git, top, order, { common, base, start }, maker),
+    repository,
+    () => add(repository, branches, order, { common, base, start }, maker),
     signal,
   )
 
   // Opened anew, since a repository can have filters that are configured only for this branch or folder.
   const inside = await openGit(record.path, env, trusted)
-  const marker = join(await gitFolder(inside), UNFINISHED)
+  const link = await readFile(join(record.path, '.git'), 'utf8')
+  const marker = resolve(record.path, link.replace(/^gitdir: |\n$/g, ''), UNFINISHED)
   await writeFile(marker, '')
-  await inside(['checkout', '--force', '--progress'], { ...SLOW, signal, onProgress })
-  const missing = await checkOutSubmodules({ ...folder, path: record.path }, top, signal)
+  const checkout = inside(['-c', 'checkout.workers=0', 'checkout', '--force', '--progress'], {
+    ...SLOW,
+    signal,
+    onProgress,
+  })
+  // A failure waits for the checkout, which would go on writing while the worktree is undone.
+  const [included] = await Promise.all([includedFiles(git, top).finally(() => checkout), checkout])
+  const missing = await checkOutSubmodules({ path: record.path, base: repository.base, trusted, env }, top, signal)
+  const prefix = relative(top, await realpath(order.folder)).replaceAll(sep, '/')
   const { copied, skipped } = await copyFiles(inside, { top, prefix, root: record.path, included, signal })
   signal.throwIfAborted()
   if (missing.paths.length > 0) notices.push(notice('submodules_missing', missing))
   if (skipped.length > 0) notices.push(notice('files_not_copied', { files: skipped.slice(0, MAX_FILES_NAMED) }))
 
-  const inner = join(record.path, prefix.replace(/\/$/, ''))
+  const inner = join(record.path, prefix)
   const ready: WorktreeRecord = { ...record, copied, prepared: [[0, await fileClock(marker)]] }
   return { record: ready, cwd: existsSync(inner) ? inner : record.path, notices, marker }
 }

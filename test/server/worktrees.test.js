@@ -202,7 +202,9 @@ test('a worktree whose work is merged goes with its session, unless another sess
 function filtered(smudge) {
   const origin = repository()
   const ran = join(tempFolder(), 'ran')
-  writeFileSync(join(origin, '.git/info/attributes'), 'file filter=loud\n')
+  writeFileSync(join(origin, '.git/info/attributes'), 'file filter=loud\n.gitignore filter=quiet\n')
+  // Git writes files that have no filter last, and in parallel.
+  git(origin, 'config', 'filter.quiet.smudge', 'cat')
   const filter = { smudge: `touch ${ran}; ${smudge}`, clean: `touch ${ran}; tr A-Z a-z`, required: 'true' }
   for (const [key, value] of Object.entries(filter))
     git(origin, 'config', '-f', '.git/more', `filter.loud.${key}`, value)
