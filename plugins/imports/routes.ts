@@ -121,6 +121,7 @@ export function addRoutes(app: FastifyInstance, sources: Sources, follower: Foll
       summary: 'Make a new session that goes on from a copy of this conversation, or of its beginning',
       params,
       body: ForkRequest,
+      optionalBody: true,
       response: responses({ 201: Session }),
     },
     async preValidation(request) {

@@ -13,6 +13,8 @@ declare module 'fastify' {
     /** The media types of a body that is not JSON. */
     consumes?: readonly string[]
     produces?: readonly string[]
+    /** The body may be left out. The route supplies an empty one in `preValidation`. */
+    optionalBody?: boolean
     /** It is no part of the protocol. */
     hide?: boolean
   }

@@ -46,7 +46,7 @@ function responses({ response = {}, produces }, convert) {
   return Object.fromEntries(described)
 }
 
-function request({ params, querystring, headers, body, consumes, clientFrames }, convert) {
+function request({ params, querystring, headers, body, optionalBody, consumes, clientFrames }, convert) {
   const parameters = Object.entries({ path: params, query: querystring, header: headers }).flatMap(([place, object]) =>
     Object.entries(object?.properties ?? {}).map(([name, source]) => {
       const { description, ...schema } = convert(source)
@@ -55,7 +55,7 @@ function request({ params, querystring, headers, body, consumes, clientFrames },
   )
   return {
     parameters: parameters.length > 0 ? parameters : undefined,
-    requestBody: body && { required: true, content: content(convert(body), consumes) },
+    requestBody: body && { required: !optionalBody, content: content(convert(body), consumes) },
     'x-client-frames': clientFrames && convert(clientFrames),
   }
 }
