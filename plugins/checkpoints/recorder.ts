@@ -216,7 +216,9 @@ export class Recorder {
   }
 
   #takeEarly(id: string, take: () => Promise<unknown>): Promise<void> {
-    const done = () => void (this.#early.get(id) === job && this.#early.delete(id))
+    const done = () => {
+      if (this.#early.get(id) === job) this.#early.delete(id)
+    }
     const job: Promise<void> = Promise.resolve(this.#early.get(id)).then(take).then(done, done)
     this.#early.set(id, job)
     return job

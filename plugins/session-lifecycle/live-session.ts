@@ -99,7 +99,7 @@ export class LiveSession implements SessionHandle {
   change<Result>(rule: (change: Change) => Result | Promise<Result>): Promise<Result> {
     return this.#serially(async () => {
       const change = new Change(this.#state, this.#context.stamping, Date.now())
-      change.holdsPrompts = this.#context.extensions.some((extension) => extension.beforePrompt)
+      change.holdsPrompts = this.#context.extensions.some((extension) => 'beforePrompt' in extension)
       const stopIncluded = this.#unstoredStop
       if (stopIncluded) stop(change)
       const result = await rule(change)

@@ -130,7 +130,12 @@ t.test("queued turns, the agent's own, and those of two sessions in one folder",
   write({ mine: '' })
   await sleep(300)
   const { head } = await shared.session(chat.id)
-  await Promise.all([next.agent.say({ type: 'turn_start' }), write({ own: '' })])
+  // The agent writes before the server hears that it has begun.
+  shared.child.kill('SIGSTOP')
+  await next.agent.say({ type: 'turn_start' })
+  await sleep(300)
+  write({ own: '' })
+  shared.child.kill('SIGCONT')
   await next.agent.end()
   await chat.endAfter(head)
   t.same(named(await chat.preview(head + 1)), ['delete mine!', 'delete own'], 'the snapshot came too late to tell')
