@@ -697,7 +697,68 @@ paths:
             application/json:
               schema:
                 $ref: "#/components/schemas/HttpError"
+  /v1/agents/{name}/status:
+    get:
+      tags:
+        - Machine
+      operationId: getAgentStatus
+      summary: Whether an agent is installed and, for Claude Code, logged in. It calls no model
+      parameters:
+        - name: name
+          in: path
+          required: true
+          schema:
+            type: string
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/AgentStatus"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
   /v1/folders:
+    post:
+      tags:
+        - Machine
+      operationId: createFolder
+      summary: Make a folder, or clone a repository into a new one. It answers when that is done
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/NewFolder"
+      responses:
+        "201":
+          description: Created
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Folder"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
     get:
       tags:
         - Machine
@@ -707,7 +768,7 @@ paths:
         - name: path
           in: query
           required: false
-          description: An absolute path; the home folder by default
+          description: An absolute path, or one from `~`, which is the default
           schema:
             maxLength: 4096
             type: string
@@ -911,6 +972,65 @@ paths:
             application/json:
               schema:
                 $ref: "#/components/schemas/HttpError"
+    delete:
+      tags:
+        - Sessions
+      operationId: stopCheckout
+      summary: Give up making a worktree. The request with this `id` then fails with `checkout_stopped`
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+      responses:
+        "204":
+          description: Done
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/repository:
+    get:
+      tags:
+        - Machine
+      operationId: getRepository
+      summary: A repository's branches and set-up command, for a new worktree
+      parameters:
+        - name: path
+          in: query
+          required: true
+          description: Any folder of the repository
+          schema:
+            maxLength: 4096
+            type: string
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/RepositoryInfo"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
   /v1/worktrees:
     get:
       tags:
@@ -957,6 +1077,92 @@ paths:
       responses:
         "204":
           description: Done
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/sessions/{id}/git:
+    get:
+      tags:
+        - Git
+      operationId: getGitState
+      summary: The state of the session's branch, and of its pull request
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+        - name: logs
+          in: query
+          required: false
+          description: Give failed checks their `log`
+          schema:
+            type: boolean
+        - name: draft
+          in: query
+          required: false
+          description: Add `draft`
+          schema:
+            type: boolean
+        - name: local
+          in: query
+          required: false
+          description: Do not ask the forge, which is the slow part
+          schema:
+            type: boolean
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/GitState"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+    post:
+      tags:
+        - Git
+      operationId: runGitAction
+      summary: Commit, push, update from the base, merge into it, or open a pull request
+      description: It answers when the action is done. A retry with the same `id` takes effect once.
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/GitAction"
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/GitResult"
         4XX:
           description: Refused
           content:
@@ -1053,13 +1259,19 @@ paths:
       tags:
         - Imports
       operationId: forkSession
-      summary: Make a new session that goes on from a copy of this conversation
+      summary: Make a new session that goes on from a copy of this conversation, or of its beginning
       parameters:
         - name: id
           in: path
           required: true
           schema:
             type: string
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/ForkRequest"
       responses:
         "201":
           description: Created
@@ -1129,6 +1341,44 @@ paths:
             application/json:
               schema:
                 $ref: "#/components/schemas/HandBack"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/sessions/{id}/rewind:
+    get:
+      tags:
+        - Review
+      operationId: previewRewind
+      summary: List the files that a rewind would touch
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+        - name: to
+          in: query
+          required: true
+          schema:
+            minimum: 2
+            type: integer
+            format: int64
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/RewindPreview"
         4XX:
           description: Refused
           content:
@@ -1290,13 +1540,32 @@ paths:
       tags:
         - Review
       operationId: listChanges
-      summary: List what changed in the session's folder since it began, commits included
+      summary: "List what changed in the session's folder: since it began, in one turn, or as git sees it"
       parameters:
         - name: id
           in: path
           required: true
           schema:
             type: string
+        - name: turn
+          in: query
+          required: false
+          description: What the turn that holds this position changed
+          schema:
+            minimum: 0
+            maximum: 9007199254740991
+            type: integer
+            format: int64
+        - name: scope
+          in: query
+          required: false
+          description: "The newest turn, what is not committed, or all since the base branch. Left out: the whole session"
+          schema:
+            type: string
+            enum:
+              - last_turn
+              - uncommitted
+              - base
       responses:
         "200":
           description: OK
@@ -1342,6 +1611,31 @@ paths:
           description: "For a renamed file: its `from`"
           schema:
             type: string
+        - name: text
+          in: query
+          required: false
+          description: Also give the whole file, for the lines around the hunks
+          schema:
+            type: boolean
+        - name: turn
+          in: query
+          required: false
+          description: What the turn that holds this position changed
+          schema:
+            minimum: 0
+            maximum: 9007199254740991
+            type: integer
+            format: int64
+        - name: scope
+          in: query
+          required: false
+          description: "The newest turn, what is not committed, or all since the base branch. Left out: the whole session"
+          schema:
+            type: string
+            enum:
+              - last_turn
+              - uncommitted
+              - base
       responses:
         "200":
           description: OK
@@ -1686,6 +1980,29 @@ components:
         ownTrust:
           description: "It decides by itself whether to load a folder's hooks and settings: `trust` does nothing"
           type: boolean
+        needsNoTrust:
+          description: It loads nothing from a folder, so there is no need to ask for trust
+          type: boolean
+    AgentStatus:
+      title: AgentStatus
+      type: object
+      required:
+        - ready
+      properties:
+        ready:
+          description: Nothing is known that would keep it from answering
+          type: boolean
+        problem:
+          anyOf:
+            - type: string
+              enum:
+                - missing
+                - logged_out
+                - broken
+            - type: string
+        message:
+          description: The cause and what to do
+          type: string
     Answer:
       title: Answer
       description: Answer an approval. The first valid answer wins
@@ -1971,6 +2288,20 @@ components:
         bytes:
           type: integer
           format: int64
+    BranchSummary:
+      title: BranchSummary
+      description: The state of its branch, as last read
+      type: object
+      required:
+        - step
+      properties:
+        step:
+          description: "What is next: an action, `resolve`, `fix_checks`, `wait`, `draft`, `detached`, `archive` or `none`"
+          type: string
+        pullRequest:
+          description: The number of its pull request
+          type: integer
+          format: int64
     Cancel:
       title: Cancel
       description: Take a message off the queue
@@ -2048,6 +2379,9 @@ components:
                 - too_large
                 - unavailable
             - type: string
+        generated:
+          description: A program seems to have written it, as with a lockfile
+          type: boolean
     Changes:
       title: Changes
       type: object
@@ -2068,6 +2402,51 @@ components:
         exact:
           description: False if the start was not recorded. The changes are then since the last commit before it
           type: boolean
+        leftOut:
+          description: What was not compared, and so may have changed
+          type: array
+          items:
+            $ref: "#/components/schemas/UncomparedPath"
+        moreLeftOut:
+          minimum: 0
+          maximum: 9007199254740991
+          description: How many more were not compared, past the limit of that list
+          type: integer
+          format: int64
+        merged:
+          minimum: 0
+          maximum: 9007199254740991
+          description: How many files are not listed because only commits from another branch changed them
+          type: integer
+          format: int64
+        problem:
+          $ref: "#/components/schemas/CheckpointProblem"
+        base:
+          description: "With `scope=base`: the branch"
+          type: string
+    Check:
+      title: Check
+      type: object
+      required:
+        - name
+        - state
+      properties:
+        name:
+          type: string
+        state:
+          anyOf:
+            - type: string
+              enum:
+                - failed
+                - pending
+                - passed
+            - type: string
+        url:
+          description: Its page, always http or https
+          type: string
+        log:
+          description: The end of its log, if it failed and the forge has one
+          type: string
     CheckoutProgress:
       title: CheckoutProgress
       type: object
@@ -2084,6 +2463,50 @@ components:
         total:
           type: integer
           format: int64
+    Checkpoint:
+      title: Checkpoint
+      description: What a turn or a rewind changed in the folder, or else a `problem`
+      type: object
+      properties:
+        files:
+          description: How many files changed
+          type: integer
+          format: int64
+        added:
+          description: Lines. Left out if there was too much to count
+          type: integer
+          format: int64
+        removed:
+          description: Lines
+          type: integer
+          format: int64
+        before:
+          description: The id of a snapshot. Only the server can use it
+          type: string
+        after:
+          description: The id of a snapshot
+          type: string
+        uncertain:
+          description: Someone else may have made these changes, or all of them. A rewind treats them as conflicts
+          anyOf:
+            - type: boolean
+            - type: array
+              items:
+                type: string
+        problem:
+          $ref: "#/components/schemas/CheckpointProblem"
+    CheckpointProblem:
+      title: CheckpointProblem
+      description: Why there is no checkpoint. `no_checkpoints` means that this folder has none; the rest are failures
+      type: object
+      required:
+        - code
+        - message
+      properties:
+        code:
+          type: string
+        message:
+          type: string
     Choice:
       title: Choice
       type: object
@@ -2110,6 +2533,7 @@ components:
         - $ref: "#/components/schemas/ResumeQueue"
         - $ref: "#/components/schemas/Configure"
         - $ref: "#/components/schemas/StopTask"
+        - $ref: "#/components/schemas/Rewind"
       discriminator:
         propertyName: type
         mapping:
@@ -2120,6 +2544,7 @@ components:
           resume_queue: "#/components/schemas/ResumeQueue"
           configure: "#/components/schemas/Configure"
           stop_task: "#/components/schemas/StopTask"
+          rewind: "#/components/schemas/Rewind"
     Configure:
       title: Configure
       description: Change settings of the session
@@ -2178,6 +2603,22 @@ components:
           type: array
           items:
             $ref: "#/components/schemas/SlashCommand"
+    ConversationRewind:
+      title: ConversationRewind
+      type: object
+      required:
+        - pos
+        - to
+        - conversation
+      properties:
+        pos:
+          type: integer
+          format: int64
+        to:
+          type: integer
+          format: int64
+        conversation:
+          type: boolean
     Device:
       title: Device
       type: object
@@ -2299,6 +2740,15 @@ components:
         truncated:
           description: The diff has more lines than are given
           type: boolean
+        lineCount:
+          minimum: 0
+          maximum: 9007199254740991
+          description: How many lines the file has after the change
+          type: integer
+          format: int64
+        text:
+          description: "If asked for: the whole file after the change"
+          type: string
     Folder:
       title: Folder
       type: object
@@ -2307,6 +2757,7 @@ components:
         - folders
       properties:
         path:
+          description: Its real path, with no link in it
           type: string
         parent:
           description: Left out at the root
@@ -2345,6 +2796,9 @@ components:
           type: string
         model:
           type: string
+        worktree:
+          description: Its last session had a worktree
+          type: boolean
     FolderFile:
       title: FolderFile
       type: object
@@ -2372,6 +2826,18 @@ components:
                 - too_large
                 - unavailable
             - type: string
+    ForkRequest:
+      title: ForkRequest
+      type: object
+      properties:
+        at:
+          minimum: 2
+          description: Go on from just before this `pos`. By default, the end
+          type: integer
+          format: int64
+        worktree:
+          description: Work in a new worktree, which has the files of that moment
+          type: boolean
     FullEvent:
       title: FullEvent
       description: "On a shortened event: the blob that holds the whole event's JSON"
@@ -2388,6 +2854,196 @@ components:
         missing:
           description: Its file is gone, so the rest cannot be had
           type: boolean
+    GitAction:
+      title: GitAction
+      type: object
+      required:
+        - id
+        - action
+      properties:
+        id:
+          minLength: 1
+          maxLength: 200
+          description: A retry with the same id takes effect once
+          type: string
+        action:
+          type: string
+          enum:
+            - commit
+            - push
+            - update
+            - merge
+            - pull_request
+        message:
+          maxLength: 60000
+          description: A commit's message, or a pull request's title and, after the first line, its description
+          type: string
+        files:
+          description: "For `commit`: the uncommitted files to take. All of them by default"
+          type: array
+          items:
+            type: string
+        head:
+          description: The commit that the user saw. If the branch has moved on, nothing is done
+          type: string
+        local:
+          description: "For `merge`: merge on this machine, without asking the forge"
+          type: boolean
+        ignoreChecks:
+          description: "For `merge`: go ahead although checks have failed or are running"
+          type: boolean
+    GitFailure:
+      title: GitFailure
+      description: Why the last action failed, until the branch moves or a turn runs
+      type: object
+      required:
+        - action
+        - code
+        - message
+      properties:
+        action:
+          anyOf:
+            - type: string
+              enum:
+                - commit
+                - push
+                - update
+                - merge
+                - pull_request
+            - type: string
+        code:
+          type: string
+        message:
+          type: string
+        problem:
+          $ref: "#/components/schemas/GitProblem"
+    GitProblem:
+      title: GitProblem
+      description: What a refused git action has beside its code and message
+      type: object
+      properties:
+        output:
+          description: The end of what git, a hook or gh printed
+          type: string
+        files:
+          description: The first 100 files that conflict or are in the way
+          type: array
+          items:
+            type: string
+        ref:
+          description: "For a conflict: what to merge into the branch in order to resolve it"
+          type: string
+        url:
+          description: Where to do it by hand
+          type: string
+        checks:
+          description: The checks that failed or are running
+          type: array
+          items:
+            $ref: "#/components/schemas/Check"
+    GitResult:
+      title: GitResult
+      type: object
+      properties:
+        commit:
+          description: The commit that was made or pushed, or that the branch or the base is now at
+          type: string
+        url:
+          description: The pull request, or the link that the push printed. Always http or https
+          type: string
+        pullRequest:
+          $ref: "#/components/schemas/PullRequest"
+        queued:
+          description: The forge took the merge, and has not done it yet
+          type: boolean
+    GitState:
+      title: GitState
+      type: object
+      required:
+        - branch
+        - base
+        - uncommitted
+        - ahead
+        - behind
+        - unpushed
+        - files
+      properties:
+        branch:
+          description: The branch that it is on, or `(detached at COMMIT)`
+          type: string
+        base:
+          description: The branch that its work is for
+          type: string
+        uncommitted:
+          description: Files that a commit would take
+          type: integer
+          format: int64
+        ahead:
+          description: Commits that the base lacks
+          type: integer
+          format: int64
+        behind:
+          description: Commits of the base, as last fetched, that it lacks
+          type: integer
+          format: int64
+        unpushed:
+          description: Commits that a push would send. 0 with no remote
+          type: integer
+          format: int64
+        files:
+          description: The first 500 uncommitted files
+          type: array
+          items:
+            $ref: "#/components/schemas/UncommittedFile"
+        head:
+          description: Its commit, unless there is none yet
+          type: string
+        detached:
+          description: It is on no branch
+          type: boolean
+        remote:
+          description: The name of the remote that a push goes to
+          type: string
+        pushed:
+          description: The remote has a branch of this name
+          type: boolean
+        merged:
+          description: It has work of its own, and the base has all of it. A squash merge counts
+          type: boolean
+        operation:
+          description: What git is in the middle of
+          anyOf:
+            - type: string
+              enum:
+                - merge
+                - rebase
+                - cherry-pick
+                - revert
+            - type: string
+        link:
+          description: What its first push printed for opening a pull request. Always http or https
+          type: string
+        draft:
+          description: A commit message, drafted from the session
+          type: string
+        failure:
+          $ref: "#/components/schemas/GitFailure"
+        running:
+          description: The action that is under way
+          type: string
+        pullRequest:
+          $ref: "#/components/schemas/PullRequest"
+        forge:
+          description: What came of asking for the pull request. Absent with no remote or branch, and until it is known
+          anyOf:
+            - type: string
+              enum:
+                - github
+                - other
+                - gh_missing
+                - gh_logged_out
+                - unreachable
+            - type: string
     HandBack:
       title: HandBack
       type: object
@@ -2396,6 +3052,15 @@ components:
       properties:
         command:
           description: Continues the session in a terminal on the server's machine
+          type: string
+    HeadMoved:
+      title: HeadMoved
+      description: Another commit is checked out than at that time. A rewind leaves it so
+      type: object
+      properties:
+        from:
+          type: string
+        to:
           type: string
     Health:
       title: Health
@@ -2428,6 +3093,8 @@ components:
         retry:
           description: The same request may work later
           type: boolean
+        problem:
+          $ref: "#/components/schemas/GitProblem"
     Hunk:
       title: Hunk
       type: object
@@ -2473,6 +3140,9 @@ components:
           description: In the file as it is now; for a removed line, as it was
           type: integer
           format: int64
+        noNewline:
+          description: It ends the file, and has no line end
+          type: boolean
     ImportList:
       title: ImportList
       type: object
@@ -2562,6 +3232,7 @@ components:
         - $ref: "#/components/schemas/ApprovalResolved"
         - $ref: "#/components/schemas/TurnEnd"
         - $ref: "#/components/schemas/Notice"
+        - $ref: "#/components/schemas/Rewound"
       discriminator:
         propertyName: type
         mapping:
@@ -2579,6 +3250,7 @@ components:
           approval_resolved: "#/components/schemas/ApprovalResolved"
           turn_end: "#/components/schemas/TurnEnd"
           notice: "#/components/schemas/Notice"
+          rewound: "#/components/schemas/Rewound"
       title: KnownLoggedEvent
     KnownReplayedEvent:
       oneOf:
@@ -2596,6 +3268,7 @@ components:
         - $ref: "#/components/schemas/ApprovalResolved"
         - $ref: "#/components/schemas/TurnEnd"
         - $ref: "#/components/schemas/Notice"
+        - $ref: "#/components/schemas/Rewound"
         - $ref: "#/components/schemas/TextDelta"
       discriminator:
         propertyName: type
@@ -2614,6 +3287,7 @@ components:
           approval_resolved: "#/components/schemas/ApprovalResolved"
           turn_end: "#/components/schemas/TurnEnd"
           notice: "#/components/schemas/Notice"
+          rewound: "#/components/schemas/Rewound"
           text_delta: "#/components/schemas/TextDelta"
       title: KnownReplayedEvent
     KnownServerFrame:
@@ -2632,6 +3306,7 @@ components:
         - $ref: "#/components/schemas/ApprovalResolved"
         - $ref: "#/components/schemas/TurnEnd"
         - $ref: "#/components/schemas/Notice"
+        - $ref: "#/components/schemas/Rewound"
         - $ref: "#/components/schemas/StructuredReplay"
         - $ref: "#/components/schemas/TextDelta"
         - $ref: "#/components/schemas/DraftDropped"
@@ -2657,6 +3332,7 @@ components:
           approval_resolved: "#/components/schemas/ApprovalResolved"
           turn_end: "#/components/schemas/TurnEnd"
           notice: "#/components/schemas/Notice"
+          rewound: "#/components/schemas/Rewound"
           structured_replay: "#/components/schemas/StructuredReplay"
           text_delta: "#/components/schemas/TextDelta"
           draft_dropped: "#/components/schemas/DraftDropped"
@@ -2783,6 +3459,25 @@ components:
           type: string
         full:
           $ref: "#/components/schemas/FullEvent"
+    NewFolder:
+      title: NewFolder
+      type: object
+      required:
+        - path
+      properties:
+        path:
+          maxLength: 4096
+          description: An absolute path, or one from `~`. Missing parents are made too
+          type: string
+        url:
+          maxLength: 2048
+          description: A git repository to clone into it
+          type: string
+        id:
+          minLength: 1
+          maxLength: 128
+          description: Made by the client. A retry with it gets the same clone
+          type: string
     NewPairingCode:
       title: NewPairingCode
       type: object
@@ -2808,7 +3503,7 @@ components:
           type: string
         cwd:
           maxLength: 4096
-          description: An absolute path on the server's machine
+          description: An absolute path on the server's machine, or one from `~`
           type: string
         mode:
           maxLength: 200
@@ -2816,9 +3511,29 @@ components:
         model:
           maxLength: 200
           type: string
+        text:
+          description: The first message. It waits until the worktree is ready. Its id is the request's `id`
+          type: string
+        title:
+          minLength: 1
+          maxLength: 200
+          description: In place of the first message's start. It names the branch
+          type: string
         worktree:
-          description: Work in a new git worktree and branch, made from the commit that `cwd` is at
+          description: Work in a new git worktree and branch
           type: boolean
+        base:
+          maxLength: 200
+          description: The branch that the worktree starts from, fetched first. By default the one that `cwd` is on, which is fetched only with `text` or `title`
+          type: string
+        branch:
+          maxLength: 200
+          description: The worktree's new branch. By default it is named after the task
+          type: string
+        setup:
+          maxLength: 4096
+          description: A shell command to run in the new worktree, if the folder is trusted. It is remembered for the repository, and an empty one is none
+          type: string
         trust:
           description: Whether agents may load this folder's own hooks and settings. Remembered for the folder
           type: boolean
@@ -3095,6 +3810,43 @@ components:
         verified:
           description: False if a proxy asks for a password, which hides where it leads
           type: boolean
+    PullRequest:
+      title: PullRequest
+      type: object
+      required:
+        - number
+        - url
+        - state
+        - head
+        - checks
+      properties:
+        number:
+          type: integer
+          format: int64
+        url:
+          type: string
+        state:
+          anyOf:
+            - type: string
+              enum:
+                - open
+                - merged
+                - closed
+            - type: string
+        head:
+          description: The commit that its checks are about
+          type: string
+        draft:
+          description: It is not ready for review
+          type: boolean
+        conflicts:
+          description: The forge cannot merge it into the base
+          type: boolean
+        checks:
+          description: "The first 100: failed, then pending, then passed"
+          type: array
+          items:
+            $ref: "#/components/schemas/Check"
     PushStatus:
       title: PushStatus
       type: object
@@ -3218,6 +3970,9 @@ components:
           type: string
         model:
           type: string
+        worktree:
+          description: Its last session had a worktree
+          type: boolean
     RecentFolders:
       title: RecentFolders
       type: object
@@ -3233,6 +3988,29 @@ components:
       anyOf:
         - $ref: "#/components/schemas/KnownReplayedEvent"
         - $ref: "#/components/schemas/UnknownFrame"
+    RepositoryInfo:
+      title: RepositoryInfo
+      type: object
+      required:
+        - branches
+      properties:
+        branches:
+          description: "What a worktree can start from, the remotes' too, by plain name: the 200 with the newest commits"
+          type: array
+          items:
+            type: string
+        current:
+          description: The branch that the folder is on
+          type: string
+        base:
+          description: "The base to offer: the one last chosen, or else `current`"
+          type: string
+        setup:
+          description: The remembered set-up command. Empty if the user chose to have none
+          type: string
+        suggestedSetup:
+          description: A set-up command that fits its lockfiles. It runs only if it is sent as `setup`
+          type: string
     ResumeQueue:
       title: ResumeQueue
       description: Let held messages run
@@ -3286,6 +4064,159 @@ components:
           type: string
         full:
           $ref: "#/components/schemas/FullEvent"
+    Rewind:
+      title: Rewind
+      description: Go back to just before the event at `to`. Refused while a turn runs
+      type: object
+      required:
+        - type
+        - id
+        - to
+      properties:
+        type:
+          type: string
+          enum:
+            - rewind
+        id:
+          minLength: 1
+          maxLength: 128
+          description: Made by the client. In one session, a command with this id takes effect once
+          type: string
+        to:
+          minimum: 2
+          description: Inside a turn, it stands for the turn's start
+          type: integer
+          format: int64
+        files:
+          description: Reverse what the turns since then changed. True by default
+          type: boolean
+        conversation:
+          description: Abandon those turns, and have the agent forget them. True by default
+          type: boolean
+        seen:
+          minimum: 0
+          description: Refuses it if a turn or a rewind came after this `pos`
+          type: integer
+          format: int64
+        force:
+          description: Overwrite others' edits, and pass over turns that have no checkpoint
+          type: boolean
+    RewindFile:
+      title: RewindFile
+      type: object
+      required:
+        - path
+        - action
+      properties:
+        path:
+          type: string
+        action:
+          anyOf:
+            - type: string
+              enum:
+                - restore
+                - recreate
+                - delete
+            - type: string
+        conflict:
+          description: Someone else changed it too, so the rewind needs `force`
+          type: boolean
+    RewindPreview:
+      title: RewindPreview
+      type: object
+      required:
+        - to
+        - files
+        - skipped
+      properties:
+        to:
+          description: "Where it would go back to: a position inside a turn stands for its start"
+          type: integer
+          format: int64
+        files:
+          type: array
+          items:
+            $ref: "#/components/schemas/RewindFile"
+        skipped:
+          type: array
+          items:
+            $ref: "#/components/schemas/SkippedFile"
+        headMoved:
+          $ref: "#/components/schemas/HeadMoved"
+        uncovered:
+          description: How many of the turns have no checkpoint. Their changes stay
+          type: integer
+          format: int64
+        problem:
+          $ref: "#/components/schemas/CheckpointProblem"
+    Rewound:
+      title: Rewound
+      description: The session went back to how it was just before the event at `to`
+      type: object
+      required:
+        - type
+        - pos
+        - ts
+        - to
+        - files
+        - conversation
+      properties:
+        type:
+          type: string
+          enum:
+            - rewound
+        pos:
+          minimum: 1
+          description: "The place in the log: 1, 2, 3, … with no holes"
+          type: integer
+          format: int64
+        ts:
+          description: When it was committed, in milliseconds since 1970
+          type: integer
+          format: int64
+        to:
+          type: integer
+          format: int64
+        files:
+          type: boolean
+        conversation:
+          description: The events from `to` up to this one are abandoned
+          type: boolean
+        by:
+          description: The name of the device that asked for it
+          type: string
+        checkpoint:
+          $ref: "#/components/schemas/Checkpoint"
+        paths:
+          description: The first 100 files that it changed
+          type: array
+          items:
+            type: string
+        unrestored:
+          description: The first 100 that were edited meanwhile, or could not be written
+          type: array
+          items:
+            type: string
+        skipped:
+          description: The first 100
+          type: array
+          items:
+            $ref: "#/components/schemas/SkippedFile"
+        headMoved:
+          $ref: "#/components/schemas/HeadMoved"
+        uncovered:
+          description: How many turns had no checkpoint, so that their changes stay
+          type: integer
+          format: int64
+        at:
+          description: When an imported event first happened, in milliseconds since 1970
+          type: integer
+          format: int64
+        parent:
+          description: "On a subagent's output: the id of the call that started it"
+          type: string
+        full:
+          $ref: "#/components/schemas/FullEvent"
     SearchResult:
       title: SearchResult
       type: object
@@ -3320,6 +4251,9 @@ components:
           description: When the event happened, in milliseconds since 1970
           type: integer
           format: int64
+        abandoned:
+          description: It is in a turn that a rewind has abandoned
+          type: boolean
         title:
           description: The session's
           type: string
@@ -3501,6 +4435,16 @@ components:
         branch:
           description: The branch that its own worktree is on, or `(detached at COMMIT)`
           type: string
+        base:
+          description: The branch that its worktree started from, and is merged into
+          type: string
+        git:
+          $ref: "#/components/schemas/BranchSummary"
+        rewinds:
+          description: Its `rewound` events that abandoned turns, for a reader that has only a part of the log
+          type: array
+          items:
+            $ref: "#/components/schemas/ConversationRewind"
         repository:
           description: The folder that its worktree was made from
           type: string
@@ -3597,6 +4541,28 @@ components:
             - session_state
         session:
           $ref: "#/components/schemas/Session"
+    SkippedFile:
+      title: SkippedFile
+      description: It may have changed, but stays as it is, since no snapshot holds it
+      type: object
+      required:
+        - path
+        - reason
+      properties:
+        path:
+          type: string
+        reason:
+          anyOf:
+            - type: string
+              enum:
+                - too_large
+                - ignored
+                - dependencies
+                - repository
+                - special
+                - unreadable
+                - own_file
+            - type: string
     SlashCommand:
       title: SlashCommand
       type: object
@@ -4061,6 +5027,8 @@ components:
                 - interrupted
                 - error
             - type: string
+        checkpoint:
+          $ref: "#/components/schemas/Checkpoint"
         at:
           description: When an imported event first happened, in milliseconds since 1970
           type: integer
@@ -4101,6 +5069,41 @@ components:
           type: string
         full:
           $ref: "#/components/schemas/FullEvent"
+    UncommittedFile:
+      title: UncommittedFile
+      type: object
+      required:
+        - path
+        - status
+      properties:
+        path:
+          description: From the top of the repository. A rename is a deletion and an addition
+          type: string
+        status:
+          anyOf:
+            - type: string
+              enum:
+                - added
+                - modified
+                - deleted
+                - conflicted
+            - type: string
+        staged:
+          description: Some of the change is staged
+          type: boolean
+    UncomparedPath:
+      title: UncomparedPath
+      type: object
+      required:
+        - path
+        - reason
+      properties:
+        path:
+          description: A folder stands for all that is in it
+          type: string
+        reason:
+          description: "`too_large`, `ignored`, `dependencies`, `repository`, `special`, `unreadable`, `own_file`, or `worktree` for one that the agent moved to"
+          type: string
     UnknownFrame:
       title: UnknownFrame
       description: A type from a later version. Show nothing for it, but let its `pos` move the cursor
@@ -4222,7 +5225,7 @@ components:
           items:
             type: string
         caches:
-          description: Ignored paths that tools make again, such as `node_modules/`. They do not keep it
+          description: "Paths that do not keep it: caches such as `node_modules/`, and untouched copies and products of its set-up"
           type: array
           items:
             type: string

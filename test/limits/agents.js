@@ -1,5 +1,6 @@
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { Recap } from '#plugins/imports/briefings.js'
 import { DEFAULTS, MAX_AGENT_LINE_BYTES } from '#schemas/limits.js'
 import { MAX_LISTED } from '#src/agents/acp/outside.js'
 import { blocksOf } from '#src/agents/acp/prompt.js'
@@ -35,6 +36,11 @@ export const AGENTS = {
     t.same(types(blocks), ['resource', 'resource_link'])
   },
   "One line or event of an agent's output": constant(MAX_AGENT_LINE_BYTES),
+  'A conversation given to a fresh agent'(t, limit) {
+    const recap = new Recap()
+    for (let n = 0; n < 30; n++) recap.add({ type: 'user_message', text: `<${n}>`.padEnd(limit / 10 - 6, '.') })
+    t.match(recap.text, /<0>\.+\n\n\[20 entries are left out here\.]\n\nUser: <21>.*<29>/s)
+  },
   'Sessions listed by an ACP agent': constant(MAX_LISTED),
   'A line of a Claude Code session file': constant(MAX_AGENT_LINE_BYTES),
 }
