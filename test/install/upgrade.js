@@ -185,7 +185,10 @@ export async function upgrades(t) {
     t.same([...connections], ['open'], 'it sees no gap')
     t.hasStrict(await server.transcript(id), events)
     const said = (list) => list.flatMap(({ kind, event }) => (kind === 'turn_end' ? [] : event.text))
-    t.match(said(items).join('|'), /^echo Abandoned\|Abandoned\|The conversation went back.*\|echo Kept\|Kept$/)
+    t.match(
+      said(items).join('|'),
+      /^echo Abandoned\|You said.*\|The conversation went back.*\|echo Kept\|You said: echo Kept$/,
+    )
     t.same(said((await open(id).until(ended(2))).items), said(items), 'a replay shows the same')
   })
 
