@@ -38,6 +38,7 @@ export async function tour(page, server, visit) {
   await button(page, 'shop').click()
   await page.getByText('No folders in here').waitFor()
   await button(page, 'Use this folder').click()
+  await button(page, 'Folder: shop').waitFor()
   await page.getByLabel('Agent', { exact: true }).selectOption('demo')
   await page.getByText('What shall we do in shop?').waitFor()
   await visit('new-session')

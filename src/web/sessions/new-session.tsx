@@ -1,5 +1,5 @@
 import { ArrowUp, CircleAlert, FolderOpen, Sparkles } from 'lucide-preact'
-import { useEffect, useState } from 'preact/hooks'
+import { useEffect, useRef, useState } from 'preact/hooks'
 import { baseName } from '../../../lib/display/format.ts'
 import { MessageBox } from '../composer/message-box.tsx'
 import { redirect } from '../location.ts'
@@ -38,6 +38,9 @@ function summaryOf({ agent, mode, modes, cwd, worktree }: Task) {
 export default function NewSession({ server }: ScreenProps) {
   const task = useTask(server)
   const { cwd, agent, request, status, folder } = task
+  // A folder arrives after a request, by when the other choices may have changed.
+  const latest = useRef(task)
+  latest.current = task
   const [picking, setPicking] = useState(false)
   const pick = () => setPicking(true)
   const draft = server.taskDraft
@@ -114,7 +117,12 @@ export default function NewSession({ server }: ScreenProps) {
         )}
       />
       {picking && (
-        <FolderPicker server={server} current={cwd} onPick={task.chooseFolder} onClose={() => setPicking(false)} />
+        <FolderPicker
+          server={server}
+          current={cwd}
+          onPick={(path) => latest.current.chooseFolder(path)}
+          onClose={() => setPicking(false)}
+        />
       )}
     </>
   )
