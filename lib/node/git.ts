@@ -119,6 +119,9 @@ function runner(program: string, home: string, env: NodeJS.ProcessEnv): Git {
     })
 }
 
+/** Of each git that is new enough, by its path. */
+const versions = new Map<string, Buffer>()
+
 /**
  * Git in a folder that nobody has vouched for. It runs no hook, filter, monitor, pager or diff program, fetches
  * nothing, and writes only what the command is for. Open it anew for each job: it turns off the filters that are
@@ -127,13 +130,17 @@ function runner(program: string, home: string, env: NodeJS.ProcessEnv): Git {
 export async function openGit(cwd: string, env: NodeJS.ProcessEnv, trusted = false): Promise<Git> {
   const program = await findGit(env)
   const plain = runner(program, cwd, environment(env, SETTINGS))
-  const [version, keys] = await Promise.all([plain(['version']), plain(['config', '--list', '--name-only', '-z'])])
+  const [version, keys] = await Promise.all([
+    versions.get(program) ?? plain(['version']),
+    trusted ? '' : plain(['config', '--list', '--name-only', '-z']),
+  ])
   const [major = 0, minor = 0] = version.toString().match(/\d+/g)?.map(Number) ?? []
   // An older one would ignore every setting above.
   if (major * 1000 + minor < 2031) {
     const message = `This needs git 2.31 or newer, and the server's machine has ${major}.${minor}.`
     throw new Refusal(409, 'git_missing', message)
   }
+  versions.set(program, version)
   if (trusted) return runner(program, cwd, environment(env, SETTINGS, {}))
   const names = keys.toString().split('\0')
   const filters = [...new Set(names.flatMap((key) => /^filter\..*\./s.exec(key) ?? []))]

@@ -3,7 +3,7 @@ import fs from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import t from 'tap'
-import { clone, recover, runAction } from '#lib/node/git-actions/index.js'
+import { clone, runAction, withWriteLock } from '#lib/node/git-actions/index.js'
 import { needs } from '../support/programs.js'
 import { project, trap } from './support.js'
 
@@ -51,7 +51,7 @@ test("a merge that is killed among the user's files is undone, and can be run ag
   await crash('runAction', [task.folder, action])
   t.same([user.read('a'), leftovers().includes('index.lock')], ['A\n', true], 'it was half done')
   user.write({ b: 'edited since\n', c: '' })
-  await recover(task.folder)
+  await withWriteLock(task.folder, async () => {})
   t.same([user.head(), user.status(), user.read('b'), leftovers()], [before, ' M b\n M mine', 'edited since\n', []])
 
   user.write({ b: 'b\n', '.git/info/attributes': null })

@@ -29,10 +29,10 @@ export async function findBase(repository: Repository, remote: string | undefine
 
 /** The commit to start a task from. If the remote does not answer in time, it is the last one known, and `problem` says why. */
 export async function fetchBase(
-  folder: GitFolder,
+  folder: GitFolder | Repository,
   { patienceMs = 5000, signal }: { patienceMs?: number; signal?: AbortSignal } = {},
 ): Promise<{ ref: string; commit: string; fetched: boolean; problem?: string }> {
-  const repository = await openRepository(folder)
+  const repository = 'common' in folder ? folder : await openRepository(folder)
   const remote = (await remotesOf(repository)).base
   let fetched = false
   let problem: string | undefined
@@ -42,7 +42,7 @@ export async function fetchBase(
     const either = signal ? AbortSignal.any([signal, patience.signal]) : patience.signal
     try {
       await checkSettings(repository)
-      fetched = await withWriteLock(folder, () => fetchBranch(repository, remote, folder.base, either), either)
+      fetched = await withWriteLock(repository, () => fetchBranch(repository, remote, folder.base, either), either)
     } catch (error) {
       if (!(error instanceof Refusal) || signal?.aborted) throw error
       problem = error.message

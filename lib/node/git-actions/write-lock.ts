@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs'
 import { hasUnfinishedMove, undoUnfinishedMove } from './move-branch.ts'
 import { interrupted } from './program.ts'
 import { openRepository, type GitFolder, type Repository } from './repository.ts'
@@ -11,11 +10,11 @@ const queues = new Map<string, Promise<unknown>>()
  * wait. A job must not ask for the lock again.
  */
 export async function withWriteLock<Result>(
-  folder: GitFolder,
+  folder: GitFolder | Repository,
   job: (repository: Repository) => Promise<Result>,
   signal?: AbortSignal,
 ): Promise<Result> {
-  const repository = await openRepository(folder)
+  const repository = 'common' in folder ? folder : await openRepository(folder)
   const { common } = repository
   return new Promise((resolve, reject) => {
     const giveUp = () => reject(interrupted('The wait for another git command', signal?.reason))
@@ -34,9 +33,4 @@ export async function withWriteLock<Result>(
       .finally(() => queues.get(common) === queue && queues.delete(common))
     queues.set(common, queue)
   })
-}
-
-/** Clears up after an action that a crash cut short, without running it again. */
-export async function recover(folder: GitFolder) {
-  if (existsSync(folder.path)) await withWriteLock(folder, async () => {})
 }
