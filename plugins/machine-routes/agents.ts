@@ -15,7 +15,9 @@ const KEPT_MS = { ready: 5 * 60_000, notReady: 2000 }
 export function addAgentRoutes(app: FastifyInstance, agents: CheckedAgent[]) {
   const checking = new Map<string, Promise<AgentStatus>>()
   const known = new Map<string, { status: AgentStatus; until: number }>()
-  app.addHook('onClose', async () => void (await Promise.allSettled(checking.values())))
+  app.addHook('onClose', async () => {
+    await Promise.allSettled(checking.values())
+  })
 
   async function statusOf({ name, check }: CheckedAgent) {
     const { works = true, problem = 'broken', text } = (await check?.()) ?? {}

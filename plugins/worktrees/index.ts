@@ -60,7 +60,9 @@ export default fp<{ data: string; env: NodeJS.ProcessEnv }>(
         await Promise.all(unloading)
         await worktrees.leave(session)
       },
-      closed: async () => void (await Promise.all(unloading)),
+      async closed() {
+        await Promise.all(unloading)
+      },
     })
     lifecycle.on('changed', ({ session, previous }) => {
       if (previous?.importing !== undefined) setups.get(session.id)?.begin()

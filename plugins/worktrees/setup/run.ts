@@ -39,7 +39,7 @@ interface Run {
   stop: AbortSignal
   /** Leaves it running, and rejects. */
   leave: AbortSignal
-  onOutput(report: Report): Promise<unknown>
+  onOutput: (report: Report) => Promise<unknown>
 }
 
 /** Starts the command, unless an earlier server has, and resolves with its last report once its processes are gone. */
