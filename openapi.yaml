@@ -1267,7 +1267,7 @@ paths:
           schema:
             type: string
       requestBody:
-        required: true
+        required: false
         content:
           application/json:
             schema:
@@ -2917,6 +2917,9 @@ components:
           type: string
         problem:
           $ref: "#/components/schemas/GitProblem"
+        retry:
+          description: It may work later. Such a failure is not logged
+          type: boolean
     GitProblem:
       title: GitProblem
       description: What a refused git action has beside its code and message
@@ -2998,6 +3001,9 @@ components:
         head:
           description: Its commit, unless there is none yet
           type: string
+        leftOut:
+          description: The uncommitted files are those that the last commit left out, and have not changed since
+          type: boolean
         detached:
           description: It is on no branch
           type: boolean

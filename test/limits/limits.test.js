@@ -4,10 +4,13 @@ import t from 'tap'
 import { needs } from '../support/programs.js'
 import { startTerminalServer } from '../support/terminal.js'
 import { AGENTS } from './agents.js'
+import { CHECKPOINTS } from './checkpoints.js'
+import { GIT } from './git.js'
 import { PAIRING } from './pairing.js'
 import { FIELDS, REQUESTS } from './requests.js'
 import { REVIEW } from './review.js'
 import { SESSIONS } from './sessions.js'
+import { TASKS } from './tasks.js'
 import { TERMINAL } from './terminal.js'
 
 const UNITS = { '': 1, characters: 1, KB: 2 ** 10, MB: 2 ** 20, minutes: 60_000 }
@@ -17,7 +20,10 @@ const GROUPS = [
   [SESSIONS],
   [PAIRING],
   [AGENTS],
+  [CHECKPOINTS],
   [REVIEW, needs('git')],
+  [GIT, needs('git')],
+  [TASKS, needs('git')],
   [TERMINAL, needs('tmux')],
 ]
 
