@@ -32,6 +32,7 @@ const SELF = "'self'"
 const PAGE_POLICY = {
   defaultSrc: [SELF],
   imgSrc: [SELF, 'blob:', 'data:'],
+  mediaSrc: ['blob:'],
   // The app talks to each server that the user pairs it with, and this one is not told which they are.
   connectSrc: [SELF, 'blob:', 'http:', 'https:', 'ws:', 'wss:'],
   baseUri: ["'none'"],

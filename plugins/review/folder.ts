@@ -49,25 +49,44 @@ export async function onDisk(
   }
 }
 
-export async function viewFile(cwd: string, path: string): Promise<FolderFile> {
+export function missing(path: string): never {
+  throw new Refusal(404, 'file_not_found', `The session's folder has no readable file ${path}.`)
+}
+
+/** Where a path really is, and the session's folder too. Refuses one that leads out of that folder. */
+export async function locate(cwd: string, path: string) {
   const outside = () => new Refusal(403, 'outside_folder', "Only files inside the session's folder can be viewed.")
-  const missing = (): never => {
-    throw new Refusal(404, 'file_not_found', `The session's folder has no readable file ${path}.`)
-  }
-  const root = await realpath(cwd).catch(missing)
+  const root = await realpath(cwd).catch(() => missing(path))
   const asked = resolve(cwd, path)
   if (!isWithin(cwd, asked) && !isWithin(root, asked)) throw outside()
-  const real = await realpath(asked).catch(missing)
+  const real = await realpath(asked).catch(() => missing(path))
   if (!isWithin(root, real)) throw outside()
-  const found = await stat(real).catch(missing)
-  if (!found.isFile()) missing()
-  const file = { path, bytes: found.size }
-  const tooLarge = found.size > MAX_FILE_BYTES
-  const content = await readFirstBytes(real, tooLarge ? 0 : found.size).catch((error: unknown) => {
+  return { root, real }
+}
+
+/** Opens a plain file of the session's folder: never a pipe, a device or one of the server's own. */
+export async function openInFolder(cwd: string, path: string) {
+  const { real } = await locate(cwd, path)
+  if (!(await stat(real).catch(() => undefined))?.isFile()) missing(path)
+  const file = await openUserFile(real, { followLink: false }).catch((error: unknown) => {
     if (error instanceof Refusal) throw error
-    return missing()
+    return missing(path)
   })
-  if (tooLarge) return { ...file, omitted: 'too_large' }
-  const text = await normalize(content)
-  return text ? { ...file, text: await decode(text) } : { ...file, omitted: 'binary' }
+  const found = await file.stat().catch(() => undefined)
+  if (found?.isFile()) return { file, size: found.size, mtimeMs: found.mtimeMs }
+  await file.close()
+  return missing(path)
+}
+
+export async function viewFile(cwd: string, path: string): Promise<FolderFile> {
+  const { file, size } = await openInFolder(cwd, path)
+  const about = { path, bytes: size }
+  try {
+    if (size > MAX_FILE_BYTES) return { ...about, omitted: 'too_large' }
+    const { buffer, bytesRead } = await file.read(Buffer.alloc(size), 0, size, 0).catch(() => missing(path))
+    const text = await normalize(buffer.subarray(0, bytesRead))
+    return text ? { ...about, text: await decode(text) } : { ...about, omitted: 'binary' }
+  } finally {
+    await file.close()
+  }
 }

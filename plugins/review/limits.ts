@@ -22,3 +22,7 @@ export function allowance() {
     return fits
   }
 }
+
+export const MAX_MATCHES = 50
+export const MAX_FOLDER_ENTRIES = 5000
+export const MAX_SEARCHED_FILES = 300_000

@@ -1,5 +1,6 @@
 import { join } from 'node:path'
 import pLimit from 'p-limit'
+import type { VersionQuery } from '../../schemas/files.ts'
 import type { Changes, ChangesQuery, DiffQuery, FileDiff } from '../../schemas/review.ts'
 import type { Session } from '../../schemas/session.ts'
 import { defaultBase } from '../../lib/node/git-actions/repository.ts'
@@ -65,6 +66,15 @@ export class Reviews {
     const { diff } = await this.#compare(await this.#view(session, query, pathsIn(query)), query)
     if (diff) return diff
     throw new Refusal(404, 'file_unchanged', `${query.path} is not among these changes.`)
+  }
+
+  async version(session: Session, query: VersionQuery): Promise<Buffer> {
+    const { candidates } = await this.#view(session, query, [query.path])
+    const { pairs } = await this.#serially(() => loadPairs(candidates, [query.path]))
+    const { content, omitted } = pairs[0]?.[query.side] ?? {}
+    if (content) return content
+    if (omitted === 'too_large') throw new Refusal(413, 'too_large', 'This version is too large to show.')
+    throw new Refusal(404, 'file_unchanged', `These changes have no such version of ${query.path}.`)
   }
 
   /** The totals of the list that a turn's Changes would show. */

@@ -2,13 +2,11 @@ import type { FastifyInstance } from 'fastify'
 import type { IncomingMessage } from 'node:http'
 import { BlobInfo, BlobParams, IdParams } from '../../schemas/http.ts'
 import { MAX_UPLOAD_BYTES } from '../../schemas/limits.ts'
+import { inertHeaders, UNKNOWN_TYPE } from '../../lib/node/inert.ts'
 import { Refusal, tooLarge } from '../../lib/refusal.ts'
 import { responses, Bytes, typed } from '../requests/index.ts'
 
 const tags = ['Transcript']
-const UNKNOWN_TYPE = 'application/octet-stream'
-/** Types that a browser can show without running anything. Any other is served as a download. */
-const INERT = /^(image\/(png|jpeg|gif|webp|avif)|application\/json|text\/plain)$/
 
 const mimeOf = (header = '') =>
   header.toLowerCase().match(/^[\w.+-]{1,60}\/[\w.+-]{1,100}(?=\s*(;|$))/)?.[0] ?? UNKNOWN_TYPE
@@ -67,13 +65,7 @@ export async function blobRoutes(app: FastifyInstance) {
       if (!info) throw new Refusal(404, 'blob_not_found', 'This session has no blob with that id.')
       if (!(await blobs.has(id, info)))
         throw new Refusal(404, 'blob_missing', "Its file is missing from the server's data folder.")
-      const inert = INERT.test(info.mime)
-      reply.headers({
-        'content-type': inert ? info.mime : UNKNOWN_TYPE,
-        'content-length': info.bytes,
-        'content-disposition': inert ? 'inline' : 'attachment',
-        'content-security-policy': "sandbox; default-src 'none'",
-      })
+      reply.headers({ ...inertHeaders(info.mime), 'content-length': info.bytes })
       return blobs.content(id, info)
     },
   })

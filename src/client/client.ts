@@ -1,5 +1,6 @@
 import type { Device, DeviceList, Paired, PairingCode } from '../../schemas/access.ts'
 import type { Controls } from '../../schemas/controls.ts'
+import type { FileList, FilesQuery, VersionQuery } from '../../schemas/files.ts'
 import type { Ack } from '../../schemas/frames.ts'
 import type { GitAction, GitQuery, GitResult, GitState } from '../../schemas/git.ts'
 import type { DiskUse, PendingWipe } from '../../schemas/housekeeping.ts'
@@ -294,6 +295,14 @@ export class Client extends Observable<ClientView> {
       timeout: GIT_TIMEOUT_MS,
     })
   file = (id: string, path: string) => this.request<FolderFile>('GET', sessionPath(id, '/file'), { query: { path } })
+  files = (id: string, query: FilesQuery) =>
+    this.request<FileList>('GET', sessionPath(id, '/files'), { query, timeout: GIT_TIMEOUT_MS })
+  /** A file of the session's folder. With `write`, it goes there piece by piece. */
+  raw = (id: string, path: string, write?: RequestOptions['write']) =>
+    this.download(sessionPath(id, '/raw'), { query: { path }, write })
+  /** One side of a changed file. */
+  version = (id: string, query: VersionQuery, write?: RequestOptions['write']) =>
+    this.download(sessionPath(id, '/version'), { query, write, timeout: GIT_TIMEOUT_MS })
   git = (id: string, query: GitQuery = {}) =>
     this.request<GitState>('GET', sessionPath(id, '/git'), { query, timeout: 2 * GIT_TIMEOUT_MS })
   /** Answers when it is done. Safe to repeat with the same `id`. */
