@@ -19,12 +19,14 @@ import search from '../plugins/search/index.ts'
 import exporting from '../plugins/export/index.ts'
 import review from '../plugins/review/index.ts'
 import notifications, { type NotificationsOptions } from '../plugins/notifications/index.ts'
+import previews, { type PreviewOptions } from '../plugins/previews/index.ts'
 import terminal, { type TerminalOptions } from '../plugins/terminal/index.ts'
 import webAssets from '../plugins/web-assets/index.ts'
 import worktrees from '../plugins/worktrees/index.ts'
 import type { AgentDefinition } from './agents/adapter.ts'
 import { catalog, type CatalogOptions } from './agents/catalog.ts'
 import { keeperRunner } from './keeper/link/runner.ts'
+import { sessionProcesses } from './keeper/session-processes.ts'
 import { forward } from './mount.ts'
 import { version } from './version.ts'
 
@@ -38,6 +40,7 @@ export interface AppOptions
     Partial<CatalogOptions>,
     NotificationsOptions,
     Omit<CheckpointOptions, 'env'>,
+    Omit<PreviewOptions, 'processesOf'>,
     Omit<TerminalOptions, 'env'> {
   /** What the caller will listen on. It decides which Host headers are allowed. */
   host?: string
@@ -147,6 +150,7 @@ async function compose(options: AppOptions, parent?: FastifyInstance): Promise<F
     await app.register(review, { ...options, env })
     await app.register(notifications, { ...options, server })
     await app.register(terminal, { ...options, env })
+    await app.register(previews, { ...options, processesOf: (id) => sessionProcesses(data, id) })
     await app.register(webAssets)
   } catch (error) {
     await app.close()

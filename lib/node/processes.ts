@@ -20,7 +20,7 @@ interface MarkFiles {
   spared: string
 }
 
-interface ProcessInfo {
+export interface ProcessInfo {
   pid: number
   parent: number
   /** With the pid, it tells a process from a later one. */
@@ -116,7 +116,7 @@ async function listFromPs() {
 }
 
 /** Windows shows no environments, so nothing is proven there: a keeper ends its own tree. */
-async function list() {
+export async function list() {
   if (process.platform === 'win32') return []
   return process.platform === 'linux' ? listFromProc() : listFromPs()
 }
@@ -124,7 +124,11 @@ async function list() {
 const identity = ({ pid, started }: ProcessInfo) => `${pid} ${started}`
 
 /** These processes and all that `belongs` to one of them, each after the one that it belongs to. */
-function withFollowers(roots: ProcessInfo[], all: ProcessInfo[], belongs: (each: ProcessInfo, to: number) => boolean) {
+export function withFollowers(
+  roots: ProcessInfo[],
+  all: ProcessInfo[],
+  belongs: (each: ProcessInfo, to: number) => boolean,
+) {
   const found = new Set(roots)
   for (const { pid } of found) for (const each of all) if (belongs(each, pid)) found.add(each)
   return found
@@ -159,8 +163,8 @@ export class ProcessTree {
   }
 
   /** Their pids, with a parent before its children. */
-  async list() {
-    const all = await list()
+  async list(all?: ProcessInfo[]) {
+    all ??= await list()
     const servers = readOrEmpty(this.#files.spared).split('\n').map(Number)
     const proven = all.filter((each) => each.mark === this.#files.record || this.#known.has(identity(each)))
     // The walk stops at another keeper's mark.

@@ -5,6 +5,8 @@ import { addAgentRoutes, type CheckedAgent } from './agents.ts'
 import { addFolderRoutes } from './folders.ts'
 import { addAddressRoutes } from './public-url.ts'
 
+export { checkLeadsHere } from './public-url.ts'
+
 export interface MachineOptions {
   version: string
   /** Keeps a public URL that was set in the app for the next start. */

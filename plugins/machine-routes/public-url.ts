@@ -1,6 +1,7 @@
 import type { FastifyInstance } from 'fastify'
 import { randomUUID } from 'node:crypto'
 import { once } from 'node:events'
+import type { Server } from 'node:http'
 import { WebSocket } from 'ws'
 import { Addresses, PublicUrl, PublicUrlCheck } from '../../schemas/machine.ts'
 import { Refusal } from '../../lib/refusal.ts'
@@ -11,12 +12,14 @@ const tags = ['Machine']
 /** Tailscale takes some seconds to get a certificate for its first request. */
 const TIMEOUT_MS = 20_000
 
+/** The app, or another listener of this process. */
+interface Here {
+  server: Server
+  address: { localUrl: string }
+}
+
 /** Whether what `send` sends arrives here as that kind of request. It has no token, and need not be let in. */
-async function arrives(
-  { server }: FastifyInstance,
-  kind: 'request' | 'upgrade',
-  send: (query: string) => Promise<unknown>,
-) {
+async function arrives({ server }: Here, kind: 'request' | 'upgrade', send: (query: string) => Promise<unknown>) {
   const probe = randomUUID()
   let arrived = false
   const watch = (request: { url?: string }) => (arrived ||= !!request.url?.includes(probe))
@@ -49,7 +52,7 @@ async function upgrade(url: string, query: string) {
 }
 
 /** Asks for the address from here, and watches for those very requests to arrive. */
-async function checkLeadsHere(app: FastifyInstance, url: string): Promise<PublicUrlCheck> {
+export async function checkLeadsHere(app: Here, url: string): Promise<PublicUrlCheck> {
   let response: Response | undefined
   if (!(await arrives(app, 'request', async (query) => (response = await get(url, query))))) {
     // A proxy that asks for a password cannot be seen past.

@@ -6,6 +6,7 @@ import { safeText } from '../../lib/safe-text.ts'
 import { messageOf } from '../../lib/text.ts'
 import { inspectData, isLocked, oldCopies, type OldCopy } from '../../plugins/transcript-storage/index.ts'
 import type { PublicUrlCheck } from '../../schemas/machine.ts'
+import type { PreviewSetup } from '../../schemas/previews.ts'
 import { catalog } from '../agents/catalog.ts'
 import { version } from '../version.ts'
 import { askLocal } from './local-server.ts'
@@ -77,6 +78,17 @@ async function checkPublicUrl({ data, publicUrl }: Settings, server: Server) {
   return remark(`${url} leads here, sockets included. Without HTTPS there is no privacy, installing or Web Push.`)
 }
 
+async function checkPreviewUrl({ data, previewUrl, previewPort }: Settings, server: Server) {
+  const running = server?.version === version ? await askLocal<PreviewSetup>(data, 'GET', '/v1/preview-url') : undefined
+  const { url, port } = running ?? { url: previewUrl, port: previewPort }
+  if (!url && !port) return remark("None is set. To open a session's dev server on a phone, choose Preview in the app.")
+  if (!url || !port) return problem('Previews need both --preview-url and --preview-port.')
+  if (!running) return remark(`${url} cannot be checked until the server runs.`)
+  const check = await askLocal<PublicUrlCheck>(data, 'POST', '/v1/preview-url/check', {})
+  if (check?.verified) return ok(`${url} leads to port ${port}, sockets included.`)
+  return problem(`${url} asks for a password, which browsers would send on to whatever is previewed. Remove it.`)
+}
+
 async function checkTerminalMode({ terminal }: Settings) {
   try {
     return ok(`It is ${await checkTmux(process.env)}.`)
@@ -113,6 +125,7 @@ export async function doctor({ json, ...flags }: Flags & { json?: boolean }) {
     ...copies.map((copy) => runCheck('Old copy', () => describeCopy(copy))),
     runCheck('Server', () => checkServer(settings, server)),
     runCheck('Public URL', () => checkPublicUrl(settings, server)),
+    runCheck('Preview URL', () => checkPreviewUrl(settings, server)),
     ...agents.map(({ label, check }) =>
       runCheck(label, async () => {
         const { works, text } = await check!()

@@ -65,6 +65,7 @@ export async function serve(flags: Flags, agents: AgentDefinition[] = []) {
     agents,
     logger: loggerTo(process.stderr, settings.logLevel),
     savePublicUrl: (publicUrl) => saveSettings(data, { publicUrl }),
+    savePreviewAddress: ({ url, port }) => saveSettings(data, { previewUrl: url, previewPort: port }),
   })
   // The command line's copy of the list has titles and previews, so a deleted session is erased from it too.
   const listCopy = new ListCopy(storeIn(data), LOCAL)

@@ -45,6 +45,8 @@ export const SETTINGS = {
   port: { takes: 'N', about: 'the port to listen on; 0 picks a free one', fallback: 4653, read: number(0, 65_535) },
   host: { takes: 'H', about: 'the address to listen on', fallback: '127.0.0.1', read: text },
   publicUrl: { takes: 'URL', about: 'the address of your proxy, with its sub-path if it has one', read: text },
+  previewUrl: { takes: 'URL', about: "your proxy's second address, for previews of dev servers", read: text },
+  previewPort: { takes: 'N', about: 'the port that --preview-url leads to', read: number(1, 65_535) },
   trustProxy: {
     takes: 'ADDRESSES',
     about: "proxies whose X-Forwarded-For is logged as the client's address",
