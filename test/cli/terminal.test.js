@@ -19,8 +19,6 @@ t.test('plain `holdfast` starts the server, asks once, and leaves the session ru
   await terminal.enter('holdfast')
   await terminal.shows('Which agent')
   await terminal.enter('demo')
-  await terminal.shows('Do you trust')
-  await terminal.press('Down', 'Enter')
   await terminal.shows('/help')
   await terminal.enter('echo hello')
   await terminal.shows(/You said: echo hello[^]*\/help/)
@@ -37,6 +35,18 @@ t.test('plain `holdfast` starts the server, asks once, and leaves the session ru
   )
   await run(['delete', sessions[0].id])
   t.ok(await terminal.shows(/session was deleted.\nshell>$/))
+})
+
+t.test('for an agent that loads settings from the folder, it asks for trust', needsTmux, async (t) => {
+  const folder = tempFolder()
+  const terminal = await openTerminal(t, { cwd: folder, env: variablesFor(data) })
+  await terminal.enter('holdfast --agent claude')
+  await terminal.shows('Do you trust')
+  await terminal.press('Down', 'Enter')
+  await terminal.shows('/help')
+  const { sessions } = await run.json(['list', '--folder', folder])
+  t.match(sessions, [{ agent: 'claude' }])
+  await run(['delete', sessions[0].id])
 })
 
 t.test('the terminal is restored after a signal, a crash and Ctrl-Z', needsTmux, async (t) => {

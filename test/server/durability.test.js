@@ -27,8 +27,8 @@ t.test('nothing is shown, acknowledged or handed to an agent before it is synced
       return target.startsWith('socket:') && words.test(line) ? [synced] : []
     })
   }
-  t.same(syncedBefore(/\\"type\\":\\"ack\\"/, /db-wal$/), [true], 'the ack')
-  t.same(new Set(syncedBefore(/\{\\"pos\\":/, /db-wal$/)), new Set([true]), 'each event')
+  t.same(syncedBefore(/\\"type\\":\\"ack\\"/, /holdfast\.db-wal$/), [true], 'the ack')
+  t.same(new Set(syncedBefore(/\{\\"pos\\":/, /holdfast\.db-wal$/)), new Set([true]), 'each event')
   t.same(syncedBefore(/\{\\"pos\\":4,/, /blobs\/.+\/.+/), [true], "a large event's blob")
   t.same(syncedBefore(/, "\{\\"type\\":\\"prompt\\"/, /\.journal$/), [true], "the keeper's note of a message")
 })

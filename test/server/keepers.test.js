@@ -2,6 +2,7 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import t from 'tap'
+import { openStorage } from '#plugins/transcript-storage/index.js'
 import { isAlive } from '../support/processes.js'
 import { holdfast, startServer } from '../support/server.js'
 import { until } from '../support/wait.js'
@@ -78,10 +79,15 @@ t.test('after a power cut, a message is sent again only if the agent cannot have
     await client.status('idle')
   }
   // A frozen keeper takes no message, and a frozen server never hears that the other has handed its own over.
-  for (const { agent, client } of [read, unread]) {
+  const storage = openStorage(server.data, { mayMigrate: false })
+  for (const { id, agent, client } of [read, unread]) {
     process.kill(agent.keeperPid, 'SIGSTOP')
     await client.send('once')
+    await until(async () => !(await storage.sessions.get(id)).work.turn.prompt.held, 'the checkpoint to be taken')
+    // Its ack shows that the server is past the commit that let the message go.
+    await client.command({ type: 'resume_queue' })
   }
+  storage.close()
   process.kill(server.pid, 'SIGSTOP')
   process.kill(read.agent.keeperPid, 'SIGCONT')
   await read.agent.next('prompt')

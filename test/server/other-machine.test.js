@@ -21,8 +21,11 @@ t.test("another machine's session can be read, and every other route and socket 
   )
   const served = []
   for (const { method, url, wsHandler } of routes) {
-    const path = `${url.replace(':id', foreign.id)}?path=a`
-    const body = method === 'POST' ? JSON.stringify({ type: 'send', id: 'a', text: 'Hello' }) : undefined
+    const path = `${url.replace(':id', foreign.id)}?path=a&to=2`
+    const body =
+      method === 'POST'
+        ? JSON.stringify({ type: 'send', id: 'a', text: 'Hello', action: 'commit', port: 3000 })
+        : undefined
     const answer = wsHandler
       ? await server.socket(path).catch(({ code }) => code)
       : await (await server.fetch(path, { method, body, headers: { 'content-type': 'application/json' } })).text()
