@@ -16,6 +16,7 @@ import type {
 import type { HandBack, ImportList, ImportListQuery, ImportRequest } from '../../schemas/imports.ts'
 import { PING_INTERVAL_MS } from '../../schemas/limits.ts'
 import type { Addresses, Folder, NewFolder, RecentFolders } from '../../schemas/machine.ts'
+import type { NewPreviewLink, PreviewAddress, PreviewLink, PreviewList, PreviewSetup } from '../../schemas/previews.ts'
 import type { Notification, Presence, PushStatus, PushSubscription } from '../../schemas/notifications.ts'
 import type { Changes, ChangesQuery, DiffQuery, FileDiff, FolderFile } from '../../schemas/review.ts'
 import type { ExportFormat, SearchQuery, SearchResults } from '../../schemas/search.ts'
@@ -284,6 +285,11 @@ export class Client extends Observable<ClientView> {
   recentFolders = () => this.request<RecentFolders>('GET', '/v1/recent-folders')
   addresses = () => this.request<Addresses>('GET', '/v1/addresses')
   setPublicUrl = (url: string) => this.request('PUT', '/v1/public-url', { body: { url } })
+  previewUrl = () => this.request<PreviewSetup>('GET', '/v1/preview-url')
+  setPreviewUrl = (body: PreviewAddress) => this.request<PreviewAddress>('PUT', '/v1/preview-url', { body })
+  previews = (id: string) => this.request<PreviewList>('GET', sessionPath(id, '/previews'))
+  createPreviewLink = (id: string, body: NewPreviewLink) =>
+    this.request<PreviewLink>('POST', sessionPath(id, '/previews'), { body })
   createPairingCode = () => this.request<PairingCode>('POST', '/v1/pairing-codes')
   devices = () => this.request<DeviceList>('GET', '/v1/devices')
   revokeDevice = (id: string) => this.request<void>('DELETE', `/v1/devices/${encodeURIComponent(id)}`)

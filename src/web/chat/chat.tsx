@@ -23,6 +23,7 @@ import { Transcript } from './transcript.tsx'
 const SessionMenu = lazy(() => import('../sessions/menu.tsx'))
 const TurnActions = lazy(() => import('./turn-actions.tsx'))
 const ShipBar = lazy(() => import('../shipping/ship-bar.tsx'))
+const PreviewButton = lazy(() => import('../previews/button.tsx'))
 const OpenInTerminal = lazy(() => import('../imports/open-in-terminal.tsx'))
 
 /** The first replay is small, since no card can be answered until it ends. More is then fetched to fill the screen. */
@@ -91,6 +92,7 @@ export default function Chat({ server, id, query }: ScreenProps) {
         subtitle={session && summary(server, session)}
         back={wanted && server.link('/search')}
       >
+        {view.live && <PreviewButton server={server} id={id} running={view.running} />}
         <ChangesButton server={server} id={id} live={view.live} changedAt={changedAt} />
         {session && <IconButton icon={Ellipsis} label="Session menu" onClick={() => setMenuOpen(true)} />}
       </Bar>

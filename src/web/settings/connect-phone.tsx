@@ -1,14 +1,55 @@
 import { CircleCheck, TimerOff } from 'lucide-preact'
 import { useState } from 'preact/hooks'
-import type { Client } from '../../client/index.ts'
+import type { Addresses, Client } from '../../client/index.ts'
 import type { ScreenProps } from '../server.ts'
+import { Link } from '../text/markdown.tsx'
 import { useLoad, useNow } from '../ui/async.ts'
 import { CopyButton } from '../ui/buttons.tsx'
 import { Screen } from '../ui/screen.tsx'
 import { Empty, Progress } from '../ui/states.tsx'
 import { viewOf } from '../ui/store.ts'
-import { AddressGuide } from './address-guide.tsx'
+import { AddressGuide, command, type AddressOption } from './address-guide.tsx'
 import { encode } from 'uqr'
+
+const addressOptions = ({ port, lanOpen, lanUrls }: Addresses): AddressOption[] => [
+  {
+    id: 'tailscale',
+    label: 'Tailscale (recommended)',
+    description: 'Private, encrypted, and works away from home',
+    example: 'https://laptop.tailnet.ts.net',
+    steps: [
+      <>
+        Install <Link href="https://tailscale.com/download">Tailscale</Link> on this computer and on the phone, with one
+        account.
+      </>,
+      <>Share Holdfast with your own devices: {command(`tailscale serve --bg ${port}`)}</>,
+      'Enter the address that it prints.',
+    ],
+  },
+  {
+    id: 'proxy',
+    label: 'Your own proxy',
+    description: 'nginx, Caddy or a tunnel, with HTTPS',
+    example: 'https://example.com/holdfast',
+    steps: [
+      <>
+        Forward an HTTPS address, with its WebSockets, to <code>http://127.0.0.1:{port}</code>. A sub-path is fine.
+      </>,
+      'Enter that address.',
+    ],
+  },
+  {
+    id: 'lan',
+    label: 'This network only',
+    description: 'Not encrypted. No installing, offline use or notifications',
+    example: lanUrls[0] ?? `http://192.168.1.20:${port}`,
+    steps: [
+      'Put the phone on the same network as this computer. Do this only on a network that you trust.',
+      !lanOpen && <>Start Holdfast again, open to that network: {command('holdfast serve --host 0.0.0.0')}</>,
+      `Enter this computer’s address${lanUrls.length ? `: ${lanUrls.join(' or ')}` : '.'}`,
+    ],
+  },
+]
 
 function QrCode({ text }: { text: string }) {
   const { data, size } = encode(text, { border: 3, ecc: 'M' })
@@ -69,7 +110,10 @@ export default function ConnectPhone({ server }: ScreenProps) {
   const [changing, setChanging] = useState(false)
   const address = addresses.value?.phoneUrl
 
-  function saved() {
+  async function save(url: string) {
+    await client.setPublicUrl(url)
+    const { phoneUrl } = await client.addresses()
+    if (!phoneUrl) throw new Error('That address works only on this computer. Enter one that a phone can reach.')
     setChanging(false)
     addresses.reload()
   }
@@ -90,7 +134,19 @@ export default function ConnectPhone({ server }: ScreenProps) {
           </button>
         </>
       ) : (
-        addresses.value && <AddressGuide client={client} addresses={addresses.value} onSaved={saved} />
+        addresses.value && (
+          <>
+            {!address && (
+              <p>So far, only this computer can reach Holdfast. Give it an address that your phone can reach too.</p>
+            )}
+            <AddressGuide
+              legend="How should the phone connect?"
+              options={addressOptions(addresses.value)}
+              current={addresses.value.publicUrl}
+              save={save}
+            />
+          </>
+        )
       )}
     </Screen>
   )

@@ -1,5 +1,15 @@
 import type { ScreenProps, Server } from '../server.ts'
-import { Bell, ChevronRight, Download, ListChecks, LogOut, MonitorSmartphone, Plus, Smartphone } from 'lucide-preact'
+import {
+  AppWindow,
+  Bell,
+  ChevronRight,
+  Download,
+  ListChecks,
+  LogOut,
+  MonitorSmartphone,
+  Plus,
+  Smartphone,
+} from 'lucide-preact'
 import { useState } from 'preact/hooks'
 import { count } from '../../../lib/display/format.ts'
 import { redirect } from '../location.ts'
@@ -15,6 +25,12 @@ const SECTIONS = [
   { path: '/settings/notifications', icon: Bell, label: 'Notifications', about: 'Be told when a session needs you' },
   { path: '/settings/phone', icon: Smartphone, label: 'Connect a phone', about: 'Pair another device with a QR code' },
   { path: '/settings/devices', icon: MonitorSmartphone, label: 'Devices', about: 'See what has access, and revoke it' },
+  {
+    path: '/settings/previews',
+    icon: AppWindow,
+    label: 'Previews',
+    about: 'Open a session’s dev server on any device',
+  },
   { path: '/manage', icon: ListChecks, label: 'Manage sessions', about: 'Archive, delete, and see disk use' },
 ]
 
