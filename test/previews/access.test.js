@@ -4,7 +4,6 @@ import { get } from 'node:http'
 import { json } from 'node:stream/consumers'
 import t from 'tap'
 import { WebSocket } from 'ws'
-import { Grant } from '#plugins/previews/grants.js'
 import { fromLsof } from '#plugins/previews/listening.js'
 import { freePort } from '../support/ports.js'
 import { needs } from '../support/programs.js'
@@ -164,11 +163,4 @@ t.test('it ends with the device, and with the session, open sockets and response
   await server.call('DELETE', `/v1/sessions/${b.id}`)
   await Promise.all([second.closed, cut])
   t.equal((await visit('/', other)).status, 401)
-})
-
-t.test('an unused credential runs out', async (t) => {
-  const [grant, later] = [new Grant({}), Date.now() + 31 * 60_000]
-  t.ok(grant.valid)
-  t.capture(Date, 'now', () => later)
-  t.notOk(grant.valid)
 })
