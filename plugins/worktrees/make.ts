@@ -28,6 +28,8 @@ export interface WorktreeOrder {
   branch?: string
   /** What the branch is named after. */
   task?: string
+  /** For a fork: what was copied into the original. A checkpoint brings those files, and they are still secrets. */
+  secrets?: string[]
 }
 
 interface Maker extends Pick<GitOptions, 'onProgress'> {
@@ -107,6 +109,7 @@ export async function makeWorktree(order: WorktreeOrder, maker: Maker) {
   if (skipped.length > 0) notices.push(notice('files_not_copied', { files: skipped.slice(0, MAX_FILES_NAMED) }))
 
   const inner = join(record.path, prefix)
-  const ready: WorktreeRecord = { ...record, copied, prepared: [[0, await fileClock(marker)]] }
+  const secrets = [...new Set([...copied, ...(order.secrets ?? [])])]
+  const ready: WorktreeRecord = { ...record, copied: secrets, prepared: [[0, await fileClock(marker)]] }
   return { record: ready, cwd: existsSync(inner) ? inner : record.path, notices, marker }
 }

@@ -100,7 +100,8 @@ export class Worktrees {
     const session: Arriving = { id: randomUUID(), agent, cwd: repository }
     this.#arriving.set(session.id, session)
     try {
-      const record = await this.#track(session, { folder: cwd, base, commit, task: title })
+      const secrets = (await this.taskOf(original))?.secrets
+      const record = await this.#track(session, { folder: cwd, base, commit, task: title, secrets })
       return await make(session).catch(async (error: unknown) => {
         if (await this.#records.get(keyOf(record))) await this.#undo(record)
         throw error
@@ -148,9 +149,10 @@ export class Worktrees {
     return repository === undefined ? undefined : (await this.#recorded()).find((record) => contains(record, [cwd]))
   }
 
-  /** What others need to know of a session's worktree, if it has one. `secrets` must never be committed. */
+  /** What others need to know of the worktree that a session is in, its own or not. `secrets` must never be committed. */
   async taskOf(session: Session): Promise<{ base?: string; secrets?: string[]; trusted: boolean } | undefined> {
-    const record = await this.recordOf(session)
+    const paths = await pathsOf(session.cwd)
+    const record = (await this.#recorded()).find((each) => contains(each, paths))
     const trusted = !!record && !!(await this.#app.lifecycle.preferences.trusts(session))
     return record && { base: record.base, secrets: record.copied, trusted }
   }
