@@ -42,10 +42,15 @@ export class Actions {
   readonly #running = new Map<string, AbortController>()
   #closing = false
 
-  constructor(app: FastifyInstance, env: NodeJS.ProcessEnv, unfinished: KeyValueStore<true>) {
+  constructor(
+    app: FastifyInstance,
+    env: NodeJS.ProcessEnv,
+    unfinished: KeyValueStore<true>,
+    followed: KeyValueStore<true>,
+  ) {
     this.#app = app
     this.#unfinished = unfinished
-    this.states = new States(app, env)
+    this.states = new States(app, env, followed)
   }
 
   run(id: string, action: GitAction, by: string): Promise<GitResult> {

@@ -22,9 +22,11 @@ export default fp<{ env: NodeJS.ProcessEnv }>(
   async (app, { env }) => {
     const { lifecycle } = app
     const unfinished = app.storage.keyValues<true>('git-actions')
+    const followed = app.storage.keyValues<true>('git-checks')
     const logError = (error: unknown) => app.log.error(error)
     let loading: Promise<Actions> | undefined
-    const load = () => (loading ??= import('./actions.ts').then(({ Actions }) => new Actions(app, env, unfinished)))
+    const load = () =>
+      (loading ??= import('./actions.ts').then(({ Actions }) => new Actions(app, env, unfinished, followed)))
 
     const resume = (id: string) =>
       load()
@@ -59,7 +61,13 @@ export default fp<{ env: NodeJS.ProcessEnv }>(
       if (session.branch && filesSettled) load().then(({ states }) => states.refresh(session.id), logError)
     })
     lifecycle.on('deleted', (id) => void loading?.then((actions) => actions.forget(id)))
-    app.addHook('onReady', async () => void recover())
+    app.addHook('onReady', async () => {
+      void recover()
+      for (const { key } of await followed.list())
+        load()
+          .then(({ states }) => states.follow(key))
+          .catch(logError)
+    })
     app.addHook('preClose', async () => (await loading)?.close())
 
     typed(app).get('/v1/sessions/:id/git', {

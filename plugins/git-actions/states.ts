@@ -12,8 +12,9 @@ import {
   readState,
   type GitFolder,
 } from '../../lib/node/git-actions/index.ts'
+import { unlessDeleted } from '../../lib/refusal.ts'
 import { firstLine } from '../../lib/text.ts'
-import { parseEntry } from '../transcript-storage/index.ts'
+import { parseEntry, type KeyValueStore } from '../transcript-storage/index.ts'
 import { recordOf } from './record.ts'
 
 const DRAFT_FROM_BYTES = 512 * 1024
@@ -26,11 +27,14 @@ export class States {
   readonly #background = pLimit(2)
   readonly #closing = new AbortController()
   readonly #polls = new Map<string, NodeJS.Timeout>()
+  /** The ids of the sessions whose checks are being followed, so that the next start goes on with them. */
+  readonly #followed: KeyValueStore<true>
   /** Each session's newest read, so that a slow earlier one cannot replace its summary. */
   readonly #newest = new Map<string, object>()
 
-  constructor(app: FastifyInstance, env: NodeJS.ProcessEnv) {
+  constructor(app: FastifyInstance, env: NodeJS.ProcessEnv, followed: KeyValueStore<true>) {
     this.#app = app
+    this.#followed = followed
     this.#env = env
   }
 
@@ -62,6 +66,13 @@ export class States {
       const session = await this.#app.lifecycle.get(id)
       if (session.branch && !(polls > 0 && session.archived)) await this.#read(session, {}, polls)
     }).catch((error: unknown) => this.#app.log.debug(error))
+  }
+
+  /** Goes on with checks that an earlier server was following. */
+  async follow(id: string) {
+    const session = await this.#app.lifecycle.get(id).catch(unlessDeleted)
+    if (session?.git?.step === 'wait' && !session.archived) this.refresh(id, 1)
+    else await this.#followed.delete(id)
   }
 
   /** After a commit, the title is used up: the subject is then what was asked for next. */
@@ -120,11 +131,11 @@ export class States {
     if ((summary.step === 'wait' || early) && polls < POLL.times)
       this.#polls.set(id, setTimeout(() => (this.forget(id), this.refresh(id, polls + 1)), POLL.ms).unref())
     if (JSON.stringify((await lifecycle.get(id)).git) === JSON.stringify(summary)) return
+    const live = await lifecycle.open(id)
     // A full disk is no reason to withhold the state.
-    await (
-      await lifecycle.open(id)
-    )
-      .change((edit) => void (edit.session.git = summary))
-      .catch((error: unknown) => log.debug(error))
+    await Promise.all([
+      summary.step === 'wait' ? this.#followed.set(id, true) : this.#followed.delete(id),
+      live.change((edit) => void (edit.session.git = summary)),
+    ]).catch((error: unknown) => log.debug(error))
   }
 }

@@ -38,6 +38,9 @@ t.test('a task goes through a pull request and a failed check to a squash merge'
   await task.act('push')
   github.check('task', 'test', 'passed')
   t.equal(await task.next(), 'merge')
+  github.pulls[0].state = 'CLOSED'
+  t.match(await refusal(task.act('merge')), { code: 'pull_request_closed', url: /pull\/1$/ })
+  github.pulls[0].state = 'OPEN'
   t.match(await task.act('merge'), { pullRequest: { state: 'merged' } })
   t.same([bare.git('log', '--format=%s', 'main'), bare.git('show', 'main:a')], ['--web $(x) (#1)\nChange', 'fixed'])
   t.match(await task.state(), { merged: true })

@@ -101,7 +101,12 @@ export async function mergePullRequest(
     await gh(forge, ['pr', 'merge', String(pullRequest.number), method, `--match-head-commit=${head}`])
     pullRequest = await findPullRequest(forge, branch)
     if (pullRequest?.state !== 'merged') return { url: pullRequest?.url, pullRequest, queued: true }
-  } else if (!isMerged(pullRequest, head)) return undefined
+  } else if (!pullRequest) return undefined
+  else if (!isMerged(pullRequest, head)) {
+    // A local merge would go round whoever closed it.
+    const advice = `Pull request #${pullRequest.number} was closed without this commit. Open another, or merge locally.`
+    throw new GitRefusal('pull_request_closed', advice, { url: pullRequest.url })
+  }
 
   // Only so that the local state shows the merge, which has happened either way.
   await fetchBranch(
