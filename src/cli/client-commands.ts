@@ -15,6 +15,7 @@ const from = {
   attach: lazily(() => import('./verbs/attach.ts')),
   diff: lazily(() => import('./verbs/diff.ts')),
   export: lazily(() => import('./verbs/export.ts')),
+  get: lazily(() => import('./verbs/get.ts')),
   handOff: lazily(() => import('./verbs/hand-off.ts')),
   import: lazily(() => import('./verbs/import.ts')),
   list: lazily(() => import('./verbs/list.ts')),
@@ -269,6 +270,12 @@ export function addClientCommands(program: Command) {
   )
     .option('-o, --output <PATH>', 'a file, or a folder to put one in')
     .option('--json', 'an event to a line')
+  verb(
+    'get <ID> <PATH>',
+    "save a file of a session's folder, or pipe it",
+    from.get('get'),
+    examples('holdfast get 3f2a shots/home.png', 'holdfast get 3f2a build.log | tail'),
+  ).option('-o, --output <PATH>', 'a file, or a folder to put it in')
   verb(
     'archive <ID...>',
     'take sessions off the list',

@@ -128,8 +128,9 @@ test('a folder without git says so, and its files can still be viewed and quoted
   await link(page, 'Changes').click()
   await button(page, 'Uncommitted').click()
   await page.getByText('This folder has no git').waitFor()
-  await page.getByLabel('Path of a file').fill('../other')
-  await button(page, 'View').click()
+  await link(page, 'Files').click()
+  await page.getByLabel('Find a file').fill('../other')
+  await page.getByLabel('Find a file').press('Enter')
   t.match(await page.getByRole('alert').innerText(), /Only files inside the session's folder/)
 })
 

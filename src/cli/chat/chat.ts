@@ -128,6 +128,8 @@ class Chat {
     const { view } = this.#chat
     const offered = suggestions(editor.text, answering ? [] : agentCommands).slice(0, MOST_SUGGESTIONS)
     if (offered.length > 0) return offered
+    const files = answering ? [] : this.#composer.mentions.rows
+    if (files.length > 0) return files
     if (!card) return [footer(view)]
     if (!answering) return ['Tab answers the request · Enter sends your message']
     const more = view.approvals.length > 1 ? `${view.approvals.length - 1} more after this · ` : ''

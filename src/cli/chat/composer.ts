@@ -3,12 +3,14 @@ import type { Controls, Conversation } from '../../client/index.ts'
 import { ignore } from '../../client/platform.ts'
 import { Card } from './card.ts'
 import { Editor } from './editor.ts'
+import { Mentions } from './mentions.ts'
 import { completion, slashCommand, type SlashContext } from './slash.ts'
 import type { KeyPress } from './terminal.ts'
 
 /** What the user types, and what it does: a message, a command, or the reply to a request. */
 export class Composer {
   readonly message = new Editor()
+  readonly mentions: Mentions
   card: Card | undefined
   agentCommands: Controls['commands'] = []
   /** Why the last thing that was tried did not work. It shows until the next key. */
@@ -25,6 +27,7 @@ export class Composer {
     this.#context = { ...context, restore }
     this.#chat = context.chat
     this.#onChange = onChange
+    this.mentions = new Mentions(this.message, (q) => context.client.files(context.chat.id, { q }), onChange)
   }
 
   /** The card, if that is where keys go. */
@@ -64,6 +67,7 @@ export class Composer {
     const canStop = running && !stopping && connection !== 'offline'
     const { name } = press
     this.failure = ''
+    if (!answering && this.mentions.handle(press)) return
     if (name === 'ctrl-c' && editor.text) editor.text = ''
     else if ((name === 'ctrl-c' || name === 'escape') && canStop) this.#try(() => this.#chat.interrupt())
     else if ((name === 'ctrl-c' || name === 'ctrl-d') && !editor.text) this.#context.detach()
@@ -75,6 +79,7 @@ export class Composer {
       if (answering) answering.step(name === 'up' ? -1 : 1)
       else this.#recall(name === 'up' ? 1 : -1)
     }
+    this.mentions.update()
   }
 
   /** Asked for at each slash, since an agent tells of its commands only once it runs. */

@@ -41,6 +41,14 @@ export class Editor {
     this.#after = ''
   }
 
+  get beforeCursor() {
+    return this.#before
+  }
+
+  set beforeCursor(text: string) {
+    this.#before = text
+  }
+
   /** False if the key means nothing here, such as Up on the first line. */
   handle({ name, text = '' }: KeyPress): boolean {
     const [before, after] = [this.#before.slice(-NEAR), this.#after.slice(0, NEAR)]

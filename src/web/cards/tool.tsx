@@ -14,9 +14,30 @@ import { Spinner } from '../ui/states.tsx'
 import { isTodoList } from './todos.tsx'
 import { describeTool, type ToolDescription } from './tools.tsx'
 
-export const Subject = ({ tool }: { tool: ToolDescription }) => (
-  <span class={tool.literal ? 'clip subject' : 'clip'}>{tool.subject}</span>
-)
+/** A button cannot hold a link, so with `href` this only answers a tap. The opened card has the link itself. */
+export function Subject({ tool, href }: { tool: ToolDescription; href?: string }) {
+  function open(event: Event) {
+    event.stopPropagation()
+    location.assign(href!)
+  }
+  return (
+    <span class={`clip ${tool.literal ? 'subject' : ''} ${href ? 'opens' : ''}`} onClick={href ? open : undefined}>
+      {tool.subject}
+    </span>
+  )
+}
+
+/** Where a call read or changed its file. An edit names no line, so the viewer looks for its first new one. */
+function linkToFile({ server, conversation, cwd }: ChatContext, input: Input) {
+  const path = relativeTo(cwd, asText(input.file_path))
+  if (!path || /^(\/|\.\.\/)/.test(path)) return undefined
+  const link = fileLink(server, conversation.id, path, 'chat', Number(input.offset) || undefined)
+  const old = new Set(asText(input.old_string).split('\n'))
+  const added = asText(input.new_string)
+    .split('\n')
+    .find((line) => line.trim() && !old.has(line))
+  return added ? `${link}&${new URLSearchParams({ find: added.slice(0, 200) })}` : link
+}
 
 /** A result that says only what the diff above it shows. */
 const EDIT_DONE = /^(The file .* has been updated successfully|File created successfully at).*$/
@@ -46,13 +67,13 @@ export function ToolCard({ chat, item, todos, refused, steps }: ToolCardProps) {
   const ending = !refused && (state === 'failed' || state === 'stopped') ? state : undefined
   const note = ending ?? (calls.length ? count(calls.length, 'step') : call && tool.note)
   const file = asText(asInput(call?.input).file_path)
-  const inFolder = relativeTo(chat.cwd, file)
+  const href = useMemo(() => linkToFile(chat, asInput(call?.input)), [call, chat])
   const saysNothing = isTodoList(item) || (file && EDIT_DONE.test(result?.output ?? ''))
   const summary = (
     <>
       {busy ? <Spinner /> : <tool.icon />}
       <b>{tool.label}</b>
-      {call && <Subject tool={tool} />}
+      {call && <Subject tool={tool} href={href} />}
       {note && <span class="note">{note}</span>}
     </>
   )
@@ -64,7 +85,7 @@ export function ToolCard({ chat, item, todos, refused, steps }: ToolCardProps) {
         {steps}
         {result?.output && !saysNothing && <Output text={result.output} failed={result.isError} />}
         <LoadFullEvent chat={chat} event={result} />
-        {inFolder !== file && <a href={fileLink(chat.server, chat.conversation.id, inFolder, 'chat')}>View file</a>}
+        {href && <a href={href}>View file</a>}
       </Fold>
       <Attachments chat={chat} attachments={result?.attachments} />
     </>

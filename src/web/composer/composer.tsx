@@ -57,6 +57,7 @@ export function Composer({ chat: { server, conversation }, session, controls, ru
       label="Message"
       placeholder={running ? (canSteer ? 'Queue a message, or steer' : 'Queue a message') : 'Message the agent'}
       commands={controls?.commands}
+      findFiles={(q) => server.client.files(conversation.id, { q })}
       // On a phone, the keyboard would cover what the user came to read.
       focus={hasKeyboard()}
       onSubmit={({ altKey }) => send(altKey && canSteer ? 'steer' : undefined)}

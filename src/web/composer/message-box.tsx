@@ -5,7 +5,7 @@ import type { Controls } from '../../client/index.ts'
 import { IconButton } from '../ui/buttons.tsx'
 import { Spinner } from '../ui/states.tsx'
 import { toastError } from '../ui/toasts.tsx'
-import { useCompletions } from './completions.tsx'
+import { useCompletions, type FindFiles } from './completions.tsx'
 import type { Draft } from './draft.ts'
 import { attachFiles, DraftFiles } from './files.tsx'
 import { confirmsComposition, sendsMessage } from './keys.ts'
@@ -15,6 +15,7 @@ interface MessageBoxProps {
   label: string
   placeholder: string
   commands?: Controls['commands']
+  findFiles?: FindFiles
   /** Whether it takes the focus when it appears. */
   focus: boolean
   /** Called for the key that sends, if there is something to send. */
@@ -35,6 +36,7 @@ export function MessageBox({
   label,
   placeholder,
   commands = [],
+  findFiles,
   focus,
   onSubmit,
   above,
@@ -46,12 +48,25 @@ export function MessageBox({
   const field = useRef<HTMLTextAreaElement>(null)
   const picker = useRef<HTMLInputElement>(null)
   const [preparing, setPreparing] = useState(0)
-  const completions = useCompletions(commands, text, (completed) => (draft.text.value = completed))
+  const [typedAt, setTypedAt] = useState({ text, cursor: text.length })
+  const cursor = typedAt.text === text ? typedAt.cursor : text.length
+  const completions = useCompletions(commands, text.slice(0, cursor), complete, findFiles)
   const ready = !preparing && (!!text.trim() || files.length > 0)
 
   useLayoutEffect(() => {
     if (focus) field.current?.focus()
   }, [])
+
+  function onInput() {
+    const { value, selectionEnd } = field.current!
+    setTypedAt({ text: value, cursor: selectionEnd })
+    draft.text.value = value
+  }
+
+  function complete(before: string) {
+    field.current!.setRangeText(before, 0, cursor, 'end')
+    onInput()
+  }
 
   function attach(picked?: FileList | null) {
     if (!picked?.length) return
@@ -96,7 +111,7 @@ export function MessageBox({
             aria-label={label}
             placeholder={placeholder}
             value={text}
-            onInput={({ currentTarget }) => (draft.text.value = currentTarget.value)}
+            onInput={onInput}
             onKeyDown={onKeyDown}
             onPaste={onPaste}
             {...completions.field}

@@ -26,3 +26,4 @@ export const extensionOf = (path: string) => /\.(\w+)$/.exec(path)?.[1]?.toLower
 export const mediaTypeOf = (path: string) =>
   Object.hasOwn(MEDIA, extensionOf(path)) ? MEDIA[extensionOf(path)] : undefined
 export const isPicturePath = (path: string) => !!mediaTypeOf(path)?.startsWith('image/')
+export const folderOf = (path: string) => path.slice(0, Math.max(0, path.lastIndexOf('/')))

@@ -1,5 +1,5 @@
-import { IconButton, ShowMore } from '../ui/buttons.tsx'
-import { Columns2, FileCheck, FileQuestionMark, Rows2, RefreshCw } from 'lucide-preact'
+import { IconButton, IconLink, ShowMore } from '../ui/buttons.tsx'
+import { Columns2, FileCheck, FileQuestionMark, FolderOpen, Rows2, RefreshCw } from 'lucide-preact'
 import { useMemo, useState } from 'preact/hooks'
 import { mergedNote, noChanges, whyLeftOut } from '../../../lib/display/changes.ts'
 import { baseName, count, size } from '../../../lib/display/format.ts'
@@ -9,7 +9,9 @@ import { Counts } from '../text/diff.tsx'
 import { useLoad } from '../ui/async.ts'
 import { Bar } from '../ui/screen.tsx'
 import { Empty, Progress } from '../ui/states.tsx'
-import { fileLink } from './link.ts'
+import { isPicturePath } from '../files/kinds.ts'
+import { Picture } from '../files/picture.tsx'
+import { fileLink, folderLink } from './link.ts'
 import { useQuoting, type Quoting } from './quoting.tsx'
 import { safeText } from '../../../lib/safe-text.ts'
 import { Fold } from '../ui/fold.tsx'
@@ -44,6 +46,25 @@ function summaryOf({ omitted, added, removed, status, bytes, bytesBefore }: Chan
   return status === 'renamed' ? 'Its text is the same' : 'Empty'
 }
 
+function Pictures({ server, id, view, file: { path, from = path, status } }: FileProps) {
+  const side = (side: 'before' | 'after', label: string, name: string) => (
+    <figure>
+      <figcaption>{label}</figcaption>
+      <Picture
+        source={(write) => server.client.version(id, { ...view, path: name, side }, write)}
+        path={name}
+        alt={`${baseName(name)}, ${side}`}
+      />
+    </figure>
+  )
+  return (
+    <div class="picture-diff">
+      {status !== 'added' && side('before', 'Before', from)}
+      {status !== 'deleted' && side('after', 'After', path)}
+    </div>
+  )
+}
+
 function Body({ server, id, view, file, quoting, split }: FileProps) {
   const summary = summaryOf(file)
   const [opened, setOpened] = useState(new Set<number>())
@@ -54,9 +75,12 @@ function Body({ server, id, view, file, quoting, split }: FileProps) {
     setOpened(new Set([...opened, ...Array.from({ length: last - first + 1 }, (_, index) => first + index)]))
   const twoSided = file.status === 'modified' || file.status === 'renamed'
   const note = summary ?? (diff.value?.truncated && 'The rest of this diff is too long to show')
-  const viewable = file.status !== 'deleted' && !file.omitted
+  const viewable = file.status !== 'deleted'
   return (
     <>
+      {isPicturePath(file.path) && file.omitted !== 'too_large' && (
+        <Pictures key={JSON.stringify(file)} {...{ server, id, view, file, quoting, split }} />
+      )}
       {!summary && <Progress of={diff} />}
       {!summary && stretches && (
         <Lines path={file.path} stretches={stretches} quoting={quoting} split={split && twoSided} expand={expand} />
@@ -139,30 +163,6 @@ function LeftOut({ leftOut = [], moreLeftOut = 0, files }: Changes) {
   )
 }
 
-function OpenFile({ server, id }: ViewProps) {
-  const [path, setPath] = useState('')
-  function open(event: Event) {
-    event.preventDefault()
-    location.assign(fileLink(server, id, path.trim()))
-  }
-  return (
-    <form class="open-file" onSubmit={open}>
-      <input
-        class="input"
-        aria-label="Path of a file"
-        placeholder="Any file, such as README.md"
-        autocapitalize="none"
-        spellcheck={false}
-        value={path}
-        onInput={({ currentTarget }) => setPath(currentTarget.value)}
-      />
-      <button class="button" disabled={!path.trim()}>
-        View
-      </button>
-    </form>
-  )
-}
-
 /** Refusals that only say that a view does not apply here. */
 const NO_VIEW: Partial<Record<string, string>> = {
   not_a_repository: 'This folder has no git',
@@ -227,7 +227,6 @@ function View({ refreshed, ...props }: ViewProps & { refreshed: number }) {
             <p>{safeText(value.why)}</p>
           </Empty>
         )}
-        {(value || error) && <OpenFile {...props} />}
       </div>
     </div>
   )
@@ -270,6 +269,7 @@ export default function Review(props: ScreenProps) {
             onClick={toggleSplit}
           />
         )}
+        <IconLink icon={FolderOpen} label="Files" href={folderLink(server, id)} />
         <IconButton icon={RefreshCw} label="Refresh" onClick={() => setRefreshed(refreshed + 1)} />
       </Bar>
       <div class="review-views" role="group" aria-label="Which changes">

@@ -21,6 +21,8 @@ interface LinesProps {
   path: string
   quoting: Quoting
   split?: boolean
+  /** The number of a line to mark. */
+  linked?: number
 }
 
 /** Colours the lines together, since a comment or a string can span several. */
@@ -59,7 +61,7 @@ function marked(spans: Span[], ranges: Range[] = []) {
   return [parts, slice(ranges.at(-1)?.[1] ?? 0)]
 }
 
-function Rows({ path, quoting, split, lines, shown }: LinesProps & { lines: Line[]; shown: number }) {
+function Rows({ path, quoting, split, linked, lines, shown }: LinesProps & { lines: Line[]; shown: number }) {
   const { texts, rows, words } = useMemo(() => {
     const texts = lines.slice(0, shown).map(({ text }) => safeText(shortened(text)))
     const rows = facing(lines.slice(0, shown))
@@ -82,6 +84,7 @@ function Rows({ path, quoting, split, lines, shown }: LinesProps & { lines: Line
       <DiffRow line={isLeft ? { ...line, number: line.old } : line}>
         <button
           style={{ '--hang': `${hangingIndent(text)}ch` }}
+          aria-current={line.number === linked ? 'location' : undefined}
           aria-pressed={isChosen(line)}
           aria-label={text.trim() ? undefined : 'Empty line'}
           onClick={({ currentTarget }) => {

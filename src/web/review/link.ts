@@ -14,4 +14,4 @@ export const changesLink = (server: Server, id: string, turn?: number) =>
   server.link(`/s/${id}/changes${turn === undefined ? '' : `?turn=${turn}`}`)
 
 export const folderLink = (server: Server, id: string, folder = '') =>
-  server.link(`/s/${id}/files${folder && `?${new URLSearchParams({ folder })}`}`)
+  server.link(`/s/${id}/file?${new URLSearchParams({ folder })}`)

@@ -2,6 +2,7 @@ import {
   Archive,
   ArchiveRestore,
   Download,
+  FolderOpen,
   Pencil,
   Search,
   SquareTerminal,
@@ -20,6 +21,7 @@ import { Sheet } from '../ui/sheet.tsx'
 import { setArchived } from './archive.ts'
 import { Fields } from '../cards/fields.tsx'
 import { count } from '../../../lib/display/format.ts'
+import { folderLink } from '../review/link.ts'
 import { nameOf } from '../servers.ts'
 import { Code } from '../text/code.tsx'
 import { useLoad } from '../ui/async.ts'
@@ -109,6 +111,7 @@ function archive(server: Server, session: Session) {
 }
 
 const MENU: MenuEntry[] = [
+  { label: 'Files', icon: FolderOpen, run: (server, { id }) => location.assign(folderLink(server, id)) },
   { label: 'Terminal', icon: Terminal, run: (server, { id }) => location.assign(server.link(`/s/${id}/terminal`)) },
   { label: 'Rename', icon: Pencil, sheet: Rename },
   {
