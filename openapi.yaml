@@ -1694,6 +1694,171 @@ paths:
             application/json:
               schema:
                 $ref: "#/components/schemas/HttpError"
+  /v1/sessions/{id}/files:
+    get:
+      tags:
+        - Review
+      operationId: listFiles
+      summary: Find files in the session's folder by name, or list one folder. It honours ignore rules
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+        - name: q
+          in: query
+          required: false
+          description: Some letters of a path, in order
+          schema:
+            maxLength: 256
+            type: string
+        - name: folder
+          in: query
+          required: false
+          description: List this folder instead. Empty for the top
+          schema:
+            maxLength: 4096
+            type: string
+        - name: ignored
+          in: query
+          required: false
+          description: "With `folder`: also list what is ignored"
+          schema:
+            type: boolean
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/FileList"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/sessions/{id}/raw:
+    get:
+      tags:
+        - Review
+      operationId: downloadFile
+      summary: Get the bytes of a file of the session's folder, of any size. It takes a Range header
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+        - name: path
+          in: query
+          required: true
+          description: From the session's folder, with `/`
+          schema:
+            minLength: 1
+            maxLength: 4096
+            type: string
+      responses:
+        "200":
+          description: OK
+          content:
+            "*/*":
+              schema:
+                type: string
+                format: binary
+        "206":
+          description: Partial Content
+          content:
+            "*/*":
+              schema:
+                type: string
+                format: binary
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/sessions/{id}/version:
+    get:
+      tags:
+        - Review
+      operationId: getVersion
+      summary: Get the bytes of a changed file, before or after the change
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+        - name: path
+          in: query
+          required: true
+          description: From the session's folder, with `/`
+          schema:
+            minLength: 1
+            maxLength: 4096
+            type: string
+        - name: side
+          in: query
+          required: true
+          schema:
+            type: string
+            enum:
+              - before
+              - after
+        - name: turn
+          in: query
+          required: false
+          description: What the turn that holds this position changed
+          schema:
+            minimum: 0
+            maximum: 9007199254740991
+            type: integer
+            format: int64
+        - name: scope
+          in: query
+          required: false
+          description: "The newest turn, what is not committed, or all since the base branch. Left out: the whole session"
+          schema:
+            type: string
+            enum:
+              - last_turn
+              - uncommitted
+              - base
+      responses:
+        "200":
+          description: OK
+          content:
+            "*/*":
+              schema:
+                type: string
+                format: binary
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
   /v1/push:
     get:
       tags:
@@ -1883,6 +2048,153 @@ paths:
             application/json:
               schema:
                 $ref: "#/components/schemas/TerminalFrame"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/sessions/{id}/previews:
+    get:
+      tags:
+        - Previews
+      operationId: listPreviews
+      summary: The ports that the session's own processes listen on
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/PreviewList"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+    post:
+      tags:
+        - Previews
+      operationId: createPreviewLink
+      summary: A link that opens one of those ports in a browser
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/NewPreviewLink"
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/PreviewLink"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/preview-url:
+    get:
+      tags:
+        - Previews
+      operationId: getPreviewUrl
+      summary: Where previews are served
+      responses:
+        "200":
+          description: Previews are off until both are set
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/PreviewSetup"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+    put:
+      tags:
+        - Previews
+      operationId: setPreviewUrl
+      summary: Listen on the port and check that the address leads to it, then use and save both
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/PreviewAddress"
+      responses:
+        "200":
+          description: Where browsers find previews, and the local port that it leads to
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/PreviewAddress"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/preview-url/check:
+    post:
+      tags:
+        - Previews
+      operationId: checkPreviewUrl
+      summary: Check that the preview address leads to its port, for sockets too
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/PublicUrlCheck"
         4XX:
           description: Refused
           content:
@@ -2749,6 +3061,41 @@ components:
         text:
           description: "If asked for: the whole file after the change"
           type: string
+    FileEntry:
+      title: FileEntry
+      type: object
+      required:
+        - path
+      properties:
+        path:
+          description: From the session's folder, with `/`
+          type: string
+        folder:
+          description: It is a folder
+          type: boolean
+        bytes:
+          minimum: 0
+          maximum: 9007199254740991
+          description: The size of a file
+          type: integer
+          format: int64
+        ignored:
+          description: An ignore rule covers it
+          type: boolean
+    FileList:
+      title: FileList
+      type: object
+      required:
+        - files
+      properties:
+        files:
+          description: Best match first. A folder's entries are by name, with folders first
+          type: array
+          items:
+            $ref: "#/components/schemas/FileEntry"
+        truncated:
+          description: The folder has more than could be listed or searched
+          type: boolean
     Folder:
       title: Folder
       type: object
@@ -3492,6 +3839,22 @@ components:
           maxLength: 2048
           description: "For the app of another server: that app's address"
           type: string
+    NewPreviewLink:
+      title: NewPreviewLink
+      type: object
+      required:
+        - port
+      properties:
+        port:
+          minimum: 1
+          maximum: 65535
+          type: integer
+          format: int64
+        path:
+          pattern: ^/
+          maxLength: 4096
+          description: The page to open, with its query and fragment
+          type: string
     NewSession:
       title: NewSession
       type: object
@@ -3784,6 +4147,68 @@ components:
           minimum: 1
           maximum: 120000
           description: How long it counts. 30 seconds by default
+          type: integer
+          format: int64
+    Preview:
+      title: Preview
+      type: object
+      required:
+        - port
+      properties:
+        port:
+          minimum: 1
+          maximum: 65535
+          type: integer
+          format: int64
+    PreviewAddress:
+      title: PreviewAddress
+      description: Where browsers find previews, and the local port that it leads to
+      type: object
+      required:
+        - url
+        - port
+      properties:
+        url:
+          maxLength: 2048
+          description: An origin other than the app's
+          type: string
+        port:
+          minimum: 1
+          maximum: 65535
+          type: integer
+          format: int64
+    PreviewLink:
+      title: PreviewLink
+      type: object
+      required:
+        - url
+      properties:
+        url:
+          description: Works once, within a minute. Open it in a tab of its own
+          type: string
+    PreviewList:
+      title: PreviewList
+      type: object
+      required:
+        - previews
+      properties:
+        previews:
+          description: What the session's own processes listen on, lowest port first
+          type: array
+          items:
+            $ref: "#/components/schemas/Preview"
+    PreviewSetup:
+      title: PreviewSetup
+      description: Previews are off until both are set
+      type: object
+      properties:
+        url:
+          maxLength: 2048
+          description: An origin other than the app's
+          type: string
+        port:
+          minimum: 1
+          maximum: 65535
           type: integer
           format: int64
     Problem:

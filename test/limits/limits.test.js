@@ -7,6 +7,7 @@ import { AGENTS } from './agents.js'
 import { CHECKPOINTS } from './checkpoints.js'
 import { GIT } from './git.js'
 import { PAIRING } from './pairing.js'
+import { PREVIEWS } from './previews.js'
 import { FIELDS, REQUESTS } from './requests.js'
 import { REVIEW } from './review.js'
 import { SESSIONS } from './sessions.js'
@@ -25,6 +26,7 @@ const GROUPS = [
   [GIT, needs('git')],
   [TASKS, needs('git')],
   [TERMINAL, needs('tmux')],
+  [PREVIEWS],
 ]
 
 const page = readFileSync(new URL('../../docs/limits.md', import.meta.url), 'utf8')

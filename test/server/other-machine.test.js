@@ -21,7 +21,7 @@ t.test("another machine's session can be read, and every other route and socket 
   )
   const served = []
   for (const { method, url, wsHandler } of routes) {
-    const path = `${url.replace(':id', foreign.id)}?path=a&to=2`
+    const path = `${url.replace(':id', foreign.id)}?path=a&to=2&side=before`
     const body =
       method === 'POST'
         ? JSON.stringify({ type: 'send', id: 'a', text: 'Hello', action: 'commit', port: 3000 })
