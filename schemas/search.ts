@@ -24,7 +24,7 @@ export const SearchResult = named('SearchResult', {
   matches: Type.Array(named('TextRange', { start: Type.Integer(), end: Type.Integer() }), {
     description: 'Where in the snippet, in UTF-16 units, ascending',
   }),
-  type: Type.String({ description: "The event's type" }),
+  type: Type.String({ description: "The event's type, or `title` for the session's title, which has `pos` 1" }),
   ts: time('When the event happened'),
   abandoned: optionalFlag('It is in a turn that a rewind has abandoned'),
   title: Type.String({ description: "The session's" }),

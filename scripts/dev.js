@@ -46,7 +46,7 @@ const app = await createServer({
   server: {
     host: '127.0.0.1',
     port: Number(port) + 1,
-    proxy: { '^/(v1/|healthz|docs|openapi)': { target: `http://127.0.0.1:${port}`, ws: true } },
+    proxy: { '^/(v1/|healthz|docs|openapi|diagram.html)': { target: `http://127.0.0.1:${port}`, ws: true } },
   },
 })
 await app.listen()

@@ -3,6 +3,7 @@ import type { LoggedEvent } from '../../schemas/events.ts'
 import type { Notification } from '../../schemas/notifications.ts'
 import type { Session } from '../../schemas/session.ts'
 import { previewOf } from '../session-lifecycle/index.ts'
+import { noticePreview } from '../../lib/node/preview-line.ts'
 import { oneLine, toJson } from '../../lib/text.ts'
 
 /** Why a session calls for its user. */
@@ -39,7 +40,7 @@ export function notificationFor(kind: Kind, session: Session, event: LoggedEvent
   return {
     kind,
     title: `${HEADLINES[kind]}: ${folder} on ${machine}`,
-    body: (event.type === 'notice' ? oneLine(event.text, 160) : (previewOf(event) ?? session.preview)) || PLAIN[kind],
+    body: (event.type === 'notice' ? noticePreview(event.text) : (previewOf(event) ?? session.preview)) || PLAIN[kind],
     tag: `${session.id}-${event.pos}`,
     badge,
     machine,

@@ -6,6 +6,7 @@ import type { StorageReader } from '../transcript-storage/index.ts'
 import type { Cursor, Hit, SearchJob, Slice } from './find.ts'
 import type { Indexer } from './indexer.ts'
 import { fold, tidy } from './text.ts'
+import { AMONG_TITLES, findTitles } from './titles.ts'
 
 const TOP = 2 ** 30
 const startAt = (serial: number): Cursor => ({ serial: Math.min(serial, TOP), number: TOP, taken: 0 })
@@ -43,15 +44,26 @@ export async function search({ sessions }: StorageReader, indexer: Indexer, quer
     })
   }
 
-  /** The text as it was typed or, only if nothing has that, its words. */
+  /** The titles of the sessions before the one with the serial `below`. */
+  async function titleHits(below: number) {
+    const titles = (await sessions.titles()).filter(({ id, serial }) => serial < below && id === (session ?? id))
+    return findTitles(titles, phrase, limit + 1, async (serial) => {
+      const inside = await findAll({ terms: [phrase], from: startAt(serial), oldest: serial, limit: 1, perSession })
+      return inside.length > 0
+    })
+  }
+
+  /** The text as it was typed, first in titles, or, only if nothing has that, its words. */
   async function findPage(): Promise<SearchResults> {
     const only = session === undefined ? undefined : await serialOf(session)
     const [mode, serial = TOP, number = TOP, taken = 0] = cursor?.split('-').map(Number) ?? []
-    const from = serial > (only ?? TOP) || !cursor ? startAt(only ?? TOP) : { serial, number, taken }
+    const atStart = !cursor || serial === AMONG_TITLES
+    const from = serial > (only ?? TOP) || atStart ? startAt(only ?? TOP) : { serial, number, taken }
     const job = { from, oldest: only ?? 0, limit: limit + 1, perSession }
 
     const words = [...new Set(phrase.split(' '))].filter(Boolean)
     let hits = mode === 1 ? [] : await findAll({ ...job, terms: [phrase] })
+    if (atStart) hits = [...(await titleHits(number)), ...hits]
     const loose = cursor ? mode === 1 : hits.length === 0 && words.length > 1
     if (loose) hits = await findAll({ ...job, terms: words })
 

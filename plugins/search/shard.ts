@@ -3,11 +3,12 @@ import { writeFileSync } from 'node:fs'
 import type { LoggedEvent } from '../../schemas/events.ts'
 import { keysHiddenBy, visibilityKey } from '../../lib/visibility.ts'
 import type { LogMark } from '../transcript-storage/index.ts'
+import { textOf } from './event-text.ts'
 import { gramsOf } from './grams.ts'
-import { fold, passagesOf, textOf } from './text.ts'
+import { fold, passagesOf } from './text.ts'
 
 /** Raise it with any change to the tables or to how text is cut and folded. A file of another format is built afresh. */
-const FORMAT = 4
+const FORMAT = 5
 
 const TABLES = `
   CREATE TABLE sessions (

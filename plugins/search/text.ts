@@ -1,20 +1,7 @@
-import { stripVTControlCharacters } from 'node:util'
-import type { EventOf, LoggedEvent } from '../../schemas/events.ts'
 import { MAX_SEARCH_LENGTH } from '../../schemas/limits.ts'
 
 /** Text is indexed in passages, so that a match in a huge event is as cheap to show as any other. */
 const PASSAGE_LENGTH = 2048
-
-/** Every text and number inside a value, in order. It does not recurse, since an input can have any depth. */
-function valuesIn(value: unknown): string[] {
-  const values: string[] = []
-  for (const rest = [value]; rest.length > 0;) {
-    const next = rest.pop()
-    if (typeof next === 'string' || typeof next === 'number') values.push(String(next))
-    else if (next && typeof next === 'object') for (const inner of Object.values(next).reverse()) rest.push(inner)
-  }
-  return values
-}
 
 /** `replace` takes memory for each match, so a text of millions of lines is taken in pieces. None ends inside a gap. */
 const PIECES = /[^]{1,32768}[\s\p{Cc}]*/gu
@@ -27,31 +14,6 @@ export const tidy = (text: string) =>
     .trim()
     .toWellFormed()
     .normalize()
-
-/** The fields that can be searched: what people and agents wrote, and no ids. Attachments are found by name. */
-const SEARCHED: { [Type in LoggedEvent['type']]: (keyof EventOf<Type>)[] } = {
-  session_init: ['cwd'],
-  message_queued: ['text'],
-  user_message: ['text'],
-  message_cancelled: [],
-  turn_start: [],
-  assistant_text: ['text'],
-  thinking: ['text'],
-  retracted: [],
-  tool_call: ['input'],
-  tool_result: ['output'],
-  approval_request: ['input'],
-  approval_resolved: [],
-  turn_end: [],
-  rewound: [],
-  notice: ['text'],
-}
-
-export function textOf(event: LoggedEvent): string {
-  const fields = (SEARCHED[event.type] ?? []).map((field) => (event as Record<string, unknown>)[field])
-  const names = 'attachments' in event ? event.attachments?.map(({ name }) => name) : []
-  return tidy(stripVTControlCharacters(valuesIn([fields, names]).join(' ')))
-}
 
 /** The nearest place to cut that is not inside a surrogate pair. */
 export const wholeAt = (text: string, at: number) => ((text.codePointAt(at - 1) ?? 0) > 0xffff ? at + 1 : at)

@@ -63,6 +63,8 @@ export interface SessionReader {
   list(query: Omit<SessionListQuery, 'folder'> & { folders?: string[] }): Promise<SessionList>
   /** Of every session, as of one moment, the newest first. */
   marks(): Promise<LogMark[]>
+  /** Of every session, the newest first. */
+  titles(): Promise<{ id: string; serial: number; title: string; updatedAt: number }[]>
 }
 
 export interface SessionLookups {

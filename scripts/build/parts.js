@@ -5,7 +5,7 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { basename, dirname, join, relative } from 'node:path'
 import { promisify } from 'node:util'
-import { brotliCompress, gzip } from 'node:zlib'
+import { brotliCompress, constants, gzip } from 'node:zlib'
 import { build, mergeConfig, normalizePath } from 'vite'
 import { dist, filesIn, root } from './state.js'
 
@@ -107,6 +107,9 @@ export const server = () =>
     },
   })
 
+/** Large libraries that few sessions need. They are fetched when one does, and not with the app. */
+const ON_DEMAND = /katex|pdf|diagram\.html/i
+
 const isMap = ([name]) => name.endsWith('.map')
 
 /** The service worker, which is told what to keep. */
@@ -122,7 +125,12 @@ function serviceWorker(files) {
 /** A file's gzip and Brotli forms. Brotli is slow, so those in `dist` serve again if the file has not changed. */
 function compressed([name, bytes]) {
   const last = (suffix) => readFileSync(join(dist, name + suffix))
-  const forms = { '.gz': () => promisify(gzip)(bytes, { level: 9 }), '.br': () => promisify(brotliCompress)(bytes) }
+  // The best compression of those megabytes would take longer than the rest of the build.
+  const [level, quality] = ON_DEMAND.test(name) ? [6, 5] : [9, 11]
+  const forms = {
+    '.gz': () => promisify(gzip)(bytes, { level }),
+    '.br': () => promisify(brotliCompress)(bytes, { params: { [constants.BROTLI_PARAM_QUALITY]: quality } }),
+  }
   return Object.entries(forms).map(async ([suffix, compress]) => {
     try {
       if (last('').equals(Buffer.from(bytes))) return [name + suffix, last(suffix)]
@@ -131,13 +139,46 @@ function compressed([name, bytes]) {
   })
 }
 
+/**
+ * The page in which Mermaid draws. It has Mermaid's own build, as it is, and inline: a sandbox sends no credentials to a
+ * proxy that asks for them. Its policy lets only these scripts run.
+ */
+async function diagramPage() {
+  const frame = await bundle('web', {
+    build: {
+      sourcemap: false,
+      rolldownOptions: { input: join(root, 'src/web/text/diagram-frame.ts'), output: { format: 'iife' } },
+    },
+  })
+  const scripts = [readFileSync(join(root, 'node_modules/mermaid/dist/mermaid.min.js'), 'utf8'), frame.files[0][1]].map(
+    (script) => script.replace(/<(?=!--|\/script)/gi, '\\x3c'),
+  )
+  const hashes = scripts.map((script) => `'sha256-${createHash('sha256').update(script).digest('base64')}'`)
+  const policy = `<meta http-equiv="Content-Security-Policy" content="script-src ${hashes.join(' ')}">`
+  const body = scripts.map((script) => `<script>${script}</script>`).join('')
+  return ['diagram.html', `<!doctype html><meta charset="utf-8">${policy}<body>${body}`]
+}
+
+/** KaTeX names each font in three formats, and every browser takes the first. */
+const onlyWoff2 = {
+  name: 'only-woff2',
+  enforce: 'pre',
+  transform: {
+    filter: { id: /katex\.min\.css/ },
+    handler: (css) => ({ code: css.replace(/,url\([^)]+\.(woff|ttf)\) format\([^)]+\)/g, ''), map: null }),
+  },
+}
+
 export async function web() {
   const app = await bundle('web', {
     root: join(root, 'src/web'),
     resolve: { alias: { entities: join(root, 'src/web/text/entities.ts') } },
     base: './',
     publicDir: 'public',
+    plugins: [onlyWoff2],
     build: {
+      // The content security policy allows no font in a `data:` address.
+      assetsInlineLimit: 0,
       cssCodeSplit: false,
       modulePreload: { polyfill: false },
       license: { fileName: 'licenses.txt' },
@@ -145,13 +186,17 @@ export async function web() {
     },
   })
   // Vite lists the licences of the page's libraries, but not those of a worker's.
-  app.files.find(([name]) => name === 'licenses.txt')[1] += ['highlight.js/LICENSE', 'lowlight/license']
+  app.files.find(([name]) => name === 'licenses.txt')[1] += [
+    'highlight.js/LICENSE',
+    'lowlight/license',
+    'mermaid/LICENSE',
+  ]
     .map(licenceOf)
     .join('')
-  const page = [...app.files, ...contentsOf(join(root, 'src/web/public'))]
-  const worker = await serviceWorker(page.filter((file) => !isMap(file)))
+  const page = [...app.files, await diagramPage(), ...contentsOf(join(root, 'src/web/public'))]
+  const worker = await serviceWorker(page.filter((file) => !isMap(file) && !ON_DEMAND.test(file[0])))
   const files = within('web', [...page, ...worker.files])
-  const forms = await Promise.all(files.filter(([name]) => !/\.(png|map)$/.test(name)).flatMap(compressed))
+  const forms = await Promise.all(files.filter(([name]) => !/\.(png|map|woff2)$/.test(name)).flatMap(compressed))
   // The forms are written first, so that a build that is cut short leaves no new file with old ones.
   return { files: [...forms, ...files], read: [...app.read, ...worker.read] }
 }

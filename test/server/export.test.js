@@ -131,3 +131,16 @@ t.test('an approval shows its input only where the call above it does not', asyn
   const { text } = await exported(id, 'markdown')
   t.same(text.match(/make \w+|Approval/g), ['make same', 'Approval', 'make one', 'Approval', 'make other'])
 })
+
+t.test('indented code is exported as it is, and a direction override is spelled out everywhere', async (t) => {
+  const { id } = await sessionWith(
+    reply('Look:\n\n    <div>![a](b)</div>\n\n- item\n\n    <img src=x>'),
+    reply('    <img src=y>'),
+    call('a', { 'key\u202e': 1 }, { name: 'exe.\u202etxt' }),
+  )
+  const html = await asHtml(id)
+  t.match(html, '<code>&lt;div&gt;![a](b)&lt;/div&gt;')
+  t.match(html, '<code>&lt;img src=y&gt;')
+  t.match(html, 'exe.‹U+202E›txt')
+  t.notMatch(html, /<img|\u202e|\\/)
+})

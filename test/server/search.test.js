@@ -115,3 +115,34 @@ t.test('pages have no gap or repeat, and can be kept to a session or to a few of
   t.same(await all({ session: other.id }), newest(other.id, 12))
   await t.rejects(all({ session: 'nope' }), { code: 'session_not_found' })
 })
+
+t.test('text is found as it is shown, across its formatting', async (t) => {
+  const { pos } = await say(
+    reply('- [x] call `flush()`, then **不是线程安全**的 [the *guide*](https://a.test/otter) &amp; $x^*y^*$'),
+  )
+  for (const q of ['call flush(), then', '不是线程安全的', 'the guide & x^*y^*', 'a.test/otter']) {
+    const { results, loose } = await client.search({ q })
+    t.same([results.map((result) => [result.pos, marked(result)]), loose], [[[pos, [q]]], undefined])
+  }
+  const plan = await say({ type: 'tool_call', id: 'plan', name: 'ExitPlanMode', input: { plan: 'Feed **the** heron' } })
+  t.same(await places('feed the heron'), [plan.pos])
+})
+
+t.test('titles are found first, in pages, and as they are now', async (t) => {
+  const ids = []
+  for (const title of ['Lemur one', 'Lemur two', 'Lemur three'])
+    ids.unshift((await server.call('POST', '/v1/sessions', { agent: 'demo', cwd: server.data, title })).id)
+  await say(reply('A lemur'))
+  const results = []
+  for (let page = {}, first = true; first || page.next; first = false) {
+    page = await client.search({ q: 'lemur', limit: 1, cursor: page.next })
+    results.push(...page.results.map(({ sessionId, type }) => [sessionId, type]))
+  }
+  t.same(results, [...ids.map((each) => [each, 'title']), [id, 'assistant_text']])
+  t.match(await found('lemur', { session: ids[1] }), { length: 1, 0: { snippet: 'Lemur two', pos: 1 } })
+})
+
+t.test('a preview has no Markdown, and spells out a direction override', async (t) => {
+  await say(reply('## Done\n\n- See [the *docs*](https://a.test) and `a_b`\n- exe.\u202etxt'))
+  t.equal((await server.call('GET', `/v1/sessions/${id}`)).preview, 'Done See the docs and a_b exe.‹U+202E›txt')
+})

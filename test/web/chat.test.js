@@ -99,7 +99,7 @@ test('Markdown that streams in pieces ends as it does when read whole', async (t
   await reads(page, 'Done')
   t.equal(streamed, await html())
   t.match(streamed, '&amp; → &amp;notable; ; <em>', 'only whole character references are decoded')
-  t.match(streamed, /<h2>Title<\/h2><ol.*<table>.*href="https:\/\/example.com\/a"/s)
+  t.match(streamed, /<h2 dir="auto">Title<\/h2><ol.*<table>.*href="https:\/\/example.com\/a"/s)
 })
 
 test('a card closes only on the word of the server, and the agent gets one answer', async (t) => {

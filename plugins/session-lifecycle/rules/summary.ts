@@ -1,10 +1,10 @@
 import type { EventOf, LoggedEvent } from '../../../schemas/events.ts'
 import type { Session } from '../../../schemas/session.ts'
+import { markdownPreview, noticePreview, previewLine } from '../../../lib/node/preview-line.ts'
 import { oneLine } from '../../../lib/text.ts'
 import { subjectOf, toolOf } from '../../../lib/tool-input.ts'
 
 const TITLE_LENGTH = 80
-const PREVIEW_LENGTH = 160
 
 function requestLine(request: EventOf<'approval_request'>) {
   if (request.kind === 'plan') return 'A plan is ready to review'
@@ -14,18 +14,17 @@ function requestLine(request: EventOf<'approval_request'>) {
 }
 
 function lineOf(event: LoggedEvent): string | undefined {
-  if (event.type === 'approval_request') return requestLine(event)
+  if (event.type === 'approval_request') return previewLine(requestLine(event))
   if (event.parent !== undefined) return undefined
-  if (event.type === 'user_message') return event.text.trim() || (event.attachments?.[0]?.name ?? 'An attachment')
-  if (event.type === 'assistant_text' || (event.type === 'notice' && event.level === 'error')) return event.text
+  if (event.type === 'user_message')
+    return previewLine(event.text.trim() || (event.attachments?.[0]?.name ?? 'An attachment'))
+  if (event.type === 'assistant_text') return markdownPreview(event.text)
+  if (event.type === 'notice' && event.level === 'error') return noticePreview(event.text)
   return undefined
 }
 
 /** The line that the session list shows for an event, if it shows one. */
-export function previewOf(event: LoggedEvent) {
-  const line = lineOf(event)
-  return line ? oneLine(line, PREVIEW_LENGTH) : undefined
-}
+export const previewOf = (event: LoggedEvent) => lineOf(event) || undefined
 
 /** Keeps what the session list shows in step with the log. */
 export function updateSummary(session: Session, event: LoggedEvent) {

@@ -52,6 +52,12 @@ export const sessionRows = (db: Database): SessionReader & SessionLookups => ({
     return db.all(`SELECT id, n AS serial, session ->> 'head' AS head, bytes FROM sessions ORDER BY n DESC`)
   },
 
+  async titles() {
+    return db.all(
+      `SELECT id, n AS serial, session ->> 'title' AS title, updated_at AS updatedAt FROM sessions ORDER BY n DESC`,
+    )
+  },
+
   async active(machine) {
     return db.all<{ id: string }>('SELECT id FROM sessions WHERE active AND machine = ?', machine).map((row) => row.id)
   },

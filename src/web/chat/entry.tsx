@@ -2,6 +2,7 @@ import { CircleAlert, TriangleAlert } from 'lucide-preact'
 import { useMemo, useState } from 'preact/hooks'
 import { count } from '../../../lib/display/format.ts'
 import { usageLimitText } from '../../../lib/display/usage-limit.ts'
+import { isMarkdown } from '../../../lib/markdown/detect.ts'
 import { withoutColours } from '../../../lib/safe-text.ts'
 import type { Input } from '../../../lib/tool-input.ts'
 import type { NoticeValues } from '../../../schemas/notices.ts'
@@ -9,6 +10,7 @@ import type { Draft, EventOf, Item } from '../../client/index.ts'
 import { SettledApproval } from '../cards/approval.tsx'
 import { ToolCard } from '../cards/tool.tsx'
 import { containsEvent, SearchTargetContext, useSearchTarget, type SearchTarget } from '../search/search-target.ts'
+import { Markdown } from '../text/markdown.tsx'
 import { Block, UserMessage } from './messages.tsx'
 import type { ChatContext } from './context.ts'
 import { Rewound } from './rewound.tsx'
@@ -30,13 +32,14 @@ const localTime = (time: number) =>
 function Notice({ event: { level, code, text, values } }: { event: EventOf<'notice'> }) {
   const limit = code === 'usage_limit' && (values as NoticeValues<typeof code> | undefined)
   const plain = limit ? usageLimitText(limit, localTime) : withoutColours(text)
-  if (level !== 'error' && level !== 'warning' && plain.length < 100 && !plain.includes('\n'))
+  const formatted = isMarkdown(plain)
+  if (!formatted && level !== 'error' && level !== 'warning' && plain.length < 100 && !plain.includes('\n'))
     return <p class="aside">{plain}</p>
   return (
     <div class={`callout ${level === 'error' || level === 'warning' ? level : ''}`}>
       {level === 'error' && <CircleAlert />}
       {level === 'warning' && <TriangleAlert />}
-      <p>{plain}</p>
+      {formatted ? <Markdown text={plain} /> : <p>{plain}</p>}
     </div>
   )
 }
@@ -78,7 +81,11 @@ function Nested({ chat, items, parent, drafts = [], from }: NestedProps) {
         </button>
       )}
       {shown.map((step, index) => (
-        <div key={step.key} class={step === steps[found] ? 'entry found' : 'entry'}>
+        <div
+          key={step.key}
+          class={step === steps[found] ? 'entry found' : 'entry'}
+          data-step={'pos' in step ? step.pos : undefined}
+        >
           <Entry
             chat={chat}
             item={step}

@@ -7,6 +7,7 @@ import { OpenApproval } from '../cards/approval.tsx'
 import { currentList } from '../cards/todos.tsx'
 import { containsEvent, type SearchTarget } from '../search/search-target.ts'
 import { useSpotlight } from '../search/use-spotlight.ts'
+import { FolderContext } from '../text/links.tsx'
 import { useAction } from '../ui/async.ts'
 import { Empty, Failure, Spinner } from '../ui/states.tsx'
 import { Activity } from './activity.tsx'
@@ -85,6 +86,7 @@ export function Transcript({
   const { approvals, drafts, queue, outbox, truncated, hasNewer, live } = view
   const items = useMemo(() => inlineItems(view.items), [view.items])
   const todoList = useMemo(() => currentList(items), [items])
+  const folder = useMemo(() => ({ server: chat.server, id: chat.conversation.id, cwd: chat.cwd }), [chat])
   const older = useAction()
   const loadOlder = () => older.run(() => chat.conversation.loadOlder(PAGE_BYTES))
   const newer = useAction()
@@ -176,7 +178,7 @@ export function Transcript({
         )}
         <div ref={pane.content} class="entries">
           {truncated && pane.atOldest && <Omitted which="Older" action={older} load={loadOlder} />}
-          {entries}
+          <FolderContext.Provider value={folder}>{entries}</FolderContext.Provider>
           {hasNewer && pane.atLast && <Omitted which="Newer" action={newer} load={loadNewer} />}
         </div>
       </div>

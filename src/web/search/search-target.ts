@@ -12,8 +12,21 @@ export interface SearchTarget {
 export const SearchTargetContext = createContext<SearchTarget | undefined>(undefined)
 export const useSearchTarget = () => useContext(SearchTargetContext)
 
-export const linkTo = (sessionId: string, { pos, text }: SearchTarget) =>
-  `/s/${sessionId}?${new URLSearchParams({ at: String(pos), text })}`
+/** What was searched for, and in which session if not in all. */
+export interface SearchScope {
+  q: string
+  session: string
+}
+
+export const searchPath = ({ q, session }: SearchScope) =>
+  `${session && `/s/${session}`}/search?${new URLSearchParams({ q })}`
+
+export const linkTo = (sessionId: string, { pos, text }: SearchTarget, { q, session }: SearchScope) =>
+  `/s/${sessionId}?${new URLSearchParams({ at: String(pos), text, q, in: session ? 'session' : 'all' })}`
+
+/** The search that a link made by `linkTo` came from. */
+export const backToSearch = (sessionId: string, query: URLSearchParams) =>
+  searchPath({ q: query.get('q') ?? '', session: query.get('in') === 'session' ? sessionId : '' })
 
 export function searchTargetIn(query: URLSearchParams): SearchTarget | undefined {
   const at = query.get('at') ?? ''
@@ -26,10 +39,10 @@ export const containsEvent = (item: Item, pos?: number): boolean =>
     ((item.kind === 'tool' && item.result?.pos === pos) ||
       ('children' in item && item.children.some((child) => containsEvent(child, pos)))))
 
-/** A snippet has a space for any run of white space. */
+/** A snippet has a space for any run of white space, and between blocks, where the page has none. */
 export const patternOf = ({ text }: SearchTarget) =>
   new RegExp(
-    text.replace(/[^\p{L}\p{N} ]/gu, (sign) => `\\u{${sign.codePointAt(0)!.toString(16)}}`).replace(/ +/g, '\\s+') ||
+    text.replace(/[^\p{L}\p{N} ]/gu, (sign) => `\\u{${sign.codePointAt(0)!.toString(16)}}`).replace(/ +/g, '\\s*') ||
       '[]',
     'gu',
   )

@@ -1,7 +1,7 @@
 import { nameIfSeveral, nameOf, onMachine, servers } from '../servers.ts'
 import { groupBy } from '../group-by.ts'
 import { CloudOff, Search as SearchIcon, SearchX } from 'lucide-preact'
-import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks'
+import { useLayoutEffect, useRef, useState } from 'preact/hooks'
 import { MAX_SEARCH_LENGTH } from '../../../schemas/limits.ts'
 import type { SearchResult } from '../../client/index.ts'
 import { isOffline, offlineReason } from '../connection.tsx'
@@ -9,26 +9,32 @@ import type { ScreenProps, Server } from '../server.ts'
 import { useAfter } from '../ui/async.ts'
 import { Screen } from '../ui/screen.tsx'
 import { Empty, Failure, Loading } from '../ui/states.tsx'
-import { useSearch } from './use-search.ts'
+import { useSearch, type Responses } from './use-search.ts'
 import { ago, baseName } from '../../../lib/display/format.ts'
 import { titleOf } from '../../../lib/display/session.ts'
 import { safeText } from '../../../lib/safe-text.ts'
-import { linkTo } from './search-target.ts'
+import { linkTo, searchPath, type SearchScope } from './search-target.ts'
 
 const TYPING_PAUSE_MS = 200
 const SHOWN_PER_SESSION = 3
 
 let lastTyped = ''
+/** The results as they were when one was opened, for the way back. */
+let left: { path: string; responses: Responses; scrollTop: number } | undefined
 
 /** The field's text, and the query that it becomes once typing pauses. The address has it too, for Back and reload. */
 function useTyped(given: URLSearchParams, link: (q: string) => string) {
   const [typed, setTyped] = useState(given.get('q') ?? lastTyped)
   const [q, setQ] = useState(typed.trim())
-  useEffect(() => setTyped(given.get('q') ?? lastTyped), [given.get('q')])
+  // Not `useEffect`, which runs after the first paint and would wipe what has been typed by then.
+  useLayoutEffect(() => setTyped(given.get('q') ?? lastTyped), [given.get('q')])
   useLayoutEffect(() => {
+    const screen = () => location.hash.split('?')[0]
+    const here = screen()
     const timer = setTimeout(() => {
       setQ((lastTyped = typed).trim())
-      history.replaceState(null, '', link(typed))
+      // A link may just have been followed, whose screen is not drawn yet.
+      if (screen() === here) history.replaceState(null, '', link(typed))
     }, TYPING_PAUSE_MS)
     return () => clearTimeout(timer)
   }, [typed])
@@ -37,10 +43,8 @@ function useTyped(given: URLSearchParams, link: (q: string) => string) {
 
 const bySession = (results: SearchResult[] = []) => [...groupBy(results, ({ sessionId }) => sessionId)]
 
-const searchLink = (server: Server, session: string, q: string) =>
-  server.link(`${session && `/s/${session}`}/search?${new URLSearchParams({ q })}`)
-
 const KINDS: Record<string, string> = {
+  title: 'Title',
   session_init: 'Folder',
   user_message: 'You',
   message_queued: 'Queued',
@@ -52,12 +56,15 @@ const KINDS: Record<string, string> = {
   notice: 'Notice',
 }
 
-function Result({ server, result }: { server: Server; result: SearchResult }) {
+function Result({ server, result, scope }: { server: Server; result: SearchResult; scope: SearchScope }) {
   const { sessionId, pos, snippet, matches, type, ts, abandoned } = result
   const marked = matches.map(({ start, end }) => snippet.slice(start, end))
   const text = marked.reduce((longest, each) => (each.length > longest.length ? each : longest), '')
   return (
-    <a class="row result" href={server.link(linkTo(sessionId, { pos, text }))}>
+    <a
+      class="row result"
+      href={server.link(type === 'title' ? `/s/${sessionId}` : linkTo(sessionId, { pos, text }, scope))}
+    >
       <span class="result-about">
         {KINDS[type] ?? 'Event'}
         {abandoned && ' · in an undone turn'}
@@ -79,19 +86,21 @@ function Result({ server, result }: { server: Server; result: SearchResult }) {
 interface SessionResultsProps {
   server: Server
   results: SearchResult[]
+  scope: SearchScope
+  onOpen: () => void
   /** Leads to the rest of this session's results, if some are left out. */
   rest?: string
 }
 
-function SessionResults({ server, results, rest }: SessionResultsProps) {
+function SessionResults({ server, results, scope, onOpen, rest }: SessionResultsProps) {
   const title = titleOf(results[0]!)
   return (
     <section class="results">
       <h2 class="clip">{title}</h2>
       <p class="clip">{[nameIfSeveral(server), baseName(results[0]!.cwd)].filter(Boolean).join(' · ')}</p>
-      <div class="group">
+      <div class="group" onClick={onOpen}>
         {results.map((result) => (
-          <Result key={result.pos} server={server} result={result} />
+          <Result key={result.pos} server={server} result={result} scope={scope} />
         ))}
         {rest && (
           <a class="row link" href={rest}>
@@ -105,17 +114,28 @@ function SessionResults({ server, results, rest }: SessionResultsProps) {
 
 /** Searches every server or, with an `id`, that one session. */
 export default function Search({ server: own, id, query }: ScreenProps) {
-  const { typed, setTyped, q } = useTyped(query, (text) => searchLink(own, id, text))
+  const { typed, setTyped, q } = useTyped(query, (text) => own.link(searchPath({ q: text, session: id })))
+  const scope = { q, session: id }
+  const [resumed] = useState(() => (query.has('q') && left?.path === searchPath(scope) ? left : undefined))
   const covered = id ? [own] : servers.value
   const reachable = covered.filter((server) => !isOffline(server))
-  const search = useSearch(reachable, id ? { q, session: id } : { q, perSession: SHOWN_PER_SESSION + 1 })
+  const search = useSearch(
+    reachable,
+    id ? { q, session: id } : { q, perSession: SHOWN_PER_SESSION + 1 },
+    resumed?.responses,
+  )
   const responses = q ? reachable.map((server) => ({ server, ...search.of(server) })) : []
 
   const field = useRef<HTMLInputElement>(null)
+  const scroller = () => field.current!.closest('.scroll')!
+  const remember = () =>
+    (left = { path: searchPath(scope), responses: search.responses, scrollTop: scroller().scrollTop })
   // On the way back from a result, a phone's keyboard would cover the others.
   useLayoutEffect(() => {
+    left = undefined
+    if (resumed) scroller().scrollTop = resumed.scrollTop
     if (typed && matchMedia('(pointer: coarse)').matches) return
-    field.current?.focus()
+    field.current?.focus({ preventScroll: true })
     field.current?.select()
   }, [])
 
@@ -167,7 +187,7 @@ export default function Search({ server: own, id, query }: ScreenProps) {
         })}
       {!q && (
         <Empty icon={SearchIcon} title="Find anything">
-          <p>Messages, replies, commands, paths and output{id ? '' : ', in archived sessions too'}.</p>
+          <p>Titles, messages, replies, commands, paths and output{id ? '' : ', in archived sessions too'}.</p>
         </Empty>
       )}
       {shown.length === 0 && busy.length === 0 && responses.some(({ error }) => !error) && (
@@ -183,8 +203,10 @@ export default function Search({ server: own, id, query }: ScreenProps) {
           <SessionResults
             key={`${server.url} ${session}`}
             server={server}
+            scope={scope}
+            onOpen={remember}
             results={id ? found : found.slice(0, SHOWN_PER_SESSION)}
-            rest={!id && found.length > SHOWN_PER_SESSION ? searchLink(server, session, q) : undefined}
+            rest={!id && found.length > SHOWN_PER_SESSION ? server.link(searchPath({ q, session })) : undefined}
           />
         ))}
       {unfinished.length > 0 && (

@@ -13,9 +13,15 @@ interface SearchState extends Partial<SearchResults> {
   error?: string
 }
 
-/** Asks each server by itself, so that a slow one holds up no other. Old results stay until new ones come. */
-export function useSearch(servers: Server[], query: SearchQuery) {
-  const [responses, setResponses] = useState(new Map<Server, SearchState>())
+export type Responses = Map<Server, SearchState>
+
+/**
+ * Asks each server by itself, so that a slow one holds up no other. Old results stay until new ones come.
+ * `resumed` has earlier responses to the first query, with all their pages.
+ */
+export function useSearch(servers: Server[], query: SearchQuery, resumed?: Responses) {
+  const [responses, setResponses] = useState<Responses>(resumed ?? new Map())
+  const answered = useRef(resumed)
   const asking = useRef(new Map<Server, AbortController>())
   const tell = (server: Server, response: SearchState, keep?: boolean) =>
     setResponses((known) => new Map(known).set(server, { ...(keep && known.get(server)), ...response }))
@@ -40,7 +46,9 @@ export function useSearch(servers: Server[], query: SearchQuery) {
   }
 
   useEffect(() => {
-    if (query.q) for (const server of servers) void ask(server)
+    const unanswered = servers.filter((server) => answered.current?.get(server)?.busy !== false)
+    answered.current = undefined
+    if (query.q) for (const server of unanswered) void ask(server)
     else setResponses(new Map())
     return () => asking.current.forEach((aborter) => aborter.abort())
   }, [query.q, query.session, servers.length, ...servers])
@@ -51,5 +59,5 @@ export function useSearch(servers: Server[], query: SearchQuery) {
     for (const server of live) if (query.q && responses.get(server)?.error) void ask(server)
   }, [live.length, ...live])
 
-  return { of: (server: Server): SearchState => responses.get(server) ?? { busy: true }, ask }
+  return { of: (server: Server): SearchState => responses.get(server) ?? { busy: true }, ask, responses }
 }

@@ -2,6 +2,7 @@ import { useLayoutEffect } from 'preact/hooks'
 import { patternOf, type SearchTarget } from './search-target.ts'
 
 const MOST_MARKS = 50
+const OWN_OUTPUT = ':scope > .fold > .fold-body > .output > pre'
 
 /** Where the text is in an element, across the spans that colour it. */
 function rangesIn(element: Element, searchTarget: SearchTarget): Range[] {
@@ -46,7 +47,10 @@ export function useSpotlight(
     function mark() {
       const before = ranges[0]
       entry = [...content.current!.querySelectorAll('.found')].at(-1)
-      ranges = entry ? rangesIn(entry, searchTarget!) : []
+      // A tool's call and its result share an entry, and often their words.
+      const { pos } = searchTarget!
+      const output = !entry?.matches(`[data-pos="${pos}"], [data-step="${pos}"]`) && entry?.querySelector(OWN_OUTPUT)
+      ranges = entry ? rangesIn(output || entry, searchTarget!) : []
       if (ranges[0] && !before?.toString()) showWithinBox(ranges[0])
       // Firefox before 140 cannot mark text. The entry is tinted all the same.
       CSS.highlights?.set('found', new Highlight(...ranges))

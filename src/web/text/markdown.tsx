@@ -1,66 +1,83 @@
-import MarkdownIt, { type Token } from 'markdown-it'
+import type { Token } from 'markdown-it'
 import { h, type ComponentChild } from 'preact'
 import { useEffect, useRef, useState } from 'preact/hooks'
-import { safeLink } from '../../../lib/safe-text.ts'
+import { parser } from '../../../lib/markdown/parser.ts'
+import { safeText } from '../../../lib/safe-text.ts'
+import { lazy } from '../ui/lazy.tsx'
 import { Code } from './code.tsx'
+import { Formula } from './formula.tsx'
+import { Link, Mention, Picture, withMentions } from './links.tsx'
 
-// HTML in the source stays text. Tokens become elements, and no attribute is copied from them unchecked.
-const parser = new MarkdownIt({ html: false, linkify: true, breaks: true, maxNesting: 20 })
-// Otherwise `main.rs` and `notes.md` would be web addresses.
-parser.linkify.set({ fuzzyLink: false, fuzzyEmail: false })
+export { Link }
 
-export function Link({ href, children }: { href: string; children: ComponentChild }) {
-  if (!safeLink(href)) return <span title={href}>{children}</span>
-  return (
-    <a href={href} target="_blank" rel="noopener noreferrer">
-      {children}
-    </a>
-  )
-}
+const Diagram = lazy(() => import('./diagram.tsx'))
 
+// Tokens become elements, and no attribute is copied from them unchecked.
 const attribute = (token: Token, name: string) => String(token.attrGet(name) ?? '')
 
-function leaf(token: Token): ComponentChild {
+function codeBlock({ content, info, map }: Token) {
+  const code = content.replace(/\n$/, '')
+  const language = info.trim().split(/\s/, 1)[0]
+  // A fence that is still streaming spans no closing line.
+  const closed = map![1] - map![0] === code.split('\n').length + 2
+  if (closed && language === 'mermaid') return <Diagram source={safeText(code)} />
+  if (closed && language === 'math') return <Formula tex={safeText(code)} block />
+  return <Code code={code} language={language} />
+}
+
+/** `linked` says that it is inside a link. */
+function leaf(token: Token, linked: boolean): ComponentChild {
   switch (token.type) {
     case 'inline':
       return elements(token.children ?? [])
     case 'fence':
     case 'code_block':
-      return <Code code={token.content.replace(/\n$/, '')} language={token.info.trim().split(/\s/, 1)[0]} />
-    case 'code_inline':
-      return <code>{token.content}</code>
+      return codeBlock(token)
+    case 'code_inline': {
+      const code = <code dir="ltr">{safeText(token.content)}</code>
+      return linked ? code : <Mention text={token.content}>{code}</Mention>
+    }
+    case 'math':
+      return <Formula tex={safeText(token.content)} block={token.block} />
+    case 'checkbox':
+      return <input class="task" type="checkbox" checked={!!token.info} disabled aria-label="Done" />
     case 'softbreak':
     case 'hardbreak':
       return <br />
     case 'hr':
       return <hr />
     case 'image':
-      // Loading it would tell its host whatever the agent put in the address.
-      return <Link href={attribute(token, 'src')}>Image: {token.content || attribute(token, 'src')}</Link>
+      return <Picture src={attribute(token, 'src')} alt={safeText(token.content)} linked={linked} />
     default:
-      return token.content
+      return linked ? safeText(token.content) : withMentions(safeText(token.content))
   }
 }
 
 function branch(token: Token, children: ComponentChild[]): ComponentChild {
+  // A block takes its direction from its first letter. That skips parts with a `dir` of their own, so they have none.
+  const dir = token.block && token.level === 0 ? 'auto' : undefined
   if (token.hidden) return children
   switch (token.tag) {
     case 'a':
       return <Link href={attribute(token, 'href')}>{children}</Link>
     case 'ol':
-      return <ol start={Number(attribute(token, 'start') || 1)}>{children}</ol>
+      return (
+        <ol dir={dir} start={Number(attribute(token, 'start') || 1)}>
+          {children}
+        </ol>
+      )
     case 'th':
     case 'td':
       return h(token.tag, { class: attribute(token, 'style').replace('text-align:', 'align-') }, children)
     case 'table':
       return (
-        <div class="table" tabIndex={0}>
+        <div class="table" dir={dir} tabIndex={0}>
           <table>{children}</table>
         </div>
       )
     default:
       // The screen's own title is the only h1.
-      return h(token.tag === 'h1' ? 'h2' : token.tag, null, children)
+      return h(token.tag === 'h1' ? 'h2' : token.tag, { dir }, children)
   }
 }
 
@@ -77,7 +94,8 @@ function elements(tokens: Token[]) {
     else if (token.nesting === 1) open.push({ token, children: [] })
     else {
       const closed = token.nesting === -1 ? open.pop() : undefined
-      ;(open.at(-1)?.children ?? top).push(closed ? branch(closed.token, closed.children) : leaf(token))
+      const linked = open.some((outer) => outer.token.tag === 'a')
+      ;(open.at(-1)?.children ?? top).push(closed ? branch(closed.token, closed.children) : leaf(token, linked))
     }
   }
   return top
