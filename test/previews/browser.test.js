@@ -91,6 +91,10 @@ t.test(
       { url, token: server.token },
     )
     t.same(reach, ['', 0, [], false], 'it sees no token, and could not call the API even with one')
+
+    const linked = await tabFrom(app.getByRole('link', { name: 'the cart' }))
+    await heading(linked, 'After')
+    t.equal(linked.url(), `${previewUrl}/cart?a=%3C/script%3E#b`, 'a localhost link leads there, with its path')
   },
 )
 
