@@ -8,7 +8,7 @@ import { Composer } from '../composer/composer.tsx'
 import { usePresence } from '../notifications/presence.ts'
 import { CommandNotices } from '../outbox/command-notices.tsx'
 import { ChangesButton } from '../review/changes-button.tsx'
-import { searchTargetIn, type SearchTarget } from '../search/search-target.ts'
+import { backToSearch, searchTargetIn, type SearchTarget } from '../search/search-target.ts'
 import type { ScreenProps, Server } from '../server.ts'
 import { useLoad } from '../ui/async.ts'
 import { IconButton } from '../ui/buttons.tsx'
@@ -90,7 +90,7 @@ export default function Chat({ server, id, query }: ScreenProps) {
       <Bar
         title={session ? titleOf(session) : 'Session'}
         subtitle={session && summary(server, session)}
-        back={wanted && server.link('/search')}
+        back={wanted && server.link(backToSearch(id, query))}
       >
         {view.live && <PreviewButton server={server} id={id} running={view.running} />}
         <ChangesButton server={server} id={id} live={view.live} changedAt={changedAt} />
