@@ -178,7 +178,7 @@ t.test('any stretch of a text finds it, wherever its passages are cut', async (t
   const { storage, search } = open(t)
   const letters = fc.constantFrom(...Array.from('abAB"(*ßÄİΣﬁ数据서버😀𠮷'))
   const [text] = fc.sample(fc.array(letters, { minLength: 6000, maxLength: 6000 }), { seed: 1, numRuns: 1 })
-  await storeSession(storage, [reply(text.join(''))])
+  await storeSession(storage, [{ type: 'tool_result', id: 'a', name: 'Bash', output: text.join('') }])
   const stretches = fc.tuple(fc.nat(5870), fc.oneof(fc.integer({ min: 1, max: 4 }), fc.constant(128)))
   for (const [start, length] of fc.sample(stretches, { seed: 1, numRuns: 200, unbiased: true })) {
     const q = text.slice(start, start + length).join('')
@@ -191,7 +191,7 @@ t.test('any stretch of a text finds it, wherever its passages are cut', async (t
 
 t.test('the text of an output with millions of lines is made within a small heap', async (t) => {
   const program = `
-    const { textOf } = await import(${JSON.stringify(import.meta.resolve('#plugins/search/text.js'))})
+    const { textOf } = await import(${JSON.stringify(import.meta.resolve('#plugins/search/event-text.js'))})
     console.log(textOf({ type: 'tool_result', output: 'ab\\r\\n '.repeat(2e6) }) === 'ab '.repeat(2e6).trim())`
   const flags = ['--max-old-space-size=64', '--input-type=module', '--eval', program]
   t.equal(spawnSync(process.execPath, flags, { encoding: 'utf8' }).stdout, 'true\n')

@@ -3,7 +3,16 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { createServer } from 'node:http'
 import { join } from 'node:path'
 import t from 'tap'
-import { accessibilityFaults, button, needsBrowser, openApp, PHONE, reads, shareBrowser } from '../support/browser.js'
+import {
+  accessibilityFaults,
+  button,
+  go,
+  needsBrowser,
+  openApp,
+  PHONE,
+  reads,
+  shareBrowser,
+} from '../support/browser.js'
 import { tempFolder } from '../support/folders.js'
 import { startServer } from '../support/server.js'
 
@@ -96,7 +105,7 @@ Not Node.js, and/or, e.g. \`console.log\`, example.com/a.html, /etc/app.json, [u
   await page.getByText('line212').waitFor()
 })
 
-test('a hostile diagram, formula or reply runs nothing and loads nothing', async (t) => {
+test('a hostile diagram, formula or Markdown file runs nothing and loads nothing', async (t) => {
   const reached = []
   const elsewhere = createServer((request, response) => response.end(void reached.push(request.url)))
   await once(elsewhere.listen(0, '127.0.0.1'), 'listening')
@@ -111,7 +120,8 @@ test('a hostile diagram, formula or reply runs nothing and loads nothing', async
     ),
   ].join('\n\n')
 
-  const { page, show } = await open(t)
+  const { id, cwd, page, show } = await open(t)
+  writeFileSync(join(cwd, 'hostile.md'), hostile)
   // Here the policy is meant to refuse things.
   page.context().removeAllListeners('console')
   async function check(prose) {
@@ -121,6 +131,9 @@ test('a hostile diagram, formula or reply runs nothing and loads nothing', async
     t.equal(await prose.locator('img').count(), 1)
   }
   await check(await show(hostile))
+  await go(page, `/s/${id}/file?path=hostile.md`)
+  await page.getByText(/^End of/).waitFor({ state: 'detached' })
+  await check(page.locator('.prose'))
 
   const sandbox = page.frames().find((frame) => frame.url().endsWith('diagram.html'))
   const outcomes = await sandbox.evaluate(async (url) => {

@@ -21,7 +21,7 @@ const old = await storeSession(
   [
     ...filler(0, 400),
     reply('Die **Dateigröße** stimmt nicht. <img src=x>'),
-    tool('call', 'long', { input: { command: 'make' } }),
+    tool('call', 'long', { input: { command: 'make # undefined symbol' } }),
     tool('result', 'long', { output: `${'compiling\n'.repeat(30_000)}undefined symbol: wombat\ndone` }),
     tool('call', 'task', { name: 'Task', input: { description: 'Look around' } }),
     tool('call', 'deep', { parent: 'task', input: { command: 'rg "useEffect(" src' } }),
@@ -109,6 +109,25 @@ t.test('a session shows a few of its results, and all of them on request', needs
   await button(page, 'Show more').click()
   await results.nth(99).waitFor()
   t.match(await results.nth(99).textContent(), 'Step 1340.')
+})
+
+t.test('Back from a result keeps the scope, the pages and the place', needsBrowser, async (t) => {
+  const page = await openApp(t, server, { route: `/s/${old.id}/search?q=nothing+happened`, ...PHONE })
+  await button(page, 'Show more').click()
+  const result = page.locator('.result').nth(70)
+  await result.scrollIntoViewIfNeeded()
+  const before = await result.boundingBox()
+  await result.click()
+  await spotlit(page)
+  await page.getByRole('link', { name: 'Back' }).click()
+  await page.getByRole('heading', { name: 'Search this session' }).waitFor()
+  t.same(await result.boundingBox(), before)
+
+  await field(page).fill('undefined symbol')
+  await page.locator('.result', { hasText: 'Output' }).click()
+  await spotlit(page)
+  const inOutput = () => !![...CSS.highlights.get('found')][0].startContainer.parentElement.closest('.output')
+  t.ok(await page.evaluate(inOutput), 'an Output result opens at the output, though the command has the text too')
 })
 
 t.test('search covers every server, names the machine, and says which is out of reach', needsBrowser, async (t) => {

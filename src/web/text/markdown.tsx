@@ -8,8 +8,6 @@ import { Code } from './code.tsx'
 import { Formula } from './formula.tsx'
 import { Link, Mention, Picture, withMentions } from './links.tsx'
 
-export { Link }
-
 const Diagram = lazy(() => import('./diagram.tsx'))
 
 // Tokens become elements, and no attribute is copied from them unchecked.
