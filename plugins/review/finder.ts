@@ -46,7 +46,7 @@ function hasInOrder(text: string, letters: string, from = 0) {
 async function shortlist({ paths, folded }: Index, words: string[]) {
   const kinds: string[][] = [[], [], [], []]
   const last = words.at(-1)!
-  for (let at = 0; at < paths.length; at++) {
+  for (let at = 0; at < paths.length && kinds[0]!.length < SHORTLIST; at++) {
     if (at % SLICE === 0) await breathe()
     const path = folded[at]!
     if (!words.every((word) => hasInOrder(path, word))) continue

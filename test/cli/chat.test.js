@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync } from 'node:fs'
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import t from 'tap'
 import { conversation, needsBrowser, openApp, reads, say, shareBrowser } from '../support/browser.js'
@@ -167,4 +167,16 @@ test('a long reply goes into the scrollback once, through resizes', async (t) =>
     ['長', 'tail', 'typed', 'Working'].map((part) => times(all.replace(/\n */g, ''), part)),
     [18, 3, 11, 0],
   )
+})
+
+test('Tab completes a file after @', async (t) => {
+  const { session, agent, terminal } = await attached(t)
+  writeFileSync(join(session.cwd, 'my cart.ts'), '')
+  await agent.end()
+  await terminal.shows('/help')
+  await terminal.type('See @crt')
+  await terminal.shows('› my cart.ts')
+  await terminal.press('Tab')
+  await terminal.enter('please')
+  t.equal((await agent.take()).text, 'See @"my cart.ts" please')
 })

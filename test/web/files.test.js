@@ -34,7 +34,13 @@ const WAV = Buffer.concat([
 ])
 
 test('on a phone, files are found, mentioned, shown as they are meant, and saved', async (t) => {
-  const files = { 'src/cart.ts': numbered(900), 'shot.png': icon(192), 'a.pdf': PDF, 'a.wav': WAV, 'a.md': '# Plan' }
+  const files = {
+    'src/cart.ts': numbered(900),
+    'shot.png': icon(192),
+    'a.pdf': PDF,
+    'a.wav': WAV,
+    'a.md': '# Plan\n![Home](shot.png)',
+  }
   const { root, write } = repository(files)
   const { id, agent } = await server.working({ cwd: root })
   await server.call('GET', `/v1/sessions/${id}/changes`)
@@ -78,6 +84,7 @@ test('on a phone, files are found, mentioned, shown as they are meant, and saved
 
   await open('a.md')
   await page.getByRole('heading', { name: 'Plan' }).waitFor()
+  t.equal(await widthOf(page.getByAltText('Home')), 512)
   await open('a.wav')
   await page.waitForFunction(() => document.querySelector('audio')?.duration === 1)
   await open('a.pdf')
@@ -88,7 +95,7 @@ test('on a phone, files are found, mentioned, shown as they are meant, and saved
   await page.getByRole('link', { name: 'cart.ts' }).waitFor()
 
   const [folder, where] = [tempFolder(), ['--data', server.data]]
-  t.equal((await holdfast(['get', id, 'a.md', ...where])).stdout, '# Plan')
+  t.equal((await holdfast(['get', id, 'a.md', ...where])).stdout, files['a.md'])
   await holdfast(['get', id, 'shot.png', '-o', folder, ...where])
   t.ok(fs.readFileSync(join(folder, 'shot.png')).equals(icon(512)))
 })

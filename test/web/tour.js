@@ -51,7 +51,7 @@ export async function tour(page, server, visit) {
   await see('approval', 'Run this command?')
   await button(page, 'Allow').click()
   await reads(page, 'end of the tour')
-  await button(page, /^Edit/).click()
+  await button(page, /^Edit/).press('Enter')
   await button(page, /^Run/).click()
   await see('tools', '1 of 2 passed')
   await say(page, 'question')

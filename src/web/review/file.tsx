@@ -10,6 +10,7 @@ import { Media } from '../files/media.tsx'
 import { SaveSheet } from '../files/save.tsx'
 import { redirect } from '../location.ts'
 import type { ScreenProps } from '../server.ts'
+import { FolderContext } from '../text/links.tsx'
 import { Markdown } from '../text/markdown.tsx'
 import { useLoad } from '../ui/async.ts'
 import { CopyButton, IconButton } from '../ui/buttons.tsx'
@@ -77,7 +78,9 @@ function File({ path, ...props }: ScreenProps & { path: string }) {
   const line = linkedLine(query, text)
   const form = asSource && text ? undefined : formOf(path)
   const from = query.get('from')
-  const inFolder = relativeTo(server.session(id)?.cwd ?? '', path)
+  const cwd = server.session(id)?.cwd ?? ''
+  const inFolder = relativeTo(cwd, path)
+  const folder = useMemo(() => ({ server, id, cwd, base: folderOf(inFolder) }), [cwd])
   const back =
     from === 'files'
       ? folderLink(server, id, folderOf(inFolder))
@@ -92,7 +95,9 @@ function File({ path, ...props }: ScreenProps & { path: string }) {
           <Media source={source} path={path} bytes={bytes} />
         ) : text ? (
           <div class="page">
-            <Markdown text={text} />
+            <FolderContext.Provider value={folder}>
+              <Markdown text={text} />
+            </FolderContext.Provider>
           </div>
         ) : (
           <div class="review stack">
