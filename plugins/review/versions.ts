@@ -32,7 +32,7 @@ export interface Pair {
 export interface Candidates {
   paths: RawPath[]
   /** Undefined if it turns out to be unchanged. */
-  pairAt(path: RawPath): Promise<Pair | undefined>
+  pairAt: (path: RawPath) => Promise<Pair | undefined>
   leftOut: UncomparedPath[]
   /** The commits that were checked out. `merging` is one whose merge is not committed yet. */
   heads?: { from?: string; to?: string; merging?: string }

@@ -12,8 +12,10 @@ export const get: Verb<{ output?: string }> = async (machines, [prefix = '', pat
     return path
   }
   if (output !== undefined) return save(output, download)
-  if (!process.stdout.isTTY)
-    return void (await download((piece) => process.stdout.write(piece) || once(process.stdout, 'drain')))
+  if (!process.stdout.isTTY) {
+    await download((piece) => process.stdout.write(piece) || once(process.stdout, 'drain'))
+    return
+  }
   if (existsSync(basename(path))) throw new Error(`${basename(path)} is here already. Say where it goes with --output.`)
   return save('.', download)
 }
