@@ -126,8 +126,21 @@ export class Server {
       .toReversed()
   }
 
+  /** Fetches a session's attachments, as files for a draft. */
+  asUploads(sessionId: string, attachments: { blob: string; name?: string }[] = []) {
+    return Promise.all(
+      attachments.map(async ({ blob, name }) => ({ ...(await this.client.blob(sessionId, blob)), name })),
+    )
+  }
+
   /** Takes a refused command out of the outbox, and puts what was written in it back in the message box. */
-  moveToDraft({ id, sessionId, command, files, creates }: Outgoing) {
+  async moveToDraft({ id, sessionId, command, files, creates }: Outgoing) {
+    const stored = command.type === 'send' && command.attachments
+    if (stored) {
+      files = [...(await this.asUploads(sessionId, stored)), ...files]
+      // A second tap may have moved it meanwhile.
+      if (!viewOf(this.client).refused.some((entry) => entry.id === id)) return
+    }
     const draft = creates ? this.taskDraft : this.draft(sessionId)
     if (creates) {
       const { id: _, ...choices } = creates

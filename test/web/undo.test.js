@@ -19,6 +19,7 @@ import { tempFolder } from '../support/folders.js'
 import { repository } from '../support/repository.js'
 import { scriptedModel, tool } from '../support/scripted-model.js'
 import { startServer } from '../support/server.js'
+import { until } from '../support/wait.js'
 
 shareBrowser(t)
 
@@ -96,6 +97,49 @@ t.test('undo in the app', needsBrowser, async (t) => {
     await reads(laptop, 'Tidied better.')
     t.match(remembered(), 'Only tidy the cart')
     t.notMatch(remembered(), 'Tidied.')
+  })
+
+  await t.test('an edit that comes too late keeps its words and its attachment', async (t) => {
+    await choose('Only tidy the cart', 'Edit and resend')
+    await sheet.getByLabel('Your words').fill('Too late')
+    await sheet.getByText('No file will change.').waitFor()
+    // The page runs nothing between the laptop's message and the tap, so it has not heard of that turn.
+    const late = { id: 'late', type: 'send', text: 'Meanwhile' }
+    await button(sheet, 'Resend').evaluate(
+      (resend, [path, token, body]) => {
+        const post = new XMLHttpRequest()
+        post.open('POST', path, false)
+        post.setRequestHeader('authorization', `Bearer ${token}`)
+        post.setRequestHeader('content-type', 'application/json')
+        post.send(body)
+        for (let running = true; running; running = JSON.parse(post.responseText).running) {
+          post.open('GET', path.replace('/commands', ''), false)
+          post.setRequestHeader('authorization', `Bearer ${token}`)
+          post.send()
+        }
+        resend.click()
+      },
+      [`/v1/sessions/${id}/commands`, server.token, JSON.stringify(late)],
+    )
+    const refused = message('Too late')
+    await refused.getByText('The conversation has gone on').waitFor()
+    t.match(await refused.innerText(), 'spec.txt')
+    t.equal(await button(refused, 'Retry').count(), 0, 'it would be refused every time')
+    await button(refused, 'Edit').tap()
+    await gone(phone, 'Not sent')
+    await button(phone, 'Send').tap()
+    const sent = await until(async () => (await server.transcript(id)).find(({ text }) => text === 'Too late'), 'it')
+    t.match(sent.attachments, [{ name: 'spec.txt', mime: 'text/plain', bytes: 4 }])
+  })
+
+  await t.test('the conversation goes back even if the files cannot be checked', async () => {
+    await phone.route('**/rewind?*', (route) => route.fulfill({ status: 500, json: { message: 'Unreadable' } }))
+    await choose('Too late', 'Undo')
+    await button(sheet, /again|Retry/).waitFor()
+    await sheet.getByRole('checkbox', { name: /^Files/ }).uncheck()
+    await button(sheet, 'Undo').tap()
+    await button(laptop, /^1 turn undone.*Too late/).waitFor()
+    await phone.unrouteAll()
   })
 
   await t.test('a link into abandoned turns opens their fold', async (t) => {

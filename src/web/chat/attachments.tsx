@@ -1,7 +1,7 @@
 import { File, ImageOff } from 'lucide-preact'
 import { useState } from 'preact/hooks'
 import { size } from '../../../lib/display/format.ts'
-import type { Attachment, Bytes, Upload } from '../../client/index.ts'
+import type { Attachment, Bytes, Outgoing } from '../../client/index.ts'
 import { useLoad } from '../ui/async.ts'
 import { isPicture, saveFile, useObjectUrl } from '../ui/files.ts'
 import { Sheet } from '../ui/sheet.tsx'
@@ -66,10 +66,18 @@ export function Attachments({ chat, attachments }: { chat: ChatContext; attachme
   )
 }
 
-export function UnsentFiles({ files }: { files: Upload[] }) {
-  if (!files.length) return null
+export function UnsentFiles({ entry: { command, files } }: { entry: Outgoing }) {
+  // A message that is sent again has those that the server already holds.
+  const stored = (command.type === 'send' && command.attachments) || []
+  if (files.length + stored.length === 0) return null
   return (
     <div class="attachments">
+      {stored.map(({ name = 'File' }) => (
+        <span class="file">
+          <File />
+          <span class="clip">{name}</span>
+        </span>
+      ))}
       {files.map((file) =>
         isPicture(file.mime) ? (
           <Picture name={file.name} bytes={file} />

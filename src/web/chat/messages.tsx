@@ -119,7 +119,7 @@ export function OutboxMessage({
   message: OutgoingMessage
   offline: boolean
 }) {
-  const { id, command, files, problem, state, unsaved, blocked, cancelling } = message
+  const { id, command, problem, state, unsaved, blocked, cancelling } = message
   const refused = state === 'refused' && !cancelling
   const held = offline || blocked || cancelling
   const slow = useAfter(true, SLOW_MS)
@@ -127,7 +127,7 @@ export function OutboxMessage({
     <Message
       look={refused ? 'failed' : held ? 'pending waiting' : 'pending'}
       text={command.text}
-      files={<UnsentFiles files={files} />}
+      files={<UnsentFiles entry={message} />}
     >
       {refused ? (
         <p class="message-note" role="alert">

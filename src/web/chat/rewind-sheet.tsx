@@ -116,8 +116,10 @@ export function RewindSheet({
   const noCheckpoints = preview?.files.length === 0 ? preview.problem : undefined
   const files = chosen.files && !noCheckpoints
   const conflicts = files && !!preview?.files.some(({ conflict }) => conflict)
+  // The conversation alone can go back even if the files cannot be checked.
+  const checked = preview || (idle && asked.error && !files)
   const ready =
-    preview && !sent.busy && (files || chosen.conversation) && (!resends || text.trim() || attachments.length > 0)
+    checked && !sent.busy && (files || chosen.conversation) && (!resends || text.trim() || attachments.length > 0)
   const turns = view.items.filter(({ kind, pos }) => kind === 'turn_end' && pos >= to).length
 
   // Without a link, it waits in the outbox, and the conversation says so.
@@ -128,7 +130,7 @@ export function RewindSheet({
   function submit(event: Event) {
     event.preventDefault()
     if (!ready) return
-    const options = { files, force: conflicts || (files && !!preview.uncovered), seen: preview.seen }
+    const options = { files, force: conflicts || (files && !!preview?.uncovered), seen: preview?.seen }
     if (resends && message) {
       // From here on it is a message in the outbox, which shows a refusal with the user's words.
       const kept = attachments.map(({ blob, name }) => ({ blob, name }))

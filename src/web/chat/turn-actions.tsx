@@ -37,12 +37,7 @@ function Branch({ chat, point, message, onClose }: TurnActionsProps & { message?
   const unsent = point.type === 'user_message' ? message : undefined
 
   async function branch() {
-    const files = await Promise.all(
-      (unsent?.attachments ?? []).map(async ({ blob, name, mime }) => {
-        const { data } = await client.blob(conversation.id, blob)
-        return { data, name, mime }
-      }),
-    )
+    const files = await server.asUploads(conversation.id, unsent?.attachments)
     const at = point.type === 'turn_end' ? point.pos + 1 : (message ?? point).pos
     const { id } = await client.forkSession(conversation.id, { at, worktree: where === 'worktree' })
     server.draft(id).append(unsent?.text ?? '')

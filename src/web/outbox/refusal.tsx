@@ -3,6 +3,7 @@ import type { Outgoing } from '../../client/index.ts'
 import { UnsentFiles } from '../chat/attachments.tsx'
 import type { Server } from '../server.ts'
 import { CopyButton } from '../ui/buttons.tsx'
+import { toastError } from '../ui/toasts.tsx'
 
 interface RefusalProps {
   server: Server
@@ -15,15 +16,17 @@ interface RefusalProps {
 export function RefusalActions({ server, entry, editable }: RefusalProps) {
   const words = wordsOf(entry.command)
   const isMessage = entry.command.type === 'send'
+  // The conversation has gone on for good, so the same rewind would be refused again.
+  const mayRetry = isMessage && entry.problem?.code !== 'rewind_stale'
   return (
     <>
       {words && <CopyButton text={words} />}
       {editable && (
-        <button class="link" onClick={() => server.moveToDraft(entry)}>
+        <button class="link" onClick={() => void server.moveToDraft(entry).catch(toastError)}>
           Edit
         </button>
       )}
-      {isMessage && (
+      {mayRetry && (
         <button class="link" onClick={() => void server.client.retry(entry.id)}>
           Retry
         </button>
@@ -41,7 +44,7 @@ export function Refusal({ server, entry, editable }: RefusalProps) {
   return (
     <div class="refusal" role="alert">
       <p class="refusal-cause">{refusalOf(entry)}</p>
-      <UnsentFiles files={entry.files} />
+      <UnsentFiles entry={entry} />
       {words && (
         <p class="refusal-words" tabIndex={0}>
           {words}

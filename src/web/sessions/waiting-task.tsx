@@ -57,7 +57,7 @@ export default function WaitingTask({ server, task }: TaskProps) {
   const words = wordsOf(task.command)
   const refused = task.state === 'refused'
   function edit() {
-    server.moveToDraft(task)
+    void server.moveToDraft(task)
     redirect(server.link('/new'))
   }
   function discard() {
@@ -66,7 +66,7 @@ export default function WaitingTask({ server, task }: TaskProps) {
   }
   return (
     <Screen title={titleOf(task)} subtitle={placeOf(server, task)}>
-      <UnsentFiles files={task.files} />
+      <UnsentFiles entry={task} />
       {words && <p class="task-words">{words}</p>}
       <Status server={server} task={task} />
       {(refused || task.problem || isOffline(server)) && (
