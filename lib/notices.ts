@@ -119,7 +119,12 @@ const WORDING: { [Code in NoticeCode]: Wording<NoticeValues<Code>> } = {
       : 'This part of the session cannot be read, because the database is damaged. Stop the server, then run `holdfast repair` or restore a backup.',
   ),
   event_too_large: warning(({ eventType }) => `A ${eventType} event is too large to show.`),
-  forked: info(({ title }) => `This is a fork of “${title}”. The original stays as it is.`),
+  forked: info(({ title, notCopied }) =>
+    words(
+      `This is a fork of “${title}”. The original stays as it is.`,
+      notCopied && `Not copied, since no checkpoint holds them: ${notCopied}.`,
+    ),
+  ),
   lines_skipped: warning(
     ({ count, path }) => `Skipped ${count} ${count === 1 ? 'line' : 'lines'} of ${path} that could not be read.`,
   ),

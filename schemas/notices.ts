@@ -75,7 +75,10 @@ export const NOTICES = {
 
   event_damaged: entry('Stands in for a damaged event', { lost: optionalFlag('A repair could not save it') }),
   event_too_large: entry('Stands in for an event that is only in `full`', { eventType: text }),
-  forked: entry('The session is a fork', { title: text }),
+  forked: entry('The session is a fork', {
+    title: text,
+    notCopied: optionalText('The paths that its worktree did not get from the original'),
+  }),
   git_action: entry('A git action was done', {
     ...gitAction,
     commit: Type.Optional(text),

@@ -3,6 +3,7 @@ import type { Checkpoint } from '../../schemas/checkpoints.ts'
 import type { Session } from '../../schemas/session.ts'
 import { Refusal } from '../../lib/refusal.ts'
 import { abandonedRanges, isAbandoned } from '../../lib/visibility.ts'
+import { shownPath } from './folders.ts'
 import { checkpointsFrom, eventsBetween, startOfTurn } from './history.ts'
 import { refusalOf, storedIn, type LineCounter, type Recorder } from './recorder.ts'
 import type { Pair, Snapshots } from './snapshots/index.ts'
@@ -66,7 +67,10 @@ export class Checkpoints {
     throw view.promptHeld ? new Refusal(404, 'turn_not_found', 'This turn has not begun yet.') : missing(turn)
   }
 
-  /** Gives a fresh worktree the files that `source` had just before `pos`, or has now. That is then the target's start. */
+  /**
+   * Gives a fresh worktree the files that `source` had just before `pos`, or has now. That is then the target's start.
+   * Returns the paths that the snapshot does not hold.
+   */
   async writeFilesAt(source: Session, pos: number | undefined, target: Session) {
     const snapshots = this.#snapshots
     const before = pos === undefined ? undefined : await this.#snapshotBefore(source.id, pos)
@@ -76,6 +80,7 @@ export class Checkpoints {
     const { length } = outcome.unrestored
     if (length > 0) throw new Refusal(500, 'checkpoint_failed', `${length} of the files could not be written.`)
     await this.#recorder.restart(target, outcome.after)
+    return (outcome.skipped ?? []).map(({ path }) => shownPath(path))
   }
 
   /** Undefined if no turn has run since. */

@@ -4,6 +4,7 @@ import type { ForkRequest } from '../../schemas/imports.ts'
 import type { Session } from '../../schemas/session.ts'
 import { notice } from '../../lib/notices.ts'
 import { Refusal } from '../../lib/refusal.ts'
+import { oneLine } from '../../lib/text.ts'
 import type { SessionHandle } from '../session-lifecycle/index.ts'
 import type { Storage } from '../transcript-storage/index.ts'
 import { movedTo } from './briefings.ts'
@@ -75,9 +76,10 @@ export async function forkSession(deps: Deps, id: string, { at, worktree }: Fork
   const kept = await keptBefore(storage.log, source.session, at ?? head + 1)
   const { mode } = await lifecycle.preferences.carriedOver(repository ?? cwd, source.session)
   const fields = { agent, mode, model, effort, title: title && `Fork of ${title}`, importing: 0 }
+  let notCopied: string[] = []
   const made = await (worktree
     ? worktrees.fork(source.session, async (home) => {
-        await checkpoints.writeFilesAt(source.session, at, { ...source.session, ...home })
+        notCopied = await checkpoints.writeFilesAt(source.session, at, { ...source.session, ...home })
         return lifecycle.adopt({ ...fields, ...home })
       })
     : lifecycle.adopt({ ...fields, cwd, branch, repository, base }))
@@ -88,7 +90,7 @@ export async function forkSession(deps: Deps, id: string, { at, worktree }: Fork
     await copyLog(storage, id, kept, fork)
     const apply = await recall(deps, source, kept, fork.session)
     await fork.change((edit) => {
-      edit.log(notice('forked', { title }))
+      edit.log(notice('forked', { title, notCopied: oneLine(notCopied.join(', '), 1000) || undefined }))
       apply(edit, !worktree && (at !== undefined || !!source.briefing), worktree ? movedTo(made.cwd, cwd) : undefined)
       Object.assign(edit.session, { importing: undefined, updatedAt: edit.now })
     })

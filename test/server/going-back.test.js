@@ -84,6 +84,7 @@ t.test('the command line shows a turn, takes back its files, and forks into a wo
   const { say } = await open(id)
   const file = (cwd = root) => join(cwd, 'new.txt')
   const write = (content) => model.reply(tool('Write', { file_path: file(), content }))
+  writeFileSync(join(root, 'data.bin'), Buffer.alloc(9e6))
   write('first\n')
   await say('FIRST_')
   write('second')
@@ -92,6 +93,8 @@ t.test('the command line shows a turn, takes back its files, and forks into a wo
 
   const made = JSON.parse((await cli('fork', id, '--at', `${second}`, '--worktree', '--json')).stdout)
   t.equal(readFileSync(file(made.cwd), 'utf8'), 'first\n')
+  const forked = (await server.transcript(made.id)).find(({ code }) => code === 'forked')
+  t.match(forked.text, /Not copied.*: data\.bin\.$/)
   await (await open(made.id)).say('FORKED_')
   t.equal(remembered(), 'FIRST_ FORKED_')
   t.match(sent(), `You now work in ${made.cwd}`)
