@@ -49,7 +49,7 @@ export default fp<CheckpointOptions>(
 
     lifecycle.extend({
       // An imported session began earlier, so the folder as it is now is not its start.
-      creating: async (session, request) => request && recorder.created(session, !request.worktree),
+      creating: async (session, request) => request && recorder.created(session, request),
       // The thread remembers each folder, which is what makes the next snapshot quick.
       loaded: () => snapshots.hold(),
       watched({ session, view }) {
@@ -90,5 +90,5 @@ export default fp<CheckpointOptions>(
       handler: async ({ chat, query }) => (await rewinds()).preview(chat, query.to),
     })
   },
-  { name: 'checkpoints', dependencies: ['access', 'session-lifecycle', 'session-routes'] },
+  { name: 'checkpoints', dependencies: ['access', 'session-lifecycle', 'session-routes', 'worktrees'] },
 )

@@ -4,6 +4,7 @@ import { EventEmitter } from 'node:events'
 import type { FastifyInstance } from 'fastify'
 import type { Checkpoint, CheckpointProblem } from '../../schemas/checkpoints.ts'
 import type { EventOf } from '../../schemas/events.ts'
+import type { NewSession } from '../../schemas/http.ts'
 import type { Session } from '../../schemas/session.ts'
 import { notice } from '../../lib/notices.ts'
 import { asRefusal, Refusal } from '../../lib/refusal.ts'
@@ -14,7 +15,7 @@ import { Neighbours } from './neighbours.ts'
 import type { Pair, Snapshots } from './snapshots/index.ts'
 
 /** How long each step waits for a snapshot, or for the count of lines. */
-export const PATIENCE_MS = { creating: 150, before: 5000, after: 15_000, stopping: 4000, counting: 1000 }
+export const PATIENCE_MS = { creating: 3000, before: 5000, after: 15_000, stopping: 4000, counting: 1000 }
 /** A turn that is heard of later than this began or ended while no server listened. */
 const LATE_MS = 1000
 /** An agent may write a little before its keeper reads that a turn has begun. */
@@ -69,9 +70,12 @@ export class Recorder {
     this.#starts = app.storage.keyValues('checkpoint-starts')
   }
 
-  async created(session: Session, folderIsReady: boolean) {
+  /** Whoever made the session may edit a file next, so this waits for its start. A first message does its own waiting. */
+  async created(session: Session, { text, worktree }: NewSession) {
     await this.#starts.set(session.id, {})
-    if (folderIsReady) await this.#wait(session, this.begin(session), PATIENCE_MS.creating).catch(() => {})
+    if (worktree && (await this.#app.worktrees.recordOf(session))?.arrival?.setup) return
+    const begun = this.begin(session)
+    if (text === undefined) await this.#wait(session, begun, PATIENCE_MS.creating).catch(() => {})
   }
 
   /** Takes the session's first snapshot, unless it has had one. It never rejects. */

@@ -19,7 +19,7 @@ import { Worktrees } from './worktrees.ts'
 
 declare module 'fastify' {
   interface FastifyInstance {
-    worktrees: Pick<Worktrees, 'taskOf' | 'fork'>
+    worktrees: Pick<Worktrees, 'taskOf' | 'fork' | 'recordOf'>
   }
 }
 

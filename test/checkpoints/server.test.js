@@ -161,6 +161,22 @@ t.test('Stop works while a message waits for its snapshot, and while a turn does
   write({ slow: null })
 })
 
+t.test("an edit just after a session is made is among its changes, however slow the folder's start", async (t) => {
+  const { root, write } = repository({ a: 'a\n' })
+  for (const worktree of [false, true]) {
+    if (!worktree) write({ slow: '' })
+    const freed = sleep(worktree ? 0 : 500).then(() => fs.rmSync(join(root, 'slow'), { force: true }))
+    const { id, cwd } = await shared.createSession({ cwd: root, worktree })
+    fs.writeFileSync(join(cwd, 'a'), 'edited\n')
+    await freed
+    const { files } = await shared.call('GET', `/v1/sessions/${id}/changes`)
+    t.ok(
+      files.some(({ path }) => path === 'a'),
+      `worktree: ${worktree}`,
+    )
+  }
+})
+
 t.test('a turn that ends while the server is down, and kill -9 in mid-rewind', async (t) => {
   const many = (text) => Object.fromEntries(Array.from({ length: 60 }, (_, n) => [`many/${n + 100}`, text]))
   const { root, write } = repository({ a: 'a', b: 'b', ...many('old') })
@@ -196,6 +212,23 @@ t.test('a turn that ends while the server is down, and kill -9 in mid-rewind', a
   t.same([read(root, 'a'), read(root, 'many/159'), fs.readdirSync(join(root, 'many')).length], ['a', 'old', 60])
   await chat.rewind(eventPos)
   t.equal(read(root, 'b'), 'user')
+})
+
+t.test('a fork that kill -9 cuts short is removed', async (t) => {
+  const { root, write } = repository({ a: 'a' })
+  const chat = await sessionIn(root)
+  const turn = await chat.begin()
+  write({ a: 'changed' })
+  for (let n = 0; n < 100; n++) await turn.agent.say({ type: 'assistant_text', text: 'long '.repeat(20_000) })
+  await turn.end()
+  const forks = async () =>
+    (await shared.call('GET', '/v1/sessions')).sessions.filter(({ title }) => /^Fork/.test(title))
+  const cut = shared.request('POST', `/v1/sessions/${chat.id}/fork`, {}).catch(() => 'cut')
+  while ((await forks()).length === 0);
+  await shared.restart('SIGKILL')
+  t.equal(await cut, 'cut')
+  await until(async () => (await forks()).length === 0, 'the fork to go')
+  t.same([read(root, 'a'), (await chat.events('user_message')).length], ['changed', 1])
 })
 
 t.test('what has no checkpoint is named, and a deleted session leaves none of its files', async (t) => {
