@@ -3,10 +3,16 @@ import { useLoad } from '../ui/async.ts'
 
 let katex: typeof import('./katex.ts') | undefined
 
+async function load() {
+  const module = await import('./katex.ts')
+  await module.styled
+  katex = module
+}
+
 /** TeX, which shows as it was written until KaTeX has loaded, and if it is not valid. */
 export function Formula({ tex, block }: { tex: string; block: boolean }) {
   const element = useRef<HTMLElement>(null)
-  useLoad(() => (katex ? undefined : import('./katex.ts').then((module) => (katex = module))), [])
+  useLoad(() => (katex ? undefined : load()), [])
   useLayoutEffect(() => {
     if (!katex?.typeset(tex, element.current!, block)) element.current!.textContent = tex
   }, [tex, block, katex])

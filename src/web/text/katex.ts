@@ -4,8 +4,9 @@ import styles from 'katex/dist/katex.min.css?url'
 // Imported plainly, it would join the app's one style sheet.
 const link = Object.assign(document.createElement('link'), { rel: 'stylesheet', href: styles })
 document.head.append(link)
-// Without its styles, each formula would show twice.
-await new Promise((onload, onerror) => Object.assign(link, { onload, onerror }))
+
+/** Until then a formula would show twice. With a top-level `await`, the bundler would split the whole app into small files. */
+export const styled = new Promise((onload, onerror) => Object.assign(link, { onload, onerror }))
 
 const MAX_LENGTH = 10_000
 

@@ -19,6 +19,8 @@ export const FolderContext = createContext<{ server: Server; id: string; cwd: st
 function placeIn(href: string): FilePlace | undefined {
   try {
     const { path, line } = placeOf(href.replace(/^file:\/\//, ''))
+    // As in `tel:112`.
+    if (line !== undefined && /^[a-z]+$/.test(path)) return undefined
     if (!/^([a-z][\w+.-]+:|\/\/|#|$)/i.test(path)) return { path: decodeURIComponent(path.replace(/[?#].*/, '')), line }
   } catch {
     // An escape is broken.
