@@ -62,7 +62,10 @@ export async function recall({ app, sources, copies }: Deps, source: SessionView
     })
   }
 
-  const failed = (error: unknown) => void log.warn(error, `The agent's record of session ${id} could not be branched`)
+  const failed = (error: unknown) => {
+    log.warn(error, `The agent's record of session ${id} could not be branched`)
+    return undefined
+  }
   const agentSessionId = recap.text && sources.catchesUp(agent) ? await branch().catch(failed) : undefined
   const label = (await lifecycle.agents()).find(({ name }) => name === agent)?.label ?? agent
 

@@ -222,7 +222,7 @@ t.test('a fork that kill -9 cuts short is removed', async (t) => {
   for (let n = 0; n < 100; n++) await turn.agent.say({ type: 'assistant_text', text: 'long '.repeat(20_000) })
   await turn.end()
   const forks = async () =>
-    (await shared.call('GET', '/v1/sessions')).sessions.filter(({ title }) => /^Fork/.test(title))
+    (await shared.call('GET', '/v1/sessions')).sessions.filter(({ title }) => title.startsWith('Fork'))
   const cut = shared.request('POST', `/v1/sessions/${chat.id}/fork`, {}).catch(() => 'cut')
   while ((await forks()).length === 0);
   await shared.restart('SIGKILL')

@@ -78,6 +78,7 @@ test('a task gets its worktree and set-up, and the next one repeats them offline
   await reads(page, 'Fix the cart')
   t.match((await server.session(first)).branch, /fix-the-cart/)
 
+  await page.evaluate(() => navigator.serviceWorker.ready)
   await go(page, '/')
   await goOffline(page)
   await page.locator('a.new-session').click()
@@ -88,7 +89,6 @@ test('a task gets its worktree and set-up, and the next one repeats them offline
   await button(page, 'Remove logo.txt').waitFor()
   await button(page, 'Send').click()
   await until(async () => (await stored(page)).includes('"creates"'))
-  await page.evaluate(() => navigator.serviceWorker.ready)
   await go(page, '/')
   await page.reload()
   await page.getByRole('link', { name: /Add a logo.*Waiting/ }).click()
