@@ -4676,7 +4676,7 @@ components:
           items:
             $ref: "#/components/schemas/TextRange"
         type:
-          description: The event's type
+          description: The event's type, or `title` for the session's title, which has `pos` 1
           type: string
         ts:
           description: When the event happened, in milliseconds since 1970

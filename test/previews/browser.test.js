@@ -43,7 +43,7 @@ async function tabFrom(control) {
 
 t.test(
   'Claude Code starts Vite, and its edit shows by hot reload',
-  { ...needsBrowser, ...needs('nginx') },
+  { ...needsBrowser, ...needs('nginx', 'nginx-light') },
   async (t) => {
     const [model, home, cwd, port] = [await scriptedModel(t), tempFolder(), tempFolder(), await freePort()]
     const { server, previewUrl } = await behind(t, 'nginx', { home, env: claudeEnv({ home, modelUrl: model.url }) })

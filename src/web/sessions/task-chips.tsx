@@ -93,12 +93,15 @@ function WorktreeSheet({ task, onClose }: { task: Task; onClose: () => void }) {
         value={chosen.branch}
         onInput={(branch) => choose({ branch })}
       />
-      <TextField
-        label="Set-up command"
-        placeholder={task.setup === undefined && task.offline ? 'As last time' : 'None'}
-        value={setup}
-        onInput={(command) => choose({ setup: command })}
-      />
+      {/* A suggestion that comes late must not land in a field that is being written in. */}
+      <div onFocusIn={() => task.offline || choose({ setup })}>
+        <TextField
+          label="Set-up command"
+          placeholder={task.setup === undefined && task.offline ? 'As last time' : 'None'}
+          value={setup}
+          onInput={(command) => choose({ setup: command })}
+        />
+      </div>
       {suggestedSetup && suggestedSetup !== setup && (
         <button class="link" onClick={() => choose({ setup: suggestedSetup })}>
           Use “{suggestedSetup}”, as the lockfile suggests
