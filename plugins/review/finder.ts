@@ -123,12 +123,14 @@ export class Finder {
     const own = new OwnFiles()
     const shown = entries
       .filter(({ name }) => name !== '.git' && (withIgnored || !ignored.has(name)) && !isOwn(own, join(real, name)))
-      .map((entry) => ({ name: entry.name, rank: entry.isDirectory() ? 0 : 1 }))
+      .map((entry) => ({ name: entry.name, link: entry.isSymbolicLink(), rank: entry.isDirectory() ? 0 : 1 }))
     const first = shown.slice(0, MAX_FOLDER_ENTRIES).sort((a, b) => a.rank - b.rank || byName(a.name, b.name))
-    const files = await fewAtOnce.map(first, async ({ name }): Promise<FileEntry> => {
-      const found = await stat(join(real, name)).catch(() => undefined)
+    const files = await fewAtOnce.map(first, async ({ name, link }): Promise<FileEntry> => {
+      // A link that leads out of the folder is only named.
+      const path = join(real, name)
+      const found = await (link ? locate(root, path).then((to) => stat(to.real)) : stat(path)).catch(() => undefined)
       return {
-        path: relative(root, join(real, name)),
+        path: relative(root, path),
         folder: found?.isDirectory() || undefined,
         bytes: found?.isFile() ? found.size : undefined,
         ignored: ignored.has(name) || undefined,

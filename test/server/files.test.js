@@ -64,4 +64,17 @@ test("raw refuses what file refuses, and the finder does not name the server's o
     t.same(raw, { status, body: file.body }, path)
   }
   t.same(await paths(id, { q: 'holdfast.db' }), [])
+
+  const { root } = repository({ 'src/a.txt': 'abc' })
+  const links = { in: 'src', near: 'src/a.txt', out: cwd, secret: join(server.data, 'holdfast.db') }
+  for (const [name, target] of Object.entries(links)) fs.symlinkSync(target, join(root, name))
+  const { files } = await server.call(
+    'GET',
+    at((await server.createSession({ cwd: root })).id, 'files', { folder: '' }),
+  )
+  t.strictSame(
+    files.slice(1),
+    [{ path: 'in', folder: true }, { path: 'near', bytes: 3 }, { path: 'out' }, { path: 'secret' }],
+    'a listing says nothing of what lies outside',
+  )
 })
