@@ -17,10 +17,12 @@ import { tempFolder } from '../support/folders.js'
 import { needs } from '../support/programs.js'
 import { numbered, repository } from '../support/repository.js'
 import { holdfast, startServer } from '../support/server.js'
+import { LOGIN, startNginx } from './nginx.js'
 
 shareBrowser(t)
 const server = await startServer(t)
 const test = (name, run) => t.test(name, { ...needsBrowser, ...needs('git') }, run)
+const behindNginx = (name, run) => t.test(name, { ...needsBrowser, ...needs('git'), ...needs('nginx') }, run)
 const icon = (side) => fs.readFileSync(new URL(`../../src/web/public/icon-${side}.png`, import.meta.url))
 const widthOf = (picture) => picture.evaluate((img) => img.decode().then(() => img.naturalWidth))
 const PDF = `%PDF-1.1
@@ -100,7 +102,8 @@ test('on a phone, files are found, mentioned, shown as they are meant, and saved
   t.ok(fs.readFileSync(join(folder, 'shot.png')).equals(icon(512)))
 })
 
-test('a hostile page and SVG read no token, and reach neither the API nor anywhere else', async (t) => {
+behindNginx('a hostile page and SVG read no token, and reach neither the API nor anywhere else', async (t) => {
+  const { url } = await startNginx(t, server, { strip: true })
   let [connections, requests] = [0, 0]
   const elsewhere = createServer((_, response) => response.end(String(++requests))).on(
     'connection',
@@ -115,7 +118,7 @@ test('a hostile page and SVG read no token, and reach neither the API nor anywhe
       <img src=${away}/img><iframe src=${away}/frame></iframe><meta http-equiv=refresh content="0;url=${away}/refresh">
       <style>@import "${away}/css";</style><script src=${away}/js></script><script>
       const tries = [() => localStorage, () => indexedDB.open('holdfast'), () => top.document, () => document.cookie,
-        () => fetch('${away}'), () => fetch('${server.url}/v1/sessions', { mode: 'no-cors' }),
+        () => fetch('${away}'), () => fetch('${url}/v1/sessions', { mode: 'no-cors' }),
         () => (top.location = '${away}'), () => open('${away}').closed]
       Promise.allSettled(tries.map(async (each) => each())).then((all) => {
         document.querySelector('h1').textContent = 'Worked: ' + all.filter(({ status }) => status !== 'rejected').length
@@ -125,7 +128,7 @@ test('a hostile page and SVG read no token, and reach neither the API nor anywhe
   })
   const { id } = await server.createSession({ cwd: root })
   // Without the test, since here a breach of the policy is what is wanted.
-  const page = await openApp(undefined, server, { route: `/s/${id}/file?path=page.html` })
+  const page = await openApp(undefined, server, { url, httpCredentials: LOGIN, route: `/s/${id}/file?path=page.html` })
   const heading = page.frameLocator('iframe').frameLocator('iframe').locator('h1')
   t.equal(await heading.innerText(), 'Report')
   t.equal(await heading.evaluate((element) => getComputedStyle(element).color), 'rgb(1, 2, 3)')
@@ -134,7 +137,7 @@ test('a hostile page and SVG read no token, and reach neither the API nor anywhe
   t.equal(connections, 0)
   // Chromium may connect ahead of a navigation that it then refuses.
   const refused = page.waitForEvent('console', (line) => /fram.*Content Security Policy/is.test(line.text()))
-  await heading.evaluate((_, url) => void setTimeout(() => (location.href = url)), away)
+  await heading.evaluate((_, to) => void setTimeout(() => (location.href = to)), away)
   await refused
 
   await go(page, `/s/${id}/file?path=a.svg`)

@@ -14,20 +14,23 @@ import {
   shareBrowser,
 } from '../support/browser.js'
 import { tempFolder } from '../support/folders.js'
+import { needs } from '../support/programs.js'
 import { startServer } from '../support/server.js'
+import { LOGIN, startNginx } from './nginx.js'
 
 shareBrowser(t)
 const server = await startServer(t)
 const test = (name, run) => t.test(name, needsBrowser, run)
+const behindNginx = (name, run) => t.test(name, { ...needsBrowser, ...needs('nginx') }, run)
 
-async function open(t) {
+async function open(t, options) {
   const cwd = tempFolder()
   mkdirSync(join(cwd, 'src'))
   writeFileSync(join(cwd, 'src/cart.ts'), Array.from({ length: 300 }, (_, n) => `const line${n + 1} = 0\n`).join(''))
   writeFileSync(join(cwd, 'shot.png'), readFileSync(new URL('../../src/web/public/icon-192.png', import.meta.url)))
 
   const working = await server.working({ cwd })
-  const page = await openApp(t, server, { route: `/s/${working.id}`, ...PHONE })
+  const page = await openApp(t, server, { route: `/s/${working.id}`, ...PHONE, ...options })
   const requests = []
   page.on('request', (request) => requests.push(request.url()))
   async function show(text) {
@@ -59,6 +62,16 @@ test('replies render as people expect, and a library loads only when one needs i
     /katex|diagram\.html/i,
     'nor does the service worker fetch one',
   )
+
+  reply = await show('| שם | ערך |\n|---|---|\n| א | 1 |')
+  const [, heading, , number] = await reply.locator('th, td').evaluateAll((cells) =>
+    cells.map((cell) => {
+      const range = new Range()
+      range.selectNodeContents(cell)
+      return Math.round(range.getBoundingClientRect().right)
+    }),
+  )
+  t.equal(number, heading, 'a number stays under its right-to-left heading')
 
   await agent.say({ type: 'notice', code: 'agent', level: 'info', text: 'Run `claude login` **now**' })
   await page.locator('.callout code', { hasText: 'claude login' }).waitFor()
@@ -105,7 +118,7 @@ Not Node.js, and/or, e.g. \`console.log\`, example.com/a.html, /etc/app.json, [u
   await page.getByText('line212').waitFor()
 })
 
-test('a hostile diagram, formula or Markdown file runs nothing and loads nothing', async (t) => {
+behindNginx('a hostile diagram, formula or Markdown file runs nothing and loads nothing', async (t) => {
   const reached = []
   const elsewhere = createServer((request, response) => response.end(void reached.push(request.url)))
   await once(elsewhere.listen(0, '127.0.0.1'), 'listening')
@@ -120,7 +133,8 @@ test('a hostile diagram, formula or Markdown file runs nothing and loads nothing
     ),
   ].join('\n\n')
 
-  const { id, cwd, page, show } = await open(t)
+  const proxy = await startNginx(t, server, { strip: true })
+  const { id, cwd, page, show } = await open(t, { url: proxy.url, httpCredentials: LOGIN })
   writeFileSync(join(cwd, 'hostile.md'), hostile)
   // Here the policy is meant to refuse things.
   page.context().removeAllListeners('console')

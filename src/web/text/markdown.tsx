@@ -66,7 +66,12 @@ function branch(token: Token, children: ComponentChild[]): ComponentChild {
       )
     case 'th':
     case 'td':
-      return h(token.tag, { class: attribute(token, 'style').replace('text-align:', 'align-') }, children)
+      // The span has its text's direction and the cell the table's, so that a number stays under its heading.
+      return h(
+        token.tag,
+        { class: attribute(token, 'style').replace('text-align:', 'align-') },
+        <span>{children}</span>,
+      )
     case 'table':
       return (
         <div class="table" dir={dir} tabIndex={0}>
