@@ -54,12 +54,14 @@ async function commitOnce(context: Context, live: LiveSession, command: Command,
   return live.change(async (change) => {
     const receipt = await storage.log.receipt(live.session.id, command.id)
     if (receipt) return receipt
+    // A Stop that could not be stored may have put events of its own first.
+    const first = change.events.length
     for (const extension of extensions) await extension.commanded?.(change, command)
     applyCommand(change, command, by, await lookUp(context, live.session, command))
     for (const extension of extensions) await extension.accepted?.(change, command, by)
     if (command.type === 'configure' && (command.mode || command.model))
       await preferences.rememberChoices(change.session)
-    return (change.receipt = { type: 'ack', id: command.id, eventPos: change.events[0]?.pos })
+    return (change.receipt = { type: 'ack', id: command.id, eventPos: change.events[first]?.pos })
   })
 }
 

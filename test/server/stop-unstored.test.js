@@ -9,6 +9,8 @@ import { startServer } from '../support/server.js'
 import { needsSmallDisk, smallDisk } from '../support/small-disk.js'
 import { until } from '../support/wait.js'
 
+const limitFiles = ({ pid }, bytes) => execFileSync('prlimit', [`--pid=${pid}`, `--fsize=${bytes}:`])
+
 t.test(
   'on a full disk, Stop is acknowledged, and the turn ends with all that was said',
   needsSmallDisk(),
@@ -33,17 +35,35 @@ t.test(
   { ...needs('prlimit', 'util-linux'), ...LINUX },
   async (t) => {
     const server = await startServer(t)
-    const limitFiles = (bytes) => execFileSync('prlimit', [`--pid=${server.pid}`, `--fsize=${bytes}:`])
     const { client, agent } = await server.working()
     await client.send('next')
-    limitFiles(0)
+    limitFiles(server, 0)
     t.match(await client.command({ type: 'interrupt' }), { type: 'error', retry: true, message: 'is being stopped' })
     await agent.next('interrupt')
     // It happened to finish just then, so only the server's memory of the Stop can hold the queue.
     await agent.end('done')
-    limitFiles('unlimited')
+    limitFiles(server, 'unlimited')
     await client.status('idle')
     t.equal(client.session.queueHeld, true)
+  },
+)
+
+t.test(
+  "the ack of the command that a Stop is stored with names that command's own event",
+  { ...needs('prlimit', 'util-linux'), ...LINUX },
+  async (t) => {
+    const server = await startServer(t)
+    const { id, client, agent } = await server.working()
+    await agent.ask('card')
+    await client.status('waiting')
+    // With the keeper frozen, no output of its own can be the next commit.
+    process.kill(agent.keeperPid, 'SIGSTOP')
+    limitFiles(server, 0)
+    await client.command({ type: 'interrupt' })
+    limitFiles(server, 'unlimited')
+    const { eventPos } = await client.send('next', { id: 'next' })
+    process.kill(agent.keeperPid, 'SIGCONT')
+    t.match((await server.transcript(id)).slice(eventPos - 2, eventPos), [{ outcome: 'cancelled' }, { id: 'next' }])
   },
 )
 

@@ -23,7 +23,7 @@ export function repository(files) {
   const commit = (changes = {}, date) => {
     write(changes)
     git('add', '-A')
-    run(['commit', '-m', 'Change'], { GIT_COMMITTER_DATE: date })
+    run(['commit', '--quiet', '-m', 'Change'], { GIT_COMMITTER_DATE: date })
   }
   git('init')
   if (files) commit(files)

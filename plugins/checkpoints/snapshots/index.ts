@@ -67,6 +67,8 @@ export function openSnapshots(options: SnapshotOptions): Snapshots {
     const started = new Worker(new URL(import.meta.resolve('#plugins/checkpoints/snapshots/worker.js')), {
       workerData,
       execArgv: [],
+      // Left to itself, it would keep tens of megabytes for garbage.
+      resourceLimits: { maxYoungGenerationSizeMb: 4 },
     })
     let cause: unknown
     started.on('message', (response: Response) => {
