@@ -22,7 +22,8 @@ import { LOGIN, startNginx } from './nginx.js'
 shareBrowser(t)
 const server = await startServer(t)
 const test = (name, run) => t.test(name, { ...needsBrowser, ...needs('git') }, run)
-const behindNginx = (name, run) => t.test(name, { ...needsBrowser, ...needs('git'), ...needs('nginx') }, run)
+const behindNginx = (name, run) =>
+  t.test(name, { ...needsBrowser, ...needs('git'), ...needs('nginx', 'nginx-light') }, run)
 const icon = (side) => fs.readFileSync(new URL(`../../src/web/public/icon-${side}.png`, import.meta.url))
 const widthOf = (picture) => picture.evaluate((img) => img.decode().then(() => img.naturalWidth))
 const PDF = `%PDF-1.1

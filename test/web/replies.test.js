@@ -21,7 +21,7 @@ import { LOGIN, startNginx } from './nginx.js'
 shareBrowser(t)
 const server = await startServer(t)
 const test = (name, run) => t.test(name, needsBrowser, run)
-const behindNginx = (name, run) => t.test(name, { ...needsBrowser, ...needs('nginx') }, run)
+const behindNginx = (name, run) => t.test(name, { ...needsBrowser, ...needs('nginx', 'nginx-light') }, run)
 
 async function open(t, options) {
   const cwd = tempFolder()
