@@ -1,4 +1,4 @@
-import { execFileSync, spawn } from 'node:child_process'
+import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { appendFileSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { connect } from 'node:net'
@@ -7,7 +7,7 @@ import { text } from 'node:stream/consumers'
 import { fileURLToPath } from 'node:url'
 import t from 'tap'
 import { delta, newId, prompt, setUp, turnEnd } from '../support/keeper.js'
-import { isAlive } from '../support/processes.js'
+import { isAlive, limitFiles } from '../support/processes.js'
 import { findProgram, needs } from '../support/programs.js'
 import { until } from '../support/wait.js'
 
@@ -19,7 +19,6 @@ const approval = (id, more) => ({ type: 'approval_request', id, kind: 'tool', na
 const allGone = (pids) => until(() => !pids.some(isAlive), `${pids} to end`)
 const serverArguments = ({ options, id, cwd }, command) => [SERVER, JSON.stringify({ options, id, cwd, command })]
 /** Every write to a file then fails, as on a full disk. */
-const limitFiles = (pid, bytes) => execFileSync(findProgram('prlimit'), [`--pid=${pid}`, `--fsize=${bytes}:`])
 
 function startProcess(t, args, options = { env: {} }) {
   const child = spawn(process.execPath, args, { stdio: 'ignore', ...options })

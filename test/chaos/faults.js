@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { until } from '../support/wait.js'
 import { backUp, deleteInMidTurn } from './housekeeping.js'
-import { claudesOf, hasFileLimit, keepersOf, limitFiles, processesOf, signal } from './processes.js'
+import { claudesOf, hasFileLimit, keepersOf, limitFilesUnlessGone, processesOf, signal } from './processes.js'
 
 export const DISK_MB = 4096
 
@@ -34,12 +34,12 @@ async function freeze({ pid }, _, random) {
 }
 
 async function failWrites({ server }, pid, bytes, random) {
-  limitFiles(pid, bytes)
+  limitFilesUnlessGone(pid, bytes)
   await sleep(100 + random.below(700))
-  limitFiles(pid, 'unlimited')
+  limitFilesUnlessGone(pid, 'unlimited')
   // What it started meanwhile has inherited the limit.
   for (let limited; (limited = processesOf(server.data).filter(hasFileLimit)).length > 0;)
-    for (const each of limited) limitFiles(each.pid, 'unlimited')
+    for (const each of limited) limitFilesUnlessGone(each.pid, 'unlimited')
 }
 
 /** The disk is shrunk to little more than it holds, which is much quicker than filling all of it. */

@@ -1,6 +1,5 @@
-import { execFileSync } from 'node:child_process'
 import { readdirSync, readFileSync } from 'node:fs'
-import { findProgram } from '../support/programs.js'
+import { limitFiles } from '../support/processes.js'
 
 /** For a step on a process or a file that can go at any moment. */
 function unlessGone(step) {
@@ -39,9 +38,7 @@ export const keepersOf = (data) =>
 
 export const signal = (pid, name) => unlessGone(() => process.kill(pid, name))
 
-/** A write that reaches past `bytes` in any file then fails, as on a full disk. */
-export const limitFiles = (pid, bytes) =>
-  unlessGone(() => execFileSync(findProgram('prlimit'), [`--pid=${pid}`, `--fsize=${bytes}:`], { stdio: 'pipe' }))
+export const limitFilesUnlessGone = (pid, bytes) => unlessGone(() => limitFiles(pid, bytes))
 
 export const claudesOf = (data) => processesOf(data).filter(({ args }) => args[0]?.endsWith('/claude'))
 

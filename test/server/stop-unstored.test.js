@@ -1,15 +1,12 @@
 // Stop and the queue when storage is at fault.
-import { execFileSync } from 'node:child_process'
 import { rmSync } from 'node:fs'
 import { join } from 'node:path'
 import t from 'tap'
-import { LINUX } from '../support/processes.js'
+import { LINUX, limitFiles } from '../support/processes.js'
 import { needs } from '../support/programs.js'
 import { startServer } from '../support/server.js'
 import { needsSmallDisk, smallDisk } from '../support/small-disk.js'
 import { until } from '../support/wait.js'
-
-const limitFiles = ({ pid }, bytes) => execFileSync('prlimit', [`--pid=${pid}`, `--fsize=${bytes}:`])
 
 t.test(
   'on a full disk, Stop is acknowledged, and the turn ends with all that was said',
@@ -37,12 +34,12 @@ t.test(
     const server = await startServer(t)
     const { client, agent } = await server.working()
     await client.send('next')
-    limitFiles(server, 0)
+    limitFiles(server.pid, 0)
     t.match(await client.command({ type: 'interrupt' }), { type: 'error', retry: true, message: 'is being stopped' })
     await agent.next('interrupt')
     // It happened to finish just then, so only the server's memory of the Stop can hold the queue.
     await agent.end('done')
-    limitFiles(server, 'unlimited')
+    limitFiles(server.pid, 'unlimited')
     await client.status('idle')
     t.equal(client.session.queueHeld, true)
   },
@@ -58,9 +55,9 @@ t.test(
     await client.status('waiting')
     // With the keeper frozen, no output of its own can be the next commit.
     process.kill(agent.keeperPid, 'SIGSTOP')
-    limitFiles(server, 0)
+    limitFiles(server.pid, 0)
     await client.command({ type: 'interrupt' })
-    limitFiles(server, 'unlimited')
+    limitFiles(server.pid, 'unlimited')
     const { eventPos } = await client.send('next', { id: 'next' })
     process.kill(agent.keeperPid, 'SIGCONT')
     t.match((await server.transcript(id)).slice(eventPos - 2, eventPos), [{ outcome: 'cancelled' }, { id: 'next' }])

@@ -1,5 +1,4 @@
 import { DatabaseSync } from '@photostructure/sqlite'
-import { execFileSync } from 'node:child_process'
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import t from 'tap'
@@ -7,6 +6,7 @@ import { MIGRATIONS } from '#plugins/transcript-storage/sqlite/format.js'
 import { openStorage } from '#plugins/transcript-storage/sqlite/storage.js'
 import { tempFolder } from '../support/folders.js'
 import { storeSession } from '../support/logs.js'
+import { limitFiles } from '../support/processes.js'
 import { needs } from '../support/programs.js'
 import { holdfast, startServer } from '../support/server.js'
 import { until } from '../support/wait.js'
@@ -25,10 +25,9 @@ t.test(
   'when writes fail, nothing is acknowledged or shown, users see why, and work then resumes',
   needs('prlimit', 'util-linux'),
   async (t) => {
-    const limitFiles = (size) => execFileSync('prlimit', ['--pid', String(server.pid), `--fsize=${size}:`])
     const { id, agent, client } = await server.working()
-    limitFiles(0)
-    t.teardown(() => limitFiles('unlimited'))
+    limitFiles(server.pid, 0)
+    t.teardown(() => limitFiles(server.pid, 'unlimited'))
     t.match(await client.send('refused', { id: 'again' }), { type: 'error', code: 'write_failed', retry: true })
     t.match(await server.fetch(`/v1/sessions/${id}/blobs`, { method: 'POST', body: 'x' }), { status: 503 })
     await agent.text('held up')
@@ -37,7 +36,7 @@ t.test(
     t.match(await server.session(id), { head: 3, problem: Object })
     t.equal((await server.attach(id)).events.length, 3, 'what is stored can still be read')
 
-    limitFiles('unlimited')
+    limitFiles(server.pid, 'unlimited')
     await until(() => client.events.length === 5)
     t.match(await client.send('refused', { id: 'again' }), { type: 'ack', eventPos: 6 })
     t.notOk(client.session.problem)

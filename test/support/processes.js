@@ -1,4 +1,6 @@
+import { execFileSync } from 'node:child_process'
 import { readdirSync, readFileSync } from 'node:fs'
+import { findProgram } from './programs.js'
 
 /** A process with no memory left counts as gone: in a container, nobody may be there to collect a zombie. */
 export function isAlive(pid) {
@@ -29,3 +31,7 @@ export const LINUX = { skip: process.platform !== 'linux' && 'needs /proc' }
 export const descriptors = (pid) => readdirSync(`/proc/${pid}/fd`).length
 
 export const residentMB = (pid) => (readFileSync(`/proc/${pid}/status`, 'utf8').match(/VmRSS:\s*(\d+)/)[1] * 1024) / 1e6
+
+/** A write that reaches past `bytes` in any file then fails, as on a full disk. */
+export const limitFiles = (pid, bytes) =>
+  execFileSync(findProgram('prlimit'), [`--pid=${pid}`, `--fsize=${bytes}:`], { stdio: 'pipe' })
