@@ -64,6 +64,8 @@ export const NewSession = named('NewSession', {
   cwd: Type.String({ maxLength: 4096, description: "An absolute path on the server's machine, or one from `~`" }),
   mode: Type.Optional(Type.String({ maxLength: 200 })),
   model: Type.Optional(Type.String({ maxLength: 200 })),
+  effort: Type.Optional(Type.String({ maxLength: 200 })),
+  machine: Type.Optional(Type.String({ maxLength: 200, description: 'In a fleet, the member to run it on' })),
   text: optionalText("The first message. It waits until the worktree is ready. Its id is the request's `id`"),
   title: Type.Optional(
     Type.String({
