@@ -59,8 +59,13 @@ export const ResumeQueue = command('resume_queue', 'Let held messages run', {})
 export const Configure = command('configure', 'Change settings of the session', {
   mode: Type.Optional(Name),
   model: Type.Optional(Name),
+  effort: Type.Optional(Name),
   title: Type.Optional(Name),
   archived: Type.Optional(Type.Boolean()),
+  pinned: Type.Optional(Type.Boolean()),
+  read: Type.Optional(
+    Type.Integer({ minimum: 0, description: 'The newest `pos` that was read. It only moves forwards, up to `head`' }),
+  ),
 })
 
 export const Rewind = command('rewind', 'Go back to just before the event at `to`. Refused while a turn runs', {

@@ -14,6 +14,9 @@ export const Controls = Type.Object(
     steer: Type.Boolean({ description: 'A message can join a running turn' }),
     modes: Type.Array(Choice, { description: 'What `configure` accepts as `mode`. The first is the default' }),
     models: Type.Array(Choice, { description: 'What to offer as `model`. The first is the default' }),
+    efforts: Type.Optional(
+      Type.Array(Choice, { description: 'What `configure` accepts as `effort`. `auto` leaves it to the agent' }),
+    ),
     commands: Type.Array(
       named('SlashCommand', {
         name: Type.String({ description: 'Without the slash' }),

@@ -12,6 +12,7 @@ const choices = {
   agent: Type.String(),
   mode: Type.Optional(Type.String()),
   model: Type.Optional(Type.String()),
+  effort: Type.Optional(Type.String()),
   worktree: optionalFlag('Its last session had a worktree'),
 }
 

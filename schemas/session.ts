@@ -19,6 +19,19 @@ export const Session = named('Session', {
   archived: Type.Boolean(),
   pinned: optionalFlag('It stays at the top of the list'),
   read: Type.Optional(Type.Integer({ description: 'The newest `pos` that the user has read, on any device' })),
+  outcome: Type.Optional(
+    oneOf(['done', 'interrupted', 'error'], { description: "The last turn's `reason`. A rewind clears it" }),
+  ),
+  outcomePos: Type.Optional(
+    Type.Integer({ description: "The `pos` of that turn's end. The session is unread while `read` is below it" }),
+  ),
+  turnStartedAt: Type.Optional(time('When the turn began, while one is under way')),
+  todos: Type.Optional(
+    Type.Object(
+      { done: Type.Integer(), total: Type.Integer() },
+      { title: 'TodoProgress', description: "The agent's to-do list, if the running or last turn touched it" },
+    ),
+  ),
   away: optionalFlag('Its machine is out of reach. It can be read, and a message to it waits'),
   mode: optionalText('The permission mode, if one was chosen'),
   model: optionalText('The model, if one was chosen'),

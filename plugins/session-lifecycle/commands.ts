@@ -59,7 +59,7 @@ async function commitOnce(context: Context, live: LiveSession, command: Command,
     for (const extension of extensions) await extension.commanded?.(change, command)
     applyCommand(change, command, by, await lookUp(context, live.session, command))
     for (const extension of extensions) await extension.accepted?.(change, command, by)
-    if (command.type === 'configure' && (command.mode || command.model))
+    if (command.type === 'configure' && (command.mode || command.model || command.effort))
       await preferences.rememberChoices(change.session)
     return (change.receipt = { type: 'ack', id: command.id, eventPos: change.events[first]?.pos })
   })

@@ -6,7 +6,7 @@ import { fullPath, realFolder } from '../../lib/node/folders.ts'
 import { Refusal } from '../../lib/refusal.ts'
 import { oneLine } from '../../lib/text.ts'
 import type { Context } from './context.ts'
-import { checkMode } from './rules/settings.ts'
+import { checkEffort, checkMode, chosenEffort } from './rules/settings.ts'
 import { recordOf, runStateOf, type OpenWork } from './rules/state.ts'
 
 /** A folder's real path, if that folder exists. */
@@ -36,7 +36,7 @@ export function checkIsRetry({ agent, cwd, repository }: Session, request: NewSe
 
 /** Checks a request for a session, and remembers its choices for the folder. */
 export async function checkRequest({ runner, preferences }: Context, request: NewSession) {
-  const { agent, mode, model, trust, text, title, worktree } = request
+  const { agent, mode, model, effort, trust, text, title, worktree } = request
   if (text?.trim() === '')
     throw new Refusal(400, 'empty_message', 'The first message is empty. Leave `text` out to have none.')
   if (request.setup?.includes('\0')) throw new Refusal(400, 'invalid_setup', 'A command cannot have a NUL in it.')
@@ -44,8 +44,10 @@ export async function checkRequest({ runner, preferences }: Context, request: Ne
   if (!names.includes(agent)) {
     throw new Refusal(400, 'unknown_agent', `This server has no agent "${agent}". It has: ${names.join(', ')}.`)
   }
-  const choices = { agent, cwd: await checkFolder(request.cwd), mode, model }
-  checkMode(mode, await preferences.controls(choices))
+  const choices = { agent, cwd: await checkFolder(request.cwd), mode, model, effort: chosenEffort(effort) }
+  const controls = await preferences.controls(choices)
+  checkMode(mode, controls)
+  checkEffort(effort, controls)
   await Promise.all([
     preferences.rememberChoices({ ...choices, repository: worktree ? choices.cwd : undefined }),
     trust !== undefined && preferences.setTrust(choices.cwd, trust),

@@ -7,7 +7,7 @@ import type { AgentRunner } from './runner.ts'
 
 /** A worktree counts as the folder that it was made from. */
 type AgentInFolder = Pick<Session, 'agent' | 'cwd' | 'repository'>
-type Choices = Pick<Session, 'agent' | 'mode' | 'model'> & { worktree?: boolean }
+type Choices = Pick<Session, 'agent' | 'mode' | 'model' | 'effort'> & { worktree?: boolean }
 
 export const NO_CONTROLS: Controls = { steer: false, modes: [], models: [], commands: [] }
 const RECENT_FOLDERS = 30
@@ -61,8 +61,8 @@ export class Preferences {
     await Promise.all([this.#controls.set(`${agent} ${folder}`, controls), this.#controls.set(agent, controls)])
   }
 
-  rememberChoices({ cwd, repository, agent, mode, model }: AgentInFolder & Choices) {
-    return this.#choices.set(repository ?? cwd, { agent, mode, model, worktree: repository ? true : undefined })
+  rememberChoices({ cwd, repository, agent, mode, model, effort }: AgentInFolder & Choices) {
+    return this.#choices.set(repository ?? cwd, { agent, mode, model, effort, worktree: repository ? true : undefined })
   }
 
   async lastChoices(folder: string) {
@@ -79,8 +79,14 @@ export class Preferences {
   }
 
   /** The choices that a new session in this folder inherits. A mode that may never ask has to be chosen anew. */
-  async carriedOver(cwd: string, { agent, mode, model, worktree }: Choices): Promise<Choices> {
+  async carriedOver(cwd: string, { agent, mode, model, effort, worktree }: Choices): Promise<Choices> {
     const { modes } = await this.controls({ agent, cwd })
-    return { agent, mode: modes.find(({ id, asks }) => id === mode && asks)?.id, model, ...(worktree && { worktree }) }
+    return {
+      agent,
+      mode: modes.find(({ id, asks }) => id === mode && asks)?.id,
+      model,
+      ...(effort && { effort }),
+      ...(worktree && { worktree }),
+    }
   }
 }

@@ -101,7 +101,7 @@ export function setBackground(
 export function applyAgentEvent(change: Change, event: PreparedEvent) {
   if (event.type === 'text_delta') return change.stream(event)
   if (event.type === 'draft_dropped') return change.dropDraft(event.id)
-  const { work, session } = change
+  const { work } = change
   switch (event.type) {
     case 'assistant_text':
     case 'thinking':
@@ -132,7 +132,6 @@ export function applyAgentEvent(change: Change, event: PreparedEvent) {
     case 'identified':
       return work.agent?.retired ? undefined : change.setAgentSession(event.agentSessionId)
     case 'configured':
-      if (event.effort) session.effort = event.effort === 'auto' ? undefined : event.effort
       applySettings(change, event, event.controls)
       return
     case 'usage':

@@ -5,6 +5,7 @@ import type { Session } from '../../../schemas/session.ts'
 import type { Resolution, Stamping } from '../../approval-stamping/index.ts'
 import { continues, foldDrafts, type DraftEvent } from '../../../lib/drafts.ts'
 import { updateSummary } from './summary.ts'
+import { updateTodos } from './todos.ts'
 import {
   keyOf,
   viewOf,
@@ -95,6 +96,7 @@ export class Change implements State {
     if (agentKey !== undefined) this.remember(agentKey, logged.pos)
     this.#foldDrafts(logged)
     updateSummary(this.session, logged)
+    updateTodos(this, logged)
     return logged
   }
 

@@ -5,7 +5,7 @@ import { MAX_QUEUED_CHARACTERS, MAX_QUEUED_MESSAGES } from '../../../schemas/lim
 import { Refusal } from '../../../lib/refusal.ts'
 import { oneLine } from '../../../lib/text.ts'
 import type { Change } from './change.ts'
-import { applySettings, checkMode } from './settings.ts'
+import { applySettings, checkEffort, checkMode } from './settings.ts'
 import { isRunning, keyOf, type Message, type OpenWork } from './state.ts'
 import { logCancelled, promptWith, stop } from './turns.ts'
 
@@ -96,12 +96,17 @@ function answer(change: Change, command: CommandOf<'answer'>, by: string, lookup
   if (!approval.own) change.order({ type: 'answer', approvalId, optionId, answers, message })
 }
 
-function configure(change: Change, { mode, model, title, archived }: CommandOf<'configure'>, controls: Controls) {
+function configure(change: Change, command: CommandOf<'configure'>, controls: Controls) {
+  const { mode, model, effort, title, archived, pinned, read } = command
+  const { session } = change
   checkMode(mode, controls)
-  if (title !== undefined) change.session.title = oneLine(title, title.length)
-  if (archived !== undefined) change.session.archived = archived
-  if (applySettings(change, { mode, model }, controls) && change.work.agent)
-    change.order({ type: 'configure', mode, model })
+  checkEffort(effort, controls)
+  if (title !== undefined) session.title = oneLine(title, title.length)
+  if (archived !== undefined) session.archived = archived
+  if (pinned !== undefined) session.pinned = pinned
+  if (read !== undefined) session.read = Math.max(session.read ?? 0, Math.min(read, session.head))
+  const settings = { mode, model, effort }
+  if (applySettings(change, settings, controls) && change.work.agent) change.order({ type: 'configure', ...settings })
 }
 
 /** The checkpoints plugin carries it out. */

@@ -1,4 +1,5 @@
 import type { Controls } from '../../../schemas/controls.ts'
+import type { Session } from '../../../schemas/session.ts'
 import { notice } from '../../../lib/notices.ts'
 import { Refusal } from '../../../lib/refusal.ts'
 import type { Change } from './change.ts'
@@ -9,8 +10,20 @@ export function checkMode(mode: string | undefined, { modes }: Controls) {
   throw new Refusal(400, 'unknown_mode', `This agent has no such mode. ${offer}`)
 }
 
-/** Sets a mode and a model, and says so in the transcript. Returns whether either is new. */
-export function applySettings(change: Change, settings: { mode?: string; model?: string }, controls: Controls) {
+/** `auto` is always accepted, and so is anything while the agent has not said what it offers. */
+export function checkEffort(effort: string | undefined, { efforts = [] }: Controls) {
+  if (!chosenEffort(effort) || efforts.length === 0 || efforts.some(({ id }) => id === effort)) return
+  const offer = efforts.map(({ id }) => id).join(', ')
+  throw new Refusal(400, 'unknown_effort', `This agent has no such effort. Its efforts are: ${offer}.`)
+}
+
+/** `auto` is the same as no choice. */
+export const chosenEffort = (effort: string | undefined) => (effort === 'auto' ? undefined : effort)
+
+type Settings = Pick<Session, 'mode' | 'model' | 'effort'>
+
+/** Sets a mode, a model and an effort, and says so in the transcript. Returns whether any is new. */
+export function applySettings(change: Change, settings: Settings, controls: Controls) {
   const { session, events } = change
   const before = events.length
   for (const setting of ['mode', 'model'] as const) {
@@ -20,5 +33,7 @@ export function applySettings(change: Change, settings: { mode?: string; model?:
     if (id !== (session[setting] ?? choices[0]?.id)) change.log(notice(`${setting}_changed`, { id, label }))
     session[setting] = id
   }
-  return events.length > before
+  if (settings.effort === undefined || chosenEffort(settings.effort) === session.effort) return events.length > before
+  session.effort = chosenEffort(settings.effort)
+  return true
 }

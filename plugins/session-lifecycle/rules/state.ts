@@ -19,6 +19,13 @@ export interface Queued extends Unread {
   stage: 'waiting' | 'held' | 'handed'
 }
 
+/** An item of the agent's to-do list. It has a `callId` until the call that makes it has given it an `id`. */
+export interface Todo {
+  id?: string
+  callId?: string
+  done: boolean
+}
+
 /** A command for the agent. A prompt's text is filled in when it is sent. */
 export type PendingAgentCommand = Exclude<AgentCommand, { type: 'prompt' }> | { type: 'prompt'; messageId: string }
 
@@ -49,6 +56,7 @@ export interface OpenWork {
   /** One that is `own` is an extension's, not the agent's. */
   approvals: (OpenApproval & { background?: boolean; own?: true })[]
   queue: Queued[]
+  todos?: Todo[]
   /** What the agent has yet to be handed, in order. */
   orders: { id: string; order: PendingAgentCommand }[]
   /** The agent's id for a conversation that this one branches from, until the agent gives it one of its own. */

@@ -26,10 +26,20 @@ function lineOf(event: LoggedEvent): string | undefined {
 /** The line that the session list shows for an event, if it shows one. */
 export const previewOf = (event: LoggedEvent) => lineOf(event) || undefined
 
+function updateOutcome(session: Session, event: LoggedEvent) {
+  if (event.type === 'turn_start') session.turnStartedAt = event.at ?? event.ts
+  if (event.type === 'rewound' && event.conversation) session.outcome = session.outcomePos = undefined
+  if (event.type !== 'turn_end') return
+  Object.assign(session, { outcome: event.reason, outcomePos: event.pos, turnStartedAt: undefined })
+  // A turn with `at` is history: the user saw it where it happened.
+  if (event.at !== undefined) session.read = event.pos
+}
+
 /** Keeps what the session list shows in step with the log. */
 export function updateSummary(session: Session, event: LoggedEvent) {
   const preview = previewOf(event)
   if (preview !== undefined || event.type === 'turn_end') session.updatedAt = event.at ?? event.ts
+  updateOutcome(session, event)
   session.preview = preview ?? session.preview
   if (event.type === 'rewound' && event.conversation)
     session.rewinds = [...(session.rewinds ?? []), { pos: event.pos, to: event.to, conversation: true }]
