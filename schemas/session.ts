@@ -25,6 +25,14 @@ export const Session = named('Session', {
   outcomePos: Type.Optional(
     Type.Integer({ description: "The `pos` of that turn's end. The session is unread while `read` is below it" }),
   ),
+  agentLost: optionalFlag('That turn is `interrupted` because its agent went while no server ran, not by a Stop'),
+  changes: Type.Optional(
+    Type.Object(
+      { files: Type.Integer(), added: Type.Optional(Type.Integer()), removed: Type.Optional(Type.Integer()) },
+      { title: 'ChangesSize', description: 'What the Changes screen showed after its last turn or rewind' },
+    ),
+  ),
+  nextSendAt: Type.Optional(time('When the first of the messages that were sent with `at` is due')),
   turnStartedAt: Type.Optional(time('When the turn began, while one is under way')),
   todos: Type.Optional(
     Type.Object(
@@ -42,6 +50,7 @@ export const Session = named('Session', {
   continuing: optionalFlag('Subagents are at work, and the agent will go on by itself when they report'),
   agentSessionId: optionalText("The agent's own id for the conversation"),
   openInTerminal: optionalFlag('Another program has it open. It is followed, and takes no message'),
+  waitsInTerminal: optionalFlag('The terminal that has it open waits for an answer there'),
   importing: Type.Optional(Type.Integer({ description: 'While its history is read: how much is done, in percent' })),
   branch: optionalText('The branch that its own worktree is on, or `(detached at COMMIT)`'),
   base: optionalText('The branch that its worktree started from, and is merged into'),

@@ -57,6 +57,8 @@ export function applyAgentLoss(change: Change, unseen: boolean) {
   if (died || !work.stopping) change.log(cause)
   if (lostTasks) change.log(lostTasks)
   if (!work.turn) return
-  endTurn(change, work.stopping || lost ? 'interrupted' : 'error')
+  const stopped = work.stopping
+  endTurn(change, stopped || lost ? 'interrupted' : 'error')
+  if (lost && !stopped) session.agentLost = true
   if (unseen) change.saidAt.set(session.head, 0)
 }

@@ -28,9 +28,15 @@ export const previewOf = (event: LoggedEvent) => lineOf(event) || undefined
 
 function updateOutcome(session: Session, event: LoggedEvent) {
   if (event.type === 'turn_start') session.turnStartedAt = event.at ?? event.ts
-  if (event.type === 'rewound' && event.conversation) session.outcome = session.outcomePos = undefined
+  if (event.type === 'rewound' && event.conversation)
+    session.outcome = session.outcomePos = session.agentLost = undefined
   if (event.type !== 'turn_end') return
-  Object.assign(session, { outcome: event.reason, outcomePos: event.pos, turnStartedAt: undefined })
+  Object.assign(session, {
+    outcome: event.reason,
+    outcomePos: event.pos,
+    agentLost: undefined,
+    turnStartedAt: undefined,
+  })
   // A turn with `at` is history: the user saw it where it happened.
   if (event.at !== undefined) session.read = event.pos
 }
