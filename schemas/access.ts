@@ -1,11 +1,18 @@
 import { Type, type Static } from '@sinclair/typebox'
-import { named, optionalText, time } from './shapes.ts'
+import { named, oneOf, optionalText, time } from './shapes.ts'
+
+export const Scope = oneOf(['full', 'read', 'metrics'], {
+  description: 'What a token may do: everything, read sessions, or read /metrics. Without one, it is `full`',
+})
+export type Scope = Static<typeof Scope>
 
 export const Device = named('Device', {
   id: Type.String(),
   name: Type.String(),
   createdAt: time('When it got its token'),
   origin: optionalText("The origin of another server's app, from which it may call"),
+  scope: Type.Optional(Scope),
+  lastUsedAt: Type.Optional(time('When it last made a request or had a socket open')),
 })
 export type Device = Static<typeof Device>
 
@@ -16,6 +23,8 @@ export const DeviceList = named('DeviceList', {
 export type DeviceList = Static<typeof DeviceList>
 
 export const DeviceName = Type.String({ minLength: 1, maxLength: 64 })
+
+export const DeviceRename = named('DeviceRename', { name: DeviceName })
 
 export const NewPairingCode = named('NewPairingCode', {
   origin: Type.Optional(
@@ -32,7 +41,10 @@ export const PairingCode = named('PairingCode', {
 })
 export type PairingCode = Static<typeof PairingCode>
 
-export const PairRequest = named('PairRequest', { code: Type.String({ maxLength: 64 }), name: DeviceName })
+export const PairRequest = named('PairRequest', {
+  code: Type.String({ maxLength: 2200, description: 'The code, or the whole link' }),
+  name: DeviceName,
+})
 export type PairRequest = Static<typeof PairRequest>
 
 export const Paired = named('Paired', { token: Type.String(), device: Device })

@@ -1,11 +1,11 @@
 import cors from '@fastify/cors'
 import type { FastifyInstance, FastifyRequest } from 'fastify'
 import type { IncomingHttpHeaders } from 'node:http'
-import type { Device } from '../../schemas/access.ts'
 import { TOKEN_HEADER, TOKEN_SUBPROTOCOL_PREFIX } from '../../schemas/transport.ts'
 import { Refusal } from '../../lib/refusal.ts'
 import { cut } from '../../lib/text.ts'
 import type { Storage } from '../transcript-storage/index.ts'
+import { checkAllowed } from './credentials.ts'
 import { hash } from './tokens.ts'
 
 /**
@@ -53,10 +53,9 @@ function tokenIn(headers: IncomingHttpHeaders): string | undefined {
   )
 }
 
-/** Checks Host, then Origin, then the token. No address is trusted, and no forwarded header is read. */
-export async function addGuard(app: FastifyInstance, local: Device) {
-  const { address, storage } = app
-  const localHash = hash(app.localToken)
+/** Checks Host, then Origin, then the token and its scope. No address is trusted, and no forwarded header is read. */
+export async function addGuard(app: FastifyInstance) {
+  const { address, storage, credentials } = app
 
   app.addHook('onRequest', async (request, reply) => {
     const { host = '', origin } = request.headers
@@ -75,13 +74,18 @@ export async function addGuard(app: FastifyInstance, local: Device) {
     const { originalUrl, foreignOrigin } = request
     // The app's links are relative, so they need the slash.
     if (address.prefixes.includes(originalUrl)) return reply.redirect(`${originalUrl}/`)
-    if (request.routeOptions.config.open) return
+    const { url, config } = request.routeOptions
+    if (config.open) return
 
     reply.header('cache-control', 'no-store')
-    const given = hash(tokenIn(request.headers) ?? '')
-    const device = given === localHash ? local : await storage.devices.withToken(given)
-    if (!device) throw unauthorized()
+    const token = tokenIn(request.headers)
+    const credential = token && (await credentials.find(hash(token)))
+    if (!credential) throw unauthorized()
+    const { device } = credential
     if (foreignOrigin !== undefined && foreignOrigin !== device.origin) throw originRefused(foreignOrigin)
+    const { id } = request.params as { id?: string }
+    checkAllowed(credential, config.needs, url?.startsWith('/v1/sessions/:id') ? id : undefined)
+    request.credential = credential
     request.device = device
   })
 }

@@ -2,22 +2,28 @@ import helmet from '@fastify/helmet'
 import fp from 'fastify-plugin'
 import type { Device } from '../../schemas/access.ts'
 import type { Address } from './address.ts'
+import type { Credential, Credentials } from './credentials.ts'
+import { watchCredentials } from './credential-watch.ts'
 import { addGuard } from './guard.ts'
 import { addAccessRoutes } from './routes.ts'
-import { LOCAL_DEVICE_ID, newToken } from './tokens.ts'
+import { newToken } from './tokens.ts'
 
 export { Address, normalisePublicUrl } from './address.ts'
+export { ADMITTED, credentialOf, forbidden, type Credential, type CredentialSource } from './credentials.ts'
 export { createPairingCode } from './pairing.ts'
-export { createToken, LOCAL_DEVICE_ID } from './tokens.ts'
+export { createToken, hash as hashToken, LOCAL_DEVICE_ID } from './tokens.ts'
 
 declare module 'fastify' {
   interface FastifyInstance {
     address: Address
+    credentials: Credentials
     /** Valid until this server stops. The command line reads it from the private data folder. */
     localToken: string
   }
   interface FastifyRequest {
     /** Who asks. Not set on an open route. */
+    credential: Credential
+    /** Its credential's device. */
     device: Device
     /** Set if the request comes from another server's app. */
     foreignOrigin: string | undefined
@@ -25,6 +31,12 @@ declare module 'fastify' {
   interface FastifyContextConfig {
     /** The route needs no token. */
     open?: boolean
+    /**
+     * The least that a caller must be. Without it, only a `full` token gets in. `read` is for a route that only reads
+     * stored conversations: it opens no file of the user's and starts no program. `share` also admits a viewer of the
+     * session in its path, so the route must pass all that it sends through the `shares` plugin.
+     */
+    needs?: Credential['scope']
   }
 }
 
@@ -44,9 +56,10 @@ const PAGE_POLICY = {
 /** Every request and upgrade passes these checks, on routes that other plugins add too. */
 export default fp<{ address: Address }>(
   async (app, { address }) => {
-    const local = { id: LOCAL_DEVICE_ID, name: `Terminal on ${app.machine}`, createdAt: Date.now() }
     app.decorate('address', address)
     app.decorate('localToken', newToken())
+    app.decorate('credentials', await watchCredentials(app))
+    app.decorateRequest('credential')
     app.decorateRequest('device')
     app.decorateRequest('foreignOrigin')
 
@@ -55,7 +68,7 @@ export default fp<{ address: Address }>(
       contentSecurityPolicy: { useDefaults: false, directives: PAGE_POLICY },
       strictTransportSecurity: false,
     })
-    await addGuard(app, local)
+    await addGuard(app)
     await addAccessRoutes(app)
   },
   { name: 'access', dependencies: ['requests', 'transcript-storage', 'sockets'] },

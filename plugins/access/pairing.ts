@@ -4,7 +4,7 @@ import { Refusal } from '../../lib/refusal.ts'
 import type { Storage } from '../transcript-storage/index.ts'
 import type { Address } from './address.ts'
 import { invitedOrigins, originRefused } from './guard.ts'
-import { createToken, deviceName, hash } from './tokens.ts'
+import { createToken, deviceName, hash, unusedName } from './tokens.ts'
 
 /** Crockford's base 32, which has no two characters that look alike. */
 const ALPHABET = '0123456789ABCDEFGHJKMNPQRSTVWXYZ'
@@ -26,7 +26,18 @@ interface Pending {
 const codesIn = (storage: Storage) => storage.keyValues<Pending[]>('pairing')
 const alive = (codes: Pending[] = []) =>
   codes.filter((code) => code.expiresAt > Date.now() && code.wrongTries < MAX_WRONG_TRIES)
-const hashOf = (code: string) => hash(code.toUpperCase().replace(/[\s-]/g, '').replace(/O/g, '0').replace(/[IL]/g, '1'))
+
+/** Takes a code however it was typed or pasted: in full-width letters, with any kind of dash, or as the whole link. */
+function hashOf(given: string) {
+  const text = given.normalize('NFKC').toUpperCase()
+  const code = /[#&]PAIR=([\w-]+)/.exec(text)?.[1] ?? text
+  return hash(
+    code
+      .replace(/[^0-9A-Z]/g, '')
+      .replace(/O/g, '0')
+      .replace(/[IL]/g, '1'),
+  )
+}
 
 function originOf(address: string): string {
   if (/^https?:\/\//i.test(address) && URL.canParse(address)) return new URL(address).origin
@@ -71,7 +82,7 @@ export async function pair(storage: Storage, request: PairRequest, foreignOrigin
       return live.map((code) => ({ ...code, wrongTries: code.wrongTries + 1 }))
     })
   }
-  if (fits()) return createToken(storage, name, found?.origin)
+  if (fits()) return createToken(storage, unusedName(name, await storage.devices.list()), { origin: found?.origin })
   if (found && foreignOrigin) throw originRefused(foreignOrigin)
   throw new Refusal(403, 'invalid_code', 'That code is wrong, used or expired. Get a new one with `holdfast pair`.')
 }

@@ -1,5 +1,5 @@
 import { createHash, randomBytes, randomUUID } from 'node:crypto'
-import type { Paired } from '../../schemas/access.ts'
+import type { Device, Paired } from '../../schemas/access.ts'
 import { Refusal } from '../../lib/refusal.ts'
 import { oneLine } from '../../lib/text.ts'
 import type { Storage } from '../transcript-storage/index.ts'
@@ -18,9 +18,21 @@ export function deviceName(text: string) {
   return name
 }
 
-export async function createToken(storage: Storage, name: string, origin?: string): Promise<Paired> {
+/** The name, with a number if another device has it. Browsers of one kind all suggest the same. */
+export function unusedName(name: string, devices: Device[]) {
+  const taken = new Set(devices.map((device) => device.name))
+  let unused = name
+  for (let number = 2; taken.has(unused); number++) unused = `${oneLine(name, 58)} ${number}`
+  return unused
+}
+
+export async function createToken(
+  storage: Storage,
+  name: string,
+  limits: Pick<Device, 'origin' | 'scope'> = {},
+): Promise<Paired> {
   const token = newToken()
-  const device = { id: randomUUID(), name: deviceName(name), createdAt: Date.now(), origin }
+  const device = { id: randomUUID(), name: deviceName(name), createdAt: Date.now(), ...limits }
   await storage.devices.add(device, hash(token))
   return { token, device }
 }

@@ -4,6 +4,7 @@ import { ServerFrame, type Ack, type ErrorFrame } from '../../schemas/frames.ts'
 import { AttachQuery, IdParams } from '../../schemas/http.ts'
 import { CLOSE_CODES } from '../../schemas/transport.ts'
 import { asRefusal } from '../../lib/refusal.ts'
+import { forbidden } from '../access/index.ts'
 import { responses, typed } from '../requests/index.ts'
 import { commandParser, upgradeRequired, parseFrame, type Peer } from '../sockets/index.ts'
 
@@ -19,12 +20,13 @@ function idOf(value: unknown): string | undefined {
   return typeof id === 'string' && id.length <= (CommandId.maxLength ?? 0) ? id : undefined
 }
 
-function takeCommands(app: FastifyInstance, peer: Peer, session: string, by: string) {
+function takeCommands(app: FastifyInstance, peer: Peer, session: string) {
   async function answer(data: Buffer, isBinary: boolean): Promise<Ack | ErrorFrame> {
     let value: unknown
     try {
       value = parseFrame(data, isBinary)
-      return await app.lifecycle.command(session, parseCommand(value), by)
+      if (peer.credential.scope !== 'full') throw forbidden(peer.credential)
+      return await app.lifecycle.command(session, parseCommand(value), peer.credential.device.name)
     } catch (error) {
       const { code, message, retry } = asRefusal(error, app.log)
       return { type: 'error', id: idOf(value), code, message, retry }
@@ -59,7 +61,7 @@ export function addSessionSocket(app: FastifyInstance) {
     async wsHandler(ws, request) {
       const { id } = request.chat
       const peer = app.sockets.accept(ws, request)
-      takeCommands(app, peer, id, request.device.name)
+      takeCommands(app, peer, id)
       try {
         app.subscribe(await app.lifecycle.open(id), peer, request.query)
       } catch (error) {

@@ -18,7 +18,7 @@ export interface Sockets {
   readonly peers: ReadonlySet<Peer>
   /** Every `wsHandler` starts with this, so that its socket is pinged, and closed on revocation and at shutdown. */
   accept(ws: WebSocket, request: FastifyRequest): Peer
-  /** To every client that is keeping up. */
+  /** To every client with a `full` token that is keeping up. */
   broadcast<Message extends { type: string }>(message: Message): void
 }
 
@@ -39,6 +39,11 @@ export function upgradeRequired(): never {
   throw new Refusal(426, 'upgrade_required', message)
 }
 
+function sendTo(peers: Iterable<Peer>, message: { type: string }) {
+  const frames = frame([toJson(message)])
+  for (const peer of peers) if (!peer.full) peer.write(frames)
+}
+
 export default fp(
   async (app) => {
     const peers = new Set<Peer>()
@@ -46,19 +51,20 @@ export default fp(
     const sockets: Sockets = {
       peers,
       accept(ws, request) {
-        const peer = new Peer(ws, request.raw.socket, request.device.id)
+        const peer = new Peer(ws, request.raw.socket, request.credential)
         peers.add(peer)
         ws.on('close', () => peers.delete(peer))
         return peer
       },
-      broadcast(message) {
-        const frames = frame([toJson(message)])
-        for (const peer of peers) if (!peer.full) peer.write(frames)
-      },
+      broadcast: (message) =>
+        sendTo(
+          [...peers].filter(({ credential }) => credential.scope === 'full'),
+          message,
+        ),
     }
     app.decorate('sockets', sockets)
 
-    const pings = setInterval(() => sockets.broadcast({ type: 'ping' }), PING_INTERVAL_MS).unref()
+    const pings = setInterval(() => sendTo(peers, { type: 'ping' }), PING_INTERVAL_MS).unref()
 
     // Browsers and most libraries offer compression unasked. A small window is one that shared frames could not keep to.
     app.addHook('onRequest', (request, _, done) => {

@@ -1,3 +1,4 @@
+import type { FastifyRequest } from 'fastify'
 import type { Socket } from 'node:net'
 import type { WebSocket } from 'ws'
 import { MAX_FRAME_BYTES } from '../../schemas/limits.ts'
@@ -46,14 +47,15 @@ const CLOSE_GRACE_MS = 1000
 /** One client's socket. Frames are written straight to the connection; `ws` reads, and shakes hands. */
 export class Peer {
   readonly ws: WebSocket
-  readonly deviceId: string
+  /** As it was last looked up. */
+  credential: FastifyRequest['credential']
   readonly #connection: Socket
   #drained: Promise<void> | undefined
 
-  constructor(ws: WebSocket, connection: Socket, deviceId: string) {
+  constructor(ws: WebSocket, connection: Socket, credential: FastifyRequest['credential']) {
     this.ws = ws
     this.#connection = connection
-    this.deviceId = deviceId
+    this.credential = credential
   }
 
   get open() {
