@@ -1,0 +1,53 @@
+/** Text that users wrote is `bytea` or `json`, since `text` and `jsonb` refuse a NUL. */
+export const WRITING_TABLES = `
+  -- A command for another machine. Its owner replaces \`command\` with \`outcome\`.
+  CREATE TABLE commands (
+    n bigint GENERATED ALWAYS AS IDENTITY,
+    session text NOT NULL,
+    id bytea NOT NULL,
+    machine text NOT NULL,
+    type text NOT NULL,
+    command json,
+    summary json,
+    acked boolean NOT NULL DEFAULT false,
+    outcome json,
+    written timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (session, id)
+  );
+  CREATE INDEX commands_open ON commands (machine, n) WHERE outcome IS NULL;
+  CREATE INDEX commands_open_by_session ON commands (session, n) WHERE outcome IS NULL;
+
+  -- The pieces of a file that was uploaded while its owner was away. \`blob\` is set once they are all here.
+  CREATE TABLE uploads (
+    id uuid NOT NULL,
+    piece integer NOT NULL,
+    machine text NOT NULL,
+    session text NOT NULL,
+    mime text NOT NULL,
+    blob text,
+    bytes bytea NOT NULL,
+    written timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (id, piece)
+  );
+
+  -- Relayed bytes, deleted as they are read. Being unlogged keeps them out of the write-ahead log and its archives.
+  CREATE UNLOGGED TABLE packets (
+    n bigint GENERATED ALWAYS AS IDENTITY,
+    recipient text NOT NULL,
+    sender text NOT NULL,
+    tunnel uuid NOT NULL,
+    seq integer NOT NULL,
+    kind text NOT NULL,
+    body bytea NOT NULL,
+    written timestamptz NOT NULL DEFAULT now()
+  );
+  CREATE INDEX packets_by_recipient ON packets (recipient, n);
+
+  -- What every member keeps a copy of: devices, and where to notify. A null \`value\` marks one that was removed.
+  CREATE TABLE shared (
+    topic text NOT NULL,
+    key text NOT NULL,
+    value json,
+    PRIMARY KEY (topic, key)
+  );
+`
