@@ -5,6 +5,7 @@ import { Answer, StopTask } from './commands.ts'
 import { BackgroundTask, Controls, Usage } from './controls.ts'
 import * as events from './events.ts'
 import { DraftDropped, TextDelta } from './frames.ts'
+import { McpServer } from './mcp.ts'
 import { optionalFlag, optionalText, tagged, time } from './shapes.ts'
 
 export const AgentStart = Type.Object({
@@ -39,10 +40,12 @@ export const AgentCommand = Type.Union([
   Type.Omit(Answer, ['id']),
   Type.Omit(StopTask, ['id']),
   tagged('interrupt', 'Refuse every open approval, return every unread prompt, then end the turn if there is one', {}),
-  tagged('configure', 'Switch mode or model', {
+  tagged('configure', 'Switch mode, model or effort', {
     mode: Type.Optional(Type.String()),
     model: Type.Optional(Type.String()),
+    effort: optionalText('`auto` leaves it to the agent'),
   }),
+  tagged('reconnect_mcp', 'Connect to an MCP server anew', { server: Type.String() }),
 ])
 export type AgentCommand = Static<typeof AgentCommand>
 
@@ -96,6 +99,7 @@ export const AgentEvent = Type.Union([
       'Said before `turn_end`. It holds until the turn that the subagents cause has started, or none will',
     ),
   }),
+  tagged('mcp_servers', 'All of them, whenever one changes', { servers: Type.Array(McpServer) }),
   tagged('exited', 'The agent is gone, or could not start. Nothing follows', {
     code: Type.String(),
     text: Type.String({ description: 'The cause and what to do. Shown if it cut work short' }),

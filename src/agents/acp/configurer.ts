@@ -67,8 +67,8 @@ export class Configurer {
   }
 
   async #apply(change: Change) {
-    for (const setting of ['model', 'mode'] as const) {
-      const value = change[setting]
+    for (const setting of ['model', 'effort', 'mode'] as const) {
+      const value = this.#settings.resolve(setting, change[setting])
       if (value === undefined || value === this.#settings.current[setting]) continue
       await this.#set(setting, value).catch((error: unknown) => {
         if (!this.#session.program.connected) return

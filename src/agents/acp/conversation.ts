@@ -148,7 +148,8 @@ export class Conversation {
         this.returnAll()
         return turns.interrupt()
       case 'stop_task':
-        // ACP has no background tasks.
+      case 'reconnect_mcp':
+        // ACP has no background tasks, and does not report on MCP servers.
         return
       default:
         command satisfies never

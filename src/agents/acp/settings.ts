@@ -2,7 +2,10 @@ import type * as acp from '@agentclientprotocol/sdk'
 import type { Choice, Controls } from '../../../schemas/controls.ts'
 import type { Setup } from './known.ts'
 
-export type SettingName = 'mode' | 'model'
+export type SettingName = 'mode' | 'model' | 'effort'
+
+/** The category of each one's config option. */
+const CATEGORIES = { mode: 'mode', model: 'model', effort: 'thought_level' }
 
 /** What an agent says when a session opens. `models` has left the protocol, but Gemini CLI has nothing else. */
 export type Opened = acp.LoadSessionResponse & {
@@ -24,10 +27,14 @@ const choice = (id: string, { name, description }: { name: string; description?:
   description: description ?? undefined,
 })
 
-/** An agent's modes, models and commands, whichever of ACP's ways it has of telling them. */
+/** An agent's modes, models, efforts and commands, whichever of ACP's ways it has of telling them. */
 export class Settings {
   steer = false
-  readonly #selectors: Record<SettingName, Selector> = { mode: { choices: [] }, model: { choices: [] } }
+  readonly #selectors: Record<SettingName, Selector> = {
+    mode: { choices: [] },
+    model: { choices: [] },
+    effort: { choices: [] },
+  }
   #commands: Controls['commands'] = []
   readonly #asking: Set<string | undefined>
 
@@ -43,18 +50,28 @@ export class Settings {
         : [choices.find(({ id }) => id === initial) ?? { id: initial, label: initial }].concat(
             choices.filter(({ id }) => id !== initial),
           )
-    const { mode, model } = this.#selectors
+    const { mode, model, effort } = this.#selectors
     const modes = offered(mode).map((each) => (this.#asking.has(each.id) ? { ...each, asks: true } : each))
-    return { steer: this.steer, modes, models: offered(model), commands: this.#commands }
+    const efforts = effort.choices.length > 0 ? offered(effort) : undefined
+    return { steer: this.steer, modes, models: offered(model), efforts, commands: this.#commands }
   }
 
   get current() {
-    return { mode: this.#selectors.mode.current, model: this.#selectors.model.current }
+    const { mode, model, effort } = this.#selectors
+    return { mode: mode.current, model: model.current, effort: effort.current }
+  }
+
+  /** The value to set for a choice. An agent that has no effort called `auto` goes back to the one that it began with. */
+  resolve(setting: SettingName, value: string | undefined) {
+    const { choices, initial } = this.#selectors[setting]
+    if (setting !== 'effort' || value === undefined) return value
+    if (choices.length === 0) return undefined
+    return value === 'auto' && !choices.some(({ id }) => id === value) ? initial : value
   }
 
   learn({ modes, models, configOptions }: Opened) {
-    for (const setting of ['mode', 'model'] as const) {
-      const option = configOptions?.find(({ category, id }) => (category ?? id) === setting)
+    for (const setting of ['mode', 'model', 'effort'] as const) {
+      const option = configOptions?.find(({ category, id }) => (category ?? id) === CATEGORIES[setting])
       if (option?.type !== 'select') continue
       const values = option.options.flatMap((entry) => ('group' in entry ? entry.options : entry))
       this.#offer(

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util'
-import type { PermissionMode, SDKMessage, Settings } from '@anthropic-ai/claude-agent-sdk/core'
+import type { EffortLevel, PermissionMode, SDKMessage, Settings } from '@anthropic-ai/claude-agent-sdk/core'
 import pLimit from 'p-limit'
 import { notice } from '../../../lib/notices.ts'
 import { messageOf } from '../../../lib/text.ts'
@@ -10,6 +10,7 @@ import { copyAttachments, grantedFolders } from '../attachments.ts'
 import { Approvals } from './approvals.ts'
 import { BYPASS, commandsOf, CONTROLS, LABEL, modelsOf, modesFor } from './controls.ts'
 import type { ClaudeOptions } from './definition.ts'
+import { McpServers } from './mcp.ts'
 import { expandLivePreviews } from './outside/long-output.ts'
 import { cannotRun, defaultModelOf, Program } from './program.ts'
 import { userMessage } from './prompt.ts'
@@ -18,6 +19,7 @@ import { guardHooks } from './restrictions.ts'
 import { SavedState } from './saved-state.ts'
 import { modeSettings, settingsFor, type FolderSettings } from './settings.ts'
 
+type Configure = Extract<AgentCommand, { type: 'configure' }>
 type Refused = NoticeValues<'not_configured'>
 
 // A request fails when the process has gone, which `exited` reports, or when it is too old to know the request.
@@ -25,9 +27,11 @@ const ignore = () => {}
 
 const adapter: Adapter<ClaudeOptions | undefined> = (start, host, { path } = {}) => {
   let program: Program | undefined
+  let mcp: McpServers | undefined
   let closing = false
   let exited = false
   let model = start.model ?? 'default'
+  let effort = start.effort ?? 'auto'
   /** The untrusted folder's settings that Claude Code has been given. */
   let restricted: Settings | undefined
   /** Resolves once Claude Code has applied them. */
@@ -36,7 +40,7 @@ const adapter: Adapter<ClaudeOptions | undefined> = (start, host, { path } = {})
   function emit(event: AgentEvent) {
     if (exited) return
     exited = event.type === 'exited'
-    if (event.type === 'configured') model = event.model ?? model
+    if (event.type === 'configured') [model, effort] = [event.model ?? model, event.effort ?? effort]
     host.emit(event)
   }
 
@@ -100,7 +104,7 @@ const adapter: Adapter<ClaudeOptions | undefined> = (start, host, { path } = {})
   function inspect({ query }: Program, message: SDKMessage) {
     const starts = message.type === 'system' && message.subtype === 'init'
     if (!starts && message.type !== 'result') return
-    query.mcpServerStatus().then((servers) => reader.mcpServers(servers), ignore)
+    mcp?.refresh().catch(ignore)
     query.getContextUsage({ detail: 'summary' }).then((context) => {
       const usage = reader.meter.measured(context)
       if (!starts) emit({ type: 'usage', ...usage })
@@ -122,8 +126,10 @@ const adapter: Adapter<ClaudeOptions | undefined> = (start, host, { path } = {})
       const settings = await settingsFor(start)
       chooseMode(modeSettings(settings))
       const launched = await launch(settings, start.resume ?? start.forkOf)
+      mcp = new McpServers(launched.query, emit, saved)
       emit({ type: 'ready', controls: reader.controls })
       reader.background.started()
+      mcp.refresh().catch(ignore)
       for await (const message of launched.query) {
         await expandLivePreviews(message)
         reader.read(message)
@@ -141,7 +147,7 @@ const adapter: Adapter<ClaudeOptions | undefined> = (start, host, { path } = {})
     if (!closing) emit(notice('not_configured', { agent: LABEL, setting, reason, detail: messageOf(error) }))
   }
 
-  async function configure(program: Program, change: { mode?: string; model?: string }, wasIdle: boolean) {
+  async function configure(program: Program, change: Configure, wasIdle: boolean) {
     const { query } = program
     // Claude Code takes this mode only at its start. An idle one makes way, and the next message starts another.
     if (change.mode === BYPASS && !program.mayBypass && wasIdle) return program.close()
@@ -158,6 +164,17 @@ const adapter: Adapter<ClaudeOptions | undefined> = (start, host, { path } = {})
         (error) => {
           refused('model', error)
           emit({ type: 'configured', model })
+        },
+      )
+    }
+    if (change.effort) {
+      const effortLevel = change.effort === 'auto' ? await program.defaultEffort() : (change.effort as EffortLevel)
+      // Without `ultracode`, a new level would turn that off.
+      query.applyFlagSettings({ effortLevel, ultracode: saved.state.ultracode }).then(
+        () => (effort = change.effort ?? effort),
+        (error) => {
+          refused('effort', error)
+          emit({ type: 'configured', effort })
         },
       )
     }
@@ -217,6 +234,8 @@ const adapter: Adapter<ClaudeOptions | undefined> = (start, host, { path } = {})
         return inOrder(() => approvals.answer(command))
       case 'stop_task':
         return inOrder((program) => endTasks(program, reader.background.stopOne(command.taskId)))
+      case 'reconnect_mcp':
+        return inOrder(() => void mcp?.reconnect(command.server).catch(ignore))
       case 'interrupt': {
         const inTurn = !reader.turns.idle
         return inOrder((program) => interrupt(program, inTurn))

@@ -1,4 +1,4 @@
-// The modes, models and slash commands that a Claude Code session offers.
+// The modes, models, efforts and slash commands that a Claude Code session offers.
 import type { ModelInfo, PermissionMode, Settings, SlashCommand } from '@anthropic-ai/claude-agent-sdk/core'
 import type { Choice, Controls } from '../../../schemas/controls.ts'
 
@@ -36,6 +36,15 @@ export function modesFor({ permissions = {}, disableAutoMode }: Settings = {}, m
 
 const DEFAULT_MODEL = { id: 'default', label: 'Default', description: 'What your Claude Code settings choose' }
 
+const EFFORTS: Choice[] = [
+  { id: 'auto', label: 'Default' },
+  { id: 'low', label: 'Low' },
+  { id: 'medium', label: 'Medium' },
+  { id: 'high', label: 'High' },
+  { id: 'xhigh', label: 'Extra high' },
+  { id: 'max', label: 'Maximum' },
+]
+
 /** What is offered before Claude Code has run and named its own models and commands. */
 export const CONTROLS: Controls = {
   steer: true,
@@ -46,6 +55,7 @@ export const CONTROLS: Controls = {
     { id: 'sonnet', label: 'Sonnet' },
     { id: 'haiku', label: 'Haiku' },
   ],
+  efforts: EFFORTS,
   commands: [
     { name: 'clear', description: 'Start again with an empty context' },
     { name: 'compact', description: 'Replace the context with a summary', hint: 'what to keep' },
@@ -56,7 +66,12 @@ export const modelsOf = (models: ModelInfo[]): Controls['models'] => [
   DEFAULT_MODEL,
   ...models
     .filter(({ value }) => value !== DEFAULT_MODEL.id)
-    .map(({ value, displayName, description }) => ({ id: value, label: displayName, description })),
+    .map(({ value, displayName, description, supportedEffortLevels: efforts = [] }) => ({
+      id: value,
+      label: displayName,
+      description,
+      efforts,
+    })),
 ]
 
 /** Claude Code names these itself, but only once it has had a message, which is too late for the first. */

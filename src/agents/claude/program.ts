@@ -110,6 +110,12 @@ export class Program {
     return defaultModelOf((await settingsFor(this.#launch)).loaded)
   }
 
+  /** The level in the user's settings. `null` leaves it to the model. */
+  async defaultEffort() {
+    const settings = await settingsFor(this.#launch).catch(() => undefined)
+    return settings?.loaded.effortLevel ?? null
+  }
+
   get mayBypass() {
     return this.#launch.mode === BYPASS
   }

@@ -48,7 +48,8 @@ const adapter: Adapter = (start, host) => {
           memory.mode = command.mode ?? memory.mode
           return
         case 'stop_task':
-          // It starts no background tasks.
+        case 'reconnect_mcp':
+          // It has neither background tasks nor MCP servers.
           return
         default:
           command satisfies never

@@ -36,10 +36,10 @@ const twoColumns = (pairs: string[][]) =>
   ).slice(1)
 
 const setting =
-  (field: 'mode' | 'model'): SlashCommand['run'] =>
+  (field: 'mode' | 'model' | 'effort'): SlashCommand['run'] =>
   async ({ client, chat, say }, value) => {
     if (value) return chat.configure({ [field]: value })
-    const choices: Choice[] = (await client.controls(chat.id))[`${field}s`]
+    const choices: Choice[] = (await client.controls(chat.id))[`${field}s`] ?? []
     const current = chat.view.session?.[field] ?? choices[0]?.id
     if (choices.length === 0) throw new Error(`This agent has offered no ${field}s.`)
     return say(
@@ -86,6 +86,13 @@ function stop({ chat }: SlashContext, number: string) {
   return chat.stopTask(task.id)
 }
 
+function mcp({ client, chat, say }: SlashContext, server: string) {
+  if (server) return client.command(chat.id, { type: 'reconnect_mcp', server })
+  const { mcpServers = [] } = chat.view.session ?? {}
+  if (mcpServers.length === 0) throw new Error('The agent reports no MCP server. It does so only while it runs.')
+  return say(twoColumns(mcpServers.map(({ name, status, error = '' }) => [`/mcp ${name}`, `${status} ${error}`])))
+}
+
 const COMMANDS: Record<string, SlashCommand> = {
   help: {
     description: 'show the keys and commands',
@@ -103,6 +110,7 @@ const COMMANDS: Record<string, SlashCommand> = {
   tasks: { description: 'list the background tasks', run: listTasks },
   mode: { hint: 'ID', description: 'show or change the permission mode', run: setting('mode') },
   model: { hint: 'ID', description: 'show or change the model', run: setting('model') },
+  mcp: { hint: '[NAME]', description: 'list the MCP servers, or reconnect one', run: mcp },
   title: { hint: 'TEXT', description: 'rename the session', run: ({ chat }, title) => chat.configure({ title }) },
   detach: { description: 'leave; the session goes on', run: ({ detach }) => detach() },
 }
