@@ -29,7 +29,7 @@ export default fp(
         querystring: ExportQuery,
         response: responses({ 200: Bytes }),
       },
-      config: { anyMachine: true },
+      config: { anyMachine: true, needs: 'read' },
       async handler({ chat: session, query }, reply) {
         const { mime, extension, load } = FORMATS[query.format ?? 'markdown']
         const { default: write } = await load()

@@ -14,6 +14,7 @@ export default fp<{ data: string }>(
     app.addHook('onClose', () => indexer.close())
 
     typed(app).get('/v1/search', {
+      config: { needs: 'read' },
       schema: {
         tags: ['Search'],
         operationId: 'search',

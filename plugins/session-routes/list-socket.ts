@@ -38,6 +38,7 @@ export function addListSocket(app: FastifyInstance) {
   typed(app).route({
     method: 'GET',
     url: '/v1/socket',
+    config: { needs: 'read' },
     schema: {
       tags: ['Sessions'],
       operationId: 'watchSessions',

@@ -141,6 +141,8 @@ export interface DeviceStore {
   withToken(tokenHash: string): Promise<Device | undefined>
   /** Oldest first. */
   list(): Promise<Device[]>
+  /** Gives nothing if there is no such device. */
+  update(id: string, fields: Partial<Pick<Device, 'name' | 'lastUsedAt'>>): Promise<Device | undefined>
   remove(id: string): Promise<boolean>
 }
 

@@ -31,6 +31,13 @@ export const deviceStore = (db: Database): DeviceStore => ({
     return db.all<{ json: string }>('SELECT json FROM devices ORDER BY rowid').map((row) => JSON.parse(row.json))
   },
 
+  update: (id, fields) =>
+    db.write(() => {
+      const sql = 'UPDATE devices SET json = json_patch(json, ?) WHERE id = ? RETURNING json'
+      const [row] = db.all<{ json: string }>(sql, toJson(fields), id)
+      return row && JSON.parse(row.json)
+    }),
+
   async remove(id) {
     if (!(await db.write(() => db.run('DELETE FROM devices WHERE id = ?', id)))) return false
     try {

@@ -16,7 +16,7 @@ interface RestoreSteps {
 }
 
 /** The notes that grant something. */
-const GRANTS = `topic IN ('push-subscriptions', 'origins', 'trust')`
+const GRANTS = `topic IN ('push-subscriptions', 'origins', 'trust', 'shares')`
 /** The notes that are used up when they are acted on, which may have happened since. */
 const SINGLE_USE = `topic IN ('pairing', 'notification-causes')`
 
@@ -50,6 +50,8 @@ async function carryAccess(copy: string, folders: string[], keep: RestoreSteps['
   try {
     db.exec(`PRAGMA secure_delete = ON; BEGIN; DELETE FROM notes WHERE ${SINGLE_USE}`)
     const current = folders.map((folder) => accessIn(folder, identityOf(db))).find(Boolean)
+    // With no word of today's shares, any of the backup's may have been ended.
+    db.exec(`DELETE FROM notes WHERE topic = 'shares'`)
     if (current) {
       db.exec(`DELETE FROM devices; DELETE FROM notes WHERE ${GRANTS}`)
       for (const row of current.devices) db.prepare('INSERT INTO devices VALUES (?, ?, ?)').run(...row)
