@@ -35,6 +35,7 @@ export function addSessionRoutes(app: FastifyInstance) {
   })
 
   typed(app).get('/v1/sessions', {
+    config: { needs: 'read' },
     schema: {
       tags,
       operationId: 'listSessions',
@@ -56,7 +57,7 @@ export function addSessionRoutes(app: FastifyInstance) {
   })
 
   typed(app).get('/v1/sessions/:id', {
-    config: { anyMachine: true },
+    config: { anyMachine: true, needs: 'read' },
     schema: {
       tags,
       operationId: 'getSession',
@@ -84,6 +85,7 @@ export function addSessionRoutes(app: FastifyInstance) {
   })
 
   typed(app).get('/v1/sessions/:id/controls', {
+    config: { needs: 'read' },
     schema: {
       tags,
       operationId: 'getControls',
