@@ -47,6 +47,12 @@ export const MIGRATIONS = [
   -- For an agent's own id of a message, the position of its event. Null for any other key, and for all of format 1.
   ALTER TABLE source_keys ADD COLUMN pos INTEGER;
 
+  -- The result of inInbox. No session of format 1 is unread or pinned.
+  ALTER TABLE sessions ADD COLUMN inbox INTEGER NOT NULL DEFAULT 0;
+  UPDATE sessions SET inbox = 1
+  WHERE waiting OR CASE WHEN NOT archived AND json_valid(session) THEN session ->> 'running' OR session ->> 'continuing' END;
+  CREATE INDEX sessions_inbox ON sessions (waiting, updated_at, n) WHERE inbox;
+
   -- What imports keeps about a session moves out of the lifecycle's own fields.
   UPDATE sessions SET work = json_set(json_remove(work, '$.outsideTurn'), '$.extensions.imports', work -> '$.outsideTurn')
   WHERE CASE WHEN json_valid(work) THEN work -> '$.outsideTurn' IS NOT NULL END;

@@ -1,6 +1,7 @@
 import { hostname } from 'node:os'
 import type { Session } from '../../../schemas/session.ts'
 import { Refusal, sessionNotFound } from '../../../lib/refusal.ts'
+import { inInbox } from '../../../lib/session-state.ts'
 import { toJson } from '../../../lib/text.ts'
 import type { SessionLookups, SessionReader, SessionRecord } from '../storage.ts'
 import type { Database } from './database.ts'
@@ -23,7 +24,7 @@ export const sessionRows = (db: Database): SessionReader & SessionLookups => ({
     const { limit = 100, cursor = '2-0-0', archived = false, status, folders, updatedBefore, idPrefix } = query
     const rows = db.all<{ session: string; cursor: string }>(
       `SELECT session, waiting || '-' || updated_at || '-' || n AS cursor FROM sessions
-       WHERE archived = ?1 AND (waiting, updated_at, n) < (?2, ?3, ?4)
+       WHERE ${query.inbox ? 'inbox' : 'archived = ?1'} AND (waiting, updated_at, n) < (?2, ?3, ?4)
          AND (?5 IS NULL OR updated_at < ?5)
          AND (?6 IS NULL OR session ->> 'status' = ?6)
          AND (?7 IS NULL OR session ->> 'cwd' IN (SELECT value FROM json_each(?7))
@@ -78,12 +79,12 @@ export const sessionRows = (db: Database): SessionReader & SessionLookups => ({
 export function saveSession(db: Database, { session, pins, active, work }: SessionRecord, addedBytes: number): number {
   const { id, machine, archived, status, updatedAt } = session
   const columns = [+archived, +(status === 'waiting'), updatedAt, +active, addedBytes]
-  const fields = [...columns, ...[session, pins, work].map(toJson)]
+  const fields = [...columns, ...[session, pins, work].map(toJson), +inInbox(session)]
   const update = `UPDATE sessions SET archived = ?, waiting = ?, updated_at = ?, active = ?, bytes = bytes + ?,
-                  session = ?, pins = ?, work = ? WHERE id = ?`
+                  session = ?, pins = ?, work = ?, inbox = ? WHERE id = ?`
   if (!db.run(update, ...fields, id)) {
     checkNotDeleted(db, id)
-    db.run('INSERT INTO sessions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)', id, machine, ...fields)
+    db.run('INSERT INTO sessions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)', id, machine, ...fields)
   }
   return sessionNumber(db, id)
 }
