@@ -84,6 +84,15 @@ const WORDING: { [Code in NoticeCode]: Wording<NoticeValues<Code>> } = {
   ),
   background_lost: error(({ tasks }) => words("The agent's subagents had not finished.", stoppedWithIt(tasks))),
   background_stopped: info(() => 'Stopped before the subagents had reported.'),
+  command_refused: error(({ command, by, detail, words: written, attachments = [] }) =>
+    lines(
+      command === 'send'
+        ? `A message from ${by} waited for this machine, and was then refused. ${detail}`
+        : `A request from ${by} waited for this machine, and was then refused. ${detail}`,
+      written,
+      ...attachments,
+    ),
+  ),
   message_missing: error(
     () => 'Part of a waiting message is missing from the data folder, so it was not sent. Write it again.',
   ),
