@@ -129,7 +129,7 @@ export const NOTICES = {
   not_answered: entry('The agent asked something while it started', { ...said, url: Type.Optional(text) }),
   not_configured: entry('A setting was not applied', {
     ...said,
-    setting: oneOf(['mode', 'model', 'folder_rules']),
+    setting: oneOf(['mode', 'model', 'effort', 'folder_rules']),
     reason: Type.Optional(oneOf(['bypass_forbidden', 'bypass_needs_idle'])),
   }),
   refusal: entry('The agent refused to go on', { agent }),
