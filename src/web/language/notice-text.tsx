@@ -1,0 +1,19 @@
+import { dateTime } from '../../../lib/display/format.ts'
+import { usageLimitText } from '../../../lib/display/usage-limit.ts'
+import { safeText } from '../../../lib/safe-text.ts'
+import type { NoticeValues } from '../../../schemas/notices.ts'
+import { serverWords } from './server-words.ts'
+
+interface Notice {
+  code?: string
+  values?: object
+  text: string
+}
+
+/** A notice in the reader's language and time zone. One with an unknown code keeps the server's English. */
+export const noticeText = (notice: Notice) =>
+  notice.code === 'usage_limit' && notice.values
+    ? usageLimitText(notice.values as NoticeValues<'usage_limit'>, dateTime)
+    : (serverWords.notice?.(notice) ?? notice.text)
+
+export const NoticeText = ({ notice }: { notice: Notice }) => <>{safeText(noticeText(notice))}</>
