@@ -1,11 +1,17 @@
 import { unescape } from 'node:querystring'
 import type { Notification } from '../../schemas/notifications.ts'
 import type { Address } from '../access/index.ts'
-import { toJson } from '../../lib/text.ts'
+import { cut, toJson } from '../../lib/text.ts'
 import { post } from './post.ts'
 import { PLAIN } from './wording.ts'
 
 export type Poster = (notification: Notification) => Promise<number>
+
+/** Discord shows `content`, up to 2,000 characters, and would read Markdown and `@everyone` in it. */
+const forDiscord = (line: string, link?: string) => ({
+  content: cut(line, 800).replace(/[\\*_~`|[\]#]/g, '\\$&') + (link ? `\n<${link}>` : ''),
+  allowed_mentions: { parse: [] },
+})
 
 /** Posts to an ntfy topic or a webhook. The URL may be a secret, so no message repeats it. */
 export function posterTo(text: string, withText: boolean, address: Address): Poster {
@@ -32,7 +38,7 @@ export function posterTo(text: string, withText: boolean, address: Address): Pos
       return post(
         target,
         { ...headers, 'content-type': 'application/json' },
-        toJson({ ...notification, link, text: line }),
+        toJson({ ...notification, link, text: line, ...forDiscord(line, link) }),
       )
     }
     // In the query, since a header cannot carry every character.

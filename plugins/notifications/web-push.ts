@@ -5,6 +5,7 @@ import { Refusal } from '../../lib/refusal.ts'
 import { toJson } from '../../lib/text.ts'
 import type { KeyValueStore, Storage } from '../transcript-storage/index.ts'
 import { post } from './post.ts'
+import { VapidTokens, type Keys } from './vapid.ts'
 
 /** Those of Chromium, Firefox, Safari and Edge. */
 const PUSH_HOSTS =
@@ -13,11 +14,6 @@ const CURVE = 'prime256v1'
 const KEEP_SECONDS = 24 * 3600
 /** Push services want a contact, and Apple's refuses one on localhost. */
 const NO_CONTACT = 'mailto:holdfast@example.com'
-
-interface Keys {
-  publicKey: string
-  privateKey: string
-}
 
 function newKeys(): Keys {
   const { privateKey, publicKey } = generateKeyPairSync('ec', { namedCurve: CURVE })
@@ -49,12 +45,14 @@ export class WebPush {
   readonly #storage: Storage
   readonly #address: Address
   readonly #keys: Keys
+  readonly #tokens: VapidTokens
   readonly #subscriptions: KeyValueStore<PushSubscription>
 
   constructor(storage: Storage, address: Address, keys: Keys) {
     this.#storage = storage
     this.#address = address
     this.#keys = keys
+    this.#tokens = new VapidTokens(keys, storage.keyValues('push-tokens'))
     this.#subscriptions = storage.keyValues('push-subscriptions')
   }
 
@@ -94,12 +92,13 @@ export class WebPush {
     const subscription = (await this.subscriptions()).get(deviceId)
     if (!subscription) return undefined
     const { phoneUrl } = this.#address.describe()
+    const contact = phoneUrl?.startsWith('https:') ? phoneUrl : NO_CONTACT
+    const authorization = await this.#tokens.header(new URL(subscription.endpoint).origin, contact)
     const { headers, body } = generateRequestDetails(subscription, toJson(notification), {
-      vapidDetails: { ...this.#keys, subject: phoneUrl?.startsWith('https:') ? phoneUrl : NO_CONTACT },
       TTL: KEEP_SECONDS,
       urgency: 'high',
     })
-    const status = await post(subscription.endpoint, headers, body)
+    const status = await post(subscription.endpoint, { ...headers, Authorization: authorization }, body)
     if (status === 404 || status === 410) {
       await this.#subscriptions.update(deviceId, (now) => (now?.endpoint === subscription.endpoint ? undefined : now))
     }

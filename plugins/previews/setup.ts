@@ -51,7 +51,10 @@ export class Setup {
       const old = this.#listener
       const next = old && port === this.current.port ? old : await this.#listen(origin, port)
       try {
-        await this.#checkLeadsTo(next, origin, port)
+        if (!(await this.#checkLeadsTo(next, origin, port)).verified) {
+          const message = `${origin} asks for a password, which browsers would send on to whatever is previewed. Remove it.`
+          throw new Refusal(400, 'url_needs_password', message)
+        }
         await save?.({ url: origin, port })
       } catch (error) {
         if (next !== old) next.close()

@@ -27,6 +27,8 @@ export class Remote implements Endpoint {
   fetch: Host['fetch']
   timing: Timing
   compress: boolean
+  /** Compressed sockets have failed on this device, where a plain one worked. */
+  plainSockets = false
   WebSocket: Host['WebSocket']
   sockets = new Set<{ wake(): void; close(connection: EndReason, problem: Problem): void }>()
   ended: { connection: EndReason; problem: HoldfastError } | undefined

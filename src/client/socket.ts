@@ -31,6 +31,12 @@ function decode(data: unknown): { type: string } | undefined {
   }
 }
 
+/**
+ * Apple's WebSocket has a record of failing on compressed messages, and only replays are compressed. So after this many
+ * connections in a row that opened but brought no replay, one is tried without.
+ */
+const TRIES_WITH_COMPRESSION = 2
+
 /** A socket that reconnects until it is closed, or the server says not to. */
 export class Socket<Frame = { type: string }> {
   connection: Connection = 'connecting'
@@ -39,6 +45,7 @@ export class Socket<Frame = { type: string }> {
   #options: SocketOptions<Frame>
   #raw: RawSocket | undefined
   #failures = 0
+  #withoutReplay = 0
   #probing = false
   /** Runs out on a connect that hangs, on silence, or when it is time to try again. */
   #timer = new Timer()
@@ -89,7 +96,10 @@ export class Socket<Frame = { type: string }> {
     if (hasEnded(this.connection)) return
     if (!this.#remote.locate()) return this.#failed()
     const { token, timing, WebSocket } = this.#remote
-    const address = addressOf(this.#remote, this.#options.path, this.#options.query?.()).replace(/^http/i, 'ws')
+    const plain =
+      this.#remote.plainSockets || this.#withoutReplay % (TRIES_WITH_COMPRESSION + 1) === TRIES_WITH_COMPRESSION
+    const query = { ...(plain && { compress: undefined }), ...this.#options.query?.() }
+    const address = addressOf(this.#remote, this.#options.path, query).replace(/^http/i, 'ws')
     let raw
     try {
       if (!WebSocket) throw new Error('there is no global WebSocket. Pass the `ws` package as the option `WebSocket`')
@@ -103,6 +113,7 @@ export class Socket<Frame = { type: string }> {
     raw.onerror = ignore
     raw.onopen = () => {
       listen()
+      this.#withoutReplay++
       this.#grace.clear()
       this.#set('open')
       this.#remote.connected()
@@ -111,6 +122,10 @@ export class Socket<Frame = { type: string }> {
       listen()
       this.#failures = 0
       const frame = decode(data)
+      if (frame?.type === 'structured_replay') {
+        this.#withoutReplay = 0
+        this.#remote.plainSockets ||= plain
+      }
       this.#remote.heard(frame)
       if (frame) this.#options.onFrame(frame as Frame)
     }
@@ -139,7 +154,11 @@ export class Socket<Frame = { type: string }> {
     const problem = await this.#remote
       .request('GET', this.#options.probe ?? '/v1/server', { timeout: timing.connect })
       .then(
-        () => new HoldfastError('no_socket', `${url} answers, but not on a socket. A proxy must pass WebSockets on.`),
+        () =>
+          new HoldfastError(
+            'no_socket',
+            `${url} answers, but not on a socket. A proxy must pass WebSockets on, and for Safari ask no password for them.`,
+          ),
         (error: HoldfastError) => error,
       )
     this.#probing = false

@@ -105,7 +105,7 @@ t.test('a flag that the server would refuse is not saved, and the running server
 })
 
 t.test("launchd's agent is a valid property list that keeps every value", needs('python3'), async (t) => {
-  const { PATH, calls } = standIns({ launchctl: '' })
+  const { PATH, calls } = standIns({ launchctl: 'case $2 in gui/*) [ ! -e "$HOME/logged-out" ]; esac' })
   const home = tempFolder()
   mkdirSync(join(home, 'Library'))
   const { PATH: ownPath, HOME } = process.env
@@ -115,10 +115,20 @@ t.test("launchd's agent is a valid property list that keeps every value", needs(
 
   const file = join(home, 'Library/LaunchAgents/holdfast.plist')
   const script = 'import json, plistlib, sys; print(json.dumps(plistlib.load(open(sys.argv[1], "rb"))))'
-  const job = JSON.parse(execFileSync('python3', ['-c', script, file]))
+  const read = () => JSON.parse(execFileSync('python3', ['-c', script, file]))
+  const job = read()
   t.same(
     [job.ProgramArguments, job.EnvironmentVariables, job.AbandonProcessGroup],
     [['/node', AWKWARD], { MINE: AWKWARD }, true],
   )
-  t.equal(calls().at(-1), `launchctl bootstrap user/${process.getuid()} ${file}`)
+  const uid = process.getuid()
+  t.same(
+    [job.LimitLoadToSessionType, ...calls().slice(-2)],
+    ['Aqua', `launchctl bootout user/${uid}/holdfast`, `launchctl bootstrap gui/${uid} ${file}`],
+    "it moves to the desktop's domain, which has the keychain",
+  )
+
+  writeFileSync(join(home, 'logged-out'), '')
+  t.match(launchd.install({ command: ['/node'], data: '/data', env: {} }).at(-1), 'keychain')
+  t.same([read().LimitLoadToSessionType, calls().at(-1)], ['Background', `launchctl bootstrap user/${uid} ${file}`])
 })

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs'
 import { homedir } from 'node:os'
-import { dirname, join, resolve } from 'node:path'
+import { dirname, join, resolve, sep } from 'node:path'
 import { readUserFile } from '../../../lib/node/own-files.ts'
 
 interface Config {
@@ -16,7 +16,8 @@ export async function trusts(cwd: string, env: NodeJS.ProcessEnv) {
     .then((text) => JSON.parse(text) as Config | null)
     .catch(() => null)
   for (let folder = resolve(cwd); ; folder = dirname(folder)) {
-    if (config?.projects?.[folder]?.hasTrustDialogAccepted === true) return true
+    // On Windows, Claude Code writes these keys with forward slashes.
+    if (config?.projects?.[folder.replaceAll(sep, '/')]?.hasTrustDialogAccepted === true) return true
     // A repository cloned into a trusted folder is still someone else's code.
     if (folder === dirname(folder) || existsSync(join(folder, '.git'))) return false
   }

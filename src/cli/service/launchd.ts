@@ -5,8 +5,22 @@ import { run, succeeds, writePrivate, type Manager, type Service } from './manag
 
 const LABEL = 'holdfast'
 const plistFile = () => join(homedir(), 'Library', 'LaunchAgents', `${LABEL}.plist`)
-/** Unlike the `gui` domain, this one outlives a logout. */
-const domain = () => `user/${userInfo().uid}`
+/** Only a job of the desktop's session may use the keychain, where Claude Code keeps its login. */
+const DESKTOP = {
+  kind: 'gui',
+  sessionType: 'Aqua',
+  note: 'It runs while you are logged in, with the screen locked too.',
+}
+/** For a Mac that is reached only over SSH, which has no desktop session. */
+const BACKGROUND = {
+  kind: 'user',
+  sessionType: 'Background',
+  note: "Nobody is logged in at the desktop, so it may be refused the keychain, which has Claude Code's login. If so, log in there or set ANTHROPIC_API_KEY, and run this again.",
+}
+type Domain = typeof DESKTOP
+
+const nameOf = ({ kind }: Domain) => `${kind}/${userInfo().uid}`
+const bestDomain = () => (succeeds('launchctl', 'print', nameOf(DESKTOP)) ? DESKTOP : BACKGROUND)
 const logOf = ({ data }: Service) => join(data, 'server.log')
 
 type Value = string | boolean | Value[] | { [key: string]: Value }
@@ -21,7 +35,7 @@ function xml(value: Value): string {
   return `<dict>\n${entries.join('')}</dict>`
 }
 
-function plistFor(service: Service) {
+function plistFor(service: Service, { sessionType }: Domain) {
   const job = {
     Label: LABEL,
     ProgramArguments: service.command,
@@ -29,7 +43,7 @@ function plistFor(service: Service) {
     EnvironmentVariables: Object.fromEntries(
       Object.entries(service.env).filter(([, value]) => !/[^\P{Cc}\s]/u.test(value)),
     ),
-    LimitLoadToSessionType: 'Background',
+    LimitLoadToSessionType: sessionType,
     ProcessType: 'Interactive',
     RunAtLoad: true,
     KeepAlive: { SuccessfulExit: false },
@@ -40,16 +54,19 @@ function plistFor(service: Service) {
   return `<?xml version="1.0" encoding="UTF-8"?>\n<plist version="1.0">${xml(job)}</plist>\n`
 }
 
-const unload = () => succeeds('launchctl', 'bootout', `${domain()}/${LABEL}`)
+function unload() {
+  for (const domain of [DESKTOP, BACKGROUND]) succeeds('launchctl', 'bootout', `${nameOf(domain)}/${LABEL}`)
+}
 
 export const launchd: Manager = {
-  check: () => run('launchctl', 'print', domain()),
+  check: () => run('launchctl', 'print', nameOf(bestDomain())),
 
   install(service) {
-    writePrivate(plistFile(), plistFor(service))
+    const domain = bestDomain()
+    writePrivate(plistFile(), plistFor(service, domain))
     unload()
-    run('launchctl', 'bootstrap', domain(), plistFile())
-    return [`The agent is ${plistFile()}`, `Its log is ${logOf(service)}`]
+    run('launchctl', 'bootstrap', nameOf(domain), plistFile())
+    return [`The agent is ${plistFile()}`, `Its log is ${logOf(service)}`, domain.note]
   },
 
   uninstall() {
