@@ -2,6 +2,7 @@ import { Type, type Static } from '@sinclair/typebox'
 import { named, oneOf, optionalCount, optionalFlag, optionalText } from './shapes.ts'
 import { Controls } from './controls.ts'
 import { LoggedEvent } from './events.ts'
+import { FleetSummary } from './fleet.ts'
 import { GitProblem } from './git.ts'
 import { MAX_PAGE_BYTES } from './limits.ts'
 import { Session } from './session.ts'
@@ -48,6 +49,7 @@ export const ServerInfo = named('ServerInfo', {
   version: Type.String(),
   publicUrl: Type.Optional(Type.String()),
   agents: Type.Array(AgentInfo),
+  fleet: Type.Optional(FleetSummary),
 })
 export type ServerInfo = Static<typeof ServerInfo>
 
