@@ -102,6 +102,7 @@ export const SessionListQuery = Type.Object({
   limit: optionalCount('Sessions per page; 100 by default', 1, 1000),
   cursor: Type.Optional(Type.String({ pattern: '^[01]-\\d{1,15}-\\d{1,15}$', description: 'The `next` of a page' })),
   archived: optionalFlag('List the archived sessions instead'),
+  inbox: optionalFlag('Only those that wait for an answer, even if archived, or that work, are pinned or are unread'),
   status: Type.Optional(Session.properties.status),
   folder: Type.Optional(Type.String({ maxLength: 4096, description: 'Only those with this `cwd` or `repository`' })),
   idPrefix: Type.Optional(Type.String({ maxLength: 200, description: 'Only those whose id starts with this' })),
