@@ -1,6 +1,7 @@
 import { Type, type Static } from '@sinclair/typebox'
 import { named, oneOf, optionalFlag, optionalText, time } from './shapes.ts'
 import { BackgroundTask, Usage } from './controls.ts'
+import { WaitingCommand } from './fleet.ts'
 import { BranchSummary } from './git.ts'
 
 export const Session = named('Session', {
@@ -41,6 +42,9 @@ export const Session = named('Session', {
     ),
   ),
   away: optionalFlag('Its machine is out of reach. It can be read, and a message to it waits'),
+  waiting: Type.Optional(
+    Type.Array(WaitingCommand, { description: 'What waits for its machine to be back, in order' }),
+  ),
   mode: optionalText('The permission mode, if one was chosen'),
   model: optionalText('The model, if one was chosen'),
   effort: optionalText('How hard the model is asked to think, if that was chosen'),
