@@ -54,6 +54,9 @@ export const Interrupt = command('interrupt', 'Stop the turn, and hold the queue
 })
 
 export const StopTask = command('stop_task', 'End one background task, and leave the rest', { taskId: Name })
+export const ReconnectMcp = command('reconnect_mcp', "Connect anew to one of the session's `mcpServers`", {
+  server: Name,
+})
 export const ResumeQueue = command('resume_queue', 'Let held messages run', {})
 
 export const Configure = command('configure', 'Change settings of the session', {
@@ -78,8 +81,11 @@ export const Rewind = command('rewind', 'Go back to just before the event at `to
   force: optionalFlag("Overwrite others' edits, and pass over turns that have no checkpoint"),
 })
 
-export const Command = Type.Union([Send, Cancel, Answer, Interrupt, ResumeQueue, Configure, StopTask, Rewind], {
-  title: 'Command',
-})
+export const Command = Type.Union(
+  [Send, Cancel, Answer, Interrupt, ResumeQueue, Configure, StopTask, ReconnectMcp, Rewind],
+  {
+    title: 'Command',
+  },
+)
 export type Command = Static<typeof Command>
 export type CommandOf<Tag extends Command['type']> = Extract<Command, { type: Tag }>

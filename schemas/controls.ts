@@ -6,6 +6,9 @@ export const Choice = named('Choice', {
   label: Type.String(),
   description: Type.Optional(Type.String()),
   asks: optionalFlag('On a mode: it asks before it runs a command. No other mode is carried over to a new session'),
+  efforts: Type.Optional(
+    Type.Array(Type.String(), { description: 'On a model: the efforts that it takes, if that is known' }),
+  ),
 })
 export type Choice = Static<typeof Choice>
 

@@ -3,6 +3,7 @@ import { named, oneOf, optionalFlag, optionalText, time } from './shapes.ts'
 import { BackgroundTask, Usage } from './controls.ts'
 import { WaitingCommand } from './fleet.ts'
 import { BranchSummary } from './git.ts'
+import { McpServer } from './mcp.ts'
 
 export const Session = named('Session', {
   id: Type.String(),
@@ -51,6 +52,9 @@ export const Session = named('Session', {
   usage: Type.Optional(Usage),
   background: Type.Optional(Type.Integer({ description: 'How many background tasks run, if any do' })),
   tasks: Type.Optional(Type.Array(BackgroundTask, { description: 'The first 50 of them, if the agent names them' })),
+  mcpServers: Type.Optional(
+    Type.Array(McpServer, { description: 'The first 50, while an agent runs that reports them' }),
+  ),
   continuing: optionalFlag('Subagents are at work, and the agent will go on by itself when they report'),
   agentSessionId: optionalText("The agent's own id for the conversation"),
   openInTerminal: optionalFlag('Another program has it open. It is followed, and takes no message'),

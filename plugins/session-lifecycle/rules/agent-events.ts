@@ -97,6 +97,14 @@ export function setBackground(
   session.continuing = continuing || undefined
 }
 
+const MAX_MCP_SERVERS = 50
+
+function setMcpServers({ session }: Change, { servers }: AgentEventOf<'mcp_servers'>) {
+  session.mcpServers = servers
+    .slice(0, MAX_MCP_SERVERS)
+    .map(({ name, status, error }) => ({ name: name.slice(0, 200), status, error: error && oneLine(error, 200) }))
+}
+
 /** Applies one thing that the agent said. */
 export function applyAgentEvent(change: Change, event: PreparedEvent) {
   if (event.type === 'text_delta') return change.stream(event)
@@ -138,6 +146,8 @@ export function applyAgentEvent(change: Change, event: PreparedEvent) {
       return addUsage(change, event)
     case 'background':
       return setBackground(change, event)
+    case 'mcp_servers':
+      return setMcpServers(change, event)
     case 'exited':
       if (work.agent) work.agent.exit = { code: event.code, text: event.text, values: event.values }
       return

@@ -44,7 +44,7 @@ export function applyAgentLoss(change: Change, unseen: boolean) {
   const retry = order && !work.stopping && (ready || abrupt) && prompt.tries++ < MAX_TRIES
   if (retry) prompt.returned = undefined
   work.orders = retry ? [order] : []
-  work.agent = undefined
+  work.agent = session.mcpServers = undefined
   setBackground(change, { count: 0 })
   const goesOn = retry || prompt?.held || (retired && !work.turn)
   if (goesOn && lostTasks) change.log(lostTasks)

@@ -88,6 +88,16 @@ function stopTask(change: Change, taskId: string) {
   if (change.session.tasks?.some(({ id }) => id === taskId)) change.order({ type: 'stop_task', taskId })
 }
 
+function reconnectMcp(change: Change, server: string) {
+  if (!change.session.mcpServers?.some(({ name }) => name === server))
+    throw new Refusal(
+      404,
+      'unknown_mcp_server',
+      'No running agent has this MCP server. Each is connected when the agent starts.',
+    )
+  change.order({ type: 'reconnect_mcp', server })
+}
+
 function answer(change: Change, command: CommandOf<'answer'>, by: string, lookups: Lookups) {
   const { approvalId, optionId, answers, message } = command
   const approval = change.work.approvals.find(({ id }) => id === approvalId)
@@ -132,6 +142,8 @@ export function applyCommand(change: Change, command: Command, by: string, looku
       return interrupt(change, command)
     case 'stop_task':
       return stopTask(change, command.taskId)
+    case 'reconnect_mcp':
+      return reconnectMcp(change, command.server)
     case 'resume_queue':
       for (const item of change.work.queue) if (item.stage === 'held') item.stage = 'waiting'
       return

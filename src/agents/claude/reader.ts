@@ -1,9 +1,4 @@
-import type {
-  McpServerStatus,
-  SDKAssistantMessage,
-  SDKMessage,
-  SDKResultMessage,
-} from '@anthropic-ai/claude-agent-sdk/core'
+import type { SDKAssistantMessage, SDKMessage, SDKResultMessage } from '@anthropic-ai/claude-agent-sdk/core'
 import { notice, noticeAs } from '../../../lib/notices.ts'
 import type { Controls } from '../../../schemas/controls.ts'
 import type { AgentHost } from '../adapter.ts'
@@ -92,20 +87,6 @@ export class Reader {
         this.#limitStatus = status
       }
     }
-  }
-
-  /** Tells of each MCP server that does not work: once, across restarts too, until it has worked again. */
-  mcpServers(servers: McpServerStatus[]) {
-    const failed = new Set(this.#saved.state.failedMcpServers)
-    for (const { name, status, scope, error } of servers) {
-      if (status === 'connected') failed.delete(name)
-      // An account offers many connectors that its user never set up.
-      const broken = status === 'failed' || (status === 'needs-auth' && scope !== 'claudeai')
-      if (!broken || failed.has(name)) continue
-      failed.add(name)
-      this.#emit(notice('mcp_failed', { server: name, status, detail: error }))
-    }
-    this.#saved.save({ failedMcpServers: [...failed] })
   }
 
   #begin() {
