@@ -37,6 +37,8 @@ export interface Watcher {
   /** `frames` are JSON, and take a client that is at `before` to the session's present state. */
   update(frames: (Uint8Array | string)[], before: Snapshot): void
   deleted?(): void
+  /** It only listens: it keeps neither the session nor its agent, and extensions are not told of it. */
+  passive?: boolean
 }
 
 /** A session that is in memory. */

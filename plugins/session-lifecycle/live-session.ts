@@ -81,7 +81,8 @@ export class LiveSession implements SessionHandle {
 
   watch(watcher: Watcher): () => void {
     this.#watchers.add(watcher)
-    if (this.#watchers.size === 1) for (const extension of this.#context.extensions) extension.watched?.(this)
+    if (watcher.passive) return () => this.#watchers.delete(watcher)
+    if (this.#activeWatchers() === 1) for (const extension of this.#context.extensions) extension.watched?.(this)
     this.#restartIdle()
     return () => {
       this.#watchers.delete(watcher)
@@ -208,7 +209,11 @@ export class LiveSession implements SessionHandle {
       this.#context.changed({ session, previous: before.session, stateChanged, events })
   }
 
+  #activeWatchers() {
+    return [...this.#watchers].filter(({ passive }) => !passive).length
+  }
+
   #restartIdle() {
-    this.#idle.restart(!this.#gone && this.#watchers.size === 0 && isQuiet(this.#state))
+    this.#idle.restart(!this.#gone && this.#activeWatchers() === 0 && isQuiet(this.#state))
   }
 }
