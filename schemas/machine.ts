@@ -56,11 +56,17 @@ export const RecentFolders = named('RecentFolders', {
 })
 export type RecentFolders = Static<typeof RecentFolders>
 
-export const PublicUrl = named('PublicUrl', { url: Type.String({ maxLength: 2048 }) })
+export const PublicUrl = named('PublicUrl', {
+  url: Type.String({ maxLength: 2048 }),
+  login: Type.Optional(
+    Type.String({ maxLength: 1024, description: "The proxy's `user:password`, to check past it. It is not stored" }),
+  ),
+})
 export type PublicUrl = Static<typeof PublicUrl>
 
 export const PublicUrlCheck = named('PublicUrlCheck', {
   verified: Type.Boolean({ description: 'False if a proxy asks for a password, which hides where it leads' }),
+  socketsNeedPassword: optionalFlag('The proxy asks sockets for its password too, which Safari does not send'),
 })
 export type PublicUrlCheck = Static<typeof PublicUrlCheck>
 
@@ -68,6 +74,7 @@ export const Addresses = named('Addresses', {
   port: Type.Integer(),
   publicUrl: Type.Optional(Type.String()),
   phoneUrl: optionalText('An address that another device can reach, if there is one'),
+  verified: optionalFlag('In the answer to a change: false if a password kept the address from being checked'),
   lanOpen: Type.Boolean({ description: 'The server listens on more than loopback' }),
   lanUrls: Type.Array(Type.String(), { description: 'What its addresses on the local network are, or would be' }),
 })
