@@ -22,7 +22,7 @@ export { openStorage }
 declare module 'fastify' {
   interface FastifyInstance {
     storage: Storage
-    /** This machine's name as it was at the first start, so that a new host name orphans no session. */
+    /** This machine's name. It is stored, so that a new host name orphans no session. */
     machine: string
   }
 }
@@ -30,12 +30,14 @@ declare module 'fastify' {
 export interface StorageOptions {
   /** The data folder. */
   data: string
+  /** Renames this machine, and its sessions with it. */
+  machineName?: string
   ringEvents?: number
   ringBytes?: number
 }
 
 export default fp<StorageOptions>(
-  async (app, { data, ringEvents = DEFAULTS.ringEvents, ringBytes = DEFAULTS.ringBytes }) => {
+  async (app, { data, machineName, ringEvents = DEFAULTS.ringEvents, ringBytes = DEFAULTS.ringBytes }) => {
     let storage: ReturnType<typeof openStorage> | undefined
     const unlock = lockFolder(data)
     const stopExpiring = expireOldCopies(data, (error) => app.log.error(error))
@@ -48,8 +50,10 @@ export default fp<StorageOptions>(
     storage = openStorage(data, { mayMigrate: true, warn, ring: { events: ringEvents, bytes: ringBytes } })
 
     const server = storage.keyValues<string>('server')
-    let machine = await server.get('machine')
-    if (!machine) await server.set('machine', (machine = hostName()))
+    const known = await server.get('machine')
+    const machine = machineName ?? known ?? hostName()
+    if (known && known !== machine) await storage.renameMachine(known, machine)
+    else if (!known) await server.set('machine', machine)
 
     await storage.reserve.keep()
     storage.blobs.sweep().catch((error: unknown) => warn(error, 'Unfinished uploads could not be removed'))

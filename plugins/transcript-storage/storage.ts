@@ -25,6 +25,8 @@ export interface Storage extends StorageReader {
   keyValues<Value>(topic: string): KeyValueStore<Value>
   /** Where a session's agent may keep files. */
   agentFolder(session: string): string
+  /** Changes the stored name and that in its sessions together. Call it before any session is loaded. */
+  renameMachine(from: string, to: string): Promise<void>
   diskUse: () => Promise<Required<DiskUse>>
   /** Disk space that is set aside. */
   reserve: {

@@ -13,6 +13,8 @@ interface ServerSetting<Value> {
   repeats?: true
   /** Only `service install` has it as a flag. */
   serviceOnly?: true
+  /** No message repeats its value. */
+  secret?: true
   /** Throws, saying what a right value is. */
   read(value: unknown): Value
 }
@@ -38,6 +40,20 @@ const variableNames = (value: unknown) =>
 const onOrOff = (value: unknown) =>
   /^(true|false|1|0)$/.test(String(value)) ? /^(true|1)$/.test(String(value)) : expect('true or false')
 
+const databaseUrl = (value: unknown) =>
+  /^postgres(ql)?:\/\/[^#]*$/.test(text(value)) &&
+  URL.canParse(text(value)) &&
+  !new URL(text(value)).pathname.includes('@')
+    ? text(value)
+    : expect(
+        'a URL such as postgres://USER:PASSWORD@HOST/DATABASE, with any of / ? # % in the password percent-encoded',
+      )
+
+const machineName = (value: unknown) =>
+  /^[\p{L}\p{N}][\p{L}\p{M}\p{N}._ -]{0,62}$/u.test(text(value))
+    ? text(value)
+    : expect('a name of up to 63 letters, digits, dots, dashes and spaces')
+
 const LOG_LEVELS = ['silent', 'error', 'warn', 'info', 'debug']
 
 /** Each is a flag of `serve`, a HOLDFAST_* variable and a key of settings.json, in that order of precedence. */
@@ -52,6 +68,8 @@ export const SETTINGS = {
     about: "proxies whose X-Forwarded-For is logged as the client's address",
     read: text,
   },
+  database: { takes: 'URL', about: 'join the fleet in this PostgreSQL database', secret: true, read: databaseUrl },
+  machineName: { takes: 'NAME', about: "this machine's name; at first, its host name", read: machineName },
   agent: { takes: 'NAME=COMMAND', about: 'add an ACP agent; can be repeated', repeats: true, read: texts },
   terminal: { about: 'offer a shell in each session. What is typed there is in no transcript', read: onOrOff },
   notifyUrl: { takes: 'URL', about: 'also post notifications to this ntfy topic or webhook', read: text },
@@ -130,7 +148,9 @@ function readFile(file: string): Record<string, unknown> {
     if (unknown) expect(`"${unknown}" is no setting. These are: ${Object.keys(SETTINGS).join(', ')}`)
     return { ...saved }
   } catch (error) {
-    throw new Error(`Cannot use ${file}: ${(error as Error).message}.`)
+    // The parser quotes the text around a mistake, which may be a password.
+    const cause = (error as Error).message.replace(/, (\.\.\.)?".*is not valid JSON$/s, ' in its JSON')
+    throw new Error(`Cannot use ${file}: ${cause}.`)
   }
 }
 
@@ -147,7 +167,8 @@ export function loadSettings(flags: Flags): Settings {
     try {
       return [key, source ? setting.read(source.value) : setting.fallback]
     } catch (error) {
-      throw new Error(`${source?.name} must be ${(error as Error).message}, not ${JSON.stringify(source?.value)}.`)
+      const given = setting.secret ? '' : `, not ${JSON.stringify(source?.value)}`
+      throw new Error(`${source?.name} must be ${(error as Error).message}${given}.`)
     }
   })
   return { data, ...Object.fromEntries(values) }

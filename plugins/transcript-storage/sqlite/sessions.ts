@@ -89,6 +89,16 @@ export function saveSession(db: Database, { session, pins, active, work }: Sessi
   return sessionNumber(db, id)
 }
 
+export const renameMachine = (db: Database, from: string, to: string) =>
+  db.write(() => {
+    db.run(
+      `UPDATE sessions SET machine = ?2, session = json_set(session, '$.machine', ?2) WHERE machine = ?1`,
+      from,
+      to,
+    )
+    db.run(`UPDATE notes SET json = ? WHERE topic = 'server' AND key = '"machine"'`, toJson(to))
+  })
+
 export function checkNotDeleted(db: Database, id: string) {
   if (!db.get('SELECT n FROM deleted WHERE id = ?', id)) return
   const message = 'A deleted session with this id is still being wiped. Try again, or use a new id.'

@@ -13,7 +13,7 @@ import { logWriter } from './log-writer.ts'
 import { keyValueStore } from './key-value-store.ts'
 import type { OpenOptions } from './open.ts'
 import { Reserve } from './reserve.ts'
-import { sessionRows } from './sessions.ts'
+import { renameMachine, sessionRows } from './sessions.ts'
 import { Vacuum, type VacuumOptions } from './vacuum.ts'
 
 /** Storage in a data folder: one SQLite file, with blobs beside it. */
@@ -34,6 +34,7 @@ export function openStorage(data: string, options: OpenOptions & VacuumOptions &
     blobs,
     reserve,
     agentFolder,
+    renameMachine: (from: string, to: string) => renameMachine(db, from, to),
     diskUse: () => diskUse(db),
     eraser,
     devices: deviceStore(db),

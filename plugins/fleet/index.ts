@@ -1,0 +1,27 @@
+import fp from 'fastify-plugin'
+import type { Fleet } from './fleet.ts'
+
+export type { Query } from './connection.ts'
+export type { Fleet } from './fleet.ts'
+export type { Member } from './members.ts'
+
+declare module 'fastify' {
+  interface FastifyInstance {
+    /** Only with `--database`. */
+    fleet?: Fleet
+  }
+}
+
+export interface FleetOptions {
+  /** A `postgres://` URL. The servers that name one database are a fleet. */
+  database?: string
+}
+
+export default fp<FleetOptions & { data: string; version: string }>(
+  async (app, { database, data, version }) => {
+    if (!database) return
+    const { join } = await import('./join.ts')
+    await join(app, database, data, version)
+  },
+  { name: 'fleet', dependencies: ['access', 'session-lifecycle'] },
+)
