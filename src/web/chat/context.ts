@@ -11,6 +11,10 @@ export interface ChatContext {
   server: Server
   conversation: Conversation
   cwd: string
+  /** The viewer may only read: nothing is offered that sends a command or opens a file. */
+  readOnly?: boolean
+  /** The `pos` of each step and long prompt that the reader has opened, so that it is open when it is drawn again. */
+  unfolded?: Set<number>
   /** Opens the sheet with Undo, Edit, Retry and Branch. Missing within abandoned turns. */
   openActions?: (point: TurnPoint) => void
 }
