@@ -1,8 +1,9 @@
 import envPaths from 'env-paths'
-import { existsSync, readFileSync, statfsSync } from 'node:fs'
+import { existsSync, statfsSync } from 'node:fs'
 import { rename, writeFile } from 'node:fs/promises'
 import { dirname, join, resolve } from 'node:path'
 import { DEFAULTS } from '../../schemas/limits.ts'
+import { readEditedJson } from './settings-file.ts'
 
 interface ServerSetting<Value> {
   /** The name of its value in `--help`. A setting without one is a switch. */
@@ -142,7 +143,7 @@ export const dataFolder = ({ data }: Flags) =>
 function readFile(file: string): Record<string, unknown> {
   if (!existsSync(file)) return {}
   try {
-    const saved: unknown = JSON.parse(new TextDecoder().decode(readFileSync(file)).trim() || '{}')
+    const saved = readEditedJson(file)
     if (typeof saved !== 'object' || !saved || Array.isArray(saved)) expect('it must hold one JSON object')
     const unknown = Object.keys(saved).find((key) => !Object.hasOwn(SETTINGS, key))
     if (unknown) expect(`"${unknown}" is no setting. These are: ${Object.keys(SETTINGS).join(', ')}`)
