@@ -30,17 +30,17 @@ export const compiledCatalogues = () =>
 export const compileMessages = {
   name: 'compile-messages',
   enforce: 'pre',
+  resolveId: {
+    filter: { id: /^@formatjs\/icu-messageformat-parser$/ },
+    handler(id, importer) {
+      return this.resolve(`${id}/no-parser.js`, importer)
+    },
+  },
   transform: {
-    filter: { id: /\.tsx?$|\/i18n\/locales\/|\/intl-messageformat\/index\.js$/ },
+    filter: { id: /\.tsx?$|\/i18n\/locales\// },
     handler(code, id) {
       if (id.endsWith('.json')) return { code: compileCatalogue(JSON.parse(code)), map: null }
-      if (id.endsWith('/i18n/formatjs.ts')) return { code: WITHOUT_PARSER, map: null }
-      // The class is not used, but its static blocks would keep it, and the parser with it.
-      if (id.endsWith('.js')) {
-        const pure = code.replace(/(class IntlMessageFormat \{.*\n\});/s, '/* @__PURE__ */ (() => $1)();')
-        return { code: pure, map: null }
-      }
-      return { code: compileMessagesIn(id, code), map: null }
+      return { code: id.endsWith('/i18n/formatjs.ts') ? WITHOUT_PARSER : compileMessagesIn(id, code), map: null }
     },
   },
 }
