@@ -82,6 +82,7 @@ const withSessionOptions = (command: Command) =>
     .option('-a, --agent <NAME>', 'the agent; by default the one that this folder had last')
     .option('--mode <ID>', "the agent's permission mode")
     .option('--model <ID>', 'the model')
+    .option('--effort <ID>', 'how hard it thinks: low, medium, high, xhigh, max or auto')
     .option('--title <TEXT>', 'a title, in place of the first message', title)
     .option('--worktree', 'work in a git worktree and branch of its own')
     .option('--base <BRANCH>', 'start a worktree from this branch, freshly fetched')

@@ -1,7 +1,7 @@
 import type { Conversation, ConversationView, Outgoing } from '../../client/index.ts'
 import { activityOf } from '../sessions/session-row.tsx'
 import { Bot, Clock, SquareTerminal } from 'lucide-preact'
-import { count } from '../../../lib/display/format.ts'
+import { t } from '../../../lib/i18n/index.ts'
 import { safeText } from '../../../lib/safe-text.ts'
 import type { BackgroundTask } from '../../../schemas/controls.ts'
 import { Fold } from '../ui/fold.tsx'
@@ -11,7 +11,7 @@ const ICONS = { agent: Bot, command: SquareTerminal, schedule: Clock }
 /** It opens at the end of the conversation, where it would be out of sight. */
 const reveal = (list: HTMLElement | null) => list?.scrollIntoView({ block: 'nearest' })
 
-const inBackground = (tasks: number) => `${count(tasks, 'task')} in the background`
+const inBackground = (tasks: number) => t('{tasks, plural, one {# task} other {# tasks}} in the background', { tasks })
 
 /** What goes on beside the turns. A task stays listed until the agent says that it has ended. */
 function Tasks({
@@ -44,16 +44,18 @@ function Tasks({
               <span>{name}</span>
               <button
                 class="link"
-                aria-label={`Stop ${name}`}
+                aria-label={t('Stop {name}', { name })}
                 disabled={stopping}
                 onClick={() => void conversation.stopTask(id)}
               >
-                {stopping ? 'Stopping…' : 'Stop'}
+                {stopping ? t('Stopping…') : t('Stop')}
               </button>
             </li>
           )
         })}
-        {total > tasks.length && <li class="muted">and {total - tasks.length} more</li>}
+        {total > tasks.length && (
+          <li class="muted">{t('and {count, number} more', { count: total - tasks.length })}</li>
+        )}
       </ul>
     </Fold>
   )
@@ -62,7 +64,7 @@ function Tasks({
 /** What the agent is doing. Screen readers hear this line, and not every word that streams. */
 export function Activity({ conversation, view }: { conversation: Conversation; view: ConversationView }) {
   const { session, running, stopping, approvals, connection } = view
-  const turn = stopping ? 'Stopping' : running && !approvals.length && (session ? activityOf(session) : 'Working')
+  const turn = stopping ? t('Stopping') : running && !approvals.length && (session ? activityOf(session) : t('Working'))
   const offline = connection === 'offline'
   const { background = 0, tasks: named } = session ?? {}
   const tasks = offline ? undefined : named
@@ -73,10 +75,10 @@ export function Activity({ conversation, view }: { conversation: Conversation; v
         {doing && (
           <p class="activity">
             {!offline && <span class="dot" />}
-            {offline ? (stopping ? 'Stops when the server is back' : 'It was working when last seen') : doing}
+            {offline ? (stopping ? t('Stops when the server is back') : t('It was working when last seen')) : doing}
           </p>
         )}
-        {approvals.length > 0 && <span class="unseen">The agent needs your answer.</span>}
+        {approvals.length > 0 && <span class="unseen">{t('The agent needs your answer.')}</span>}
       </div>
       {tasks && <Tasks conversation={conversation} total={background} tasks={tasks} commands={view.commands} />}
     </>
