@@ -6,9 +6,10 @@ import { hostName } from './sqlite/sessions.ts'
 import { openStorage } from './sqlite/storage.ts'
 import type { Storage } from './storage.ts'
 
-export { parseEntry } from './log-reader.ts'
-export type { LogReader } from './log-reader.ts'
-export type { KeyValueStore, LogMark, SessionRecord, Storage, StorageReader } from './storage.ts'
+export { pageOf } from './list-order.ts'
+export { LogReader, parseEntry, type BlobReader, type BlobRef, type Entry, type Span } from './log-reader.ts'
+export type { RingCaps } from './ring.ts'
+export type { KeyValueStore, LogMark, SessionReader, SessionRecord, Storage, StorageReader, Wipe } from './storage.ts'
 
 // For commands that work on a data folder without a server.
 export { isLocked, lockFolder } from './sqlite/lock.ts'

@@ -7,6 +7,7 @@ import type { DiskUse, PendingWipe } from '../../schemas/housekeeping.ts'
 import type { BlobInfo, SessionList, SessionListQuery } from '../../schemas/http.ts'
 import type { Session } from '../../schemas/session.ts'
 import type { BlobReader, Entry, LogReader } from './log-reader.ts'
+import type { RingCaps } from './ring.ts'
 
 export interface StorageReader {
   log: LogReader
@@ -20,6 +21,8 @@ export interface Storage extends StorageReader {
   log: LogReader & LogLookups
   sessions: SessionReader & SessionLookups
   blobs: BlobReader & BlobWriter
+  /** The most that an attach replays. */
+  ring: RingCaps
   eraser: SessionEraser
   devices: DeviceStore
   keyValues<Value>(topic: string): KeyValueStore<Value>
@@ -63,6 +66,8 @@ export interface SessionReader {
   get<Work>(id: string): Promise<SessionRecord<Work>>
   /** With `folders`, only those whose `cwd` or `repository` is one of them. */
   list(query: Omit<SessionListQuery, 'folder'> & { folders?: string[] }): Promise<SessionList>
+  /** Rejects with `session_not_found`. */
+  mark(id: string): Promise<LogMark>
   /** Of every session, as of one moment, the newest first. */
   marks(): Promise<LogMark[]>
   /** Of every session, the newest first. */
@@ -72,6 +77,8 @@ export interface SessionReader {
 export interface SessionLookups {
   /** Where every session works, archived ones too. */
   folders(): Promise<Pick<Session, 'id' | 'cwd' | 'repository'>[]>
+  /** Sets aside so many serials, for other machines' sessions. Resolves with the first. */
+  reserveSerials(count: number): Promise<number>
   active(machine: string): Promise<string[]>
   /** Every id that its agent has known the session by. */
   agentIds(id: string): Promise<string[]>
@@ -118,6 +125,9 @@ export interface BlobWriter {
   put(session: string, content: BlobContent, mime: string, options?: { urgent?: boolean }): Promise<BlobInfo>
   /** Nothing for a blob that cannot be had, as when its file is gone. */
   info(session: string, blob: string): Promise<BlobInfo | undefined>
+  list(session: string): Promise<BlobInfo[]>
+  /** Calls `listener` whenever `put` has stored one. */
+  watch(listener: (session: string, blob: BlobInfo) => void): void
   /** The path of a local file with the blob's content, for an agent's keeper to copy. It is absent if the blob is lost. */
   lend(session: string, blob: string): string
 }

@@ -150,7 +150,7 @@ function readFile(file: string): Record<string, unknown> {
     return { ...saved }
   } catch (error) {
     // The parser quotes the text around a mistake, which may be a password.
-    const cause = (error as Error).message.replace(/, (\.\.\.)?".*is not valid JSON$/s, ' in its JSON')
+    const cause = (error as Error).message.replace(/, (\.\.\.)?".*is not valid JSON/s, '')
     throw new Error(`Cannot use ${file}: ${cause}.`)
   }
 }

@@ -12,6 +12,7 @@ import { writeFailed } from '../../../lib/node/disk-errors.ts'
 import type { Reserve } from './reserve.ts'
 
 const PIECE_BYTES = 256 * 1024
+const OF_SESSION = 'SELECT b.id AS blob, mime, b.bytes FROM blobs b JOIN sessions s ON b.session = n WHERE s.id = ?'
 
 /** A file has a random name until it is whole. */
 const DRAFT_NAME = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/
@@ -40,6 +41,7 @@ export class Blobs implements BlobReader, BlobWriter {
   readonly #lent: string
   /** The files that are being written. */
   readonly #drafts = new Set<string>()
+  readonly #listeners: Parameters<BlobWriter['watch']>[0][] = []
 
   constructor(db: Database, reserve: Reserve) {
     this.#reserve = reserve
@@ -63,9 +65,20 @@ export class Blobs implements BlobReader, BlobWriter {
       const added = this.#db.run(sql, blob, mime, bytes, session)
       return this.#db.run('UPDATE sessions SET bytes = bytes + ? WHERE id = ?', added * bytes, session)
     }
-    if (await this.#db.write(insert, { canWait: !urgent })) return info
-    await this.removeAll(session)
-    throw sessionNotFound()
+    if (!(await this.#db.write(insert, { canWait: !urgent }))) {
+      await this.removeAll(session)
+      throw sessionNotFound()
+    }
+    for (const listener of this.#listeners) listener(session, info)
+    return info
+  }
+
+  watch(listener: Parameters<BlobWriter['watch']>[0]) {
+    this.#listeners.push(listener)
+  }
+
+  async list(session: string) {
+    return this.#db.all<BlobInfo>(OF_SESSION, session)
   }
 
   async info(session: string, blob: string): Promise<BlobInfo | undefined> {
@@ -78,9 +91,7 @@ export class Blobs implements BlobReader, BlobWriter {
   }
 
   async recorded(session: string, blob: string): Promise<BlobInfo | undefined> {
-    const sql =
-      'SELECT b.id AS blob, mime, b.bytes FROM blobs b JOIN sessions s ON b.session = n WHERE s.id = ? AND b.id = ?'
-    const row = this.#db.get<BlobInfo>(sql, session, blob)
+    const row = this.#db.get<BlobInfo>(`${OF_SESSION} AND b.id = ?`, session, blob)
     return row && { ...row }
   }
 

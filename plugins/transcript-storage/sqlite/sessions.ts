@@ -3,8 +3,11 @@ import type { Session } from '../../../schemas/session.ts'
 import { Refusal, sessionNotFound } from '../../../lib/refusal.ts'
 import { inInbox } from '../../../lib/session-state.ts'
 import { toJson } from '../../../lib/text.ts'
-import type { SessionLookups, SessionReader, SessionRecord } from '../storage.ts'
+import { FIRST_CURSOR, PAGE_SIZE } from '../list-order.ts'
+import type { LogMark, SessionLookups, SessionReader, SessionRecord } from '../storage.ts'
 import type { Database } from './database.ts'
+
+const MARKS = `SELECT id, n AS serial, session ->> 'head' AS head, bytes FROM sessions`
 
 /** What a data folder calls its machine, if it has no name for it yet. */
 export const hostName = () => hostname().replace(/\.local$/, '')
@@ -21,7 +24,15 @@ export const sessionRows = (db: Database): SessionReader & SessionLookups => ({
   },
 
   async list(query) {
-    const { limit = 100, cursor = '2-0-0', archived = false, status, folders, updatedBefore, idPrefix } = query
+    const {
+      limit = PAGE_SIZE,
+      cursor = FIRST_CURSOR,
+      archived = false,
+      status,
+      folders,
+      updatedBefore,
+      idPrefix,
+    } = query
     const rows = db.all<{ session: string; cursor: string }>(
       `SELECT session, waiting || '-' || updated_at || '-' || n AS cursor FROM sessions
        WHERE ${query.inbox ? 'inbox' : 'archived = ?1'} AND (waiting, updated_at, n) < (?2, ?3, ?4)
@@ -49,9 +60,23 @@ export const sessionRows = (db: Database): SessionReader & SessionLookups => ({
     return rows.map(({ id, cwd, repository }) => ({ id, cwd, repository: repository ?? undefined }))
   },
 
-  async marks() {
-    return db.all(`SELECT id, n AS serial, session ->> 'head' AS head, bytes FROM sessions ORDER BY n DESC`)
+  async mark(id) {
+    const mark = db.get<LogMark>(`${MARKS} WHERE id = ?`, id)
+    if (!mark || id.includes('\0')) throw sessionNotFound()
+    return mark
   },
+
+  async marks() {
+    return db.all(`${MARKS} ORDER BY n DESC`)
+  },
+
+  reserveSerials: (count) =>
+    db.write(() => {
+      const last = db.get<{ seq: number }>(`SELECT seq FROM sqlite_sequence WHERE name = 'sessions'`)?.seq ?? 0
+      db.run(`DELETE FROM sqlite_sequence WHERE name = 'sessions'`)
+      db.run(`INSERT INTO sqlite_sequence VALUES ('sessions', CAST(? AS INTEGER))`, last + count)
+      return last + 1
+    }),
 
   async titles() {
     return db.all(

@@ -26,12 +26,14 @@ export function openStorage(data: string, options: OpenOptions & VacuumOptions &
   const agentFolder = (session: string) => resolve(data, 'agent-files', session)
   eraser.include((_, id) => blobs.removeAll(id))
   eraser.include((_, id) => rm(agentFolder(id), { recursive: true, force: true }))
-  const rings = new Rings(options.ring ?? { events: DEFAULTS.ringEvents, bytes: DEFAULTS.ringBytes })
+  const ring = options.ring ?? { events: DEFAULTS.ringEvents, bytes: DEFAULTS.ringBytes }
+  const rings = new Rings(ring)
   return {
     commit: logWriter(db, blobs, rings),
     log: new SqliteLog(db, blobs, rings),
     sessions: sessionRows(db),
     blobs,
+    ring,
     reserve,
     agentFolder,
     renameMachine: (from: string, to: string) => renameMachine(db, from, to),
