@@ -5,6 +5,7 @@ import { LoggedEvent } from './events.ts'
 import { FleetSummary } from './fleet.ts'
 import { GitProblem } from './git.ts'
 import { MAX_PAGE_BYTES } from './limits.ts'
+import { Skipped } from './outline.ts'
 import { Session } from './session.ts'
 
 export const HttpError = named('HttpError', {
@@ -141,6 +142,9 @@ export type AttachQuery = Static<typeof AttachQuery>
 export const TranscriptQuery = Type.Object({
   compress: optionalFlag('Use Brotli or gzip, if either is accepted. Every route takes this'),
   whole: optionalFlag('Send shortened events whole where that is cheap, on top of `bytes`'),
+  folded: optionalFlag(
+    'A page of whole turns without their steps, which leave gaps in `pos`. Its first and last event are sent',
+  ),
   before: optionalCount('The page that ends just before this `pos`'),
   after: optionalCount('The page that starts just after this `pos`'),
   bytes: optionalCount(
@@ -154,6 +158,7 @@ export type TranscriptQuery = Static<typeof TranscriptQuery>
 export const Transcript = named('Transcript', {
   events: Type.Array(LoggedEvent),
   more: optionalFlag('On a page: there are more events in that direction'),
+  skipped: Type.Optional(Skipped),
 })
 export type Transcript = Static<typeof Transcript>
 
