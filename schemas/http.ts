@@ -116,9 +116,15 @@ export const DeleteQuery = Type.Object({
 })
 export type DeleteQuery = Static<typeof DeleteQuery>
 
+export const MissingSessions = Type.Object(
+  { code: Type.String(), message: Type.String() },
+  { title: 'MissingSessions', description: "In a fleet: why other machines' sessions may be missing or out of date" },
+)
+
 export const SessionList = named('SessionList', {
   sessions: Type.Array(Session, { description: 'Those that wait for an answer first, then the newest first' }),
   next: optionalText('The cursor of the next page, if there is one'),
+  missing: Type.Optional(MissingSessions),
 })
 export type SessionList = Static<typeof SessionList>
 

@@ -10,6 +10,7 @@ import metrics from '../plugins/metrics/index.ts'
 import { guardDataFolder } from '../lib/node/own-files.ts'
 import replayChunking from '../plugins/replay-chunking/index.ts'
 import requests, { schemaController } from '../plugins/requests/index.ts'
+import sessionDirectory from '../plugins/session-directory/index.ts'
 import sessionLifecycle, { type LifecycleOptions } from '../plugins/session-lifecycle/index.ts'
 import sessionRoutes from '../plugins/session-routes/index.ts'
 import sockets from '../plugins/sockets/index.ts'
@@ -134,6 +135,7 @@ async function compose(options: AppOptions, parent?: FastifyInstance): Promise<F
     await app.register(transcriptStorage, options)
     await app.register(approvalStamping)
     await app.register(sessionLifecycle, { ...options, runner: keeperRunner({ data, agents, env }) })
+    await app.register(sessionDirectory)
     await app.register(sockets)
     await app.register(replayChunking)
     await app.register(access, { address })
