@@ -43,6 +43,8 @@ declare module 'fastify' {
 const SELF = "'self'"
 const PAGE_POLICY = {
   defaultSrc: [SELF],
+  // The hash is of the one inline script, in index.html.
+  scriptSrc: [SELF, "'sha256-0kIdGqqfbXJUT/5CwDle26tPPL5qWMcnoJVqgVx0I+Q='"],
   imgSrc: [SELF, 'blob:', 'data:'],
   mediaSrc: ['blob:'],
   // The app talks to each server that the user pairs it with, and this one is not told which they are.
