@@ -14,6 +14,7 @@ export const CLOSE_CODES = {
   revoked: 4401,
   sessionDeleted: 4404,
   noShell: 4410,
+  tooManyViewers: 4429,
 } as const
 
 /** Takes a host name as a URL has it: an IPv6 address is in brackets. */

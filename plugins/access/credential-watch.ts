@@ -1,6 +1,7 @@
 import type { FastifyInstance } from 'fastify'
 import { CLOSE_CODES } from '../../schemas/transport.ts'
 import { credentialOf, type Credential, type Credentials, type CredentialSource } from './credentials.ts'
+import { LastUse } from './last-use.ts'
 import { hash, LOCAL_DEVICE_ID } from './tokens.ts'
 
 /** The command line adds and revokes devices from another process, so they are polled. */
@@ -18,6 +19,8 @@ export async function watchCredentials(app: FastifyInstance): Promise<Credential
       return device && credentialOf(device, tokenHash)
     },
   ]
+
+  const lastUse = new LastUse(storage.devices)
 
   async function find(tokenHash: string) {
     for (const source of sources) {
@@ -37,17 +40,28 @@ export async function watchCredentials(app: FastifyInstance): Promise<Credential
   async function recheck() {
     const found = new Map<string, Credential | undefined>()
     for (const peer of sockets.peers) {
-      const { tokenHash, scope } = peer.credential
+      const { tokenHash, scope, device } = peer.credential
+      // Another member's local token is not known here.
+      if (device.id === LOCAL_DEVICE_ID || !peer.open) continue
       if (!found.has(tokenHash)) found.set(tokenHash, await find(tokenHash))
       const credential = found.get(tokenHash)
-      if (credential) peer.credential = credential
-      else if (peer.open)
-        peer.close(CLOSE_CODES.revoked, scope === 'share' ? 'This link has ended' : 'This device was revoked')
+      if (credential) lastUse.note((peer.credential = credential))
+      else peer.close(CLOSE_CODES.revoked, scope === 'share' ? 'This link has ended' : 'This device was revoked')
     }
     await announceNewDevices()
   }
 
   const timer = setInterval(() => void recheck().catch((error: unknown) => app.log.error(error)), POLL_MS).unref()
-  app.addHook('onClose', async () => clearInterval(timer))
-  return { sources, find, recheck }
+  app.addHook('onClose', async () => {
+    clearInterval(timer)
+    await lastUse.saveAll()
+  })
+  return {
+    sources,
+    find,
+    recheck,
+    vouched: new WeakMap(),
+    used: (credential) => lastUse.note(credential),
+    devices: () => lastUse.list(),
+  }
 }

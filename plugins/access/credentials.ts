@@ -50,6 +50,12 @@ export interface Credentials {
   /** They are asked in order. Another plugin may add one. */
   readonly sources: CredentialSource[]
   find: CredentialSource
+  /** Connections inside this process whose caller another member of the fleet has checked. They carry no token. */
+  readonly vouched: WeakMap<object, Credential>
+  /** Notes that a paired device is in use now. */
+  used(credential: Credential): void
+  /** The paired devices, with their last use up to date. */
+  devices(): Promise<Device[]>
   /** Looks up every open socket's token again, and closes those that have ended. It also runs every two seconds. */
   recheck(): Promise<void>
 }

@@ -79,12 +79,13 @@ export async function addGuard(app: FastifyInstance) {
 
     reply.header('cache-control', 'no-store')
     const token = tokenIn(request.headers)
-    const credential = token && (await credentials.find(hash(token)))
+    const credential = credentials.vouched.get(request.raw.socket) ?? (token && (await credentials.find(hash(token))))
     if (!credential) throw unauthorized()
     const { device } = credential
     if (foreignOrigin !== undefined && foreignOrigin !== device.origin) throw originRefused(foreignOrigin)
     const { id } = request.params as { id?: string }
     checkAllowed(credential, config.needs, url?.startsWith('/v1/sessions/:id') ? id : undefined)
+    credentials.used(credential)
     request.credential = credential
     request.device = device
   })

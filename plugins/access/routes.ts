@@ -1,12 +1,23 @@
 import type { FastifyInstance } from 'fastify'
-import { DeviceList, NewPairingCode, Paired, PairingCode, PairRequest } from '../../schemas/access.ts'
+import {
+  Device,
+  DeviceList,
+  DeviceRename,
+  NewPairingCode,
+  Paired,
+  PairingCode,
+  PairRequest,
+} from '../../schemas/access.ts'
 import { IdParams } from '../../schemas/http.ts'
 import { Refusal } from '../../lib/refusal.ts'
 import { responses, NoContent, typed } from '../requests/index.ts'
 import { createPairingCode, pair } from './pairing.ts'
-import { LOCAL_DEVICE_ID } from './tokens.ts'
+import { deviceName, LOCAL_DEVICE_ID } from './tokens.ts'
 
 const tags = ['Access']
+
+const deviceNotFound = () =>
+  new Refusal(404, 'device_not_found', 'There is no device with this id. It may have been revoked already.')
 
 export async function addAccessRoutes(app: FastifyInstance) {
   const { storage, credentials } = app
@@ -52,7 +63,24 @@ export async function addAccessRoutes(app: FastifyInstance) {
       summary: 'List the paired devices',
       response: responses({ 200: DeviceList }),
     },
-    handler: async (request) => ({ devices: await storage.devices.list(), current: request.device.id }),
+    handler: async (request) => ({ devices: await credentials.devices(), current: request.device.id }),
+  })
+
+  typed(app).put('/v1/devices/:id/name', {
+    schema: {
+      tags,
+      operationId: 'renameDevice',
+      summary: 'Rename a device, or `current`. Events that it has caused keep the old name',
+      params: IdParams,
+      body: DeviceRename,
+      response: responses({ 200: Device }),
+    },
+    async handler({ params: { id }, body, device }) {
+      const renamed = await storage.devices.update(id === 'current' ? device.id : id, { name: deviceName(body.name) })
+      if (!renamed) throw deviceNotFound()
+      await credentials.recheck()
+      return renamed
+    },
   })
 
   typed(app).delete('/v1/devices/:id', {
@@ -64,9 +92,7 @@ export async function addAccessRoutes(app: FastifyInstance) {
       response: responses({ 204: NoContent }),
     },
     async handler({ params: { id }, device }, reply) {
-      if (!(await storage.devices.remove(id === 'current' ? device.id : id))) {
-        throw new Refusal(404, 'device_not_found', 'There is no device with this id. It may have been revoked already.')
-      }
+      if (!(await storage.devices.remove(id === 'current' ? device.id : id))) throw deviceNotFound()
       await credentials.recheck()
       return reply.code(204).send(null)
     },

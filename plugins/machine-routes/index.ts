@@ -30,6 +30,7 @@ export default fp<MachineOptions & Partial<{ checks: CheckedAgent[]; env: NodeJS
     })
 
     typed(app).get('/v1/server', {
+      config: { needs: 'read' },
       schema: {
         tags,
         operationId: 'getServer',

@@ -75,6 +75,7 @@ export default fp(
     let made: ReturnType<typeof createRegistry> | undefined
 
     typed(app).get('/metrics', {
+      config: { needs: 'metrics' },
       schema: {
         tags: ['Machine'],
         operationId: 'getMetrics',

@@ -6,15 +6,20 @@ import { MAX_FRAME_BYTES } from '../../schemas/limits.ts'
 import type { Session } from '../../schemas/session.ts'
 import { CLOSE_CODES } from '../../schemas/transport.ts'
 import { deltaOf, deltasOf } from '../../lib/drafts.ts'
-import { differsBeyondHead, type LiveDraft, type SessionHandle, type Snapshot } from '../session-lifecycle/index.ts'
+import { differsBeyondHead, type LiveDraft, type Snapshot } from '../session-lifecycle/index.ts'
 import { frame, type Peer } from '../sockets/index.ts'
-import type { LogReader } from '../transcript-storage/index.ts'
+import type { VisibleLog } from '../shares/index.ts'
 import { pinsBefore } from '../../lib/pins.ts'
 import { toJson } from '../../lib/text.ts'
 import { Chunker, type Envelope, type EnvelopeCache } from './chunker.ts'
+import type { SessionSource } from './sources.ts'
 
 /** Where the unbroken run starts. It resumes only from an event that the log provably has. */
-async function plan(log: LogReader, { id, head }: Snapshot['session'], { after, tail: bytes = Infinity }: AttachQuery) {
+async function plan(
+  log: VisibleLog,
+  { id, head }: Snapshot['session'],
+  { after, tail: bytes = Infinity }: AttachQuery,
+) {
   const [pos = 0, ts] = after?.split('-').map(Number) ?? []
   const known = pos >= 1 && pos <= head && (await log.event(id, pos))?.ts === ts
   if (known && pos === head) return { oldest: head + 1, resumed: true }
@@ -23,7 +28,7 @@ async function plan(log: LogReader, { id, head }: Snapshot['session'], { after, 
 }
 
 /** The envelopes that restore `state`. The log is read as they are taken, so a slow reader holds only one. */
-async function* replay(log: LogReader, state: Snapshot, query: AttachQuery): AsyncGenerator<Envelope> {
+async function* replay(log: VisibleLog, state: Snapshot, query: AttachQuery): AsyncGenerator<Envelope> {
   const { session } = state
   const { oldest, resumed } = await plan(log, session, query)
   const { pins, truncated } = resumed ? { pins: [], truncated: false } : pinsBefore(state.work, oldest)
@@ -44,7 +49,7 @@ async function* replay(log: LogReader, state: Snapshot, query: AttachQuery): Asy
 }
 
 interface ReplaySource {
-  log: LogReader
+  log: VisibleLog
   envelopes: EnvelopeCache
   logger: FastifyBaseLogger
 }
@@ -86,10 +91,10 @@ class KnownDrafts {
 export class Subscriber {
   readonly peer: Peer
   readonly #source: ReplaySource
-  readonly #live: SessionHandle
+  readonly #live: SessionSource
   #caughtUp = false
 
-  constructor(source: ReplaySource, live: SessionHandle, peer: Peer, query: AttachQuery) {
+  constructor(source: ReplaySource, live: SessionSource, peer: Peer, query: AttachQuery) {
     this.#source = source
     this.#live = live
     this.peer = peer

@@ -48,6 +48,7 @@ export function addSessionSocket(app: FastifyInstance) {
   typed(app).route({
     method: 'GET',
     url: '/v1/sessions/:id/socket',
+    config: { needs: 'share' },
     schema: {
       tags: ['Sessions'],
       operationId: 'attach',
@@ -61,9 +62,13 @@ export function addSessionSocket(app: FastifyInstance) {
     async wsHandler(ws, request) {
       const { id } = request.chat
       const peer = app.sockets.accept(ws, request)
+      const { scope } = request.credential
+      if (scope === 'share' && !app.viewers.admit(peer, request)) return
       takeCommands(app, peer, id)
       try {
-        app.subscribe(await app.lifecycle.open(id), peer, request.query)
+        // Loading a session catches up with its agent's files and runs git, which a mere reader must not cause.
+        if (scope === 'full') app.subscribe(await app.lifecycle.open(id), peer, request.query)
+        else await app.subscribePassively(id, peer, request.query)
       } catch (error) {
         const { code } = asRefusal(error, app.log)
         peer.close(code === 'session_not_found' ? CLOSE_CODES.sessionDeleted : CLOSE_CODES.serverError, code)

@@ -1,5 +1,6 @@
 import { STATUS_CODES } from 'node:http'
 import { stringify } from 'yaml'
+import { ADMITTED } from '#plugins/access/index.js'
 import { QuestionInput, SUBPROTOCOL, TOKEN_HEADER, TOKEN_SUBPROTOCOL_PREFIX } from '#schemas/index.js'
 import { version } from '#src/version.js'
 import { Components } from './components.js'
@@ -16,6 +17,7 @@ const info = {
   description: [
     'The server runs a coding agent and owns the transcript. A client attaches, gets the transcript back, and carries on.',
     'The protocol only grows. Ignore unknown types and fields, and have a fallback for unknown values.',
+    '`x-credentials` lists who may use an operation: the scopes of tokens, and `share` for a link to that very session.',
     "A socket's `101` response is what the server sends on it, and `x-client-frames` is what the client may send. " +
       'The rules for both are in `docs/protocol.md`.',
   ].join('\n\n'),
@@ -82,6 +84,7 @@ export function describeRoutes(routes) {
       summary,
       description: description ?? (clientFrames?.title && `Each frame from the client is a \`${clientFrames.title}\`.`),
       security: config?.open ? [] : undefined,
+      'x-credentials': config?.open ? undefined : ADMITTED[config?.needs ?? 'full'],
       ...request(schema, fromClient),
       responses: answers[index],
     }

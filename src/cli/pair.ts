@@ -1,5 +1,5 @@
 // The commands that give a device access: pair, and token create.
-import type { PairingCode } from '../../schemas/access.ts'
+import type { PairingCode, Scope } from '../../schemas/access.ts'
 import { askLocal } from './local-server.ts'
 import { dataFolder, loadSettings, type Flags } from './settings.ts'
 import { describePairing, VALIDITY } from './text/pairing.ts'
@@ -26,10 +26,10 @@ export async function pair({ json, origin, ...flags }: Flags & { json?: boolean;
   console.log(`In the app at ${origin}, add a server.\nAddress: ${address}\nCode:    ${code.code}  (${VALIDITY})`)
 }
 
-export async function tokenCreate(name: string, flags: Flags) {
+export async function tokenCreate(name: string, { scope, ...flags }: Flags & { scope?: Scope }) {
   const { createToken } = await import('../../plugins/access/index.ts')
   const { openStorage } = await import('../../plugins/transcript-storage/index.ts')
   const storage = openStorage(dataFolder(flags), { mayMigrate: false })
-  const { token } = await createToken(storage, name).finally(storage.close)
+  const { token } = await createToken(storage, name, { scope }).finally(storage.close)
   console.log(token)
 }

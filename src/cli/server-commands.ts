@@ -49,7 +49,12 @@ Examples:
   const token = program.command('token').description('make tokens for programs')
   withData(token.command('create <NAME>'))
     .description('print a new bearer token')
-    .addHelpText('after', '\nExample:\n  TOKEN=$(holdfast token create backup-script)')
+    .addOption(
+      new Option('--scope <SCOPE>', 'what it may do: everything, read sessions, or read /metrics')
+        .choices(['full', 'read', 'metrics'])
+        .default('full'),
+    )
+    .addHelpText('after', '\nExample:\n  TOKEN=$(holdfast token create dashboard --scope read)')
     .action(async (name: string, flags: Flags) => (await import('./pair.ts')).tokenCreate(name, flags))
 
   withData(program.command('doctor'))

@@ -21,6 +21,7 @@ import type { Notification, Presence, PushStatus, PushSubscription } from '../..
 import type { Changes, ChangesQuery, DiffQuery, FileDiff, FolderFile } from '../../schemas/review.ts'
 import type { ExportFormat, SearchQuery, SearchResults } from '../../schemas/search.ts'
 import type { Session } from '../../schemas/session.ts'
+import type { NewShare, ShareLink, ShareList } from '../../schemas/shares.ts'
 import { isLoopback } from '../../schemas/transport.ts'
 import type { CheckoutProgress, RepositoryInfo, Worktree, WorktreeList } from '../../schemas/worktrees.ts'
 import { Cache, type CacheLimits } from './cache.ts'
@@ -292,6 +293,13 @@ export class Client extends Observable<ClientView> {
     this.request<PreviewLink>('POST', sessionPath(id, '/previews'), { body })
   createPairingCode = () => this.request<PairingCode>('POST', '/v1/pairing-codes')
   devices = () => this.request<DeviceList>('GET', '/v1/devices')
+  renameDevice = (id: string, name: string) =>
+    this.request<Device>('PUT', `/v1/devices/${encodeURIComponent(id)}/name`, { body: { name } })
+  createShare = (id: string, body: NewShare = {}) =>
+    this.request<ShareLink>('POST', sessionPath(id, '/shares'), { body })
+  shares = (id: string) => this.request<ShareList>('GET', sessionPath(id, '/shares'))
+  endShare = (id: string, share: string) =>
+    this.request<void>('DELETE', sessionPath(id, `/shares/${encodeURIComponent(share)}`))
   revokeDevice = (id: string) => this.request<void>('DELETE', `/v1/devices/${encodeURIComponent(id)}`)
   changes = (id: string, query: ChangesQuery = {}) =>
     this.request<Changes>('GET', sessionPath(id, '/changes'), { query, timeout: GIT_TIMEOUT_MS })

@@ -1,4 +1,5 @@
 export type * from '../../schemas/index.ts'
+export { sharedSessionId } from '../../schemas/share-token.ts'
 export type { CacheLimits } from './cache.ts'
 export { Client, pair, type ClientOptions, type ClientView, type ServerOptions } from './client.ts'
 export type {

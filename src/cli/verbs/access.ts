@@ -122,22 +122,35 @@ export const devices: Verb<PrintOptions> = async (machines, _, { json }) => {
         cell: ({ id, name }) => safeLine(name) + (id === list.current ? ' (this one)' : ''),
         wants: 20,
       },
+      { heading: 'SCOPE', cell: ({ scope = 'full' }) => safeLine(scope) },
       { heading: 'PAIRED', cell: ({ createdAt }) => since(createdAt) },
+      { heading: 'LAST USED', cell: ({ lastUsedAt }) => (lastUsedAt ? since(lastUsedAt) : '') },
     ],
     list.devices,
   )
 }
 
+async function findDevice(client: Client, which: string) {
+  const [device, other] = (await client.devices()).devices.filter(
+    ({ id, name }) => name === which || (which && id.startsWith(which)),
+  )
+  if (device && !other) return device
+  throw new Error(
+    `${other ? 'Several devices match' : 'No device matches'} "${which}". \`holdfast devices\` shows their ids.`,
+  )
+}
+
 export const revoke: Verb<PrintOptions> = (machines, [which = ''], { json }) =>
   soleOrTarget(machines).use(async (client) => {
-    const [device, other] = (await client.devices()).devices.filter(
-      ({ id, name }) => name === which || (which && id.startsWith(which)),
-    )
-    if (!device || other)
-      throw new Error(
-        `${other ? 'Several devices match' : 'No device matches'} "${which}". \`holdfast devices\` shows their ids.`,
-      )
+    const device = await findDevice(client, which)
     await client.revokeDevice(device.id)
     if (json) printJson({ revoked: device })
     else note(`Revoked ${device.name}.`)
+  })
+
+export const renameDevice: Verb<PrintOptions> = (machines, [which = '', name = ''], { json }) =>
+  soleOrTarget(machines).use(async (client) => {
+    const device = await client.renameDevice((await findDevice(client, which)).id, name)
+    if (json) printJson(device)
+    else note(`It is now called ${device.name}.`)
   })
