@@ -17,9 +17,23 @@ const command = <const Tag extends string, Fields extends TProperties>(
 
 const Name = Type.String({ minLength: 1, maxLength: 200 })
 
+/** The last time that a `Date` can hold. */
+const LATEST_DATE = 8.64e15
+
 export const Send = command('send', "Send a message. The command's id becomes the message's", {
   text: Type.String(),
   delivery: Type.Optional(Delivery),
+  at: Type.Optional(
+    Type.Integer({
+      minimum: 0,
+      maximum: LATEST_DATE,
+      description: 'It stays in the queue until this time, in ms since 1970. A time that has passed means now',
+    }),
+  ),
+  replaces: Type.Optional({
+    ...CommandId,
+    description: 'An edit: it takes the place of this queued message, or is refused if that is no longer queued',
+  }),
   attachments: Type.Optional(
     Type.Array(
       Type.Object(

@@ -1,5 +1,5 @@
 import { Type, type Static } from '@sinclair/typebox'
-import { named, oneOf, optionalFlag, optionalText } from './shapes.ts'
+import { named, oneOf, optionalFlag, optionalText, time } from './shapes.ts'
 
 export const Choice = named('Choice', {
   id: Type.String(),
@@ -32,10 +32,20 @@ export const Controls = Type.Object(
 )
 export type Controls = Static<typeof Controls>
 
+export const UsageLimit = named('UsageLimit', {
+  status: oneOf(['allowed', 'near', 'reached']),
+  used: Type.Optional(Type.Number({ description: 'How much of it is used: 1 is all' })),
+  window: optionalText("The agent's name for this limit, such as `five_hour` or `seven_day`"),
+  resetsAt: Type.Optional(time('When it resets. After that, the rest says nothing')),
+  overage: optionalFlag('Work goes on past it, as extra usage that is charged'),
+})
+export type UsageLimit = Static<typeof UsageLimit>
+
 export const Usage = named('Usage', {
   costUsd: Type.Optional(Type.Number({ description: "The whole session's cost, as the agent estimates it" })),
   contextTokens: Type.Optional(Type.Integer()),
   contextLimit: Type.Optional(Type.Integer()),
+  limit: Type.Optional(UsageLimit),
 })
 export type Usage = Static<typeof Usage>
 

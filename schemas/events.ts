@@ -74,10 +74,18 @@ export const SessionInit = logged('session_init', 'The anchor: always `pos` 1, a
   cwd: Type.String(),
 })
 
-export const MessageQueued = logged('message_queued', 'Accepted during a turn; the agent has not read it', {
-  ...message,
-  delivery: Delivery,
-})
+export const MessageQueued = logged(
+  'message_queued',
+  'Accepted during a turn, or for later; the agent has not read it',
+  {
+    ...message,
+    delivery: Delivery,
+    sendAt: Type.Optional(time('The `at` of its `send`: it does not go before then')),
+    place: Type.Optional(
+      Type.Integer({ description: 'On an edit: the `pos` of its first version, whose place in the queue it has' }),
+    ),
+  },
+)
 
 export const UserMessage = logged('user_message', 'A message, at the place where the agent took it', {
   ...message,
@@ -87,6 +95,7 @@ export const UserMessage = logged('user_message', 'A message, at the place where
 export const MessageCancelled = logged('message_cancelled', 'A message was taken off the queue', {
   id: Type.String(),
   by: optionalText('The name of the device that cancelled it'),
+  replacedBy: optionalText('It was edited, and this is the id of the new version'),
 })
 
 export const TurnStart = logged('turn_start', 'The agent began to work, on a message or by itself', {})

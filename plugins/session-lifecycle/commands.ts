@@ -8,6 +8,7 @@ import type { Context } from './context.ts'
 import type { LiveSession } from './live-session.ts'
 import { NO_CONTROLS } from './preferences.ts'
 import { isQuiet } from './rules/state.ts'
+import { releaseDue } from './rules/turns.ts'
 
 const WITHDRAW_WAIT_MS = 3000
 
@@ -43,14 +44,25 @@ async function lookUp({ storage, preferences }: Context, session: Session, comma
   }
 }
 
+function prepare({ extensions }: Context, live: LiveSession, command: Command) {
+  const all = async () => {
+    for (const extension of extensions) await extension.preparing?.(live, command)
+  }
+  return preparations.run(live, all).finally(live.hold())
+}
+
+/** Lets the messages whose time has come go. Extensions prepare for that as for any queue that starts to move. */
+export async function sendDue(context: Context, live: LiveSession) {
+  await prepare(context, live, { type: 'resume_queue', id: 'due' })
+  await live.change((change) => context.closing || releaseDue(change))
+}
+
 /** The command's receipt is committed with its events, and a repeat gets that receipt. */
 async function commitOnce(context: Context, live: LiveSession, command: Command, by: string): Promise<Ack> {
   const { storage, preferences, extensions } = context
-  const prepare = async () => {
-    for (const extension of extensions) await extension.preparing?.(live, command)
-  }
-  await preparations.run(live, prepare).finally(live.hold())
-  if (command.type === 'cancel' && isHanded(live, command.messageId)) await withdraw(live, command.messageId)
+  await prepare(context, live, command)
+  const removed = command.type === 'cancel' ? command.messageId : command.type === 'send' && command.replaces
+  if (removed && isHanded(live, removed)) await withdraw(live, removed)
   return live.change(async (change) => {
     const receipt = await storage.log.receipt(live.session.id, command.id)
     if (receipt) return receipt

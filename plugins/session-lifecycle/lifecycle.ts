@@ -6,7 +6,7 @@ import type { Session } from '../../schemas/session.ts'
 import { namesOf } from '../../lib/node/folders.ts'
 import { shareJob } from '../../lib/queues.ts'
 import { otherMachine, unlessDeleted } from '../../lib/refusal.ts'
-import { runCommand } from './commands.ts'
+import { runCommand, sendDue } from './commands.ts'
 import type { Context } from './context.ts'
 import type { Extension, SessionChange, SessionEdit, SessionHandle } from './extension.ts'
 import { LiveSession } from './live-session.ts'
@@ -14,6 +14,7 @@ import { checkIsRetry, checkRequest, cleanUpAfter, sessionIdFor, storeNew, type 
 import type { Preferences } from './preferences.ts'
 import { isQuiet, unreadIn, viewOf, type SessionView, type Message, type Unread, type OpenWork } from './rules/state.ts'
 import { settle, stop } from './rules/turns.ts'
+import { Scheduler } from './scheduler.ts'
 
 /** This machine's sessions. One is in memory only while it is in use; storage alone has the others. */
 export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted: [id: string] }> {
@@ -26,6 +27,10 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
   readonly #loading = new Map<string, Promise<LiveSession>>()
   readonly #live = new Map<string, LiveSession>()
   readonly #onUnload = new Map<string, (() => void)[]>()
+  readonly #scheduler = new Scheduler(
+    async (id) => sendDue(this.#context, await this.#open(id)),
+    (error) => this.#context.log.error(error, 'A message that is due could not be sent yet'),
+  )
 
   constructor(parts: Omit<Context, 'changed' | 'closing' | 'extensions'>, machine: string, maxAgents: number) {
     super()
@@ -38,6 +43,7 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
       extensions: [],
       changed: (change) => {
         if (change.session.status !== change.previous?.status) queueMicrotask(() => this.#keepToCap())
+        this.#scheduler.track(change.session)
         this.emit('changed', change)
       },
     }
@@ -120,6 +126,8 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
       this.#open(id).catch((error: unknown) => log.error(error, `Session ${id} could not be opened`)),
     )
     await runner.sweep(new Set((await Promise.all(opening)).flatMap((live) => live?.state.work.agent?.id ?? [])))
+    // Not before the sweep, which would end an agent that was started meanwhile.
+    this.#scheduler.start()
   }
 
   /** The sessions that are in memory. */
@@ -135,6 +143,7 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
   /** Ends every turn and every agent, for good: the server is about to close. */
   async stopAgents() {
     this.#context.closing = true
+    this.#scheduler.stop()
     const stopping = [...this.#live.values()].map(async (live) => {
       await live.change(stop).catch((error: unknown) => this.#context.log.error(error, 'A stop could not be stored'))
       await live.releaseAgent()
@@ -145,6 +154,7 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
   /** Idle agents exit. Busy ones go on, for the next server to find. */
   async close() {
     this.#context.closing = true
+    this.#scheduler.stop()
     const closing = [...this.#live.values()].map(async (live) => {
       await live.close()
       this.#unload(live.session.id)
@@ -161,6 +171,7 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
     const { session } = live
     await live.delete()
     this.#unload(session.id)
+    this.#scheduler.track({ id: session.id })
     this.emit('deleted', session.id)
     const wiped = this.#context.storage.eraser.wipe()
     await cleanUpAfter(this.#context, session)
@@ -194,6 +205,7 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
     for (const unread of unreadIn(work)) messages.set(unread.id, await this.#unreadMessage(id, unread))
     const live = new LiveSession(this.#context, { session, work, messages, drafts: [] }, () => this.#unload(id))
     this.#live.set(id, live)
+    this.#scheduler.track(session)
     const cleanUps = this.#context.extensions.flatMap((extension) => extension.loaded?.(live) ?? [])
     this.#onUnload.set(id, cleanUps)
     live.syncHeldPrompt()

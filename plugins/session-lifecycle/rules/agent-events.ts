@@ -2,6 +2,7 @@ import type { AgentEvent } from '../../../schemas/agent.ts'
 import type { Controls } from '../../../schemas/controls.ts'
 import type { Attachment } from '../../../schemas/events.ts'
 import { notice } from '../../../lib/notices.ts'
+import { blockedUntil } from '../../../lib/usage-limit.ts'
 import { oneLine } from '../../../lib/text.ts'
 import type { Change } from './change.ts'
 import { applySettings } from './settings.ts'
@@ -55,6 +56,8 @@ function ended(change: Change, { reason, key, saidAt }: AgentEventOf<'turn_end'>
   // While our prompt is unread, the turn that ends is one that the agent began by itself. Ours is still to come.
   if (turn?.prompt) turn.prompt.agentBusy = undefined
   if (!turn || turn.prompt) return closeTurnItems(change)
+  // Each queued message would only fail in its turn.
+  if (reason === 'error' && blockedUntil(change.session.usage?.limit, change.now)) change.holdQueue()
   endTurn(change, reason, key)
   if (saidAt) change.saidAt.set(change.session.head, saidAt)
 }
@@ -74,12 +77,13 @@ function asked(change: Change, { background, ...request }: AgentEventOf<'approva
   if (work.stopping) cancelApprovals(change, (approval) => !approval.background)
 }
 
-function addUsage({ session }: Change, { costUsd, contextTokens, contextLimit }: AgentEventOf<'usage'>) {
+function addUsage({ session }: Change, { costUsd, contextTokens, contextLimit, limit }: AgentEventOf<'usage'>) {
   const before = session.usage ?? {}
   session.usage = {
     costUsd: costUsd === undefined ? before.costUsd : (before.costUsd ?? 0) + costUsd,
     contextTokens: contextTokens ?? before.contextTokens,
     contextLimit: contextLimit ?? before.contextLimit,
+    limit: limit ?? before.limit,
   }
 }
 

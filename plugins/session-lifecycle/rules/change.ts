@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto'
-import type { EventOf, LoggedEvent, NewEvent } from '../../../schemas/events.ts'
+import type { EventOf, LoggedEvent, NewEvent, Rewound } from '../../../schemas/events.ts'
 import type { Ack, DraftDropped, TextDelta } from '../../../schemas/frames.ts'
 import type { Session } from '../../../schemas/session.ts'
 import type { Resolution, Stamping } from '../../approval-stamping/index.ts'
@@ -7,6 +7,7 @@ import { continues, foldDrafts, type DraftEvent } from '../../../lib/drafts.ts'
 import { updateSummary } from './summary.ts'
 import { updateTodos } from './todos.ts'
 import {
+  isScheduled,
   keyOf,
   viewOf,
   type LiveDraft,
@@ -97,6 +98,8 @@ export class Change implements State {
     this.#foldDrafts(logged)
     updateSummary(this.session, logged)
     updateTodos(this, logged)
+    // They were written for a conversation that is gone.
+    if (event.type === 'rewound' && (logged as Rewound).conversation) this.holdQueue(isScheduled)
     return logged
   }
 
@@ -131,8 +134,8 @@ export class Change implements State {
     this.work.approvals.push({ ...this.stamping.open(this.log(request)), own: true })
   }
 
-  /** Keeps queued messages from running until `resume_queue`. */
-  holdQueue(which: (item: Queued) => boolean = () => true) {
+  /** Keeps queued messages from running until `resume_queue`. By default, those for later keep their time. */
+  holdQueue(which: (item: Queued) => boolean = (item) => !isScheduled(item)) {
     for (const item of this.work.queue.filter(which)) {
       item.steer = false
       if (item.stage === 'waiting') item.stage = 'held'

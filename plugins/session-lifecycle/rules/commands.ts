@@ -6,7 +6,7 @@ import { Refusal } from '../../../lib/refusal.ts'
 import { oneLine } from '../../../lib/text.ts'
 import type { Change } from './change.ts'
 import { applySettings, checkEffort, checkMode } from './settings.ts'
-import { isRunning, keyOf, type Message, type OpenWork } from './state.ts'
+import { isRunning, isScheduled, keyOf, type Message, type OpenWork, type Queued } from './state.ts'
 import { logCancelled, promptWith, stop } from './turns.ts'
 
 /** What was read from storage for a command, since the rules read nothing themselves. */
@@ -21,7 +21,10 @@ export interface Lookups {
 
 /** The source keys that tell what has become of the message or approval that a command names. */
 export function keysAbout(command: Command): string[] {
-  if (command.type === 'send') return [keyOf('cancelled', command.id), keyOf('held', command.id)]
+  if (command.type === 'send') {
+    const { id, replaces = id } = command
+    return [keyOf('cancelled', id), keyOf('held', id), keyOf('taken', replaces)]
+  }
   if (command.type === 'cancel') return [keyOf('cancelled', command.messageId), keyOf('taken', command.messageId)]
   return command.type === 'answer' ? [keyOf('approval', command.approvalId)] : []
 }
@@ -38,23 +41,44 @@ function messageOf({ id, text, attachments: refs = [] }: CommandOf<'send'>, look
   return { id, text: text.toWellFormed(), attachments: refs.length > 0 ? attachments : undefined }
 }
 
+const alreadyTaken = () =>
+  new Refusal(409, 'already_taken', 'The agent already has this message. Stop the turn to keep it from acting.')
+
+/** The queued message that an edit replaces. */
+function editedMessage({ queue }: OpenWork, id: string, { known }: Lookups) {
+  const item = queue.find((queued) => queued.id === id)
+  if (item && item.stage !== 'handed') return item
+  if (item || known.has(keyOf('taken', id))) throw alreadyTaken()
+  throw new Refusal(409, 'not_queued', 'The message that this edits is no longer in the queue.')
+}
+
+function checkRoom({ messages }: Change, queue: Queued[], { text }: Message) {
+  const characters = queue.reduce((sum, { id }) => sum + (messages.get(id)?.text.length ?? 0), text.length)
+  if (queue.length >= MAX_QUEUED_MESSAGES || characters > MAX_QUEUED_CHARACTERS) {
+    throw new Refusal(429, 'queue_full', 'The queue is full. Cancel a queued message, or wait for the turn to end.')
+  }
+}
+
 function send(change: Change, command: CommandOf<'send'>, by: string, lookups: Lookups) {
-  const { id, delivery = 'queue' } = command
+  const { id, delivery = 'queue', replaces } = command
   if (lookups.known.has(keyOf('cancelled', id))) {
     throw new Refusal(409, 'message_cancelled', 'This message was cancelled before it arrived.')
   }
-  const held = lookups.known.has(keyOf('held', id))
-  const message = { ...messageOf(command, lookups), by }
   const { work, messages } = change
+  const message = { ...messageOf(command, lookups), by }
+  const edited = replaces === undefined ? undefined : editedMessage(work, replaces, lookups)
+  const index = edited ? work.queue.indexOf(edited) : work.queue.length
+  const at = command.at !== undefined && command.at > change.now ? command.at : undefined
+  const held = lookups.known.has(keyOf('held', id)) || edited?.stage === 'held'
+  if (edited) logCancelled(change, edited.id, by, id)
   messages.set(message.id, message)
-  if (!isRunning(work) && !held) return promptWith(change, message.id)
+  if (!isRunning(work) && !held && at === undefined) return promptWith(change, message.id)
 
-  const characters = work.queue.reduce((sum, { id }) => sum + (messages.get(id)?.text.length ?? 0), message.text.length)
-  if (work.queue.length >= MAX_QUEUED_MESSAGES || characters > MAX_QUEUED_CHARACTERS) {
-    throw new Refusal(429, 'queue_full', 'The queue is full. Cancel a queued message, or wait for the turn to end.')
-  }
-  const { pos } = change.log({ type: 'message_queued', ...message, delivery })
-  work.queue.push({ id, pos, steer: delivery === 'steer' && !work.stopping && !held, stage: held ? 'held' : 'waiting' })
+  checkRoom(change, work.queue, message)
+  const place = edited && (edited.place ?? edited.pos)
+  const { pos } = change.log({ type: 'message_queued', ...message, delivery, sendAt: at, place })
+  const steer = delivery === 'steer' && !work.stopping && !held
+  work.queue.splice(index, 0, { id, pos, steer, stage: held ? 'held' : 'waiting', at, place })
 }
 
 function cancel(change: Change, { messageId: id, unacked }: CommandOf<'cancel'>, by: string, lookups: Lookups) {
@@ -62,7 +86,7 @@ function cancel(change: Change, { messageId: id, unacked }: CommandOf<'cancel'>,
   if (item && item.stage !== 'handed') {
     logCancelled(change, id, by)
   } else if (item || lookups.known.has(keyOf('taken', id))) {
-    throw new Refusal(409, 'already_taken', 'The agent already has this message. Stop the turn to keep it from acting.')
+    throw alreadyTaken()
   } else if (unacked) {
     change.remember(keyOf('cancelled', id))
   } else if (!lookups.known.has(keyOf('cancelled', id))) {
@@ -75,11 +99,13 @@ export const stopsTurn = ({ turn }: OpenWork, { seen = Infinity, holds = [] }: C
   !turn || turn.since <= seen || holds.some((id) => id === turn.messageId)
 
 function interrupt(change: Change, command: CommandOf<'interrupt'>) {
-  const { holds = [] } = command
+  const { holds = [], seen = Infinity } = command
   change.urgent = true
   for (const id of holds) change.remember(keyOf('held', id))
-  if (stopsTurn(change.work, command)) stop(change)
-  else change.holdQueue(({ id }) => holds.includes(id))
+  if (!stopsTurn(change.work, command)) return change.holdQueue(({ id }) => holds.includes(id))
+  stop(change)
+  // The user's Stop holds these too, unlike a server's that is shut down. A late one spares what it did not know of.
+  change.holdQueue((item) => isScheduled(item) && (item.pos <= seen || holds.includes(item.id)))
 }
 
 /** A task that has just ended by itself is no error. */
@@ -112,6 +138,8 @@ function configure(change: Change, command: CommandOf<'configure'>, controls: Co
   checkMode(mode, controls)
   checkEffort(effort, controls)
   if (title !== undefined) session.title = oneLine(title, title.length)
+  // No work should begin where the user no longer looks.
+  if (archived && !session.archived) change.holdQueue(isScheduled)
   if (archived !== undefined) session.archived = archived
   if (pinned !== undefined) session.pinned = pinned
   if (read !== undefined) session.read = Math.max(session.read ?? 0, Math.min(read, session.head))

@@ -17,6 +17,10 @@ export interface Queued extends Unread {
   steer: boolean
   /** `handed` is a steer that the agent will either take or return. */
   stage: 'waiting' | 'held' | 'handed'
+  /** It was sent for later. Only `releaseDue` removes this, and until then it neither runs nor holds up another. */
+  at?: number
+  /** On an edit: the `pos` of its first version. */
+  place?: number
 }
 
 /** An item of the agent's to-do list. It has a `callId` until the call that makes it has given it an `id`. */
@@ -115,12 +119,13 @@ export const isRunning = (work: OpenWork) => !!work.turn || work.queue.some((ite
 export const isQuiet = ({ work, session }: Pick<State, 'session' | 'work'>) =>
   !isRunning(work) && !session.background && !session.continuing && work.approvals.length + work.orders.length === 0
 
-/** What storage keeps. It is `active` if the next server has an agent, a turn or a history being read to pick up. */
+/** What storage keeps. It is `active` if the next server has an agent, a turn, a message for later or a history being read to pick up. */
 export const recordOf = (session: Session, work: OpenWork) => ({
   session,
   work,
   pins: pinsOf(work),
-  active: !!work.agent || !!work.turn || !!session.openInTerminal || session.importing !== undefined,
+  active:
+    !!work.agent || !!work.turn || !!session.nextSendAt || !!session.openInTerminal || session.importing !== undefined,
 })
 
 /** What other plugins may know of a state. */
@@ -145,10 +150,20 @@ function statusOf(work: OpenWork): Session['status'] {
   return work.agent?.ready ? 'working' : 'starting'
 }
 
+export const isScheduled = (item: Queued): item is Queued & { at: number } => item.at !== undefined
+
+/** The messages that will go by themselves at their time, the earliest first. */
+export const scheduledIn = ({ queue }: OpenWork) =>
+  queue
+    .filter(isScheduled)
+    .filter(({ stage }) => stage === 'waiting')
+    .sort((a, b) => a.at - b.at)
+
 export const runStateOf = (work: OpenWork) => ({
   running: isRunning(work),
   status: statusOf(work),
   queueHeld: work.queue.some((item) => item.stage === 'held'),
+  nextSendAt: scheduledIn(work)[0]?.at,
 })
 
 export const differsBeyondHead = (a: Session, b: Session) =>

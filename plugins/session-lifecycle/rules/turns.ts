@@ -3,7 +3,17 @@ import type { EventOf } from '../../../schemas/events.ts'
 import type { Draft } from '../../../lib/drafts.ts'
 import { notice } from '../../../lib/notices.ts'
 import type { Change } from './change.ts'
-import { isRunning, keyOf, promptOrder, runStateOf, unreadIn, type OpenWork } from './state.ts'
+import {
+  isRunning,
+  isScheduled,
+  keyOf,
+  promptOrder,
+  runStateOf,
+  scheduledIn,
+  unreadIn,
+  type OpenWork,
+  type Queued,
+} from './state.ts'
 
 /** Logs a message at its true place, and takes it off the queue. */
 function logTaken(change: Change, id: string, steer?: true) {
@@ -15,10 +25,10 @@ function logTaken(change: Change, id: string, steer?: true) {
   return change.log({ type: 'user_message', id, text, attachments, by, steer }).pos
 }
 
-export function logCancelled(change: Change, id: string, by?: string) {
+export function logCancelled(change: Change, id: string, by?: string, replacedBy?: string) {
   change.work.queue = change.work.queue.filter((item) => item.id !== id)
   change.remember(keyOf('cancelled', id))
-  change.log({ type: 'message_cancelled', id, by })
+  change.log({ type: 'message_cancelled', id, by, replacedBy })
 }
 
 export function startTurn(change: Change, turn: NonNullable<OpenWork['turn']>) {
@@ -94,6 +104,16 @@ export function stop(change: Change) {
   if (work.stopping || asked || session.background || session.continuing) change.order({ type: 'interrupt' })
 }
 
+/** Puts the messages whose time has come at the end of the queue, as if they were sent now. */
+export function releaseDue(change: Change) {
+  const { work, session } = change
+  const due: Queued[] = scheduledIn(work).filter(({ at }) => at <= change.now)
+  for (const item of due) item.at = undefined
+  work.queue = [...work.queue.filter((item) => !due.includes(item)), ...due]
+  // A second writer would split the agent's conversation.
+  if (session.openInTerminal) change.holdQueue()
+}
+
 /** Half a message could ask for something else than the whole, so it is given up unless an agent already has it. */
 function dropCutMessages(change: Change) {
   const { work, messages } = change
@@ -111,7 +131,7 @@ function dropCutMessages(change: Change) {
 export function settle(change: Change) {
   const { work } = change
   dropCutMessages(change)
-  const waiting = work.queue.filter((item) => item.stage === 'waiting')
+  const waiting = work.queue.filter((item) => item.stage === 'waiting' && !isScheduled(item))
   if (!isRunning(work)) {
     work.stopping = undefined
     if (waiting[0]) promptWith(change, waiting[0].id)

@@ -1,9 +1,33 @@
 import type {
   SDKAssistantMessage,
   SDKControlGetContextUsageResponse,
+  SDKRateLimitInfo,
   SDKResultMessage,
 } from '@anthropic-ai/claude-agent-sdk/core'
-import type { Usage } from '../../../schemas/controls.ts'
+import type { Usage, UsageLimit } from '../../../schemas/controls.ts'
+
+/** The SDK sends `unifiedWindows` but does not declare it. `utilization` itself comes only with a warning. */
+type RateLimitInfo = SDKRateLimitInfo & {
+  unifiedWindows?: Record<string, Pick<SDKRateLimitInfo, 'utilization' | 'resetsAt'>>
+}
+
+const STATUSES = { allowed: 'allowed', allowed_warning: 'near', rejected: 'reached' } as const
+
+/** The limit that is nearest. A 429 that names no limit is a busy server, and says nothing of the account's. */
+export function limitOf(info: RateLimitInfo): UsageLimit | undefined {
+  const { status, rateLimitType, unifiedWindows = {}, isUsingOverage } = info
+  if (status === 'rejected' && !rateLimitType && !info.resetsAt) return undefined
+  const [fullest] = Object.entries(unifiedWindows).sort(([, a], [, b]) => (b.utilization ?? 0) - (a.utilization ?? 0))
+  const [window, { utilization, resetsAt }] =
+    status === 'allowed' && fullest ? fullest : [rateLimitType, { ...unifiedWindows[rateLimitType ?? ''], ...info }]
+  return {
+    status: STATUSES[status] ?? 'allowed',
+    used: utilization,
+    window,
+    resetsAt: resetsAt && Math.round(resetsAt * 1000),
+    overage: isUsingOverage || undefined,
+  }
+}
 
 /** Cost and context use. */
 export class Meter {

@@ -1,11 +1,11 @@
 import type { SDKAssistantMessage, SDKMessage, SDKResultMessage } from '@anthropic-ai/claude-agent-sdk/core'
 import { notice, noticeAs } from '../../../lib/notices.ts'
-import type { Controls } from '../../../schemas/controls.ts'
+import type { Controls, UsageLimit } from '../../../schemas/controls.ts'
 import type { AgentHost } from '../adapter.ts'
 import { Background } from './background.ts'
 import { commandsOf, CONTROLS } from './controls.ts'
 import { Drafts } from './drafts.ts'
-import { Meter } from './meter.ts'
+import { limitOf, Meter } from './meter.ts'
 import type { SavedState } from './saved-state.ts'
 import { Schedules } from './schedules.ts'
 import { marksStop, Translator, type Row } from './translate.ts'
@@ -79,14 +79,18 @@ export class Reader {
       case 'conversation_reset':
         this.meter.contextTokens = this.meter.spent = 0
         return this.#emit({ ...notice('cleared', {}), key: message.uuid })
-      case 'rate_limit_event': {
-        const { status, resetsAt, isUsingOverage: overage } = message.rate_limit_info
-        const values = { resetsAt: resetsAt && Math.round(resetsAt * 1000), overage }
-        if (status !== 'allowed' && status !== this.#limitStatus)
-          this.#emit(notice('usage_limit', { status: status === 'rejected' ? 'reached' : 'near', ...values }))
-        this.#limitStatus = status
-      }
+      case 'rate_limit_event':
+        return this.#limit(limitOf(message.rate_limit_info))
     }
+  }
+
+  #limit(limit: UsageLimit | undefined) {
+    if (!limit) return
+    const { status, resetsAt, overage } = limit
+    this.#emit({ type: 'usage', limit })
+    if (status !== 'allowed' && status !== this.#limitStatus)
+      this.#emit(notice('usage_limit', { status, resetsAt, overage }))
+    this.#limitStatus = status
   }
 
   #begin() {
