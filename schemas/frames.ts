@@ -2,6 +2,7 @@ import { Type, type Static } from '@sinclair/typebox'
 import { Device } from './access.ts'
 import { LoggedEvent, Parent } from './events.ts'
 import { Session } from './session.ts'
+import { SharesChanged } from './shares.ts'
 import { oneOf, optionalFlag, optionalText, tagged } from './shapes.ts'
 
 export const TextDelta = tagged('text_delta', 'More text for a draft. Drafts are not logged', {
@@ -55,12 +56,23 @@ export const DeviceAdded = tagged('device_added', 'A new token was issued', { de
 export const SessionDeleted = tagged('session_deleted', 'A session is gone', { id: Type.String() })
 
 export const ServerFrame = Type.Union(
-  [...LoggedEvent.anyOf, StructuredReplay, TextDelta, DraftDropped, SessionState, Ack, ErrorFrame, Ping, DeviceAdded],
+  [
+    ...LoggedEvent.anyOf,
+    StructuredReplay,
+    TextDelta,
+    DraftDropped,
+    SessionState,
+    Ack,
+    ErrorFrame,
+    Ping,
+    DeviceAdded,
+    SharesChanged,
+  ],
   { title: 'ServerFrame', description: "What a session's socket sends" },
 )
 export type ServerFrame = Static<typeof ServerFrame>
 
-export const ListFrame = Type.Union([SessionState, SessionDeleted, Ping, DeviceAdded], {
+export const ListFrame = Type.Union([SessionState, SessionDeleted, Ping, DeviceAdded, SharesChanged], {
   title: 'ListFrame',
   description: "What the session list's socket sends",
 })

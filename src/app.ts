@@ -1,5 +1,6 @@
 import Fastify, { LogController, type FastifyInstance, type FastifyServerOptions } from 'fastify'
 import fp from 'fastify-plugin'
+import type { Scope } from '../schemas/access.ts'
 import access, { Address, createPairingCode, createToken } from '../plugins/access/index.ts'
 import approvalStamping from '../plugins/approval-stamping/index.ts'
 import gitActions from '../plugins/git-actions/index.ts'
@@ -13,6 +14,7 @@ import requests, { schemaController } from '../plugins/requests/index.ts'
 import sessionDirectory from '../plugins/session-directory/index.ts'
 import sessionLifecycle, { type LifecycleOptions } from '../plugins/session-lifecycle/index.ts'
 import sessionRoutes from '../plugins/session-routes/index.ts'
+import shares from '../plugins/shares/index.ts'
 import sockets from '../plugins/sockets/index.ts'
 import transcriptStorage, { type StorageOptions } from '../plugins/transcript-storage/index.ts'
 import apiDocs from '../plugins/api-docs/index.ts'
@@ -66,7 +68,7 @@ declare module 'fastify' {
       /** Pairs one browser, within ten minutes. Ask once the server listens. */
       pairingLink(): Promise<string>
       /** For a program. It is listed as a device with that name. */
-      createToken(name: string): Promise<string>
+      createToken(name: string, options?: { scope?: Scope }): Promise<string>
     }
   }
 }
@@ -92,7 +94,7 @@ export const holdfast = fp<HoldfastOptions>(
       forward(scope, app)
       parent.decorate('holdfast', {
         pairingLink: async () => (await createPairingCode(app.storage, app.address)).link,
-        createToken: async (name) => (await createToken(app.storage, name)).token,
+        createToken: async (name, { scope } = {}) => (await createToken(app.storage, name, { scope })).token,
       })
     }
     await parent.register(mount, { prefix: path })
@@ -139,6 +141,7 @@ async function compose(options: AppOptions, parent?: FastifyInstance): Promise<F
     await app.register(sockets)
     await app.register(replayChunking)
     await app.register(access, { address })
+    await app.register(shares)
     await app.register(sessionRoutes)
     await app.register(machineRoutes, { ...options, version, checks: agents, env })
     await app.register(worktrees, { data, env })

@@ -1,4 +1,5 @@
 import { InvalidArgumentError, Option, type Command } from 'commander'
+import { MAX_SHARE_HOURS } from '../../schemas/share-token.ts'
 import { withData } from './server-commands.ts'
 import type { Verb } from './verbs/run.ts'
 
@@ -24,6 +25,7 @@ const from = {
   rewind: lazily(() => import('./verbs/rewind.ts')),
   search: lazily(() => import('./verbs/search.ts')),
   send: lazily(() => import('./verbs/send.ts')),
+  share: lazily(() => import('./verbs/share.ts')),
   ship: lazily(() => import('./verbs/ship.ts')),
   task: lazily(() => import('./verbs/task.ts')),
   tidy: lazily(() => import('./verbs/tidy.ts')),
@@ -57,6 +59,11 @@ const duration = (bare?: number) => (text: string) => {
 function positive(text: string) {
   if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError('Give a whole number from 1 up.')
   return Number(text)
+}
+
+function hours(text: string) {
+  if (Number(text) > 0 && Number(text) <= MAX_SHARE_HOURS) return Number(text)
+  throw new InvalidArgumentError(`Give a number above 0, and at most ${MAX_SHARE_HOURS}.`)
 }
 
 function title(text: string) {
@@ -272,6 +279,18 @@ export function addClientCommands(program: Command) {
     .option('-o, --output <PATH>', 'a file, or a folder to put one in')
     .option('--json', 'an event to a line')
   verb(
+    'share <ID>',
+    'print a link with which anyone can watch it, read-only',
+    from.share('share'),
+    examples('holdfast share 3f2a --hours 2 --name Ana', 'holdfast share 3f2a --list', 'holdfast share 3f2a --end'),
+  )
+    .option('--hours <N>', 'how long the link works (default: 24)', hours)
+    .option('--name <NAME>', 'whom it is for; only you see this')
+    .addOption(new Option('--list', 'list its links, and who is watching').conflicts(['hours', 'name', 'end']))
+    .addOption(new Option('--end [LINK]', 'end all its links, or one by its id or name').conflicts(['hours', 'name']))
+    .option(...YES_FLAG)
+    .option(...JSON_FLAG)
+  verb(
     'get <ID> <PATH>',
     "save a file of a session's folder, or pipe it",
     from.get('get'),
@@ -380,13 +399,20 @@ export function addClientCommands(program: Command) {
   ).option(...JSON_FLAG)
   const devices = verb(
     'devices',
-    "list or revoke a server's devices",
+    "list, rename or revoke a server's devices",
     from.access('devices'),
     examples('holdfast devices', 'holdfast devices revoke 7b1d'),
   ).option(...JSON_FLAG)
   addVerb(devices, 'list', 'list them', from.access('devices'), examples('holdfast devices list --json')).option(
     ...JSON_FLAG,
   )
+  addVerb(
+    devices,
+    'rename <ID> <NAME>',
+    'give one a new name',
+    from.access('renameDevice'),
+    examples('holdfast devices rename 7b1d "Work laptop"'),
+  ).option(...JSON_FLAG)
   addVerb(
     devices,
     'revoke <ID>',
