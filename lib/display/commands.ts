@@ -1,5 +1,8 @@
 // How a command in the outbox is put to the user.
 import type { Choice, Command, CommandOf, Controls } from '../../schemas/index.ts'
+import { t } from '../i18n/index.ts'
+import { serverText } from '../i18n/server-words.ts'
+import { sentences } from './format.ts'
 
 /** A command in the outbox, and why the server refused it or put it off. */
 interface Unsent {
@@ -7,31 +10,35 @@ interface Unsent {
   problem?: { code: string; message: string }
 }
 
-const nameIn = (choices: Choice[] | undefined, id: string) => choices?.find((each) => each.id === id)?.label ?? id
+const nameIn = (choices: Choice[] | undefined, id: string) =>
+  serverText(choices?.find((each) => each.id === id)?.label ?? id, 'choice')
 
-function changesOf({ title, archived, mode, model }: CommandOf<'configure'>, controls?: Controls) {
+function changesOf({ title, archived, pinned, mode, model, effort }: CommandOf<'configure'>, controls?: Controls) {
   const changes = [
-    title !== undefined && `Rename to “${title}”`,
-    archived !== undefined && (archived ? 'Archive' : 'Unarchive'),
-    mode !== undefined && `Mode “${nameIn(controls?.modes, mode)}”`,
-    model !== undefined && `Model “${nameIn(controls?.models, model)}”`,
+    title !== undefined && t('Rename to “{title}”', { title }),
+    archived !== undefined && (archived ? t('Archive') : t('Unarchive')),
+    pinned !== undefined && (pinned ? t('Pin') : t('Unpin')),
+    mode !== undefined && t('Mode “{name}”', { name: nameIn(controls?.modes, mode) }),
+    model !== undefined && t('Model “{name}”', { name: nameIn(controls?.models, model) }),
+    effort !== undefined && t('Effort “{name}”', { name: nameIn(controls?.efforts, effort) }),
   ]
   return changes.filter(Boolean).join(', ')
 }
 
-const LABELS = {
-  send: 'Your message',
-  answer: 'Your answer',
-  cancel: 'Cancel',
-  interrupt: 'Stop',
-  stop_task: 'Stop task',
-  resume_queue: 'Resume',
-  rewind: 'Undo',
-}
+const labels = () => ({
+  send: t('Your message'),
+  answer: t('Your answer'),
+  cancel: t('Cancel'),
+  interrupt: t('Stop'),
+  stop_task: t('Stop task'),
+  resume_queue: t('Resume'),
+  reconnect_mcp: t('Reconnect'),
+  rewind: t('Undo'),
+})
 
 /** With the agent's `controls`, a mode or model goes by its label. */
 export const labelOf = (command: Command, controls?: Controls) =>
-  command.type === 'configure' ? changesOf(command, controls) : LABELS[command.type]
+  command.type === 'configure' ? changesOf(command, controls) : labels()[command.type]
 
 /** What the user wrote in it, which exists nowhere else. */
 export function wordsOf(command: Command) {
@@ -44,14 +51,15 @@ export function wordsOf(command: Command) {
 const TOO_LATE = ['already_taken', 'already_resolved']
 
 export function refusalOf({ command, problem }: Unsent) {
-  const late = TOO_LATE.includes(problem?.code ?? '')
-  const outcome = late ? 'came too late' : command.type === 'send' ? 'was not sent' : 'was refused'
-  return `${labelOf(command)} ${outcome}. ${problem?.message}`
+  const label = labelOf(command)
+  const refused = command.type === 'send' ? t('Your message was not sent.') : t('{label} was refused.', { label })
+  const outcome = TOO_LATE.includes(problem?.code ?? '') ? t('{label} came too late.', { label }) : refused
+  return sentences(outcome, problem && serverText(problem.message, problem.code))
 }
 
 /** A message, a cancel and an answer show that they wait where they were made. For the rest, this says so. */
 export function delayOf({ command, problem }: Unsent, controls?: Controls) {
   const label = labelOf(command, controls)
-  if (problem) return `${label}: ${problem.message}`
-  return ['cancel', 'answer'].includes(command.type) ? undefined : `${label}: waiting for the server.`
+  if (problem) return `${label}: ${serverText(problem.message, problem.code)}`
+  return ['cancel', 'answer'].includes(command.type) ? undefined : t('{label}: waiting for the server.', { label })
 }

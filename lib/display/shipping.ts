@@ -1,54 +1,63 @@
 // What the app and the command line say about a branch, and what they ask of the agent.
 import type { GitState } from '../../schemas/git.ts'
+import { t } from '../i18n/index.ts'
 import { nextStep } from '../next-step.ts'
-import { count } from './format.ts'
 
 export const failedChecks = ({ pullRequest }: GitState) =>
   pullRequest?.checks.filter(({ state }) => state === 'failed') ?? []
 
-const FAILURES: Partial<Record<string, string>> = {
-  conflict: 'Files conflict',
-  hook_failed: 'A hook failed',
-  push_rejected: 'Push rejected',
-}
+const failures = (): Partial<Record<string, string>> => ({
+  conflict: t('Files conflict'),
+  hook_failed: t('A hook failed'),
+  push_rejected: t('Push rejected'),
+})
 
 /** Where the branch stands, in a short line. */
 export function describeBranch(state: GitState): string {
   const { base, pullRequest, operation, forge } = state
   const checks = pullRequest?.checks ?? []
-  const failed = FAILURES[state.failure?.code ?? '']
+  const failed = failures()[state.failure?.code ?? '']
   if (failed) return failed
   switch (nextStep(state)) {
     case 'commit':
-      return state.uncommitted > 0 ? `${count(state.uncommitted, 'file')} changed` : 'A merge is ready to commit'
+      return state.uncommitted > 0
+        ? t('{count, plural, one {# file} other {# files}} changed', { count: state.uncommitted })
+        : t('A merge is ready to commit')
     case 'push':
-      return state.unpushed > 0 ? `${count(state.unpushed, 'commit')} to push` : 'Not pushed'
+      return state.unpushed > 0
+        ? t('{count, plural, one {# commit} other {# commits}} to push', { count: state.unpushed })
+        : t('Not pushed')
     case 'update':
-      return pullRequest?.conflicts ? `Conflicts with ${base}` : 'The remote has other commits'
+      return pullRequest?.conflicts ? t('Conflicts with {base}', { base }) : t('The remote has other commits')
     case 'pull_request':
       return forge === 'gh_missing'
-        ? 'Pushed. gh is not installed'
+        ? t('Pushed. gh is not installed')
         : forge === 'gh_logged_out'
-          ? 'Pushed. gh is not logged in'
-          : 'Pushed'
+          ? t('Pushed. gh is not logged in')
+          : t('Pushed')
     case 'merge':
-      if (pullRequest?.state !== 'open') return `${count(state.ahead, 'commit')} ahead of ${base}`
-      return checks.length > 0 ? 'Checks passed' : 'No checks so far'
+      if (pullRequest?.state !== 'open')
+        return t('{count, plural, one {# commit} other {# commits}} ahead of {base}', { count: state.ahead, base })
+      return checks.length > 0 ? t('Checks passed') : t('No checks so far')
     case 'resolve':
-      return operation && operation !== 'merge' ? `A ${operation} is unfinished` : 'Files conflict'
+      return operation && operation !== 'merge' ? t('A {operation} is unfinished', { operation }) : t('Files conflict')
     case 'fix_checks':
-      return `${count(failedChecks(state).length, 'check')} failed`
+      return t('{count, plural, one {# check} other {# checks}} failed', { count: failedChecks(state).length })
     case 'wait':
-      if (!pullRequest) return forge ? 'The forge did not answer' : 'Looking for a pull request'
-      return `${count(checks.filter((check) => check.state === 'pending').length, 'check')} running`
+      if (!pullRequest) return forge ? t('The forge did not answer') : t('Looking for a pull request')
+      return t('{count, plural, one {# check} other {# checks}} running', {
+        count: checks.filter((check) => check.state === 'pending').length,
+      })
     case 'draft':
-      return 'The pull request is a draft'
+      return t('The pull request is a draft')
     case 'detached':
-      return 'Not on a branch'
+      return t('Not on a branch')
     case 'archive':
-      return `Merged into ${base}`
+      return t('Merged into {base}', { base })
     case 'none':
-      return state.leftOut ? `${count(state.uncommitted, 'file')} left out` : 'Nothing to ship'
+      return state.leftOut
+        ? t('{count, plural, one {# file} other {# files}} left out', { count: state.uncommitted })
+        : t('Nothing to ship')
   }
 }
 
@@ -61,6 +70,7 @@ function quote(output?: string) {
   return `${fence}\n${output}\n${fence}`
 }
 
+// untranslated: it is for the agent
 function partsOfRequest(state: GitState) {
   const { failure, operation } = state
   const { ref, files, output } = failure?.problem ?? {}

@@ -1,5 +1,6 @@
 // What a tool's call is called and is about, in the app and on the command line alike.
 import type { ToolName } from '../../schemas/tools.ts'
+import { t } from '../i18n/index.ts'
 import { firstLine } from '../text.ts'
 import { asRecords, asText, isRecord, subjectOf, textFields, type Input } from '../tool-input.ts'
 import { humanize, relativeTo } from './format.ts'
@@ -32,7 +33,7 @@ function editing(changes: Input[], cwd: string, edited: string[]): Summary {
     lines: () => lineDiff(asText(change.old_string), asText(change.new_string)),
   }))
   const subject = [...new Set(edits.map(({ path }) => path))].join(', ')
-  return { label: 'Edit', question: 'Make this edit?', subject, literal: true, edits, edited }
+  return { label: t('tool::Edit'), question: t('Make this edit?'), subject, literal: true, edits, edited }
 }
 
 const isChange = (value: unknown) =>
@@ -46,12 +47,17 @@ const lookup =
   (_, cwd, subject) => ({ label, question, subject: relativeTo(cwd, subject), literal: true })
 
 const subagent: Summarize = (input) => ({
-  label: asText(input.subagent_type).replace('general-purpose', '') || 'Subagent',
-  question: 'Start this subagent?',
+  label: asText(input.subagent_type).replace('general-purpose', '') || t('Subagent'),
+  question: t('Start this subagent?'),
 })
 
-const TOOLS: Record<ToolName, Summarize> = {
-  Bash: () => ({ label: 'Run', question: 'Run this command?', literal: true }),
+const todoStatus = (status: string) =>
+  ({ pending: t('Pending'), in_progress: t('In progress'), completed: t('Completed'), deleted: t('Deleted') })[
+    status
+  ] ?? humanize(status)
+
+const tools = (): Record<ToolName, Summarize> => ({
+  Bash: () => ({ label: t('tool::Run'), question: t('Run this command?'), literal: true }),
   Edit: (input, cwd) => editing([input], cwd, [...textFields(input, 'old_string', 'new_string'), 'replace_all']),
   MultiEdit(input, cwd) {
     const changes = asRecords(input.edits).map((change) => ({ ...change, file_path: input.file_path }))
@@ -59,40 +65,44 @@ const TOOLS: Record<ToolName, Summarize> = {
   },
   Patch: (input, cwd) => ({
     ...editing(asRecords(input.edits), cwd, [...listOfChanges(input), 'description']),
-    question: 'Make these edits?',
+    question: t('Make these edits?'),
   }),
   Write: (input, cwd) => ({
     ...editing([{ file_path: input.file_path, new_string: input.content }], cwd, textFields(input, 'content')),
-    label: 'Write',
-    question: 'Write this file?',
+    label: t('tool::Write'),
+    question: t('Write this file?'),
   }),
-  Read: lookup('Read', 'Read this file?'),
-  Glob: lookup('Find', 'Look for these files?'),
-  Grep: lookup('Search', 'Search these files?'),
-  WebFetch: lookup('Fetch', 'Fetch this page?'),
-  WebSearch: lookup('Search the web', 'Search the web?'),
+  Read: lookup(t('tool::Read'), t('Read this file?')),
+  Glob: lookup(t('tool::Find'), t('Look for these files?')),
+  Grep: lookup(t('tool::Search'), t('Search these files?')),
+  WebFetch: lookup(t('tool::Fetch'), t('Fetch this page?')),
+  WebSearch: lookup(t('Search the web'), t('Search the web?')),
   Task: subagent,
   Agent: subagent,
   TodoWrite(input) {
     const todos = asRecords(input.todos)
     const done = todos.filter(({ status }) => status === 'completed')
-    return { label: 'To-do list', subject: `${done.length} of ${todos.length} done` }
+    return { label: 'To-do list', subject: t('{done} of {total} done', { done: done.length, total: todos.length }) }
   },
-  TaskCreate: () => ({ label: 'New to-do' }),
-  TaskUpdate: (input) => ({ label: `To-do ${asText(input.taskId)}`, subject: humanize(asText(input.status)) }),
-  AskUserQuestion: () => ({ label: 'Question' }),
-  OpenAddress: lookup('Open', 'Open this address?'),
-  Confirm: lookup('Confirm', 'Confirm this?'),
+  TaskCreate: () => ({ label: t('New to-do') }),
+  TaskUpdate: (input) => ({
+    label: t('To-do {id}', { id: asText(input.taskId) }),
+    subject: todoStatus(asText(input.status)),
+  }),
+  AskUserQuestion: () => ({ label: t('Question') }),
+  OpenAddress: lookup(t('tool::Open'), t('Open this address?')),
+  Confirm: lookup(t('tool::Confirm'), t('Confirm this?')),
   ExitPlanMode: (input) => ({
-    label: 'Plan',
-    question: 'Go ahead with this plan?',
+    label: t('Plan'),
+    question: t('Go ahead with this plan?'),
     subject: firstLine(asText(input.plan)).replace(/^#+ */, ''),
   }),
-}
+})
 
 export function summarize(name: string, input: Input, cwd: string): Summary {
   const subject = subjectOf(name, input)
-  if (Object.hasOwn(TOOLS, name)) return { subject, ...TOOLS[name as ToolName](input, cwd, subject) }
+  const known = tools()
+  if (Object.hasOwn(known, name)) return { subject, ...known[name as ToolName](input, cwd, subject) }
   const [, server, tool] = /^mcp__(.+?)__(.+)$/.exec(name) ?? []
   const label = server && tool ? `${humanize(server)}: ${humanize(tool)}` : /^\w+$/.test(name) ? humanize(name) : name
   return { label, subject }

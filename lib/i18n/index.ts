@@ -61,3 +61,6 @@ export function messageParts<Part>(message: string, values: Record<string, unkno
 /** `message` must be a literal, and the call must be in a function: no language is loaded yet when modules are. */
 export const t = (message: string, values?: Record<string, string | number | boolean | undefined>) =>
   values ? messageParts<string>(message, values).join('') : translate(message)
+
+/** Marks a message that is kept as data, and translated later. */
+export const msg = (message: string) => message

@@ -1,6 +1,7 @@
 import { Eye, EyeOff, File, Folder, FolderOpen, Image } from 'lucide-preact'
 import { useState } from 'preact/hooks'
 import { baseName, size } from '../../../lib/display/format.ts'
+import { t } from '../../../lib/i18n/index.ts'
 import { safeText } from '../../../lib/safe-text.ts'
 import type { FileEntry } from '../../client/index.ts'
 import { fileLink, folderLink } from '../review/link.ts'
@@ -35,7 +36,7 @@ export function FileRows({ server, id, files, found, line }: RowsProps) {
             <span class="clip">{safeText(baseName(path))}</span>
             {found && folderOf(path) && <small class="clip muted">{safeText(folderOf(path))}</small>}
           </span>
-          {ignored && <small class="muted">Ignored</small>}
+          {ignored && <small class="muted">{t('Ignored')}</small>}
           {bytes !== undefined && <small class="muted">{size(bytes)}</small>}
         </a>
       ))}
@@ -62,13 +63,13 @@ export function Browser({ server, id, folder }: ScreenProps & { folder: string }
   return (
     <>
       <Bar
-        title={safeText(baseName(folder)) || 'Files'}
+        title={safeText(baseName(folder)) || t('Files')}
         subtitle={safeText([top, folder].filter(Boolean).join('/'))}
         back={folder ? folderLink(server, id, folderOf(folder)) : server.link(`/s/${id}`)}
       >
         <IconButton
           icon={ignored ? EyeOff : Eye}
-          label={ignored ? 'Hide ignored files' : 'Show ignored files'}
+          label={ignored ? t('Hide ignored files') : t('Show ignored files')}
           onClick={() => setIgnored(!ignored)}
         />
       </Bar>
@@ -78,8 +79,8 @@ export function Browser({ server, id, folder }: ScreenProps & { folder: string }
             <input
               class="input"
               type="search"
-              aria-label="Find a file"
-              placeholder="Find a file"
+              aria-label={t('Find a file')}
+              placeholder={t('Find a file')}
               autocapitalize="none"
               spellcheck={false}
               maxLength={256}
@@ -90,9 +91,9 @@ export function Browser({ server, id, folder }: ScreenProps & { folder: string }
           <Progress of={list} />
           {!!files?.length && <FileRows server={server} id={id} files={files} found={!!list.value?.q} />}
           {files?.length === 0 && (
-            <Empty icon={FolderOpen} title={list.value?.q ? 'No file matches' : 'No files to list'} />
+            <Empty icon={FolderOpen} title={list.value?.q ? t('No file matches') : t('No files to list')} />
           )}
-          {truncated && <p class="callout">There are too many files here to cover them all.</p>}
+          {truncated && <p class="callout">{t('There are too many files here to cover them all.')}</p>}
         </div>
       </div>
     </>

@@ -1,4 +1,5 @@
 import { useState } from 'preact/hooks'
+import { t } from '../../../lib/i18n/index.ts'
 import type { ScreenProps } from '../server.ts'
 import { useLoad } from '../ui/async.ts'
 import { Progress } from '../ui/states.tsx'
@@ -41,16 +42,16 @@ export function HtmlPage(props: Props) {
     <>
       {/<script|\son\w+=/i.test(html) && (
         <p class="sandbox-note">
-          Its scripts are {scripts ? 'running in a sandbox' : 'off'}.
+          {scripts ? t('Its scripts are running in a sandbox.') : t('Its scripts are off.')}
           <button class="link" onClick={() => setScripts(!scripts)}>
-            {scripts ? 'Stop scripts' : 'Run scripts'}
+            {scripts ? t('Stop scripts') : t('Run scripts')}
           </button>
         </p>
       )}
       <iframe
         key={scripts}
         class="sandbox"
-        title="The page, in a sandbox"
+        title={t('The page, in a sandbox')}
         sandbox="allow-scripts"
         src="sandbox"
         onLoad={({ currentTarget }) => currentTarget.contentWindow?.postMessage({ html, scripts }, '*')}

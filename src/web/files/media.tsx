@@ -1,5 +1,6 @@
 import { useState } from 'preact/hooks'
 import { baseName, size } from '../../../lib/display/format.ts'
+import { t } from '../../../lib/i18n/index.ts'
 import { lazy } from '../ui/lazy.tsx'
 import { Failure, Progress } from '../ui/states.tsx'
 import { useDownload, useMediaUrl, type Source } from './download.ts'
@@ -20,7 +21,7 @@ function Player({ path, blob }: { path: string; blob: Blob }) {
   const [broken, setBroken] = useState(false)
   const shared = { src, onError: () => setBroken(true) }
   const type = mediaTypeOf(path)!
-  if (broken) return <Failure message="This browser cannot show this file. You can still save it." />
+  if (broken) return <Failure message={t('This browser cannot show this file. You can still save it.')} />
   if (!src) return null
   if (type.startsWith('image/')) return <img {...shared} alt={baseName(path)} />
   return type.startsWith('audio/') ? <audio {...shared} controls /> : <video {...shared} controls playsInline />
@@ -41,7 +42,7 @@ export function Media({ bytes, ...props }: MediaProps & { bytes: number }) {
         <Downloaded {...props} />
       ) : (
         <button class="button" onClick={() => setWanted(true)}>
-          Load {size(bytes)}
+          {t('Load {size}', { size: size(bytes) })}
         </button>
       )}
     </div>

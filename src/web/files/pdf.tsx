@@ -1,6 +1,7 @@
 // Pages are drawn on canvases, so nothing in the file runs or loads. A phone's browser has no viewer to embed.
 import { getDocument, GlobalWorkerOptions, type PDFDocumentProxy } from 'pdfjs-dist/legacy/build/pdf.mjs'
 import { useEffect, useRef, useState } from 'preact/hooks'
+import { t } from '../../../lib/i18n/index.ts'
 import { useLoad } from '../ui/async.ts'
 import { Failure, Progress } from '../ui/states.tsx'
 import { ShowMore } from '../ui/buttons.tsx'
@@ -46,7 +47,7 @@ function Page({ pdf, number }: { pdf: PDFDocumentProxy; number: number }) {
   }, [near])
   return (
     <>
-      <canvas ref={element} role="img" aria-label={`Page ${number}`} />
+      <canvas ref={element} role="img" aria-label={t('Page {number}', { number })} />
       <Failure message={error} />
     </>
   )

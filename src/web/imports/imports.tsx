@@ -1,6 +1,7 @@
 import { Folder, SquareTerminal } from 'lucide-preact'
 import { useRef, useState } from 'preact/hooks'
 import { ago } from '../../../lib/display/format.ts'
+import { t } from '../../../lib/i18n/index.ts'
 import type { ImportList, OutsideSession } from '../../client/index.ts'
 import { redirect } from '../location.ts'
 import type { ScreenProps, Server } from '../server.ts'
@@ -35,7 +36,7 @@ function Row({ server, agent, found, now }: ListProps & { found: OutsideSession;
     <>
       <button ref={row} class="row outside" aria-busy={busy} onClick={() => run(open)}>
         <span class="session-line">
-          <span class="session-title clip">{title || 'Untitled'}</span>
+          <span class="session-title clip">{title || t('Untitled')}</span>
           {!!updatedAt && <time>{ago(updatedAt, now)}</time>}
         </span>
         <span class="session-line session-meta">
@@ -43,12 +44,12 @@ function Row({ server, agent, found, now }: ListProps & { found: OutsideSession;
           <span class="clip">{cwd}</span>
           {busy ? (
             <span class="status">
-              <Spinner /> {percent === undefined ? 'Opening' : `Importing ${percent}%`}
+              <Spinner /> {percent === undefined ? t('Opening') : t('Importing {percent}%', { percent })}
             </span>
           ) : openInTerminal ? (
-            <span class="badge attention">In a terminal</span>
+            <span class="badge attention">{t('In a terminal')}</span>
           ) : (
-            sessionId && <span class="badge">Imported</span>
+            sessionId && <span class="badge">{t('Imported')}</span>
           )}
         </span>
       </button>
@@ -74,8 +75,8 @@ function List({ server, agent }: ListProps) {
   return (
     <>
       {imports?.length === 0 && (
-        <Empty icon={SquareTerminal} title="No sessions found">
-          <p>Sessions that you start in a terminal on {nameOf(server)} show up here.</p>
+        <Empty icon={SquareTerminal} title={t('No sessions found')}>
+          <p>{t('Sessions that you start in a terminal on {machine} show up here.', { machine: nameOf(server) })}</p>
         </Empty>
       )}
       {!!imports?.length && (
@@ -88,7 +89,7 @@ function List({ server, agent }: ListProps) {
       <Progress of={page} />
       {next && !page.error && (
         <button class="button" disabled={page.loading} onClick={more}>
-          Show older sessions
+          {t('Show older sessions')}
         </button>
       )}
     </>
@@ -101,15 +102,15 @@ export default function Imports({ server }: ScreenProps) {
   const [agent = agents[0]?.name, setAgent] = useState<string>()
   return (
     <Screen
-      title="Continue a session"
-      subtitle={`Started in a terminal on ${nameOf(server)}`}
+      title={t('Continue a session')}
+      subtitle={t('Started in a terminal on {machine}', { machine: nameOf(server) })}
       back={server.link('/new')}
     >
       <Machines server={server} path="/imports" />
       <Progress of={info} />
       {agents.length > 1 && (
         <Choices
-          legend="Agent"
+          legend={t('Agent')}
           choices={agents.map(({ name, label }) => ({ id: name, label }))}
           chosen={[agent]}
           onPick={setAgent}

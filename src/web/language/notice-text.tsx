@@ -1,8 +1,8 @@
 import { dateTime } from '../../../lib/display/format.ts'
 import { usageLimitText } from '../../../lib/display/usage-limit.ts'
+import { serverWords } from '../../../lib/i18n/server-words.ts'
 import { safeText } from '../../../lib/safe-text.ts'
 import type { NoticeValues } from '../../../schemas/notices.ts'
-import { serverWords } from './server-words.ts'
 
 interface Notice {
   code?: string

@@ -1,5 +1,7 @@
 import { Bell, BellOff, CircleAlert, CircleCheck, CloudOff } from 'lucide-preact'
 import { useRef, useState } from 'preact/hooks'
+import { sentences } from '../../../lib/display/format.ts'
+import { t } from '../../../lib/i18n/index.ts'
 import type { ScreenProps, Server } from '../server.ts'
 import { nameOf, servers } from '../servers.ts'
 import { useAction, useAfter, useLoad, useNow } from '../ui/async.ts'
@@ -12,13 +14,14 @@ import { arrived } from './start.ts'
 import { randomId } from '../../client/index.ts'
 import { Code } from '../text/code.tsx'
 
-const OBSTACLES = {
-  insecure: 'Browsers allow push only over HTTPS, and this address is plain HTTP.',
-  not_installed:
+const obstacles = () => ({
+  insecure: t('Browsers allow push only over HTTPS, and this address is plain HTTP.'),
+  not_installed: t(
     'An iPhone or iPad gives push only to installed apps. Tap Share, then Add to Home Screen, and turn it on there.',
-  unsupported: 'This browser has no push. A private window often lacks it.',
-  denied: 'Notifications are blocked for this app. Allow them in the settings of the browser or the device.',
-}
+  ),
+  unsupported: t('This browser has no push. A private window often lacks it.'),
+  denied: t('Notifications are blocked for this app. Allow them in the settings of the browser or the device.'),
+})
 
 const LATE_MS = 15_000
 
@@ -39,12 +42,12 @@ function PushRow({ server, tests }: { server: Server; tests: number }) {
   const late = useAfter(awaited, LATE_MS)
 
   function state() {
-    if (isOffline(server)) return [<CloudOff />, 'Offline. It is set up when this app next reaches it.']
-    if (loading || !(value ?? error)) return [<Spinner />, 'Setting up…']
+    if (isOffline(server)) return [<CloudOff />, t('Offline. It is set up when this app next reaches it.')]
+    if (loading || !(value ?? error)) return [<Spinner />, t('Setting up…')]
     if (error) return [<CircleAlert />, error]
-    if (late) return [<CircleAlert />, 'The test was sent, but has not arrived. Check this device’s connection.']
-    if (awaited) return [<Spinner />, 'Waiting for the test…']
-    return [<CircleCheck />, tag ? 'The test arrived. If nothing showed, check Do Not Disturb.' : 'On']
+    if (late) return [<CircleAlert />, t('The test was sent, but has not arrived. Check this device’s connection.')]
+    if (awaited) return [<Spinner />, t('Waiting for the test…')]
+    return [<CircleCheck />, tag ? t('The test arrived. If nothing showed, check Do Not Disturb.') : t('On')]
   }
   const [icon, text] = state()
   return (
@@ -59,6 +62,7 @@ function PushRow({ server, tests }: { server: Server; tests: number }) {
 }
 
 /** Whoever knows a topic can read it, and this command gets copied as it is. */
+// untranslated: a command
 const COMMAND = `holdfast serve --notify-url https://ntfy.sh/holdfast-${randomId()}`
 
 function Posting({ server, pushing }: { server: Server; pushing: boolean }) {
@@ -70,7 +74,10 @@ function Posting({ server, pushing }: { server: Server; pushing: boolean }) {
     <>
       <div class="callout">
         <p role="status">
-          {nameOf(server)} posts to ntfy or a webhook.{sent && !busy && !error && ' The test was posted.'}
+          {sentences(
+            t('{machine} posts to ntfy or a webhook.', { machine: nameOf(server) }),
+            sent && !busy && !error && t('The test was posted.'),
+          )}
         </p>
         {/* A subscribed device's test would go to the device. */}
         {!pushing && !value.endpoint && (
@@ -79,7 +86,7 @@ function Posting({ server, pushing }: { server: Server; pushing: boolean }) {
             disabled={busy}
             onClick={() => run(() => server.client.testPush().then(() => setSent(true)))}
           >
-            Post a test
+            {t('Post a test')}
           </button>
         )}
       </div>
@@ -90,15 +97,16 @@ function Posting({ server, pushing }: { server: Server; pushing: boolean }) {
 
 const NotifyUrl = ({ pushing }: { pushing: boolean }) => (
   <section class="stack">
-    <h2 class="section-title">Without push</h2>
+    <h2 class="section-title">{t('Without push')}</h2>
     {servers.value.map((server) => (
       <Posting key={server.url} server={server} pushing={pushing} />
     ))}
     <p class="muted">
-      A server can post to the ntfy app or to a webhook, which needs no HTTPS. By default, those posts have no
-      conversation text.
+      {t(
+        'A server can post to the ntfy app or to a webhook, which needs no HTTPS. By default, those posts have no conversation text.',
+      )}
     </p>
-    <Code code={COMMAND} title="On the server" wrap />
+    <Code code={COMMAND} title={t('On the server')} wrap />
   </section>
 )
 
@@ -113,7 +121,8 @@ export default function Notifications({ server }: ScreenProps) {
 
   async function turnOn() {
     const answer = await Notification.requestPermission()
-    if (answer === 'default') throw new Error('The browser has not allowed notifications. Try again, and choose Allow.')
+    if (answer === 'default')
+      throw new Error(t('The browser has not allowed notifications. Try again, and choose Allow.'))
     setOn(answer === 'granted')
     setTests(tests + 1)
   }
@@ -124,23 +133,23 @@ export default function Notifications({ server }: ScreenProps) {
   }
 
   return (
-    <Screen title="Notifications" back={server.link('/settings')}>
+    <Screen title={t('Notifications')} back={server.link('/settings')}>
       <section class="stack">
-        <p class="muted">Be told when a session needs you, finishes or fails, unless you are looking at it.</p>
+        <p class="muted">{t('Be told when a session needs you, finishes or fails, unless you are looking at it.')}</p>
         {blocked && (
           <div class="callout warning" role="status">
             <BellOff />
-            <p>{OBSTACLES[blocked]}</p>
+            <p>{obstacles()[blocked]}</p>
           </div>
         )}
         {blocked === 'insecure' && (
           <a class="button" href={server.link('/settings/phone')}>
-            Set up an HTTPS address
+            {t('Set up an HTTPS address')}
           </a>
         )}
         {!blocked && !on && (
           <button class="button primary" disabled={busy} onClick={() => run(turnOn)}>
-            <Bell /> Turn on for this device
+            <Bell /> {t('Turn on for this device')}
           </button>
         )}
         {on && (
@@ -152,10 +161,10 @@ export default function Notifications({ server }: ScreenProps) {
             </ul>
             <div class="actions">
               <button class="button" disabled={busy} onClick={() => setTests(tests + 1)}>
-                Send a test
+                {t('Send a test')}
               </button>
               <button class="button" disabled={busy} onClick={() => run(turnOff)}>
-                Turn off
+                {t('Turn off')}
               </button>
             </div>
           </>

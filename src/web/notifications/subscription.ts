@@ -1,3 +1,4 @@
+import { t } from '../../../lib/i18n/index.ts'
 import { appStore } from '../servers.ts'
 import type { PushSubscription as Subscription } from '../../client/index.ts'
 import { HOME } from '../location.ts'
@@ -34,7 +35,7 @@ async function activeWorker(server: Server) {
   if (registration.active && server.url !== HOME) registration.update().catch(() => {})
   while (!registration.active) {
     const coming = registration.installing ?? registration.waiting
-    if (!coming) throw new Error('The app could not be installed in this browser. Reload, then try again.')
+    if (!coming) throw new Error(t('The app could not be installed in this browser. Reload, then try again.'))
     await new Promise((changed) => coming.addEventListener('statechange', changed, { once: true }))
   }
   return registration
@@ -43,8 +44,9 @@ async function activeWorker(server: Server) {
 /** A browser that cannot reach its push service may wait for ever. */
 const subscribeInBrowser = (manager: PushManager, applicationServerKey: string) =>
   new Promise<PushSubscription>((resolve, reject) => {
-    const fail = (why: string) => reject(new Error(`This browser could not sign up with its push service: ${why}`))
-    setTimeout(() => fail('there was no answer.'), PATIENCE_MS)
+    const fail = (why: string) =>
+      reject(new Error(t('This browser could not sign up with its push service: {why}', { why })))
+    setTimeout(() => fail(t('there was no answer.')), PATIENCE_MS)
     manager.subscribe({ userVisibleOnly: true, applicationServerKey }).then(resolve, ({ message }) => fail(message))
   })
 

@@ -1,4 +1,5 @@
 import { refusalOf, wordsOf } from '../../../lib/display/commands.ts'
+import { t } from '../../../lib/i18n/index.ts'
 import type { Outgoing } from '../../client/index.ts'
 import { UnsentFiles } from '../chat/attachments.tsx'
 import type { Server } from '../server.ts'
@@ -23,16 +24,16 @@ export function RefusalActions({ server, entry, editable }: RefusalProps) {
       {words && <CopyButton text={words} />}
       {editable && (
         <button class="link" onClick={() => void server.moveToDraft(entry).catch(toastError)}>
-          Edit
+          {t('Edit')}
         </button>
       )}
       {mayRetry && (
         <button class="link" onClick={() => void server.client.retry(entry.id)}>
-          Retry
+          {t('Retry')}
         </button>
       )}
       <button class="link" onClick={() => void server.client.discard(entry.id)}>
-        {words || isMessage ? 'Discard' : 'Dismiss'}
+        {words || isMessage ? t('Discard') : t('Dismiss')}
       </button>
     </>
   )

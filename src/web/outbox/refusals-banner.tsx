@@ -1,6 +1,6 @@
 import { CircleAlert } from 'lucide-preact'
 import { useEffect, useState } from 'preact/hooks'
-import { count } from '../../../lib/display/format.ts'
+import { t } from '../../../lib/i18n/index.ts'
 import { hashPath } from '../location.ts'
 import { servers } from '../servers.ts'
 import { lazy } from '../ui/lazy.tsx'
@@ -23,14 +23,17 @@ export function RefusalsBanner() {
   if (none) return null
   const messages = refused.filter(({ entry }) => entry.command.type === 'send').length
   const others = refused.length - messages
-  const parts = [messages && `${count(messages, 'message')} not sent`, others && `${count(others, 'action')} refused`]
+  const parts = [
+    messages && t('{count, plural, one {# message} other {# messages}} not sent', { count: messages }),
+    others && t('{count, plural, one {# action} other {# actions}} refused', { count: others }),
+  ]
   return (
     <>
-      <aside class="banner" aria-label="Not sent">
+      <aside class="banner" aria-label={t('Not sent')}>
         <CircleAlert />
         <span role="status">{parts.filter(Boolean).join(' · ')}</span>
         <button class="link" onClick={() => setOpen(true)}>
-          Show
+          {t('Show')}
         </button>
       </aside>
       {open && <RefusalsSheet refused={refused} onClose={() => setOpen(false)} />}

@@ -1,5 +1,6 @@
 import { AppWindow } from 'lucide-preact'
 import { useEffect, useState } from 'preact/hooks'
+import { t } from '../../../lib/i18n/index.ts'
 import type { Client, HoldfastError } from '../../client/index.ts'
 import type { Server } from '../server.ts'
 import { IconButton } from '../ui/buttons.tsx'
@@ -54,15 +55,15 @@ export default function PreviewButton({ server, id, running }: { server: Server;
     <>
       <IconButton
         icon={AppWindow}
-        label="Preview"
+        label={t('Preview')}
         onClick={() => (ports.length > 1 ? setChoosing(true) : choose(ports[0]!))}
       />
       {choosing && (
-        <Sheet title="Preview" onClose={() => setChoosing(false)}>
+        <Sheet title={t('Preview')} onClose={() => setChoosing(false)}>
           <div class="group">
             {ports.map((port) => (
               <button key={port} class="row" onClick={() => choose(port)}>
-                <AppWindow /> localhost:{port}
+                <AppWindow /> {`localhost:${port}`}
               </button>
             ))}
           </div>

@@ -1,6 +1,7 @@
+import { t } from '../../../lib/i18n/index.ts'
 import { isLoopback } from '../../../schemas/transport.ts'
-import { messageOf } from '../../../lib/text.ts'
 import type { HoldfastError, NewPreviewLink } from '../../client/index.ts'
+import { errorText } from '../language/errors.ts'
 import type { Server } from '../server.ts'
 import { toast } from '../ui/toasts.tsx'
 
@@ -17,9 +18,9 @@ export async function openPreview(server: Server, id: string, page: NewPreviewLi
   try {
     const { url } = await server.client.createPreviewLink(id, page)
     // It comes from a server that need not be this app's own, and a blank tab has this app's origin.
-    if (!/^https?:\/\//.test(url)) throw new Error('The server gave no web address for the preview.')
+    if (!/^https?:\/\//.test(url)) throw new Error(t('The server gave no web address for the preview.'))
     if (tab) tab.location.replace(url)
-    else toast({ text: 'The preview is ready.', action: openAction('Open', url) })
+    else toast({ text: t('The preview is ready.'), action: openAction(t('Open'), url) })
   } catch (error) {
     tab?.close()
     if ((error as HoldfastError).code === 'preview_not_set_up') {
@@ -27,6 +28,6 @@ export async function openPreview(server: Server, id: string, page: NewPreviewLi
       return location.assign(server.link(`/settings/previews?${query}`))
     }
     const direct = directUrl(server, page)
-    toast({ text: messageOf(error), action: direct ? openAction('Open directly', direct) : undefined })
+    toast({ text: errorText(error as Error), action: direct ? openAction(t('Open directly'), direct) : undefined })
   }
 }

@@ -1,10 +1,12 @@
 import { CircleCheck } from 'lucide-preact'
 import { useState } from 'preact/hooks'
+import { t } from '../../../lib/i18n/index.ts'
 import { isLoopback } from '../../../schemas/transport.ts'
 import type { Addresses, Client, PreviewSetup } from '../../client/index.ts'
 import type { ScreenProps } from '../server.ts'
 import { AddressGuide, command, type AddressOption } from '../settings/address-guide.tsx'
 import { useLoad } from '../ui/async.ts'
+import { rich } from '../ui/rich.tsx'
 import { Screen } from '../ui/screen.tsx'
 import { Empty, Progress } from '../ui/states.tsx'
 import { localPage } from './link.tsx'
@@ -17,33 +19,35 @@ function addressOptions({ lanOpen }: Addresses, hostname: string, port: string) 
     {
       id: 'tailscale',
       label: 'Tailscale',
-      description: 'The same name, with another port',
+      description: t('The same name, with another port'),
       example: `https://${hostname.endsWith('.ts.net') ? hostname : 'laptop.tailnet.ts.net'}:8443`,
       steps: [
-        <>Share a second port with your own devices: {command(`tailscale serve --bg --https 8443 ${port}`)}</>,
-        'Enter the address that it prints.',
+        rich('Share a second port with your own devices: {command}', {
+          command: command(`tailscale serve --bg --https 8443 ${port}`),
+        }),
+        t('Enter the address that it prints.'),
       ],
     },
     {
       id: 'proxy',
-      label: 'Your own proxy',
-      description: 'nginx, Caddy or a tunnel, with HTTPS',
+      label: t('Your own proxy'),
+      description: t('nginx, Caddy or a tunnel, with HTTPS'),
       example: 'https://preview.example.com',
       steps: [
-        <>
-          Forward a second host name or port, with its WebSockets, to <code>http://127.0.0.1:{port}</code>. Give it no
-          sub-path and no password.
-        </>,
-        'Enter that address.',
+        rich(
+          'Forward a second host name or port, with its WebSockets, to <code>{url}</code>. Give it no sub-path and no password.',
+          { url: `http://127.0.0.1:${port}` },
+        ),
+        t('Enter that address.'),
       ],
     },
   ]
   const direct: AddressOption = {
     id: 'direct',
-    label: lanOpen ? 'This network only' : 'This computer only',
-    description: lanOpen ? 'Not encrypted' : 'A phone cannot open it',
+    label: lanOpen ? t('This network only') : t('This computer only'),
+    description: lanOpen ? t('Not encrypted') : t('A phone cannot open it'),
     example: `http://${hostname}:${port}`,
-    steps: [`Enter http://${hostname}:${port}.`],
+    steps: [t('Enter {url}.', { url: `http://${hostname}:${port}` })],
   }
   return lanOpen || isLoopback(hostname) ? [...options, direct] : options
 }
@@ -62,14 +66,14 @@ function Guide({ client, appUrl, addresses, current, onSaved }: GuideProps) {
   const { hostname, protocol } = new URL(addresses.phoneUrl ?? appUrl)
   return (
     <AddressGuide
-      legend="How should previews connect?"
+      legend={t('How should previews connect?')}
       options={addressOptions(addresses, hostname, port)}
       suggested={hostname.endsWith('.ts.net') ? 'tailscale' : protocol === 'https:' ? 'proxy' : 'direct'}
       current={current.url}
       save={(url) => client.setPreviewUrl({ url, port: Number(port) }).then(onSaved)}
     >
       <label class="field">
-        <span>Local port that it leads to</span>
+        <span>{t('Local port that it leads to')}</span>
         <input
           class="input"
           type="number"
@@ -99,18 +103,20 @@ export default function PreviewSettings({ server, query }: ScreenProps) {
     loaded.reload()
   }
   return (
-    <Screen title="Previews" back={server.link(id ? `/s/${id}` : '/settings')}>
+    <Screen title={t('Previews')} back={server.link(id ? `/s/${id}` : '/settings')}>
       <Progress of={loaded} />
       {current?.url && current.port && !changing ? (
-        <Empty icon={CircleCheck} title="Previews are set up">
-          <p>They open at {current.url}. A session shows a Preview button while its dev server runs.</p>
+        <Empty icon={CircleCheck} title={t('Previews are set up')}>
+          <p>
+            {t('They open at {url}. A session shows a Preview button while its dev server runs.', { url: current.url })}
+          </p>
           {id && page && (
             <button class="button primary" onClick={() => void openPreview(server, id, page)}>
-              Open the preview
+              {t('Open the preview')}
             </button>
           )}
           <button class="button" onClick={() => setChanging(true)}>
-            Use another address
+            {t('Use another address')}
           </button>
         </Empty>
       ) : (
@@ -118,11 +124,13 @@ export default function PreviewSettings({ server, query }: ScreenProps) {
         current && (
           <>
             <p>
-              What an agent makes is kept apart from this app, so previews need a second address. You set it up once.
+              {t(
+                'What an agent makes is kept apart from this app, so previews need a second address. You set it up once.',
+              )}
             </p>
             {direct && (
               <a class="button" href={direct} target="_blank" rel="noopener noreferrer">
-                On this computer, open localhost:{page.port} directly
+                {t('On this computer, open localhost:{port} directly', { port: page.port })}
               </a>
             )}
             <Guide client={client} appUrl={server.url} addresses={addresses} current={current} onSaved={saved} />

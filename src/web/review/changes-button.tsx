@@ -1,5 +1,5 @@
 import { FileDiff } from 'lucide-preact'
-import { count } from '../../../lib/display/format.ts'
+import { t } from '../../../lib/i18n/index.ts'
 import type { Server } from '../server.ts'
 import { useLoad } from '../ui/async.ts'
 import { changesLink } from './link.ts'
@@ -19,8 +19,8 @@ export function ChangesButton({ server, id, live, changedAt }: ChangesButtonProp
   return (
     <a
       class="icon-button changes-button"
-      aria-label="Changes"
-      title={files ? `${count(files, 'file')} changed` : 'Changes'}
+      aria-label={t('Changes')}
+      title={files ? t('{count, plural, one {# file} other {# files}} changed', { count: files }) : t('Changes')}
       data-count={files > 99 ? '99+' : files || undefined}
       href={changesLink(server, id)}
     >

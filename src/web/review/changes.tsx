@@ -1,8 +1,10 @@
+import { t } from '../../../lib/i18n/index.ts'
+import { errorText } from '../language/errors.ts'
 import { IconButton, IconLink, ShowMore } from '../ui/buttons.tsx'
 import { Columns2, FileCheck, FileQuestionMark, FolderOpen, Rows2, RefreshCw } from 'lucide-preact'
 import { useMemo, useState } from 'preact/hooks'
 import { mergedNote, noChanges, whyLeftOut } from '../../../lib/display/changes.ts'
-import { baseName, count, size } from '../../../lib/display/format.ts'
+import { baseName, size, sentences } from '../../../lib/display/format.ts'
 import type { ChangedFile, Changes, ChangesQuery, HoldfastError } from '../../client/index.ts'
 import type { ScreenProps } from '../server.ts'
 import { Counts } from '../text/diff.tsx'
@@ -35,15 +37,19 @@ interface ViewProps extends Pick<ScreenProps, 'server' | 'id'> {
 
 type FileProps = ViewProps & { file: ChangedFile }
 
-const STATUS: Partial<Record<string, string>> = { added: 'New', deleted: 'Deleted', renamed: 'Renamed' }
+const statuses = (): Partial<Record<string, string>> => ({
+  added: t('file::New'),
+  deleted: t('Deleted'),
+  renamed: t('Renamed'),
+})
 
 /** What to say of a file that has no lines to show. */
 function summaryOf({ omitted, added, removed, status, bytes, bytesBefore }: ChangedFile) {
   const sizes = [bytesBefore, bytes].flatMap((each) => (each === undefined ? [] : size(each))).join(' → ')
   if (omitted) return [whyOmitted(omitted), sizes].filter(Boolean).join(' · ')
   if (added + removed > 0) return undefined
-  if (status === 'modified') return 'Only its mode, encoding or line ends changed'
-  return status === 'renamed' ? 'Its text is the same' : 'Empty'
+  if (status === 'modified') return t('Only its mode, encoding or line ends changed')
+  return status === 'renamed' ? t('Its text is the same') : t('Empty')
 }
 
 function Pictures({ server, id, view, file: { path, from = path, status } }: FileProps) {
@@ -53,14 +59,18 @@ function Pictures({ server, id, view, file: { path, from = path, status } }: Fil
       <Picture
         source={(write) => server.client.version(id, { ...view, path: name, side }, write)}
         path={name}
-        alt={`${baseName(name)}, ${side}`}
+        alt={
+          side === 'before'
+            ? t('{name}, before', { name: baseName(name) })
+            : t('{name}, after', { name: baseName(name) })
+        }
       />
     </figure>
   )
   return (
     <div class="picture-diff">
-      {status !== 'added' && side('before', 'Before', from)}
-      {status !== 'deleted' && side('after', 'After', path)}
+      {status !== 'added' && side('before', t('Before'), from)}
+      {status !== 'deleted' && side('after', t('After'), path)}
     </div>
   )
 }
@@ -74,7 +84,7 @@ function Body({ server, id, view, file, quoting, split }: FileProps) {
   const expand = (first: number, last: number) =>
     setOpened(new Set([...opened, ...Array.from({ length: last - first + 1 }, (_, index) => first + index)]))
   const twoSided = file.status === 'modified' || file.status === 'renamed'
-  const note = summary ?? (diff.value?.truncated && 'The rest of this diff is too long to show')
+  const note = summary ?? (diff.value?.truncated && t('The rest of this diff is too long to show'))
   const viewable = file.status !== 'deleted'
   return (
     <>
@@ -88,7 +98,7 @@ function Body({ server, id, view, file, quoting, split }: FileProps) {
       {(note || viewable) && (
         <p class="file-note">
           <span>{note}</span>
-          {viewable && <a href={fileLink(server, id, file.path)}>View file</a>}
+          {viewable && <a href={fileLink(server, id, file.path)}>{t('View file')}</a>}
         </p>
       )}
     </>
@@ -101,16 +111,16 @@ function FileChange({ open, ...props }: FileProps & { open: boolean }) {
   const { path, from, status, omitted, generated } = props.file
   const folders = path.split('/')
   const name = folders.pop()!
-  const where = [folders.join('/'), from && `from ${from}`].filter(Boolean).join(' · ')
+  const where = [folders.join('/'), from && t('from {path}', { path: from })].filter(Boolean).join(' · ')
   const summary = (
     <>
       <span class="row-text">
         <b>{safeText(name)}</b>
         {where && <small>{safeText(where)}</small>}
       </span>
-      {generated && <small>Generated</small>}
-      {STATUS[status] && <span class={`badge ${status}`}>{STATUS[status]}</span>}
-      {omitted === 'binary' ? <small>Binary</small> : <Counts {...props.file} />}
+      {generated && <small>{t('Generated')}</small>}
+      {statuses()[status] && <span class={`badge ${status}`}>{statuses()[status]}</span>}
+      {omitted === 'binary' ? <small>{t('Binary')}</small> : <Counts {...props.file} />}
     </>
   )
   return (
@@ -127,11 +137,11 @@ function Files({ changes, ...props }: ViewProps & { changes: Changes }) {
   const [open] = useState(read.length <= SMALL.files && sum(read, 'added') + sum(read, 'removed') <= SMALL.lines)
   const [limit, setLimit] = useState(STEP)
   return (
-    <section class="stack" aria-label="Changed files">
+    <section class="stack" aria-label={t('Changed files')}>
       <p class="review-total">
-        <b>{count(files.length, 'file')}</b>
+        <b>{t('{count, plural, one {# file} other {# files}}', { count: files.length })}</b>
         <Counts added={added} removed={removed} />
-        <small>Choose a line to quote it</small>
+        <small>{t('Choose a line to quote it')}</small>
       </p>
       <div class="changed-files">
         {files.slice(0, limit).map((file) => (
@@ -139,16 +149,26 @@ function Files({ changes, ...props }: ViewProps & { changes: Changes }) {
         ))}
         <ShowMore left={files.length - limit} unit="file" onClick={() => setLimit(limit + 4 * STEP)} />
       </div>
-      {more > 0 && <p class="callout">The list ends here. Up to {count(more, 'more file')} may have changed.</p>}
+      {more > 0 && (
+        <p class="callout">
+          {t('The list ends here. Up to {count, plural, one {# more file} other {# more files}} may have changed.', {
+            count: more,
+          })}
+        </p>
+      )}
     </section>
   )
 }
 
-const named = (path: string) => (path === '.' ? 'this whole folder' : path)
+const named = (path: string) => (path === '.' ? t('this whole folder') : path)
 
 function LeftOut({ leftOut = [], moreLeftOut = 0, files }: Changes) {
   if (leftOut.length === 0) return null
-  const summary = <span class="clip">Not compared: {safeText(leftOut.map(({ path }) => named(path)).join(', '))}</span>
+  const summary = (
+    <span class="clip">
+      {t('Not compared: {paths}', { paths: safeText(leftOut.map(({ path }) => named(path)).join(', ')) })}
+    </span>
+  )
   return (
     <Fold class="left-out" summary={summary} open={files.length === 0}>
       <ul>
@@ -157,31 +177,35 @@ function LeftOut({ leftOut = [], moreLeftOut = 0, files }: Changes) {
             <code>{safeText(named(path))}</code> <small>{whyLeftOut(reason)}</small>
           </li>
         ))}
-        {moreLeftOut > 0 && <li>And {count(moreLeftOut, 'more path')}</li>}
+        {moreLeftOut > 0 && (
+          <li>{t('And {count, plural, one {# more path} other {# more paths}}', { count: moreLeftOut })}</li>
+        )}
       </ul>
     </Fold>
   )
 }
 
 /** Refusals that only say that a view does not apply here. */
-const NO_VIEW: Partial<Record<string, string>> = {
-  not_a_repository: 'This folder has no git',
-  no_base: 'No base branch',
-  turn_not_found: 'No turn yet',
-  no_checkpoints: 'No checkpoints',
-  checkpoint_gone: 'No checkpoint',
-}
+const noView = (): Partial<Record<string, string>> => ({
+  not_a_repository: t('This folder has no git'),
+  no_base: t('No base branch'),
+  turn_not_found: t('No turn yet'),
+  no_checkpoints: t('No checkpoints'),
+  checkpoint_gone: t('No checkpoint'),
+})
 
 function unavailable(error: HoldfastError) {
-  const title = NO_VIEW[error.code]
-  if (title) return { title, why: error.message }
+  const title = noView()[error.code]
+  if (title) return { title, why: errorText(error) }
   throw error
 }
 
 function sameAs({ turn, scope }: ChangesQuery, { base }: Changes) {
-  if (scope === 'uncommitted') return 'There is nothing to commit.'
-  if (scope === 'base') return `This branch adds nothing to ${base}.`
-  return `Every file is as it was when the ${turn === undefined && !scope ? 'session' : 'turn'} began.`
+  if (scope === 'uncommitted') return t('There is nothing to commit.')
+  if (scope === 'base') return t('This branch adds nothing to {base}.', { base })
+  return turn === undefined && !scope
+    ? t('Every file is as it was when the session began.')
+    : t('Every file is as it was when the turn began.')
 }
 
 function Listing({ changes, ...props }: ViewProps & { changes: Changes }) {
@@ -191,11 +215,15 @@ function Listing({ changes, ...props }: ViewProps & { changes: Changes }) {
     <>
       {!exact && (
         <p class="callout">
-          {safeText(changes.problem?.message ?? 'The start of this session was not recorded.')} These are the changes
-          since the last commit before it.
+          {sentences(
+            safeText(errorText(changes.problem) ?? t('The start of this session was not recorded.')),
+            t('These are the changes since the last commit before it.'),
+          )}
         </p>
       )}
-      {base && <p class="review-note">Since this branch left {safeText(base)}, committed or not.</p>}
+      {base && (
+        <p class="review-note">{t('Since this branch left {base}, committed or not.', { base: safeText(base) })}</p>
+      )}
       {files.length > 0 || more > 0 ? (
         <Files {...props} changes={changes} />
       ) : (
@@ -232,16 +260,17 @@ function View({ refreshed, ...props }: ViewProps & { refreshed: number }) {
   )
 }
 
-const TABS = [
-  ['last_turn', 'Last turn'],
-  [undefined, 'Session'],
-  ['uncommitted', 'Uncommitted'],
-  ['base', 'Branch'],
-] as const
+const tabs = () =>
+  [
+    ['last_turn', t('Last turn')],
+    [undefined, t('Session')],
+    ['uncommitted', t('Uncommitted')],
+    ['base', t('Branch')],
+  ] as const
 
 function viewIn(query: URLSearchParams): ChangesQuery {
   if (query.has('turn')) return { turn: Number(query.get('turn')) }
-  return { scope: TABS.find(([scope]) => scope === query.get('scope'))?.[0] }
+  return { scope: tabs().find(([scope]) => scope === query.get('scope'))?.[0] }
 }
 
 export default function Review(props: ScreenProps) {
@@ -258,22 +287,22 @@ export default function Review(props: ScreenProps) {
   return (
     <>
       <Bar
-        title={view.turn === undefined ? 'Changes' : 'Changes in one turn'}
+        title={view.turn === undefined ? t('Changes') : t('Changes in one turn')}
         subtitle={session && baseName(session.cwd)}
         back={server.link(`/s/${id}`)}
       >
         {wide.value && (
           <IconButton
             icon={split ? Rows2 : Columns2}
-            label={split ? 'Unified view' : 'Split view'}
+            label={split ? t('Unified view') : t('Split view')}
             onClick={toggleSplit}
           />
         )}
-        <IconLink icon={FolderOpen} label="Files" href={folderLink(server, id)} />
-        <IconButton icon={RefreshCw} label="Refresh" onClick={() => setRefreshed(refreshed + 1)} />
+        <IconLink icon={FolderOpen} label={t('Files')} href={folderLink(server, id)} />
+        <IconButton icon={RefreshCw} label={t('Refresh')} onClick={() => setRefreshed(refreshed + 1)} />
       </Bar>
-      <div class="review-views" role="group" aria-label="Which changes">
-        {TABS.map(([scope, label]) => (
+      <div class="review-views" role="group" aria-label={t('Which changes')}>
+        {tabs().map(([scope, label]) => (
           <button
             aria-pressed={view.turn === undefined && view.scope === scope}
             onClick={() => redirect(server.link(`/s/${id}/changes${scope ? `?scope=${scope}` : ''}`))}

@@ -1,6 +1,7 @@
 import { Code, Download, Eye, FileX } from 'lucide-preact'
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks'
 import { baseName, relativeTo, size } from '../../../lib/display/format.ts'
+import { t } from '../../../lib/i18n/index.ts'
 import { safeText } from '../../../lib/safe-text.ts'
 import { Browser, FileRows } from '../files/browser.tsx'
 import type { Source } from '../files/download.ts'
@@ -39,7 +40,7 @@ function Text({ path, text, line, quoting }: { path: string; text: string; line?
     <div class="scroll" ref={scroller}>
       {skipped > 0 && (
         <button class="more" onClick={() => setSkipped(Math.max(0, skipped - LEAD))}>
-          Show earlier lines
+          {t('Show earlier lines')}
         </button>
       )}
       <Lines path={path} stretches={stretches} quoting={quoting} linked={line} />
@@ -103,7 +104,7 @@ function File({ path, ...props }: ScreenProps & { path: string }) {
           <div class="review stack">
             <Progress of={file} />
             {file.error && <Similar {...props} path={inFolder} line={line} />}
-            {file.value && <Empty icon={FileX} title={omitted ? whyOmitted(omitted) : 'This file is empty'} />}
+            {file.value && <Empty icon={FileX} title={omitted ? whyOmitted(omitted) : t('This file is empty')} />}
           </div>
         )}
       </div>
@@ -120,12 +121,12 @@ function File({ path, ...props }: ScreenProps & { path: string }) {
         {text && formOf(path) && (
           <IconButton
             icon={asSource ? Eye : Code}
-            label={asSource ? 'Show as it looks' : 'Show source'}
+            label={asSource ? t('Show as it looks') : t('Show source')}
             onClick={() => setAsSource(!asSource)}
           />
         )}
-        {text && <CopyButton text={text} label="Copy file" />}
-        {file.value && <IconButton icon={Download} label="Save or share" onClick={() => setSaving(true)} />}
+        {text && <CopyButton text={text} label={t('Copy file')} />}
+        {file.value && <IconButton icon={Download} label={t('Save or share')} onClick={() => setSaving(true)} />}
       </Bar>
       {body()}
       {footer}

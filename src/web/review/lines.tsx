@@ -1,5 +1,5 @@
 import { ChevronsDown, ChevronsUp, ChevronsUpDown } from 'lucide-preact'
-import { count } from '../../../lib/display/format.ts'
+import { t } from '../../../lib/i18n/index.ts'
 import { ShowMore } from '../ui/buttons.tsx'
 import { useMemo, useState } from 'preact/hooks'
 import { safeText } from '../../../lib/safe-text.ts'
@@ -86,7 +86,7 @@ function Rows({ path, quoting, split, linked, lines, shown }: LinesProps & { lin
           style={{ '--hang': `${hangingIndent(text)}ch` }}
           aria-current={line.number === linked ? 'location' : undefined}
           aria-pressed={isChosen(line)}
-          aria-label={text.trim() ? undefined : 'Empty line'}
+          aria-label={text.trim() ? undefined : t('Empty line')}
           onClick={({ currentTarget }) => {
             quoting.tap(path, line, lines)
             // The form that now appears may cover it.
@@ -95,7 +95,7 @@ function Rows({ path, quoting, split, linked, lines, shown }: LinesProps & { lin
         >
           {marked(spans ?? [[text, '']], words[index])}
         </button>
-        {line.noNewline && line.kind !== 'same' && <small class="no-newline">No newline at end of file</small>}
+        {line.noNewline && line.kind !== 'same' && <small class="no-newline">{t('No newline at end of file')}</small>}
       </DiffRow>
     )
   }
@@ -111,31 +111,31 @@ function GapRow({ first, last, heading, atEnd, expand }: Gap & { atEnd: boolean;
   return (
     <div class="gap">
       {long && first > 1 && (
-        <button aria-label="Show more lines below" onClick={() => expand(first, first + CONTEXT_STEP - 1)}>
+        <button aria-label={t('Show more lines below')} onClick={() => expand(first, first + CONTEXT_STEP - 1)}>
           <ChevronsDown />
         </button>
       )}
       {long && !atEnd && (
-        <button aria-label="Show more lines above" onClick={() => expand(last - CONTEXT_STEP + 1, last)}>
+        <button aria-label={t('Show more lines above')} onClick={() => expand(last - CONTEXT_STEP + 1, last)}>
           <ChevronsUp />
         </button>
       )}
       <button onClick={() => expand(first, last)}>
         {!long && <ChevronsUpDown />}
-        {count(length, 'unchanged line')}
+        {t('{count, plural, one {# unchanged line} other {# unchanged lines}}', { count: length })}
       </button>
       <span class="clip">{safeText(heading ?? '')}</span>
     </div>
   )
 }
 
-const REASONS: Partial<Record<string, string>> = {
-  binary: 'Binary',
-  too_large: 'Too large to show',
-  unavailable: 'Its contents are not available',
-}
+const reasons = (): Partial<Record<string, string>> => ({
+  binary: t('Binary'),
+  too_large: t('Too large to show'),
+  unavailable: t('Its contents are not available'),
+})
 
-export const whyOmitted = (omitted: string) => REASONS[omitted] ?? 'Not shown'
+export const whyOmitted = (omitted: string) => reasons()[omitted] ?? t('Not shown')
 
 /** A file or its diff. Lines wrap, and each can be chosen for quoting. */
 export function Lines({ stretches, expand, ...props }: LinesProps & { stretches: Stretch[]; expand?: Expand }) {

@@ -1,6 +1,7 @@
 import { X } from 'lucide-preact'
 import { useState } from 'preact/hooks'
-import { baseName, count } from '../../../lib/display/format.ts'
+import { baseName } from '../../../lib/display/format.ts'
+import { t } from '../../../lib/i18n/index.ts'
 import { safeText } from '../../../lib/safe-text.ts'
 import type { HunkLine } from '../../client/index.ts'
 import type { ScreenProps } from '../server.ts'
@@ -19,7 +20,7 @@ const SIGNS = { same: ' ', added: '+', removed: '-' }
 
 export const shortened = (text: string) =>
   text.length > LONGEST
-    ? `${text.slice(0, LONGEST).toWellFormed()}… (${count(text.length - LONGEST, 'more character')})`
+    ? `${text.slice(0, LONGEST).toWellFormed()}… (${t('{count, plural, one {# more character} other {# more characters}}', { count: text.length - LONGEST })})`
     : text
 
 /** Such as `cart.js:3-5`. A removed line has only the number that it had, so it counts only among its like. */
@@ -27,7 +28,8 @@ function placeOf({ path, lines }: Quotation) {
   const kept = lines.filter(({ kind }) => kind !== 'removed')
   const numbers = (kept.length ? kept : lines).map(({ number }) => number)
   const range = numbers.length > 1 ? `${numbers[0]}-${numbers.at(-1)}` : numbers[0]
-  return `${path}:${range}${kept.length ? '' : ' (removed)'}`
+  const place = `${path}:${range}`
+  return kept.length ? place : t('{place} (removed)', { place })
 }
 
 function asText(quotation: Quotation) {
@@ -94,23 +96,25 @@ export function useQuoting({ server, id }: ScreenProps) {
         <code class="clip">
           {safeText(chosen.map((each) => placeOf({ ...each, path: baseName(each.path) })).join(', '))}
         </code>
-        <IconButton class="small" icon={X} label="Cancel" onClick={() => choose([])} />
+        <IconButton class="small" icon={X} label={t('Cancel')} onClick={() => choose([])} />
         <input
           class="input"
-          aria-label="Comment"
-          placeholder="Comment (optional)"
+          aria-label={t('Comment')}
+          placeholder={t('Comment (optional)')}
           value={comment}
           onInput={({ currentTarget }) => setComment(currentTarget.value)}
         />
-        <button class="button primary">Quote</button>
+        <button class="button primary">{t('Quote')}</button>
       </form>
     ) : (
       quoted > 0 && (
         <div class="quoting">
-          <span role="status">{count(quoted, 'quote')} added to your message</span>
+          <span role="status">
+            {t('{count, plural, one {# quote} other {# quotes}} added to your message', { count: quoted })}
+          </span>
           {!wide.value && (
             <a class="button primary" href={server.link(`/s/${id}`)}>
-              Open it
+              {t('Open it')}
             </a>
           )}
         </div>

@@ -1,15 +1,16 @@
 // What a worktree holds and what becomes of it, for the delete dialogs and Manage.
-import { onMachine } from '../servers.ts'
+import { t } from '../../../lib/i18n/index.ts'
+import { nameIfSeveral } from '../servers.ts'
 import { GitBranch } from 'lucide-preact'
 import { useState } from 'preact/hooks'
-import { baseName } from '../../../lib/display/format.ts'
+import { baseName, sentences } from '../../../lib/display/format.ts'
 import { titleOf } from '../../../lib/display/session.ts'
 import {
+  describeRemoval,
   describeWork,
   fateOf,
   hasWork,
   reasonToStay,
-  removalOf,
   whereIs,
   workIn,
 } from '../../../lib/display/worktrees.ts'
@@ -41,14 +42,19 @@ export function WorktreeFates({ server, sessions, named }: { server: Server; ses
     return [...found.values()]
   }, [])
   if (owners.length === 0) return null
-  const unknown = `A worktree stays if it has work that is nowhere else, or is in use. ${error ?? 'Checking…'}`
+  const unknown = sentences(
+    t('A worktree stays if it has work that is nowhere else, or is in use.'),
+    error ?? t('Checking…'),
+  )
   return (
     <>
       {value?.map(({ worktree, owner }) => (
         <span class="worktree-fate">
           {named && `“${titleOf(owner)}”: `}
-          {safeText(fateOf(worktree, sessions))}
-          {reasonToStay(worktree, sessions) && ' You can remove it later, in Manage sessions.'}
+          {sentences(
+            safeText(fateOf(worktree, sessions)),
+            reasonToStay(worktree, sessions) && t('You can remove it later, in Manage sessions.'),
+          )}
           <Work worktree={worktree} />
         </span>
       )) ?? <span class="worktree-fate">{unknown}</span>}
@@ -60,24 +66,28 @@ function Remove({ server, worktree, onClose }: { server: Server; worktree: Workt
   const { name = '', fingerprint, sessions = [], locked, problem } = worktree
   if (sessions.length > 0 || locked) {
     return (
-      <Sheet title="This worktree cannot be removed yet" onClose={onClose}>
+      <Sheet title={t('This worktree cannot be removed yet')} onClose={onClose}>
         <p class="muted worktree-fate">
-          {safeText(whereIs(worktree))},{' '}
-          {locked ? 'is locked. Run git worktree unlock on it first.' : 'is in use by a session. Delete that first.'}
+          {locked
+            ? t('{place}, is locked. Run git worktree unlock on it first.', { place: safeText(whereIs(worktree)) })
+            : t('{place}, is in use by a session. Delete that first.', { place: safeText(whereIs(worktree)) })}
         </p>
       </Sheet>
     )
   }
   return (
     <Confirm
-      title="Remove this worktree?"
-      verb={hasWork(worktree) ? 'Discard' : 'Remove'}
+      title={t('Remove this worktree?')}
+      verb={hasWork(worktree) ? t('Discard') : t('Remove')}
       action={() => server.client.removeWorktree(name, fingerprint)}
       onClose={onClose}
     >
       <span class="worktree-fate">
-        {safeText(`This removes ${worktree.path}${removalOf(worktree)}`)} {problem}{' '}
-        {hasWork(worktree) ? 'This work will be lost for good:' : 'No work will be lost.'}
+        {sentences(
+          safeText(describeRemoval(worktree)),
+          problem,
+          hasWork(worktree) ? t('This work will be lost for good:') : t('No work will be lost.'),
+        )}
         <Work worktree={worktree} />
       </span>
     </Confirm>
@@ -89,7 +99,8 @@ export function KeptWorktrees({ server, version }: { server: Server; version: nu
   const kept = useLoad(() => server.client.keptWorktrees(), [version])
   const [chosen, setChosen] = useState<Worktree>()
   if (!kept.value?.worktrees.length) return null
-  const heading = `Kept worktrees${onMachine(server)}`
+  const machine = nameIfSeveral(server)
+  const heading = machine ? t('Kept worktrees on {machine}', { machine }) : t('Kept worktrees')
   return (
     <section class="stack kept-worktrees" aria-label={heading}>
       <h2>{heading}</h2>
@@ -101,11 +112,11 @@ export function KeptWorktrees({ server, version }: { server: Server; version: nu
             <span class="row-text">
               <span class="clip">{safeText(baseName(worktree.path))}</span>
               <small>
-                {safeText(worktree.branch)} · {describeWork(worktree) || 'nothing new'}
+                {safeText(worktree.branch)} · {describeWork(worktree) || t('nothing new')}
               </small>
             </span>
             <button class="link" onClick={() => setChosen(worktree)}>
-              Remove…
+              {t('Remove…')}
             </button>
           </div>
         ))}

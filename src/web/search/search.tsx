@@ -1,4 +1,5 @@
-import { nameIfSeveral, nameOf, onMachine, servers } from '../servers.ts'
+import { t } from '../../../lib/i18n/index.ts'
+import { nameIfSeveral, nameOf, servers } from '../servers.ts'
 import { groupBy } from '../group-by.ts'
 import { CloudOff, Search as SearchIcon, SearchX } from 'lucide-preact'
 import { useLayoutEffect, useRef, useState } from 'preact/hooks'
@@ -10,7 +11,7 @@ import { useAfter } from '../ui/async.ts'
 import { Screen } from '../ui/screen.tsx'
 import { Empty, Failure, Loading } from '../ui/states.tsx'
 import { useSearch, type Responses } from './use-search.ts'
-import { ago, baseName } from '../../../lib/display/format.ts'
+import { ago, baseName, sentences } from '../../../lib/display/format.ts'
 import { titleOf } from '../../../lib/display/session.ts'
 import { safeText } from '../../../lib/safe-text.ts'
 import { linkTo, searchPath, type SearchScope } from './search-target.ts'
@@ -43,18 +44,18 @@ function useTyped(given: URLSearchParams, link: (q: string) => string) {
 
 const bySession = (results: SearchResult[] = []) => [...groupBy(results, ({ sessionId }) => sessionId)]
 
-const KINDS: Record<string, string> = {
-  title: 'Title',
-  session_init: 'Folder',
-  user_message: 'You',
-  message_queued: 'Queued',
-  assistant_text: 'Reply',
-  thinking: 'Thought',
-  tool_call: 'Tool',
-  tool_result: 'Output',
-  approval_request: 'Request',
-  notice: 'Notice',
-}
+const kinds = (): Record<string, string> => ({
+  title: t('Title'),
+  session_init: t('Folder'),
+  user_message: t('You'),
+  message_queued: t('Queued'),
+  assistant_text: t('noun::Reply'),
+  thinking: t('Thought'),
+  tool_call: t('Tool'),
+  tool_result: t('Output'),
+  approval_request: t('Request'),
+  notice: t('Notice'),
+})
 
 function Result({ server, result, scope }: { server: Server; result: SearchResult; scope: SearchScope }) {
   const { sessionId, pos, snippet, matches, type, ts, abandoned } = result
@@ -66,8 +67,8 @@ function Result({ server, result, scope }: { server: Server; result: SearchResul
       href={server.link(type === 'title' ? `/s/${sessionId}` : linkTo(sessionId, { pos, text }, scope))}
     >
       <span class="result-about">
-        {KINDS[type] ?? 'Event'}
-        {abandoned && ' · in an undone turn'}
+        {kinds()[type] ?? t('Event')}
+        {abandoned && ` · ${t('in an undone turn')}`}
         <time>{ago(ts, Date.now())}</time>
       </span>
       <span class="snippet">
@@ -104,12 +105,20 @@ function SessionResults({ server, results, scope, onOpen, rest }: SessionResults
         ))}
         {rest && (
           <a class="row link" href={rest}>
-            All results in this session
+            {t('All results in this session')}
           </a>
         )}
       </div>
     </section>
   )
+}
+
+function progressOf(server: Server, percent?: number) {
+  const machine = nameIfSeveral(server)
+  if (percent === undefined) return machine ? t('Searching on {machine}', { machine }) : t('Searching')
+  return machine
+    ? t('Indexing on {machine}, {percent}% done. More may follow', { machine, percent })
+    : t('Indexing, {percent}% done. More may follow', { percent })
 }
 
 /** Searches every server or, with an `id`, that one session. */
@@ -146,15 +155,15 @@ export default function Search({ server: own, id, query }: ScreenProps) {
   const slow = useAfter(busy.length > 0, 400)
 
   return (
-    <Screen title={id ? 'Search this session' : 'Search'} back={id ? own.link(`/s/${id}`) : undefined}>
+    <Screen title={id ? t('Search this session') : t('Search')} back={id ? own.link(`/s/${id}`) : undefined}>
       <form class="search-field" role="search" onSubmit={(event) => (event.preventDefault(), field.current?.blur())}>
         <SearchIcon />
         <input
           ref={field}
           class="input"
           type="search"
-          aria-label="Search for"
-          placeholder={id ? 'Search this session' : 'Search all sessions'}
+          aria-label={t('Search for')}
+          placeholder={id ? t('Search this session') : t('Search all sessions')}
           autocapitalize="off"
           autocomplete="off"
           spellcheck={false}
@@ -167,35 +176,36 @@ export default function Search({ server: own, id, query }: ScreenProps) {
         <div key={server.url} class="callout warning" role="status">
           <CloudOff />
           <p>
-            {nameOf(server)} could not be reached, so it is not searched. {offlineReason(server, Date.now())}
+            {sentences(
+              t('{machine} could not be reached, so it is not searched.', { machine: nameOf(server) }),
+              offlineReason(server, Date.now()),
+            )}
           </p>
         </div>
       ))}
       {responses.map(({ server, error }) => (
         <Failure
           key={server.url}
-          message={error && `${nameOf(server)} could not be searched. ${error}`}
+          message={error && sentences(t('{machine} could not be searched.', { machine: nameOf(server) }), error)}
           retry={() => void search.ask(server)}
         />
       ))}
-      {slow &&
-        busy.map(({ server, indexing }) => {
-          const where = onMachine(server)
-          const label =
-            indexing === undefined ? `Searching${where}` : `Indexing${where}, ${indexing}% done. More may follow`
-          return <Loading key={server.url} label={label} />
-        })}
+      {slow && busy.map(({ server, indexing }) => <Loading key={server.url} label={progressOf(server, indexing)} />)}
       {!q && (
-        <Empty icon={SearchIcon} title="Find anything">
-          <p>Titles, messages, replies, commands, paths and output{id ? '' : ', in archived sessions too'}.</p>
+        <Empty icon={SearchIcon} title={t('Find anything')}>
+          <p>
+            {id
+              ? t('Titles, messages, replies, commands, paths and output.')
+              : t('Titles, messages, replies, commands, paths and output, in archived sessions too.')}
+          </p>
         </Empty>
       )}
       {shown.length === 0 && busy.length === 0 && responses.some(({ error }) => !error) && (
-        <Empty icon={SearchX} title="Nothing found">
-          <p role="status">Try fewer words, or part of a word.</p>
+        <Empty icon={SearchX} title={t('Nothing found')}>
+          <p role="status">{t('Try fewer words, or part of a word.')}</p>
         </Empty>
       )}
-      {shown[0]?.loose && <p class="muted">Nothing has exactly this text. These have all its words.</p>}
+      {shown[0]?.loose && <p class="muted">{t('Nothing has exactly this text. These have all its words.')}</p>}
       {shown
         .flatMap(({ server, results }) => bySession(results).map(([session, found]) => ({ server, session, found })))
         .sort((a, b) => (shown.length > 1 ? b.found[0]!.ts - a.found[0]!.ts : 0))
@@ -215,7 +225,7 @@ export default function Search({ server: own, id, query }: ScreenProps) {
           disabled={unfinished.some((response) => response.busy)}
           onClick={() => unfinished.forEach(({ server }) => void search.ask(server, search.of(server)))}
         >
-          Show more
+          {t('Show more')}
         </button>
       )}
     </Screen>

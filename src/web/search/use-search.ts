@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from 'preact/hooks'
-import { messageOf } from '../../../lib/text.ts'
 import type { SearchQuery, SearchResults } from '../../client/index.ts'
+import { errorText } from '../language/errors.ts'
 import type { Server } from '../server.ts'
 import { viewOf } from '../ui/store.ts'
 
@@ -41,7 +41,7 @@ export function useSearch(servers: Server[], query: SearchQuery, resumed?: Respo
         tell(server, { ...page, results: [...(before?.results ?? []), ...page.results], busy })
       }
     } catch (error) {
-      if (!aborter.signal.aborted) tell(server, { ...before, busy: false, error: messageOf(error) })
+      if (!aborter.signal.aborted) tell(server, { ...before, busy: false, error: errorText(error) })
     }
   }
 

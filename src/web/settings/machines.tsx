@@ -1,4 +1,5 @@
 import type { ComponentChildren } from 'preact'
+import { t } from '../../../lib/i18n/index.ts'
 import { offlineReason, isOffline } from '../connection.tsx'
 import { redirect } from '../location.ts'
 import type { Server } from '../server.ts'
@@ -16,7 +17,7 @@ export function Machines({ server, path, children }: { server: Server; path: str
   }))
   return (
     <Choices
-      legend="Machine"
+      legend={t('Machine')}
       choices={choices}
       chosen={[server.url]}
       onPick={(url) => redirect(serverAt(url)!.link(path))}

@@ -11,14 +11,25 @@ import {
   GitPullRequest,
   type LucideIcon,
 } from 'lucide-preact'
+import { t } from '../../../lib/i18n/index.ts'
 import type { GitState } from '../../../schemas/git.ts'
-import { count } from '../../../lib/display/format.ts'
 import { safeLine } from '../../../lib/safe-text.ts'
 import { Output } from '../text/code.tsx'
 import { Sheet } from '../ui/sheet.tsx'
 import type { Branch } from './use-branch.ts'
 
 const CHECK_ICONS = { failed: CircleX, pending: Clock, passed: CircleCheck }
+
+/** Of a pull request or a check. */
+const stateLabel = (state: string) =>
+  ({
+    open: t('state::open'),
+    closed: t('closed'),
+    merged: t('merged'),
+    failed: t('failed'),
+    pending: t('pending'),
+    passed: t('passed'),
+  })[state] ?? state
 
 interface Props {
   state: GitState
@@ -33,17 +44,17 @@ function stepsFor({ state, branch, chooseFiles }: Props) {
   const hasWork = state.branch !== base && state.ahead > 0 && !state.merged
   const unpassed = pullRequest?.checks.some((check) => check.state !== 'passed')
   const steps: [when: unknown, label: string, icon: LucideIcon, run: () => unknown][] = [
-    [state.uncommitted, 'Commit', GitCommitHorizontal, chooseFiles],
-    [remote && state.unpushed, 'Push', ArrowUpFromLine, () => branch.run('push')],
-    [remote ?? state.behind, `Update from ${base}`, ArrowDownToLine, () => branch.run('update')],
+    [state.uncommitted, t('Commit'), GitCommitHorizontal, chooseFiles],
+    [remote && state.unpushed, t('Push'), ArrowUpFromLine, () => branch.run('push')],
+    [remote ?? state.behind, t('Update from {base}', { base }), ArrowDownToLine, () => branch.run('update')],
     [
       hasWork && remote && !open && state.forge !== 'other',
-      'Open a pull request',
+      t('Open a pull request'),
       GitPullRequest,
       () => branch.run('pull_request'),
     ],
-    [open && unpassed, 'Merge without passing checks', GitMerge, () => branch.merge({ ignoreChecks: true })],
-    [hasWork && !open, `Merge locally into ${base}`, GitMerge, () => branch.merge({ local: true })],
+    [open && unpassed, t('Merge without passing checks'), GitMerge, () => branch.merge({ ignoreChecks: true })],
+    [hasWork && !open, t('Merge locally into {base}', { base }), GitMerge, () => branch.merge({ local: true })],
   ]
   return state.detached ? [] : steps.filter(([when]) => when)
 }
@@ -53,9 +64,9 @@ export default function BranchSheet(props: Props) {
   const { pullRequest, failure } = state
   const steps = stepsFor(props)
   const facts = [
-    `${count(state.ahead, 'commit')} ahead of ${state.base}`,
-    state.behind && `${state.behind} behind`,
-    state.remote ? state.unpushed && `${state.unpushed} to push` : 'no remote',
+    t('{count, plural, one {# commit} other {# commits}} ahead of {base}', { count: state.ahead, base: state.base }),
+    state.behind && t('{count, number} behind', { count: state.behind }),
+    state.remote ? state.unpushed && t('{count, number} to push', { count: state.unpushed }) : t('no remote'),
   ]
   return (
     <Sheet title={safeLine(state.branch)} onClose={onClose}>
@@ -65,8 +76,8 @@ export default function BranchSheet(props: Props) {
         <div class="group">
           <a class="row" href={pullRequest.url} target="_blank" rel="noreferrer">
             <GitPullRequest />
-            <span class="row-text">Pull request #{pullRequest.number}</span>
-            <small>{pullRequest.state}</small>
+            <span class="row-text">{t('Pull request #{number}', { number: pullRequest.number })}</span>
+            <small>{stateLabel(pullRequest.state)}</small>
             <ExternalLink />
           </a>
           {pullRequest.checks.map(({ name, state: result, url }, index) => {
@@ -75,7 +86,7 @@ export default function BranchSheet(props: Props) {
               <a key={index} class={`row check-${result}`} href={url} target="_blank" rel="noreferrer">
                 <Icon />
                 <span class="row-text">{safeLine(name)}</span>
-                <small>{result}</small>
+                <small>{stateLabel(result)}</small>
                 {url && <ExternalLink />}
               </a>
             )

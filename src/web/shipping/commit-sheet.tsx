@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks'
+import { t } from '../../../lib/i18n/index.ts'
 import type { GitState } from '../../../schemas/git.ts'
-import { count } from '../../../lib/display/format.ts'
 import { safeLine } from '../../../lib/safe-text.ts'
 import type { SessionProps } from '../sessions/menu.tsx'
 import { useLoad } from '../ui/async.ts'
@@ -12,6 +12,15 @@ import type { Branch } from './use-branch.ts'
 const edits = new Map<string, { head?: string; message?: string; left: string[] }>()
 
 type Props = SessionProps & { branch: Branch }
+
+const statusLabel = (status: string) =>
+  ({
+    added: t('added'),
+    modified: t('modified'),
+    deleted: t('deleted'),
+
+    conflicted: t('conflicted'),
+  })[status] ?? status
 
 function Form({ server, session, branch, onClose, state }: Props & { state: GitState }) {
   const { files, head, uncommitted } = state
@@ -36,7 +45,7 @@ function Form({ server, session, branch, onClose, state }: Props & { state: GitS
   return (
     <>
       <label class="field">
-        <span>Commit message</span>
+        <span>{t('Commit message')}</span>
         <textarea
           class="input"
           rows={5}
@@ -47,13 +56,16 @@ function Form({ server, session, branch, onClose, state }: Props & { state: GitS
       </label>
       <div class="ship-files-head">
         <span class="section-title">
-          {all ? uncommitted : chosen.length} of {count(uncommitted, 'file')}
+          {t('{chosen, number} of {count, plural, one {# file} other {# files}}', {
+            count: uncommitted,
+            chosen: all ? uncommitted : chosen.length,
+          })}
         </span>
         <a class="link" href={server.link(`/s/${session.id}/changes?scope=uncommitted`)}>
-          Review
+          {t('Review')}
         </a>
         <button class="link" onClick={() => change({ left: all ? paths : [] })}>
-          {all ? 'Select none' : 'Select all'}
+          {all ? t('Select none') : t('Select all')}
         </button>
       </div>
       <div class="group ship-files">
@@ -67,18 +79,24 @@ function Form({ server, session, branch, onClose, state }: Props & { state: GitS
               }
             />
             <span class="row-text">{safeLine(path)}</span>
-            <small class={`file-${status}`}>{status}</small>
+            <small class={`file-${status}`}>{statusLabel(status)}</small>
           </label>
         ))}
-        {unlisted > 0 && <p class="row muted">{`${count(unlisted, 'more file')}, ${all ? 'included' : 'left out'}`}</p>}
+        {unlisted > 0 && (
+          <p class="row muted">
+            {all
+              ? t('{count, plural, one {# more file} other {# more files}}, included', { count: unlisted })
+              : t('{count, plural, one {# more file} other {# more files}}, left out', { count: unlisted })}
+          </p>
+        )}
       </div>
       <div class="actions ship-actions">
         <button class={canPush ? 'button' : 'button primary'} disabled={!ready} onClick={() => commit(false)}>
-          Commit
+          {t('Commit')}
         </button>
         {canPush && (
           <button class="button primary" disabled={!ready} onClick={() => commit(true)}>
-            Commit and push
+            {t('Commit and push')}
           </button>
         )}
       </div>
@@ -90,7 +108,7 @@ export default function CommitSheet(props: Props) {
   const { server, session, onClose } = props
   const asked = useLoad(() => server.client.git(session.id, { draft: true, local: true }), [])
   return (
-    <Sheet title="Commit" onClose={onClose}>
+    <Sheet title={t('Commit')} onClose={onClose}>
       <Progress of={asked} />
       {asked.value && <Form {...props} state={asked.value} />}
     </Sheet>

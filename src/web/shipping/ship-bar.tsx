@@ -1,11 +1,13 @@
 // The one button for a branch's next step, above the composer.
 import { ChevronUp, GitBranch, GitMerge, GitPullRequest } from 'lucide-preact'
 import { useEffect, useState } from 'preact/hooks'
+import { t } from '../../../lib/i18n/index.ts'
 import type { GitState } from '../../../schemas/git.ts'
 import { describeBranch, requestForAgent } from '../../../lib/display/shipping.ts'
 import { nextStep } from '../../../lib/next-step.ts'
 import { safeLine } from '../../../lib/safe-text.ts'
 import type { Session } from '../../client/index.ts'
+import { errorText } from '../language/errors.ts'
 import type { Server } from '../server.ts'
 import { useAfter } from '../ui/async.ts'
 import { lazy } from '../ui/lazy.tsx'
@@ -15,14 +17,14 @@ import { useBranch, type Branch } from './use-branch.ts'
 const CommitSheet = lazy(() => import('./commit-sheet.tsx'))
 const BranchSheet = lazy(() => import('./branch-sheet.tsx'))
 
-const DOING: Partial<Record<string, string>> = {
-  commit: 'Committing',
-  push: 'Pushing',
-  update: 'Updating',
-  merge: 'Merging',
-  pull_request: 'Opening',
-  ask: 'Sending',
-}
+const doingLabels = (): Partial<Record<string, string>> => ({
+  commit: t('Committing'),
+  push: t('Pushing'),
+  update: t('Updating'),
+  merge: t('Merging'),
+  pull_request: t('Opening'),
+  ask: t('Sending'),
+})
 const STOP_AFTER_MS = 3000
 /** A second tap that was meant for the last step must not take the next. */
 const SETTLE_MS = 400
@@ -31,30 +33,30 @@ type Offer = { label: string; run?: () => unknown; href?: string }
 
 function offerFor(state: GitState, branch: Branch, session: Session, chooseFiles: () => void): Offer | undefined {
   const { failure, pullRequest, forge, link } = state
-  const update = { label: 'Update', run: () => branch.run('update') }
-  if (requestForAgent(state)) return { label: 'Ask agent to fix', run: branch.askAgent }
+  const update = { label: t('Update'), run: () => branch.run('update') }
+  if (requestForAgent(state)) return { label: t('Ask agent to fix'), run: branch.askAgent }
   if (failure?.code === 'push_rejected' && /fetch first|non-fast-forward/.test(failure.problem?.output ?? ''))
     return update
   const step = nextStep(state)
   if (link && forge !== 'github' && (step === 'pull_request' || step === 'merge'))
-    return { label: 'Open a pull request', href: link }
+    return { label: t('Open a pull request'), href: link }
   switch (step) {
     case 'commit':
-      return { label: 'Commit', run: chooseFiles }
+      return { label: t('Commit'), run: chooseFiles }
     case 'push':
-      return { label: 'Push', run: () => branch.run('push') }
+      return { label: t('Push'), run: () => branch.run('push') }
     case 'update':
       return update
     case 'pull_request':
-      return { label: 'Open a pull request', run: () => branch.run('pull_request') }
+      return { label: t('Open a pull request'), run: () => branch.run('pull_request') }
     case 'merge':
       return pullRequest?.state === 'open'
-        ? { label: 'Merge and archive', run: () => branch.merge() }
-        : { label: 'Merge locally', run: () => branch.merge({ local: true }) }
+        ? { label: t('Merge and archive'), run: () => branch.merge() }
+        : { label: t('Merge locally'), run: () => branch.merge({ local: true }) }
     case 'archive':
-      return session.archived ? undefined : { label: 'Archive', run: branch.archive }
+      return session.archived ? undefined : { label: t('Archive'), run: branch.archive }
     default:
-      return pullRequest && { label: step === 'wait' ? 'View checks' : 'View', href: pullRequest.url }
+      return pullRequest && { label: step === 'wait' ? t('View checks') : t('View'), href: pullRequest.url }
   }
 }
 
@@ -91,9 +93,9 @@ export default function ShipBar({ server, session }: { server: Server; session: 
   const failed = failure || step === 'fix_checks' || step === 'resolve'
   const props = { server, session, state, branch, onClose: () => setSheet(undefined) }
   return (
-    <section class="ship" aria-label="Branch">
+    <section class="ship" aria-label={t('Branch')}>
       {/* Other failures are in the conversation. */}
-      {!doing && <Failure message={failure?.retry ? failure.message : error} />}
+      {!doing && <Failure message={failure?.retry ? errorText(failure) : error} />}
       <div class="ship-bar">
         <button
           class={failed ? 'ship-state failed' : 'ship-state'}
@@ -110,10 +112,10 @@ export default function ShipBar({ server, session }: { server: Server; session: 
         </button>
         {doing ? (
           <span class="status" role="status">
-            <Spinner /> {DOING[doing] ?? 'Working'}…
+            <Spinner /> {doingLabels()[doing] ?? t('Working')}…
             {slow && (
               <button class="button" onClick={branch.stop}>
-                Stop
+                {t('Stop')}
               </button>
             )}
           </span>

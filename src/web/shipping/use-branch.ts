@@ -2,8 +2,8 @@ import { useEffect, useRef, useState } from 'preact/hooks'
 import type { GitAction, GitState } from '../../../schemas/git.ts'
 import { requestForAgent } from '../../../lib/display/shipping.ts'
 import { nextStep } from '../../../lib/next-step.ts'
-import { messageOf } from '../../../lib/text.ts'
 import { randomId, type HoldfastError, type Session } from '../../client/index.ts'
+import { errorText } from '../language/errors.ts'
 import { redirect } from '../location.ts'
 import type { Server } from '../server.ts'
 import { setArchived } from '../sessions/archive.ts'
@@ -57,7 +57,7 @@ export function useBranch(server: Server, session: Session) {
   async function attempt(what: string, work: () => Promise<unknown>) {
     setDoing(what)
     setError(undefined)
-    const message = await work().then(() => undefined, messageOf)
+    const message = await work().then(() => undefined, errorText)
     const fresh = await reload()
     setDoing(undefined)
     // The server reports its own failures, and goes on with an action whose answer was lost.

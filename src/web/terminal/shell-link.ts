@@ -1,5 +1,6 @@
 import { signal } from '@preact/signals'
 import type { Terminal } from '@xterm/xterm'
+import { t } from '../../../lib/i18n/index.ts'
 import { TERMINAL_LIMITS } from '../../../schemas/limits.ts'
 import type { Client, Connection, Socket, TerminalFrame } from '../../client/index.ts'
 import { toast } from '../ui/toasts.tsx'
@@ -83,7 +84,7 @@ export class ShellLink {
 
   paste(text: string) {
     if (text.length > TERMINAL_LIMITS.paste)
-      return toast({ text: 'That is too much to paste. The limit is a million characters.' })
+      return toast({ text: t('That is too much to paste. The limit is a million characters.') })
     this.terminal.scrollToBottom()
     this.#enter('terminal_paste', text.replaceAll('\r\n', '\n'))
   }

@@ -1,4 +1,5 @@
 import { useLayoutEffect, useRef, useState } from 'preact/hooks'
+import { t } from '../../../lib/i18n/index.ts'
 import type { Client } from '../../client/index.ts'
 import { useAfter } from '../ui/async.ts'
 import { Spinner } from '../ui/states.tsx'
@@ -8,11 +9,11 @@ import { ArrowDown, ArrowLeft, ArrowRight, ArrowUp, ClipboardPaste } from 'lucid
 import type { ComponentChildren } from 'preact'
 import { toastError } from '../ui/toasts.tsx'
 
-const ARROWS = [
-  { label: 'Left', letter: 'D', icon: ArrowLeft },
-  { label: 'Down', letter: 'B', icon: ArrowDown },
-  { label: 'Up', letter: 'A', icon: ArrowUp },
-  { label: 'Right', letter: 'C', icon: ArrowRight },
+const arrows = () => [
+  { label: t('Left'), letter: 'D', icon: ArrowLeft },
+  { label: t('Down'), letter: 'B', icon: ArrowDown },
+  { label: t('Up'), letter: 'A', icon: ArrowUp },
+  { label: t('Right'), letter: 'C', icon: ArrowRight },
 ]
 
 interface KeyProps {
@@ -43,19 +44,19 @@ function Keys({ link }: { link: ShellLink }) {
   const paste = () => void navigator.clipboard.readText().then((text) => link.paste(text), toastError)
 
   return (
-    <div class="terminal-keys" role="group" aria-label="Keys">
+    <div class="terminal-keys" role="group" aria-label={t('Keys')}>
       <Key onClick={() => terminal.input('\x1b')}>Esc</Key>
       <Key onClick={() => terminal.input('\t')}>Tab</Key>
       <Key pressed={ctrl} onClick={holdCtrl}>
         Ctrl
       </Key>
-      {ARROWS.map(({ label, letter, icon: Icon }) => (
+      {arrows().map(({ label, letter, icon: Icon }) => (
         <Key key={letter} label={label} onClick={() => arrow(letter)}>
           <Icon />
         </Key>
       ))}
       {isSecureContext && (
-        <Key label="Paste" onClick={paste}>
+        <Key label={t('Paste')} onClick={paste}>
           <ClipboardPaste />
         </Key>
       )}
@@ -82,9 +83,9 @@ function Status({ link, retry }: { link: ShellLink; retry: () => void }) {
   if (shellProblem?.code === 'shell_ended') {
     return (
       <p class="terminal-note" role="status">
-        The shell has ended.
+        {t('The shell has ended.')}
         <button class="link" onClick={retry}>
-          Start a new one
+          {t('Start a new one')}
         </button>
       </p>
     )
@@ -94,16 +95,16 @@ function Status({ link, retry }: { link: ShellLink; retry: () => void }) {
   if (waiting) {
     return (
       <p class="terminal-note" role="status">
-        <Spinner /> {state === 'open' ? 'Restoring…' : 'Connecting. Keys are not sent.'}
+        <Spinner /> {state === 'open' ? t('Restoring…') : t('Connecting. Keys are not sent.')}
       </p>
     )
   }
   if (!misfit) return null
   return (
     <p class="terminal-note">
-      Sized for another device.
+      {t('Sized for another device.')}
       <button class="link" onClick={() => link.claimSize()}>
-        Fit to this one
+        {t('Fit to this one')}
       </button>
     </p>
   )

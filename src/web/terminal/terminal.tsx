@@ -1,4 +1,5 @@
 import { useState } from 'preact/hooks'
+import { t } from '../../../lib/i18n/index.ts'
 import type { HoldfastError } from '../../client/index.ts'
 import type { ScreenProps } from '../server.ts'
 import { nameOf } from '../servers.ts'
@@ -31,7 +32,7 @@ export default function TerminalScreen(props: ScreenProps) {
   const subtitle = [nameOf(server), session?.cwd].filter(Boolean).join(' · ')
   return (
     <>
-      <Bar title="Terminal" subtitle={subtitle} back={server.link(`/s/${id}`)} />
+      <Bar title={t('Terminal')} subtitle={subtitle} back={server.link(`/s/${id}`)} />
       <Shell key={attempt} {...props} retry={() => setAttempt(attempt + 1)} />
     </>
   )

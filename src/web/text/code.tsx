@@ -1,3 +1,4 @@
+import { t } from '../../../lib/i18n/index.ts'
 import { CopyButton, ShowMore } from '../ui/buttons.tsx'
 import { useState } from 'preact/hooks'
 import { safeText, withoutColours } from '../../../lib/safe-text.ts'
@@ -18,7 +19,7 @@ export const Code = ({ code, language, title = language, wrap }: CodeProps) => (
   <div class="code">
     <div class="code-head">
       <span>{title}</span>
-      <CopyButton text={code} label="Copy code" />
+      <CopyButton text={code} label={t('Copy code')} />
     </div>
     <pre class={wrap ? 'wrap' : undefined} tabIndex={wrap ? undefined : 0}>
       <code>
@@ -38,8 +39,8 @@ export function Output({ text, failed }: { text: string; failed?: boolean }) {
   return (
     <div class={failed ? 'code output failed' : 'code output'}>
       <div class="code-head">
-        <span>{failed ? 'Error' : 'Output'}</span>
-        <CopyButton text={text} label="Copy output" />
+        <span>{failed ? t('Error') : t('Output')}</span>
+        <CopyButton text={text} label={t('Copy output')} />
       </div>
       <pre tabIndex={0}>{safeText(withoutColours(text.slice(0, shown))).trimEnd()}</pre>
       <ShowMore left={text.length - shown} unit="character" onClick={() => setShown(shown * 4)} />

@@ -2,6 +2,7 @@
 // runs nothing and loads nothing.
 import { signal } from '@preact/signals'
 import { useState } from 'preact/hooks'
+import { t } from '../../../lib/i18n/index.ts'
 import { useSearchTarget } from '../search/search-target.ts'
 import { useLoad } from '../ui/async.ts'
 import { CopyButton } from '../ui/buttons.tsx'
@@ -58,15 +59,15 @@ function draw(job: DiagramJob) {
 export default function Diagram({ source }: { source: string }) {
   const { value: drawing, loading } = useLoad(() => draw({ source, dark: dark.value }), [source, dark.value])
   const [showsSource, showSource] = useState(!!useSearchTarget()?.text)
-  if (!drawing) return <Code code={source} title={loading ? 'Drawing…' : 'This diagram could not be drawn'} />
+  if (!drawing) return <Code code={source} title={loading ? t('Drawing…') : t('This diagram could not be drawn')} />
   return (
     <div class="code diagram">
       <div class="code-head">
-        <span>Diagram</span>
+        <span>{t('Diagram')}</span>
         <button class="link" onClick={() => showSource(!showsSource)}>
-          {showsSource ? 'Show diagram' : 'Show source'}
+          {showsSource ? t('Show diagram') : t('Show source')}
         </button>
-        <CopyButton text={source} label="Copy source" />
+        <CopyButton text={source} label={t('Copy source')} />
       </div>
       <pre tabIndex={0}>
         {showsSource ? (
@@ -74,7 +75,7 @@ export default function Diagram({ source }: { source: string }) {
         ) : (
           <img
             src={`data:image/svg+xml,${encodeURIComponent(drawing.svg.toWellFormed())}`}
-            alt="Diagram"
+            alt={t('Diagram')}
             width={drawing.width}
             height={drawing.height}
             style={{ minWidth: `${drawing.width * MIN_SCALE}px` }}

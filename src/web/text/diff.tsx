@@ -1,7 +1,7 @@
+import { t } from '../../../lib/i18n/index.ts'
 import { ShowMore } from '../ui/buttons.tsx'
 import type { ComponentChildren } from 'preact'
 import { useState } from 'preact/hooks'
-import { count } from '../../../lib/display/format.ts'
 import type { DiffLine } from '../../../lib/display/line-diff.ts'
 import { safeText } from '../../../lib/safe-text.ts'
 import { useSearchTarget } from '../search/search-target.ts'
@@ -57,7 +57,7 @@ export function Diff({ title, lines, partial }: DiffProps) {
     if (index - start > 1) {
       rows.push(
         <button class="more" onClick={() => setUnfolded(true)}>
-          {count(index - start, 'unchanged line')}
+          {t('{count, plural, one {# unchanged line} other {# unchanged lines}}', { count: index - start })}
         </button>,
       )
       continue

@@ -1,5 +1,6 @@
 import { createContext, type ComponentChild } from 'preact'
 import { useContext } from 'preact/hooks'
+import { t } from '../../../lib/i18n/index.ts'
 import { safeLink } from '../../../lib/safe-text.ts'
 import { isPicturePath } from '../files/kinds.ts'
 import { localPage, PreviewLink } from '../previews/link.tsx'
@@ -58,7 +59,7 @@ export function Picture({ src, alt, linked }: { src: string; alt: string; linked
   const file = useFile(placeIn(src))
   if (file && isPicturePath(file.path))
     return <FolderPicture server={file.server} id={file.id} path={file.path} alt={alt} />
-  const label = `Image: ${alt || src}`
+  const label = t('Image: {name}', { name: alt || src })
   return linked ? <>{label}</> : <Link href={src}>{label}</Link>
 }
 

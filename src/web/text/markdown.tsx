@@ -1,6 +1,7 @@
 import type { Token } from 'markdown-it'
 import { h, type ComponentChild } from 'preact'
 import { useEffect, useRef, useState } from 'preact/hooks'
+import { t } from '../../../lib/i18n/index.ts'
 import { parser } from '../../../lib/markdown/parser.ts'
 import { safeText } from '../../../lib/safe-text.ts'
 import { lazy } from '../ui/lazy.tsx'
@@ -38,7 +39,7 @@ function leaf(token: Token, linked: boolean): ComponentChild {
     case 'math':
       return <Formula tex={safeText(token.content)} block={token.block} />
     case 'checkbox':
-      return <input class="task" type="checkbox" checked={!!token.info} disabled aria-label="Done" />
+      return <input class="task" type="checkbox" checked={!!token.info} disabled aria-label={t('Done')} />
     case 'softbreak':
     case 'hardbreak':
       return <br />

@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'preact/hooks'
-import { messageOf } from '../../../lib/text.ts'
+import { errorText } from '../language/errors.ts'
 
 export interface Loaded<Value> {
   value?: Value
@@ -18,7 +18,7 @@ export function useLoad<Value>(load: () => Promise<Value> | undefined, inputs: u
     setState(({ value }) => ({ value, loading: !!loading }))
     loading?.then(
       (value) => wanted && setState({ value, loading: false }),
-      (error) => wanted && setState(({ value }) => ({ value, error: messageOf(error), loading: false })),
+      (error) => wanted && setState(({ value }) => ({ value, error: errorText(error), loading: false })),
     )
     return () => void (wanted = false)
   }, [...inputs, attempt])
@@ -33,7 +33,7 @@ export function useAction() {
     setState({ busy: true })
     action().then(
       () => setState({ busy: false }),
-      (error) => setState({ busy: false, error: messageOf(error) }),
+      (error) => setState({ busy: false, error: errorText(error) }),
     )
   }
   const submit = (action: () => Promise<unknown>) => (event: Event) => {

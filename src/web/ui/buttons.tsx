@@ -1,6 +1,6 @@
-import { count } from '../../../lib/display/format.ts'
 import { Check, Copy, type LucideIcon } from 'lucide-preact'
 import { useEffect, useState } from 'preact/hooks'
+import { t } from '../../../lib/i18n/index.ts'
 import { toastError } from './toasts.tsx'
 
 interface IconButtonProps {
@@ -28,12 +28,21 @@ export const IconLink = ({
   </a>
 )
 
+type Unit = 'file' | 'line' | 'page' | 'character'
+
+const showMore = (count: number): Record<Unit, string> => ({
+  file: t('Show more ({count, plural, one {# file} other {# files}} left)', { count }),
+  line: t('Show more ({count, plural, one {# line} other {# lines}} left)', { count }),
+  page: t('Show more ({count, plural, one {# page} other {# pages}} left)', { count }),
+  character: t('Show more ({count, plural, one {# character} other {# characters}} left)', { count }),
+})
+
 /** Goes under a list that is cut short. `left` is how many of `unit` are not shown. */
-export function ShowMore({ left, unit, onClick }: { left: number; unit: string; onClick: () => void }) {
+export function ShowMore({ left, unit, onClick }: { left: number; unit: Unit; onClick: () => void }) {
   if (left <= 0) return null
   return (
     <button class="more" onClick={onClick}>
-      Show more ({count(left, unit)} left)
+      {showMore(left)[unit]}
     </button>
   )
 }
@@ -48,10 +57,10 @@ async function copy(text: string) {
   document.addEventListener('copy', fill)
   const copied = document.execCommand('copy')
   document.removeEventListener('copy', fill)
-  if (!copied) throw new Error('This browser would not copy. Select the text instead.')
+  if (!copied) throw new Error(t('This browser would not copy. Select the text instead.'))
 }
 
-export function CopyButton({ text, label = 'Copy' }: { text: string; label?: string }) {
+export function CopyButton({ text, label = t('Copy') }: { text: string; label?: string }) {
   const [copied, setCopied] = useState(false)
   useEffect(() => {
     if (!copied) return
@@ -62,7 +71,7 @@ export function CopyButton({ text, label = 'Copy' }: { text: string; label?: str
     <IconButton
       class="small"
       icon={copied ? Check : Copy}
-      label={copied ? 'Copied' : label}
+      label={copied ? t('Copied') : label}
       onClick={() => void copy(text).then(() => setCopied(true), toastError)}
     />
   )

@@ -1,4 +1,5 @@
 import type { ComponentType } from 'preact'
+import { t } from '../../../lib/i18n/index.ts'
 import { useLoad } from './async.ts'
 import { Failure } from './states.tsx'
 
@@ -9,6 +10,6 @@ export function lazy<Props extends object>(load: () => Promise<{ default: Compon
     const { error } = useLoad(() => (Loaded ? undefined : load().then((module) => void (Loaded = module.default))), [])
     if (Loaded) return <Loaded {...props} />
     // A browser remembers a failed import until the page is loaded again.
-    return error ? <Failure message="This part of the app did not load." retry={() => location.reload()} /> : null
+    return error ? <Failure message={t('This part of the app did not load.')} retry={() => location.reload()} /> : null
   }
 }

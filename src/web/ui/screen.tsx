@@ -2,6 +2,7 @@ import { signal } from '@preact/signals'
 import { ChevronLeft } from 'lucide-preact'
 import type { ComponentChildren } from 'preact'
 import { useEffect, useRef } from 'preact/hooks'
+import { t } from '../../../lib/i18n/index.ts'
 import { IconLink } from './buttons.tsx'
 
 /** A session that is not on screen needs an answer. A phone hides the list, so the way back to it says so. */
@@ -26,7 +27,7 @@ export function Bar({ title, subtitle, back = '#/', children }: BarProps) {
     <header class="bar">
       <IconLink
         icon={ChevronLeft}
-        label={needsAttention ? 'Back. Another session needs you' : 'Back'}
+        label={needsAttention ? t('Back. Another session needs you') : t('Back')}
         href={back}
         class={`back ${back === '#/' ? 'narrow-only' : ''} ${needsAttention ? 'needs-attention' : ''}`}
       />

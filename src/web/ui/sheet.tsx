@@ -1,6 +1,7 @@
 import { X } from 'lucide-preact'
 import type { ComponentChildren } from 'preact'
 import { useLayoutEffect, useRef } from 'preact/hooks'
+import { t } from '../../../lib/i18n/index.ts'
 import { useAction } from './async.ts'
 import { IconButton } from './buttons.tsx'
 import { Failure } from './states.tsx'
@@ -39,7 +40,7 @@ export function Sheet({ title, onClose, wide, children }: SheetProps) {
     >
       <header>
         <h2>{title}</h2>
-        <IconButton icon={X} label="Close" onClick={onClose} />
+        <IconButton icon={X} label={t('Close')} onClick={onClose} />
       </header>
       <div class="sheet-body stack">{children}</div>
     </dialog>
@@ -60,7 +61,7 @@ export function Confirm({
       <Failure message={error} />
       <div class="actions">
         <button class="button" onClick={sheet.onClose}>
-          Cancel
+          {t('Cancel')}
         </button>
         <button class="button danger" disabled={busy} onClick={() => run(() => action().then(sheet.onClose))}>
           {verb}

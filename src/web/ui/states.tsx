@@ -1,10 +1,11 @@
 import { CircleAlert, type LucideIcon } from 'lucide-preact'
 import type { ComponentChildren } from 'preact'
+import { t } from '../../../lib/i18n/index.ts'
 import type { Loaded } from './async.ts'
 
 export const Spinner = () => <span class="spinner" aria-hidden="true" />
 
-export const Loading = ({ label = 'Loading' }: { label?: string }) => (
+export const Loading = ({ label = t('Loading') }: { label?: string }) => (
   <p class="loading" role="status">
     <Spinner /> {label}…
   </p>
@@ -18,7 +19,7 @@ export function Failure({ message, retry }: { message?: string; retry?: () => vo
       <p>{message}</p>
       {retry && (
         <button type="button" class="link" onClick={retry}>
-          Retry
+          {t('Retry')}
         </button>
       )}
     </div>

@@ -1,6 +1,7 @@
 import { signal } from '@preact/signals'
 import { X } from 'lucide-preact'
-import { messageOf } from '../../../lib/text.ts'
+import { t } from '../../../lib/i18n/index.ts'
+import { errorText } from '../language/errors.ts'
 
 interface Toast {
   text: string
@@ -17,7 +18,7 @@ export function toast(added: Toast) {
   if (!added.sticky) setTimeout(() => dismiss(added), 6000)
 }
 
-export const toastError = (error: unknown) => toast({ text: messageOf(error) })
+export const toastError = (error: unknown) => toast({ text: errorText(error) ?? '' })
 
 export const Toasts = () => (
   <div class="toasts" role="status">
@@ -35,7 +36,7 @@ export const Toasts = () => (
             {each.action.label}
           </button>
         )}
-        <button class="icon-button small" aria-label="Dismiss" onClick={() => dismiss(each)}>
+        <button class="icon-button small" aria-label={t('Dismiss')} onClick={() => dismiss(each)}>
           <X />
         </button>
       </div>
