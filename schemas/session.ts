@@ -35,6 +35,11 @@ export const Session = named('Session', {
     ),
   ),
   nextSendAt: Type.Optional(time('When the first of the messages that were sent with `at` is due')),
+  scheduled: Type.Optional(
+    Type.Array(Type.Integer(), {
+      description: 'The `pos` of each queued message that waits for its time, and is not held',
+    }),
+  ),
   turnStartedAt: Type.Optional(time('When the turn began, while one is under way')),
   todos: Type.Optional(
     Type.Object(

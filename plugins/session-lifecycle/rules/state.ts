@@ -159,12 +159,16 @@ export const scheduledIn = ({ queue }: OpenWork) =>
     .filter(({ stage }) => stage === 'waiting')
     .sort((a, b) => a.at - b.at)
 
-export const runStateOf = (work: OpenWork) => ({
-  running: isRunning(work),
-  status: statusOf(work),
-  queueHeld: work.queue.some((item) => item.stage === 'held'),
-  nextSendAt: scheduledIn(work)[0]?.at,
-})
+export function runStateOf(work: OpenWork) {
+  const scheduled = scheduledIn(work)
+  return {
+    running: isRunning(work),
+    status: statusOf(work),
+    queueHeld: work.queue.some((item) => item.stage === 'held'),
+    nextSendAt: scheduled[0]?.at,
+    scheduled: scheduled[0] && scheduled.map(({ pos }) => pos),
+  }
+}
 
 export const differsBeyondHead = (a: Session, b: Session) =>
   JSON.stringify({ ...a, head: 0 }) !== JSON.stringify({ ...b, head: 0 })

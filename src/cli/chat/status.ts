@@ -1,9 +1,11 @@
 // The rows around the message box: what is going on, what waits, and what the keys do.
 import { delayOf } from '../../../lib/display/commands.ts'
 import { count } from '../../../lib/display/format.ts'
+import { limitLine } from '../../../lib/display/limit.ts'
+import { dueAt, sendsAt } from '../../../lib/display/queue.ts'
 import { contextShare, cost } from '../../../lib/display/session.ts'
 import { safeLine } from '../../../lib/safe-text.ts'
-import type { ConversationView, Item, OutgoingMessage, ToolItem } from '../../client/index.ts'
+import type { ConversationView, EventOf, Item, OutgoingMessage, ToolItem } from '../../client/index.ts'
 import type { Machine } from '../machines/machine.ts'
 import { aside, paragraph, toolLine, type Page } from '../text/items.ts'
 import { clip } from '../text/layout.ts'
@@ -41,10 +43,13 @@ function outboxLabel({ state, cancelling, blocked }: OutgoingMessage, live: bool
 
 export function waitingRows({ queue, outbox, session, live }: ConversationView, width: number) {
   const row = (label: string, text: string) => clip(`  ${label} ${dim(safeLine(text.slice(0, 1000)))}`, width)
-  const queued = (delivery: string) =>
-    session?.queueHeld ? yellow('Paused:') : dim(delivery === 'steer' ? 'Steering:' : 'Queued:')
+  function queued(event: EventOf<'message_queued'>) {
+    const at = dueAt(event, session)
+    if (at) return dim(`${sendsAt(at)}:`)
+    return session?.queueHeld ? yellow('Paused:') : dim(event.delivery === 'steer' ? 'Steering:' : 'Queued:')
+  }
   const rows = [
-    ...queue.map(({ event, cancelling }) => row(cancelling ? dim('Cancelling:') : queued(event.delivery), event.text)),
+    ...queue.map(({ event, cancelling }) => row(cancelling ? dim('Cancelling:') : queued(event), event.text)),
     ...outbox.map((message) => row(outboxLabel(message, live), message.command.text)),
   ]
   const earlier = rows.length > MOST_LISTED ? aside(`${rows.length - MOST_LISTED} more, and then`, width) : []
@@ -75,6 +80,7 @@ export function footer({ session, running, live, queue }: ConversationView) {
     session?.mode !== 'default' && session?.mode,
     share && `${share} of context`,
     cost(session?.usage ?? {}),
+    limitLine(session?.usage?.limit, Date.now()),
   ]
   return safeLine([...facts, '/help', 'Ctrl-D detaches'].filter(Boolean).join(' · '))
 }

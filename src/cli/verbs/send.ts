@@ -1,3 +1,4 @@
+import { sendsAt } from '../../../lib/display/queue.ts'
 import { MAX_COMMAND_BYTES } from '../../../schemas/limits.ts'
 import { randomId, type Ack, type NewCommand } from '../../client/index.ts'
 import { within, type FoundSession, type Machine } from '../machines/machine.ts'
@@ -83,7 +84,7 @@ const findOrAssumeLocal = (machines: Machines, prefix: string) =>
     },
   )
 
-export const send: Verb<WaitOptions & { steer?: boolean; attach?: string[] }> = async (
+export const send: Verb<WaitOptions & { steer?: boolean; attach?: string[]; at?: number }> = async (
   machines,
   [prefix = '', ...words],
   options,
@@ -96,19 +97,22 @@ export const send: Verb<WaitOptions & { steer?: boolean; attach?: string[] }> = 
   const waits = found && options.wait
   const patience = waits ? (options.timeout ?? Infinity) : found && !found.stale ? TIMEOUT_MS : 0
   if (waits && found.stale) note(`${machine.explain(machine.problem)} Waiting for it.`)
+  const { at } = options
   const delivery = options.steer ? 'steer' : undefined
-  const acked = machine.client.command(sessionId, { type: 'send', id, text, delivery }, files)
+  const acked = machine.client.command(sessionId, { type: 'send', id, text, delivery, at }, files)
   const { ack, cause } = await deliver(machine, id, acked, patience).catch((error: Error) => {
     // The script is told, so it is the script's to send again.
     void machine.client.discard(id)
     throw error
   })
+  const later = ack && at !== undefined && at > Date.now()
+  if (later && !options.json) note(`${sendsAt(at)}.`)
   const left = options.timeout && Math.max(0, options.timeout - (Date.now() - started))
   if (ack && waits) return awaitTurn(found, { from: found.session.head, messageId: id }, { ...options, timeout: left })
 
   if (entryOf(machine, id)?.unsaved) throw new Error(`${cause} The message cannot be kept in ${machines.data} either.`)
   if (!ack) process.exitCode = EXIT_CODES.unsent
-  if (options.json) printJson({ outcome: ack ? 'sent' : 'unsent', sessionId, messageId: id })
+  if (options.json) printJson({ outcome: later ? 'scheduled' : ack ? 'sent' : 'unsent', sessionId, messageId: id, at })
   else if (!ack) note(`${cause} The message waits in the outbox, and goes with the next command that gets through.`)
 }
 
@@ -117,12 +121,13 @@ export const interrupt: Verb<PrintOptions> = async (machines, [prefix = ''], { j
   await machines.outboxesRead()
   const unsent = machines.all.flatMap(({ client }) => client.view.outbox)
   const found = await machines.find(prefix)
-  const { id, head, running, background } = found.session
+  const { id, head, running, background, nextSendAt } = found.session
   const holds = unsent
     .filter(({ sessionId, command, state }) => sessionId === id && command.type === 'send' && state === 'pending')
     .map((entry) => entry.id)
   await commandNow(found, { type: 'interrupt', seen: head, holds })
   if (json) printJson({ sessionId: id, wasRunning: running })
+  else if (nextSendAt) note('Its messages for later are paused too, until `holdfast resume`.')
   else if (!running && !background && holds.length === 0) note('Nothing was running.')
 }
 

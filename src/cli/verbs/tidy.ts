@@ -107,7 +107,7 @@ async function reasonToKeep(found: FoundSession, worktrees: Map<FoundSession, Wo
   const { machine, session } = found
   if (session.running || session.background || session.status === 'waiting' || session.openInTerminal)
     return 'it is in use'
-  if (session.queueHeld || machine.unsent(session.id) > 0) return 'a message waits for it'
+  if (session.queueHeld || session.nextSendAt || machine.unsent(session.id) > 0) return 'a message waits for it'
   return worktreeOf(found).then(
     (worktree) => {
       worktrees.set(found, worktree)

@@ -1,4 +1,5 @@
 import { stripVTControlCharacters } from 'node:util'
+import { dueAt } from '../../../lib/display/queue.ts'
 import { safeText } from '../../../lib/safe-text.ts'
 import { hasEnded, type Conversation, type ConversationView, type EventOf, type Item } from '../../client/index.ts'
 import { lacksEventsAfter, openLive, loadBackTo } from '../history.ts'
@@ -25,11 +26,19 @@ interface WaitTarget {
 
 type Outcome = 'done' | 'failed' | 'needs_you' | 'stopped'
 
+/** The id of the awaited message's newest version, since an edit gives it another. */
+const currentId = ({ events }: ConversationView, { messageId }: WaitTarget) =>
+  events.reduce(
+    (id, event) => (event.type === 'message_cancelled' && event.id === id && event.replacedBy) || id,
+    messageId,
+  )
+
 /** Where the awaited part of the log begins, once it has. */
-const startOf = ({ events }: ConversationView, { from, messageId }: WaitTarget) =>
-  messageId === undefined
-    ? from
-    : events.findLast((event) => event.type === 'user_message' && event.id === messageId)?.pos
+function startOf(view: ConversationView, awaited: WaitTarget) {
+  const id = currentId(view, awaited)
+  if (id === undefined) return awaited.from
+  return view.events.findLast((event) => event.type === 'user_message' && event.id === id)?.pos
+}
 
 /** The awaited turn, and the turns that the agent began by itself after it, as it does when a subagent reports. */
 function itemsOf(view: ConversationView, awaited: WaitTarget) {
@@ -61,16 +70,19 @@ function outcomeAfter({ session, events }: ConversationView, doneAt: number, ite
 }
 
 function outcomeOf(view: ConversationView, awaited: WaitTarget): Outcome | undefined {
-  const { messageId } = awaited
+  const messageId = currentId(view, awaited)
   const items = itemsOf(view, awaited)
   const end = items.findLast((item) => item.kind === 'turn_end')
   if (end && end.event.reason !== 'done') return end.event.reason === 'interrupted' ? 'stopped' : 'failed'
   const outcome = end && outcomeAfter(view, end.pos, items)
   if (outcome) return outcome
+  const queued = view.queue.find(({ event }) => event.id === messageId)?.event
+  // Until its time, what else the session does is no matter.
+  if (queued && dueAt(queued, view.session)) return undefined
   if (view.approvals.length > 0) return 'needs_you'
   if (end) return undefined
   if (messageId === undefined) return view.running ? undefined : outcomeAfter(view, 0, items)
-  const held = view.session?.queueHeld && !view.running && view.queue.some(({ event }) => event.id === messageId)
+  const held = view.session?.queueHeld && !view.running && queued
   return held || view.events.some((event) => event.type === 'message_cancelled' && event.id === messageId)
     ? 'stopped'
     : undefined
@@ -116,7 +128,8 @@ async function resultOf({ machine, session }: FoundSession, awaited: WaitTarget,
   })
   chat.close()
   const reply = blocks.map(({ text }) => text).join('\n\n')
-  const queued = chat.view.queue.some(({ event }) => event.id === awaited.messageId)
+  const messageId = currentId(chat.view, awaited)
+  const queued = chat.view.queue.some(({ event }) => event.id === messageId)
   const summary = { outcome, sessionId: session.id, messageId: awaited.messageId, reply, approvals, errors }
   return { session, summary, queued }
 }
@@ -135,7 +148,7 @@ function show({ session, summary, queued }: Awaited<ReturnType<typeof resultOf>>
     failed: errors.join('\n') || 'The turn failed.',
     needs_you: `The agent needs you: \`holdfast answer ${id} …\` or \`holdfast attach ${id}\`.${waits}`,
     stopped: `It was stopped.${waits}`,
-    timeout: `It has not finished. \`holdfast wait ${id}\` waits on.`,
+    timeout: queued ? `It has not begun.${waits}` : `It has not finished. \`holdfast wait ${id}\` waits on.`,
   }
   if (notes[outcome]) note(notes[outcome])
 }

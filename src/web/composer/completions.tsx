@@ -2,6 +2,7 @@ import { useLayoutEffect, useState } from 'preact/hooks'
 import { baseName } from '../../../lib/display/format.ts'
 import { typedMention, withMention } from '../../../lib/mentions.ts'
 import { safeText } from '../../../lib/safe-text.ts'
+import { t } from '../../../lib/i18n/index.ts'
 import type { Controls, FileList } from '../../client/index.ts'
 import { useLoad } from '../ui/async.ts'
 
@@ -69,7 +70,7 @@ export function useCompletions(commands: Commands, text: string, setText: (text:
       id="completions"
       class="completions group"
       role="listbox"
-      aria-label={files.length > 0 ? 'Files' : 'Commands'}
+      aria-label={files.length > 0 ? t('Files') : t('Commands')}
       tabIndex={0}
     >
       {matches.map(({ label, hint, detail, completed }, place) => (

@@ -17,6 +17,7 @@ export class Draft {
     this.text.subscribe((text) => stored.set(key, text || undefined))
 
     const filesKey = `${serverUrl} ${key}`
+    // untranslated: for the console
     const warn = (error: unknown) => console.warn('Attachments will not survive a reload.', error)
     this.files.subscribe((files) => {
       if (files === NOT_LOADED) return

@@ -1,4 +1,5 @@
 import { File as FileIcon, X } from 'lucide-preact'
+import { t } from '../../../lib/i18n/index.ts'
 import { MAX_ATTACHMENTS, MAX_UPLOAD_BYTES } from '../../../schemas/limits.ts'
 import type { Upload } from '../../client/index.ts'
 import { IconButton } from '../ui/buttons.tsx'
@@ -33,10 +34,15 @@ async function shrink(file: File): Promise<File> {
 export async function attachFiles(draft: Draft, picked: File[]) {
   for (const original of picked) {
     if (draft.files.value.length >= MAX_ATTACHMENTS)
-      throw new Error(`A message can have ${MAX_ATTACHMENTS} attachments at most.`)
+      throw new Error(t('A message can have {count, number} attachments at most.', { count: MAX_ATTACHMENTS }))
     const file = await shrink(original)
     if (file.size > MAX_UPLOAD_BYTES) {
-      toast({ text: `${file.name} is over the limit of ${MAX_UPLOAD_BYTES / 2 ** 20} MB.` })
+      toast({
+        text: t('{name} is over the limit of {megabytes, number} MB.', {
+          name: file.name,
+          megabytes: MAX_UPLOAD_BYTES / 2 ** 20,
+        }),
+      })
       continue
     }
     const data = new Uint8Array(await file.arrayBuffer())
@@ -50,7 +56,7 @@ function DraftFile({ file, onRemove }: { file: Upload; onRemove: () => void }) {
     <span class="file">
       {thumbnail ? <img src={thumbnail} alt="" /> : <FileIcon />}
       <span class="clip">{file.name}</span>
-      <IconButton class="small" icon={X} label={`Remove ${file.name}`} onClick={onRemove} />
+      <IconButton class="small" icon={X} label={t('Remove {name}', { name: file.name ?? '' })} onClick={onRemove} />
     </span>
   )
 }

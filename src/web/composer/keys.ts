@@ -8,3 +8,6 @@ export const hasKeyboard = () => matchMedia('(pointer: fine)').matches
 /** On a touch keyboard, Enter is the only way to start a new line. */
 export const sendsMessage = (event: KeyboardEvent) =>
   event.key === 'Enter' && !event.shiftKey && (event.metaKey || event.ctrlKey || hasKeyboard())
+
+export const recallsMessage = ({ key, altKey, ctrlKey, metaKey, shiftKey }: KeyboardEvent) =>
+  key === 'ArrowUp' && !(altKey || ctrlKey || metaKey || shiftKey)

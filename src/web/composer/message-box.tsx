@@ -1,6 +1,7 @@
 import { Plus } from 'lucide-preact'
 import type { ComponentChildren } from 'preact'
 import { useLayoutEffect, useRef, useState } from 'preact/hooks'
+import { t } from '../../../lib/i18n/index.ts'
 import type { Controls } from '../../client/index.ts'
 import { IconButton } from '../ui/buttons.tsx'
 import { Spinner } from '../ui/states.tsx'
@@ -8,7 +9,7 @@ import { toastError } from '../ui/toasts.tsx'
 import { useCompletions, type FindFiles } from './completions.tsx'
 import type { Draft } from './draft.ts'
 import { attachFiles, DraftFiles } from './files.tsx'
-import { confirmsComposition, sendsMessage } from './keys.ts'
+import { confirmsComposition, recallsMessage, sendsMessage } from './keys.ts'
 
 interface MessageBoxProps {
   draft: Draft
@@ -20,6 +21,8 @@ interface MessageBoxProps {
   focus: boolean
   /** Called for the key that sends, if there is something to send. */
   onSubmit: (event: KeyboardEvent) => void
+  /** Called for Up in an empty box. */
+  onRecall?: () => void
   above?: ComponentChildren
   /** Beside the button that attaches. */
   settings?: ComponentChildren
@@ -39,6 +42,7 @@ export function MessageBox({
   findFiles,
   focus,
   onSubmit,
+  onRecall,
   above,
   settings,
   buttons,
@@ -79,6 +83,10 @@ export function MessageBox({
   function onKeyDown(event: KeyboardEvent) {
     if (confirmsComposition(event)) return
     if (completions.handleKey(event)) return event.preventDefault()
+    if (onRecall && !text && recallsMessage(event)) {
+      event.preventDefault()
+      return onRecall()
+    }
     if (!sendsMessage(event)) return
     event.preventDefault()
     if (ready) onSubmit(event)
@@ -122,7 +130,7 @@ export function MessageBox({
           class="composer-tools"
           onMouseDown={(event) => (event.target as Element).closest('dialog, select') ?? event.preventDefault()}
         >
-          <IconButton icon={Plus} label="Attach photos or files" onClick={() => picker.current?.click()} />
+          <IconButton icon={Plus} label={t('Attach photos or files')} onClick={() => picker.current?.click()} />
           <input
             ref={picker}
             type="file"
