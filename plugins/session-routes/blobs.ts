@@ -5,6 +5,7 @@ import { MAX_UPLOAD_BYTES } from '../../schemas/limits.ts'
 import { inertHeaders, UNKNOWN_TYPE } from '../../lib/node/inert.ts'
 import { Refusal, tooLarge } from '../../lib/refusal.ts'
 import { responses, Bytes, typed } from '../requests/index.ts'
+import { blobForViewer } from '../shares/index.ts'
 
 const tags = ['Transcript']
 
@@ -51,7 +52,7 @@ export async function blobRoutes(app: FastifyInstance) {
   })
 
   typed(app).get('/v1/sessions/:id/blobs/:blob', {
-    config: { anyMachine: true },
+    config: { anyMachine: true, needs: 'share' },
     schema: {
       tags,
       operationId: 'getBlob',
@@ -60,13 +61,16 @@ export async function blobRoutes(app: FastifyInstance) {
       params: BlobParams,
       response: responses({ 200: Bytes }),
     },
-    async handler({ chat: { id }, params }, reply) {
+    async handler({ chat: { id }, params, credential }, reply) {
       const info = await blobs.recorded(id, params.blob)
       if (!info) throw new Refusal(404, 'blob_not_found', 'This session has no blob with that id.')
       if (!(await blobs.has(id, info)))
         throw new Refusal(404, 'blob_missing', "Its file is missing from the server's data folder.")
-      reply.headers({ ...inertHeaders(info.mime), 'content-length': info.bytes })
-      return blobs.content(id, info)
+      const content = await blobs.content(id, info)
+      reply.headers(inertHeaders(info.mime))
+      if (credential.scope === 'share') return blobForViewer(id, content)
+      reply.header('content-length', info.bytes)
+      return content
     },
   })
 }
