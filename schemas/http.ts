@@ -50,6 +50,7 @@ export const ServerInfo = named('ServerInfo', {
   version: Type.String(),
   publicUrl: Type.Optional(Type.String()),
   agents: Type.Array(AgentInfo),
+  sendsLater: optionalFlag('It knows `at` and `replaces` of `send`, which an older server ignores'),
   fleet: Type.Optional(FleetSummary),
 })
 export type ServerInfo = Static<typeof ServerInfo>

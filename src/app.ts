@@ -5,6 +5,7 @@ import access, { Address, createPairingCode, createToken } from '../plugins/acce
 import approvalStamping from '../plugins/approval-stamping/index.ts'
 import gitActions from '../plugins/git-actions/index.ts'
 import checkpoints, { type CheckpointOptions } from '../plugins/checkpoints/index.ts'
+import costs from '../plugins/costs/index.ts'
 import imports from '../plugins/imports/index.ts'
 import machineRoutes, { type MachineOptions } from '../plugins/machine-routes/index.ts'
 import metrics from '../plugins/metrics/index.ts'
@@ -148,6 +149,7 @@ async function compose(options: AppOptions, parent?: FastifyInstance): Promise<F
     await app.register(gitActions, { env })
     await app.register(imports, { agents, env })
     await app.register(checkpoints, { ...options, env })
+    await app.register(costs)
     await app.register(metrics)
     await app.register(apiDocs)
     await app.register(search, options)
