@@ -27,6 +27,9 @@ export function unlessDeleted(error: unknown): undefined {
   if (!isSessionGone(error)) throw error
 }
 
+/** The fleet's database cannot give what was asked for, just now. */
+export const isFleetProblem = (error: unknown) => error instanceof Refusal && error.code.startsWith('fleet_')
+
 export const otherMachine = ({ machine }: { machine: string }) =>
   new Refusal(409, 'other_machine', `This session belongs to ${machine}. Here, it can only be read.`)
 

@@ -1,4 +1,5 @@
 import { Type, type Static } from '@sinclair/typebox'
+import { MissingSessions } from './http.ts'
 import { named, oneOf, optionalCount, optionalFlag, optionalText, time } from './shapes.ts'
 import { MAX_SEARCH_LENGTH } from './limits.ts'
 
@@ -38,6 +39,7 @@ export const SearchResults = named('SearchResults', {
   }),
   next: optionalText('The cursor of the next page, if there is one'),
   loose: optionalFlag('No event has the text as it was typed. These have all its words, near each other'),
+  missing: Type.Optional(MissingSessions),
   indexing: Type.Optional(
     Type.Integer({ description: '`wait` ran out, so results may be missing: how much is indexed, in percent' }),
   ),

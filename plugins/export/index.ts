@@ -37,7 +37,7 @@ export default fp(
         const name = encodeURIComponent(`${nameOf(session, /[^\p{L}\p{M}\p{N}]+/u)}.${extension}`)
         reply.type(`${mime}; charset=utf-8`)
         reply.header('content-disposition', `attachment; filename="${ascii}"; filename*=UTF-8''${name}`)
-        return Readable.from(write(app.storage, session), { objectMode: false })
+        return Readable.from(write(app.directory, session), { objectMode: false })
       },
     })
   },

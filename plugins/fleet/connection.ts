@@ -2,16 +2,27 @@ import { Socket } from 'node:net'
 import pg from 'pg'
 import { asFleetProblem, isLinkFailure } from './problems.ts'
 
-const POOL_SIZE = 6
+const POOL_SIZE = 8
 const CONNECT_MS = 5000
 /** Only for a statement that hangs on a sound link. A cut link is found sooner, by the heartbeat. */
 const STATEMENT_MS = 120_000
-/** A transaction that a sleeping laptop has left open must not keep its locks. */
+/**
+ * A transaction that a sleeping laptop has left open must not keep its locks. And a plan that was made while a table
+ * was small must not go on reading all of it.
+ */
 const SET_UP = `SET search_path = holdfast; SET idle_in_transaction_session_timeout = '15s';
-  SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 5; SET jit = off`
+  SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 5; SET jit = off; SET enable_seqscan = off`
 
 /** Runs one statement, and resolves with its rows. A `bigint` arrives as a number. */
 export type Query = <Row = object>(sql: string, values?: unknown[]) => Promise<Row[]>
+
+const names = new Map<string, string>()
+
+/** A statement with a name is planned once for each connection. */
+function nameOf(sql: string) {
+  if (!names.has(sql)) names.set(sql, `s${names.size}`)
+  return names.get(sql)
+}
 
 const types = new pg.TypeOverrides()
 types.setTypeParser(pg.types.builtins.INT8, Number)
@@ -85,7 +96,9 @@ export class Connection {
   }
 
   async #run<Row>(client: pg.Pool | pg.ClientBase, sql: string, values?: unknown[]): Promise<Row[]> {
-    const { rows } = await client.query(sql, values).catch((error: unknown) => this.#fail(error))
+    const { rows } = await client
+      .query({ text: sql, values, name: values && nameOf(sql) })
+      .catch((error: unknown) => this.#fail(error))
     return rows
   }
 

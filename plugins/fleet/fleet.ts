@@ -34,6 +34,7 @@ export interface Membership {
 interface FleetEvents {
   /** At the start, and after every loss. The database may have been emptied or restored meanwhile. */
   joined: [Membership]
+  /** Also when a join fails for a new reason. */
   lost: [problem: Refusal]
   /** A member has come, gone, been renamed, left or returned. */
   members: []
@@ -188,11 +189,11 @@ export class Fleet extends EventEmitter<FleetEvents> {
   }
 
   #lose(problem: Refusal) {
-    const wasJoined = !this.problem
+    const isNews = problem.message !== this.problem?.message
     this.problem = problem
     this.#membership = undefined
     this.#setMembers(this.members.map((member) => ({ ...member, away: member.id !== this.id })))
-    if (wasJoined) this.emit('lost', problem)
+    if (isNews) this.emit('lost', problem)
   }
 
   #setMembers(members: Member[]) {

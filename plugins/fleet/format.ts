@@ -27,7 +27,8 @@ const MIGRATIONS = [
   );
 
   CREATE TABLE sessions (
-    n bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    -- Names this copy of this history. A session that is copied afresh gets a new one.
+    key uuid PRIMARY KEY,
     -- Null once it is deleted, until its rows are gone.
     id text UNIQUE,
     member text NOT NULL REFERENCES members,
@@ -36,29 +37,28 @@ const MIGRATIONS = [
     -- The member's version at the last change of its record.
     version bigint NOT NULL DEFAULT 0,
     head integer NOT NULL DEFAULT 0,
-    bytes bigint NOT NULL DEFAULT 0,
     -- Null until the log up to its head, and its blobs, are all here.
     record text
   );
   CREATE INDEX sessions_changed ON sessions (member, version);
 
   CREATE TABLE events (
-    session bigint REFERENCES sessions ON DELETE CASCADE, pos integer, json text NOT NULL, PRIMARY KEY (session, pos)
+    session uuid REFERENCES sessions ON DELETE CASCADE, pos integer, json text NOT NULL, PRIMARY KEY (session, pos)
   );
 
-  -- Text that is still streaming, as frames. They go when the session has no draft left.
+  -- Text that is still streaming, as arrays of frames. When any draft ends, the session's rows start over.
   CREATE TABLE deltas (
-    session bigint REFERENCES sessions ON DELETE CASCADE, version bigint, json text NOT NULL,
+    session uuid REFERENCES sessions ON DELETE CASCADE, version bigint, json text NOT NULL,
     PRIMARY KEY (session, version)
   );
 
-  -- A blob's row comes after all of its pieces.
+  -- A blob's row comes after all of its pieces. One that its owner has lost has none.
   CREATE TABLE blobs (
-    session bigint REFERENCES sessions ON DELETE CASCADE, id text, mime text NOT NULL, bytes bigint NOT NULL,
-    PRIMARY KEY (session, id)
+    session uuid REFERENCES sessions ON DELETE CASCADE, id text, mime text NOT NULL, bytes bigint NOT NULL,
+    lost boolean NOT NULL, PRIMARY KEY (session, id)
   );
   CREATE TABLE blob_pieces (
-    session bigint REFERENCES sessions ON DELETE CASCADE, blob text, start bigint, data bytea NOT NULL,
+    session uuid REFERENCES sessions ON DELETE CASCADE, blob text, start bigint, data bytea NOT NULL,
     PRIMARY KEY (session, blob, start)
   );
 

@@ -1,4 +1,5 @@
 import fp from 'fastify-plugin'
+import { deletionsIn } from './deletions.ts'
 import type { Fleet } from './fleet.ts'
 
 export type { Query } from './connection.ts'
@@ -19,9 +20,12 @@ export interface FleetOptions {
 
 export default fp<FleetOptions & { data: string; version: string }>(
   async (app, { database, data, version }) => {
+    const { storage } = app
+    // Also while a member runs without its database, so that its next join deletes the copies.
+    if (database || (await storage.keyValues('server').get('member'))) storage.eraser.include(deletionsIn(storage).add)
     if (!database) return
     const { join } = await import('./join.ts')
     await join(app, database, data, version)
   },
-  { name: 'fleet', dependencies: ['access', 'session-lifecycle'] },
+  { name: 'fleet', dependencies: ['access', 'session-directory'] },
 )

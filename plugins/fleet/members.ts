@@ -14,6 +14,8 @@ export interface MemberInfo {
   publicUrl?: string
   /** What it has committed but not copied. */
   behind?: { sessions: number; events: number }
+  /** How many of its sessions are not copied, because another member has one with the same id. */
+  duplicates?: number
 }
 
 export interface Member {

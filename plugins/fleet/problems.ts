@@ -39,6 +39,14 @@ export const wrongEncoding = (encoding: string) =>
 export const rolledBack = () =>
   problem('fleet_unreachable', "The fleet's database has changed under this machine, which is joining it again.")
 
+export const notCopied = (machine: string) =>
+  new Refusal(
+    503,
+    'fleet_not_copied',
+    `The fleet's database has lost this session. ${machine} copies it again when it is back.`,
+    { retry: true },
+  )
+
 /** SQLSTATE classes and codes: the connection, logging in, resources, a shutdown, a standby, and missing tables. */
 const LINK_STATES = /^(08|28|3D|3F|53|57P|58|25006|42P01)/
 

@@ -7,10 +7,10 @@ import { search } from './search.ts'
 
 export default fp<{ data: string }>(
   async (app, { data }) => {
-    const { storage, lifecycle } = app
-    const indexer = new Indexer(storage, join(data, 'search'), app.log)
-    lifecycle.on('changed', ({ events }) => events.length > 0 && indexer.changed())
-    storage.eraser.include((serial) => indexer.erase(serial))
+    const { directory } = app
+    const indexer = new Indexer(directory, join(data, 'search'), app.log)
+    directory.on('logged', () => indexer.changed())
+    directory.includeInWipes((serial) => indexer.erase(serial))
     app.addHook('onClose', () => indexer.close())
 
     typed(app).get('/v1/search', {
@@ -22,12 +22,13 @@ export default fp<{ data: string }>(
         querystring: SearchQuery,
         response: responses({ 200: SearchResults }),
       },
-      handler({ query }, reply) {
+      async handler({ query }, reply) {
         const wanted = new AbortController()
         reply.raw.once('close', () => wanted.abort())
-        return search(storage, indexer, query, wanted.signal)
+        const missing = await directory.missing()
+        return { ...(await search(directory, indexer, query, wanted.signal)), missing }
       },
     })
   },
-  { name: 'search', dependencies: ['access', 'session-lifecycle'] },
+  { name: 'search', dependencies: ['access', 'session-directory'] },
 )

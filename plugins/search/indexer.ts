@@ -1,6 +1,6 @@
 import type { FastifyBaseLogger } from 'fastify'
 import { existsSync } from 'node:fs'
-import { unlessDeleted, type Refusal } from '../../lib/refusal.ts'
+import { isFleetProblem, unlessDeleted, type Refusal } from '../../lib/refusal.ts'
 import { parseEntry, type LogMark, type StorageReader } from '../transcript-storage/index.ts'
 import { shardFile, shardOf } from './shards.ts'
 import { Thread } from './thread.ts'
@@ -13,6 +13,11 @@ const PAGE_BYTES = 512 * 1024
 const QUIET = 30_000
 /** A server that is never quiet does so after this many times as long. */
 const PATIENCE = 10
+
+/** Another machine's log cannot be read while the fleet's database is away. Its return counts as a change. */
+const unlessUnavailable = (error: unknown) => (isFleetProblem(error) ? undefined : unlessDeleted(error))
+
+const unlessLost = (error: unknown) => (isFleetProblem(error) ? Promise.reject(error) : undefined)
 
 /** Keeps the index in step with the logs: at once for a search, otherwise when the server has a quiet moment. */
 export class Indexer {
@@ -133,10 +138,10 @@ export class Indexer {
     this.#reached = version
   }
 
-  /** Resolves with the index's new head. A session that was deleted meanwhile counts as done. */
+  /** Resolves with the index's new head. A session that was deleted meanwhile, or is out of reach, counts as done. */
   async #addPage(log: LogMark, head: number) {
     const { losses } = this
-    const page = await this.#readPage(log, head).catch(unlessDeleted)
+    const page = await this.#readPage(log, head).catch(unlessUnavailable)
     // Another session's deletion may have taken what the index had of this one.
     if (losses !== this.losses) return head
     return page ? this.thread.run('add', log, head, page) : log.head
@@ -149,7 +154,7 @@ export class Indexer {
     let bytes = 0
     for (const entry of await log.read(id, { from: Math.max(head, 1), to, bytes: PAGE_BYTES })) {
       const { pos, full } = parseEntry(entry)
-      const original = full && pos > head ? await log.original(id, full).catch(() => undefined) : undefined
+      const original = full && pos > head ? await log.original(id, full).catch(unlessLost) : undefined
       page.push({ entry, original })
       if ((bytes += original?.length ?? 0) > PAGE_BYTES) break
     }

@@ -26,7 +26,7 @@ async function* upload(request: IncomingMessage): AsyncGenerator<Uint8Array> {
 
 /** A scope of its own, because here every body is plain bytes. */
 export async function blobRoutes(app: FastifyInstance) {
-  const { blobs } = app.storage
+  const { blobs } = app.directory
   app.removeAllContentTypeParsers()
   app.addContentTypeParser('*', (_request, _body, done) => done(null))
 
@@ -43,7 +43,7 @@ export async function blobRoutes(app: FastifyInstance) {
     validatorCompiler: () => () => true,
     async handler({ chat, raw, headers }, reply) {
       try {
-        return reply.code(201).send(await blobs.put(chat.id, upload(raw), mimeOf(headers['content-type'])))
+        return reply.code(201).send(await app.storage.blobs.put(chat.id, upload(raw), mimeOf(headers['content-type'])))
       } finally {
         // A client that is still sending would not get to read a refusal.
         raw.resume()

@@ -25,8 +25,8 @@ export default fp(
     app.addHook<{ Params: { id: string } }>('preHandler', async (request) => {
       const { url, config } = request.routeOptions
       if (!url?.startsWith('/v1/sessions/:id')) return
-      request.chat = await app.lifecycle.get(request.params.id)
-      if (request.chat.machine !== app.machine && !config.anyMachine) throw otherMachine(request.chat)
+      request.chat = await app.directory.get(request.params.id)
+      if (!app.directory.isOwn(request.chat.id) && !config.anyMachine) throw otherMachine(request.chat)
     })
 
     addSessionRoutes(app)
@@ -35,5 +35,5 @@ export default fp(
     addTranscriptRoute(app)
     await app.register(blobRoutes)
   },
-  { name: 'session-routes', dependencies: ['access', 'session-lifecycle', 'replay-chunking'] },
+  { name: 'session-routes', dependencies: ['access', 'session-directory', 'replay-chunking'] },
 )

@@ -22,13 +22,13 @@ export function addListSocket(app: FastifyInstance) {
       else peer.write(frames)
     }
   }
-  app.lifecycle.on('changed', ({ session, stateChanged }) => stateChanged && tell({ type: 'session_state', session }))
-  app.lifecycle.on('deleted', (id) => tell({ type: 'session_deleted', id }))
+  app.directory.on('changed', (session) => tell({ type: 'session_state', session }))
+  app.directory.on('deleted', (id) => tell({ type: 'session_deleted', id }))
 
   /** On a slow link, these show a round trip or two before the list does. Nothing is lost if they are left out. */
   async function sendWaiting(peer: Peer) {
     const before = changes
-    const { sessions } = await app.lifecycle.list({ limit: MAX_WAITING_SENT })
+    const { sessions } = await app.directory.list({ limit: MAX_WAITING_SENT })
     const waiting = sessions.filter(({ status }) => status === 'waiting')
     // What was read could be older than a change that has been sent since.
     if (changes === before && waiting.length > 0)

@@ -43,7 +43,7 @@ export function addSessionRoutes(app: FastifyInstance) {
       querystring: SessionListQuery,
       response: responses({ 200: SessionList }),
     },
-    handler: (request) => lifecycle.list(request.query),
+    handler: (request) => app.directory.list(request.query),
   })
 
   typed(app).get('/v1/disk', {

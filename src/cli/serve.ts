@@ -77,7 +77,7 @@ export async function serve(flags: Flags, agents: AgentDefinition[] = []) {
   })
   // The command line's copy of the list has titles and previews, so a deleted session is erased from it too.
   const listCopy = new ListCopy(storeIn(data), LOCAL)
-  app.storage.eraser.include((_, id) => listCopy.forget(new Set([id])))
+  app.directory.includeInWipes((_, id) => listCopy.forget(new Set([id])))
 
   let closing: Promise<void> | undefined
   async function close() {

@@ -1,0 +1,87 @@
+import { Readable } from 'node:stream'
+import type { BlobInfo } from '../../../schemas/http.ts'
+import { LogReader, type BlobReader, type Entry, type RingCaps, type Span } from '../../transcript-storage/index.ts'
+import type { Query } from '../connection.ts'
+import { notCopied } from '../problems.ts'
+
+/** Finds a session's copy, or throws `session_not_found`. */
+export type Locate = (id: string) => { key: string; head: number; machine: string }
+
+/** The events from `$2` towards `$3` that fit in `$4` bytes. It walks the index, so it never reads past the last. */
+const SPAN = `
+  WITH RECURSIVE span AS (
+    SELECT pos, json, octet_length(json)::bigint AS used FROM events WHERE session = $1 AND pos = $2
+    UNION ALL
+    SELECT e.pos, e.json, used + octet_length(e.json) FROM span,
+      LATERAL (SELECT pos, json FROM events WHERE session = $1 AND pos = span.pos + sign($3 - $2)::integer LIMIT 1) e
+    WHERE span.pos <> $3::integer AND used + octet_length(e.json) <= $4)`
+
+/** Entries that were joined with line breaks, which JSON does not have. */
+export const entriesOf = (lines: string | null): Entry[] => lines?.split('\n').map((line) => Buffer.from(line)) ?? []
+
+export class PostgresLog extends LogReader {
+  readonly #query: Query
+  readonly #locate: Locate
+  readonly #ring: RingCaps
+
+  constructor(query: Query, locate: Locate, blobs: BlobReader, ring: RingCaps) {
+    super(blobs)
+    this.#query = query
+    this.#locate = locate
+    this.#ring = ring
+  }
+
+  async read(id: string, span: Span) {
+    return entriesOf(await this.#select<string>(`string_agg(json, E'\\n' ORDER BY used)`, id, span))
+  }
+
+  async count(id: string, span: Span) {
+    return (await this.#select<number>('nullif(count(*), 0)', id, span)) ?? 0
+  }
+
+  /** A replay goes as far back as this server's ring would. */
+  async reach(id: string, { from, to, bytes }: Span) {
+    const { events, bytes: most } = this.#ring
+    if (from < to) return from
+    return (
+      from + 1 - (await this.count(id, { from, to: Math.max(to, from - events + 1), bytes: Math.min(bytes, most) }))
+    )
+  }
+
+  async #select<Value>(value: string, id: string, { from, to, bytes }: Span) {
+    const { key, head, machine } = this.#locate(id)
+    // Events past the head are staged, and their blobs may not be there.
+    if (from < 1 || from > head) return null
+    const span = [key, from, Math.max(1, Math.min(to, head)), Math.min(bytes, Number.MAX_SAFE_INTEGER)]
+    const [row] = await this.#query<{ value: Value | null }>(`${SPAN} SELECT ${value} AS value FROM span`, span)
+    if (row!.value === null) throw notCopied(machine)
+    return row!.value
+  }
+}
+
+export function postgresBlobs(query: Query, locate: Locate): BlobReader {
+  async function rowOf(id: string, blob: string) {
+    const sql = 'SELECT id AS blob, mime, bytes, lost FROM blobs WHERE session = $1 AND id = $2'
+    return blob.includes('\0') ? undefined : (await query<BlobInfo & { lost: boolean }>(sql, [locate(id).key, blob]))[0]
+  }
+
+  async function* pieces(id: string, blob: string, bytes: number) {
+    const { key, machine } = locate(id)
+    const sql = 'SELECT data FROM blob_pieces WHERE session = $1 AND blob = $2 AND start = $3'
+    for (let start = 0; start < bytes;) {
+      const [piece] = await query<{ data: Buffer }>(sql, [key, blob, start])
+      if (!piece) throw notCopied(machine)
+      start += piece.data.length
+      yield piece.data
+    }
+  }
+
+  return {
+    async recorded(id, blob) {
+      const row = await rowOf(id, blob)
+      return row && { blob, mime: row.mime, bytes: row.bytes }
+    },
+    has: async (id, { blob }) => (await rowOf(id, blob))?.lost === false,
+    content: async (id, { blob, bytes }) => Readable.from(pieces(id, blob, bytes), { objectMode: false }),
+  }
+}
