@@ -21,7 +21,7 @@ export type DiskUse = Static<typeof DiskUse>
 
 export const PendingWipe = Type.Object(
   {
-    code: oneOf(['wiping', 'database_in_use', 'wipe_failed', 'storage_damaged']),
+    code: oneOf(['wiping', 'database_in_use', 'wipe_failed', 'storage_damaged', 'machine_away']),
     message: Type.String(),
   },
   {

@@ -44,7 +44,7 @@ export default fp<NotificationsOptions & { server: Server }>(
         response: responses({ 200: PushStatus }),
       },
       handler: async ({ device }) => ({
-        publicKey: push.publicKey,
+        publicKey: await push.publicKey,
         endpoint: (await push.subscriptions()).get(device.id)?.endpoint,
         notifyUrl: !!poster,
       }),

@@ -1,8 +1,8 @@
 /** Longer than the 10 seconds that `fetch` allows for connecting, so a post that takes this long has been sent. */
 const TIMEOUT_MS = 30_000
-const UNREACHABLE = 0
+export const UNREACHABLE = 0
 /** A gateway's status for the same thing. */
-const TIMED_OUT = 504
+export const TIMED_OUT = 504
 
 /** Resolves with the status, or one that stands for the lack of an answer. A redirect is never followed. */
 export async function post(url: string | URL, headers: Record<string, string>, body: string | Uint8Array) {

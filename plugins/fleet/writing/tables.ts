@@ -1,27 +1,31 @@
 /** Text that users wrote is `bytea` or `json`, since `text` and `jsonb` refuse a NUL. */
 export const WRITING_TABLES = `
-  -- A command for another machine. Its owner replaces \`command\` with \`outcome\`.
+  -- A command for another machine. Its owner replaces \`command\` with \`ack\` or \`refusal\`.
   CREATE TABLE commands (
     n bigint GENERATED ALWAYS AS IDENTITY,
     session text NOT NULL,
     id bytea NOT NULL,
-    machine text NOT NULL,
-    type text NOT NULL,
+    owner text NOT NULL,
+    sender json NOT NULL,
     command json,
+    -- What devices are shown of it while it waits.
     summary json,
+    -- The row itself was the ack, so nobody waits to hear of a refusal.
     acked boolean NOT NULL DEFAULT false,
-    outcome json,
+    ack json,
+    refusal json,
     written timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (session, id)
   );
-  CREATE INDEX commands_open ON commands (machine, n) WHERE outcome IS NULL;
-  CREATE INDEX commands_open_by_session ON commands (session, n) WHERE outcome IS NULL;
+  CREATE INDEX commands_open ON commands (owner, n) WHERE command IS NOT NULL;
+  CREATE INDEX commands_open_by_session ON commands (session, n) WHERE command IS NOT NULL;
+  CREATE INDEX commands_by_age ON commands (written);
 
-  -- The pieces of a file that was uploaded while its owner was away. \`blob\` is set once they are all here.
+  -- The pieces of a file that was uploaded while its owner was away. \`blob\` is set on the last one.
   CREATE TABLE uploads (
     id uuid NOT NULL,
     piece integer NOT NULL,
-    machine text NOT NULL,
+    owner text NOT NULL,
     session text NOT NULL,
     mime text NOT NULL,
     blob text,
