@@ -3,6 +3,7 @@ import fp from 'fastify-plugin'
 import type { Scope } from '../schemas/access.ts'
 import access, { Address, createPairingCode, createToken } from '../plugins/access/index.ts'
 import approvalStamping from '../plugins/approval-stamping/index.ts'
+import fleet, { type FleetOptions } from '../plugins/fleet/index.ts'
 import gitActions from '../plugins/git-actions/index.ts'
 import checkpoints, { type CheckpointOptions } from '../plugins/checkpoints/index.ts'
 import costs from '../plugins/costs/index.ts'
@@ -42,6 +43,7 @@ export interface AppOptions
     Omit<LifecycleOptions, 'runner'>,
     Omit<MachineOptions, 'version'>,
     Partial<CatalogOptions>,
+    FleetOptions,
     NotificationsOptions,
     Omit<CheckpointOptions, 'env'>,
     Omit<PreviewOptions, 'processesOf'>,
@@ -144,6 +146,7 @@ async function compose(options: AppOptions, parent?: FastifyInstance): Promise<F
     await app.register(access, { address })
     await app.register(shares)
     await app.register(sessionRoutes)
+    await app.register(fleet, { ...options, version })
     await app.register(machineRoutes, { ...options, version, checks: agents, env })
     await app.register(worktrees, { data, env })
     await app.register(gitActions, { env })
