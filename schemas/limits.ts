@@ -19,6 +19,8 @@ export const MAX_ATTACHMENTS = 20
 /** Of a message's attachments, so much goes in the prompt itself. In base64 it fits the 32 MB of one request. */
 export const MAX_INLINE_BYTES = 20 * 1024 * 1024
 export const MAX_QUEUED_MESSAGES = 100
+/** Of one session, while its machine is away. */
+export const MAX_WAITING_COMMANDS = 200
 export const MAX_QUEUED_CHARACTERS = 8 * 1024 * 1024
 export const MAX_PAGE_BYTES = 8 * 1024 * 1024
 export const MAX_SEARCH_LENGTH = 256
