@@ -30,10 +30,13 @@ export const Send = command('send', "Send a message. The command's id becomes th
       description: 'It stays in the queue until this time, in ms since 1970. A time that has passed means now',
     }),
   ),
-  replaces: Type.Optional({
-    ...CommandId,
-    description: 'An edit: it takes the place of this queued message, or is refused if that is no longer queued',
-  }),
+  replaces: Type.Optional(
+    Type.String({
+      minLength: 1,
+      maxLength: 128,
+      description: 'An edit: it takes the place of this queued message, or is refused if that is no longer queued',
+    }),
+  ),
   attachments: Type.Optional(
     Type.Array(
       Type.Object(
