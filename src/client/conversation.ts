@@ -110,6 +110,10 @@ export class Conversation extends Observable<ConversationView> {
     return this.#deps.outbox.add(this.id, { type: 'stop_task', taskId })
   }
 
+  reconnectMcp(server: string): Promise<Ack> {
+    return this.#deps.outbox.add(this.id, { type: 'reconnect_mcp', server })
+  }
+
   /** Withdraws a message from the queue or the outbox. `already_taken` means too late. */
   cancel(messageId: string): Promise<Ack> {
     return this.#deps.outbox.add(this.id, { type: 'cancel', messageId })

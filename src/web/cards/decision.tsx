@@ -91,7 +91,13 @@ export function Decision({ options, canAllow, canDeny, reasonPrompt, onDecide, o
     }
     const look = option === primary ? 'primary' : option.effect === 'allow_always' ? 'always' : ''
     return (
-      <button key={option.id} class={`button ${look}`} disabled={!(denies ? canDeny : canAllow)} onClick={choose}>
+      <button
+        key={option.id}
+        class={`button ${look}`}
+        data-effect={option.effect}
+        disabled={!(denies ? canDeny : canAllow)}
+        onClick={choose}
+      >
         {option.label}
       </button>
     )
