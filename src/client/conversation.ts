@@ -28,7 +28,9 @@ export interface OpenOptions {
   at?: number
 }
 
-export interface SendOptions extends Partial<Pick<CommandOf<'send'>, 'id' | 'delivery' | 'attachments'>> {
+export interface SendOptions extends Partial<
+  Pick<CommandOf<'send'>, 'id' | 'delivery' | 'attachments' | 'at' | 'replaces'>
+> {
   /** Kept in the outbox, and uploaded before the message is sent. */
   files?: Upload[]
 }

@@ -40,6 +40,10 @@ export interface View {
   live: boolean
 }
 
+/** An edit keeps its place. What is for later comes last, by its time. */
+const inQueueOrder = (a: QueuedMessage['event'], b: QueuedMessage['event']) =>
+  (a.sendAt ?? 0) - (b.sendAt ?? 0) || (a.place ?? a.pos) - (b.place ?? b.pos)
+
 /** Remembers its last result, and works again only when one of its inputs is another value. */
 function memo<Result>() {
   let last: { inputs: unknown[]; result: Result } | undefined
@@ -96,7 +100,7 @@ export function createViewer(): (state: State, outgoing?: Outgoing[]) => View {
       excerpt ? between(folded.items, excerpt[0]!.pos, excerpt.at(-1)!.pos) : folded.items,
     )
     const queue = queues([state.queue, whole, ...cancelling], () =>
-      state.queue.map((event) => ({
+      state.queue.toSorted(inQueueOrder).map((event) => ({
         key: messageKey(event.id),
         event: (whole[event.pos] as typeof event | undefined) ?? event,
         cancelling: cancelling.includes(event.id),
