@@ -14,12 +14,15 @@ import { Refusal } from '../../lib/refusal.ts'
 import { responses, NoContent, typed } from '../requests/index.ts'
 import { checkFolder } from '../session-lifecycle/index.ts'
 import { followBranch } from './branch.ts'
+import { Checkouts } from './checkouts.ts'
+import { Removals } from './removals.ts'
+import { repositoryAt, type RepositoryChoices } from './repository-info.ts'
 import { Setup } from './setup/setup.ts'
 import { Worktrees } from './worktrees.ts'
 
 declare module 'fastify' {
   interface FastifyInstance {
-    worktrees: Pick<Worktrees, 'taskOf' | 'fork' | 'recordOf'>
+    worktrees: Pick<Worktrees, 'taskOf' | 'recordOf'> & Pick<Checkouts, 'fork'>
   }
 }
 
@@ -29,15 +32,22 @@ export default fp<{ data: string; env: NodeJS.ProcessEnv }>(
   async (app, { data, env }) => {
     const { lifecycle } = app
     const worktrees = new Worktrees(join(data, 'worktrees'), env, app)
-    app.decorate('worktrees', worktrees)
+    const choices: RepositoryChoices = app.storage.keyValues('repositories')
+    const removals = new Removals(worktrees, app.log)
+    const checkouts = new Checkouts(worktrees, removals, choices, app.log)
+    app.decorate('worktrees', {
+      taskOf: worktrees.taskOf.bind(worktrees),
+      recordOf: worktrees.recordOf.bind(worktrees),
+      fork: checkouts.fork.bind(checkouts),
+    })
 
     const setups = new Map<string, Setup>()
     const unloading = new Set<Promise<void>>()
 
     lifecycle.extend({
       async creating(session, request) {
-        await worktrees.arrive(session)
-        if (request?.worktree) await worktrees.create(session, request)
+        await removals.arrive(session)
+        if (request?.worktree) await checkouts.create(session, request)
       },
       loaded(live) {
         const { id, repository } = live.session
@@ -58,7 +68,7 @@ export default fp<{ data: string; env: NodeJS.ProcessEnv }>(
       accepted: async (edit, command, by) => setups.get(edit.session.id)?.accepted(edit, command, by),
       async deleted(session) {
         await Promise.all(unloading)
-        await worktrees.leave(session)
+        await removals.leave(session)
       },
       async closed() {
         await Promise.all(unloading)
@@ -71,8 +81,8 @@ export default fp<{ data: string; env: NodeJS.ProcessEnv }>(
       // Loading it starts its set-up.
       if (session.repository) lifecycle.open(session.id).catch((error: unknown) => app.log.debug(error))
     })
-    app.addHook('onReady', () => worktrees.recover().catch((error: unknown) => app.log.error(error)))
-    app.addHook('preClose', () => worktrees.close())
+    app.addHook('onReady', () => removals.recover().catch((error: unknown) => app.log.error(error)))
+    app.addHook('preClose', () => checkouts.close())
 
     typed(app).get('/v1/sessions/:id/worktree', {
       schema: {
@@ -97,7 +107,7 @@ export default fp<{ data: string; env: NodeJS.ProcessEnv }>(
         params: IdParams,
         response: responses({ 200: CheckoutProgress }),
       },
-      handler: async ({ params }) => worktrees.progress(params.id),
+      handler: async ({ params }) => checkouts.progress(params.id),
     })
 
     typed(app).delete('/v1/checkouts/:id', {
@@ -109,7 +119,7 @@ export default fp<{ data: string; env: NodeJS.ProcessEnv }>(
         response: responses({ 204: NoContent }),
       },
       async handler({ params }, reply) {
-        worktrees.stop(params.id)
+        checkouts.stop(params.id)
         return reply.code(204).send(null)
       },
     })
@@ -122,7 +132,7 @@ export default fp<{ data: string; env: NodeJS.ProcessEnv }>(
         querystring: RepositoryQuery,
         response: responses({ 200: RepositoryInfo }),
       },
-      handler: async ({ query }) => worktrees.repositoryAt(await checkFolder(query.path)),
+      handler: async ({ query }) => repositoryAt(await checkFolder(query.path), env, choices),
     })
 
     typed(app).get('/v1/worktrees', {
@@ -132,7 +142,7 @@ export default fp<{ data: string; env: NodeJS.ProcessEnv }>(
         summary: 'List the worktrees that were kept when their sessions were deleted',
         response: responses({ 200: WorktreeList }),
       },
-      handler: async () => ({ worktrees: await worktrees.kept() }),
+      handler: async () => ({ worktrees: await removals.kept() }),
     })
 
     typed(app).delete('/v1/worktrees/:name', {
@@ -145,7 +155,7 @@ export default fp<{ data: string; env: NodeJS.ProcessEnv }>(
         response: responses({ 204: NoContent }),
       },
       async handler({ params, query }, reply) {
-        await worktrees.remove(params.name, query.discard)
+        await removals.remove(params.name, query.discard)
         return reply.code(204).send(null)
       },
     })

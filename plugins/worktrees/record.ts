@@ -40,7 +40,7 @@ export const UNFINISHED = 'holdfast-unfinished'
 export const branchFor = (suffix: string) => `holdfast/${suffix}`
 
 /** What a record is stored by: the branch that it would have with no task to name it after. */
-export const keyOf = ({ path }: WorktreeRecord) => branchFor(path.slice(-8))
+export const keyOf = ({ path }: Pick<WorktreeRecord, 'path'>) => branchFor(path.slice(-8))
 
 export const gitList = async (git: Git, ...args: string[]) =>
   (await git([...args, '-z'], { maxBytes: 256 * 1024 * 1024 })).toString().split('\0').filter(Boolean)
