@@ -86,8 +86,8 @@ function stop({ chat }: SlashContext, number: string) {
   return chat.stopTask(task.id)
 }
 
-function mcp({ client, chat, say }: SlashContext, server: string) {
-  if (server) return client.command(chat.id, { type: 'reconnect_mcp', server })
+function mcp({ chat, say }: SlashContext, server: string) {
+  if (server) return chat.reconnectMcp(server)
   const { mcpServers = [] } = chat.view.session ?? {}
   if (mcpServers.length === 0) throw new Error('The agent reports no MCP server. It does so only while it runs.')
   return say(twoColumns(mcpServers.map(({ name, status, error = '' }) => [`/mcp ${name}`, `${status} ${error}`])))
@@ -110,6 +110,7 @@ const COMMANDS: Record<string, SlashCommand> = {
   tasks: { description: 'list the background tasks', run: listTasks },
   mode: { hint: 'ID', description: 'show or change the permission mode', run: setting('mode') },
   model: { hint: 'ID', description: 'show or change the model', run: setting('model') },
+  effort: { hint: 'ID', description: 'show or change how hard the model thinks', run: setting('effort') },
   mcp: { hint: '[NAME]', description: 'list the MCP servers, or reconnect one', run: mcp },
   title: { hint: 'TEXT', description: 'rename the session', run: ({ chat }, title) => chat.configure({ title }) },
   detach: { description: 'leave; the session goes on', run: ({ detach }) => detach() },
