@@ -3,6 +3,7 @@ import type { Controls } from '../../schemas/controls.ts'
 import type { FileList, FilesQuery, VersionQuery } from '../../schemas/files.ts'
 import type { Ack } from '../../schemas/frames.ts'
 import type { GitAction, GitQuery, GitResult, GitState } from '../../schemas/git.ts'
+import type { CostQuery, Costs } from '../../schemas/costs.ts'
 import type { DiskUse, PendingWipe } from '../../schemas/housekeeping.ts'
 import type {
   AgentStatus,
@@ -259,6 +260,7 @@ export class Client extends Observable<ClientView> {
   createSession = (body: NewSession, options?: CreateOptions) => createSession(this.request.bind(this), body, options)
   sessions = (query: SessionListQuery = {}, timeout?: number) =>
     this.request<SessionList>('GET', '/v1/sessions', { query, timeout })
+  costs = (query: CostQuery = {}) => this.request<Costs>('GET', '/v1/costs', { query })
   diskUse = () => this.request<DiskUse>('GET', '/v1/disk')
   worktree = (id: string) => this.request<Worktree>('GET', sessionPath(id, '/worktree'), { timeout: GIT_TIMEOUT_MS })
   keptWorktrees = () => this.request<WorktreeList>('GET', '/v1/worktrees', READS_TREES)
