@@ -43,7 +43,8 @@ export async function watchCredentials(app: FastifyInstance): Promise<Credential
       const { tokenHash, scope, device } = peer.credential
       // Another member's local token is not known here.
       if (device.id === LOCAL_DEVICE_ID || !peer.open) continue
-      if (!found.has(tokenHash)) found.set(tokenHash, await find(tokenHash))
+      // A token that cannot be looked up just now has not ended, and must not hold up the others.
+      if (!found.has(tokenHash)) found.set(tokenHash, await find(tokenHash).catch(() => peer.credential))
       const credential = found.get(tokenHash)
       if (credential) lastUse.note((peer.credential = credential))
       else peer.close(CLOSE_CODES.revoked, scope === 'share' ? 'This link has ended' : 'This device was revoked')

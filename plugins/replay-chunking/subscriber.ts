@@ -6,13 +6,13 @@ import { MAX_FRAME_BYTES } from '../../schemas/limits.ts'
 import type { Session } from '../../schemas/session.ts'
 import { CLOSE_CODES } from '../../schemas/transport.ts'
 import { deltaOf, deltasOf } from '../../lib/drafts.ts'
+import type { SessionFeed } from '../session-directory/index.ts'
 import { differsBeyondHead, type LiveDraft, type Snapshot } from '../session-lifecycle/index.ts'
 import { frame, type Peer } from '../sockets/index.ts'
 import type { VisibleLog } from '../shares/index.ts'
 import { pinsBefore } from '../../lib/pins.ts'
 import { toJson } from '../../lib/text.ts'
 import { Chunker, type Envelope, type EnvelopeCache } from './chunker.ts'
-import type { SessionSource } from './sources.ts'
 
 /** Where the unbroken run starts. It resumes only from an event that the log provably has. */
 async function plan(
@@ -91,10 +91,10 @@ class KnownDrafts {
 export class Subscriber {
   readonly peer: Peer
   readonly #source: ReplaySource
-  readonly #live: SessionSource
+  readonly #live: SessionFeed
   #caughtUp = false
 
-  constructor(source: ReplaySource, live: SessionSource, peer: Peer, query: AttachQuery) {
+  constructor(source: ReplaySource, live: SessionFeed, peer: Peer, query: AttachQuery) {
     this.#source = source
     this.#live = live
     this.peer = peer

@@ -48,7 +48,7 @@ export function addSessionSocket(app: FastifyInstance) {
   typed(app).route({
     method: 'GET',
     url: '/v1/sessions/:id/socket',
-    config: { needs: 'share' },
+    config: { anyMachine: true, needs: 'share' },
     schema: {
       tags: ['Sessions'],
       operationId: 'attach',
@@ -67,7 +67,8 @@ export function addSessionSocket(app: FastifyInstance) {
       takeCommands(app, peer, id)
       try {
         // Loading a session catches up with its agent's files and runs git, which a mere reader must not cause.
-        if (scope === 'full') app.subscribe(await app.lifecycle.open(id), peer, request.query)
+        if (scope === 'full' || !app.directory.isOwn(id))
+          app.subscribe(await app.directory.open(id), peer, request.query)
         else await app.subscribePassively(id, peer, request.query)
       } catch (error) {
         const { code } = asRefusal(error, app.log)

@@ -26,7 +26,7 @@ export default fp(
     app.addHook('onClose', async () => shares.close())
     app.decorate('viewers', shares.viewers)
     app.credentials.sources.push((tokenHash) => shares.find(tokenHash))
-    app.storage.eraser.include((_, id) => shares.wipe(id))
+    app.directory.includeInWipes((_, id) => shares.wipe(id))
     paceRequests(app)
 
     typed(app).post('/v1/sessions/:id/shares', {
@@ -74,5 +74,5 @@ export default fp(
       },
     })
   },
-  { name: 'shares', dependencies: ['access', 'session-lifecycle', 'sockets'] },
+  { name: 'shares', dependencies: ['access', 'session-directory', 'sockets'] },
 )

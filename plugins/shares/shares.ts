@@ -124,7 +124,7 @@ export class Shares {
 
   async #works({ expiresAt, madeWith, sessionId, sessionCreatedAt }: StoredShare) {
     if (expiresAt <= Date.now() || (madeWith && !(await this.#app.credentials.find(madeWith)))) return false
-    return (await this.#app.lifecycle.get(sessionId).catch(unlessDeleted))?.createdAt === sessionCreatedAt
+    return (await this.#app.directory.get(sessionId).catch(unlessDeleted))?.createdAt === sessionCreatedAt
   }
 
   #describe({ id, name, createdAt, expiresAt }: StoredShare): Share {

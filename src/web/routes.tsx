@@ -1,6 +1,7 @@
 import { useComputed } from '@preact/signals'
 import { Compass, MessagesSquare, Smartphone } from 'lucide-preact'
 import type { ComponentType } from 'preact'
+import { t } from '../../lib/i18n/index.ts'
 import { HOME } from './location.ts'
 import type { ScreenProps } from './server.ts'
 import { lazy } from './ui/lazy.tsx'
@@ -13,10 +14,10 @@ const WaitingTask = lazy(() => import('./sessions/waiting-task.tsx'))
 
 /** Beside the list on a desktop. A phone shows the list alone. */
 const Home = ({ server }: ScreenProps) => (
-  <Empty icon={MessagesSquare} title="Choose a session, or start one">
-    <p>Sessions keep running when you close this page, and look the same on every device.</p>
+  <Empty icon={MessagesSquare} title={t('Choose a session, or start one')}>
+    <p>{t('Sessions keep running when you close this page, and look the same on every device.')}</p>
     <a class="button" href={server.link('/settings/phone')}>
-      <Smartphone /> Connect a phone
+      <Smartphone /> {t('Connect a phone')}
     </a>
   </Empty>
 )
@@ -48,7 +49,7 @@ const ROUTES: Record<string, ComponentType<ScreenProps>> = {
 
 const NotFound = () => (
   <Screen title="Holdfast">
-    <Empty icon={Compass} title="There is no such screen" />
+    <Empty icon={Compass} title={t('There is no such screen')} />
   </Screen>
 )
 

@@ -1,18 +1,15 @@
 // Ways to follow a session for callers who may only read it.
 import type { FastifyInstance } from 'fastify'
 import type { OpenItems } from '../../lib/pins.ts'
+import type { FeedWatcher, SessionFeed } from '../session-directory/index.ts'
 import type { SessionHandle, Snapshot } from '../session-lifecycle/index.ts'
 import { redactFrame, redactSession } from '../shares/index.ts'
 
-/** All that subscribers need of a session. */
-export type SessionSource = Pick<SessionHandle, 'state' | 'watch'>
-type Watcher = Parameters<SessionSource['watch']>[0]
-
 /** Follows a session in and out of memory, without loading it or keeping it there. It ends with its last watcher. */
-class PassiveSource implements SessionSource {
+class PassiveFeed implements SessionFeed {
   #current: Pick<SessionHandle, 'state'>
   #unfollow: (() => void) | undefined
-  readonly #watchers = new Set<Watcher>()
+  readonly #watchers = new Set<FeedWatcher>()
   readonly #onEnd: () => void
 
   constructor(stored: Snapshot, onEnd: () => void) {
@@ -35,7 +32,7 @@ class PassiveSource implements SessionSource {
     })
   }
 
-  watch(watcher: Watcher) {
+  watch(watcher: FeedWatcher) {
     this.#watchers.add(watcher)
     return () => {
       if (!this.#watchers.delete(watcher) || this.#watchers.size > 0) return
@@ -49,21 +46,21 @@ const BATCH_MS = 40
 const MAX_BATCH = 64
 
 /** A session as viewers see it. Its frames go out in batches, after the owner's devices and the agent have had theirs. */
-export class RedactedSource implements SessionSource {
-  readonly #source: SessionSource
+export class RedactedFeed implements SessionFeed {
+  readonly #feed: SessionFeed
   #flush = () => {}
 
-  constructor(source: SessionSource) {
-    this.#source = source
+  constructor(feed: SessionFeed) {
+    this.#feed = feed
   }
 
   get state() {
     // Whoever reads the state must not be sent the frames that led to it.
     this.#flush()
-    return redactState(this.#source.state)
+    return redactState(this.#feed.state)
   }
 
-  watch(watcher: Watcher) {
+  watch(watcher: FeedWatcher) {
     let batch: { frames: (Uint8Array | string)[]; before: Snapshot; timer: NodeJS.Timeout } | undefined
     const flush = (this.#flush = () => {
       if (!batch) return
@@ -73,13 +70,14 @@ export class RedactedSource implements SessionSource {
       const visible = frames.flatMap((frame) => redactFrame(frame, before.session.id) ?? [])
       watcher.update(visible, redactState(before))
     })
-    return this.#source.watch({
+    return this.#feed.watch({
       update(frames, before) {
         batch ??= { frames: [], before, timer: setTimeout(flush, BATCH_MS).unref() }
         batch.frames = batch.frames.concat(frames)
         if (batch.frames.length >= MAX_BATCH) flush()
       },
       deleted: () => watcher.deleted?.(),
+      replaced: () => watcher.replaced?.(),
     })
   }
 }
@@ -90,11 +88,11 @@ const redactState = ({ session, drafts, work }: Snapshot): Snapshot => ({
   work,
 })
 
-/** Passive sources of this machine's sessions. Readers of one session share one, and with it their frames. */
-export class PassiveSources {
+/** Passive feeds of this machine's sessions. Readers of one session share one, and with it their frames. */
+export class PassiveFeeds {
   readonly #storage: FastifyInstance['storage']
   readonly #loaded = new Map<string, SessionHandle>()
-  readonly #sources = new Map<string, PassiveSource>()
+  readonly #feeds = new Map<string, PassiveFeed>()
 
   constructor({ lifecycle, storage }: FastifyInstance) {
     this.#storage = storage
@@ -102,33 +100,33 @@ export class PassiveSources {
       loaded: (live) => {
         const { id } = live.session
         this.#loaded.set(id, live)
-        this.#sources.get(id)?.follow(live)
+        this.#feeds.get(id)?.follow(live)
         return () => {
           this.#loaded.delete(id)
-          this.#sources.get(id)?.follow(undefined)
+          this.#feeds.get(id)?.follow(undefined)
         }
       },
     })
-    lifecycle.on('deleted', (id) => this.#sources.delete(id))
+    lifecycle.on('deleted', (id) => this.#feeds.delete(id))
   }
 
-  /** Calls `use` with the source, which lasts for as long as `use` leaves it watched. */
-  async use(id: string, use: (source: SessionSource) => void) {
+  /** Calls `use` with the feed, which lasts for as long as `use` leaves it watched. */
+  async use(id: string, use: (feed: SessionFeed) => void) {
     const { session, work } = await this.#storage.sessions.get<OpenItems>(id)
-    const source = this.#sources.get(id) ?? this.#add({ session, work, drafts: [] })
-    const unwatch = source.watch({ update() {} })
-    use(source)
+    const feed = this.#feeds.get(id) ?? this.#add({ session, work, drafts: [] })
+    const unwatch = feed.watch({ update() {} })
+    use(feed)
     unwatch()
   }
 
   #add(stored: Snapshot) {
     const { id } = stored.session
-    const source = new PassiveSource(stored, () => {
-      if (this.#sources.get(id) === source) this.#sources.delete(id)
+    const feed = new PassiveFeed(stored, () => {
+      if (this.#feeds.get(id) === feed) this.#feeds.delete(id)
       if (!this.#loaded.has(id)) this.#storage.log.release(id)
     })
-    source.follow(this.#loaded.get(id))
-    this.#sources.set(id, source)
-    return source
+    feed.follow(this.#loaded.get(id))
+    this.#feeds.set(id, feed)
+    return feed
   }
 }
