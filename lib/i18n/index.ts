@@ -48,7 +48,7 @@ const FORMATTERS: Formatters = {
 const NO_STYLES: Formats = { number: {}, date: {}, time: {} }
 
 /** A short word can start with what it means, as in `state::Open`, so that each meaning has its own translation. */
-const translate = (message: string) => current.messages[message] ?? message.replace(/^[a-z ]+::/, '')
+export const translate = (message: string) => current.messages[message] ?? message.replace(/^[a-z ]+::/, '')
 
 /** A message's text, and whatever else its values put in it. */
 export function messageParts<Part>(message: string, values: Record<string, unknown>) {

@@ -1,23 +1,26 @@
 import { basename } from 'node:path'
+import { t } from '../../lib/i18n/index.ts'
 import type { LoggedEvent } from '../../schemas/events.ts'
 import type { Notification } from '../../schemas/notifications.ts'
 import type { Session } from '../../schemas/session.ts'
 import { previewOf } from '../session-lifecycle/index.ts'
 import { noticePreview } from '../../lib/node/preview-line.ts'
+import { reworded } from '../../lib/notices.ts'
 import { oneLine, toJson } from '../../lib/text.ts'
 
 /** Why a session calls for its user. */
 export type Kind = Exclude<Notification['kind'], 'test'>
 
 /** What can be said with no conversation text. */
-export const PLAIN: Record<Notification['kind'], string> = {
-  needs_you: 'The agent needs your answer.',
-  finished: 'The agent has finished.',
-  failed: 'The agent has stopped with an error.',
-  test: 'Notifications work.',
-}
+export const plainBody = (kind: Notification['kind']) =>
+  ({
+    needs_you: t('The agent needs your answer.'),
+    finished: t('The agent has finished.'),
+    failed: t('The agent has stopped with an error.'),
+    test: t('Notifications work.'),
+  })[kind]
 
-const HEADLINES = { needs_you: 'Needs you', finished: 'Done', failed: 'Failed' }
+const headlines = () => ({ needs_you: t('Needs you'), finished: t('Done'), failed: t('Failed') })
 
 // A push holds 4 KB, so every text in it is cut.
 const NAME_LENGTH = 64
@@ -25,13 +28,18 @@ const MAX_ID_BYTES = 256
 
 export const testNotification = (machine: string, badge: number): Notification => ({
   kind: 'test',
-  title: `Holdfast on ${oneLine(machine, NAME_LENGTH)}`,
-  body: PLAIN.test,
+  title: t('Holdfast on {machine}', { machine: oneLine(machine, NAME_LENGTH) }),
+  body: plainBody('test'),
   tag: `test-${Date.now()}`,
   badge,
   machine: oneLine(machine, NAME_LENGTH),
   ts: Date.now(),
 })
+
+function lineOf(event: LoggedEvent) {
+  if (event.type === 'notice') return noticePreview(reworded(event) ?? event.text)
+  return event.type === 'approval_request' && event.kind === 'plan' ? t('A plan is ready to review') : previewOf(event)
+}
 
 export function notificationFor(kind: Kind, session: Session, event: LoggedEvent, badge: number): Notification {
   const machine = oneLine(session.machine, NAME_LENGTH)
@@ -39,8 +47,8 @@ export function notificationFor(kind: Kind, session: Session, event: LoggedEvent
   const asks = event.type === 'approval_request' && Buffer.byteLength(toJson(event.id)) <= MAX_ID_BYTES
   return {
     kind,
-    title: `${HEADLINES[kind]}: ${folder} on ${machine}`,
-    body: (event.type === 'notice' ? noticePreview(event.text) : (previewOf(event) ?? session.preview)) || PLAIN[kind],
+    title: t('{headline}: {folder} on {machine}', { headline: headlines()[kind], folder, machine }),
+    body: (lineOf(event) ?? session.preview) || plainBody(kind),
     tag: `${session.id}-${event.pos}`,
     badge,
     machine,
@@ -52,3 +60,5 @@ export function notificationFor(kind: Kind, session: Session, event: LoggedEvent
     approvalId: asks ? event.id : undefined,
   }
 }
+
+export const PLAIN = new Proxy({} as Record<Notification['kind'], string>, { get: (_, kind) => plainBody(kind as 'test') })

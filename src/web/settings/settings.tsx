@@ -6,6 +6,7 @@ import {
   Bell,
   ChevronRight,
   Download,
+  Languages,
   ListChecks,
   LogOut,
   MonitorSmartphone,
@@ -13,6 +14,8 @@ import {
   Smartphone,
 } from 'lucide-preact'
 import { useState } from 'preact/hooks'
+import { LANGUAGES } from '../../../lib/i18n/languages.ts'
+import { language } from '../language/start.ts'
 import { redirect } from '../location.ts'
 import { installPrompt } from '../offline/install.ts'
 import { nameOf, servers } from '../servers.ts'
@@ -47,6 +50,7 @@ const sections = () => [
     label: t('Previews'),
     about: t('Open a session’s dev server on any device'),
   },
+  { path: '/settings/language', icon: Languages, label: t('Language'), about: LANGUAGES[language] },
   { path: '/manage', icon: ListChecks, label: t('Manage sessions'), about: t('Archive, delete, and see disk use') },
 ]
 

@@ -4,7 +4,7 @@ import type { Choice } from '../../../schemas/index.ts'
 
 interface ChoicesProps {
   legend: ComponentChildren
-  choices: (Choice & { preview?: string; badge?: string })[]
+  choices: (Choice & { preview?: string; badge?: string; lang?: string })[]
   chosen: (string | undefined)[]
   multiple?: boolean
   onPick: (id: string) => void
@@ -18,7 +18,7 @@ export function Choices({ legend, choices, chosen, multiple, onPick, children }:
     <fieldset class="choices">
       <legend>{legend}</legend>
       <div class="group">
-        {choices.map(({ id, label, description, preview, badge }) => (
+        {choices.map(({ id, label, description, preview, badge, lang }) => (
           <label class="row" key={id}>
             <input
               type={multiple ? 'checkbox' : 'radio'}
@@ -26,7 +26,7 @@ export function Choices({ legend, choices, chosen, multiple, onPick, children }:
               checked={chosen.includes(id)}
               onChange={() => onPick(id)}
             />
-            <span class="row-text">
+            <span class="row-text" lang={lang}>
               {label}
               {description && <small>{description}</small>}
               {preview && <pre class="preview">{preview}</pre>}

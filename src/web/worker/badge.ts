@@ -16,7 +16,9 @@ export const countInBadge = (app: string, change: (counts: Counts) => Counts) =>
 
 export function takeCountsFromPages(worker: ServiceWorkerGlobalScope, app: string) {
   worker.addEventListener('message', (event) => {
-    const scopes = Object.entries((event.data as ToWorker).waiting)
+    const { waiting } = event.data as ToWorker
+    if (!waiting) return
+    const scopes = Object.entries(waiting)
     const merge = (kept: Counts) => Object.fromEntries(scopes.map(([scope, now]) => [scope, now ?? kept[scope] ?? 0]))
     event.waitUntil(countInBadge(app, merge))
   })

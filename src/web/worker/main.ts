@@ -1,4 +1,4 @@
-// The service worker. It is a classic script: it can share no module with the page, only types.
+// The service worker. It is a classic script: what it imports is bundled into it, apart from the page's copy.
 import { keepAppOffline } from './app-shell.ts'
 import { takeCountsFromPages } from './badge.ts'
 import { showPushes } from './push.ts'

@@ -7,5 +7,7 @@ export interface FromWorker {
 
 export interface ToWorker {
   /** For each paired server, by scope: how many sessions wait, or null if the page does not know. */
-  waiting: Record<string, number | null>
+  waiting?: Record<string, number | null>
+  /** The page's language, to be kept for offline use. */
+  language?: string
 }
