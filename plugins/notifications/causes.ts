@@ -28,6 +28,7 @@ export function causesIn(change: SessionChange): Cause[] {
     if (event.type === 'approval_request') causes.push({ kind: 'needs_you', pos })
     // Its turn ends as `interrupted`, like one that the user has stopped.
     if (event.type === 'notice' && event.code === 'agent_lost') causes.push({ kind: 'failed', pos })
+    if (event.type === 'notice' && event.code === 'command_refused') causes.push({ kind: 'failed', pos })
     // An agent that dies with only background work has no turn to end.
     if (event.type === 'notice' && event.level === 'error' && backgroundEnded) causes.push({ kind: 'failed', pos })
     if (event.type === 'notice' && event.code === 'background_stopped') causes.push({ kind: 'stopped', pos })

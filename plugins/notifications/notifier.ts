@@ -1,7 +1,7 @@
 import type { FastifyInstance } from 'fastify'
 import { setTimeout as sleep } from 'node:timers/promises'
 import pLimit from 'p-limit'
-import type { Presence } from '../../schemas/notifications.ts'
+import type { Notification, Presence } from '../../schemas/notifications.ts'
 import { unlessDeleted } from '../../lib/refusal.ts'
 import type { SessionChange } from '../session-lifecycle/index.ts'
 import type { KeyValueStore } from '../transcript-storage/index.ts'
@@ -9,12 +9,11 @@ import { causesIn, isEnding, merge, settleEarly, stillHolds, subagentsEnded, typ
 import { PresenceTracker } from './presence.ts'
 import type { Poster } from './notify-url.ts'
 import { explain, succeeded, worthRetrying } from './post.ts'
+import { NOTIFY_URL, Posters } from './posters.ts'
 import type { WebPush } from './web-push.ts'
 import { notificationFor } from './wording.ts'
 
 const MAX_BADGE = 99
-/** As a target. Every other target is a device's id. */
-const NOTIFY_URL = '--notify-url'
 const FIRST_RETRIES_MS = [1000, 10_000, 60_000]
 const LATER_RETRIES_MS = 300_000
 /** About a day of retries. */
@@ -27,9 +26,9 @@ const CLOSING_MS = 2000
  * a restart. It is removed before it is sent, so that it is never sent twice, and put back for a target that fails.
  */
 export class Notifier {
+  readonly posters: Posters
   readonly #app: FastifyInstance
   readonly #push: WebPush
-  readonly #poster: Poster | undefined
   readonly #waiting: KeyValueStore<Cause[]>
   readonly #presence = new PresenceTracker((id) => this.#serially(() => this.#sendDue(id)))
   readonly #retries = new Map<string, NodeJS.Timeout>()
@@ -41,7 +40,7 @@ export class Notifier {
   constructor(app: FastifyInstance, push: WebPush, poster?: Poster) {
     this.#app = app
     this.#push = push
-    this.#poster = poster
+    this.posters = new Posters(poster)
     this.#waiting = app.storage.keyValues('notification-causes')
   }
 
@@ -81,6 +80,11 @@ export class Notifier {
     await this.#queue(() => {})
   }
 
+  /** Sends, once, what no session's log can hold. */
+  async announce(notification: Notification) {
+    await Promise.all((await this.#targets()).map((target) => this.#sendTo(target, notification)))
+  }
+
   /** For a session that is deleted. */
   forget(id: string) {
     this.#presence.forget(id)
@@ -108,7 +112,7 @@ export class Notifier {
   }
 
   async #targets() {
-    return [...(await this.#push.subscriptions()).keys(), ...(this.#poster ? [NOTIFY_URL] : [])]
+    return [...(await this.#push.subscriptions()).keys(), ...this.posters.byTarget().keys()]
   }
 
   /** Only for use in `#serially`. It writes only if something changes. */
@@ -143,7 +147,7 @@ export class Notifier {
     if (status === undefined || succeeded(status) || this.#closed) return
     const failures = (cause.retry?.failures ?? 0) + 1
     if (!worthRetrying(status) || failures === MAX_FAILURES) {
-      const who = target === NOTIFY_URL ? target : 'A push service'
+      const who = target.startsWith(NOTIFY_URL) ? NOTIFY_URL : 'A push service'
       return this.#app.log.warn(`${who} ${explain(status)}. A notification may be lost`)
     }
     this.#serially(async () => {
@@ -158,8 +162,12 @@ export class Notifier {
     const record = await storage.sessions.get(id)
     const event = stillHolds(cause, record) ? await storage.log.event(id, cause.pos) : undefined
     if (!event || cause.kind === 'stopped') return undefined
-    const notification = notificationFor(cause.kind, record.session, event, await this.badge())
-    return target === NOTIFY_URL ? this.#poster?.(notification) : this.#push.send(target, notification)
+    return this.#sendTo(target, notificationFor(cause.kind, record.session, event, await this.badge()))
+  }
+
+  /** A target that is no poster is a device's id. */
+  #sendTo(target: string, notification: Notification) {
+    return this.posters.byTarget().get(target)?.(notification) ?? this.#push.send(target, notification)
   }
 
   #retryIn(id: string, ms: number) {
