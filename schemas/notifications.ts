@@ -5,6 +5,12 @@ export const PushSubscription = Type.Object(
   {
     endpoint: Type.String({ maxLength: 2048 }),
     keys: Type.Object({ p256dh: Type.String({ maxLength: 100 }), auth: Type.String({ maxLength: 30 }) }),
+    language: Type.Optional(
+      Type.String({
+        maxLength: 35,
+        description: 'Of its notifications, as a BCP 47 tag. English if there is no such translation',
+      }),
+    ),
   },
   { title: 'PushSubscription', description: "What a browser's `PushSubscription.toJSON()` gives" },
 )
@@ -13,6 +19,7 @@ export type PushSubscription = Static<typeof PushSubscription>
 export const PushStatus = named('PushStatus', {
   publicKey: Type.String({ description: "This server's `applicationServerKey`, in base64url" }),
   endpoint: optionalText('That of the asking device, if it is subscribed'),
+  language: optionalText('That of its subscription'),
   notifyUrl: Type.Boolean({ description: 'The server also posts to ntfy or a webhook' }),
 })
 export type PushStatus = Static<typeof PushStatus>
