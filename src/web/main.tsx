@@ -1,4 +1,5 @@
 import { render } from 'preact'
+import { startLanguage } from './language/start.ts'
 import { startNotifications } from './notifications/start.ts'
 import { keepAppOnDevice, listenForInstallOffer } from './offline/install.ts'
 import { followViewport } from './ui/viewport.ts'
@@ -17,7 +18,7 @@ const App = () => (
 )
 
 followViewport()
-render(<App />, document.getElementById('app')!)
+startLanguage(() => render(<App />, document.getElementById('app')!))
 keepAppOnDevice()
 listenForInstallOffer()
 startNotifications()

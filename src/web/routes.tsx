@@ -42,6 +42,7 @@ const ROUTES: Record<string, ComponentType<ScreenProps>> = {
   '/settings': lazy(() => import('./settings/settings.tsx')),
   '/settings/add': lazy(() => import('./settings/add-server.tsx')),
   '/settings/phone': lazy(() => import('./settings/connect-phone.tsx')),
+  '/settings/language': lazy(() => import('./language/settings.tsx')),
   '/settings/previews': lazy(() => import('./previews/settings.tsx')),
   '/settings/notifications': lazy(() => import('./notifications/settings.tsx')),
   '/settings/devices': lazy(() => import('./settings/devices.tsx')),
