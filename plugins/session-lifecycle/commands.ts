@@ -19,16 +19,7 @@ const isHanded = (live: LiveSession, messageId: string) =>
 async function withdraw(live: LiveSession, messageId: string) {
   const handed = () => isHanded(live, messageId)
   await live.change((change) => handed() && change.order({ type: 'withdraw', messageId }))
-  if (!handed()) return
-  await new Promise<void>((resolve) => {
-    const timer = setTimeout(done, WITHDRAW_WAIT_MS)
-    const unwatch = live.watch({ update: () => handed() || done() })
-    function done() {
-      clearTimeout(timer)
-      unwatch()
-      resolve()
-    }
-  })
+  await live.until(() => !handed(), WITHDRAW_WAIT_MS)
 }
 
 /** A session's commands are prepared one at a time, so that they keep their order. */

@@ -16,6 +16,8 @@ import { isQuiet, unreadIn, viewOf, type SessionView, type Message, type Unread,
 import { settle, stop } from './rules/turns.ts'
 import { Scheduler } from './scheduler.ts'
 
+const STOP_WAIT_MS = 2000
+
 /** This machine's sessions. One is in memory only while it is in use; storage alone has the others. */
 export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted: [id: string] }> {
   readonly preferences: Omit<Preferences, 'setTrust' | 'setControls' | 'rememberChoices'>
@@ -146,6 +148,8 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
     this.#scheduler.stop()
     const stopping = [...this.#live.values()].map(async (live) => {
       await live.change(stop).catch((error: unknown) => this.#context.log.error(error, 'A stop could not be stored'))
+      // Else the agent's last words are only in its own record, and are later logged after the end of their turn.
+      await live.until(() => !live.state.work.stopping, STOP_WAIT_MS)
       await live.releaseAgent()
     })
     await Promise.all(stopping)

@@ -90,6 +90,20 @@ export class LiveSession implements SessionHandle {
     }
   }
 
+  /** Resolves once the condition holds, or after `ms` at most. */
+  async until(condition: () => boolean, ms: number) {
+    if (condition()) return
+    await new Promise<void>((resolve) => {
+      const timer = setTimeout(done, ms)
+      const unwatch = this.watch({ passive: true, update: () => condition() && done() })
+      function done() {
+        clearTimeout(timer)
+        unwatch()
+        resolve()
+      }
+    })
+  }
+
   hold(): () => void {
     this.#holds++
     return () => {

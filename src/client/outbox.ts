@@ -1,6 +1,6 @@
 import type { Command } from '../../schemas/commands.ts'
 import type { Ack } from '../../schemas/frames.ts'
-import type { BlobInfo, NewSession } from '../../schemas/http.ts'
+import type { BlobInfo, NewSession, ServerInfo } from '../../schemas/http.ts'
 import { MAX_ATTACHMENTS, MAX_COMMAND_BYTES, MAX_FRAME_BYTES, MAX_UPLOAD_BYTES } from '../../schemas/limits.ts'
 import type { Without } from '../../schemas/shapes.ts'
 import { createSession } from './create-session.ts'
@@ -34,6 +34,8 @@ interface PendingAck {
 const MAX_REFUSALS_KEPT = 50
 
 const MAX_TITLE_LENGTH = 200
+
+const MISSED_EDIT = ['already_taken', 'not_queued']
 
 const discarded = () => new HoldfastError('discarded', 'It was discarded.')
 const textOf = (entry: Outgoing) => (isMessage(entry) ? entry.command.text.trim() : '')
@@ -99,7 +101,11 @@ export class Outbox {
 
   retry(id: string): Promise<Ack> {
     // They are uploaded again, since a server that has lost them may be why it was refused.
-    const files = this.list.find(id)?.files.map((file) => ({ ...file, blob: undefined }))
+    const entry = this.list.find(id)
+    const files = entry?.files.map((file) => ({ ...file, blob: undefined }))
+    // An edit that came too late can only go as a message of its own.
+    if (entry && isMessage(entry) && MISSED_EDIT.includes(entry.problem?.code ?? ''))
+      this.list.update(id, { command: { ...entry.command, replaces: undefined } })
     this.list.update(id, { state: 'pending', problem: undefined, blocksUntil: undefined, files })
     this.#backingOff.delete(id)
     this.#retried.add(id)
@@ -229,11 +235,22 @@ export class Outbox {
     if (state === 'refused' && problem && !this.#retried.has(id)) throw new HoldfastError(problem.code, problem.message)
   }
 
+  /** An older server would ignore `at` and `replaces`, and send the message at once, or as well as the one it edits. */
+  async #checkSupported({ command }: Outgoing) {
+    if (command.type !== 'send' || (command.at ?? command.replaces) === undefined) return
+    if ((await this.#remote.request<ServerInfo>('GET', '/v1/server')).sendsLater) return
+    throw new HoldfastError(
+      'server_too_old',
+      'This server cannot send a message later, or edit one. Update Holdfast there.',
+    )
+  }
+
   async #deliver(entry: Outgoing): Promise<Ack> {
     const refusal = oversized(entry.command)
     if (refusal) throw refusal
     checkFiles(entry.files)
     await this.#checkNotRefused(entry)
+    await this.#checkSupported(entry)
     if (entry.creates) {
       entry = await this.#create(entry, entry.creates)
       if (isEmpty(entry)) return { type: 'ack', id: entry.id }
