@@ -1,6 +1,7 @@
 import { InvalidArgumentError, Option, type Command } from 'commander'
 import { MAX_SHARE_HOURS } from '../../schemas/share-token.ts'
 import { withData } from './server-commands.ts'
+import { sendTime } from './send-time.ts'
 import type { Verb } from './verbs/run.ts'
 
 const lazily =
@@ -14,6 +15,7 @@ const from = {
   access: lazily(() => import('./verbs/access.ts')),
   answer: lazily(() => import('./verbs/answer.ts')),
   attach: lazily(() => import('./verbs/attach.ts')),
+  costs: lazily(() => import('./verbs/costs.ts')),
   diff: lazily(() => import('./verbs/diff.ts')),
   export: lazily(() => import('./verbs/export.ts')),
   get: lazily(() => import('./verbs/get.ts')),
@@ -167,6 +169,9 @@ export function addClientCommands(program: Command) {
     .option(...TIMEOUT_FLAG)
     .option(...ATTACH_FLAG)
     .option('--steer', 'join the running turn, rather than wait for its end')
+    .option('--at <TIME>', 'send it later: 15:00, 2027-01-31T09:00, or a delay such as 2h', (text) =>
+      sendTime(text, duration()),
+    )
     .option(...JSON_FLAG)
   verb(
     'answer <ID> [REPLY...]',
@@ -199,6 +204,9 @@ export function addClientCommands(program: Command) {
     examples('holdfast interrupt 3f2a'),
   ).option(...JSON_FLAG)
   verb('resume <ID>', 'let a paused queue run', from.send('resume'), examples('holdfast resume 3f2a'))
+  verb('costs', 'show cost by day and repository', from.costs('costs'), examples('holdfast costs --days 7'))
+    .option('--days <N>', 'how many days, with today; 30 by default', positive)
+    .option(...JSON_FLAG)
   const outbox = verb(
     'outbox',
     'show what waits to be sent, and what was refused',
