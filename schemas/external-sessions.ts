@@ -46,6 +46,8 @@ export interface AttachedProcess {
   agentSessionId: string
   /** It was started as Holdfast starts an agent, so it may be the session's own. */
   embedded: boolean
+  /** It shows its user a request, and cannot go on without an answer. */
+  waiting?: boolean
   /** Ends it, if it is provably still the same process. Resolves once it is gone. */
   end(): Promise<void>
 }

@@ -30,6 +30,9 @@ export const Presence = named('Presence', {
   forMs: Type.Optional(
     Type.Integer({ minimum: 1, maximum: 120_000, description: 'How long it counts. 30 seconds by default' }),
   ),
+  seen: Type.Optional(
+    Type.Integer({ minimum: 0, description: 'The newest `pos` that the user has seen. All of the log by default' }),
+  ),
 })
 export type Presence = Static<typeof Presence>
 

@@ -104,11 +104,12 @@ async function logBatch({ log }: Storage, live: SessionHandle, edit: SessionEdit
   return hadTurn
 }
 
-/** Brings a session's log, and its `openInTerminal`, up to date. For one session, one call at a time. */
+/** Brings a session's log, and what it says of a terminal, up to date. For one session, one call at a time. */
 export async function catchUp(storage: Storage, external: ExternalSessions, live: SessionHandle) {
   const { id, cwd, importing, agentSessionId = live.view.forkOf } = live.session
   if (agentSessionId === undefined) return
-  const inTerminal = (await othersOf(external, live)).length > 0
+  const others = await othersOf(external, live)
+  const inTerminal = others.length > 0
   if (inTerminal && !live.session.openInTerminal) await live.change(yieldToTerminal)
   if (inTerminal && live.view.quiet) await live.releaseAgent()
 
@@ -134,6 +135,9 @@ export async function catchUp(storage: Storage, external: ExternalSessions, live
     // As a change, so that it cannot follow the session's deletion.
     if (value !== undefined) await live.change(() => bookmarks.set(id, { agentSessionId, value }))
   }
+
+  const waits = others.some(({ waiting }) => waiting) || undefined
+  if (waits !== live.session.waitsInTerminal) await live.change((edit) => void (edit.session.waitsInTerminal = waits))
 
   if (importing === undefined && (inTerminal || !(live.session.openInTerminal || externalTurn(live.view)))) return
   await live.change((edit) => {

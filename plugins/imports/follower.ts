@@ -37,7 +37,7 @@ export function followSessions({ storage, log }: FastifyInstance, sources: Sourc
     followed.add(live)
     const { id, agentSessionId, importing } = live.session
     // The copy may have a terminal's turns that the log lacks.
-    if (agentSessionId !== undefined || importing !== undefined)
+    if ((agentSessionId ?? live.view.forkOf) !== undefined || importing !== undefined)
       void copies.restore(id).then(() => followed.has(live) && syncInBackground(live))
     schedule()
     return () => {

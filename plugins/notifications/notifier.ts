@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import pLimit from 'p-limit'
 import type { Notification, Presence } from '../../schemas/notifications.ts'
 import { unlessDeleted } from '../../lib/refusal.ts'
+import { stateOf } from '../../lib/session-state.ts'
 import type { SessionChange } from '../session-lifecycle/index.ts'
 import type { KeyValueStore } from '../transcript-storage/index.ts'
 import { causesIn, isEnding, merge, settleEarly, stillHolds, subagentsEnded, type Cause } from './causes.ts'
@@ -68,12 +69,15 @@ export class Notifier {
     })
   }
 
-  /** A report proves that the user saw how the work ended. An open card still waits for them. */
+  /** An ending that the user has seen needs no notification. An open card still waits for them. */
   async report(deviceId: string, presence: Presence) {
+    const { seen = Infinity } = presence
     for (const id of new Set([this.#presence.report(deviceId, presence), presence.sessionId])) {
       if (!id) continue
       this.#serially(async () => {
-        await this.#edit(id, (waiting) => waiting.filter((cause) => !isEnding(cause) || cause.early))
+        await this.#edit(id, (waiting) =>
+          waiting.filter((cause) => !isEnding(cause) || cause.early || cause.pos > seen),
+        )
         await this.#sendDue(id)
       })
     }
@@ -93,8 +97,8 @@ export class Notifier {
   }
 
   async badge() {
-    const { sessions } = await this.#app.lifecycle.list({ limit: MAX_BADGE })
-    return sessions.filter(({ status }) => status === 'waiting').length
+    const { sessions } = await this.#app.lifecycle.list({ inbox: true, limit: MAX_BADGE })
+    return sessions.filter((session) => stateOf(session) === 'waiting').length
   }
 
   async close() {

@@ -10,6 +10,7 @@ import { isSessionGone } from '../../lib/refusal.ts'
 import { Bytes, responses, typed } from '../requests/index.ts'
 import type { Finder } from './finder.ts'
 import type { Reviews } from './reviews.ts'
+import { keepSizeOfChanges } from './size.ts'
 
 export interface ReviewOptions {
   data: string
@@ -31,6 +32,7 @@ export default fp<ReviewOptions>(
     let finder: Promise<Finder> | undefined
 
     checkpoints.countWith(async (pair) => (await reviews()).count(pair))
+    keepSizeOfChanges(app, reviews)
     lifecycle.extend({ deleted: ({ id }) => remove(id) })
 
     // Removes what a killed server has left behind.

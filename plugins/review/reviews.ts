@@ -1,5 +1,5 @@
 import { join } from 'node:path'
-import pLimit from 'p-limit'
+import pLimit, { type LimitFunction } from 'p-limit'
 import type { VersionQuery } from '../../schemas/files.ts'
 import type { Changes, ChangesQuery, DiffQuery, FileDiff } from '../../schemas/review.ts'
 import type { Session } from '../../schemas/session.ts'
@@ -78,8 +78,13 @@ export class Reviews {
   }
 
   /** The totals of the list that a turn's Changes would show. */
-  async count(span: Span) {
-    const { files, more } = await this.#compare(await this.#fromCheckpoints(span, true), undefined, this.#counting)
+  count = (span: Span) => this.#totals(span, this.#counting)
+
+  /** As `count`, for a span of many turns, which nothing waits for. */
+  total = (span: Span) => this.#totals(span, this.#serially)
+
+  async #totals(span: Span, queue: LimitFunction) {
+    const { files, more } = await this.#compare(await this.#fromCheckpoints(span, true), undefined, queue)
     const sum = (field: 'added' | 'removed') => files.reduce((all, file) => all + file[field], 0)
     return { files: files.length + more, added: sum('added'), removed: sum('removed') }
   }

@@ -1,6 +1,7 @@
 import type { ListFrame } from '../../schemas/frames.ts'
 import type { SessionList, SessionListQuery } from '../../schemas/http.ts'
 import type { Session } from '../../schemas/session.ts'
+import { inInbox } from '../../lib/session-state.ts'
 import { SAVE_DELAY_MS, type ClientDeps } from './feed.ts'
 import type { Problem } from './http.ts'
 import { Observable } from './observable.ts'
@@ -12,6 +13,8 @@ export interface SessionListView {
   sessions: Session[]
   /** There are more: `loadMore`. */
   more: boolean
+  /** With `more`: where the loaded pages end. Sessions that sort after it may be missing. */
+  end: Session | undefined
   /** There is nothing to show yet, from the cache or the server. */
   loading: boolean
   /** It is the server's list, not the device's copy. */
@@ -20,10 +23,13 @@ export interface SessionListView {
   problem: Problem | undefined
 }
 
-export type SessionFilter = Pick<SessionListQuery, 'archived' | 'status' | 'folder'>
+export interface SessionFilter extends Pick<SessionListQuery, 'archived' | 'status' | 'folder'> {
+  /** Also holds every session that the `inbox` query lists, however far down it is. */
+  withInbox?: boolean
+}
 
-export const passes = (session: Session, { archived = false, status, folder }: SessionFilter) =>
-  session.archived === archived &&
+export const passes = (session: Session, { archived = false, status, folder, withInbox }: SessionFilter) =>
+  (session.archived === archived || (!!withInbox && inInbox(session))) &&
   (!status || session.status === status) &&
   (!folder || session.cwd === folder || session.repository === folder)
 
@@ -32,6 +38,14 @@ export const compareSessions = (a: Session, b: Session) =>
   Number(b.status === 'waiting') - Number(a.status === 'waiting') || b.updatedAt - a.updatedAt
 
 const PAGE_SIZE = 100
+const LARGEST_PAGE = 1000
+
+interface Fetching {
+  /** The changes since it began. */
+  changes: ListFrame[]
+  cursor?: string
+  done?: Promise<void>
+}
 
 /** The socket sends only changes, so the list is fetched after each connect, and changes meanwhile are laid over it. */
 export class SessionWatcher extends Observable<SessionListView> {
@@ -42,10 +56,11 @@ export class SessionWatcher extends Observable<SessionListView> {
   #sessions: Map<string, Session> | undefined
   #pages = 1
   #next: string | undefined
+  #end: Session | undefined
   #live = false
   #problem: Problem | undefined
-  /** The fetch whose result counts, and the changes since it began. */
-  #fetching: { changes: ListFrame[]; done?: Promise<void> } | undefined
+  /** The fetch whose result counts. */
+  #fetching: Fetching | undefined
   #retryTimer = new Timer()
   #saveTimer = new Timer()
 
@@ -61,7 +76,9 @@ export class SessionWatcher extends Observable<SessionListView> {
       after: () => Promise.all([...deps.outbox.channels].map(({ started }) => started)),
       onFrame: (frame) => {
         this.#fetching?.changes.push(frame)
-        if (this.#apply(frame)) this.#updated()
+        if (!this.#apply(frame)) return
+        this.#updated()
+        this.#refill()
       },
       onChange: (connection) => {
         this.#live = false
@@ -86,6 +103,7 @@ export class SessionWatcher extends Observable<SessionListView> {
     return {
       sessions: [...(this.#sessions?.values() ?? [])].sort(compareSessions),
       more: this.#next !== undefined,
+      end: this.#end,
       loading: !this.#sessions && !this.#problem && (connection === 'connecting' || connection === 'open'),
       live: this.#live,
       connection,
@@ -94,6 +112,9 @@ export class SessionWatcher extends Observable<SessionListView> {
   }
 
   async loadMore(): Promise<void> {
+    const { cursor, done } = this.#fetching ?? {}
+    if (done) await done
+    if (cursor) return
     await (this.#fetching?.done ?? (this.#next !== undefined && this.#fetch(this.#next)))
   }
 
@@ -103,35 +124,72 @@ export class SessionWatcher extends Observable<SessionListView> {
 
   #refresh(failures = 0) {
     this.#fetch().catch((error: Problem) => {
-      if (this.#socket.connection !== 'open' || this.#fetching || this.#live) return
+      if (this.#socket.connection !== 'open' || this.#fetching) return
       this.#problem = error
       this.#retryTimer.set(backoff(this.#deps.remote.timing, failures), () => this.#refresh(failures + 1))
       this.changed()
     })
   }
 
+  /** Loads the next page once most of what was loaded has been archived or deleted. */
+  #refill() {
+    const end = this.#end
+    if (!end || !this.#live || this.#fetching) return
+    let left = 0
+    for (const session of this.#sessions?.values() ?? [])
+      if (compareSessions(session, end) <= 0 && ++left === PAGE_SIZE / 2) return
+    this.#fetch(this.#next).catch(ignore)
+  }
+
   /** Without a cursor it fetches anew as much as was loaded, so that a reconnect does not shorten the list. */
   #fetch(cursor?: string) {
-    const fetching: { changes: ListFrame[]; done?: Promise<void> } = (this.#fetching = { changes: [] })
-    const limit = cursor ? PAGE_SIZE : Math.min(1000, PAGE_SIZE * this.#pages)
-    const query = { cursor, limit, ...this.#filter }
-    fetching.done = this.#deps.remote
-      .request<SessionList>('GET', '/v1/sessions', { query })
-      .then(({ sessions, next }) => {
-        if (this.#fetching !== fetching) return
-        if (cursor) this.#pages++
-        else this.#sessions = new Map()
-        for (const session of sessions) this.#sessions?.set(session.id, session)
-        for (const frame of fetching.changes) this.#apply(frame)
-        this.#next = next
-        this.#live ||= !cursor
-        this.#problem = undefined
-        this.#updated()
-      })
-      .finally(() => {
-        if (this.#fetching === fetching) this.#fetching = undefined
-      })
+    const fetching: Fetching = (this.#fetching = { changes: [], cursor })
+    /** False if a newer fetch has taken its place. */
+    const finish = () => this.#fetching === fetching && !(this.#fetching = undefined)
+    fetching.done = this.#load(fetching).then(
+      () => void (finish() && this.#refill()),
+      (error: unknown) => (finish() || cursor ? Promise.reject(error) : undefined),
+    )
     return fetching.done
+  }
+
+  async #load(fetching: Fetching) {
+    const { cursor } = fetching
+    const { withInbox, ...filter } = this.#filter
+    const list = (query: SessionListQuery) =>
+      this.#deps.remote.request<SessionList>('GET', '/v1/sessions', { query: { ...filter, ...query } })
+    const show = (sessions: Session[]) => {
+      this.#sessions = new Map(sessions.map((session) => [session.id, session]))
+      for (const frame of fetching.changes) this.#apply(frame)
+      this.#updated()
+    }
+
+    const page = await list({ cursor, limit: cursor ? PAGE_SIZE : Math.min(LARGEST_PAGE, PAGE_SIZE * this.#pages) })
+    if (this.#fetching !== fetching) return
+    const end = (this.#end = page.next === undefined ? undefined : page.sessions.at(-1))
+    this.#next = page.next
+    this.#live ||= !cursor
+    this.#problem = undefined
+    const known = [...(this.#sessions?.values() ?? [])]
+    if (cursor) {
+      this.#pages++
+      return show([...known, ...page.sessions])
+    }
+    // The page shows at once. What it cannot hold stays as it was until the inbox has come too.
+    const isBeyond = (session: Session) => session.archived || (end && compareSessions(session, end) >= 0)
+    show([...known.filter((session) => withInbox && inInbox(session) && isBeyond(session)), ...page.sessions])
+    if (!withInbox) return
+
+    const inbox: Session[] = []
+    let next: string | undefined
+    do {
+      const part = await list({ inbox: true, cursor: next, limit: LARGEST_PAGE })
+      if (this.#fetching !== fetching) return
+      inbox.push(...part.sessions.filter(inInbox))
+      // An older server ignores `inbox`, and would list everything.
+      next = part.sessions.some(inInbox) ? part.next : undefined
+    } while (next)
+    show([...inbox, ...page.sessions])
   }
 
   #apply(frame: ListFrame) {
@@ -154,6 +212,7 @@ export class SessionWatcher extends Observable<SessionListView> {
     // A narrowed list starts from the copy of the whole one, and must not replace it.
     if (this.#filter.status || this.#filter.folder) return
     const sessions = [...(this.#sessions?.values() ?? [])].sort(compareSessions)
-    this.#deps.store.set(this.#key, sessions.slice(0, PAGE_SIZE)).catch(ignore)
+    const inbox = this.#filter.withInbox ? sessions.slice(PAGE_SIZE).filter(inInbox).slice(0, PAGE_SIZE) : []
+    this.#deps.store.set(this.#key, [...sessions.slice(0, PAGE_SIZE), ...inbox]).catch(ignore)
   }
 }

@@ -33,7 +33,6 @@ export function nameOf(server: Server) {
 
 /** Its name, where there are several servers to tell apart. */
 export const nameIfSeveral = (server: Server) => (servers.value.length > 1 ? nameOf(server) : undefined)
-export const onMachine = (server: Server) => (servers.value.length > 1 ? ` on ${nameOf(server)}` : '')
 
 function dropWhenUnpaired(server: Server) {
   void server.client
@@ -46,15 +45,27 @@ function dropWhenUnpaired(server: Server) {
     })
 }
 
+function add(server: Server) {
+  dropWhenUnpaired(server)
+  lastUnpaired.value = undefined
+  servers.value = server.url === HOME ? [server, ...servers.value] : [...servers.value, server]
+}
+
 export function addServer(url: string, paired: Paired) {
   // Asks the browser not to evict the token and the outbox. Plain HTTP has no such API.
   if (matchMedia('(pointer: coarse)').matches) void navigator.storage?.persist()
   const server = new Server(url, paired)
   remember(url, true)
-  dropWhenUnpaired(server)
-  lastUnpaired.value = undefined
-  servers.value = url === HOME ? [server, ...servers.value] : [...servers.value, server]
+  add(server)
   return server
+}
+
+/** Takes up the servers that another tab has paired. Each tab learns by itself of one that is unpaired. */
+function addSaved() {
+  for (const url of [HOME, ...otherUrls()]) {
+    const server = serverAt(url) ? undefined : Server.saved(url)
+    if (server) add(server)
+  }
 }
 
 export function wakeServers() {
@@ -62,4 +73,5 @@ export function wakeServers() {
 }
 
 servers.value.forEach(dropWhenUnpaired)
+addEventListener('storage', ({ key, newValue }) => newValue && / (paired|servers)$/.test(key ?? '') && addSaved())
 for (const name of ['visibilitychange', 'online']) addEventListener(name, wakeServers)

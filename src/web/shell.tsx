@@ -1,26 +1,37 @@
 import { ServerOff } from 'lucide-preact'
 import type { ComponentChildren } from 'preact'
 import { useEffect, useErrorBoundary } from 'preact/hooks'
-import { messageOf } from '../../lib/text.ts'
+import { t } from '../../lib/i18n/index.ts'
 import { OfflineBanner, Upkeep } from './connection.tsx'
+import { errorText } from './language/errors.ts'
 import { HOME, pairingCode, hashPath, redirect } from './location.ts'
+import { useSessionPresence } from './notifications/presence.ts'
 import { RefusalsBanner } from './outbox/refusals-banner.tsx'
 import { wide } from './review/wide.ts'
 import { route } from './routes.tsx'
 import type { Server } from './server.ts'
 import { serverAt, servers } from './servers.ts'
+import { answering } from './sessions/inbox.ts'
+import { waitingSessions } from './sessions/session-list.tsx'
 import { Sidebar } from './sessions/sidebar.tsx'
+import { lazy } from './ui/lazy.tsx'
 import { Screen } from './ui/screen.tsx'
 import { Empty, Failure } from './ui/states.tsx'
+
+const AnswerSheet = lazy(() => import('./sessions/answer-sheet.tsx'))
+
+/** Its code is fetched as soon as the list has a card, so that the first tap does not wait for it. */
+const Answers = ({ atList }: { atList: boolean }) =>
+  answering.value || (atList && waitingSessions().length > 0) ? <AnswerSheet /> : null
 
 const pairingLink = (from: Server, address: string) => from.link(`/settings/add?${new URLSearchParams({ address })}`)
 
 const NotPaired = ({ url, link }: { url: string; link: string }) => (
-  <Screen title="Not paired">
-    <Empty icon={ServerOff} title="This is on another server">
-      <p>This device is not paired with {url}.</p>
+  <Screen title={t('Not paired')}>
+    <Empty icon={ServerOff} title={t('This is on another server')}>
+      <p>{t('This device is not paired with {url}.', { url })}</p>
       <a class="button" href={link}>
-        Add the server
+        {t('Add the server')}
       </a>
     </Empty>
   </Screen>
@@ -30,8 +41,8 @@ function Boundary({ children }: { children: ComponentChildren }) {
   const [error] = useErrorBoundary((caught) => console.error(caught))
   if (!error) return <>{children}</>
   return (
-    <Screen title="Something went wrong">
-      <Failure message={messageOf(error)} retry={() => location.reload()} />
+    <Screen title={t('Something went wrong')}>
+      <Failure message={errorText(error)} retry={() => location.reload()} />
     </Screen>
   )
 }
@@ -45,6 +56,8 @@ export function Shell() {
   const { View, url, path, id, query } = Side ? route(hashPath.value.replace(/\/(changes|file)(\?.*)?$/s, '')) : asked
   const server = path === '/' ? first : serverAt(url)
 
+  useSessionPresence(server, id)
+
   const invited = !!pairingCode.value && first.url !== HOME
   useEffect(() => {
     if (invited) redirect(pairingLink(first, HOME))
@@ -57,6 +70,7 @@ export function Shell() {
       ))}
       <OfflineBanner inUse={path === '/' ? undefined : server} sessionId={id} />
       <RefusalsBanner />
+      <Answers atList={path === '/'} />
       <div class={path === '/' ? 'panes at-home' : Side ? 'panes with-side' : 'panes'}>
         <Sidebar server={first} current={id && server?.link(`/s/${id}`)} />
         <main class="pane">
@@ -70,7 +84,7 @@ export function Shell() {
           </Boundary>
         </main>
         {Side && server && (
-          <aside class="pane side" aria-label="Review">
+          <aside class="pane side" aria-label={t('Review')}>
             <Boundary key={`${server.url} ${asked.path}`}>
               <Side server={server} id={id} query={asked.query} />
             </Boundary>

@@ -1,5 +1,6 @@
 import { hasEnded, type Conversation } from '../../client/index.ts'
 import { ignore } from '../../client/platform.ts'
+import { markRead } from '../../client/read-mark.ts'
 import { Fetcher, opened, loadBackTo } from '../history.ts'
 import { within, type FoundSession, type Machine } from '../machines/machine.ts'
 import { note } from '../output.ts'
@@ -31,6 +32,7 @@ class Chat {
   #timer: { handle: NodeJS.Timeout; due: number } | undefined
   #closed = false
   #reportedAt = 0
+  #marking: Promise<unknown> | undefined
 
   constructor({ machine, session }: FoundSession, chat: Conversation, opening: string[], detach: () => void) {
     const redraw = () => this.#drawIn(FRAME_MS)
@@ -47,6 +49,7 @@ class Chat {
     )
     chat.subscribe(redraw)
     this.#draw()
+    this.#markRead()
   }
 
   async close() {
@@ -55,7 +58,7 @@ class Chat {
     clearTimeout(this.#timer?.handle)
     this.#terminal.draw(this.#tail, { rows: [], cursor: { row: 0, column: 0 } })
     this.#terminal.close()
-    await within(1000, Promise.resolve(this.#reportPresence(false)))
+    await within(1000, Promise.all([this.#reportPresence(false), this.#marking]))
   }
 
   /** A key shows that the user is here, which spares their phone a notification. */
@@ -66,7 +69,14 @@ class Chat {
     return this.#machine.client.reportPresence(presence).catch(ignore)
   }
 
+  /** Attaching, or a key, shows that the end of the last turn has been seen. */
+  #markRead() {
+    const { live, session } = this.#chat.view
+    if (live && session) this.#marking = markRead(this.#machine.client, session) ?? this.#marking
+  }
+
   #press(press: KeyPress) {
+    this.#markRead()
     if (press.name !== 'ctrl-d') void this.#reportPresence(true)
     if (press.name === 'ctrl-z') this.#terminal.suspend()
     else if (press.name === 'ctrl-l') this.#terminal.clear()

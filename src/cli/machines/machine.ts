@@ -1,5 +1,13 @@
 import { safeLine } from '../../../lib/safe-text.ts'
-import { Client, HoldfastError, type Session, type SessionListQuery, type Store } from '../../client/index.ts'
+import { inInbox } from '../../../lib/session-state.ts'
+import {
+  Client,
+  HoldfastError,
+  type ServerInfo,
+  type Session,
+  type SessionListQuery,
+  type Store,
+} from '../../client/index.ts'
 import { ignore } from '../../client/platform.ts'
 import { passes } from '../../client/session-list.ts'
 import { doesNotAnswer, isSuspended, localServer } from '../local-server.ts'
@@ -50,6 +58,8 @@ export class Machine {
   readonly login: Login | undefined
   /** Why its sessions could not be listed. */
   problem: HoldfastError | undefined
+  /** Known after `askAboutFleet`. */
+  inFleet = false
   #data: string
   #copy: ListCopy
   #answered = false
@@ -105,8 +115,14 @@ export class Machine {
 
   /** Finds out quickly whether it answers, and sets `problem`. */
   async probe() {
-    const answer = this.client.request('GET', '/v1/server', { timeout: TIMEOUT_MS })
-    this.problem = (await answer.then(ignore, (error: HoldfastError) => error)) ?? undefined
+    this.problem = await this.askAboutFleet().then(
+      () => undefined,
+      (error: HoldfastError) => error,
+    )
+  }
+
+  async askAboutFleet() {
+    this.inFleet = !!(await this.client.request<ServerInfo>('GET', '/v1/server', { timeout: TIMEOUT_MS })).fleet
   }
 
   /** At least `most` sessions, if there are so many. If the server does not answer, those that were last seen. */
@@ -124,12 +140,14 @@ export class Machine {
       this.problem = error as HoldfastError
       const copy = this.problem.code === 'unauthorized' ? [] : await this.#copy.read()
       return copy
-        .filter((each) => passes(each, query) && each.id.startsWith(query.idPrefix ?? ''))
+        .filter((each) => passes(each, { ...query, withInbox: query.inbox }) && (!query.inbox || inInbox(each)))
+        .filter((each) => each.id.startsWith(query.idPrefix ?? ''))
         .map((session) => ({ machine: this, session, stale: true }))
     }
     this.problem = undefined
-    if (Object.values(query).every((value) => value === undefined)) await this.#copy.save([...sessions.values()])
-    return [...sessions.values()].map((session) => ({ machine: this, session }))
+    const all = [...sessions.values()]
+    if (Object.values(query).every((value) => value === undefined)) await this.#copy.save(all)
+    return all.map((session) => ({ machine: this, session }))
   }
 
   /** Keeps a session in the copy, so that it can be found while the server is away. */

@@ -167,8 +167,8 @@ export function folderOn({ login }: Machine, folder: string) {
   return existsSync(path) ? realpathSync.native(path) : path
 }
 
-/** One server can be known twice, as the local one and by a login. */
-function distinct(found: FoundSession[]) {
+/** One server can be known twice, as the local one and by a login, and the members of a fleet list the same sessions. */
+export function distinct(found: FoundSession[]) {
   const byId = new Map<string, FoundSession>()
   for (const each of found)
     if (byId.get(each.session.id)?.stale ?? !byId.has(each.session.id)) byId.set(each.session.id, each)

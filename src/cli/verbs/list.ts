@@ -1,18 +1,19 @@
 import { size } from '../../../lib/display/format.ts'
 import { safeLine } from '../../../lib/safe-text.ts'
+import { compareByUrgency, stateOf } from '../../../lib/session-state.ts'
 import type { Session } from '../../client/index.ts'
 import type { FoundSession } from '../machines/machine.ts'
-import type { Machines } from '../machines/machines.ts'
+import { distinct, type Machines } from '../machines/machines.ts'
 import { note, printJson, printTable } from '../output.ts'
 import type { Column } from '../text/layout.ts'
-import { sessionColumns, shortId, statusOf, titleOf } from '../text/sessions.ts'
+import { machineOf, sessionColumns, shortId, statusOf, titleOf } from '../text/sessions.ts'
 import type { PrintOptions, Verb } from './run.ts'
 
 export type SizedSession = FoundSession & { bytes?: number }
 
 interface Options extends PrintOptions {
   folder?: string
-  status?: Session['status'] | 'needs-you'
+  status?: Session['status'] | 'needs-you' | 'failed' | 'ready'
   archived?: boolean
   size?: boolean
   limit?: number
@@ -33,7 +34,7 @@ const PIPED: Column<SizedSession>['cell'][] = [
   ({ session }) => shortId(session),
   statusOf,
   ({ session }) => titleOf(session),
-  ({ machine }) => machine.name,
+  machineOf,
   ({ session }) => safeLine(session.cwd),
   ({ session }) => safeLine(session.branch ?? ''),
   ({ session }) => new Date(session.updatedAt).toISOString(),
@@ -42,7 +43,7 @@ const PIPED: Column<SizedSession>['cell'][] = [
 export function printSessions(machines: Machines, rows: SizedSession[], sized = false) {
   const { isTTY } = process.stdout
   const columns = isTTY
-    ? sessionColumns(rows, machines.remote.length > 0)
+    ? sessionColumns(rows, machines.remote.length > 0 || new Set(rows.map(machineOf)).size > 1)
     : PIPED.map((cell) => ({ heading: '', cell }))
   const cell = ({ bytes }: SizedSession) => (bytes === undefined ? '' : isTTY ? size(bytes) : String(bytes))
   printTable<SizedSession>(sized ? [...columns, { heading: 'SIZE', cell, right: true }] : columns, rows)
@@ -50,6 +51,7 @@ export function printSessions(machines: Machines, rows: SizedSession[], sized = 
 
 export const sessionJson = ({ machine, session, stale, bytes }: SizedSession) => ({
   ...session,
+  state: stateOf(session),
   server: machine.name,
   unsent: machine.unsent(session.id) || undefined,
   stale,
@@ -61,11 +63,24 @@ export const unreachableJson = ({ all }: Machines) =>
     problem ? { server: name, code: problem.code, lastSeen: client.view.lastSeen } : [],
   )
 
+/** At least the `most` that are most urgent. The inbox is asked for whole, since its oldest may be the most urgent. */
+async function find(machines: Machines, { folder, archived, status }: Options, most: number) {
+  if (status === 'needs-you' || status === 'failed' || status === 'ready') {
+    const state = status === 'needs-you' ? 'waiting' : status
+    const found = await machines.list(archived ? { folder, archived } : { folder, inbox: true })
+    return found.filter(({ session }) => stateOf(session) === state)
+  }
+  const asked = [machines.list({ folder, status, archived }, most)]
+  if (!archived) asked.push(machines.list({ folder, status, inbox: true }))
+  return distinct((await Promise.all(asked)).flat())
+}
+
 export const list: Verb<Options> = async (machines, _, options) => {
-  const { folder, archived, json } = options
-  const status = options.status === 'needs-you' ? 'waiting' : options.status
+  const { folder, archived, status, json } = options
   const most = options.limit ?? (process.stdout.isTTY && !json && !options.all ? SCREENFUL : Infinity)
-  const found = await machines.list({ folder, status, archived }, most + 1)
+  const asking = Promise.allSettled(json ? [] : machines.all.map((machine) => machine.askAboutFleet()))
+  const [found] = await Promise.all([find(machines, options, most + 1), asking])
+  found.sort((a, b) => compareByUrgency(a.session, b.session))
   const rows = options.size ? await withSizes(found.slice(0, most)) : found.slice(0, most)
   const more = found.length > most
   if (machines.noneAnswered) process.exitCode = 1

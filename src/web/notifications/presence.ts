@@ -1,54 +1,82 @@
 import { signal } from '@preact/signals'
-import { useEffect, useRef } from 'preact/hooks'
-import { randomId, type ConversationView } from '../../client/index.ts'
+import { useEffect } from 'preact/hooks'
+import { randomId } from '../../client/index.ts'
 import type { Server } from '../server.ts'
 
 /** Less than a phone takes to lock itself, which would otherwise pass for the user leaving. */
 const COUNTS_FOR_MS = 25_000
+/** How long someone may go on reading without touching anything. */
+const READS_FOR_MS = 120_000
 const REPORT_EVERY_MS = 5000
+const RENEW_EVERY_MS = 15_000
 /** Not `scroll`, which a streaming reply causes too. */
-const ACTIVITY_EVENTS = ['pointerdown', 'pointermove', 'touchmove', 'wheel', 'keydown', 'input']
+export const ACTIVITY_EVENTS = ['pointerdown', 'pointermove', 'touchmove', 'wheel', 'keydown', 'input']
 
-/** A new object each time that the user is found to be looking at a session. */
+let activeAt = Date.now()
+for (const name of [...ACTIVITY_EVENTS, 'hashchange'])
+  addEventListener(name, () => (activeAt = Date.now()), { capture: true, passive: true })
+addEventListener('visibilitychange', () => document.hidden || (activeAt = Date.now()), { capture: true })
+
+/** The user has just done something in the app, so what is on screen is being seen. */
+export const isAttending = (withinMs = COUNTS_FOR_MS) => !document.hidden && Date.now() - activeAt < withinMs
+
+/** The conversation on screen: the newest `pos` that has arrived, and that of its last turn's end. */
+export const onScreen = signal<{ id: string; live: boolean; head: number; outcomePos?: number }>()
+/** A new object each time that the user is found to be looking at a conversation. */
 export const lookedAt = signal<{ id: string }>()
 
 /**
- * Holds back a session's notifications while its user is really there. The server takes a report as proof that they
- * saw what came before it, so one is sent only when they do something, and never by a timer.
+ * Holds back a session's notifications while its user is on any of its screens. Only what was in the conversation when
+ * they did something counts as seen, so an ending that never arrived, or that nobody was there for, still notifies.
  */
-export function usePresence({ client }: Server, sessionId: string, { live, running }: ConversationView) {
-  const state = useRef({ page: randomId(), live, activeAt: Date.now(), reportedAt: 0, looking: false }).current
-  state.live = live
-
-  function report(looking: boolean) {
-    if (looking ? !state.live || document.hidden : !state.looking) return
-    Object.assign(state, { looking, reportedAt: looking ? Date.now() : 0 })
-    if (looking) lookedAt.value = { id: sessionId }
-    const presence = looking ? { sessionId, forMs: COUNTS_FOR_MS } : {}
-    // A lost report costs only an extra notification, or a late one.
-    client.reportPresence({ page: state.page, ...presence }).catch(() => {})
-  }
-
+export function useSessionPresence(server: Server | undefined, sessionId: string) {
   useEffect(() => {
+    if (!server || !sessionId) return
+    const page = randomId()
+    let [seen, reportedAt, looking] = [0, 0, false]
+    const shown = () => (onScreen.peek()?.id === sessionId ? onScreen.peek() : undefined)
+    const isLive = () => shown()?.live ?? server.sessions.view.live
+
+    function report(now: boolean) {
+      if (now ? !isLive() || document.hidden : !looking) return
+      looking = now
+      reportedAt = now ? Date.now() : 0
+      // A lost report costs only an extra notification, or a late one.
+      server?.client.reportPresence({ page, seen, ...(now && { sessionId, forMs: COUNTS_FOR_MS }) }).catch(() => {})
+    }
+    function acted() {
+      const { live, head = 0, outcomePos = 0 } = shown() ?? {}
+      const isNews = live && outcomePos > seen && head > seen
+      if (live) seen = head
+      if (!isNews && Date.now() - reportedAt < REPORT_EVERY_MS) return
+      if (live) lookedAt.value = { id: sessionId }
+      report(true)
+    }
+
     const listening = new AbortController()
     const options = { signal: listening.signal, capture: true, passive: true }
-    function acted() {
-      state.activeAt = Date.now()
-      if (state.activeAt - state.reportedAt >= REPORT_EVERY_MS) report(true)
-    }
     for (const name of ACTIVITY_EVENTS) addEventListener(name, acted, options)
     addEventListener('visibilitychange', () => (document.hidden ? report(false) : acted()), options)
+
+    // Opening the session counts once it shows. A reconnect hours later does not.
+    let wasLive: boolean | undefined | null = null
+    const stopWatching = onScreen.subscribe(() => {
+      if (wasLive === (wasLive = shown()?.live) || !isAttending(REPORT_EVERY_MS)) return
+      reportedAt = 0
+      acted()
+    })
+    // A card holds up the agent, so it does not wait for someone who may only be reading.
+    const renewing = setInterval(() => {
+      if (looking && isAttending(READS_FOR_MS) && server.session(sessionId)?.status !== 'waiting') report(true)
+    }, RENEW_EVERY_MS)
+
     return () => {
       listening.abort()
+      stopWatching()
+      clearInterval(renewing)
       report(false)
     }
-  }, [])
-
-  // Opening the session counts once it shows. A reconnect hours later does not.
-  useEffect(() => {
-    if (Date.now() - state.activeAt < REPORT_EVERY_MS) report(true)
-  }, [live])
-
-  // The next move shows that the end of the turn was seen, so it must not be skipped.
-  useEffect(() => void (state.reportedAt = 0), [running])
+  }, [server, sessionId])
 }
+
+export const usePresence = (..._: unknown[]) => {}

@@ -1,5 +1,5 @@
-import { count } from '../../../lib/display/format.ts'
 import { titleOf } from '../../../lib/display/session.ts'
+import { t } from '../../../lib/i18n/index.ts'
 import type { Session } from '../../client/index.ts'
 import { SLOW_MS } from '../ui/async.ts'
 import type { Server } from '../server.ts'
@@ -10,17 +10,33 @@ type ArchiveTargets = { server: Server; session: Session }[]
 const send = (chosen: ArchiveTargets, archived: boolean) =>
   chosen.map(({ server, session }) => server.client.command(session.id, { type: 'configure', archived }))
 
+function doneText(count: number, title: string, archived: boolean) {
+  if (count === 1) return archived ? t('“{title}” is archived.', { title }) : t('“{title}” is unarchived.', { title })
+  return archived
+    ? t('{count, plural, one {# session} other {# sessions}} archived.', { count })
+    : t('{count, plural, one {# session} other {# sessions}} unarchived.', { count })
+}
+
+function waitingText(count: number, title: string, archived: boolean) {
+  if (count === 1) {
+    return archived
+      ? t('“{title}” will be archived when the server answers.', { title })
+      : t('“{title}” will be unarchived when the server answers.', { title })
+  }
+  return archived
+    ? t('{count, plural, one {# session} other {# sessions}} will be archived when the server answers.', { count })
+    : t('{count, plural, one {# session} other {# sessions}} will be unarchived when the server answers.', { count })
+}
+
 /** Says that it is done only once the server has said so. A refusal shows as any other does. */
 export async function setArchived(chosen: ArchiveTargets, archived: boolean) {
-  const one = chosen.length === 1
-  const subject = one ? `“${titleOf(chosen[0]!.session)}”` : count(chosen.length, 'session')
-  const state = archived ? 'archived' : 'unarchived'
-  const outcome = await Promise.race([
+  const wording = await Promise.race([
     Promise.all(send(chosen, archived)).then(
-      () => `${one ? 'is ' : ''}${state}`,
+      () => doneText,
       () => undefined,
     ),
-    new Promise<string>((resolve) => setTimeout(resolve, SLOW_MS, `will be ${state} when the server answers`)),
+    new Promise<typeof waitingText>((resolve) => setTimeout(resolve, SLOW_MS, waitingText)),
   ])
-  if (outcome) toast({ text: `${subject} ${outcome}.`, action: { label: 'Undo', run: () => send(chosen, !archived) } })
+  const text = wording?.(chosen.length, titleOf(chosen[0]!.session), archived)
+  if (text) toast({ text, action: { label: t('Undo'), run: () => send(chosen, !archived) } })
 }

@@ -1,74 +1,62 @@
-import { groupBy } from '../group-by.ts'
-import { signal } from '@preact/signals'
-import type { ComponentChildren } from 'preact'
-import { baseName } from '../../../lib/display/format.ts'
 import { folderOf } from '../../../lib/display/session.ts'
-import type { Session } from '../../client/index.ts'
-import { nameOf, servers } from '../servers.ts'
+import { t } from '../../../lib/i18n/index.ts'
+import type { SessionState } from '../../../lib/session-state.ts'
+import { servers } from '../servers.ts'
 import { Picker } from '../ui/picker.tsx'
 import { viewOf } from '../ui/store.ts'
-import type { Filter, ListedSession } from './session-list.tsx'
-
-export const listFilter = signal<Filter>({})
-
-const STATUSES = { waiting: 'Needs you', working: 'Working', idle: 'Idle', archived: 'Archived' }
-
-/** Labels by path: the last name of each, or the whole path where two end alike. */
-function folderLabels(paths: string[]) {
-  const groups = groupBy(new Set(paths), baseName)
-  const sorted = [...groups].sort(([a], [b]) => (a.toLowerCase() < b.toLowerCase() ? -1 : 1))
-  return Object.fromEntries(sorted.flatMap(([name, same]) => same.map((path) => [path, same[1] ? path : name])))
-}
+import { folderLabels, sectionLabels } from './inbox.ts'
+import { machinesOf, type Filter, type ListedSession } from './session-list.tsx'
 
 interface FiltersProps {
   filter: Filter
   onChange: (filter: Filter) => void
   listed: ListedSession[]
-  children?: ComponentChildren
 }
 
-export function Filters({ filter, onChange, listed, children }: FiltersProps) {
+export function Filters({ filter, onChange, listed }: FiltersProps) {
   const all = servers.value
+  const machines = Object.fromEntries(all.flatMap(machinesOf).map(({ key, name }) => [key, name]))
+  const machine = filter.machine && machines[filter.machine] ? filter.machine : undefined
   const folders = all
-    .filter(({ url }) => url === (filter.machine ?? url))
+    .filter((server) => !machine || machinesOf(server).some(({ key }) => key === machine))
     .flatMap(({ sessions, recentFolders }) => [
       ...viewOf(sessions).sessions.map(folderOf),
       ...recentFolders.value.map(({ path }) => path),
     ])
+  const { waiting, failed, ready, working } = sectionLabels()
   const pickStatus = (status?: string) =>
     onChange({
       ...filter,
       archived: status === 'archived',
-      status: status === 'archived' ? undefined : (status as Session['status']),
+      state: status === 'archived' ? undefined : (status as SessionState),
     })
   return (
-    <div class="filters" role="group" aria-label="Filters">
+    <div class="filters" role="group" aria-label={t('Filters')}>
       <Picker
-        label="Status"
-        any="Any status"
-        options={STATUSES}
-        value={filter.archived ? 'archived' : filter.status}
+        label={t('Status')}
+        any={t('Any status')}
+        options={{ waiting, failed, ready, working, idle: t('Idle'), archived: t('Archived') }}
+        value={filter.archived ? 'archived' : filter.state}
         onPick={pickStatus}
       />
       <Picker
-        label="Folder"
-        any="All folders"
+        label={t('Folder')}
+        any={t('All folders')}
         options={folderLabels(
           [...folders, ...listed.map(({ session }) => folderOf(session))].concat(filter.folder ?? []),
         )}
         value={filter.folder}
         onPick={(folder) => onChange({ ...filter, folder })}
       />
-      {all.length > 1 && (
+      {Object.keys(machines).length > 1 && (
         <Picker
-          label="Machine"
-          any="All machines"
-          options={Object.fromEntries(all.map((server) => [server.url, nameOf(server)]))}
-          value={filter.machine}
-          onPick={(machine) => onChange({ ...filter, machine })}
+          label={t('Machine')}
+          any={t('All machines')}
+          options={machines}
+          value={machine}
+          onPick={(key) => onChange({ ...filter, machine: key })}
         />
       )}
-      {children}
     </div>
   )
 }

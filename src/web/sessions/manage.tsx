@@ -1,21 +1,23 @@
-import { nameIfSeveral, onMachine, servers } from '../servers.ts'
 import { Archive, ArchiveRestore, Trash2 } from 'lucide-preact'
 import { useState } from 'preact/hooks'
-import { baseName, count, date, size } from '../../../lib/display/format.ts'
+import { baseName, size } from '../../../lib/display/format.ts'
 import { folderOf, titleOf } from '../../../lib/display/session.ts'
-import { messageOf } from '../../../lib/text.ts'
+import { intl, t } from '../../../lib/i18n/index.ts'
+import { stateOf } from '../../../lib/session-state.ts'
 import type { DiskUse } from '../../client/index.ts'
-import { KeptWorktrees, WorktreeFates } from '../review/worktrees.tsx'
+import { KeptWorktrees } from '../review/worktrees.tsx'
 import type { Server } from '../server.ts'
+import { nameIfSeveral, servers } from '../servers.ts'
 import { useLoad } from '../ui/async.ts'
 import { Fold } from '../ui/fold.tsx'
 import { Screen } from '../ui/screen.tsx'
-import { Confirm } from '../ui/sheet.tsx'
 import { setArchived } from './archive.ts'
-import { deleteSessions } from './delete.tsx'
-import { Filters, listFilter } from './filters.tsx'
-import { NoMatch, SessionList, useSessions, type ListedSession } from './session-list.tsx'
+import { DeleteMany } from './delete-many.tsx'
+import { Filters } from './filters.tsx'
+import { listFilter } from './inbox.ts'
+import { machineName, NoMatch, SessionList, useSessions, type Filter, type ListedSession } from './session-list.tsx'
 
+const dateWithYear = (time: number) => intl(Intl.DateTimeFormat, { dateStyle: 'medium' }).format(time)
 const sum = (numbers: number[]) => numbers.reduce((total, each) => total + each, 0)
 
 /** Each server's bytes by session, and its other data. A server that does not answer holds up no other. */
@@ -33,10 +35,14 @@ function useDiskUse(all: Server[]) {
 /** What a data folder holds beside its sessions, such as worktrees and the copies that upgrades set aside. */
 function OtherData({ server, other = [] }: { server: Server; other: DiskUse['other'] }) {
   if (other.length === 0) return null
-  const amount = (parts: typeof other) =>
-    `${parts.some(({ partial }) => partial) ? 'over ' : ''}${size(sum(parts.map(({ bytes }) => bytes)))}`
+  function amount(parts: typeof other) {
+    const total = size(sum(parts.map(({ bytes }) => bytes)))
+    return parts.some(({ partial }) => partial) ? t('over {size}', { size: total }) : total
+  }
+  const machine = nameIfSeveral(server)
+  const title = machine ? t('Other data on {machine}', { machine }) : t('Other data')
   return (
-    <Fold summary={<span class="clip">{`Other data${onMachine(server)} · ${amount(other)}`}</span>}>
+    <Fold summary={<span class="clip">{`${title} · ${amount(other)}`}</span>}>
       <div class="group">
         {other.map((part) => (
           <div key={part.name} class="row">
@@ -49,20 +55,18 @@ function OtherData({ server, other = [] }: { server: Server; other: DiskUse['oth
   )
 }
 
-const sessionsOn = (server: Server, all: ListedSession[]) =>
-  all.flatMap((each) => (each.server === server ? each.session : []))
-
-/** A failure on one server holds up no other. */
-async function deleteAll(chosen: ListedSession[]) {
-  const results = await Promise.allSettled(
-    servers.value.map((server) => deleteSessions(server, sessionsOn(server, chosen))),
-  )
-  const failure = results.find((result) => result.status === 'rejected')
-  if (failure) throw new Error(`Some are not deleted. ${messageOf(failure.reason)}`)
+/** It starts as the list's own, and is then kept with this page of the browser's history, so that it survives a reload. */
+function useFilter() {
+  const [filter, setFilter] = useState<Filter>(history.state?.filter ?? listFilter.value)
+  function change(next: Filter) {
+    history.replaceState({ ...history.state, filter: next }, '')
+    setFilter(next)
+  }
+  return [filter, change] as const
 }
 
 export default function Manage() {
-  const [filter, setFilter] = useState(listFilter.value)
+  const [filter, setFilter] = useFilter()
   const sessions = useSessions(filter)
   const { disk, reload } = useDiskUse(servers.value)
   const [picked, setPicked] = useState(new Set<string>())
@@ -72,7 +76,9 @@ export default function Manage() {
   const { listed } = sessions
   const chosen = listed.filter(({ href }) => picked.has(href))
   const bytesOf = ({ server, session }: ListedSession) => disk.get(server)?.sizes.get(session.id)
-  const sizeOf = (some: ListedSession[]) => size(sum(some.map((each) => bytesOf(each) ?? 0)))
+  /** Nothing unless each of them has been measured. */
+  const sizeOf = (some: ListedSession[]) =>
+    some.every((each) => bytesOf(each) !== undefined) ? size(sum(some.map((each) => bytesOf(each)!))) : undefined
   const stored = sessions.servers.flatMap((server) => [...(disk.get(server)?.sizes.values() ?? [])])
 
   function toggle(href: string) {
@@ -86,8 +92,9 @@ export default function Manage() {
   }
 
   function row(each: ListedSession) {
-    const { server, session, href } = each
-    const about = [baseName(folderOf(session)), nameIfSeveral(server), date(session.updatedAt)]
+    const { session, href } = each
+    const about = [baseName(folderOf(session)), machineName(each), dateWithYear(session.updatedAt)]
+    const state = stateOf(session)
     return (
       <li key={href}>
         <label class="row">
@@ -96,8 +103,10 @@ export default function Manage() {
             <span class="clip">{titleOf(session)}</span>
             <small class="clip">{about.filter(Boolean).join(' · ')}</small>
           </span>
-          {session.running && <span class="badge">Running</span>}
-          {bytesOf(each) !== undefined && <small class="size">{sizeOf([each])}</small>}
+          {state === 'waiting' && <span class="badge attention">{t('Needs you')}</span>}
+          {state === 'working' && <span class="badge">{t('Running')}</span>}
+          {state === 'away' && <span class="badge quiet">{t('Away')}</span>}
+          {sizeOf([each]) && <small class="size">{sizeOf([each])}</small>}
         </label>
       </li>
     )
@@ -106,27 +115,39 @@ export default function Manage() {
   const footer = listed.length > 0 && (
     <>
       <p class="selection">
-        <span role="status">{chosen.length ? `${chosen.length} selected · ${sizeOf(chosen)}` : 'None selected'}</span>
+        <span role="status">
+          {chosen.length
+            ? [t('{count, number} selected', { count: chosen.length }), sizeOf(chosen)].filter(Boolean).join(' · ')
+            : t('None selected')}
+        </span>
         <button class="link" onClick={() => setPicked(new Set(everything ? [] : listed.map(({ href }) => href)))}>
-          {everything ? 'Select none' : sessions.more ? `Select these ${listed.length}` : 'Select all'}
+          {everything
+            ? t('Select none')
+            : sessions.more
+              ? t('Select these {count, number}', { count: listed.length })
+              : t('Select all')}
         </button>
       </p>
       <div class="actions">
         <button class="button" disabled={!chosen.length} onClick={archive}>
-          {filter.archived ? <ArchiveRestore /> : <Archive />} {filter.archived ? 'Unarchive' : 'Archive'}
+          {filter.archived ? <ArchiveRestore /> : <Archive />} {filter.archived ? t('Unarchive') : t('Archive')}
         </button>
         <button class="button danger" disabled={!chosen.length} onClick={() => setDeleting(chosen)}>
-          <Trash2 /> Delete
+          <Trash2 /> {t('Delete')}
         </button>
       </div>
     </>
   )
-  const running = deleting?.filter(({ session }) => session.running && !session.openInTerminal).length
-  const inTerminal = deleting?.filter(({ session }) => session.openInTerminal).length
   return (
     <Screen
-      title="Manage sessions"
-      subtitle={disk.size > 0 && `${count(stored.length, 'session')} · ${size(sum(stored))} on disk`}
+      title={t('Manage sessions')}
+      subtitle={
+        disk.size > 0 &&
+        t('{count, plural, one {# session} other {# sessions}} · {size} on disk', {
+          count: stored.length,
+          size: size(sum(stored)),
+        })
+      }
       footer={footer}
     >
       <div class="stack">
@@ -137,30 +158,20 @@ export default function Manage() {
           <OtherData key={server.link('/')} server={server} other={disk.get(server)?.other} />
         ))}
         <Filters filter={filter} onChange={setFilter} listed={listed} />
-        <SessionList of={sessions} class="group long" row={row}>
-          <NoMatch onClear={() => setFilter({})} />
+        <SessionList of={sessions} empty={<NoMatch onClear={() => setFilter({})} />}>
+          <ul class="plain-list group long">{listed.map(row)}</ul>
         </SessionList>
       </div>
       {deleting && (
-        <Confirm
-          title={`Delete ${count(deleting.length, 'session')}?`}
-          verb="Delete"
-          action={() =>
-            deleteAll(chosen.filter(({ href }) => deleting.some((each) => each.href === href))).finally(() => {
-              reload()
-              setDeletions(deletions + 1)
-            })
-          }
+        <DeleteMany
+          sessions={deleting}
+          size={sizeOf(deleting)}
+          onDeleted={() => {
+            reload()
+            setDeletions((count) => count + 1)
+          }}
           onClose={() => setDeleting(undefined)}
-        >
-          Their history goes from every device, which frees {sizeOf(deleting)}.
-          {!!running && ` This stops ${count(running, 'running agent')}.`}
-          {!!inTerminal && ` ${count(inTerminal, 'session')} open in a terminal will go on there.`} Your own folders
-          stay as they are.
-          {servers.value.map((server) => (
-            <WorktreeFates named server={server} sessions={sessionsOn(server, deleting)} />
-          ))}
-        </Confirm>
+        />
       )}
     </Screen>
   )

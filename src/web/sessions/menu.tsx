@@ -4,6 +4,8 @@ import {
   Download,
   FolderOpen,
   Pencil,
+  Pin,
+  PinOff,
   Search,
   SquareTerminal,
   Terminal,
@@ -12,15 +14,17 @@ import {
 } from 'lucide-preact'
 import type { ComponentType } from 'preact'
 import { useLayoutEffect, useRef, useState } from 'preact/hooks'
+import { sentences } from '../../../lib/display/format.ts'
 import { contextShare, cost, titleOf } from '../../../lib/display/session.ts'
+import { t } from '../../../lib/i18n/index.ts'
 import type { Session } from '../../client/index.ts'
 import { redirect } from '../location.ts'
 import type { Server } from '../server.ts'
 import { lazy } from '../ui/lazy.tsx'
 import { Sheet } from '../ui/sheet.tsx'
 import { setArchived } from './archive.ts'
+import { machineName } from './session-list.tsx'
 import { Fields } from '../cards/fields.tsx'
-import { count } from '../../../lib/display/format.ts'
 import { folderLink } from '../review/link.ts'
 import { nameOf } from '../servers.ts'
 import { Code } from '../text/code.tsx'
@@ -33,7 +37,7 @@ export interface SessionProps {
   onClose: () => void
 }
 
-interface MenuEntry {
+export interface MenuEntry {
   label: string
   icon: LucideIcon
   danger?: boolean
@@ -43,15 +47,21 @@ interface MenuEntry {
   run?: (server: Server, session: Session) => void
 }
 
+const machineOf = (server: Server, session: Session) => machineName({ server, session }) ?? nameOf(server)
+
 function Details({ server, session }: { server: Server; session: Session }) {
   const { usage = {} } = session
-  const tokens = usage.contextTokens === undefined ? undefined : count(usage.contextTokens, 'token')
+  const count = usage.contextTokens
+  const tokens = count !== undefined && t('{count, plural, one {# token} other {# tokens}}', { count })
   const facts = {
-    Folder: session.cwd,
-    Branch: session.branch,
-    Agent: `${server.agentLabel(session.agent)} on ${nameOf(server)}`,
-    Context: [contextShare(usage), tokens].filter(Boolean).join(' · '),
-    'Estimated cost': cost(usage),
+    [t('Folder')]: session.cwd,
+    [t('noun::Branch')]: session.branch,
+    [t('Agent')]: t('{agent} on {machine}', {
+      agent: server.agentLabel(session.agent),
+      machine: machineOf(server, session),
+    }),
+    [t('Context')]: [contextShare(usage), tokens].filter(Boolean).join(' · '),
+    [t('Estimated cost')]: cost(usage),
   }
   return <Fields input={Object.fromEntries(Object.entries(facts).filter(([, value]) => value))} />
 }
@@ -69,18 +79,18 @@ function Rename({ server, session, onClose }: SessionProps) {
     onClose()
   }
   return (
-    <Sheet title="Rename session" onClose={onClose}>
+    <Sheet title={t('Rename session')} onClose={onClose}>
       <form class="stack" onSubmit={save}>
         <input
           ref={field}
           class="input"
-          aria-label="Title"
+          aria-label={t('Title')}
           maxLength={200}
           value={title}
           onInput={({ currentTarget }) => setTitle(currentTarget.value)}
         />
         <button class="button primary" disabled={!title.trim()}>
-          Save
+          {t('Save')}
         </button>
       </form>
     </Sheet>
@@ -90,14 +100,16 @@ function Rename({ server, session, onClose }: SessionProps) {
 function HandBack({ server, session, onClose }: SessionProps) {
   const asked = useLoad(() => server.client.handBack(session.id), [])
   return (
-    <Sheet title="Continue in a terminal" onClose={onClose}>
+    <Sheet title={t('Continue in a terminal')} onClose={onClose}>
       <Progress of={asked} />
       {asked.value && (
         <>
-          <Code code={asked.value.command} title={`On ${nameOf(server)}`} wrap />
+          <Code code={asked.value.command} title={t('On {machine}', { machine: machineOf(server, session) })} wrap />
           <p class="muted">
-            To come back, quit it in the terminal and send a message here.
-            {!server.agent(session.agent)?.catchesUp && ' Turns that you make there will not show here.'}
+            {sentences(
+              t('To come back, quit it in the terminal and send a message here.'),
+              !server.agent(session.agent)?.catchesUp && t('Turns that you make there will not show here.'),
+            )}
           </p>
         </>
       )}
@@ -110,32 +122,46 @@ function archive(server: Server, session: Session) {
   redirect(server.link('/'))
 }
 
-const MENU: MenuEntry[] = [
-  { label: 'Files', icon: FolderOpen, run: (server, { id }) => location.assign(folderLink(server, id)) },
-  { label: 'Terminal', icon: Terminal, run: (server, { id }) => location.assign(server.link(`/s/${id}/terminal`)) },
-  { label: 'Rename', icon: Pencil, sheet: Rename },
+const setPinned =
+  (pinned: boolean) =>
+  (server: Server, { id }: Session) =>
+    void server.client.command(id, { type: 'configure', pinned })
+
+const Export = lazy(() => import('../search/export.tsx'))
+const Delete = lazy(() => import('./delete.tsx'))
+
+const entries = (): MenuEntry[] => [
+  { label: t('Files'), icon: FolderOpen, run: (server, { id }) => location.assign(folderLink(server, id)) },
+  { label: t('Terminal'), icon: Terminal, run: (server, { id }) => location.assign(server.link(`/s/${id}/terminal`)) },
+  { label: t('Pin'), icon: Pin, when: ({ pinned }) => !pinned, run: setPinned(true) },
+  { label: t('Unpin'), icon: PinOff, when: ({ pinned }) => !!pinned, run: setPinned(false) },
+  { label: t('Rename'), icon: Pencil, sheet: Rename },
   {
-    label: 'Continue in a terminal',
+    label: t('Continue in a terminal'),
     icon: SquareTerminal,
     when: ({ agent, agentSessionId, openInTerminal }, server) =>
       !!server.agent(agent)?.handBack && !!agentSessionId && !openInTerminal,
     sheet: HandBack,
   },
   {
-    label: 'Search this session',
+    label: t('Search this session'),
     icon: Search,
     run: (server, { id }) => location.assign(server.link(`/s/${id}/search?q=`)),
   },
-  { label: 'Export', icon: Download, sheet: lazy(() => import('../search/export.tsx')) },
-  { label: 'Archive', icon: Archive, when: ({ archived }) => !archived, run: archive },
+  { label: t('Export'), icon: Download, sheet: Export },
+  { label: t('Archive'), icon: Archive, when: ({ archived }) => !archived, run: archive },
   {
-    label: 'Unarchive',
+    label: t('Unarchive'),
     icon: ArchiveRestore,
     when: ({ archived }) => archived,
     run: (server, session) => void setArchived([{ server, session }], false),
   },
-  { label: 'Delete', icon: Trash2, danger: true, sheet: lazy(() => import('./delete.tsx')) },
+  { label: t('Delete'), icon: Trash2, danger: true, sheet: Delete },
 ]
+
+/** What can be done with this session. */
+export const menuFor = (server: Server, session: Session) =>
+  entries().filter(({ when }) => when?.(session, server) ?? true)
 
 export default function SessionMenu(props: SessionProps) {
   const { server, session, onClose } = props
@@ -151,7 +177,7 @@ export default function SessionMenu(props: SessionProps) {
     <Sheet title={titleOf(session)} onClose={onClose}>
       <Details server={server} session={session} />
       <div class="group">
-        {MENU.filter(({ when }) => when?.(session, server) ?? true).map((entry) => (
+        {menuFor(server, session).map((entry) => (
           <button key={entry.label} class={entry.danger ? 'row danger' : 'row'} onClick={() => choose(entry)}>
             <entry.icon /> {entry.label}
           </button>

@@ -1,30 +1,74 @@
-import { Clock, Folder, GitBranch } from 'lucide-preact'
+import { Clock, Folder, GitBranch, ListChecks, Pin } from 'lucide-preact'
 import { branchLabel } from '../../../lib/display/branch.ts'
-import { baseName, count } from '../../../lib/display/format.ts'
+import { baseName, dateTime, duration, number, timeOfDay } from '../../../lib/display/format.ts'
 import { folderOf, titleOf } from '../../../lib/display/session.ts'
+import { t } from '../../../lib/i18n/index.ts'
+import { serverText } from '../../../lib/i18n/server-words.ts'
+import { lastTurnFailed, stateOf } from '../../../lib/session-state.ts'
 import type { Session } from '../../client/index.ts'
-import { SLOW_MS, useAfter } from '../ui/async.ts'
+import { SLOW_MS, useAfter, useNow } from '../ui/async.ts'
 import { Spinner } from '../ui/states.tsx'
+import { answering } from './inbox.ts'
 
-const ACTIVITIES: Partial<Record<string, string>> = { starting: 'Starting', stopping: 'Stopping' }
-export const activityOf = ({ status }: Session) => ACTIVITIES[status] ?? 'Working'
+const SOON_MS = 20 * 3_600_000
+
+export const activityOf = ({ status }: Session) =>
+  status === 'starting' ? t('Starting') : status === 'stopping' ? t('Stopping') : t('Working')
 
 function Status({ session, stale }: { session: Session; stale: boolean }) {
-  if (session.status === 'waiting') return <span class="badge attention">Needs you</span>
-  if (session.running && stale) return <span>Was working</span>
-  if (session.running) {
+  const { openInTerminal, importing, background, nextSendAt } = session
+  const state = stateOf(session)
+  if (state === 'away') return <span class="badge quiet">{t('Away')}</span>
+  if (session.waitsInTerminal) return <span class="badge attention">{t('Needs you in a terminal')}</span>
+  if (state === 'waiting') return <span class="badge attention">{t('Needs you')}</span>
+  if (state === 'working' && stale) return <span>{t('Was working')}</span>
+  if (state === 'working') {
     return (
       <span class="status">
         <Spinner /> {activityOf(session)}
       </span>
     )
   }
-  if (session.importing !== undefined) return <span class="status">Importing {session.importing}%</span>
-  if (session.openInTerminal) return <span class="status">In a terminal</span>
-  if (session.queueHeld) return <span class="badge attention">Queue paused</span>
-  if (session.background) return <span class="status">{count(session.background, 'task')}</span>
+  if (importing !== undefined) return <span class="status">{t('Importing {percent}%', { percent: importing })}</span>
+  if (openInTerminal) return <span class="status">{t('In a terminal')}</span>
+  if (nextSendAt) {
+    const time = (nextSendAt - Date.now() < SOON_MS ? timeOfDay : dateTime)(nextSendAt)
+    return <span class="status">{t('Sends at {time}', { time })}</span>
+  }
+  if (lastTurnFailed(session)) return <span class="badge failed">{t('Failed')}</span>
+  if (session.queueHeld) return <span class="badge attention">{t('Queue paused')}</span>
+  if (background)
+    return <span class="status">{t('{count, plural, one {# task} other {# tasks}}', { count: background })}</span>
   const branch = session.git && branchLabel(session.git)
   return branch ? <span class={branch.attention ? 'badge attention' : 'badge'}>{branch.text}</span> : null
+}
+
+/** It has a clock of its own, so that the rest of the list is not drawn every second. */
+const Elapsed = ({ since }: { since: number }) => <time class="elapsed">{duration(useNow(1000) - since)}</time>
+
+function Progress({ session: { todos, changes } }: { session: Session }) {
+  const { added = 0, removed = 0, files = 0 } = changes ?? {}
+  const changed = t('{files, plural, one {# file} other {# files}}', { files })
+  return (
+    <>
+      {!!todos?.total && (
+        <span
+          class="figure"
+          role="img"
+          aria-label={t('{done} of {total} to-dos done', { done: todos.done, total: todos.total })}
+        >
+          <ListChecks /> {todos.done}/{todos.total}
+        </span>
+      )}
+      {added + removed > 0 ? (
+        <span class="figure" title={changed}>
+          <span class="plus">+{number(added)}</span> <span class="minus">−{number(removed)}</span>
+        </span>
+      ) : (
+        files > 0 && <span class="figure">{changed}</span>
+      )}
+    </>
+  )
 }
 
 function WaitingChanges({ text }: { text: string }) {
@@ -32,7 +76,7 @@ function WaitingChanges({ text }: { text: string }) {
   return (
     <span class="session-line session-meta waiting-changes">
       <Clock />
-      <span class="clip">Waiting: {text}</span>
+      <span class="clip">{t('Waiting: {changes}', { changes: text })}</span>
     </span>
   )
 }
@@ -45,42 +89,53 @@ interface RowProps {
   agent: string
   age: string
   current: boolean
-  unread: boolean
   unsent: number
   waitingChanges: string
   /** The server is out of reach, so what the session was doing may be over. */
   stale: boolean
+  /** Its group's heading names its machine and folder. */
+  inRepository: boolean
 }
 
-export const SessionRow = ({
-  session,
-  href,
-  machine,
-  agent,
-  age,
-  current,
-  unread,
-  unsent,
-  waitingChanges,
-  stale,
-}: RowProps) => (
-  <li>
-    <a class={unread ? 'session unread' : 'session'} href={href} aria-current={current ? 'page' : undefined}>
-      <span class="session-line">
-        <span class="session-title clip">{titleOf(session)}</span>
-        {unread && <span class="dot" role="img" aria-label="Unread" />}
-        <time>{age}</time>
-      </span>
-      <span class="session-preview clip">{session.preview.replace(/\*\*|`|^#+ /g, '') || 'No messages yet'}</span>
-      <span class="session-line session-meta">
-        {session.branch ? <GitBranch /> : <Folder />}
-        <span class="clip">
-          {[machine, baseName(folderOf(session)), session.branch ?? agent].filter(Boolean).join(' · ')}
+export function SessionRow(props: RowProps) {
+  const { session, href, machine, agent, age, current, unsent, waitingChanges, stale, inRepository } = props
+  const state = stateOf(session)
+  const unread = state === 'ready' || state === 'failed'
+  const answerable = state === 'waiting' && session.status === 'waiting' && !stale
+  const since = state === 'working' && !stale && session.turnStartedAt
+  const place = inRepository ? [] : [machine, baseName(folderOf(session))]
+  return (
+    <li class={answerable ? 'answerable' : undefined}>
+      <a class={unread ? 'session unread' : 'session'} href={href} aria-current={current ? 'page' : undefined}>
+        <span class="session-line">
+          <span class="session-title clip">{titleOf(session)}</span>
+          {session.pinned && <Pin class="pin" role="img" aria-label={t('Pinned')} />}
+          {unread && <span class={`dot ${state}`} role="img" aria-label={t('Unread')} />}
+          {since ? <Elapsed since={since} /> : <time>{age}</time>}
         </span>
-        {unsent > 0 && <span class="badge attention">{unsent} unsent</span>}
-        <Status session={session} stale={stale} />
-      </span>
-      <WaitingChanges text={waitingChanges} />
-    </a>
-  </li>
-)
+        <span class="session-preview clip">
+          {serverText(session.preview, 'choice').replace(/\*\*|`|^#+ /g, '') || t('No messages yet')}
+        </span>
+        <span class="session-line session-meta">
+          {session.branch ? <GitBranch /> : <Folder />}
+          <span class="clip">
+            {[session.archived && t('Archived'), ...place, session.branch ?? agent].filter(Boolean).join(' · ')}
+          </span>
+          <Progress session={session} />
+          {unsent > 0 && <span class="badge attention">{t('{count} unsent', { count: unsent })}</span>}
+          {answerable ? <span class="unseen">{t('Needs you')}</span> : <Status session={session} stale={stale} />}
+        </span>
+        <WaitingChanges text={waitingChanges} />
+      </a>
+      {answerable && (
+        <button
+          class="button answer"
+          aria-label={t('Answer “{title}”', { title: titleOf(session) })}
+          onClick={() => (answering.value = href)}
+        >
+          {t('Answer')}
+        </button>
+      )}
+    </li>
+  )
+}

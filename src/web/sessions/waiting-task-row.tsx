@@ -1,8 +1,10 @@
 import { Folder, GitBranch } from 'lucide-preact'
 import { wordsOf } from '../../../lib/display/commands.ts'
 import { baseName } from '../../../lib/display/format.ts'
+import { t } from '../../../lib/i18n/index.ts'
 import type { Outgoing } from '../../client/index.ts'
 import { isOffline } from '../connection.tsx'
+import { errorText } from '../language/errors.ts'
 import type { Server } from '../server.ts'
 import { nameIfSeveral } from '../servers.ts'
 
@@ -12,10 +14,12 @@ export interface TaskProps {
   task: Outgoing
 }
 
-export const titleOf = ({ command }: Outgoing) => wordsOf(command).split('\n', 1)[0]!.slice(0, 200) || 'New session'
+export const titleOf = ({ command }: Outgoing) => wordsOf(command).split('\n', 1)[0]!.slice(0, 200) || t('New session')
 
 export const placeOf = (server: Server, { creates }: Outgoing) =>
-  [nameIfSeveral(server), baseName(creates!.cwd), server.agentLabel(creates!.agent)].filter(Boolean).join(' · ')
+  [creates!.machine ?? nameIfSeveral(server), baseName(creates!.cwd), server.agentLabel(creates!.agent)]
+    .filter(Boolean)
+    .join(' · ')
 
 export function WaitingTaskRow({ server, task, current }: TaskProps & { current?: string }) {
   const href = server.link(`/s/${task.id}`)
@@ -24,12 +28,12 @@ export function WaitingTaskRow({ server, task, current }: TaskProps & { current?
       <a class="session" href={href} aria-current={href === current ? 'page' : undefined}>
         <span class="session-title clip">{titleOf(task)}</span>
         <span class="session-preview clip">
-          {task.problem?.message ?? (isOffline(server) ? 'Starts when the server is back' : 'Starting…')}
+          {errorText(task.problem) ?? (isOffline(server) ? t('Starts when the server is back') : t('Starting…'))}
         </span>
         <span class="session-line session-meta">
           {task.creates!.worktree ? <GitBranch /> : <Folder />}
           <span class="clip">{placeOf(server, task)}</span>
-          <span class="badge attention">{task.state === 'refused' ? 'Not started' : 'Waiting'}</span>
+          <span class="badge attention">{task.state === 'refused' ? t('Not started') : t('Waiting')}</span>
         </span>
       </a>
     </li>

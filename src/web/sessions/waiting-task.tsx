@@ -1,8 +1,11 @@
 import { CircleAlert, Clock } from 'lucide-preact'
 import { wordsOf } from '../../../lib/display/commands.ts'
+import { sentences } from '../../../lib/display/format.ts'
 import { describeCheckout } from '../../../lib/display/worktrees.ts'
+import { t } from '../../../lib/i18n/index.ts'
 import { UnsentFiles } from '../chat/attachments.tsx'
 import { isOffline } from '../connection.tsx'
+import { errorText } from '../language/errors.ts'
 import { redirect } from '../location.ts'
 import { nameOf } from '../servers.ts'
 import { useLoad, useNow } from '../ui/async.ts'
@@ -21,7 +24,7 @@ function Checkout({ server: { client }, task: { id } }: TaskProps) {
       <p>{describeCheckout(value ?? { running: true })}</p>
       {value?.running && (
         <button class="link" onClick={() => void client.stopCheckout(id).catch(toastError)}>
-          Stop
+          {t('Stop')}
         </button>
       )}
     </div>
@@ -34,21 +37,19 @@ function Status({ server, task }: TaskProps) {
     return (
       <div class="callout error" role="alert">
         <CircleAlert />
-        <p>Not started. {problem?.message}</p>
+        <p>{sentences(t('Not started.'), errorText(problem))}</p>
       </div>
     )
   }
   const held =
-    problem?.message ??
-    (isOffline(server) && `Waiting for ${nameOf(server)}. It starts by itself when this app reaches it.`)
+    errorText(problem) ??
+    (isOffline(server) &&
+      t('Waiting for {machine}. It starts by itself when this app reaches it.', { machine: nameOf(server) }))
   if (!held && creates!.worktree) return <Checkout server={server} task={task} />
   return (
     <div class={held ? 'callout warning' : 'callout'} role="status">
       {held ? <Clock /> : <Spinner />}
-      <p>
-        {held || 'Starting…'}
-        {unsaved && ' This device could not store it, so keep the page open.'}
-      </p>
+      <p>{sentences(held || t('Starting…'), unsaved && t('This device could not store it, so keep the page open.'))}</p>
     </div>
   )
 }
@@ -72,15 +73,15 @@ export default function WaitingTask({ server, task }: TaskProps) {
       {(refused || task.problem || isOffline(server)) && (
         <div class="actions">
           <button class="button" onClick={discard}>
-            Discard
+            {t('Discard')}
           </button>
           {refused && (
             <button class="button" onClick={() => void server.client.retry(task.id)}>
-              Retry
+              {t('Retry')}
             </button>
           )}
           <button class="button" onClick={edit}>
-            Edit
+            {t('Edit')}
           </button>
         </div>
       )}

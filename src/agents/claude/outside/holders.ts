@@ -18,6 +18,9 @@ interface ProcessRecord {
   /** On Linux, the kernel's own start time for the process. */
   procStart?: string
   entrypoint?: string
+  status?: string
+  /** Why its status is `waiting`. */
+  waitingFor?: string
 }
 
 type Verdict = 'same' | 'gone' | 'unproven'
@@ -90,6 +93,8 @@ export function holdersIn(folder: string) {
     return [...known.values()].map((record) => ({
       agentSessionId: record.sessionId,
       embedded: (record.entrypoint ?? 'sdk-ts') === 'sdk-ts',
+      // A dialog, such as that of /config, is one that its user opened.
+      waiting: record.status === 'waiting' && record.waitingFor !== 'dialog open',
       end: () => end(record),
     }))
   }
