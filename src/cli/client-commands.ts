@@ -101,7 +101,7 @@ const withSessionOptions = (command: Command) =>
     .option('--no-trust', 'never load them; remembered')
     .option('--id <ID>', 'repeating the command with this id makes no second session')
 
-const STATUSES = ['needs-you', 'waiting', 'working', 'starting', 'stopping', 'idle']
+const STATUSES = ['needs-you', 'failed', 'ready', 'waiting', 'working', 'starting', 'stopping', 'idle']
 
 /** The commands that work through the client library. */
 export function addClientCommands(program: Command) {
