@@ -7,8 +7,12 @@ import { msg } from '../../../lib/i18n/index.ts'
 export const SERVER_MESSAGES: Partial<Record<string, string[]>> = {
   already_resolved: [msg('This approval has already been answered or cancelled.')],
   already_taken: [msg('The agent already has this message. Stop the turn to keep it from acting.')],
+  base_not_found: [msg('There is no branch {branch}.')],
   blob_missing: [msg("Its file is missing from the server's data folder.")],
-  branch_changed: [msg('The branch has changed since you saw it. Look at it again.')],
+  branch_changed: [
+    msg('The branch has changed since this was asked for. Look at it again.'),
+    msg('The branch has changed since you saw it. Look at it again.'),
+  ],
   branch_exists: [msg('There is already a branch {branch}. Choose another name.')],
   checkout_stopped: [msg('It was stopped, and no session was made.')],
   checkpoint_damaged: [msg('This checkpoint is damaged, and cannot be used.')],
@@ -23,6 +27,16 @@ export const SERVER_MESSAGES: Partial<Record<string, string[]>> = {
     msg('A checkpoint has been removed.'),
     msg('This checkpoint is gone. The oldest are removed to save space.'),
   ],
+  checks_failed: [msg('Checks have failed: {names}.')],
+  checks_pending: [msg('Checks are still running.')],
+  conflict: [
+    msg('Some conflicts are not resolved yet.'),
+    msg('The pull request conflicts with its base. Update first.'),
+    msg(
+      'This branch conflicts with {branch}. Nothing was merged. Merge that into the branch, and resolve the conflicts.',
+    ),
+  ],
+  detached_head: [msg('This folder is on no branch. Make one with `git switch -c NAME`.')],
   device_not_found: [msg('There is no device with this id. It may have been revoked already.')],
   disk_full: [
     msg("The server's disk is full. Work goes on when there is room."),
@@ -30,8 +44,9 @@ export const SERVER_MESSAGES: Partial<Record<string, string[]>> = {
   ],
   empty_message: [msg('A message needs text or an attachment.'), msg('The message is empty.')],
   file_not_found: [msg("The session's folder has no readable file {path}.")],
+  files_changed: [msg('Some of these files have no changes now. Choose again.')],
   folder_busy: [msg('The session “{title}” is at work in this folder. Stop it, or wait for its turn to end.')],
-  folder_exists: [msg('{path} is a file. Choose another name.')],
+  folder_exists: [msg('{path} exists already. Choose another name.'), msg('{path} is a file. Choose another name.')],
   folder_not_absolute: [msg('Give the folder\'s full path, not "{path}".')],
   folder_not_found: [
     msg('The folder {path} is gone.'),
@@ -39,8 +54,17 @@ export const SERVER_MESSAGES: Partial<Record<string, string[]>> = {
   ],
   folder_not_made: [msg('The server cannot make {path} ({detail}).')],
   folder_unreadable: [msg('The server may not read {path} ({detail}).')],
-  git_busy: [msg('Git is at work in this folder. Retry when it has finished.')],
+  forge_unreachable: [msg('GitHub did not answer.')],
+  gh_logged_out: [msg("Log in with `gh auth login` on the server's machine.")],
+  gh_missing: [msg("GitHub's `gh` is not installed on the server's machine.")],
+  git_busy: [
+    msg('Another git command is at work in this repository. Retry when it has finished.'),
+    msg('Git is at work in this folder. Retry when it has finished.'),
+  ],
   git_failed: [msg('Git failed: {detail}')],
+  git_login_needed: [
+    msg("The remote wants a login. Set up a credential helper or an SSH agent on the server's machine."),
+  ],
   git_missing: [
     msg("Git is not installed on the server's machine. Install it, then try again."),
     msg("This needs git 2.31 or newer, and the server's machine has {version}."),
@@ -50,9 +74,11 @@ export const SERVER_MESSAGES: Partial<Record<string, string[]>> = {
   importing: [msg('This fork is still being made.'), msg('Wait until its history has been read.')],
   internal_error: [msg("The server has a fault. The server's log has the cause.")],
   invalid_answer: [msg('Question {number} takes only one reply.')],
+  invalid_branch: [msg('{name} is not a branch name.')],
   invalid_code: [msg('That code is wrong, used or expired. Get a new one with `holdfast pair`.')],
   invalid_request: [msg('A device needs a name, such as "Phone".')],
   invalid_url: [
+    msg('Give an https or SSH address, or the full path of a repository.'),
     msg('A public URL looks like https://example.com or https://example.com/holdfast.'),
     msg('A preview URL looks like https://preview.example.com, with no path.'),
   ],
@@ -69,13 +95,21 @@ export const SERVER_MESSAGES: Partial<Record<string, string[]>> = {
   ],
   no_commit: [msg('{path} has no commit yet, so there is nothing to make a worktree from.')],
   no_hand_back: [msg("This agent's sessions cannot be continued in a terminal.")],
+  no_identity: [
+    msg(
+      "Git does not know who you are. Set `user.name` and `user.email` with `git config --global` on the server's machine.",
+    ),
+  ],
+  no_remote: [msg('This repository has no remote. Add one with `git remote add`, or merge locally.')],
   no_socket: [msg('{url} answers, but not on a socket. A proxy must pass WebSockets on.')],
   no_worktree: [msg('There is no such worktree. It may have been removed.')],
   not_a_repository: [msg('{path} is not in a git repository. Run `git init` there.')],
+  not_github: [msg('The remote is not on GitHub. Open the pull request on its own site.')],
   not_queued: [msg('The message that this edits is no longer in the queue.')],
   not_started: [msg('The agent has no record of this session yet. Send a message first.')],
   not_subscribed: [msg('Turn on notifications on this device first.')],
   not_whole: [msg('Load the whole request before you allow it.')],
+  nothing_to_commit: [msg('There is nothing to commit.')],
   open_in_terminal: [
     msg('This session is open in a terminal. Close it there, take it over, or fork it.'),
     msg('This session is open in a terminal. Close it there first.'),
@@ -87,10 +121,17 @@ export const SERVER_MESSAGES: Partial<Record<string, string[]>> = {
     msg('Nothing in this session listens on port {port} now.'),
     msg('Nothing in this session listens on port {port}.'),
   ],
+  pull_request_differs: [msg('The pull request is not at the same commit as this branch. Push or update first.')],
+  push_rejected: [
+    msg('The remote has commits that this branch lacks. Update, then push again.'),
+    msg('The remote rejected the push.'),
+  ],
   queue_full: [msg('The queue is full. Cancel a queued message, or wait for the turn to end.')],
+  remote_unreachable: [msg('Git could not reach the remote.')],
   rewind_conflict: [msg('Someone else also changed {count} of these files. Force the rewind to overwrite them.')],
   rewind_stale: [msg('The conversation has gone on since. Look at it, and try again.')],
   search_stopped: [msg('The search was cut short. Try again.')],
+  secret_files: [msg('Files that were copied into this worktree must stay out of its commits.')],
   server_stopping: [
     msg('The server is stopping. It finishes this when it starts again.'),
     msg('The server stopped before the worktree was ready.'),
@@ -104,6 +145,7 @@ export const SERVER_MESSAGES: Partial<Record<string, string[]>> = {
     msg('This session was deleted.'),
   ],
   share_not_found: [msg('This session has no such link. It may have ended already.')],
+  signing_failed: [msg("Git could not sign the commit. Unlock your key on the server's machine.")],
   start_lost: [msg('The commit at which this session began is no longer in the repository.')],
   storage_damaged: [
     msg('The database {path} is damaged. Stop the server, then run `holdfast repair` or restore a backup.'),
@@ -125,6 +167,7 @@ export const SERVER_MESSAGES: Partial<Record<string, string[]>> = {
   turn_not_found: [msg('There is no such turn.'), msg('This turn has not begun yet.')],
   turn_running: [msg('The agent is at work. Stop it, or wait for the turn to end.')],
   unauthorized: [msg('This device is not paired, or was revoked. Pair it again.')],
+  uncommitted_changes: [msg('This would overwrite uncommitted or ignored files in {path}. Commit or move them first.')],
   unreachable: [msg('Cannot reach {url}. Check the connection, and that Holdfast runs there.')],
   url_blocks_sockets: [
     msg(

@@ -1,6 +1,7 @@
 import { t } from '../../../lib/i18n/index.ts'
 import { appStore } from '../servers.ts'
 import type { PushSubscription as Subscription } from '../../client/index.ts'
+import { language } from '../language/start.ts'
 import { HOME } from '../location.ts'
 import type { Server } from '../server.ts'
 import { isInstalled, isIos } from '../settings/device.ts'
@@ -54,16 +55,17 @@ const subscribeInBrowser = (manager: PushManager, applicationServerKey: string) 
 export const subscribe = (server: Server) =>
   navigator.locks.request(scopeOf(server), async () => {
     if (!isOn()) return
-    const [{ pushManager }, { publicKey, endpoint }] = await Promise.all([
+    const [{ pushManager }, { publicKey, endpoint, language: theirs = 'en' }] = await Promise.all([
       activeWorker(server),
       server.client.pushStatus(),
     ])
     const current = await pushManager.getSubscription()
-    if (current && current.endpoint === endpoint) return
+    const tell = (made: PushSubscription) =>
+      server.client.subscribePush({ ...(made.toJSON() as Subscription), language })
+    if (current && current.endpoint === endpoint) return theirs === language ? undefined : tell(current)
     // One that the server has dropped is dead, or was made for a key that it no longer has.
     await current?.unsubscribe()
-    const fresh = await subscribeInBrowser(pushManager, publicKey)
-    await server.client.subscribePush(fresh.toJSON() as Subscription)
+    await tell(await subscribeInBrowser(pushManager, publicKey))
   })
 
 /** A server that cannot be told learns it from the push service, with its next push. */

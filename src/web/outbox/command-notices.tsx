@@ -16,6 +16,10 @@ function Delay({ entry, controls }: { entry: Outgoing; controls?: Controls }) {
   )
 }
 
+/** The line of activity already says that an offline Stop waits. */
+const isAnnounced = ({ command, problem }: Outgoing, { stopping, connection }: ConversationView) =>
+  !problem && command.type === 'interrupt' && stopping && connection === 'offline'
+
 /** A session's commands, other than messages, that wait or were refused. */
 export const CommandNotices = ({
   server,
@@ -30,8 +34,10 @@ export const CommandNotices = ({
     {view.refused.map((entry) => (
       <Refusal key={entry.id} server={server} entry={entry} editable />
     ))}
-    {view.commands.map((entry) => (
-      <Delay key={entry.id} entry={entry} controls={controls} />
-    ))}
+    {view.commands
+      .filter((entry) => !isAnnounced(entry, view))
+      .map((entry) => (
+        <Delay key={entry.id} entry={entry} controls={controls} />
+      ))}
   </div>
 )

@@ -5,6 +5,7 @@ import {
   AppWindow,
   Bell,
   ChevronRight,
+  Coins,
   Download,
   Languages,
   ListChecks,
@@ -50,6 +51,7 @@ const sections = () => [
     label: t('Previews'),
     about: t('Open a session’s dev server on any device'),
   },
+  { path: '/costs', icon: Coins, label: t('Costs'), about: t('What the agents spent, by day and repository') },
   { path: '/settings/language', icon: Languages, label: t('Language'), about: LANGUAGES[language] },
   { path: '/manage', icon: ListChecks, label: t('Manage sessions'), about: t('Archive, delete, and see disk use') },
 ]
