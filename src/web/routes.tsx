@@ -38,6 +38,7 @@ const ROUTES: Record<string, ComponentType<ScreenProps>> = {
   '/s/:id/terminal': lazy(() => import('./terminal/terminal.tsx')),
   '/new': lazy(() => import('./sessions/new-session.tsx')),
   '/imports': lazy(() => import('./imports/imports.tsx')),
+  '/costs': lazy(() => import('./costs/costs.tsx')),
   '/manage': lazy(() => import('./sessions/manage.tsx')),
   '/settings': lazy(() => import('./settings/settings.tsx')),
   '/settings/add': lazy(() => import('./settings/add-server.tsx')),
