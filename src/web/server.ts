@@ -61,7 +61,7 @@ export class Server {
     // About once a frame. Animation frames themselves stop in a hidden tab, whose title must stay current.
     const schedule = (run: () => void) => setTimeout(run, 16)
     this.client = new Client({ url, token: paired.token, store: database, namespace: url, schedule })
-    this.sessions = this.client.watchSessions()
+    this.sessions = this.client.watchSessions({ withInbox: true })
   }
 
   /** The link to one of this server's screens. */
