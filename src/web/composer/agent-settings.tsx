@@ -2,6 +2,7 @@ import { ChevronDown, TriangleAlert } from 'lucide-preact'
 import { useState } from 'preact/hooks'
 import { effortsFor } from '../../../lib/display/efforts.ts'
 import { t } from '../../../lib/i18n/index.ts'
+import { translateChoice } from '../../../lib/i18n/server-words.ts'
 import type { Controls, Conversation, Session } from '../../client/index.ts'
 import { lazy } from '../ui/lazy.tsx'
 import { viewOf } from '../ui/store.ts'
@@ -22,8 +23,8 @@ export function AgentSettings({
   // An ack comes after the state that it confirms, but the props follow only with the next frame.
   const session = viewOf(conversation).session ?? given
   const settings = [
-    { name: 'mode' as const, choices: controls.modes },
-    { name: 'model' as const, choices: controls.models },
+    { name: 'mode' as const, choices: controls.modes.map(translateChoice) },
+    { name: 'model' as const, choices: controls.models.map(translateChoice) },
     { name: 'effort' as const, choices: effortsFor(controls, session.model) },
   ]
     .filter(({ choices }) => choices.length > 1)
