@@ -37,7 +37,9 @@ export function open({ id, pos, options, kind, input }: EventOf<'approval_reques
 
 type Reply = Pick<CommandOf<'answer'>, 'optionId' | 'answers' | 'message'>
 
-const resolve = ({ id, pos }: OpenApproval, { ts, ...how }: Stamp, reply?: Reply): Resolution => ({
+type Ending = Stamp & Pick<EventOf<'approval_resolved'>, 'outcome'>
+
+const resolve = ({ id, pos }: OpenApproval, { ts, ...how }: Ending, reply?: Reply): Resolution => ({
   event: { type: 'approval_resolved', id, ...how, ...reply },
   amendment: { pos, fields: { stamp: { ...how, ts } } },
 })
