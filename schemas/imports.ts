@@ -1,9 +1,11 @@
 import { Type, type Static } from '@sinclair/typebox'
+import { MachineQuery } from './fleet.ts'
 import { named, optionalFlag, optionalText, time } from './shapes.ts'
 
 const Agent = Type.Optional(Type.String({ maxLength: 200, description: '`claude` by default' }))
 
 export const ImportListQuery = Type.Object({
+  ...MachineQuery.properties,
   agent: Agent,
   limit: Type.Optional(Type.Integer({ minimum: 1, maximum: 1000, description: 'Sessions per page; 100 by default' })),
   cursor: Type.Optional(Type.String({ pattern: '^\\d{1,15}-.{1,400}$', description: 'The `next` of a page' })),
@@ -30,6 +32,7 @@ export const ImportList = named('ImportList', {
 export type ImportList = Static<typeof ImportList>
 
 export const ImportRequest = named('ImportRequest', {
+  ...MachineQuery.properties,
   agentSessionId: Type.String({ minLength: 1, maxLength: 200 }),
   agent: Agent,
 })

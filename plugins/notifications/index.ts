@@ -1,14 +1,31 @@
 import fp from 'fastify-plugin'
 import type { Server } from 'node:http'
 import { Notification, Presence, PushStatus, PushSubscription } from '../../schemas/notifications.ts'
-import { LOCAL_DEVICE_ID } from '../access/index.ts'
+import { hashToken, LOCAL_DEVICE_ID } from '../access/index.ts'
 import { Refusal } from '../../lib/refusal.ts'
 import { responses, NoContent, typed } from '../requests/index.ts'
 import { Notifier } from './notifier.ts'
 import { posterTo } from './notify-url.ts'
 import { explain, succeeded } from './post.ts'
+import type { Posters } from './posters.ts'
+import { undelivered } from './undelivered.ts'
 import { WebPush } from './web-push.ts'
 import { testNotification } from './wording.ts'
+
+export { TIMED_OUT, UNREACHABLE } from './post.ts'
+
+declare module 'fastify' {
+  interface FastifyInstance {
+    /** For a fleet, whose members notify for each other's devices. */
+    notifications: {
+      posters: Posters
+      /** The same on servers that have the same `--notify-url`. */
+      notifyUrlHash: string | undefined
+      report: (deviceId: string, presence: Presence) => Promise<void>
+      announceUndelivered: (text: string) => Promise<void>
+    }
+  }
+}
 
 export interface NotificationsOptions {
   /** An ntfy topic or a webhook to post to as well. */
@@ -25,6 +42,12 @@ export default fp<NotificationsOptions & { server: Server }>(
     const poster = notifyUrl ? posterTo(notifyUrl, notifyText, app.address) : undefined
     const push = await WebPush.open(app.storage, app.address)
     const notifier = new Notifier(app, push, poster)
+    app.decorate('notifications', {
+      posters: notifier.posters,
+      notifyUrlHash: notifyUrl && hashToken(notifyUrl),
+      report: (deviceId, presence) => notifier.report(deviceId, presence),
+      announceUndelivered: async (text) => notifier.announce(undelivered(app.machine, text, await notifier.badge())),
+    })
 
     app.lifecycle.on('changed', (change) => notifier.notice(change))
     app.lifecycle.on('deleted', (id) => notifier.forget(id))

@@ -9,10 +9,10 @@ import { blobForViewer } from '../shares/index.ts'
 
 const tags = ['Transcript']
 
-const mimeOf = (header = '') =>
+export const mimeOf = (header = '') =>
   header.toLowerCase().match(/^[\w.+-]{1,60}\/[\w.+-]{1,100}(?=\s*(;|$))/)?.[0] ?? UNKNOWN_TYPE
 
-async function* upload(request: IncomingMessage): AsyncGenerator<Uint8Array> {
+export async function* upload(request: IncomingMessage): AsyncGenerator<Uint8Array> {
   let bytes = 0
   const check = (size: number) => {
     if (size > MAX_UPLOAD_BYTES) throw tooLarge(MAX_UPLOAD_BYTES)

@@ -1,11 +1,13 @@
 import fp from 'fastify-plugin'
 import type { Session } from '../../schemas/session.ts'
-import { otherMachine } from '../../lib/refusal.ts'
 import { blobRoutes } from './blobs.ts'
 import { addListSocket } from './list-socket.ts'
 import { addSessionSocket } from './session-socket.ts'
 import { addSessionRoutes } from './sessions.ts'
 import { addTranscriptRoute } from './transcript.ts'
+
+export { mimeOf, upload } from './blobs.ts'
+export { parseCommand } from './session-socket.ts'
 
 declare module 'fastify' {
   interface FastifyRequest {
@@ -13,7 +15,7 @@ declare module 'fastify' {
     chat: Session
   }
   interface FastifyContextConfig {
-    /** The route only reads what is stored, so it serves another machine's session too. */
+    /** Any member of a fleet serves this route. Others are relayed to the session's own machine. */
     anyMachine?: boolean
   }
 }
@@ -23,10 +25,9 @@ export default fp(
     app.decorateRequest('chat')
     // Loads the session for every route and socket that names one, those of later plugins too, once `device` is known.
     app.addHook<{ Params: { id: string } }>('preHandler', async (request) => {
-      const { url, config } = request.routeOptions
+      const { url } = request.routeOptions
       if (!url?.startsWith('/v1/sessions/:id')) return
       request.chat = await app.directory.get(request.params.id)
-      if (!app.directory.isOwn(request.chat.id) && !config.anyMachine) throw otherMachine(request.chat)
     })
 
     addSessionRoutes(app)

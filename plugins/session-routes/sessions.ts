@@ -8,6 +8,7 @@ import { MAX_COMMAND_BYTES } from '../../schemas/limits.ts'
 import { Session } from '../../schemas/session.ts'
 import { realFolder } from '../../lib/node/folders.ts'
 import { responses, NoContent, typed } from '../requests/index.ts'
+import { takeCommand } from './commands.ts'
 import { parseCommand } from './session-socket.ts'
 
 const tags = ['Sessions']
@@ -97,6 +98,7 @@ export function addSessionRoutes(app: FastifyInstance) {
   })
 
   typed(app).post('/v1/sessions/:id/commands', {
+    config: { anyMachine: true },
     bodyLimit: MAX_COMMAND_BYTES,
     schema: {
       tags,
@@ -108,6 +110,6 @@ export function addSessionRoutes(app: FastifyInstance) {
     },
     // `parseCommand` checks it, so that both ways in give the same errors.
     validatorCompiler: () => () => true,
-    handler: ({ chat, body, device }) => lifecycle.command(chat.id, parseCommand(body), device.name),
+    handler: ({ chat, body, device }) => takeCommand(app, chat.id, parseCommand(body), device.name),
   })
 }

@@ -98,6 +98,7 @@ export async function askLocal<Answer>(
     () => undefined,
   )
   if (!response || response.status === 401) return undefined
+  if (response.status === 204) return {} as Answer
   const answer = (await response.json()) as Answer & { message?: string }
   if (!response.ok) throw new Error(answer.message)
   return answer

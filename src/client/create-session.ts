@@ -32,7 +32,7 @@ export async function createSession(request: Request, fields: NewSession, { onPr
 
   async function check() {
     const path = `/v1/checkouts/${encodeURIComponent(body.id)}`
-    const progress = await request<CheckoutProgress>('GET', path).catch(ignore)
+    const progress = await request<CheckoutProgress>('GET', path, { query: { machine: body.machine } }).catch(ignore)
     if (progress?.running && !settled) {
       sawCheckout = true
       onProgress?.(progress)
