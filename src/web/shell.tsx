@@ -4,6 +4,7 @@ import { useEffect, useErrorBoundary } from 'preact/hooks'
 import { t } from '../../lib/i18n/index.ts'
 import { OfflineBanner, Upkeep } from './connection.tsx'
 import { errorText } from './language/errors.ts'
+import { Desk } from './desk/start.tsx'
 import { HOME, pairingCode, hashPath, redirect } from './location.ts'
 import { useSessionPresence } from './notifications/presence.ts'
 import { RefusalsBanner } from './outbox/refusals-banner.tsx'
@@ -70,6 +71,7 @@ export function Shell() {
       ))}
       <OfflineBanner inUse={path === '/' ? undefined : server} sessionId={id} />
       <RefusalsBanner />
+      <Desk server={server ?? first} id={id} />
       <Answers atList={path === '/'} />
       <div class={path === '/' ? 'panes at-home' : Side ? 'panes with-side' : 'panes'}>
         <Sidebar server={first} current={id && server?.link(`/s/${id}`)} />
