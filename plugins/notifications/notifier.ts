@@ -97,7 +97,7 @@ export class Notifier {
   }
 
   async badge() {
-    const { sessions } = await this.#app.lifecycle.list({ inbox: true, limit: MAX_BADGE })
+    const { sessions } = await this.#app.directory.list({ inbox: true, limit: MAX_BADGE })
     return sessions.filter((session) => stateOf(session) === 'waiting').length
   }
 

@@ -10,6 +10,7 @@ import { dataFolder } from '../settings.ts'
 import { clip } from '../text/layout.ts'
 import { nameOf } from '../text/sessions.ts'
 import { storeIn } from './file-store.ts'
+import { findMember } from './fleet-member.ts'
 import { Machine, type FoundSession, type Login } from './machine.ts'
 
 export interface Scope {
@@ -32,31 +33,49 @@ export class Machines {
   /** The verb has dealt with refusals itself, so `close` need not tell of them. */
   refusalsTold = false
   /** The one that `--machine` names. */
-  readonly #chosen: Machine | undefined
+  #chosen: Machine | undefined
+  /** Set if `--machine` names a member of a fleet, which is then reached through the chosen server. */
+  member: string | undefined
 
   static async open(scope: Scope) {
     const data = dataFolder(scope)
     const store = storeIn(data)
     const logins = await Promise.all((await store.keys(loginKey(''))).map((key) => store.get(key)))
-    return new Machines(data, store, logins as Login[], scope.machine)
+    const machines = new Machines(data, store, logins as Login[])
+    if (scope.machine !== undefined) await machines.#choose(scope.machine)
+    return machines
   }
 
-  private constructor(data: string, store: Store, logins: Login[], name?: string) {
+  private constructor(data: string, store: Store, logins: Login[]) {
     this.data = data
     this.store = store
     this.local = new Machine(hostname().replace(/\.local$/, ''), data, store)
     this.remote = logins.map((login) => new Machine(login.name, data, store, login))
-    this.#chosen = name === undefined ? undefined : this.named(name)
+  }
+
+  async #choose(name: string) {
+    if ((this.#chosen = this.#called(name))) return
+    const { found, names } = await findMember(this.all, name)
+    if (!found) throw await this.close().then(() => this.#unknown(name, names))
+    this.#chosen = found.server
+    this.member = found.name
   }
 
   named(name: string): Machine {
-    const all = [this.local, ...this.remote]
+    const machine = this.#called(name)
+    if (!machine) throw this.#unknown(name)
+    return machine
+  }
+
+  #called(name: string) {
     const fits = ({ name: own, login }: Machine) =>
       [own.toLowerCase(), login?.url.toLowerCase() ?? 'local'].includes(name.toLowerCase().replace(/\/+$/, ''))
-    const machine = all.find(fits)
-    if (machine) return machine
-    const known = all.map((each) => each.name).join(', ')
-    throw new Error(`No machine is called "${name}". These are known: ${known}. Add one with \`holdfast login URL\`.`)
+    return [this.local, ...this.remote].find(fits)
+  }
+
+  #unknown(name: string, members: string[] = []) {
+    const known = [...new Set([...[this.local, ...this.remote].map((each) => each.name), ...members])].join(', ')
+    return new Error(`No machine is called "${name}". These are known: ${known}. Add one with \`holdfast login URL\`.`)
   }
 
   /** The local server counts only once it has run. */
@@ -87,9 +106,10 @@ export class Machines {
 
   /** Those that need the user first. A `folder` may be relative to the current one. */
   async list({ folder, ...query }: SessionListQuery, most?: number): Promise<FoundSession[]> {
-    const place = (machine: Machine) => (folder === undefined ? undefined : folderOn(machine, folder))
+    const place = (machine: Machine) => (folder === undefined ? undefined : folderOn(machine, folder, this.member))
     const lists = await Promise.all(this.all.map((each) => each.list({ ...query, folder: place(each) }, most)))
-    return distinct(lists.flat()).sort((a, b) => compareSessions(a.session, b.session))
+    const found = distinct(lists.flat()).filter(({ session }) => session.machine === (this.member ?? session.machine))
+    return found.sort((a, b) => compareSessions(a.session, b.session))
   }
 
   /** Says which servers did not answer. */
@@ -159,9 +179,10 @@ export class Machines {
 }
 
 /** Resolves a relative folder. A remote machine's absolute path is kept, since it may be in another system's form. */
-export function folderOn({ login }: Machine, folder: string) {
+export function folderOn({ login }: Machine, folder: string, member?: string) {
   const fromHome = /^~($|[\\/])/.test(folder)
-  if (login) return fromHome || /^([\\/]|\w:)/.test(folder) ? folder.replace(/(?<=\w)[\\/]+$/, '') : resolve(folder)
+  if (login || member)
+    return fromHome || /^([\\/]|\w:)/.test(folder) ? folder.replace(/(?<=\w)[\\/]+$/, '') : resolve(folder)
   const path = fromHome ? fullPath(folder) : resolve(folder)
   // The device's copy of the list, which serves while the server is down, has real paths.
   return existsSync(path) ? realpathSync.native(path) : path
