@@ -3,15 +3,17 @@ import { Readable } from 'node:stream'
 import { setImmediate as nextTick } from 'node:timers/promises'
 import { IdParams, Transcript, TranscriptQuery } from '../../schemas/http.ts'
 import { MAX_FRAME_BYTES } from '../../schemas/limits.ts'
+import type { Skipped } from '../../schemas/outline.ts'
 import type { Session } from '../../schemas/session.ts'
 import { Refusal } from '../../lib/refusal.ts'
 import { responses } from '../requests/index.ts'
-import type { LogReader } from '../transcript-storage/index.ts'
+import { logSeenBy, type VisibleLog } from '../shares/index.ts'
 
-interface PageRange {
-  from: number
-  to: number
+interface Page {
+  /** Ascending. Only a folded page has several. */
+  runs: { from: number; to: number }[]
   more?: boolean
+  skipped?: Skipped
 }
 
 /** The allocator reuses blocks of this size well. With larger ones, the process keeps about 20 MB more. */
@@ -21,34 +23,36 @@ const OPENING = Buffer.from('{"events":[\n')
 const BETWEEN = Buffer.from(',\n')
 
 /** Read a piece at a time, so that a large page costs no more memory, and holds nothing up longer, than a small one. */
-async function* streamPage(log: LogReader, id: string, { from, to, more }: PageRange, whole?: boolean) {
-  const span = { from, to, bytes: PIECE_BYTES }
-  if (from > to) yield OPENING
+async function* streamPage(log: VisibleLog, id: string, { runs, ...rest }: Page, whole?: boolean) {
   let lead = OPENING
-  for await (const entries of whole ? log.wholePages(id, span) : log.pages(id, span)) {
-    yield Buffer.concat(entries.flatMap((entry, index) => [index === 0 ? lead : BETWEEN, entry]))
-    lead = BETWEEN
-    await nextTick()
+  for (const run of runs) {
+    const span = { ...run, bytes: PIECE_BYTES }
+    for await (const entries of whole ? log.wholePages(id, span) : log.pages(id, span)) {
+      yield Buffer.concat(entries.flatMap((entry, index) => [index === 0 ? lead : BETWEEN, entry]))
+      lead = BETWEEN
+      await nextTick()
+    }
   }
-  yield `\n]${more === undefined ? '' : `,"more":${more}`}}\n`
+  if (lead === OPENING) yield OPENING
+  const fields = JSON.stringify(rest).slice(1, -1)
+  yield `\n]${fields && `,${fields}`}}\n`
 }
 
-async function choose(log: LogReader, { id, head }: Session, query: TranscriptQuery): Promise<PageRange> {
-  if ((query.before ?? query.after ?? query.bytes) === undefined) return { from: 1, to: head }
-  const { before = Infinity, after, bytes = MAX_FRAME_BYTES } = query
+async function choose(log: VisibleLog, { id, head }: Session, query: TranscriptQuery): Promise<Page> {
+  const { before = Infinity, after, bytes = MAX_FRAME_BYTES, folded } = query
+  if (!folded && (query.before ?? after ?? query.bytes) === undefined) return { runs: [{ from: 1, to: head }] }
   const [first, last] = [(after ?? 0) + 1, Math.min(before - 1, head)]
-  if (first > last) return { from: first, to: last, more: false }
-  if (after === undefined) {
-    const from = last + 1 - (await log.count(id, { from: last, to: first, bytes }))
-    return { from, to: last, more: from > first }
-  }
-  const to = after + (await log.count(id, { from: first, to: last, bytes }))
-  return { from: first, to, more: to < last }
+  if (first > last) return { runs: [], more: false }
+  const span = after === undefined ? { from: last, to: first, bytes } : { from: first, to: last, bytes }
+  if (folded) return (await import('./folded-page.ts')).foldedPage(log, id, span)
+  const count = await log.count(id, span)
+  const run = after === undefined ? { from: last + 1 - count, to: last } : { from: first, to: after + count }
+  return { runs: [run], more: count <= last - first }
 }
 
 export function addTranscriptRoute(app: FastifyInstance) {
   app.get<{ Querystring: TranscriptQuery }>('/v1/sessions/:id/transcript', {
-    config: { anyMachine: true },
+    config: { anyMachine: true, needs: 'share' },
     schema: {
       tags: ['Transcript'],
       operationId: 'getTranscript',
@@ -57,13 +61,13 @@ export function addTranscriptRoute(app: FastifyInstance) {
       querystring: TranscriptQuery,
       response: responses({ 200: Transcript }),
     },
-    async handler({ chat, query }, reply) {
+    async handler({ chat, query, credential }, reply) {
       const { before, after } = query
       if (before !== undefined && after !== undefined) {
         throw new Refusal(400, 'invalid_request', 'Give `before` or `after`, not both.')
       }
       reply.type('application/json; charset=utf-8')
-      const { log } = app.storage
+      const log = logSeenBy(credential, app.directory.log)
       const chosen = await choose(log, chat, query)
       return Readable.from(streamPage(log, chat.id, chosen, query.whole), { objectMode: false })
     },

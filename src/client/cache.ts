@@ -11,7 +11,7 @@ export interface CacheLimits {
 }
 
 /** The newest events that fit, and the pins before them, as a replay with `tail` would give. */
-function trim({ events, oldest, truncated, queue, session }: State, size: number) {
+function trim({ events, oldest, truncated, queue, session, skipped }: State, size: number) {
   const run: string[] = []
   let start = events.length
   while (start > 0 && events[start - 1]!.pos >= oldest) {
@@ -28,11 +28,13 @@ function trim({ events, oldest, truncated, queue, session }: State, size: number
   const first = events[start]?.pos ?? oldest
   const before = pinsBefore({ approvals, queue }, first)
   const pins = events.filter(({ pos }) => before.pins.includes(pos))
+  const isKept = (pos: number) => pos > first
   return {
     json: `[${[...pins.map((pin) => JSON.stringify(pin)), ...run.reverse()].join()}]`,
     oldest: first,
     truncated: truncated || (first > oldest && before.truncated),
     session,
+    skipped: skipped && { steps: skipped.steps.filter(isKept), failed: skipped.failed.filter(isKept) },
   }
 }
 

@@ -3,13 +3,14 @@ import type { CommandOf } from '../../schemas/commands.ts'
 import type { EventOf, LoggedEvent } from '../../schemas/events.ts'
 import type { Ack } from '../../schemas/frames.ts'
 import type { Transcript } from '../../schemas/http.ts'
+import type { Outline, OutlineQuery } from '../../schemas/outline.ts'
 import { Feed, type ClientDeps } from './feed.ts'
 import { HoldfastError, sessionPath, type Problem, type Query } from './http.ts'
 import { Observable } from './observable.ts'
 import type { Upload } from './outgoing.ts'
 import { ignore, randomId } from './platform.ts'
 import { hasEnded, type Connection } from './socket.ts'
-import { createViewer, type View } from './view.ts'
+import { createViewer, type Gap, type View } from './view.ts'
 
 export interface ConversationView extends View {
   connection: Connection
@@ -24,8 +25,15 @@ export interface OpenOptions {
   tail?: number
   /** For a reader of everything: most shortened events of the history come whole, with no request each. */
   whole?: boolean
+  /** With `false`, the device's copy is neither used nor updated, so that the replay is only `tail`. */
+  cache?: boolean
   /** As `showAt`. */
   at?: number
+}
+
+export interface PageOptions {
+  /** Whole turns without their steps, which become `gaps`. */
+  folded?: boolean
 }
 
 export interface SendOptions extends Partial<
@@ -57,12 +65,12 @@ export class Conversation extends Observable<ConversationView> {
   /** Counts moves to another place in history, so that a page for the last place is dropped. */
   #moves = 0
 
-  constructor(deps: ClientDeps, id: string, { tail = PAGE_BYTES, whole, at }: OpenOptions = {}) {
+  constructor(deps: ClientDeps, id: string, { tail = PAGE_BYTES, whole, cache = true, at }: OpenOptions = {}) {
     super(deps.schedule)
     this.id = id
     this.#deps = deps
     this.#whole = whole
-    this.#feed = new Feed(deps, id, { tail, whole }, () => this.changed())
+    this.#feed = new Feed(deps, id, { tail, whole, cache }, () => this.changed())
     if (at !== undefined) this.showAt(at).catch(ignore)
   }
 
@@ -168,24 +176,40 @@ export class Conversation extends Observable<ConversationView> {
     return undefined
   }
 
-  async loadOlder(bytes = PAGE_BYTES): Promise<void> {
+  async loadOlder(bytes = PAGE_BYTES, { folded }: PageOptions = {}): Promise<void> {
     const { excerpt, oldest } = this.#feed.state
-    if (this.view.truncated) await this.#page({ before: excerpt?.[0]?.pos ?? oldest, bytes })
+    if (this.view.truncated) await this.#page({ before: excerpt?.[0]?.pos ?? oldest, bytes, folded })
   }
 
-  async loadNewer(bytes = PAGE_BYTES): Promise<void> {
+  async loadNewer(bytes = PAGE_BYTES, { folded }: PageOptions = {}): Promise<void> {
     const { excerpt } = this.#feed.state
-    if (excerpt) await this.#page({ after: excerpt.at(-1)!.pos, bytes })
+    if (excerpt) await this.#page({ after: excerpt.at(-1)!.pos, bytes, folded })
+  }
+
+  /** Loads a page of a gap, from one of its ends. */
+  async loadGap({ from, to }: Gap, end: 'start' | 'end' = 'start', bytes = PAGE_BYTES): Promise<void> {
+    await this.#page(end === 'start' ? { after: from - 1, bytes } : { before: to + 1, bytes })
+  }
+
+  /** The newest prompts, for `showAt`. */
+  outline(query: OutlineQuery = {}): Promise<Outline> {
+    return this.#deps.remote.request('GET', sessionPath(this.id, '/outline'), { query })
+  }
+
+  /** Whether the event at `pos` is here, and joined to the newest. */
+  has(pos: number) {
+    const { events, oldest } = this.#feed.state
+    return pos >= oldest && events.some((event) => event.pos === pos)
   }
 
   /** Brings the event at `pos` into `items`: if it is far back, as an excerpt of the history around it. */
-  async showAt(pos: number): Promise<void> {
+  async showAt(pos: number, { folded }: PageOptions = {}): Promise<void> {
     const move = ++this.#moves
     if (!this.#feed.state.cursor || pos < this.#feed.state.oldest) await this.ready()
     if (move !== this.#moves) return
-    if (pos >= this.#feed.state.oldest) return this.showLatest()
+    if (this.has(pos) || pos > this.view.head) return this.showLatest()
     const bytes = PAGE_BYTES / 2
-    await this.#page({ before: pos, bytes }, { after: pos - 1, bytes })
+    await this.#page({ before: pos, bytes, folded }, { after: pos - 1, bytes, folded })
   }
 
   showLatest() {
@@ -225,7 +249,13 @@ export class Conversation extends Observable<ConversationView> {
     const load = async () => {
       const asking = queries.map((query) => this.#transcript(query))
       const pages = await Promise.all(asking).finally(() => this.#paging.delete(key))
-      if (place() === asked) this.#feed.apply({ local: 'page', events: pages.flatMap(({ events }) => events) })
+      if (place() !== asked) return
+      const folded = pages.flatMap(({ skipped }) => skipped ?? [])
+      const skipped = folded[0] && {
+        steps: folded.flatMap(({ steps }) => steps),
+        failed: folded.flatMap(({ failed }) => failed),
+      }
+      this.#feed.apply({ local: 'page', events: pages.flatMap(({ events }) => events), skipped })
     }
     if (!this.#paging.has(key)) this.#paging.set(key, load())
     return this.#paging.get(key)

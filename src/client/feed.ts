@@ -23,6 +23,7 @@ export interface ClientDeps {
 interface AttachOptions {
   tail: number
   whole: boolean | undefined
+  cache: boolean
 }
 
 /** A save waits this long for more changes, but not once the link drops: the copy is then all that a relaunch has. */
@@ -38,6 +39,7 @@ export class Feed implements Channel {
   sent: Outgoing[] = []
   #deps: ClientDeps
   #onChange: () => void
+  #cached: boolean
   #closed = false
   #saved = initialState
   #saveTimer = new Timer()
@@ -47,6 +49,7 @@ export class Feed implements Channel {
     this.#deps = deps
     this.sessionId = sessionId
     this.#onChange = onChange
+    this.#cached = options.cache
     deps.outbox.channels.add(this)
     deps.outbox.listeners.add(onChange)
     this.started = this.#start(options)
@@ -98,7 +101,10 @@ export class Feed implements Channel {
   }
 
   async #start({ tail, whole }: AttachOptions) {
-    const [copy] = await Promise.all([this.#deps.cache.load(this.sessionId), this.#deps.outbox.list.settled()])
+    const [copy] = await Promise.all([
+      this.#cached && this.#deps.cache.load(this.sessionId),
+      this.#deps.outbox.list.settled(),
+    ])
     if (copy) this.#saved = this.state = reduce(this.state, copy)
     this.socket = new Socket(this.#deps.remote, {
       path: sessionPath(this.sessionId, '/socket'),
@@ -144,6 +150,7 @@ export class Feed implements Channel {
 
   #save() {
     this.#saveTimer.clear()
-    if (this.#differs(this.state)) void this.#deps.cache.save(this.sessionId, (this.#saved = this.state))
+    if (this.#cached && this.#differs(this.state))
+      void this.#deps.cache.save(this.sessionId, (this.#saved = this.state))
   }
 }

@@ -29,6 +29,8 @@ export interface ApprovalItem extends Placed {
   /** `settled` stands for an outcome that this version does not know. */
   state: 'open' | Stamp['outcome'] | 'settled'
   stamp?: Stamp
+  /** The option that was chosen, and the answers or the reason. Missing while it is not loaded. */
+  resolution?: EventOf<'approval_resolved'>
   /** Open, live, and not being answered. While `event.full` is set, it can only be denied. */
   answerable: boolean
   /** This device's answer is on its way. */
@@ -152,7 +154,9 @@ export function fold(events: LoggedEvent[], context: FoldContext, previous?: Fol
       case 'approval_resolved': {
         const { outcome, by, ts } = event
         const item = requests.get(event.id)
-        if (item) item.stamp ??= by === undefined ? { outcome, ts } : { outcome, by, ts }
+        if (!item) break
+        item.stamp ??= by === undefined ? { outcome, ts } : { outcome, by, ts }
+        item.resolution = event
         break
       }
       case 'session_init':
@@ -237,5 +241,10 @@ function looksAlike(a: Item, b: Item) {
   if (a.kind === 'tool' || b.kind === 'tool' || !sameEvent(a.event, b.event)) return false
   if (a.kind === 'rewound' && b.kind === 'rewound') return a.children === b.children
   if (a.kind !== 'approval' || b.kind !== 'approval') return true
-  return a.state === b.state && a.answerable === b.answerable && a.answering === b.answering
+  return (
+    a.state === b.state &&
+    a.answerable === b.answerable &&
+    a.answering === b.answering &&
+    sameEvent(a.resolution, b.resolution)
+  )
 }

@@ -1,6 +1,7 @@
 import { foldDrafts, type Draft as StreamingText } from '../../lib/drafts.ts'
 import type { EventOf, LoggedEvent } from '../../schemas/events.ts'
 import type { ServerFrame, StructuredReplay } from '../../schemas/frames.ts'
+import type { Skipped } from '../../schemas/outline.ts'
 import type { Session } from '../../schemas/session.ts'
 
 export interface Draft extends StreamingText {
@@ -10,13 +11,15 @@ export interface Draft extends StreamingText {
 
 /** What is known of one conversation: plain data, never changed in place. */
 export interface State {
-  /** By `pos`: the pins, then the unbroken run from `oldest` to `cursor`. Unknown types are kept. */
+  /** By `pos`: the pins, then the run from `oldest` to `cursor`, unbroken but by folded pages. Unknown types are kept. */
   events: LoggedEvent[]
   oldest: number
   truncated: boolean
   cursor?: { pos: number; ts: number }
-  /** An unbroken stretch of older history that does not reach the run. While there is one, it is what is shown. */
+  /** A stretch of older history that does not reach the run. While there is one, it is what is shown. */
   excerpt?: LoggedEvent[]
+  /** The steps that folded pages left out. Some may have been loaded since. */
+  skipped?: Skipped
   /** Shortened events that were fetched whole, by `pos`. */
   whole: Record<number, LoggedEvent>
   /** Only the stream changes it: a page may hold a queued message without what became of it. */
@@ -35,8 +38,15 @@ export interface State {
 /** What happens on the device. These have no `type`, so no frame can be taken for one. */
 export type LocalInput =
   | { local: 'disconnected' }
-  | { local: 'restored'; events: LoggedEvent[]; oldest: number; truncated: boolean; session?: Session }
-  | { local: 'page'; events: LoggedEvent[] }
+  | {
+      local: 'restored'
+      events: LoggedEvent[]
+      oldest: number
+      truncated: boolean
+      session?: Session
+      skipped?: Skipped
+    }
+  | { local: 'page'; events: LoggedEvent[]; skipped?: Skipped }
   | { local: 'latest' }
   | { local: 'whole'; event: LoggedEvent }
 
@@ -79,14 +89,14 @@ function replay(state: State, envelope: StructuredReplay): State {
 }
 
 /** Replayed and live frames alike. Drafts are apart from events, so a delta never touches history. */
-function stream(state: State, frames: ServerFrame[]): State {
+function stream(state: State, frames: ServerFrame[], folded = false): State {
   let { cursor, queue, drafts, gap } = state
   const added: LoggedEvent[] = []
   for (const frame of frames) {
     if (gap) break
     if ('pos' in frame) {
       if (frame.pos <= ((added.at(-1) ?? state.events.at(-1))?.pos ?? 0)) continue
-      gap = frame.pos > (cursor ? cursor.pos + 1 : state.oldest)
+      gap = !folded && frame.pos > (cursor ? cursor.pos + 1 : state.oldest)
       if (gap) break
       added.push(frame)
       if (frame.pos >= state.oldest) cursor = { pos: frame.pos, ts: frame.ts }
@@ -108,16 +118,24 @@ function reduceLocal(state: State, input: LocalInput): State {
     case 'disconnected':
       return { ...state, live: false, gap: false }
     case 'restored': {
-      const { events, oldest, truncated, session } = input
-      return stream({ ...initialState, oldest, truncated, session }, events)
+      const { events, oldest, truncated, session, skipped } = input
+      return stream(withSkipped({ ...initialState, oldest, truncated, session }, skipped), events, !!skipped)
     }
     case 'page':
-      return withPage(state, input.events)
+      return withPage(withSkipped(state, input.skipped), input.events)
     case 'latest':
       return { ...state, excerpt: undefined }
     case 'whole':
       return { ...state, whole: { ...state.whole, [input.event.pos]: input.event } }
   }
+}
+
+const union = (a: number[] = [], b: number[]) => [...new Set([...a, ...b])].sort((x, y) => x - y)
+
+function withSkipped(state: State, more?: Skipped): State {
+  if (!more) return state
+  const { steps, failed } = state.skipped ?? {}
+  return { ...state, skipped: { steps: union(steps, more.steps), failed: union(failed, more.failed) } }
 }
 
 const touch = (a: LoggedEvent[], b: LoggedEvent[]) => a[0]!.pos <= b.at(-1)!.pos + 1 && b[0]!.pos <= a.at(-1)!.pos + 1

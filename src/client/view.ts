@@ -1,4 +1,6 @@
+import { timeOf } from '../../lib/turns.ts'
 import type { EventOf, LoggedEvent } from '../../schemas/events.ts'
+import type { Skipped } from '../../schemas/outline.ts'
 import type { Session } from '../../schemas/session.ts'
 import { fold, messageKey, reuse, type ApprovalItem, type Folded, type Item } from './items.ts'
 import { isMessage, isRefusedCommand, withFlags } from './outbox-rules.ts'
@@ -10,6 +12,17 @@ export interface QueuedMessage {
   event: EventOf<'message_queued'>
   /** This device's `cancel` is on its way. */
   cancelling: boolean
+}
+
+/** Events that a folded page left out: `loadGap`. */
+export interface Gap {
+  from: number
+  to: number
+  /** How many tool calls it holds, and how many failed results. */
+  steps: number
+  failed: number
+  /** When the event before it happened. */
+  since: number
 }
 
 /** Shown in this order: `items`, `drafts`, `queue`, `outbox`. What has not changed keeps its identity. */
@@ -27,6 +40,8 @@ export interface View {
   approvals: ApprovalItem[]
   /** The raw events by `pos`, with pins and unknown types. */
   events: LoggedEvent[]
+  /** What is missing between `items`, ascending. Only folded pages leave gaps. */
+  gaps: Gap[]
   /** The newest `pos` that is here. */
   head: number
   /** Older events are left out: `loadOlder`. */
@@ -63,16 +78,40 @@ function between(items: Item[], first: number, last: number): Item[] {
   })
 }
 
+/** Counts the positions of an ascending list within one range after another, in one pass. */
+function counter(positions: number[]) {
+  let next = 0
+  return (from: number, to: number) => {
+    let count = 0
+    for (; (positions[next] ?? Infinity) <= to; next++) if (positions[next]! >= from) count++
+    return count
+  }
+}
+
+function gapsIn(events: LoggedEvent[], oldest: number, skipped: Skipped) {
+  const [steps, failed] = [counter(skipped.steps), counter(skipped.failed)]
+  const gaps: Gap[] = []
+  events.forEach((event, index) => {
+    const [from, to] = [event.pos + 1, (events[index + 1]?.pos ?? 0) - 1]
+    if (from > oldest && from <= to)
+      gaps.push({ from, to, steps: steps(from, to), failed: failed(from, to), since: timeOf(event) })
+  })
+  return gaps
+}
+
 /** Makes the function from a state to its view. What it remembers changes only which objects are reused. */
 export function createViewer(): (state: State, outgoing?: Outgoing[]) => View {
   const folds = memo<Folded>()
   const excerpts = memo<Item[]>()
+  const gapLists = memo<Gap[]>()
   const queues = memo<QueuedMessage[]>()
   const outboxes = memo<OutgoingMessage[]>()
   const sorted = memo<{ messages: OutgoingMessage[]; waiting: Outgoing[]; refused: Outgoing[] }>()
 
   return (state, outgoing = []) => {
-    const { events, excerpt, whole, live, running, session } = state
+    const { events, excerpt, whole, live, running, session, skipped } = state
+    // While its machine is out of reach, nothing can take an answer.
+    const reachable = live && !session?.away
     const head = state.cursor?.pos ?? 0
     const unseen = outgoing.filter(({ eventPos }) => eventPos === undefined || eventPos > head)
     const { messages, waiting, refused } = sorted(unseen, () => ({
@@ -88,11 +127,11 @@ export function createViewer(): (state: State, outgoing?: Outgoing[]) => View {
       (excerpt && session?.rewinds?.filter(({ pos }) => pos > excerpt.at(-1)!.pos && pos < state.oldest)) ?? []
 
     const folded = folds(
-      [events, excerpt, whole, live, running, background, unloaded.length, ...answering],
+      [events, excerpt, whole, reachable, running, background, unloaded.length, ...answering],
       (previous) =>
         fold(
           excerpt ? merge(events, excerpt) : events,
-          { whole, live, running, background, answering, unloaded },
+          { whole, live: reachable, running, background, answering, unloaded },
           previous,
         ),
     )
@@ -123,6 +162,9 @@ export function createViewer(): (state: State, outgoing?: Outgoing[]) => View {
       refused,
       approvals: folded.approvals,
       events,
+      gaps: gapLists([skipped, skipped && (excerpt ?? events)], () =>
+        skipped ? gapsIn(excerpt ?? events, excerpt ? 0 : state.oldest, skipped) : [],
+      ),
       head,
       truncated: excerpt ? excerpt[0]!.pos > 1 : state.truncated,
       hasNewer: excerpt !== undefined,

@@ -1,4 +1,5 @@
 import { humanize } from '../../../lib/display/format.ts'
+import { t } from '../../../lib/i18n/index.ts'
 import { safeText } from '../../../lib/safe-text.ts'
 import { isRecord, type Input } from '../../../lib/tool-input.ts'
 
@@ -7,8 +8,8 @@ const MAX_DEPTH = 12
 function Value({ value, depth }: { value: unknown; depth: number }) {
   if (typeof value === 'string') return <>{safeText(value)}</>
   if (typeof value === 'number') return <>{value}</>
-  if (typeof value === 'boolean') return <>{value ? 'Yes' : 'No'}</>
-  if (!value) return <>None</>
+  if (typeof value === 'boolean') return <>{value ? t('Yes') : t('No')}</>
+  if (!value) return <>{t('None')}</>
   if (depth > MAX_DEPTH) return <>{JSON.stringify(value)}</>
   if (isRecord(value)) return <Fields input={value} depth={depth + 1} />
   return (

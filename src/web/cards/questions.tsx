@@ -1,12 +1,12 @@
 import { Pencil, X } from 'lucide-preact'
-import { useState } from 'preact/hooks'
 import { hintOf } from '../../../lib/display/requests.ts'
+import { t } from '../../../lib/i18n/index.ts'
 import { safeText } from '../../../lib/safe-text.ts'
 import type { Question } from '../../../schemas/index.ts'
 import { describeRules, fitsRules } from '../../../schemas/replies.ts'
 import { Choices } from '../ui/choices.tsx'
 
-interface Reply {
+export interface Reply {
   picked: string[]
   typed: string
 }
@@ -37,7 +37,7 @@ function QuestionField({
     <Choices
       legend={
         <>
-          <small>{[header, multiSelect && 'Choose any', hintOf(question)].filter(Boolean).join(' · ')}</small>
+          <small>{[header, multiSelect && t('Choose any'), hintOf(question)].filter(Boolean).join(' · ')}</small>
           {safeText(question.question)}
         </>
       }
@@ -55,8 +55,8 @@ function QuestionField({
           <Pencil />
           <input
             class="other"
-            aria-label={`Your own answer to: ${question.question}`}
-            placeholder={options.length ? 'Something else' : 'Your answer'}
+            aria-label={t('Your own answer to: {question}', { question: question.question })}
+            placeholder={options.length ? t('Something else') : t('Your answer')}
             autoCapitalize={accepts && 'none'}
             value={reply.typed}
             onInput={({ currentTarget }) =>
@@ -68,17 +68,22 @@ function QuestionField({
       {optional && !isFreeText && !multiSelect && reply.picked.length > 0 && (
         <button class="row" onClick={() => onChange(NO_REPLY)}>
           <X />
-          Leave empty
+          {t('Leave empty')}
         </button>
       )}
-      {isWrong(question, valuesOf(reply)) && <p class="row wrong">This takes {describeRules(question)}.</p>}
+      {isWrong(question, valuesOf(reply)) && (
+        <p class="row wrong">{t('This takes {rules}.', { rules: describeRules(question) })}</p>
+      )}
     </Choices>
   )
 }
 
 /** The fields of a question card, and the `answers` that they make once every question that needs a reply has one. */
-export function useQuestions(questions: Question[]) {
-  const [replies, setReplies] = useState<Record<number, Reply>>({})
+export function questionForm(
+  questions: Question[],
+  replies: Record<number, Reply>,
+  onChange: (replies: Record<number, Reply>) => void,
+) {
   const given = questions.map((question, index) => ({ question, values: valuesOf(replies[index] ?? NO_REPLY) }))
   return {
     answers: given.every(({ question, values }) => (values.length || question.optional) && !isWrong(question, values))
@@ -92,7 +97,7 @@ export function useQuestions(questions: Question[]) {
       <QuestionField
         question={question}
         reply={replies[index] ?? NO_REPLY}
-        onChange={(reply) => setReplies((all) => ({ ...all, [index]: reply }))}
+        onChange={(reply) => onChange({ ...replies, [index]: reply })}
       />
     )),
   }

@@ -1,4 +1,5 @@
 import { Circle, CircleCheck, CircleDot } from 'lucide-preact'
+import { t } from '../../../lib/i18n/index.ts'
 import { asInput, asRecords, asText, type Input } from '../../../lib/tool-input.ts'
 import type { Item, ToolItem } from '../../client/index.ts'
 
@@ -20,7 +21,7 @@ export function currentList(items: Item[]) {
       tasks.set(/#(\w+)/.exec(result?.output ?? '')?.[1] ?? id, { content: subject })
     } else if (status === 'deleted') tasks.delete(taskId)
     else {
-      const before = tasks.get(taskId) ?? { content: `Task ${asText(taskId)}` }
+      const before = tasks.get(taskId) ?? { content: t('Task {id}', { id: asText(taskId) }) }
       tasks.set(taskId, { content: subject ?? before.content, status: status ?? before.status })
     }
   }
@@ -28,9 +29,9 @@ export function currentList(items: Item[]) {
 }
 
 function mark(status: unknown) {
-  if (status === 'completed') return { Icon: CircleCheck, label: 'Done', className: status }
-  if (status === 'in_progress') return { Icon: CircleDot, label: 'In progress', className: status }
-  return { Icon: Circle, label: 'To do', className: undefined }
+  if (status === 'completed') return { Icon: CircleCheck, label: t('state::Done'), className: status }
+  if (status === 'in_progress') return { Icon: CircleDot, label: t('In progress'), className: status }
+  return { Icon: Circle, label: t('To do'), className: undefined }
 }
 
 export const Todos = ({ todos }: { todos: Input[] }) => (

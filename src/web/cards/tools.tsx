@@ -15,6 +15,7 @@ import {
 } from 'lucide-preact'
 import type { ComponentChild } from 'preact'
 import { summarize, type Summary } from '../../../lib/display/tools.ts'
+import { t } from '../../../lib/i18n/index.ts'
 import { safeText } from '../../../lib/safe-text.ts'
 import { firstLine } from '../../../lib/text.ts'
 import { asInput, asRecords, asText, textFields, type Input } from '../../../lib/tool-input.ts'
@@ -34,13 +35,13 @@ interface Drawing {
 }
 
 /** How one call reads: as a line, and opened. */
-export type ToolDescription = Summary & Drawing
+export type ToolDescription = Summary & Drawing & { isPath: boolean }
 
 type Draw = (input: Input, summary: Summary, shortened: boolean) => Drawing
 
 const edit: Draw = (input, { edits = [], edited = [] }, shortened) => {
   const diffs = edits.map((each) => ({
-    title: each.path + (each.everywhere ? ' (every occurrence)' : ''),
+    title: each.everywhere ? t('{path} (every occurrence)', { path: each.path }) : each.path,
     lines: each.lines(),
     partial: shortened || each.everywhere,
   }))
@@ -61,8 +62,8 @@ const subagent: Draw = (input) => ({
 const TOOLS: Record<ToolName, Draw> = {
   Bash: (input) => ({
     icon: SquareTerminal,
-    note: input.run_in_background === true && 'background',
-    body: <Code code={asText(input.command)} language="bash" title={asText(input.description) || 'Command'} wrap />,
+    note: input.run_in_background === true && t('background'),
+    body: <Code code={asText(input.command)} language="bash" title={asText(input.description) || t('Command')} wrap />,
     shows: [...textFields(input, 'command'), 'description'],
   }),
   Edit: edit,
@@ -89,7 +90,7 @@ const TOOLS: Record<ToolName, Draw> = {
     body: (
       <>
         <p class="asked">{safeText(asText(input.message))}</p>
-        <Code code={asText(input.url)} title="Copy it into your browser" wrap />
+        <Code code={asText(input.url)} title={t('Copy it into your browser')} wrap />
       </>
     ),
     shows: textFields(input, 'message', 'url'),
@@ -115,6 +116,7 @@ export function describeTool(name: string, rawInput: unknown, cwd: string, short
   return {
     ...summary,
     ...drawing,
+    isPath: !!summary.literal && (!!summary.edits || 'file_path' in input),
     subject: safeText(firstLine(summary.subject ?? '')),
     body: (
       <>

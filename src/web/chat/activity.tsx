@@ -5,6 +5,7 @@ import { t } from '../../../lib/i18n/index.ts'
 import { safeText } from '../../../lib/safe-text.ts'
 import type { BackgroundTask } from '../../../schemas/controls.ts'
 import { Fold } from '../ui/fold.tsx'
+import type { ChatContext } from './context.ts'
 
 const ICONS = { agent: Bot, command: SquareTerminal, schedule: Clock }
 
@@ -62,12 +63,18 @@ function Tasks({
 }
 
 /** What the agent is doing. Screen readers hear this line, and not every word that streams. */
-export function Activity({ conversation, view }: { conversation: Conversation; view: ConversationView }) {
+export function Activity({
+  chat: { conversation, readOnly, away },
+  view,
+}: {
+  chat: ChatContext
+  view: ConversationView
+}) {
   const { session, running, stopping, approvals, connection } = view
   const turn = stopping ? t('Stopping') : running && !approvals.length && (session ? activityOf(session) : t('Working'))
-  const offline = connection === 'offline'
+  const offline = connection === 'offline' || !!away
   const { background = 0, tasks: named } = session ?? {}
-  const tasks = offline ? undefined : named
+  const tasks = offline || readOnly ? undefined : named
   const doing = [turn, background && !tasks && inBackground(background)].filter(Boolean).join(' · ')
   return (
     <>
@@ -78,7 +85,7 @@ export function Activity({ conversation, view }: { conversation: Conversation; v
             {offline ? (stopping ? t('Stops when the server is back') : t('It was working when last seen')) : doing}
           </p>
         )}
-        {approvals.length > 0 && <span class="unseen">{t('The agent needs your answer.')}</span>}
+        {approvals.length > 0 && !readOnly && <span class="unseen">{t('The agent needs your answer.')}</span>}
       </div>
       {tasks && <Tasks conversation={conversation} total={background} tasks={tasks} commands={view.commands} />}
     </>

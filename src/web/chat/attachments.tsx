@@ -1,20 +1,23 @@
 import { File, ImageOff } from 'lucide-preact'
 import { useState } from 'preact/hooks'
 import { size } from '../../../lib/display/format.ts'
+import { t } from '../../../lib/i18n/index.ts'
 import type { Attachment, Bytes, Outgoing } from '../../client/index.ts'
 import { useLoad } from '../ui/async.ts'
-import { isPicture, saveFile, useObjectUrl } from '../ui/files.ts'
+import { isPicture, useObjectUrl } from '../ui/files.ts'
+import { lazy } from '../ui/lazy.tsx'
 import { Sheet } from '../ui/sheet.tsx'
 import { Spinner } from '../ui/states.tsx'
-import { toastError } from '../ui/toasts.tsx'
 import type { ChatContext } from './context.ts'
 
-function Picture({ name = 'Image', bytes }: { name?: string; bytes?: Bytes }) {
+const SaveSheet = lazy(async () => ({ default: (await import('../files/save.tsx')).SaveSheet }))
+
+function Picture({ name = t('Image'), bytes }: { name?: string; bytes?: Bytes }) {
   const url = useObjectUrl(bytes)
   const [enlarged, setEnlarged] = useState(false)
   return (
     <>
-      <button class="picture" aria-label={`Enlarge ${name}`} onClick={() => setEnlarged(true)}>
+      <button class="picture" aria-label={t('Enlarge {name}', { name })} onClick={() => setEnlarged(true)}>
         {url ? <img src={url} alt={name} decoding="async" /> : <Spinner />}
       </button>
       {enlarged && url && (
@@ -26,17 +29,19 @@ function Picture({ name = 'Image', bytes }: { name?: string; bytes?: Bytes }) {
   )
 }
 
-function FileButton({ name = 'File', bytes, load }: { name?: string; bytes: number; load: () => Promise<Bytes> }) {
+function FileButton({ name = t('File'), bytes, load }: { name?: string; bytes: number; load: () => Promise<Bytes> }) {
+  const [saving, setSaving] = useState(false)
   return (
-    <button
-      class="file"
-      title="Download"
-      onClick={() => void load().then((loaded) => saveFile(name, loaded), toastError)}
-    >
-      <File />
-      <span class="clip">{name}</span>
-      <small>{size(bytes)}</small>
-    </button>
+    <>
+      <button class="file" title={t('Download')} onClick={() => setSaving(true)}>
+        <File />
+        <span class="clip">{name}</span>
+        <small>{size(bytes)}</small>
+      </button>
+      {saving && (
+        <SaveSheet path={name} source={async (write) => write((await load()).data)} onClose={() => setSaving(false)} />
+      )}
+    </>
   )
 }
 
@@ -44,7 +49,7 @@ function StoredPicture({ name, load }: { name?: string; load: () => Promise<Byte
   const { value, error, reload } = useLoad(load, [])
   if (!error) return <Picture name={name} bytes={value} />
   return (
-    <button class="picture" title={error} aria-label="The image did not load. Try again" onClick={reload}>
+    <button class="picture" title={error} aria-label={t('The image did not load. Try again')} onClick={reload}>
       <ImageOff />
     </button>
   )
@@ -72,7 +77,7 @@ export function UnsentFiles({ entry: { command, files } }: { entry: Outgoing }) 
   if (files.length + stored.length === 0) return null
   return (
     <div class="attachments">
-      {stored.map(({ name = 'File' }) => (
+      {stored.map(({ name = t('File') }) => (
         <span class="file">
           <File />
           <span class="clip">{name}</span>

@@ -1,24 +1,24 @@
-import { useEffect, useLayoutEffect, useMemo, useState } from 'preact/hooks'
+import { useLayoutEffect, useMemo, useState } from 'preact/hooks'
 import { nameIfSeveral } from '../servers.ts'
-import { CloudOff, Ellipsis } from 'lucide-preact'
+import { Ellipsis } from 'lucide-preact'
 import { baseName } from '../../../lib/display/format.ts'
 import { contextShare, cost, folderOf, titleOf } from '../../../lib/display/session.ts'
-import type { Conversation, Session } from '../../client/index.ts'
+import { t } from '../../../lib/i18n/index.ts'
+import type { Session } from '../../client/index.ts'
 import { Composer } from '../composer/composer.tsx'
-import { usePresence } from '../notifications/presence.ts'
 import { CommandNotices } from '../outbox/command-notices.tsx'
 import { ChangesButton } from '../review/changes-button.tsx'
-import { backToSearch, searchTargetIn, type SearchTarget } from '../search/search-target.ts'
+import { backToSearch, searchTargetIn } from '../search/search-target.ts'
 import type { ScreenProps, Server } from '../server.ts'
+import { useSeen } from '../sessions/use-seen.ts'
 import { useLoad } from '../ui/async.ts'
 import { IconButton } from '../ui/buttons.tsx'
 import { lazy } from '../ui/lazy.tsx'
 import { Bar } from '../ui/screen.tsx'
-import { Empty, Failure, Loading } from '../ui/states.tsx'
 import { viewOf } from '../ui/store.ts'
 import type { TurnPoint } from './context.ts'
 import { Gone } from './gone.tsx'
-import { Transcript } from './transcript.tsx'
+import { OutlineButton, Reader } from './reader.tsx'
 
 const SessionMenu = lazy(() => import('../sessions/menu.tsx'))
 const TurnActions = lazy(() => import('./turn-actions.tsx'))
@@ -29,33 +29,17 @@ const OpenInTerminal = lazy(() => import('../imports/open-in-terminal.tsx'))
 /** The first replay is small, since no card can be answered until it ends. More is then fetched to fill the screen. */
 const FIRST_BYTES = 12 * 1024
 
-function useReadMark(server: Server, session?: Session) {
-  useEffect(() => {
-    const mark = () => session && !document.hidden && server.markRead(session)
-    mark()
-    document.addEventListener('visibilitychange', mark)
-    return () => document.removeEventListener('visibilitychange', mark)
-  }, [session])
-}
-
 function summary(server: Server, session: Session) {
   const { agent, archived, usage = {} } = session
   const context = contextShare(usage)
   const parts = [
-    archived && 'Archived',
+    archived && t('Archived'),
     nameIfSeveral(server),
     baseName(folderOf(session)),
-    context ? `${context} context` : server.agentLabel(agent),
+    context ? t('{share} context', { share: context }) : server.agentLabel(agent),
     cost(usage),
   ]
   return parts.filter(Boolean).join(' · ')
-}
-
-/** Loads the events around a search result. It waits for the replay, which may replace the device's copy. */
-async function loadAround(conversation: Conversation, searchTarget: SearchTarget) {
-  await conversation.ready()
-  await conversation.showAt(searchTarget.pos)
-  return searchTarget
 }
 
 export default function Chat({ server, id, query }: ScreenProps) {
@@ -67,13 +51,9 @@ export default function Chat({ server, id, query }: ScreenProps) {
   const session = view.session ?? server.session(id)
   const cwd = session?.cwd ?? ''
   const chat = useMemo(() => ({ server, conversation, cwd, openActions }), [cwd])
-  useReadMark(server, view.session)
-  usePresence(server, id, view)
+  useSeen(server, id, view)
 
   const wanted = useMemo(() => searchTargetIn(query), [String(query)])
-  const seeking = useLoad(() => wanted && loadAround(conversation, wanted), [wanted])
-  const searchTarget = seeking.value === wanted ? wanted : undefined
-  const onTheWay = wanted && !searchTarget && !seeking.error && view.connection !== 'offline'
 
   // An agent knows its models and commands only once it has started, and a turn can add to them.
   const asked = useLoad(
@@ -84,30 +64,20 @@ export default function Chat({ server, id, query }: ScreenProps) {
 
   if (view.connection === 'gone') return <Gone server={server} id={id} />
   const changedAt = view.events.findLast(({ type }) => type === 'turn_end' || type === 'rewound')?.pos
-  const uncached = !view.loading && !view.events.length && !view.outbox.length
+  const hasOutline = view.truncated || view.hasNewer || view.items.some(({ kind }) => kind === 'turn_end')
   return (
     <>
       <Bar
-        title={session ? titleOf(session) : 'Session'}
+        title={session ? titleOf(session) : t('Session')}
         subtitle={session && summary(server, session)}
         back={wanted && server.link(backToSearch(id, query))}
       >
         {view.live && <PreviewButton server={server} id={id} running={view.running} />}
         <ChangesButton server={server} id={id} live={view.live} changedAt={changedAt} />
-        {session && <IconButton icon={Ellipsis} label="Session menu" onClick={() => setMenuOpen(true)} />}
+        {hasOutline && <OutlineButton />}
+        {session && <IconButton icon={Ellipsis} label={t('Session menu')} onClick={() => setMenuOpen(true)} />}
       </Bar>
-      <Failure message={wanted && seeking.error} retry={seeking.reload} />
-      {onTheWay || (view.loading && !view.outbox.length) ? (
-        <div class="conversation">
-          <Loading />
-        </div>
-      ) : uncached ? (
-        <Empty icon={CloudOff} title="Not on this device yet">
-          <p>It opens when the server is back. You can write now, and your message goes then.</p>
-        </Empty>
-      ) : (
-        <Transcript key={searchTarget} chat={chat} view={view} searchTarget={searchTarget} />
-      )}
+      <Reader chat={chat} view={view} searchTarget={wanted} />
       {view.live && view.session && <ShipBar server={server} session={view.session} />}
       <CommandNotices server={server} view={view} controls={controls} />
       {session?.openInTerminal && !view.running ? (

@@ -13,6 +13,10 @@ export interface ChatContext {
   cwd: string
   /** The viewer may only read: nothing is offered that sends a command or opens a file. */
   readOnly?: boolean
+  /** The name of the session's machine, while that is out of reach. */
+  away?: string
+  /** Open calls are not known to be running: the machine is away, or a terminal waits for permission. */
+  paused?: boolean
   /** The `pos` of each step and long prompt that the reader has opened, so that it is open when it is drawn again. */
   unfolded?: Set<number>
   /** Opens the sheet with Undo, Edit, Retry and Branch. Missing within abandoned turns. */

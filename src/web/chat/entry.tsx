@@ -1,20 +1,21 @@
 import { CircleAlert, TriangleAlert } from 'lucide-preact'
 import { useMemo, useState } from 'preact/hooks'
-import { count } from '../../../lib/display/format.ts'
-import { usageLimitText } from '../../../lib/display/usage-limit.ts'
+import { t } from '../../../lib/i18n/index.ts'
 import { isMarkdown } from '../../../lib/markdown/detect.ts'
 import { withoutColours } from '../../../lib/safe-text.ts'
 import type { Input } from '../../../lib/tool-input.ts'
-import type { NoticeValues } from '../../../schemas/notices.ts'
 import type { Draft, EventOf, Item } from '../../client/index.ts'
 import { SettledApproval } from '../cards/approval.tsx'
 import { ToolCard } from '../cards/tool.tsx'
+import { noticeText } from '../language/notice-text.tsx'
 import { containsEvent, SearchTargetContext, useSearchTarget, type SearchTarget } from '../search/search-target.ts'
 import { Markdown } from '../text/markdown.tsx'
+import { lazy } from '../ui/lazy.tsx'
 import { Block, UserMessage } from './messages.tsx'
 import type { ChatContext } from './context.ts'
-import { Rewound } from './rewound.tsx'
 import { TurnEnd } from './turn-end.tsx'
+
+const Rewound = lazy(() => import('./rewound.tsx'))
 
 /** The items that have a place in the flow. An open card is shown at the end instead, and stands for its call. */
 export function inlineItems(items: Item[]) {
@@ -26,12 +27,9 @@ export function inlineItems(items: Item[]) {
   )
 }
 
-const localTime = (time: number) =>
-  new Date(time).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' })
-
-function Notice({ event: { level, code, text, values } }: { event: EventOf<'notice'> }) {
-  const limit = code === 'usage_limit' && (values as NoticeValues<typeof code> | undefined)
-  const plain = limit ? usageLimitText(limit, localTime) : withoutColours(text)
+function Notice({ event }: { event: EventOf<'notice'> }) {
+  const { level } = event
+  const plain = withoutColours(noticeText(event))
   const formatted = isMarkdown(plain)
   if (!formatted && level !== 'error' && level !== 'warning' && plain.length < 100 && !plain.includes('\n'))
     return <p class="aside">{plain}</p>
@@ -77,7 +75,7 @@ function Nested({ chat, items, parent, drafts = [], from }: NestedProps) {
     <div class="nested">
       {start > 0 && (
         <button class="more" onClick={() => grow(steps[Math.max(0, start - STEPS_SHOWN)]!.pos)}>
-          {count(start, 'earlier step')}
+          {t('{count, plural, one {# earlier step} other {# earlier steps}}', { count: start })}
         </button>
       )}
       {shown.map((step, index) => (
@@ -98,7 +96,7 @@ function Nested({ chat, items, parent, drafts = [], from }: NestedProps) {
       ))}
       {later > 0 && (
         <button class="more" onClick={() => grow(range.first)}>
-          {count(later, 'later step')}
+          {t('{count, plural, one {# later step} other {# later steps}}', { count: later })}
         </button>
       )}
     </div>
@@ -111,12 +109,14 @@ interface EntryProps {
   previous?: Item
   next?: Item
   todos?: Input[]
+  /** For a turn's end: the text to copy. */
+  answer?: string
   drafts?: Draft[]
   /** Given if the item holds it. */
   searchTarget?: SearchTarget
 }
 
-function content({ chat, item, previous, next, todos, drafts = [] }: EntryProps, nests: boolean) {
+function content({ chat, item, previous, next, todos, answer, drafts = [] }: EntryProps, nests: boolean) {
   if (!('pos' in item)) return <Block chat={chat} kind={item.kind} text={item.text} />
   switch (item.kind) {
     case 'assistant_text':
@@ -130,7 +130,7 @@ function content({ chat, item, previous, next, todos, drafts = [] }: EntryProps,
           chat={chat}
           item={item}
           todos={todos}
-          refused={next?.kind === 'approval' && next.event.callId === item.id && next.state !== 'allowed'}
+          approval={next?.kind === 'approval' && next.event.callId === item.id ? next : undefined}
           steps={nests && <Nested chat={chat} items={item.children} from="end" parent={item.id} drafts={drafts} />}
         />
       )
@@ -145,7 +145,7 @@ function content({ chat, item, previous, next, todos, drafts = [] }: EntryProps,
     case 'notice':
       return <Notice event={item.event} />
     case 'turn_end':
-      return <TurnEnd chat={chat} event={item.event} previous={previous} last={!next} />
+      return <TurnEnd chat={chat} event={item.event} previous={previous} last={!next} answer={answer} />
     case 'rewound':
       return (
         <Rewound chat={chat} item={item}>
@@ -159,7 +159,7 @@ function content({ chat, item, previous, next, todos, drafts = [] }: EntryProps,
 
 /** One item or draft. It is rendered again only when it has changed, however fast the others stream. */
 export function Entry(props: EntryProps) {
-  const { chat, item, previous, next, todos, drafts, searchTarget } = props
+  const { chat, item, previous, next, todos, answer, drafts, searchTarget } = props
   const nests = item.kind === 'tool' && (item.children.length > 0 || !!drafts?.some(({ parent }) => parent === item.id))
   return useMemo(
     () => <SearchTargetContext.Provider value={searchTarget}>{content(props, nests)}</SearchTargetContext.Provider>,
@@ -169,6 +169,7 @@ export function Entry(props: EntryProps) {
       previous?.key,
       item.kind === 'turn_end' ? !next : next?.kind === 'approval' && next,
       todos,
+      answer,
       nests && drafts,
       searchTarget,
     ],

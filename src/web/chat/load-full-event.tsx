@@ -1,5 +1,6 @@
 import { useState } from 'preact/hooks'
-import { size } from '../../../lib/display/format.ts'
+import { sentences, size } from '../../../lib/display/format.ts'
+import { t } from '../../../lib/i18n/index.ts'
 import type { LoggedEvent } from '../../client/index.ts'
 import { useSearchTarget } from '../search/search-target.ts'
 import { useLoad } from '../ui/async.ts'
@@ -24,12 +25,13 @@ export function LoadFullEvent({ chat, event }: { chat: ChatContext; event?: Logg
   const cheap = useSearchTarget()?.pos === event?.pos ? FETCHED_FOR_A_SEARCH : FETCHED_UNASKED
   const whole = useFullEvent(chat, event, asked ? Infinity : cheap)
   if (!full) return null
-  if (full.missing) return <Failure message="This is shortened. The rest is missing from the server's data folder." />
-  if (whole.error) return <Failure message={`This is shortened. ${whole.error}`} retry={whole.reload} />
-  if (whole.wanted) return <Loading label="Loading the rest" />
+  if (full.missing)
+    return <Failure message={t("This is shortened. The rest is missing from the server's data folder.")} />
+  if (whole.error) return <Failure message={sentences(t('This is shortened.'), whole.error)} retry={whole.reload} />
+  if (whole.wanted) return <Loading label={t('Loading the rest')} />
   return (
     <button class="more rest" onClick={() => setAsked(true)}>
-      Shortened. Load all {size(full.bytes)}
+      {t('Shortened. Load all {size}', { size: size(full.bytes) })}
     </button>
   )
 }

@@ -7,32 +7,71 @@ import { Attachments, UnsentFiles } from './attachments.tsx'
 import type { ChatContext } from './context.ts'
 import { LoadFullEvent } from './load-full-event.tsx'
 import { ActionsButton } from './turn-end.tsx'
-import { useRef } from 'preact/hooks'
+import { Time } from './time.tsx'
+import { useLayoutEffect, useRef, useState } from 'preact/hooks'
+import { sentences } from '../../../lib/display/format.ts'
+import { t } from '../../../lib/i18n/index.ts'
+import { timeOf } from '../../../lib/turns.ts'
+import { errorText } from '../language/errors.ts'
+import { QueuedNote } from '../queue/queued-note.tsx'
+import { cancelUnsent } from '../queue/take-back.ts'
+import { toastError } from '../ui/toasts.tsx'
+import { useSearchTarget } from '../search/search-target.ts'
+import { CopyButton } from '../ui/buttons.tsx'
 import { firstLine } from '../../../lib/text.ts'
 import { Markdown } from '../text/markdown.tsx'
 import { Fold } from '../ui/fold.tsx'
 
+/** A message's text. A long one is clipped until it is tapped, or found by a search. */
+function Bubble({ text, unfolded }: { text: string; unfolded?: boolean }) {
+  const words = useRef<HTMLParagraphElement>(null)
+  const [chosen, choose] = useState<boolean>()
+  const [overflows, setOverflows] = useState(false)
+  const found = !!useSearchTarget()
+  const open = chosen ?? (found || !!unfolded)
+  // Only what could pass the six lines of the clip is measured.
+  const mayOverflow = text.length > 100 || text.split('\n').length > 6
+  useLayoutEffect(() => {
+    if (!mayOverflow || open) return
+    const observer = new ResizeObserver(([change]) =>
+      setOverflows(change!.target.scrollHeight > change!.target.clientHeight + 2),
+    )
+    observer.observe(words.current!)
+    return () => observer.disconnect()
+  }, [text, open])
+  const toggle = useRef<HTMLButtonElement>(null)
+  return (
+    <div class="bubble" onClick={({ target }) => !open && target !== toggle.current && toggle.current?.click()}>
+      <p ref={words} class={open ? undefined : overflows ? 'clipped faded' : 'clipped'} dir="auto">
+        {text}
+      </p>
+      {(overflows || (open && mayOverflow && !found)) && (
+        <button ref={toggle} class="link unclip" aria-expanded={open} onClick={() => choose(!open)}>
+          {open ? t('Show less') : t('Show all')}
+        </button>
+      )}
+    </div>
+  )
+}
+
 function Message({
-  look = '',
+  class: look = '',
   text,
   files,
-  action,
+  unfolded,
   children,
 }: {
-  look?: string
+  class?: string
   text: string
   files: ComponentChildren
-  action?: ComponentChildren
+  unfolded?: boolean
   children?: ComponentChildren
 }) {
   return (
     <div class={`message ${look}`}>
-      <span class="unseen">You: </span>
+      <span class="unseen">{t('You:')} </span>
       {files}
-      <div class="message-line">
-        {action}
-        {text && <p class="bubble">{text}</p>}
-      </div>
+      {text && <Bubble text={text} unfolded={unfolded} />}
       {children}
     </div>
   )
@@ -42,10 +81,15 @@ export const UserMessage = ({ chat, event }: { chat: ChatContext; event: EventOf
   <Message
     text={event.text}
     files={<Attachments chat={chat} attachments={event.attachments} />}
-    action={<ActionsButton chat={chat} point={event} />}
+    unfolded={chat.unfolded?.has(event.pos)}
   >
     <LoadFullEvent chat={chat} event={event} />
-    {event.steer && <p class="message-note">Steered</p>}
+    <div class="message-meta">
+      {event.steer && <span>{t('Steered')}</span>}
+      <Time at={timeOf(event)} />
+      {event.text && !event.full && <CopyButton text={event.text} label={t('Copy the message')} />}
+      <ActionsButton chat={chat} point={event} />
+    </div>
   </Message>
 )
 
@@ -71,47 +115,46 @@ export function Block({ chat, kind, text, event }: BlockProps) {
   const summary = (
     <>
       <Brain />
-      <b>{event ? 'Thought' : 'Thinking…'}</b>
+      <b>{event ? t('Thought') : t('Thinking…')}</b>
       <span class="clip">{firstLine(text)}</span>
     </>
   )
   return (
-    <Fold class="thinking" summary={summary}>
+    <Fold class="thinking" summary={summary} open={event && chat.unfolded?.has(event.pos)}>
       {body}
     </Fold>
   )
 }
 
-export const QueuedMessage = ({ chat, message: { event, cancelling } }: { chat: ChatContext; message: Queued }) => (
-  <Message look="waiting" text={event.text} files={<Attachments chat={chat} attachments={event.attachments} />}>
-    <LoadFullEvent chat={chat} event={event} />
-    <p class="message-note">
-      {cancelling ? 'Cancelling…' : event.delivery === 'steer' ? 'Joins this turn' : 'Queued'}
-      <button class="link" disabled={cancelling} onClick={() => void chat.conversation.cancel(event.id)}>
-        Cancel
-      </button>
-    </p>
+export const QueuedMessage = ({ chat, message }: { chat: ChatContext; message: Queued }) => (
+  <Message
+    class="waiting"
+    text={message.event.text}
+    files={<Attachments chat={chat} attachments={message.event.attachments} />}
+  >
+    <LoadFullEvent chat={chat} event={message.event} />
+    {chat.readOnly ? <p class="message-note">{t('Queued')}</p> : <QueuedNote chat={chat} message={message} />}
   </Message>
 )
 
 export const QueuePaused = ({ chat }: { chat: ChatContext }) => (
   <div class="callout warning">
     <Pause />
-    <p>The queue is paused.</p>
+    <p>{t('The queue is paused.')}</p>
     <button class="link" onClick={() => void chat.conversation.resumeQueue()}>
-      Resume
+      {t('Resume')}
     </button>
   </div>
 )
 
 function whyItWaits({ cancelling, blocked, problem }: OutgoingMessage, offline: boolean) {
-  if (cancelling) return offline ? 'Cancels when the server is back' : 'Cancelling…'
-  if (blocked) return 'Waits for the message that was not sent'
-  return offline ? 'Sends when the server is back' : (problem?.message ?? 'Sending…')
+  if (cancelling) return offline ? t('Cancels when the server is back') : t('Cancelling…')
+  if (blocked) return t('Waits for the message that was not sent')
+  return offline ? t('Sends when the server is back') : problem ? errorText(problem) : t('Sending…')
 }
 
 export function OutboxMessage({
-  chat: { server },
+  chat,
   message,
   offline,
 }: {
@@ -119,29 +162,29 @@ export function OutboxMessage({
   message: OutgoingMessage
   offline: boolean
 }) {
-  const { id, command, problem, state, unsaved, blocked, cancelling } = message
+  const { command, problem, state, unsaved, blocked, cancelling } = message
   const refused = state === 'refused' && !cancelling
   const held = offline || blocked || cancelling
   const slow = useAfter(true, SLOW_MS)
   return (
     <Message
-      look={refused ? 'failed' : held ? 'pending waiting' : 'pending'}
+      class={refused ? 'failed' : held ? 'pending waiting' : 'pending'}
       text={command.text}
       files={<UnsentFiles entry={message} />}
     >
       {refused ? (
         <p class="message-note" role="alert">
-          Not sent. {problem?.message}
-          <RefusalActions server={server} entry={message} editable />
+          {sentences(t('Not sent.'), problem && errorText(problem))}
+          <RefusalActions server={chat.server} entry={message} editable />
         </p>
       ) : (
         (slow || held) && (
           <p class="message-note">
             {whyItWaits(message, offline)}
-            {unsaved && '. Keep this page open: the device would not save it'}
+            {unsaved && <span>{t('Keep this page open: the device would not save it')}</span>}
             {state === 'pending' && !cancelling && (
-              <button class="link" onClick={() => void server.client.discard(id)}>
-                Cancel
+              <button class="link" onClick={() => void cancelUnsent(chat, message).catch(toastError)}>
+                {t('Cancel')}
               </button>
             )}
           </p>

@@ -2,9 +2,11 @@ import { CircleAlert, File, GitCommitHorizontal, TriangleAlert, X, type LucideIc
 import type { ComponentChildren } from 'preact'
 import { useEffect, useState } from 'preact/hooks'
 import { whyLeftOut } from '../../../lib/display/changes.ts'
-import { count } from '../../../lib/display/format.ts'
+import { sentences } from '../../../lib/display/format.ts'
+import { t } from '../../../lib/i18n/index.ts'
 import { safeLine } from '../../../lib/safe-text.ts'
 import { randomId, type ConversationView, type EventOf, type RewindPreview } from '../../client/index.ts'
+import { errorText } from '../language/errors.ts'
 import { useLoad } from '../ui/async.ts'
 import { IconButton, ShowMore } from '../ui/buttons.tsx'
 import { Choices } from '../ui/choices.tsx'
@@ -12,14 +14,18 @@ import { Sheet } from '../ui/sheet.tsx'
 import { Failure, Loading } from '../ui/states.tsx'
 import type { ChatContext, TurnPoint } from './context.ts'
 
-const WORDS = {
-  undo: { title: 'Undo', verb: 'Undo' },
-  edit: { title: 'Edit and resend', verb: 'Resend' },
-  retry: { title: 'Retry', verb: 'Retry' },
-  bring_back: { title: 'Take back this undo', verb: 'Bring back' },
-}
+const words = () => ({
+  undo: { title: t('Undo'), verb: t('Undo'), forced: t('Overwrite and undo') },
+  edit: { title: t('Edit and resend'), verb: t('Resend'), forced: t('Overwrite and resend') },
+  retry: { title: t('Retry'), verb: t('Retry'), forced: t('Overwrite and retry') },
+  bring_back: { title: t('Take back this undo'), verb: t('Bring back'), forced: t('Overwrite and bring back') },
+})
 
-const FILE_ACTIONS: Partial<Record<string, string>> = { restore: 'Restore', recreate: 'Recreate', delete: 'Delete' }
+const fileActions = (): Partial<Record<string, string>> => ({
+  restore: t('Restore'),
+  recreate: t('Recreate'),
+  delete: t('Delete'),
+})
 const FILES_SHOWN = 100
 
 const Warning = ({ icon: Icon = TriangleAlert, children }: { icon?: LucideIcon; children: ComponentChildren }) => (
@@ -39,7 +45,7 @@ function FileList({ title, rows }: { title: string; rows: { path: string; note?:
         {rows.slice(0, shown).map(({ path, note, conflict }) => (
           <p class="row" key={path}>
             <span class="row-text">{safeLine(path)}</span>
-            {conflict && <span class="badge attention">Conflict</span>}
+            {conflict && <span class="badge attention">{t('Conflict')}</span>}
             <small>{note}</small>
           </p>
         ))}
@@ -57,23 +63,31 @@ function Preview({ preview: { files, skipped, uncovered, headMoved } }: { previe
     <>
       {conflicts.length > 0 && (
         <Warning>
-          {count(conflicts.length, 'file')} may have edits that these turns did not make. Going on overwrites them.
-          “Bring back” restores them.
+          {t(
+            '{count, plural, one {# file} other {# files}} may have edits that these turns did not make. Going on overwrites them. “Bring back” restores them.',
+            { count: conflicts.length },
+          )}
         </Warning>
       )}
-      {!!uncovered && <Warning>The changes of {count(uncovered, 'turn')} with no checkpoint stay as they are.</Warning>}
+      {!!uncovered && (
+        <Warning>
+          {t('The changes of {uncovered, plural, one {# turn} other {# turns}} with no checkpoint stay as they are.', {
+            uncovered,
+          })}
+        </Warning>
+      )}
       {headMoved && (
         <Warning icon={GitCommitHorizontal}>
-          Commits were made or checked out since then. They stay, so what is undone shows as uncommitted changes.
+          {t('Commits were made or checked out since then. They stay, so what is undone shows as uncommitted changes.')}
         </Warning>
       )}
       <FileList
-        title={`${count(files.length, 'file')} will change`}
-        rows={rows.map((file) => ({ ...file, note: FILE_ACTIONS[file.action] }))}
+        title={t('{count, plural, one {# file} other {# files}} will change', { count: files.length })}
+        rows={rows.map((file) => ({ ...file, note: fileActions()[file.action] }))}
       />
-      {files.length === 0 && <p class="muted">No file will change.</p>}
+      {files.length === 0 && <p class="muted">{t('No file will change.')}</p>}
       <FileList
-        title="Skipped: no checkpoint holds these"
+        title={t('Skipped: no checkpoint holds these')}
         rows={skipped.map(({ path, reason }) => ({ path, note: whyLeftOut(reason) }))}
       />
     </>
@@ -84,7 +98,7 @@ interface RewindSheetProps {
   chat: ChatContext
   view: ConversationView
   point: TurnPoint
-  action: keyof typeof WORDS
+  action: keyof ReturnType<typeof words>
   /** The message that began the turn. */
   message?: EventOf<'user_message'>
   onClose: () => void
@@ -140,25 +154,32 @@ export function RewindSheet({
     const id = randomId()
     setSent({ busy: true })
     conversation.rewind(to, { ...options, id, conversation: chosen.conversation }).then(onClose, (error: Error) => {
-      setSent({ error: error.message })
+      setSent({ error: errorText(error) })
       void server.client.discard(id)
     })
   }
 
   const parts = [
-    { id: 'files', label: 'Files', description: 'Put them back as they were then' },
+    { id: 'files', label: t('Files'), description: t('Put them back as they were then') },
     {
       id: 'conversation',
-      label: 'Conversation',
+      label: t('Conversation'),
       description:
         action === 'bring_back'
-          ? `The agent remembers what it did then${turns > 0 ? `, and forgets the ${count(turns, 'turn')} since` : ''}`
-          : `The agent forgets ${turns > 1 && !view.hasNewer ? `these ${turns} turns` : view.hasNewer ? 'this turn and all since' : 'this turn'}`,
+          ? turns > 0
+            ? t(
+                'The agent remembers what it did then, and forgets the {turns, plural, one {# turn} other {# turns}} since',
+                { turns },
+              )
+            : t('The agent remembers what it did then')
+          : view.hasNewer
+            ? t('The agent forgets this turn and all since')
+            : t('The agent forgets {turns, plural, one {this turn} other {these # turns}}', { turns: turns || 1 }),
     },
   ].filter(({ id }) => (id === 'files' ? !noCheckpoints : !resends))
   const picked = [files && 'files', chosen.conversation && 'conversation'].filter((id) => id !== false)
   const toggle = (id: string) => choose({ ...chosen, [id]: !picked.includes(id) })
-  const { title, verb } = WORDS[action]
+  const { title, verb, forced } = words()[action]
   return (
     <Sheet title={title} onClose={onClose}>
       <form class="stack rewind-form" onSubmit={submit}>
@@ -166,7 +187,7 @@ export function RewindSheet({
           <>
             <textarea
               class="input"
-              aria-label="Your words"
+              aria-label={t('Your words')}
               autofocus
               value={text}
               onInput={({ currentTarget }) => setText(currentTarget.value)}
@@ -176,11 +197,11 @@ export function RewindSheet({
                 {attachments.map((file) => (
                   <span class="file">
                     <File />
-                    <span class="clip">{file.name ?? 'File'}</span>
+                    <span class="clip">{file.name ?? t('File')}</span>
                     <IconButton
                       class="small"
                       icon={X}
-                      label={`Remove ${file.name ?? 'file'}`}
+                      label={file.name ? t('Remove {name}', { name: file.name }) : t('Remove file')}
                       onClick={() => setAttachments(attachments.filter((each) => each !== file))}
                     />
                   </span>
@@ -191,36 +212,38 @@ export function RewindSheet({
         ) : (
           text && <p class="turn-quote">{text.slice(0, 500)}</p>
         )}
-        {resends && (turns > 1 || view.hasNewer) && <p class="muted">The turns after this one are undone too.</p>}
+        {resends && (turns > 1 || view.hasNewer) && (
+          <p class="muted">{t('The turns after this one are undone too.')}</p>
+        )}
         {parts.length > 0 && (
-          <Choices multiple legend="What goes back" choices={parts} chosen={picked} onPick={toggle} />
+          <Choices multiple legend={t('What goes back')} choices={parts} chosen={picked} onPick={toggle} />
         )}
         {!view.live ? (
-          <Warning icon={CircleAlert}>Going back needs the server, which is out of reach.</Warning>
+          <Warning icon={CircleAlert}>{t('Going back needs the server, which is out of reach.')}</Warning>
         ) : view.running ? (
           <div class="callout warning">
             <CircleAlert />
-            <p>The agent is working. Stop it to go back.</p>
+            <p>{t('The agent is working. Stop it to go back.')}</p>
             <button type="button" class="link" disabled={view.stopping} onClick={() => void conversation.interrupt()}>
-              Stop
+              {t('Stop')}
             </button>
           </div>
         ) : asked.error ? (
           <Failure message={asked.error} retry={asked.reload} />
         ) : !preview ? (
-          <Loading label="Checking the files" />
+          <Loading label={t('Checking the files')} />
         ) : noCheckpoints ? (
-          <Warning>Files stay as they are. {noCheckpoints.message}</Warning>
+          <Warning>{sentences(t('Files stay as they are.'), errorText(noCheckpoints))}</Warning>
         ) : (
           files && <Preview preview={preview} />
         )}
         <Failure message={sent.error} />
         <div class="actions">
           <button type="button" class="button" onClick={onClose}>
-            Cancel
+            {t('Cancel')}
           </button>
           <button class={conflicts ? 'button danger' : 'button primary'} disabled={!ready}>
-            {conflicts ? `Overwrite and ${verb.toLowerCase()}` : verb}
+            {conflicts ? forced : verb}
           </button>
         </div>
       </form>

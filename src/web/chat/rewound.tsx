@@ -1,16 +1,23 @@
 import { TriangleAlert, Undo2 } from 'lucide-preact'
 import type { ComponentChildren } from 'preact'
-import { count } from '../../../lib/display/format.ts'
+import { sentences } from '../../../lib/display/format.ts'
 import { rewindWarnings } from '../../../lib/display/rewinds.ts'
+import { t } from '../../../lib/i18n/index.ts'
 import type { EventOf, Item, RewoundItem } from '../../client/index.ts'
 import { Fold } from '../ui/fold.tsx'
+import { viewOf } from '../ui/store.ts'
 import type { ChatContext } from './context.ts'
+import { MissingSteps } from './steps.tsx'
 
 function summaryOf({ files, conversation, checkpoint, paths, by }: EventOf<'rewound'>, takesBack: boolean) {
   const restored = checkpoint?.files ?? paths?.length ?? 0
   const parts = [
-    takesBack ? 'Brought back' : !conversation && 'Conversation kept',
-    !files ? 'Files kept' : restored > 0 ? `${count(restored, 'file')} restored` : 'No files changed',
+    takesBack ? t('Brought back') : !conversation && t('Conversation kept'),
+    !files
+      ? t('Files kept')
+      : restored > 0
+        ? t('{restored, plural, one {# file restored} other {# files restored}}', { restored })
+        : t('No files changed'),
     by,
   ]
   return parts.filter(Boolean).join(' · ')
@@ -26,8 +33,14 @@ function undoesAnUndo(chat: ChatContext, to: number): boolean {
 const isTrace = (item: Item) =>
   item.kind === 'rewound' || (item.kind === 'notice' && item.event.code === 'started_afresh')
 
+/** Fetches the steps of the abandoned turns, one gap after another. */
+function Missing({ chat, item: { to, pos } }: { chat: ChatContext; item: RewoundItem }) {
+  const gap = viewOf(chat.conversation).gaps.find(({ from }) => from >= to && from < pos)
+  return gap ? <MissingSteps key={gap.from} chat={chat} gap={gap} /> : null
+}
+
 /** A rewind: the turns that it abandoned, folded away, and what it did to the files. `children` draws those turns. */
-export function Rewound({
+export default function Rewound({
   chat,
   item,
   children,
@@ -47,14 +60,21 @@ export function Rewound({
   const summary = (
     <>
       <Undo2 />
-      <b>{whole && turns > 0 ? `${count(turns, 'turn')} undone` : 'Undone'}</b>
+      <b>
+        {whole && turns > 0 ? t('{turns, plural, one {# turn undone} other {# turns undone}}', { turns }) : t('Undone')}
+      </b>
       <span class="clip">{messages[0]}</span>
     </>
   )
   const folds = !item.children.every(isTrace)
   return (
-    <section class="rewound" aria-label="Undo">
-      {folds && <Fold summary={summary}>{children}</Fold>}
+    <section class="rewound" aria-label={t('Undo')}>
+      {folds && (
+        <Fold summary={summary} open={chat.unfolded?.has(pos)}>
+          <Missing chat={chat} item={item} />
+          {children}
+        </Fold>
+      )}
       <footer>
         <p>{event && summaryOf(event, takesBack)}</p>
         {chat.openActions && (
@@ -62,14 +82,14 @@ export function Rewound({
             class="link"
             onClick={() => chat.openActions?.(event ?? { type: 'rewound', pos, files: true, conversation: true })}
           >
-            {takesBack && !folds ? 'Undo again' : 'Bring back'}
+            {takesBack && !folds ? t('Undo again') : t('Bring back')}
           </button>
         )}
       </footer>
       {warnings.length > 0 && (
         <div class="callout warning">
           <TriangleAlert />
-          <p>{warnings.join(' ')}</p>
+          <p>{sentences(...warnings)}</p>
         </div>
       )}
     </section>

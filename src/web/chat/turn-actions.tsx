@@ -1,5 +1,6 @@
 import { GitBranch, Pencil, RotateCw, Undo2 } from 'lucide-preact'
 import { useState } from 'preact/hooks'
+import { t } from '../../../lib/i18n/index.ts'
 import type { ConversationView, EventOf } from '../../client/index.ts'
 import { useAction, useLoad } from '../ui/async.ts'
 import { Choices } from '../ui/choices.tsx'
@@ -15,16 +16,22 @@ interface TurnActionsProps {
   onClose: () => void
 }
 
-const ACTIONS = [
-  { id: 'undo', icon: Undo2, label: 'Undo', hint: 'Go back to before this turn' },
-  { id: 'edit', icon: Pencil, label: 'Edit and resend', hint: 'Go back, and send other words', resends: true },
-  { id: 'retry', icon: RotateCw, label: 'Retry', hint: 'Go back, and send the same again', resends: true },
-  { id: 'branch', icon: GitBranch, label: 'Branch from here', hint: 'Go on in a new session, and keep this one' },
-] as const
+const actions = () =>
+  [
+    { id: 'undo', icon: Undo2, label: t('Undo'), hint: t('Go back to before this turn') },
+    { id: 'edit', icon: Pencil, label: t('Edit and resend'), hint: t('Go back, and send other words'), resends: true },
+    { id: 'retry', icon: RotateCw, label: t('Retry'), hint: t('Go back, and send the same again'), resends: true },
+    {
+      id: 'branch',
+      icon: GitBranch,
+      label: t('Branch from here'),
+      hint: t('Go on in a new session, and keep this one'),
+    },
+  ] as const
 
-const FOLDERS = [
-  { id: 'same', label: 'The same folder', description: 'Both sessions share the files as they are now' },
-  { id: 'worktree', label: 'A new worktree', description: 'Its own branch, with that moment’s files' },
+const folders = () => [
+  { id: 'same', label: t('The same folder'), description: t('Both sessions share the files as they are now') },
+  { id: 'worktree', label: t('A new worktree'), description: t('Its own branch, with that moment’s files') },
 ]
 
 /** A branch from a message starts just before it, with the message as its draft. One from a turn's end keeps the turn. */
@@ -46,20 +53,21 @@ function Branch({ chat, point, message, onClose }: TurnActionsProps & { message?
     location.assign(server.link(`/s/${id}`))
   }
   return (
-    <Sheet title="Branch from here" onClose={onClose}>
+    <Sheet title={t('Branch from here')} onClose={onClose}>
       <p class="muted">
-        The new session has the conversation up to{' '}
-        {point.type === 'turn_end' ? 'the end of this turn' : 'this message, which waits in its message box'}.
+        {point.type === 'turn_end'
+          ? t('The new session has the conversation up to the end of this turn.')
+          : t('The new session has the conversation up to this message, which waits in its message box.')}
       </p>
       {folder.value?.git ? (
-        <Choices legend="It works in" choices={FOLDERS} chosen={[where]} onPick={setWhere} />
+        <Choices legend={t('It works in')} choices={folders()} chosen={[where]} onPick={setWhere} />
       ) : (
-        folder.value && <p class="muted">Both sessions share the files as they are now.</p>
+        folder.value && <p class="muted">{t('Both sessions share the files as they are now.')}</p>
       )}
       <Progress of={folder} />
       <Failure message={error} />
       <button class="button primary" disabled={busy || folder.loading} onClick={() => run(branch)}>
-        {busy ? 'Branching…' : 'Branch'}
+        {busy ? t('Branching…') : t('Branch')}
       </button>
     </Sheet>
   )
@@ -68,7 +76,7 @@ function Branch({ chat, point, message, onClose }: TurnActionsProps & { message?
 /** Undo, Edit, Retry and Branch for the turn that holds `point`. For a rewind, it goes straight to taking that back. */
 export default function TurnActions(props: TurnActionsProps) {
   const { chat, point, onClose } = props
-  const [action, setAction] = useState<(typeof ACTIONS)[number]['id']>()
+  const [action, setAction] = useState<ReturnType<typeof actions>[number]['id']>()
   const prompt = useLoad(() => (point.type === 'rewound' ? undefined : chat.conversation.promptOf(point.pos)), [])
   const message = prompt.value
   if (point.type === 'rewound') return <RewindSheet {...props} action="bring_back" />
@@ -77,12 +85,12 @@ export default function TurnActions(props: TurnActionsProps) {
 
   const steered = point.type === 'user_message' && point.steer
   return (
-    <Sheet title="This turn" onClose={onClose}>
+    <Sheet title={t('This turn')} onClose={onClose}>
       {message?.text && <p class="turn-quote">{message.text.slice(0, 500)}</p>}
-      {steered && <p class="muted">Your message joined this turn, so going back undoes all of the turn.</p>}
+      {steered && <p class="muted">{t('Your message joined this turn, so going back undoes all of the turn.')}</p>}
       <Failure message={prompt.error} retry={prompt.reload} />
       <div class="group">
-        {ACTIONS.map(({ id, icon: Icon, label, hint, ...rest }) => (
+        {actions().map(({ id, icon: Icon, label, hint, ...rest }) => (
           <button
             key={id}
             class="row"

@@ -1,5 +1,5 @@
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks'
-import { ReadingPlace } from './reading-place.ts'
+import { ReadingPlace, type Aim, type Spot } from './reading-place.ts'
 
 /** After the first few, items are added one per frame, so that no frame is long. */
 const FIRST = 4
@@ -87,7 +87,12 @@ export function useWindow<Item extends { pos: number }>(items: Item[], { onTop, 
     }
   }, [])
   // Items can change without changing the height.
-  useEffect(() => void keep(), [items, range])
+  useEffect(() => void keep(), [items, range, following])
+
+  function hold(aim?: Aim) {
+    place.current?.hold(aim)
+    setFollowing(false)
+  }
 
   return {
     scroller,
@@ -98,7 +103,16 @@ export function useWindow<Item extends { pos: number }>(items: Item[], { onTop, 
     atLatest,
     following,
     onScroll: keep,
-    hold: (aim?: () => DOMRect | undefined) => place.current?.hold(aim),
+    place,
+    hold,
+    /** Keeps an item at a height in the view until the reader scrolls. */
+    goTo({ pos, offset }: Spot) {
+      const find = () => content.current?.querySelector(`:scope > [data-pos="${pos}"]`)?.getBoundingClientRect()
+      const aim = { find, offset }
+      hold(aim)
+      setRange((now) => ({ ...now, from: Math.min(pos, items[start]?.pos ?? pos) }))
+      return aim
+    },
     follow() {
       place.current?.follow()
       setFollowing(true)

@@ -1,4 +1,5 @@
 import { useLayoutEffect } from 'preact/hooks'
+import type { Aim } from '../chat/reading-place.ts'
 import { patternOf, type SearchTarget } from './search-target.ts'
 
 const MOST_MARKS = 50
@@ -39,7 +40,7 @@ function showWithinBox(range: Range) {
 export function useSpotlight(
   content: { current: HTMLElement | null },
   searchTarget: SearchTarget | undefined,
-  aim: (target: () => DOMRect | undefined) => void,
+  aim: (target: Aim) => void,
 ) {
   useLayoutEffect(() => {
     if (!searchTarget) return
@@ -60,7 +61,7 @@ export function useSpotlight(
     })
     observer.observe(content.current!, { childList: true, characterData: true, subtree: true })
     mark()
-    aim(() => (ranges[0] ?? entry)?.getBoundingClientRect())
+    aim({ find: () => (ranges[0] ?? entry)?.getBoundingClientRect() })
     return () => {
       observer.disconnect()
       CSS.highlights?.delete('found')
