@@ -1,6 +1,7 @@
 import fp from 'fastify-plugin'
 import { deletionsIn } from './deletions.ts'
 import type { Fleet } from './fleet.ts'
+import { addFleetRoutes } from './routes.ts'
 
 export type { Query } from './connection.ts'
 export type { Fleet } from './fleet.ts'
@@ -23,6 +24,7 @@ export default fp<FleetOptions & { data: string; version: string }>(
     const { storage } = app
     // Also while a member runs without its database, so that its next join deletes the copies.
     if (database || (await storage.keyValues('server').get('member'))) storage.eraser.include(deletionsIn(storage).add)
+    addFleetRoutes(app)
     if (!database) return
     const { join } = await import('./join.ts')
     await join(app, database, data, version)

@@ -12,6 +12,8 @@ export interface MemberInfo {
   /** Of Holdfast. */
   version?: string
   publicUrl?: string
+  /** Set if it has a --notify-url. Members with the same one have the same hash. */
+  notifyUrlHash?: string
   /** What it has committed but not copied. */
   behind?: { sessions: number; events: number }
   /** How many of its sessions are not copied, because another member has one with the same id. */

@@ -10,6 +10,7 @@ export { pageOf } from './list-order.ts'
 export { LogReader, parseEntry, type BlobReader, type BlobRef, type Entry, type Span } from './log-reader.ts'
 export type { RingCaps } from './ring.ts'
 export type { KeyValueStore, LogMark, SessionReader, SessionRecord, Storage, StorageReader, Wipe } from './storage.ts'
+export { blobId } from './sqlite/blobs.ts'
 
 // For commands that work on a data folder without a server.
 export { isLocked, lockFolder } from './sqlite/lock.ts'

@@ -153,6 +153,10 @@ export interface DeviceStore {
   withToken(tokenHash: string): Promise<Device | undefined>
   /** Oldest first. */
   list(): Promise<Device[]>
+  /** For copying them to a fleet's other members. */
+  all(): Promise<{ device: Device; tokenHash: string }[]>
+  /** The ids of all that were ever removed. */
+  revoked(): Promise<string[]>
   /** Gives nothing if there is no such device. */
   update(id: string, fields: Partial<Pick<Device, 'name' | 'lastUsedAt'>>): Promise<Device | undefined>
   remove(id: string): Promise<boolean>

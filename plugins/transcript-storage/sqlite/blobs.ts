@@ -17,6 +17,9 @@ const OF_SESSION = 'SELECT b.id AS blob, mime, b.bytes FROM blobs b JOIN session
 /** A file has a random name until it is whole. */
 const DRAFT_NAME = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/
 
+/** `digest` is the SHA-256 of its content. */
+export const blobId = (digest: Buffer, mime: string) => createHash('sha256').update(digest).update(mime).digest('hex')
+
 /** Whether a blob's file is there, with all of its bytes. */
 export function isIntact(path: string, bytes: number) {
   try {
@@ -156,7 +159,7 @@ export class Blobs implements BlobReader, BlobWriter {
     try {
       const madeFolder = await mkdir(folder, { recursive: true, mode: 0o700 })
       await writeFile(draft, pieces(), { mode: 0o600, flush: true })
-      const blob = createHash('sha256').update(hash.digest()).update(mime).digest('hex')
+      const blob = blobId(hash.digest(), mime)
       await rename(draft, this.#path(session, blob))
       await Promise.all((madeFolder ? [folder, this.#root, dirname(this.#root)] : [folder]).map(syncFolder))
       return { blob, mime, bytes }

@@ -31,6 +31,13 @@ export const deviceStore = (db: Database): DeviceStore => ({
     return db.all<{ json: string }>('SELECT json FROM devices ORDER BY rowid').map((row) => JSON.parse(row.json))
   },
 
+  async all() {
+    const rows = db.all<{ json: string; token_hash: string }>('SELECT json, token_hash FROM devices ORDER BY rowid')
+    return rows.map((row) => ({ device: JSON.parse(row.json), tokenHash: row.token_hash }))
+  },
+
+  revoked: async () => revokedIn(dirname(db.file)),
+
   update: (id, fields) =>
     db.write(() => {
       const sql = 'UPDATE devices SET json = json_patch(json, ?) WHERE id = ? RETURNING json'
