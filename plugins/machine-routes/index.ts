@@ -42,6 +42,7 @@ export default fp<MachineOptions & Partial<{ checks: CheckedAgent[]; env: NodeJS
         version,
         publicUrl: app.address.publicUrl,
         agents: await app.lifecycle.agents(),
+        fleet: await app.roster?.summary(),
         sendsLater: true,
       }),
     })

@@ -1,8 +1,8 @@
 import type { FastifyInstance } from 'fastify'
 import fp from 'fastify-plugin'
-import type { DiskUse } from '../../schemas/housekeeping.ts'
 import { responses, Bytes, typed } from '../requests/index.ts'
 import type { SessionView } from '../session-lifecycle/index.ts'
+import { addFleetMetrics } from './fleet.ts'
 
 type Reading = [name: string, help: string, read: () => number]
 
@@ -31,7 +31,7 @@ function startCounting(app: FastifyInstance): Reading[] {
 const DISK_USE_KEPT_MS = 60_000
 
 /** Made at the first scrape, since most servers never get one. */
-async function createRegistry(readings: Reading[], diskUse: () => Promise<Required<DiskUse>>) {
+async function createRegistry(app: FastifyInstance, readings: Reading[]) {
   const { collectDefaultMetrics, Counter, Gauge, Registry } = await import('prom-client')
   const registry = new Registry()
   collectDefaultMetrics({ register: registry })
@@ -46,6 +46,7 @@ async function createRegistry(readings: Reading[], diskUse: () => Promise<Requir
       },
     })
   }
+  addFleetMetrics(app, Gauge, registry)
   let countedAt = -Infinity
   const disk = new Gauge({
     name: 'holdfast_disk_bytes',
@@ -56,7 +57,7 @@ async function createRegistry(readings: Reading[], diskUse: () => Promise<Requir
       if (performance.now() < countedAt + DISK_USE_KEPT_MS) return
       countedAt = performance.now()
       // The other metrics matter most just when the database cannot be read.
-      const use = await diskUse().catch(() => undefined)
+      const use = await app.storage.diskUse().catch(() => undefined)
       disk.reset()
       if (!use) return
       disk.set(
@@ -84,7 +85,7 @@ export default fp(
         response: responses({ 200: Bytes }),
       },
       async handler(_, reply) {
-        const registry = await (made ??= createRegistry(readings, app.storage.diskUse))
+        const registry = await (made ??= createRegistry(app, readings))
         return reply.type(registry.contentType).send(await registry.metrics())
       },
     })

@@ -7,6 +7,7 @@ import { asRefusal } from '../../lib/refusal.ts'
 import { forbidden } from '../access/index.ts'
 import { responses, typed } from '../requests/index.ts'
 import { commandParser, upgradeRequired, parseFrame, type Peer } from '../sockets/index.ts'
+import { takeCommand } from './commands.ts'
 
 /** Past this many commands whose replies the client has not had room for, its socket is not read. */
 const MAX_UNANSWERED = 64
@@ -26,7 +27,7 @@ function takeCommands(app: FastifyInstance, peer: Peer, session: string) {
     try {
       value = parseFrame(data, isBinary)
       if (peer.credential.scope !== 'full') throw forbidden(peer.credential)
-      return await app.lifecycle.command(session, parseCommand(value), peer.credential.device.name)
+      return await takeCommand(app, session, parseCommand(value), peer.credential.device.name)
     } catch (error) {
       const { code, message, retry } = asRefusal(error, app.log)
       return { type: 'error', id: idOf(value), code, message, retry }

@@ -31,5 +31,7 @@ export async function tokenCreate(name: string, { scope, ...flags }: Flags & { s
   const { openStorage } = await import('../../plugins/transcript-storage/index.ts')
   const storage = openStorage(dataFolder(flags), { mayMigrate: false })
   const { token } = await createToken(storage, name, { scope }).finally(storage.close)
+  // In a fleet, this has the server pass the token on before it is used.
+  await askLocal(dataFolder(flags), 'GET', '/v1/fleet').catch(() => {})
   console.log(token)
 }

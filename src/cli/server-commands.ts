@@ -57,6 +57,16 @@ Examples:
     .addHelpText('after', '\nExample:\n  TOKEN=$(holdfast token create dashboard --scope read)')
     .action(async (name: string, flags: Flags) => (await import('./pair.ts')).tokenCreate(name, flags))
 
+  const fleet = program.command('fleet').description("list the fleet's members, or forget one")
+  withData(fleet.command('list', { isDefault: true }))
+    .description('list the members, and how far behind the copy of each is')
+    .option('--json', 'print JSON')
+    .action(async (flags: Flags) => (await import('./fleet.ts')).list(flags))
+  withData(fleet.command('forget <NAME>'))
+    .description('forget a member that is gone, and delete the copies of its sessions')
+    .option('-y, --yes', 'do not ask')
+    .action(async (name: string, flags: Flags) => (await import('./fleet.ts')).forget(name, flags))
+
   withData(program.command('doctor'))
     .description('check the agents, their logins, the data folder and the public URL')
     .option('--json', 'print JSON')

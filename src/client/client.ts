@@ -1,6 +1,7 @@
 import type { Device, DeviceList, Paired, PairingCode } from '../../schemas/access.ts'
 import type { Controls } from '../../schemas/controls.ts'
 import type { FileList, FilesQuery, VersionQuery } from '../../schemas/files.ts'
+import type { FleetStatus } from '../../schemas/fleet.ts'
 import type { Ack } from '../../schemas/frames.ts'
 import type { GitAction, GitQuery, GitResult, GitState } from '../../schemas/git.ts'
 import type { CostQuery, Costs } from '../../schemas/costs.ts'
@@ -255,7 +256,8 @@ export class Client extends Observable<ClientView> {
   }
 
   // The rest are plain requests, which change nothing that the device keeps.
-  server = () => this.request<ServerInfo>('GET', '/v1/server')
+  // In a fleet, `machine` names the member that is to answer.
+  server = (machine?: string) => this.request<ServerInfo>('GET', '/v1/server', { query: { machine } })
   /** Safe to repeat with the same `id`. It makes one up if there is none, and retries with it. */
   createSession = (body: NewSession, options?: CreateOptions) => createSession(this.request.bind(this), body, options)
   sessions = (query: SessionListQuery = {}, timeout?: number) =>
@@ -277,15 +279,23 @@ export class Client extends Observable<ClientView> {
   handBack = (id: string) => this.request<HandBack>('POST', sessionPath(id, '/hand-back'))
   upload = (id: string, bytes: Bytes) => this.request<BlobInfo>('POST', sessionPath(id, '/blobs'), { bytes })
   blob = (id: string, blob: string) => this.download(sessionPath(id, `/blobs/${encodeURIComponent(blob)}`))
-  folder = (query: { path?: string; agent?: string } = {}) => this.request<Folder>('GET', '/v1/folders', { query })
+  folder = (query: { path?: string; agent?: string; machine?: string } = {}) =>
+    this.request<Folder>('GET', '/v1/folders', { query })
   /** Makes a folder, or with `url` clones a repository into one. */
   createFolder = (body: NewFolder) => this.request<Folder>('POST', '/v1/folders', { body, ...RUNS_HOOKS })
-  checkout = (id: string) => this.request<CheckoutProgress>('GET', `/v1/checkouts/${encodeURIComponent(id)}`)
+  checkout = (id: string, machine?: string) =>
+    this.request<CheckoutProgress>('GET', `/v1/checkouts/${encodeURIComponent(id)}`, { query: { machine } })
   /** The creation with this `id` is then refused with `checkout_stopped`. */
-  stopCheckout = (id: string) => this.request<void>('DELETE', `/v1/checkouts/${encodeURIComponent(id)}`)
-  repository = (path: string) => this.request<RepositoryInfo>('GET', '/v1/repository', { query: { path } })
-  agentStatus = (name: string) => this.request<AgentStatus>('GET', `/v1/agents/${encodeURIComponent(name)}/status`)
-  recentFolders = () => this.request<RecentFolders>('GET', '/v1/recent-folders')
+  stopCheckout = (id: string, machine?: string) =>
+    this.request<void>('DELETE', `/v1/checkouts/${encodeURIComponent(id)}`, { query: { machine } })
+  repository = (path: string, machine?: string) =>
+    this.request<RepositoryInfo>('GET', '/v1/repository', { query: { path, machine } })
+  agentStatus = (name: string, machine?: string) =>
+    this.request<AgentStatus>('GET', `/v1/agents/${encodeURIComponent(name)}/status`, { query: { machine } })
+  recentFolders = (machine?: string) => this.request<RecentFolders>('GET', '/v1/recent-folders', { query: { machine } })
+  fleet = () => this.request<FleetStatus>('GET', '/v1/fleet')
+  forgetMember = (name: string) =>
+    this.request<void>('DELETE', `/v1/fleet/members/${encodeURIComponent(name)}`, { timeout: WIPE_TIMEOUT_MS })
   addresses = () => this.request<Addresses>('GET', '/v1/addresses')
   setPublicUrl = (url: string) => this.request('PUT', '/v1/public-url', { body: { url } })
   previewUrl = () => this.request<PreviewSetup>('GET', '/v1/preview-url')
