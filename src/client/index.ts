@@ -6,6 +6,7 @@ export type {
   Conversation,
   ConversationView,
   OpenOptions,
+  PageOptions,
   ResendOptions,
   RewindOptions,
   SendOptions,
@@ -20,4 +21,4 @@ export { initialState, reduce, type Draft, type Input, type State } from './redu
 export { compareSessions, type SessionFilter, type SessionListView, type SessionWatcher } from './session-list.ts'
 export { hasEnded, type Connection, type Socket, type SocketOptions } from './socket.ts'
 export { memoryStore, type Store } from './store.ts'
-export { createViewer, type QueuedMessage, type View } from './view.ts'
+export { createViewer, type Gap, type QueuedMessage, type View } from './view.ts'
