@@ -24,6 +24,7 @@ export function redactSession(session: Session): Session {
 /** The values that stand in for private ones. The notice's text is made again from them. */
 const STAND_INS: { [Code in NoticeCode]?: Partial<NoticeValues<Code>> } = {
   forked: { title: '…', notCopied: undefined },
+  command_refused: { detail: '' },
   git_action_failed: { detail: undefined },
   checkpoint_failed: { detail: '' },
   files_not_copied: { files: ['…'] },
@@ -42,12 +43,14 @@ const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i
 
 function redactEvent(logged: LoggedEvent, sessionId: string): LoggedEvent {
   const event = { ...logged, by: undefined, checkpoint: undefined }
+  // A first message has its session's id, and keeps it in a fork.
+  const messageId = (id: string) => (UUID.test(id) && id !== sessionId ? hashToken(id) : id)
   switch (event.type) {
     case 'user_message':
     case 'message_queued':
+      return { ...event, id: messageId(event.id) }
     case 'message_cancelled':
-      // A first message has its session's id, and keeps it in a fork.
-      return UUID.test(event.id) && event.id !== sessionId ? { ...event, id: hashToken(event.id) } : event
+      return { ...event, id: messageId(event.id), replacedBy: event.replacedBy && messageId(event.replacedBy) }
     case 'approval_request':
       return { ...event, stamp: event.stamp && { ...event.stamp, by: undefined } }
     case 'rewound': {
