@@ -11,6 +11,7 @@ import { PREVIEWS } from './previews.js'
 import { FIELDS, REQUESTS } from './requests.js'
 import { REVIEW } from './review.js'
 import { SESSIONS } from './sessions.js'
+import { SHARES } from './shares.js'
 import { TASKS } from './tasks.js'
 import { TERMINAL } from './terminal.js'
 
@@ -20,6 +21,7 @@ const GROUPS = [
   [FIELDS],
   [SESSIONS],
   [PAIRING],
+  [SHARES],
   [AGENTS],
   [CHECKPOINTS],
   [REVIEW, needs('git')],
