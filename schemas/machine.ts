@@ -1,7 +1,9 @@
 import { Type, type Static } from '@sinclair/typebox'
+import { MachineQuery } from './fleet.ts'
 import { named, optionalFlag, optionalText } from './shapes.ts'
 
 export const FolderQuery = Type.Object({
+  ...MachineQuery.properties,
   path: Type.Optional(
     Type.String({ maxLength: 4096, description: 'An absolute path, or one from `~`, which is the default' }),
   ),
@@ -17,6 +19,7 @@ const choices = {
 }
 
 export const NewFolder = named('NewFolder', {
+  ...MachineQuery.properties,
   path: Type.String({
     maxLength: 4096,
     description: 'An absolute path, or one from `~`. Missing parents are made too',
