@@ -39,7 +39,13 @@ const Outcome = oneOf(['allowed', 'denied', 'cancelled'])
 const By = optionalText('The name of the device that answered')
 
 export const Stamp = Type.Object(
-  { outcome: Outcome, by: By, ts: time('When it was resolved') },
+  {
+    outcome: oneOf(['allowed', 'denied', 'cancelled', 'away'], {
+      description: '`away` is only replayed, while its machine is away. The request is still open, but takes no answer',
+    }),
+    by: By,
+    ts: time('When it was resolved'),
+  },
   { title: 'Stamp', description: 'How an approval ended. Every resolved request that is read back has one' },
 )
 export type Stamp = Static<typeof Stamp>
