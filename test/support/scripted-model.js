@@ -39,6 +39,9 @@ export const tool = (name, input, id = newId('toolu')) => ({
 /** A whole reply: an HTTP error. */
 export const failure = (status, type, message, headers = {}) => ({ status, headers, error: { type, message } })
 
+/** The first block of a reply, with headers for the response. */
+export const withHeaders = (block, headers) => ({ ...block, headers })
+
 /** Stops the stream, inside a block or between two, until it is released or its connection is cut. */
 export function hold() {
   const point = {}
@@ -93,7 +96,7 @@ async function answer(response, parts, { model, stream }) {
   if (error) return sendJson(status, { type: 'error', error }, headers)
   if (!stream) return sendJson(200, wholeOf(parts, model))
 
-  response.writeHead(200, { 'content-type': 'text/event-stream' })
+  response.writeHead(200, { 'content-type': 'text/event-stream', ...headers })
   for (const event of streamOf(parts, model)) {
     if (event.reached) {
       event.reach()

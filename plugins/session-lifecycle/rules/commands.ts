@@ -69,7 +69,9 @@ function send(change: Change, command: CommandOf<'send'>, by: string, lookups: L
   const edited = replaces === undefined ? undefined : editedMessage(work, replaces, lookups)
   const index = edited ? work.queue.indexOf(edited) : work.queue.length
   const at = command.at !== undefined && command.at > change.now ? command.at : undefined
-  const held = lookups.known.has(keyOf('held', id)) || edited?.stage === 'held'
+  // An edit leaves a message paused, unless it takes away its time, which is to send it now.
+  const sentNow = edited && isScheduled(edited) && command.at === undefined
+  const held = lookups.known.has(keyOf('held', id)) || (edited?.stage === 'held' && !sentNow)
   if (edited) logCancelled(change, edited.id, by, id)
   messages.set(message.id, message)
   if (!isRunning(work) && !held && at === undefined) return promptWith(change, message.id)

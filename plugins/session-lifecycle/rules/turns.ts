@@ -112,6 +112,8 @@ export function releaseDue(change: Change) {
   work.queue = [...work.queue.filter((item) => !due.includes(item)), ...due]
   // A second writer would split the agent's conversation.
   if (session.openInTerminal) change.holdQueue()
+  // Even if none was due, as after a repair that lost the queue, so that the session is not woken for ever.
+  Object.assign(session, runStateOf(work))
 }
 
 /** Half a message could ask for something else than the whole, so it is given up unless an agent already has it. */

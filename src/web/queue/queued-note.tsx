@@ -31,7 +31,7 @@ export function QueuedNote({ chat, message: { event, cancelling } }: { chat: Cha
         {at && <Clock />}
         {state()}
       </span>
-      <button class="link" disabled={cancelling} onClick={edit}>
+      <button class="link" disabled={cancelling || session?.openInTerminal} onClick={edit}>
         {t('Edit')}
       </button>
       <button class="link" disabled={cancelling} onClick={() => void cancelQueued(chat, event).catch(toastError)}>
