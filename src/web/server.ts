@@ -17,8 +17,6 @@ import { database } from './offline/database.ts'
 import { KeyValueStore } from './offline/key-value-store.ts'
 import { viewOf } from './ui/store.ts'
 
-const MAX_READ_MARKS = 1000
-
 export type TaskChoices = Partial<Omit<NewSession, 'id' | 'text' | 'title'>>
 
 /** One paired server, and all that this device keeps about it. Screens get it as a prop. */
@@ -28,8 +26,6 @@ export class Server {
   readonly client: Client
   readonly sessions: SessionWatcher
   readonly info: Signal<ServerInfo | undefined>
-  /** By session, its `updatedAt` when it was last on screen here. */
-  readonly read: Signal<Record<string, number>>
   /** Newest first, each with what was last chosen for it. */
   readonly recentFolders: Signal<RecentFolders['folders']>
   /** What has been chosen for the next session, until it is sent. */
@@ -57,7 +53,6 @@ export class Server {
       const mode = modes?.find(({ id, asks }) => asks && id === choices.mode)?.id
       this.#stored.set('taskChoices', { ...choices, mode })
     })
-    this.read = signal(this.#stored.get('read') ?? {})
     // About once a frame. Animation frames themselves stop in a hidden tab, whose title must stay current.
     const schedule = (run: () => void) => setTimeout(run, 16)
     this.client = new Client({ url, token: paired.token, store: database, namespace: url, schedule })
@@ -170,20 +165,6 @@ export class Server {
     const pending = await this.client.deleteSession(id, { wait })
     this.draft(id).clear()
     return pending
-  }
-
-  isUnread({ id, updatedAt, preview }: Session) {
-    return !!preview && updatedAt > (this.read.value[id] ?? this.device.createdAt)
-  }
-
-  markRead(session: Session) {
-    if (!this.isUnread(session)) return
-    const marks = Object.entries({
-      ...this.#stored.get<Record<string, number>>('read'),
-      [session.id]: session.updatedAt,
-    })
-    this.read.value = Object.fromEntries(marks.sort(([, a], [, b]) => b - a).slice(0, MAX_READ_MARKS))
-    this.#stored.set('read', this.read.value)
   }
 
   /** Once the token is dead, removes all but the outbox, whose messages exist nowhere else. */
