@@ -1,4 +1,5 @@
 import { EventEmitter } from 'node:events'
+import type { PendingWipe } from '../../schemas/housekeeping.ts'
 import type { SessionListQuery } from '../../schemas/http.ts'
 import type { Session } from '../../schemas/session.ts'
 import { isSessionGone, unlessDeleted } from '../../lib/refusal.ts'
@@ -44,6 +45,7 @@ export class Directory extends EventEmitter<DirectoryEvents> implements StorageR
   readonly #storage: Storage
   readonly #lifecycle: Lifecycle
   readonly #wipes: Wipe[] = []
+  readonly #pendingWipes: ((id: string) => PendingWipe | undefined)[] = []
   #others: OtherSessions | undefined
 
   readonly blobs: BlobReader = {
@@ -117,6 +119,16 @@ export class Directory extends EventEmitter<DirectoryEvents> implements StorageR
   includeInWipes(wipe: Wipe) {
     this.#wipes.push(wipe)
     this.#storage.eraser.include(wipe)
+  }
+
+  /** For whoever has copies elsewhere that a wipe does not wait for. */
+  includeInPendingWipes(check: (id: string) => PendingWipe | undefined) {
+    this.#pendingWipes.push(check)
+  }
+
+  /** Why a deleted session of this machine is not wiped everywhere yet, or nothing if it is. */
+  async pendingWipe(id: string) {
+    return (await this.#storage.eraser.pending(id)) ?? this.#pendingWipes.map((check) => check(id)).find(Boolean)
   }
 
   /** Wipes what this machine has kept of another's session. */

@@ -1,11 +1,17 @@
 import type { FastifyInstance } from 'fastify'
 import { setTimeout as sleep } from 'node:timers/promises'
+import type { PendingWipe } from '../../../schemas/housekeeping.ts'
 import type { Draft } from '../../../lib/drafts.ts'
 import type { Fleet, Membership } from '../fleet.ts'
 import { Uploader } from './uploader.ts'
 
 /** How long a deletion, or a server that stops, waits for PostgreSQL. The next join does what is left. */
 const PATIENCE_MS = 2000
+
+const STILL_COPIED: PendingWipe = {
+  code: 'machine_away',
+  message: "The session is deleted here. Its copy in the fleet's database is deleted as soon as that can be reached.",
+}
 
 interface Waiter {
   resolve(): void
@@ -46,6 +52,7 @@ export class Copier {
       this.#changed(id)
     })
     storage.eraser.include((_, id) => this.#soonCopied([id]))
+    app.directory.includeInPendingWipes((id) => (this.#behind.has(id) ? STILL_COPIED : undefined))
 
     fleet.on('joined', (membership) => this.#start(membership))
     fleet.on('lost', (problem) => {
