@@ -80,7 +80,7 @@ export function addSessionRoutes(app: FastifyInstance) {
     },
     async handler(request, reply) {
       await lifecycle.delete(request.params.id, request.query)
-      const pending = request.query.wait !== false && (await app.storage.eraser.pending(request.params.id))
+      const pending = request.query.wait !== false && (await app.directory.pendingWipe(request.params.id))
       return pending ? reply.code(202).send(pending) : reply.code(204).send(null)
     },
   })
