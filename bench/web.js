@@ -97,7 +97,7 @@ async function launching(browser, { server }, agent) {
     proxy.latency(ROUND_TRIP_MS / 2)
     proxy.handshake(ROUND_TRIP_MS)
 
-    const tap = `painted('.at-home .session:has(.attention)').then(() => document.querySelector('.session').click())`
+    const tap = `painted('.at-home .answerable').then(() => document.querySelector('.session').click())`
     await page.addInitScript(`${TIMER}; ${tap}; window.answerable = painted('${ANSWERABLE}')`)
     await page.goto(`${url}/${hash}`)
     const ms = await page.evaluate(() => window.answerable)

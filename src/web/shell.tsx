@@ -6,7 +6,7 @@ import { OfflineBanner, Upkeep } from './connection.tsx'
 import { errorText } from './language/errors.ts'
 import { Desk } from './desk/start.tsx'
 import { HOME, pairingCode, hashPath, redirect } from './location.ts'
-import { useSessionPresence } from './notifications/presence.ts'
+import { usePresence } from './notifications/presence.ts'
 import { RefusalsBanner } from './outbox/refusals-banner.tsx'
 import { wide } from './review/wide.ts'
 import { route } from './routes.tsx'
@@ -57,7 +57,7 @@ export function Shell() {
   const { View, url, path, id, query } = Side ? route(hashPath.value.replace(/\/(changes|file)(\?.*)?$/s, '')) : asked
   const server = path === '/' ? first : serverAt(url)
 
-  useSessionPresence(server, id)
+  usePresence(server, id)
 
   const invited = !!pairingCode.value && first.url !== HOME
   useEffect(() => {

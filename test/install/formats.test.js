@@ -27,6 +27,8 @@ for (let format = 1; format <= MIGRATIONS.length; format++) {
         t.hasStrict(await server.transcript(session.id), events)
       }
       t.hasStrict(await server.call('GET', '/v1/sessions?archived=true'), { sessions: [archived.session] })
+      const inbox = (await server.call('GET', '/v1/sessions?inbox=true')).sessions.map(({ id }) => id)
+      t.equal(inbox.includes(finished.session.id), format > 1, 'an upgrade makes no old session unread')
       t.equal(await (await blob(finished, finished.events[1].attachments[0].blob)).text(), 'Some notes')
       t.match(await (await blob(archived, archived.events[1].full.blob)).json(), { text: /long ending$/ })
       t.hasStrict(await server.call('GET', '/v1/search?q=cafe'), { results: [{ sessionId: finished.session.id }] })

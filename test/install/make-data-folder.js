@@ -43,7 +43,9 @@ try {
   await waiting.sees({ type: 'approval_request' })
   await waiting.send('echo from the queue', { id: 'queued' })
 
-  const expected = { token, ...(await server.call('GET', '/v1/devices')) }
+  const { devices, current } = await server.call('GET', '/v1/devices')
+  // Using the fixture changes when its device was last used.
+  const expected = { token, current, devices: devices.map((device) => ({ ...device, lastUsedAt: undefined })) }
   for (const [name, { session }] of Object.entries({ finished, archived, waiting })) {
     expected[name] = { session: await server.session(session.id), events: await server.transcript(session.id) }
   }

@@ -6,7 +6,7 @@ import t from 'tap'
 import { besideClaude, turnOf } from '../support/claude-terminal.js'
 import { isAlive } from '../support/processes.js'
 import { needs } from '../support/programs.js'
-import { hold, text } from '../support/scripted-model.js'
+import { hold, text, tool } from '../support/scripted-model.js'
 import { until } from '../support/wait.js'
 
 const { server, model, config, work, sh, terminal } = await besideClaude(t)
@@ -76,7 +76,7 @@ t.test('a session born here catches up with turns made behind its back, and so d
 t.test('while a terminal has a session open', needs('tmux'), async (t) => {
   const agentSessionId = randomUUID()
   model.reply('First reply')
-  const desk = terminal(t, '--session-id', agentSessionId, 'At the desk')
+  const desk = terminal(t, '--session-id', agentSessionId, '--permission-mode', 'default', 'At the desk')
   await desk.shows('First reply')
   t.match(await until(async () => (await listed()).find((each) => each.agentSessionId === agentSessionId)), {
     openInTerminal: true,
@@ -101,14 +101,30 @@ t.test('while a terminal has a session open', needs('tmux'), async (t) => {
     const fork = await act(id, 'fork')
     t.equal(fork.title, `Fork of ${client.session.title}`)
     const forked = await server.attach(fork.id)
+    await desk.type('After the fork')
+    await until(async () => (await said(id)).length === story.length + 2 && client.events.at(-1).type === 'turn_end')
     await turnOf(forked, 'In the fork')
     t.match(remembered(), /At the desk.*Still here.*In the fork/s)
+    t.notMatch(remembered(), 'After the fork')
     await turnOf(forked, 'Again')
     t.same(await said(fork.id), [...story, 'forked', 'In the fork', 'OK', 'Again', 'OK'])
     t.not(forked.session.agentSessionId, agentSessionId)
     const original = join(config, 'projects', work.replace(/[^a-z\d]/gi, '-'), `${agentSessionId}.jsonl`)
     t.notMatch(readFileSync(original, 'utf8'), 'In the fork')
     t.ok(isAlive(desk.pid))
+    story.push('After the fork', 'OK')
+  })
+
+  await t.test('one that asks for permission there is in the inbox, until that is answered', async (t) => {
+    const inbox = async () => (await server.call('GET', '/v1/sessions?inbox=true')).sessions.map((each) => each.id)
+    t.notOk((await inbox()).includes(id), 'what was said at the desk is not unread')
+    model.reply(tool('Bash', { command: 'touch asked' }))
+    await desk.type('Touch it')
+    await until(() => client.session.waitsInTerminal, 'the terminal to wait')
+    t.ok((await inbox()).includes(id))
+    await desk.type('1')
+    await until(() => !client.session.waitsInTerminal && client.events.at(-1).type === 'turn_end')
+    story.push('Touch it', 'OK')
   })
 
   await t.test('a take-over ends that terminal, and the same session goes on', async (t) => {

@@ -232,7 +232,7 @@ for (const strip of [true, false]) {
   )
 }
 
-test('the list puts who needs you first, marks what is unread, and renames, archives and deletes', async (t) => {
+test('the list puts who needs you first, and renames, archives and deletes', async (t) => {
   const { id } = await server.working()
   const page = await openApp(t, server, { route: `/s/${id}` })
   const other = await server.working()
@@ -240,11 +240,6 @@ test('the list puts who needs you first, marks what is unread, and renames, arch
   await other.agent.ask('card')
   await row(other.id).getByText('Needs you').waitFor()
   t.equal(await page.locator('.session').first().getAttribute('href'), `#/s/${other.id}`)
-  t.equal(await row(other.id).getByLabel('Unread').count(), 1)
-  await row(other.id).click()
-  await page.locator('.approval').waitFor()
-  await row(id).click()
-  await row(other.id).getByLabel('Unread').waitFor({ state: 'detached' })
 
   const choose = (name) =>
     button(page, 'Session menu')

@@ -97,6 +97,37 @@ test('a tab left open on the desk stops counting, though the reply streams and t
   await shows(0)
 })
 
+test('"Done" waits for someone who reads, also in Changes, and is sent if the end never reached the page', async (t) => {
+  const { page, pushes, shows } = await turnedOn(t, PHONE)
+  let silent = false
+  await page.routeWebSocket(/sessions\/.*\/socket/, (socket) =>
+    socket.connectToServer().onMessage((message) => silent || socket.send(message)),
+  )
+  await page.clock.install()
+  await page.reload()
+  const { id, client, agent } = await server.working()
+  await reported(page, () => go(page, `/s/${id}`))
+  await reads(page, 'go')
+  await page.getByRole('link', { name: 'Changes' }).tap()
+  await page.getByRole('heading', { name: 'Changes' }).waitFor()
+  await agent.text('All done')
+  await agent.end()
+  await client.status('idle')
+  await reported(page, () => page.clock.fastForward(16_000))
+  await page.getByRole('link', { name: /^Back/ }).tap()
+  await until(async () => (await server.session(id)).read >= client.session.outcomePos, 'the reply to be read')
+  await page.keyboard.press('Shift')
+
+  silent = true
+  await client.send('Again')
+  await agent.take()
+  await agent.end('error')
+  await client.sees({ type: 'turn_end', reason: 'error' })
+  await page.getByRole('link', { name: /^Back/ }).tap()
+  await shows(1)
+  t.same(causes(pushes), ['failed'])
+})
+
 test('a tap opens its own card, in an open app and from a cold start', async (t) => {
   const { page, context, shows, tap } = await turnedOn(t, PHONE)
   const { agent } = await server.working()

@@ -29,7 +29,7 @@ export const lookedAt = signal<{ id: string }>()
  * Holds back a session's notifications while its user is on any of its screens. Only what was in the conversation when
  * they did something counts as seen, so an ending that never arrived, or that nobody was there for, still notifies.
  */
-export function useSessionPresence(server: Server | undefined, sessionId: string) {
+export function usePresence(server: Server | undefined, sessionId: string) {
   useEffect(() => {
     if (!server || !sessionId) return
     const page = randomId()
@@ -78,5 +78,3 @@ export function useSessionPresence(server: Server | undefined, sessionId: string
     }
   }, [server, sessionId])
 }
-
-export const usePresence = (..._: unknown[]) => {}

@@ -34,7 +34,7 @@ function useConversations() {
     for (const [href, conversation] of open)
       if (!wanted.some((each) => each.href === href) && open.delete(href)) conversation.close()
     for (const { server, session, href } of wanted)
-      if (!open.has(href)) open.set(href, server.client.open(session.id, { tail: TAIL_BYTES, ...{ cache: false } }))
+      if (!open.has(href)) open.set(href, server.client.open(session.id, { tail: TAIL_BYTES, cache: false }))
   }
   useLayoutEffect(() => () => keepOnly([]), [])
   return { open, keepOnly }
@@ -56,7 +56,7 @@ function Card({ of: { server, session }, conversation }: { of: ListedSession; co
   if (!item) return <Loading label={live ? t('Sending your answer') : t('Loading')} />
   return (
     <div ref={place} class={settled === item.key ? 'next-card' : 'next-card arriving'}>
-      <OpenApproval key={item.key} chat={chat} item={item} {...{ quick: true }} />
+      <OpenApproval key={item.key} chat={chat} item={item} quick />
     </div>
   )
 }
