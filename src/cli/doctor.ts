@@ -5,6 +5,7 @@ import { count, date, size } from '../../lib/display/format.ts'
 import { safeText } from '../../lib/safe-text.ts'
 import { messageOf } from '../../lib/text.ts'
 import { inspectData, isLocked, oldCopies, type OldCopy } from '../../plugins/transcript-storage/index.ts'
+import type { FleetStatus } from '../../schemas/fleet.ts'
 import type { PublicUrlCheck } from '../../schemas/machine.ts'
 import type { PreviewSetup } from '../../schemas/previews.ts'
 import { catalog } from '../agents/catalog.ts'
@@ -12,6 +13,7 @@ import { version } from '../version.ts'
 import { askLocal } from './local-server.ts'
 import { print, printJson } from './output.ts'
 import { loadSettings, type Flags, type Settings } from './settings.ts'
+import { since } from './text/age.ts'
 import { dim, green, red, yellow } from './text/style.ts'
 
 /** A `note` is something that works or is not needed, but that the user may want to change. */
@@ -23,6 +25,8 @@ interface Finding {
 type Verdict = Omit<Finding, 'about'>
 
 const LEAST_FREE_BYTES = 200e6
+/** A busy member is always a few behind. */
+const MOST_EVENTS_BEHIND = 1000
 const MAX_NAMED = 10
 const ok = (text: string): Verdict => ({ level: 'ok', text })
 const remark = (text: string): Verdict => ({ level: 'note', text })
@@ -55,7 +59,7 @@ function describeCopy({ path, bytes, expiresAt }: OldCopy) {
   return remark(`${path} (${size(bytes)}) may hold deleted sessions. The server removes it ${when}.`)
 }
 
-type Server = { version: string; publicUrl?: string } | undefined
+type Server = { version: string; publicUrl?: string; fleet?: object } | undefined
 
 function checkServer({ data }: Settings, server: Server) {
   if (!server && isLocked(data))
@@ -87,6 +91,27 @@ async function checkPreviewUrl({ data, previewUrl, previewPort }: Settings, serv
   const check = await askLocal<PublicUrlCheck>(data, 'POST', '/v1/preview-url/check', {})
   if (check?.verified) return ok(`${url} leads to port ${port}, sockets included.`)
   return problem(`${url} asks for a password, which browsers would send on to whatever is previewed. Remove it.`)
+}
+
+async function checkFleet({ data, database }: Settings, server: Server): Promise<Finding[]> {
+  if (!server?.fleet) {
+    const text = server
+      ? 'The running server was started without --database.'
+      : 'It cannot be checked until the server runs.'
+    return database ? [{ about: 'Fleet', ...remark(text) }] : []
+  }
+  const finding = await runCheck('Fleet', async () => {
+    const status = await askLocal<FleetStatus>(data, 'GET', '/v1/fleet')
+    if (!status || status.problem) return problem(status?.problem ?? 'The server has stopped answering.')
+    const remarks = status.members.flatMap(({ name, away, seenAt, behind, waiting, version: theirs }) => {
+      if (away) return `${name} is away, and was seen ${since(seenAt)}. Waiting for it: ${count(waiting, 'command')}.`
+      if (behind > MOST_EVENTS_BEHIND) return `${name} has yet to copy ${count(behind, 'event')}.`
+      return theirs === version ? [] : `${name} runs version ${theirs}.`
+    })
+    const joined = `This is ${status.machine}, in a fleet of ${count(status.members.length, 'member')}.`
+    return remarks.length > 0 ? remark([joined, ...remarks].join('\n')) : ok(joined)
+  })
+  return [finding]
 }
 
 async function checkTerminalMode({ terminal }: Settings) {
@@ -124,6 +149,7 @@ export async function doctor({ json, ...flags }: Flags & { json?: boolean }) {
     runCheck('Data folder', () => checkData(settings)),
     ...copies.map((copy) => runCheck('Old copy', () => describeCopy(copy))),
     runCheck('Server', () => checkServer(settings, server)),
+    ...(await checkFleet(settings, server)),
     runCheck('Public URL', () => checkPublicUrl(settings, server)),
     runCheck('Preview URL', () => checkPreviewUrl(settings, server)),
     ...agents.map(({ label, check }) =>

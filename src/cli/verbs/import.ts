@@ -18,11 +18,11 @@ interface Options extends PrintOptions {
 
 const WHOLE_ID_LENGTH = 30
 
-async function outsideSessions(client: Client, agent?: string) {
+async function outsideSessions(client: Client, agent?: string, machine?: string) {
   const all: OutsideSession[] = []
   let cursor: string | undefined
   do {
-    const page = await client.imports({ agent, cursor, limit: 1000 })
+    const page = await client.imports({ agent, machine, cursor, limit: 1000 })
     all.push(...page.imports)
     cursor = page.next
   } while (cursor)
@@ -49,9 +49,9 @@ function idStarting(prefix: string, outside: OutsideSession[]) {
   )
 }
 
-async function chooseIds(client: Client, prefixes: string[], { agent, all, list, json }: Options) {
+async function chooseIds(client: Client, prefixes: string[], { agent, all, list, json }: Options, member?: string) {
   if (prefixes.length > 0 && prefixes.every(({ length }) => length >= WHOLE_ID_LENGTH)) return prefixes
-  const outside = await outsideSessions(client, agent)
+  const outside = await outsideSessions(client, agent, member)
   if (prefixes.length > 0) return prefixes.map((prefix) => idStarting(prefix, outside))
   if (all) return outside.flatMap(({ agentSessionId, sessionId }) => (sessionId ? [] : agentSessionId))
   if (json) printJson({ imports: outside })
@@ -71,12 +71,16 @@ async function chooseIds(client: Client, prefixes: string[], { agent, all, list,
 
 export const importSessions: Verb<Options> = async (machines, prefixes, options) => {
   const machine = await machines.running()
-  const ids = await machine.use((client) => chooseIds(client, prefixes, options))
+  const ids = await machine.use((client) => chooseIds(client, prefixes, options, machines.member))
   if (!ids) return
   const sessions = []
   for (const agentSessionId of ids) {
     try {
-      const session = await machine.client.importSession({ agentSessionId, agent: options.agent })
+      const session = await machine.client.importSession({
+        agentSessionId,
+        agent: options.agent,
+        machine: machines.member,
+      })
       sessions.push(session)
       await machine.remember(session)
       if (!options.json) print(safeLine(session.id))

@@ -59,9 +59,13 @@ export async function create(
   ask?: Questions,
 ): Promise<FoundSession> {
   const machine = await machines.running()
-  const cwd = folderOn(machine, path)
+  const { member } = machines
+  const cwd = folderOn(machine, path, member)
   return machine.use(async (client) => {
-    const [{ agents }, { last }] = await Promise.all([client.server(), client.folder({ path: cwd })])
+    const [{ agents }, { last }] = await Promise.all([
+      client.server(member),
+      client.folder({ path: cwd, machine: member }),
+    ])
     const remembered = agents.find(({ name }) => name === last?.agent)?.name
     const agent = options.agent ?? remembered ?? (await ask?.agent(agents)) ?? agents[0]?.name ?? ''
     const { mode = options.mode, model = options.model } = { ...(agent === remembered && last), ...options }
@@ -71,12 +75,15 @@ export async function create(
     }
     const known = info && ((!info.ownTrust && !info.needsNoTrust) || !!options.setup)
     const unasked =
-      ask && known && options.trust === undefined && (await client.folder({ path: cwd, agent })).trusted === undefined
+      ask &&
+      known &&
+      options.trust === undefined &&
+      (await client.folder({ path: cwd, agent, machine: member })).trusted === undefined
     // As in the app, "not now" is not remembered.
     const trust = unasked ? (await ask.trust(cwd)) || undefined : options.trust
     const { id = randomUUID(), text, title, base, branch, setup } = options
     const worktree = options.worktree || (base ?? branch ?? setup) !== undefined || undefined
-    const request = { id, agent, cwd, mode, model, trust, text, title, worktree, base, branch, setup }
+    const request = { id, machine: member, agent, cwd, mode, model, trust, text, title, worktree, base, branch, setup }
     let session = await createShowingProgress(client, request)
     // An older server takes no title at the start.
     if (title && !session.title) {

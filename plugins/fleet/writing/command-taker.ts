@@ -1,0 +1,129 @@
+// The owner's side of a command from another member. A row may be run twice after a crash, but its receipt is in the
+// session's log, so it takes effect once.
+import type { FastifyInstance } from 'fastify'
+import type { Command } from '../../../schemas/commands.ts'
+import type { Ack } from '../../../schemas/frames.ts'
+import { wordsOf } from '../../../lib/display/commands.ts'
+import { notice } from '../../../lib/notices.ts'
+import { asRefusal, isSessionGone, type Refusal } from '../../../lib/refusal.ts'
+import { toJson } from '../../../lib/text.ts'
+import { parseCommand } from '../../session-routes/index.ts'
+import { ABANDONED } from './housekeeping.ts'
+import type { Parts } from './parts.ts'
+import { flatten } from './refusals.ts'
+import { repeater } from '../reading/repeater.ts'
+import { takeUploads } from './uploads.ts'
+
+interface Row {
+  n: number
+  session: string
+  sender: string
+  command: Command
+}
+
+const OPEN = `owner = $1 AND command IS NOT NULL AND NOT ${ABANDONED}`
+/** These end or let go of work, so a command that has been put off does not hold them back. */
+const NEVER_HELD: Command['type'][] = ['interrupt', 'stop_task', 'answer']
+
+export class CommandTaker {
+  readonly #app: FastifyInstance
+  readonly #parts: Parts
+  /** The sessions whose rows are being run, each with whether more may have come since. */
+  readonly #draining = new Map<string, boolean>()
+  readonly takeUploads = repeater(() => takeUploads(this.#app, this.#parts.fleet))
+
+  constructor(app: FastifyInstance, parts: Parts) {
+    this.#app = app
+    this.#parts = parts
+    const { fleet, report } = parts
+    const look = repeater(async () => {
+      const sql = `SELECT DISTINCT session FROM commands WHERE ${OPEN}`
+      for (const { session } of await fleet.query<Row>(sql, [fleet.id])) void this.#drain(session).catch(report)
+    })
+    fleet.listen('commands', (owner = fleet.id) => owner === fleet.id && void look().catch(report))
+  }
+
+  /** Sessions do not wait for each other. */
+  async #drain(session: string) {
+    if (this.#draining.has(session)) return void this.#draining.set(session, true)
+    try {
+      do {
+        this.#draining.set(session, false)
+        await this.#runInOrder(session)
+      } while (this.#draining.get(session))
+    } finally {
+      this.#draining.delete(session)
+    }
+  }
+
+  async #runInOrder(session: string) {
+    const { fleet } = this.#parts
+    const sql = `SELECT n, session, sender, command FROM commands WHERE ${OPEN} AND session = $2 AND n > $3 ORDER BY n LIMIT 1`
+    for (let after = 0, putOff = false; ;) {
+      const [row] = await fleet.query<Row>(sql, [fleet.id, session, after])
+      if (!row || this.#app.lifecycle.closing) return
+      after = row.n
+      if (!putOff || NEVER_HELD.includes(row.command.type)) putOff = !(await this.#run(row)) || putOff
+    }
+  }
+
+  /** Resolves with false if the row stays, to be tried again. */
+  async #run(row: Row) {
+    const { n, session, sender, command } = row
+    const { fleet, copied } = this.#parts
+    let ack: Ack
+    try {
+      if (command.type === 'send' && command.attachments?.length) await this.takeUploads()
+      // A newer member may have passed on a command that this one does not know.
+      ack = await this.#app.lifecycle.command(session, parseCommand(command), sender)
+    } catch (error) {
+      const refusal = asRefusal(error, this.#app.log)
+      if (await this.#tellSender(row, refusal)) return true
+      if (refusal.retry) return false
+      ack = await this.#tellUser(row, refusal)
+    }
+    await copied(session)
+    await fleet.query(
+      `WITH done AS (UPDATE commands SET command = NULL, summary = NULL, ack = $2 WHERE n = $1 RETURNING session, acked)
+       SELECT pg_notify('outcomes', session), CASE WHEN acked THEN pg_notify('waiting', '') END FROM done`,
+      [n, toJson(ack)],
+    )
+    return true
+  }
+
+  /** Resolves with false if the sender has had its ack, and waits no more. */
+  async #tellSender({ n }: Row, refusal: Refusal) {
+    const { query } = this.#parts.fleet
+    await query(
+      `WITH told AS (UPDATE commands SET command = NULL, summary = NULL, refusal = $2 WHERE n = $1 AND NOT acked RETURNING session)
+       SELECT pg_notify('outcomes', session) FROM told`,
+      [n, toJson(flatten(refusal))],
+    )
+    return (await query('SELECT FROM commands WHERE n = $1 AND command IS NOT NULL', [n])).length === 0
+  }
+
+  /** Logs the refusal with what the user wrote. That is the command's receipt, so a repeat cannot run after all. */
+  async #tellUser({ session, sender, command }: Row, { code, message }: Refusal): Promise<Ack> {
+    const ack: Ack = { type: 'ack', id: command.id }
+    if (code === 'message_cancelled') return ack
+    const files = (command.type === 'send' && command.attachments) || undefined
+    const words = wordsOf(command) || undefined
+    const attachments = files?.map(({ name, blob }) => name ?? blob)
+    const event = notice('command_refused', {
+      command: command.type,
+      by: sender,
+      error: code,
+      detail: message,
+      words,
+      attachments,
+    })
+    try {
+      const live = await this.#app.lifecycle.open(session)
+      return await live.change((edit) => (edit.receipt = { ...ack, eventPos: edit.log(event).pos }))
+    } catch (error) {
+      if (!isSessionGone(error)) throw error
+      if (words) await this.#app.notifications.announceUndelivered(words)
+      return ack
+    }
+  }
+}

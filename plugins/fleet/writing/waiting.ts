@@ -1,0 +1,82 @@
+// Shows on each session what waits for its machine.
+import type { Command } from '../../../schemas/commands.ts'
+import type { WaitingCommand } from '../../../schemas/fleet.ts'
+import type { Session } from '../../../schemas/session.ts'
+import { cut, toJson } from '../../../lib/text.ts'
+import type { Parts } from './parts.ts'
+import { repeater } from '../reading/repeater.ts'
+
+export interface Summary extends WaitingCommand {
+  /** Of a `cancel`: the message that is not to run even if it comes later. */
+  withdraws?: string
+}
+
+const TEXT_LENGTH = 2000
+/** A session must fit a frame. Past this much, texts are cut shorter, and past twice this, the rest is left out. */
+const SHOWN_BYTES = 48 * 1024
+const SHORT_TEXT_LENGTH = 60
+const WAITS = 'acked AND command IS NOT NULL'
+
+export function summarise(command: Command, by: string): Summary {
+  const { id, type, ...fields } = command
+  if (command.type === 'send')
+    return { id, type, by, text: cut(command.text, TEXT_LENGTH), attachments: command.attachments?.length }
+  if (command.type === 'cancel' && command.unacked) return { id, type, by, withdraws: command.messageId }
+  return { id, type, by, settings: type === 'configure' ? fields : undefined }
+}
+
+export const onlyMarksRead = ({ settings = {} }: Summary) => Object.keys(settings).join() === 'read'
+
+/** The settings that no owner refuses show at once, so that the list can be tidied while a machine is away. */
+function overlayOf(summaries: Summary[]): Partial<Session> {
+  const { title, archived, pinned, read } = Object.assign({}, ...summaries.map(({ settings }) => settings))
+  const waiting: WaitingCommand[] = []
+  let bytes = 0
+  for (const summary of summaries.filter((each) => !each.withdraws && !onlyMarksRead(each))) {
+    const { text } = summary
+    const shown = text && bytes > SHOWN_BYTES ? { ...summary, text: cut(text, SHORT_TEXT_LENGTH) } : summary
+    if ((bytes += Buffer.byteLength(toJson(shown))) <= 2 * SHOWN_BYTES) waiting.push(shown)
+  }
+  const fields = { title, archived, pinned, read, waiting: waiting.length > 0 ? waiting : undefined }
+  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined))
+}
+
+export class WaitingCommands {
+  /** By member id, how many commands wait for it. */
+  counts = new Map<string, number>()
+  readonly #parts: Parts
+  /** By session, the numbers of the rows that are shown. */
+  #shown = new Map<string, string>()
+
+  constructor(parts: Parts) {
+    this.#parts = parts
+    parts.fleet.listen('waiting', () => void this.refresh().catch(parts.report))
+    parts.fleet.on('joined', () => this.#shown.forEach((_, session) => this.#shown.set(session, '')))
+  }
+
+  readonly refresh = repeater(async () => {
+    const { fleet, others } = this.#parts
+    const sessions = await fleet.query<{ session: string; owner: string; count: number; rows: string }>(
+      `SELECT session, owner, count(*), string_agg(n::text, ' ' ORDER BY n) AS rows
+       FROM commands WHERE ${WAITS} GROUP BY session, owner`,
+    )
+    const shown = new Map<string, string>()
+    const counts = new Map<string, number>()
+    for (const { session, owner, count, rows } of sessions) {
+      counts.set(owner, count + (counts.get(owner) ?? 0))
+      if (!others.ownerOf(session)) continue
+      shown.set(session, rows)
+      if (this.#shown.get(session) === rows) continue
+      const sql = `SELECT summary FROM commands WHERE session = $1 AND ${WAITS} ORDER BY n`
+      const summaries = await fleet.query<{ summary: Summary }>(sql, [session])
+      others.overlay(session, overlayOf(summaries.map(({ summary }) => summary)))
+      this.#shown.set(session, rows)
+    }
+    const done = [...this.#shown.keys()].filter((session) => !shown.has(session))
+    // What they did is read first, so that nothing goes back to how it was for a moment.
+    if (done.length > 0) await others.refresh()
+    for (const session of done) others.overlay(session, undefined)
+    this.#shown = shown
+    this.counts = counts
+  })
+}
