@@ -102,14 +102,14 @@ export class Server {
   }
 
   /** Sends the task's draft, and returns the session's id. The choices are kept here too, for the next task offline. */
-  startTask(request: Omit<NewSession, 'id'>) {
-    const { cwd: path, agent, mode, model, worktree, base, setup } = request
+  startTask(request: Omit<NewSession, 'id'>, recentFolders = this.recentFolders) {
+    const { cwd: path, machine, agent, mode, model, effort, worktree, base, setup } = request
     const draft = this.taskDraft
     const { id } = this.client.startTask({ ...request, text: draft.text.value.trim() }, draft.files.value)
     draft.clear()
-    this.taskChoices.value = {}
-    const others = this.recentFolders.value.filter((each) => each.path !== path)
-    this.recentFolders.value = [{ path, agent, mode, model, worktree }, ...others]
+    this.taskChoices.value = { machine }
+    const others = recentFolders.value.filter((each) => each.path !== path)
+    recentFolders.value = [{ path, agent, mode, model, effort, worktree }, ...others]
     if (worktree) this.#stored.set('lastWorktrees', { ...this.lastWorktrees, [path]: { base, setup } })
     return id
   }
