@@ -15,7 +15,7 @@ import { SHARES } from './shares.js'
 import { TASKS } from './tasks.js'
 import { TERMINAL } from './terminal.js'
 
-const UNITS = { '': 1, characters: 1, KB: 2 ** 10, MB: 2 ** 20, minutes: 60_000 }
+const UNITS = { '': 1, characters: 1, days: 1, KB: 2 ** 10, MB: 2 ** 20, minutes: 60_000 }
 const GROUPS = [
   [REQUESTS],
   [FIELDS],
