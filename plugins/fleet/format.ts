@@ -45,6 +45,7 @@ const MIGRATIONS = [
   CREATE TABLE events (
     session uuid REFERENCES sessions ON DELETE CASCADE, pos integer, json text NOT NULL, PRIMARY KEY (session, pos)
   );
+  CREATE INDEX events_messages ON events (session, pos) WHERE strpos(json, '"type":"user_message"') > 0;
 
   -- Text that is still streaming, as arrays of frames. When any draft ends, the session's rows start over.
   CREATE TABLE deltas (

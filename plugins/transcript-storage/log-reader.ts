@@ -24,6 +24,12 @@ export interface Span {
   bytes: number
 }
 
+/** The newest `limit` of the positions before `before`. */
+export interface Newest {
+  before: number
+  limit: number
+}
+
 export type BlobRef = Pick<BlobInfo, 'blob' | 'bytes'>
 
 export interface BlobReader {
@@ -58,6 +64,9 @@ export abstract class LogReader {
 
   /** The oldest position that a replay may start from, going back from `from` no further than `to` or `bytes`. */
   abstract reach(id: string, span: Span): Promise<number>
+
+  /** The `user_message` events, newest first, from an index. An event whose data looks like one may be among them. */
+  abstract messages(id: string, which: Newest): Promise<Entry[]>
 
   /** An ascending span in pages of about `bytes`, each read only when it is asked for. */
   async *pages(id: string, { from, to, bytes }: Span): AsyncGenerator<Entry[]> {

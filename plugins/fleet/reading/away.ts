@@ -2,7 +2,7 @@
 import type { Session } from '../../../schemas/session.ts'
 import { toJson } from '../../../lib/text.ts'
 import type { Snapshot } from '../../session-lifecycle/index.ts'
-import { LogReader, parseEntry, type BlobReader, type Span } from '../../transcript-storage/index.ts'
+import { LogReader, parseEntry, type BlobReader, type Newest, type Span } from '../../transcript-storage/index.ts'
 
 export function asAway(session: Session): Session {
   const { background, tasks, continuing, importing, openInTerminal, waitsInTerminal, turnStartedAt, ...still } = session
@@ -37,6 +37,7 @@ export class AwayLog extends LogReader {
   }
 
   count = (id: string, span: Span) => this.#log.count(id, span)
+  messages = (id: string, which: Newest) => this.#log.messages(id, which)
   reach = (id: string, span: Span) => this.#log.reach(id, span)
 
   /** The whole form of a shortened event would have neither change. */

@@ -1,6 +1,13 @@
 import { Readable } from 'node:stream'
 import type { BlobInfo } from '../../../schemas/http.ts'
-import { LogReader, type BlobReader, type Entry, type RingCaps, type Span } from '../../transcript-storage/index.ts'
+import {
+  LogReader,
+  type BlobReader,
+  type Entry,
+  type Newest,
+  type RingCaps,
+  type Span,
+} from '../../transcript-storage/index.ts'
 import type { Query } from '../connection.ts'
 import { notCopied } from '../problems.ts'
 
@@ -46,6 +53,14 @@ export class PostgresLog extends LogReader {
     return (
       from + 1 - (await this.count(id, { from, to: Math.max(to, from - events + 1), bytes: Math.min(bytes, most) }))
     )
+  }
+
+  async messages(id: string, { before, limit }: Newest) {
+    const { key, head } = this.#locate(id)
+    const sql = `SELECT json FROM events WHERE session = $1 AND pos < $2 AND strpos(json, '"type":"user_message"') > 0
+      ORDER BY pos DESC LIMIT $3`
+    const rows = await this.#query<{ json: string }>(sql, [key, Math.min(before, head + 1), limit])
+    return rows.map(({ json }) => Buffer.from(json))
   }
 
   async #select<Value>(value: string, id: string, { from, to, bytes }: Span) {

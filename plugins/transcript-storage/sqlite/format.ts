@@ -53,6 +53,9 @@ export const MIGRATIONS = [
   WHERE waiting OR CASE WHEN NOT archived AND json_valid(session) THEN session ->> 'running' OR session ->> 'continuing' END;
   CREATE INDEX sessions_inbox ON sessions (waiting, updated_at, n) WHERE inbox;
 
+  -- The user's messages, for a session's outline. It parses nothing, so a damaged event cannot fail it.
+  CREATE INDEX events_messages ON events (id) WHERE instr(json, '"type":"user_message"');
+
   -- What imports keeps about a session moves out of the lifecycle's own fields.
   UPDATE sessions SET work = json_set(json_remove(work, '$.outsideTurn'), '$.extensions.imports', work -> '$.outsideTurn')
   WHERE CASE WHEN json_valid(work) THEN work -> '$.outsideTurn' IS NOT NULL END;

@@ -3,7 +3,7 @@ import type { Ack } from '../../../schemas/frames.ts'
 import { unlessDamaged } from '../../../lib/node/disk-errors.ts'
 import { notice } from '../../../lib/notices.ts'
 import { toJson } from '../../../lib/text.ts'
-import { isGarbled, LogReader, type BlobReader, type Entry, type Span } from '../log-reader.ts'
+import { isGarbled, LogReader, type BlobReader, type Entry, type Newest, type Span } from '../log-reader.ts'
 import type { Rings } from '../ring.ts'
 import type { LogLookups } from '../storage.ts'
 import type { Database } from './database.ts'
@@ -32,6 +32,8 @@ const SIZES = `SELECT json_group_array(size) AS value FROM (SELECT octet_length(
 const JOINED = `SELECT CAST(group_concat(json, '') AS BLOB) AS value FROM (SELECT json ${RANGE})`
 const SLICE_ROWS = 100
 const ONE = 'SELECT CAST(json AS BLOB) AS value FROM events WHERE id = ? << 32 | ?'
+const MESSAGES = `SELECT CAST(json AS BLOB) AS value FROM events INDEXED BY events_messages
+  WHERE instr(json, '"type":"user_message"') AND id > ?1 << 32 AND id < ?1 << 32 | ?2 ORDER BY id DESC LIMIT ?3`
 
 /** The slow way, around damage: each row by itself, ascending, with a notice for one that cannot be read, so the log has no gap. */
 function oneByOne(db: Database, n: number, from: number, to: number): Entry[] {
@@ -124,6 +126,11 @@ export class SqliteLog extends LogReader implements LogLookups {
       await nextTick()
     }
     return Math.min(next + 1, from)
+  }
+
+  async messages(id: string, { before, limit }: Newest): Promise<Entry[]> {
+    const rows = this.#db.all<{ value: Uint8Array }>(MESSAGES, sessionNumber(this.#db, id), before, limit)
+    return rows.map(({ value }) => value).filter((entry) => !isGarbled(entry))
   }
 
   async receipt(id: string, commandId: string): Promise<Ack | undefined> {
