@@ -18,7 +18,7 @@ function levelOf({ status, used, overage }: UsageLimit) {
 
 function resetOf(resetsAt: number) {
   const { date, time } = momentOf(resetsAt)
-  return date ? t('resets on {date} at {time}', { date, time }) : t('resets at {time}', { time })
+  return date ? t('resets at {time} on {date}', { date, time }) : t('resets at {time}', { time })
 }
 
 /** Nothing once the limit has reset, since the agent's last report then says nothing. */

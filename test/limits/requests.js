@@ -92,4 +92,5 @@ export const FIELDS = {
     ['sessions', 'imports', 'search'].map((list) => ['limit', get(`/v1/${list}`, { q: 'any', limit })]),
   ),
   'A page of a transcript': fields((bytes) => [['bytes', get('/v1/sessions/:id/transcript', { bytes })]]),
+  'A report of costs': fields((days) => [['days', get('/v1/costs', { days })]]),
 }

@@ -12,7 +12,7 @@ const CONTINUE = 'Continue where you left off.'
 
 function continueLabel(at: number) {
   const { date, time } = momentOf(at)
-  return date ? t('Continue on {date} at {time}', { date, time }) : t('Continue at {time}', { time })
+  return date ? t('Continue at {time} on {date}', { date, time }) : t('Continue at {time}', { time })
 }
 
 interface RetryProps {
@@ -46,7 +46,7 @@ export default function Retry({ conversation, view, endedAt }: RetryProps) {
   }
   return (
     <div class="retry">
-      {resetsAt && !continues && (
+      {resetsAt && !continues && !queue.some(({ event }) => event.sendAt === resetsAt) && (
         <button class="button primary" onClick={() => sendOnce(CONTINUE_PREFIX, CONTINUE, { at: resetsAt })}>
           <AlarmClock /> {continueLabel(resetsAt)}
         </button>
