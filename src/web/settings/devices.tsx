@@ -18,7 +18,7 @@ function factsOf({ createdAt, lastUsedAt, scope }: Device) {
     lastUsedAt && t('Last used {time}', { time: since(lastUsedAt, Date.now()) }),
     t('Paired {date}', { date: date(createdAt) }),
   ]
-  return facts.filter(Boolean).join(' · ')
+  return facts.filter(Boolean)
 }
 
 interface RenameProps {
@@ -70,13 +70,10 @@ export default function Devices({ server }: ScreenProps) {
             <li key={device.id} class="row">
               <span class="row-text">
                 {device.name}
-                <small>{factsOf(device)}</small>
+                {factsOf(device).map((fact) => (
+                  <small key={fact}>{fact}</small>
+                ))}
               </span>
-              <IconButton
-                icon={Pencil}
-                label={t('Rename {name}', { name: device.name })}
-                onClick={() => setRenaming(device)}
-              />
               {device.id === list.value?.current ? (
                 <span class="badge">{t('This device')}</span>
               ) : (
@@ -88,6 +85,11 @@ export default function Devices({ server }: ScreenProps) {
                   {t('Revoke')}
                 </button>
               )}
+              <IconButton
+                icon={Pencil}
+                label={t('Rename {name}', { name: device.name })}
+                onClick={() => setRenaming(device)}
+              />
             </li>
           ))}
         </ul>
