@@ -11,6 +11,7 @@ import { containsEvent, type SearchTarget } from '../search/search-target.ts'
 import { useSpotlight } from '../search/use-spotlight.ts'
 import { FolderContext } from '../text/links.tsx'
 import { useAction } from '../ui/async.ts'
+import { lazy } from '../ui/lazy.tsx'
 import { Empty, Failure, Spinner } from '../ui/states.tsx'
 import { Activity } from './activity.tsx'
 import type { ChatContext } from './context.ts'
@@ -23,6 +24,8 @@ import { useFolding } from './use-folding.ts'
 import { usePlace } from './use-place.ts'
 import { useWindow } from './use-window.ts'
 import { hashPath, redirect } from '../location.ts'
+
+const Waiting = lazy(() => import('../fleet/waiting.tsx'))
 
 /** Clicking these stops following the end, so that what opens is read from its top. Not the task list, which is last. */
 const EXPANDERS = ':not(.tasks) > .fold-line, .more, .unclip'
@@ -125,7 +128,7 @@ export function Transcript({
   useLayoutEffect(() => {
     const reader = pane.place.current!
     if (reader.following) reader.aim = undefined
-  }, [view.head, drafts, outbox])
+  }, [view.head, drafts, outbox, view.session?.waiting?.length])
   useSpotlight(pane.content, found && searchTarget, pane.hold)
   function follow() {
     chat.conversation.showLatest()
@@ -210,11 +213,20 @@ export function Transcript({
     trailing('activity', <Activity chat={chat} view={view} />),
     ...queue.map((message) => trailing(message.key, <QueuedMessage chat={chat} message={message} />)),
     view.session?.queueHeld && queue.length > 0 && !chat.readOnly && trailing('paused', <QueuePaused chat={chat} />),
+    view.session?.waiting &&
+      trailing('waiting', <Waiting conversation={chat.conversation} view={view} readOnly={chat.readOnly} />),
     ...outbox.map((message) =>
       trailing(message.key, <OutboxMessage chat={chat} message={message} offline={view.connection === 'offline'} />),
     ),
   ]
-  const blank = !truncated && !view.running && !items.length && !outbox.length && !queue.length && !approvals.length
+  const blank =
+    !truncated &&
+    !view.running &&
+    !items.length &&
+    !outbox.length &&
+    !queue.length &&
+    !approvals.length &&
+    !view.session?.waiting
 
   return (
     <div class="conversation">
