@@ -15,15 +15,15 @@ import { toastError } from '../ui/toasts.tsx'
 import { placeOf, titleOf, type TaskProps } from './waiting-task-row.tsx'
 
 /** How far the worktree is. Stopping it has the task refused, so its words stay. */
-function Checkout({ server: { client }, task: { id } }: TaskProps) {
+function Checkout({ server: { client }, task: { id, creates } }: TaskProps) {
   const now = useNow(1000)
-  const { value } = useLoad(() => client.checkout(id), [now])
+  const { value } = useLoad(() => client.checkout(id, creates!.machine), [now])
   return (
     <div class="callout" role="status">
       <Spinner />
       <p>{describeCheckout(value ?? { running: true })}</p>
       {value?.running && (
-        <button class="link" onClick={() => void client.stopCheckout(id).catch(toastError)}>
+        <button class="link" onClick={() => void client.stopCheckout(id, creates!.machine).catch(toastError)}>
           {t('Stop')}
         </button>
       )}
