@@ -1,7 +1,6 @@
 // Folds a conversation's turns: which items are drawn, and the line that stands for the rest.
 import { addressesUser, isNotable, isPrompt, saysRefused, timeOf } from '../../../lib/turns.ts'
-import type { EventOf, Item, ToolItem } from '../../client/index.ts'
-import type { Gap } from '../../client/view.ts'
+import type { EventOf, Gap, Item, ToolItem } from '../../client/index.ts'
 
 /** So many of a running turn's steps are shown. */
 const LATEST_STEPS = 5

@@ -2,7 +2,7 @@ import { ChevronRight, ListTree } from 'lucide-preact'
 import { useEffect, useRef } from 'preact/hooks'
 import { duration, number } from '../../../lib/display/format.ts'
 import { t } from '../../../lib/i18n/index.ts'
-import type { Gap } from '../../client/view.ts'
+import type { Gap } from '../../client/index.ts'
 import { useAction } from '../ui/async.ts'
 import { Failure, Loading } from '../ui/states.tsx'
 import { viewOf } from '../ui/store.ts'
@@ -20,7 +20,7 @@ function roughly(ms: number) {
 export function StepsLine({ row: { open, total }, onToggle }: { row: StepsRow; onToggle: () => void }) {
   const { steps, failed, ms = 0 } = total ?? {}
   return (
-    <div class="fold steps">
+    <div class="fold turn-steps">
       <button type="button" class="fold-line" aria-expanded={open} onClick={onToggle}>
         <ListTree />
         <span class="clip">
