@@ -77,7 +77,7 @@ export default function Chat({ server, id, query }: ScreenProps) {
         {hasOutline && <OutlineButton />}
         {session && <IconButton icon={Ellipsis} label={t('Session menu')} onClick={() => setMenuOpen(true)} />}
       </Bar>
-      <Reader chat={chat} view={view} searchTarget={wanted} />
+      <Reader chat={chat} searchTarget={wanted} />
       {view.live && view.session && <ShipBar server={server} session={view.session} />}
       <CommandNotices server={server} view={view} controls={controls} />
       {session?.openInTerminal && !view.running ? (

@@ -2,13 +2,13 @@ import { signal } from '@preact/signals'
 import { CloudOff, TableOfContents } from 'lucide-preact'
 import { useEffect, useMemo, useState } from 'preact/hooks'
 import { t } from '../../../lib/i18n/index.ts'
-import type { ConversationView } from '../../client/index.ts'
 import { hashPath } from '../location.ts'
 import type { SearchTarget } from '../search/search-target.ts'
 import { useLoad } from '../ui/async.ts'
 import { IconButton } from '../ui/buttons.tsx'
 import { lazy } from '../ui/lazy.tsx'
 import { Empty, Failure, Loading } from '../ui/states.tsx'
+import { viewOf } from '../ui/store.ts'
 import type { ChatContext } from './context.ts'
 import { keepAnswers, recall, type Place } from './remembered.ts'
 import { Transcript } from './transcript.tsx'
@@ -24,13 +24,13 @@ export const OutlineButton = () => (
 
 interface ReaderProps {
   chat: ChatContext
-  view: ConversationView
   searchTarget?: SearchTarget
 }
 
 /** A conversation, opened at a search result, at a prompt from the outline, or where the reader left it. */
-export function Reader({ chat: given, view, searchTarget: linked }: ReaderProps) {
+export function Reader({ chat: given, searchTarget: linked }: ReaderProps) {
   const { conversation } = given
+  const view = viewOf(conversation)
   // A notification leads to its card.
   const [saved] = useState(() => (/[?&]card=/.test(hashPath.value) ? undefined : recall<Place>(given, 'place')))
   const [unfolded] = useState(() => new Set(saved?.unfolded))
@@ -41,12 +41,14 @@ export function Reader({ chat: given, view, searchTarget: linked }: ReaderProps)
     [away, paused, given.conversation, given.cwd, given.readOnly, given.openActions],
   )
 
+  // Back and a reload return to a search result only if the reader has not read on from it.
+  const wanted = () => (linked && !(saved && history.state?.readOn) ? linked : undefined)
   // Each new destination gets a transcript of its own.
   const [start, setStart] = useState<{ place?: Place; searchTarget?: SearchTarget }>(() =>
-    linked ? { searchTarget: linked } : { place: saved },
+    wanted() ? { searchTarget: linked } : { place: saved },
   )
   useEffect(() => {
-    if (linked && linked !== start.searchTarget) setStart({ searchTarget: linked })
+    if (wanted() && linked !== start.searchTarget) setStart({ searchTarget: linked })
   }, [linked])
   const { place, searchTarget } = start
   const pos = searchTarget?.pos ?? place?.spot?.pos

@@ -156,6 +156,12 @@ export function Transcript({
     pane.content.current?.querySelector<HTMLElement>('.approval')?.focus()
   }
 
+  function onScroll() {
+    pane.onScroll()
+    if (searchTarget && !pane.place.current?.aim && !history.state?.readOn)
+      history.replaceState({ ...history.state, readOn: true }, '')
+  }
+
   /** What the reader opens grows downwards from where it is, even if it has yet to be fetched. */
   function onExpand({ target }: MouseEvent) {
     const expander = (target as Element).closest(EXPANDERS)
@@ -236,7 +242,7 @@ export function Transcript({
         role="region"
         aria-label={t('Conversation')}
         tabIndex={0}
-        onScroll={pane.onScroll}
+        onScroll={onScroll}
         onClickCapture={onExpand}
       >
         {blank && (
