@@ -1,5 +1,6 @@
 import { ChevronRight, CornerLeftUp, Folder, House } from 'lucide-preact'
 import { useState } from 'preact/hooks'
+import { t } from '../../../lib/i18n/index.ts'
 import type { Client } from '../../client/index.ts'
 import { useAction, useLoad } from '../ui/async.ts'
 import { Failure, Progress } from '../ui/states.tsx'
@@ -8,14 +9,15 @@ const SHOWN = 50
 
 interface BrowserProps {
   client: Client
+  machine?: string
   start?: string
   onPick: (path: string) => void
 }
 
-export function FolderBrowser({ client, start, onPick }: BrowserProps) {
+export function FolderBrowser({ client, machine, start, onPick }: BrowserProps) {
   const [path, setPath] = useState(start)
   const [typed, setTyped] = useState<string>()
-  const folder = useLoad(() => client.folder({ path }), [path])
+  const folder = useLoad(() => client.folder({ path, machine }), [path])
   const choosing = useAction()
   const shown = typed ?? (folder.loading || folder.error ? path : folder.value?.path) ?? ''
   const [limit, setLimit] = useState(SHOWN)
@@ -34,7 +36,7 @@ export function FolderBrowser({ client, start, onPick }: BrowserProps) {
     open(shown.trim())
   }
   async function choose() {
-    onPick((await client.folder({ path: shown.trim() })).path)
+    onPick((await client.folder({ path: shown.trim(), machine })).path)
   }
 
   return (
@@ -42,7 +44,7 @@ export function FolderBrowser({ client, start, onPick }: BrowserProps) {
       <form onSubmit={openTyped}>
         <input
           class="input"
-          aria-label="Path"
+          aria-label={t('Path')}
           autocapitalize="none"
           autocomplete="off"
           spellcheck={false}
@@ -54,14 +56,14 @@ export function FolderBrowser({ client, start, onPick }: BrowserProps) {
       <Progress of={folder} />
       {folder.error && path !== '~' && (
         <button class="group row" onClick={() => open('~')}>
-          <House /> Go to the home folder
+          <House /> {t('Go to the home folder')}
         </button>
       )}
       {folder.value && !folder.error && (
         <div class="group folder-list">
           {parent && (
             <button class="row" onClick={() => open(parent)}>
-              <CornerLeftUp /> Up one folder
+              <CornerLeftUp /> {t('Up one folder')}
             </button>
           )}
           {folders.slice(0, limit).map((each) => (
@@ -73,15 +75,15 @@ export function FolderBrowser({ client, start, onPick }: BrowserProps) {
           ))}
           {folders.length > limit && (
             <button class="row muted" onClick={() => setLimit(limit * 4)}>
-              Show more ({folders.length - limit} left)
+              {t('Show more ({count, number} left)', { count: folders.length - limit })}
             </button>
           )}
-          {!folders.length && <p class="row muted">No folders in here</p>}
+          {!folders.length && <p class="row muted">{t('No folders in here')}</p>}
         </div>
       )}
       <Failure message={choosing.error} />
       <button class="button primary" disabled={!shown || choosing.busy} onClick={() => choosing.run(choose)}>
-        Use this folder
+        {t('Use this folder')}
       </button>
     </>
   )

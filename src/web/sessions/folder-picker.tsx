@@ -1,8 +1,9 @@
 import { CloudDownload, Folder, FolderOpen, FolderPlus } from 'lucide-preact'
 import { useMemo, useState } from 'preact/hooks'
 import { baseName } from '../../../lib/display/format.ts'
+import { t } from '../../../lib/i18n/index.ts'
 import { randomId, type Client } from '../../client/index.ts'
-import type { Server } from '../server.ts'
+import type { Place } from '../fleet/place.ts'
 import { useAction } from '../ui/async.ts'
 import { Sheet } from '../ui/sheet.tsx'
 import { Failure, Spinner } from '../ui/states.tsx'
@@ -10,9 +11,12 @@ import { TextField } from '../ui/text-field.tsx'
 import { FolderBrowser } from './folder-browser.tsx'
 
 const RECENT_SHOWN = 8
+// untranslated: an address
+const EXAMPLE_URL = 'https://github.com/you/project'
 
 interface NewFolderProps {
   client: Client
+  machine?: string
   clone: boolean
   /** Where it goes unless the user says otherwise, with its final separator. */
   parent: string
@@ -22,7 +26,7 @@ interface NewFolderProps {
 /** The name that git would give a clone. */
 const nameIn = (url: string) => /([^/:\\]*?)(\.git)?[/\\]*$/.exec(url.trim())![1]
 
-function NewFolder({ client, clone, parent, onMade }: NewFolderProps) {
+function NewFolder({ client, machine, clone, parent, onMade }: NewFolderProps) {
   const [url, setUrl] = useState('')
   const [typed, setTyped] = useState<string>()
   const path = typed ?? parent + nameIn(url)
@@ -30,34 +34,38 @@ function NewFolder({ client, clone, parent, onMade }: NewFolderProps) {
   const id = useMemo(randomId, [url, path])
   const { busy, error, submit } = useAction()
   const make = async () =>
-    onMade((await client.createFolder({ id, path: path.trim(), url: url.trim() || undefined })).path)
+    onMade((await client.createFolder({ id, machine, path: path.trim(), url: url.trim() || undefined })).path)
   return (
     <form class="stack" onSubmit={submit(make)}>
-      {clone && (
-        <TextField label="Repository URL" placeholder="https://github.com/you/project" value={url} onInput={setUrl} />
-      )}
-      <TextField label={clone ? 'Into the folder' : 'Path'} value={path} onInput={setTyped} />
+      {clone && <TextField label={t('Repository URL')} placeholder={EXAMPLE_URL} value={url} onInput={setUrl} />}
+      <TextField label={clone ? t('Into the folder') : t('Path')} value={path} onInput={setTyped} />
       <Failure message={error} />
       <button class="button primary" disabled={busy || path === parent || (clone && !url.trim())}>
         {busy && <Spinner />}
-        {clone ? (busy ? 'Cloning…' : 'Clone') : 'Make the folder'}
+        {clone ? (busy ? t('Cloning…') : t('Clone')) : t('Make the folder')}
       </button>
     </form>
   )
 }
 
-const TITLES = { recent: 'Choose a folder', browse: 'Choose a folder', make: 'New folder', clone: 'Clone a repository' }
+const titles = () => ({
+  recent: t('Choose a folder'),
+  browse: t('Choose a folder'),
+  make: t('New folder'),
+  clone: t('Clone a repository'),
+})
 
 interface PickerProps {
-  server: Server
+  client: Client
+  place: Place
   current?: string
   onPick: (path: string) => void
   onClose: () => void
 }
 
-export function FolderPicker({ server: { client, recentFolders }, current, onPick, onClose }: PickerProps) {
+export function FolderPicker({ client, place: { machine, recentFolders }, current, onPick, onClose }: PickerProps) {
   const paths = new Set([current ?? [], recentFolders.value.slice(0, RECENT_SHOWN).map(({ path }) => path)].flat())
-  const [step, setStep] = useState<keyof typeof TITLES>(paths.size ? 'recent' : 'browse')
+  const [step, setStep] = useState<keyof ReturnType<typeof titles>>(paths.size ? 'recent' : 'browse')
   // Projects tend to lie side by side.
   const parent = current?.replace(/[^/\\]*$/, '') || '~/'
   function pick(path: string) {
@@ -65,7 +73,7 @@ export function FolderPicker({ server: { client, recentFolders }, current, onPic
     onClose()
   }
   return (
-    <Sheet title={TITLES[step]} onClose={onClose}>
+    <Sheet title={titles()[step]} onClose={onClose}>
       {step === 'recent' && (
         <div class="group">
           {[...paths].map((path) => (
@@ -79,21 +87,21 @@ export function FolderPicker({ server: { client, recentFolders }, current, onPic
           ))}
         </div>
       )}
-      {step === 'browse' && <FolderBrowser client={client} start={current} onPick={pick} />}
+      {step === 'browse' && <FolderBrowser client={client} machine={machine} start={current} onPick={pick} />}
       {step === 'make' || step === 'clone' ? (
-        <NewFolder client={client} clone={step === 'clone'} parent={parent} onMade={pick} />
+        <NewFolder client={client} machine={machine} clone={step === 'clone'} parent={parent} onMade={pick} />
       ) : (
         <div class="group">
           {step === 'recent' && (
             <button class="row" onClick={() => setStep('browse')}>
-              <FolderOpen /> Another folder…
+              <FolderOpen /> {t('Another folder…')}
             </button>
           )}
           <button class="row" onClick={() => setStep('make')}>
-            <FolderPlus /> New folder…
+            <FolderPlus /> {t('New folder…')}
           </button>
           <button class="row" onClick={() => setStep('clone')}>
-            <CloudDownload /> Clone a repository…
+            <CloudDownload /> {t('Clone a repository…')}
           </button>
         </div>
       )}

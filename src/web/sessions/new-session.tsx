@@ -1,6 +1,8 @@
-import { ArrowUp, CircleAlert, FolderOpen, Sparkles } from 'lucide-preact'
+import { ArrowUp, CircleAlert, CloudOff, FolderOpen, Sparkles } from 'lucide-preact'
 import { useEffect, useRef, useState } from 'preact/hooks'
-import { baseName } from '../../../lib/display/format.ts'
+import { baseName, sentences } from '../../../lib/display/format.ts'
+import { t } from '../../../lib/i18n/index.ts'
+import { serverText, translateChoice } from '../../../lib/i18n/server-words.ts'
 import { MessageBox } from '../composer/message-box.tsx'
 import { redirect } from '../location.ts'
 import type { ScreenProps } from '../server.ts'
@@ -26,18 +28,20 @@ function Problem({ message, action, onClick }: { message: string; action: string
 
 function summaryOf({ agent, mode, modes, cwd, worktree }: Task) {
   if (!agent || !cwd) return ''
-  const parts = [
-    `${agent.label} will work in ${worktree ? 'a new worktree of ' : ''}${cwd}.`,
-    modes.length > 1 && mode?.description?.replace(/\.?$/, '.'),
+  return sentences(
+    worktree
+      ? t('{agent} will work in a new worktree of {folder}.', { agent: agent.label, folder: cwd })
+      : t('{agent} will work in {folder}.', { agent: agent.label, folder: cwd }),
+    modes.length > 1 && mode && translateChoice(mode).description?.replace(/(?<![.。])$/, '.'),
     agent.ownTrust &&
-      `It decides by itself whether to load this folder's hooks and settings, which can run commands as you.`,
-  ]
-  return parts.filter(Boolean).join(' ')
+      t("It decides by itself whether to load this folder's hooks and settings, which can run commands as you."),
+  )
 }
 
 export default function NewSession({ server }: ScreenProps) {
   const task = useTask(server)
-  const { cwd, agent, request, status, folder } = task
+  const { cwd, agent, request, status, folder, place } = task
+  const { machine } = place
   // A folder arrives after a request, by when the other choices may have changed.
   const latest = useRef(task)
   latest.current = task
@@ -51,7 +55,7 @@ export default function NewSession({ server }: ScreenProps) {
   function start() {
     if (!request) return
     appStore.set('taskMachine', server.url)
-    redirect(server.link(`/s/${server.startTask(request)}`))
+    redirect(server.link(`/s/${server.startTask(request, place.recentFolders)}`))
   }
 
   const above = (
@@ -59,18 +63,28 @@ export default function NewSession({ server }: ScreenProps) {
       <Failure message={task.info.error} retry={task.info.reload} />
       {status.value?.ready === false && (
         <Problem
-          message={status.value.message ?? `${agent?.label} is not ready.`}
-          action="Check again"
+          message={
+            status.value.message
+              ? serverText(status.value.message)
+              : t('{agent} is not ready.', { agent: agent?.label })
+          }
+          action={t('Check again')}
           onClick={status.reload}
         />
       )}
-      {folder.error && <Problem message={folder.error} action="Choose another" onClick={pick} />}
+      {task.away && (
+        <div class="callout warning" role="status">
+          <CloudOff />
+          <p>{t('{machine} is away. A task for it waits on this device, and starts when it is back.', { machine })}</p>
+        </div>
+      )}
+      {folder.error && <Problem message={folder.error} action={t('Choose another')} onClick={pick} />}
       <TaskChips server={server} task={task} onFolder={pick} />
     </>
   )
   return (
     <>
-      <Bar title="New session" subtitle={`On ${nameOf(server)}`} />
+      <Bar title={t('New session')} subtitle={t('On {machine}', { machine: machine ?? nameOf(server) })} />
       <div class="scroll">
         {task.asksTrust ? (
           <div class="page task-trust">
@@ -79,24 +93,27 @@ export default function NewSession({ server }: ScreenProps) {
         ) : (
           <Empty
             icon={cwd ? Sparkles : FolderOpen}
-            title={cwd ? `What shall we do in ${baseName(cwd)}?` : 'Where shall we work?'}
+            title={cwd ? t('What shall we do in {folder}?', { folder: baseName(cwd) }) : t('Where shall we work?')}
           >
             {cwd ? (
               <p class="task-summary">{summaryOf(task)}</p>
             ) : (
               <button class="button primary" onClick={pick}>
-                Choose a folder…
+                {t('Choose a folder…')}
               </button>
             )}
             <div class="task-links">
               {cwd && !written && (
                 <button class="link" disabled={!request} onClick={start}>
-                  Start an empty session
+                  {t('Start an empty session')}
                 </button>
               )}
               {task.agents.some(({ imports }) => imports) && (
-                <a class="link" href={server.link('/imports')}>
-                  Continue a session from a terminal…
+                <a
+                  class="link"
+                  href={server.link(machine ? `/imports?machine=${encodeURIComponent(machine)}` : '/imports')}
+                >
+                  {t('Continue a session from a terminal…')}
                 </a>
               )}
             </div>
@@ -105,20 +122,21 @@ export default function NewSession({ server }: ScreenProps) {
       </div>
       <MessageBox
         draft={draft}
-        label="Task"
-        placeholder="Describe the task"
+        label={t('Task')}
+        placeholder={t('Describe the task')}
         commands={agent?.controls.commands}
         focus={!!cwd}
         onSubmit={start}
         above={above}
         settings={<AgentChips task={task} />}
         buttons={(ready) => (
-          <IconButton class="primary" icon={ArrowUp} label="Send" disabled={!ready || !request} onClick={start} />
+          <IconButton class="primary" icon={ArrowUp} label={t('Send')} disabled={!ready || !request} onClick={start} />
         )}
       />
       {picking && (
         <FolderPicker
-          server={server}
+          client={server.client}
+          place={place}
           current={cwd}
           onPick={(path) => latest.current.chooseFolder(path)}
           onClose={() => setPicking(false)}

@@ -1,4 +1,6 @@
+import { effortsFor } from '../../../lib/display/efforts.ts'
 import type { Choice, HoldfastError, NewSession } from '../../client/index.ts'
+import { isAway, placeAt } from '../fleet/place.ts'
 import type { Server, TaskChoices } from '../server.ts'
 import { useLoad } from '../ui/async.ts'
 import { viewOf } from '../ui/store.ts'
@@ -12,19 +14,22 @@ const find = (choices: Choice[], id?: string) => choices.find((choice) => choice
 export function useTask(server: Server) {
   const { client } = server
   const { live, connection } = viewOf(server.sessions)
-  const offline = connection === 'offline'
   const chosen = server.taskChoices.value
-  const recent = server.recentFolders.value
-  const agents = server.info.value?.agents ?? []
+  const place = placeAt(server, chosen.machine)
+  const { machine } = place
+  const away = isAway(server, place)
+  const offline = connection === 'offline' || away
+  const recent = place.recentFolders.value
+  const agents = place.info.value?.agents ?? []
 
   /** The answer for these inputs, and never one for earlier ones. It is asked again when the server is back. */
   function useCheck<Value>(load: () => Promise<Value> | undefined, ...inputs: unknown[]) {
-    const key = JSON.stringify(inputs)
+    const key = JSON.stringify([machine, inputs])
     const answer = (value?: Value) => ({ key, value })
     // No answer is no reason to hold a task back: the outbox waits for the server.
     const loaded = useLoad(
       () => load()?.then(answer, (error: HoldfastError) => (error.retry ? answer() : Promise.reject(error))),
-      [key, live],
+      [key, live, away],
     )
     const answered = loaded.value?.key === key
     return {
@@ -35,7 +40,8 @@ export function useTask(server: Server) {
     }
   }
 
-  const info = useCheck(() => server.refreshInfo())
+  // Only the server itself says which members are away.
+  const info = useCheck(() => Promise.all([...new Set([server, place])].map((each) => each.refreshInfo())))
   const cwd = chosen.cwd ?? recent[0]?.path
   const used = recent.find(({ path }) => path === cwd)
   const last = used ?? recent[0]
@@ -45,17 +51,19 @@ export function useTask(server: Server) {
   const lastMode = find(modes, inherited?.mode)
   const mode = find(modes, chosen.mode) ?? (lastMode?.asks ? lastMode : undefined)
   const model = find(models, chosen.model ?? inherited?.model)
+  const efforts = agent ? effortsFor(agent.controls, (model ?? models[0])?.id) : []
+  const effort = find(efforts, chosen.effort ?? inherited?.effort)
 
-  const status = useCheck(() => agent && client.agentStatus(agent.name), agent?.name)
+  const status = useCheck(() => agent && client.agentStatus(agent.name, machine), agent?.name)
   const folder = useCheck(
-    () => (cwd && agent ? client.folder({ path: cwd, agent: agent.name }) : undefined),
+    () => (cwd && agent ? client.folder({ path: cwd, agent: agent.name, machine }) : undefined),
     cwd,
     agent?.name,
   )
   // Until the server has said, it may be one.
   const git = !!cwd && (folder.value?.git ?? !folder.error)
   const worktree = git && (chosen.worktree ?? used?.worktree ?? false)
-  const repository = useCheck(() => (worktree ? client.repository(cwd!) : undefined), cwd, worktree)
+  const repository = useCheck(() => (worktree ? client.repository(cwd!, machine) : undefined), cwd, worktree)
   const known = repository.value ?? (cwd ? server.lastWorktrees[cwd] : undefined)
   const base = chosen.base ?? known?.base
   const setup = chosen.setup ?? known?.setup ?? repository.value?.suggestedSetup
@@ -74,10 +82,12 @@ export function useTask(server: Server) {
   const request: Omit<NewSession, 'id'> | undefined =
     cwd && agent && !asksTrust && !checking && !folder.error
       ? {
+          machine,
           cwd,
           agent: agent.name,
           mode: mode?.id,
           model: model?.id,
+          effort: effort?.id,
           trust: chosen.trust || undefined,
           ...(worktree && { worktree, base: namedBase, branch: chosen.branch?.trim() || undefined, setup }),
         }
@@ -89,13 +99,22 @@ export function useTask(server: Server) {
   /** What the user chose stays. So does what is merely shown, unless the folder has last choices of its own. */
   function chooseFolder(path: string) {
     if (path === cwd) return
-    const shown = { agent: agent?.name, mode: mode?.id, model: model?.id }
+    const shown = { agent: agent?.name, mode: mode?.id, model: model?.id, effort: effort?.id }
     const kept = recent.some((each) => each.path === path) ? chosen : shown
-    server.taskChoices.value = { cwd: path, agent: kept.agent, mode: kept.mode, model: kept.model }
+    server.taskChoices.value = {
+      machine,
+      cwd: path,
+      agent: kept.agent,
+      mode: kept.mode,
+      model: kept.model,
+      effort: kept.effort,
+    }
   }
 
   return {
     chosen,
+    place,
+    away,
     cwd,
     agents,
     agent,
@@ -103,6 +122,8 @@ export function useTask(server: Server) {
     models,
     mode: mode ?? modes[0],
     model: model ?? models[0],
+    efforts,
+    effort,
     git,
     worktree,
     base,

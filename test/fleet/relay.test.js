@@ -1,0 +1,182 @@
+// What a user does through one member to another's sessions and machine. Each test goes on from the one before.
+import t from 'tap'
+import { createHash, randomBytes, randomUUID } from 'node:crypto'
+import { readFileSync, statSync } from 'node:fs'
+import { join } from 'node:path'
+import { needsPostgres, startFleet } from '../support/fleet.js'
+import { repository } from '../support/repository.js'
+import { holdfast } from '../support/server.js'
+import { until } from '../support/wait.js'
+
+const sha = (bytes) => createHash('sha256').update(bytes).digest('hex')
+const bytesOf = async (response) => Buffer.from(await response.arrayBuffer())
+const send = (text, fields) => ({ type: 'send', id: text, text, ...fields })
+const upload = async (server, id, body) =>
+  (
+    await server.fetch(`/v1/sessions/${id}/blobs`, { method: 'POST', body, headers: { 'content-type': 'image/png' } })
+  ).json()
+
+t.test('through another member', needsPostgres(), async (t) => {
+  const { members, query } = await startFleet(t, ['laptop', 'cloud', 'desk'])
+  const [laptop, cloud, desk] = members
+  const seen = (name, away) =>
+    Promise.all(
+      [cloud, desk].map((server) =>
+        until(
+          async () => {
+            const { fleet } = await server.call('GET', '/v1/server')
+            return fleet.members.some((member) => member.name === name && !!member.away === away)
+          },
+          `${name} to be ${away ? 'away' : 'there'}`,
+        ),
+      ),
+    )
+  await seen('laptop', false)
+  const big = randomBytes(9_000_000)
+  const { root, write, git } = repository({ 'a.txt': 'one\n' })
+  git('config', 'user.name', 'Test')
+  git('config', 'user.email', 'test@example.com')
+  const request = { id: randomUUID(), machine: 'laptop', agent: 'puppet', cwd: root }
+  const { id } = request
+  const path = `/v1/sessions/${id}`
+  const messages = async () =>
+    (await laptop.transcript(id)).flatMap(({ type, text }) => (type === 'user_message' ? text : []))
+
+  await t.test('a session is made on a named machine, once', async (t) => {
+    t.match(await cloud.call('GET', '/v1/server?machine=laptop'), { machine: 'laptop' })
+    t.match(await cloud.call('GET', '/v1/folders?machine=laptop'), { path: laptop.home })
+    t.match(await cloud.call('GET', `/v1/repository?machine=laptop&path=${root}`), { branches: [String] })
+    t.match(await cloud.request('GET', '/v1/folders?machine=nas'), { status: 404, body: { code: 'unknown_machine' } })
+    t.match(await cloud.request('POST', '/v1/sessions', { ...request, agent: 'x' }), {
+      body: { code: 'unknown_agent' },
+    })
+    t.match(await cloud.request('POST', '/v1/sessions', request), { status: 201, body: { id, machine: 'laptop' } })
+    t.match(await cloud.session(id), { machine: 'laptop' }, 'it can be read at once')
+    await desk.session(id)
+    t.match(await desk.call('POST', '/v1/sessions', { ...request, machine: undefined }), { id, machine: 'laptop' })
+    const made = await holdfast(['new', root, '--machine', 'laptop', '--agent', 'demo', '--json', '--data', cloud.data])
+    t.match(JSON.parse(made.stdout), { machine: 'laptop', cwd: root })
+  })
+
+  await t.test("commands keep their order, get the owner's own answer, and take effect once", async (t) => {
+    const client = await cloud.attach(id)
+    const acks = await Promise.all(['first', 'second\0', 'third'].map((text) => client.command(send(text))))
+    t.same(
+      acks.map(({ eventPos }) => eventPos),
+      [2, 4, 5],
+    )
+    t.match((await cloud.transcript(id)).filter(({ text }) => text), [
+      { text: 'first', by: 'Test' },
+      { text: 'second\0' },
+      { text: 'third' },
+    ])
+    for (const server of members) t.same((await server.command(id, send('first'))).body, acks[0], server.name)
+    t.match(await client.send(' '), { type: 'error', code: 'empty_message' })
+    for (const messageId of ['second\0', 'third']) await client.command({ type: 'cancel', messageId })
+
+    const agent = await laptop.puppet({ cwd: root })
+    await agent.take()
+    await agent.ask('card')
+    await client.status('waiting')
+    const answer = { type: 'answer', approvalId: 'card', optionId: 'yes' }
+    const answers = await Promise.all([cloud, desk].map((server) => server.command(id, { ...answer, id: server.name })))
+    t.same(answers.map(({ status }) => status).sort(), [200, 409])
+    write({ 'a.txt': 'two\n' })
+    await agent.end()
+    await client.status('idle')
+    t.same(await messages(), ['first'])
+  })
+
+  await t.test("the owner's disk is reached, and no body stays in the database", async (t) => {
+    t.match((await cloud.call('GET', `${path}/changes`)).files, [{ path: 'a.txt' }])
+    t.match(await cloud.command(id, { type: 'rewind', id: 'undo', to: 2, conversation: false }), { status: 200 })
+    t.equal(readFileSync(join(root, 'a.txt'), 'utf8'), 'one\n')
+    write({ 'b.txt': 'new\n' })
+    await cloud.call('POST', `${path}/git`, { id: 'commit', action: 'commit', message: 'From afar' })
+    t.match((await cloud.transcript(id)).at(-1), { code: 'git_action', values: { by: 'Test', subject: 'From afar' } })
+
+    write({ 'big.bin': big })
+    const raw = `${path}/raw?path=big.bin`
+    t.equal(sha(await bytesOf(await cloud.fetch(raw))), sha(big))
+    const part = await cloud.fetch(raw, { headers: { range: 'bytes=5-14' } })
+    t.same(
+      [part.status, part.headers.get('content-range'), await bytesOf(part)],
+      [206, 'bytes 5-14/9000000', big.subarray(5, 15)],
+    )
+    t.match(part.headers.get('content-security-policy'), 'sandbox')
+    const { blob } = await upload(cloud, id, big)
+    t.equal(statSync(join(laptop.data, 'blobs', id, blob)).size, big.length)
+    t.match(await upload(cloud, id, Buffer.alloc(33 * 2 ** 20)), { code: 'too_large' })
+
+    for (const route of ['terminal', 'previews'])
+      t.match(await cloud.request('GET', `${path}/${route}`), { status: 409, body: { code: 'needs_own_address' } })
+    await until(async () => (await query('SELECT FROM packets')).length === 0, 'the packets to go')
+    t.same(await query('SELECT FROM commands WHERE command IS NOT NULL OR summary IS NOT NULL'), [])
+  })
+
+  const doomed = await cloud.createSession({ machine: 'laptop' })
+
+  await t.test('while the owner is away, messages wait on every device, and run once when it is back', async (t) => {
+    const watcher = await desk.attach(id)
+    await laptop.stop()
+    await seen('laptop', true)
+    const picture = randomBytes(1_200_000)
+    const { blob } = await upload(cloud, id, picture)
+    const withFile = send('look', { attachments: [{ blob, name: 'a.png' }] })
+    for (const command of [send('never mind'), withFile, send('lost file', { attachments: [{ blob: 'none' }] })])
+      t.same(await cloud.command(id, command), { status: 200, body: { type: 'ack', id: command.id } })
+    await desk.command(id, withFile)
+    t.match(await desk.command(id, send('first')), { body: { eventPos: 2 } }, 'one that has run does not wait')
+    await desk.command(id, { type: 'cancel', id: 'cancel', messageId: 'never mind' })
+    t.match(await cloud.command(id, send('never mind')), { body: { code: 'message_cancelled' } })
+    await desk.command(id, { type: 'configure', id: 'rename', title: 'Renamed' })
+    const answer = { type: 'answer', id: 'late', approvalId: 'card', optionId: 'yes' }
+    t.match(await cloud.command(id, answer), { status: 409, body: { code: 'machine_away' } })
+    t.match(await cloud.request('GET', `${path}/changes`), { status: 503, body: { code: 'machine_away', retry: true } })
+    await until(async () => (await cloud.session(id)).title === 'Renamed', 'the new title')
+    t.match((await cloud.session(id)).waiting, [
+      { text: 'look', attachments: 1 },
+      { text: 'lost file' },
+      { type: 'configure' },
+    ])
+    watcher.ws.close()
+
+    t.match(await cloud.request('DELETE', `/v1/sessions/${doomed.id}`), { status: 202, body: { code: 'machine_away' } })
+    const { stdout } = await holdfast(['fleet', '--data', cloud.data])
+    t.match(stdout, /cloud \(this one\) +here[^]*laptop +away, seen .* 2 +0 +4 /)
+    t.match(await (await cloud.fetch('/metrics')).text(), 'holdfast_fleet_waiting_commands{member="laptop"} 4')
+
+    await laptop.start()
+    await until(async () => !(await cloud.session(id)).waiting, 'nothing to wait')
+    await laptop.command(id, withFile)
+    t.match(await laptop.command(id, send('never mind')), { body: { code: 'message_cancelled' } })
+    t.same(await messages(), ['first', 'look'])
+    t.equal(sha(await bytesOf(await cloud.fetch(`${path}/blobs/${blob}`))), sha(picture))
+    const refusals = (await cloud.transcript(id)).filter(({ code }) => code === 'command_refused')
+    t.match(refusals, { length: 1, 0: { text: 'lost file', values: { error: 'unknown_blob', words: 'lost file' } } })
+    t.match(await laptop.session(id), { title: 'Renamed' })
+    t.same(await query('SELECT FROM uploads'), [])
+  })
+
+  await t.test('a command whose owner dies with it in hand still takes effect once', async (t) => {
+    await seen('laptop', false)
+    process.kill(laptop.pid, 'SIGSTOP')
+    const sent = cloud.command(id, send('in flight'))
+    await until(async () => (await query('SELECT FROM commands WHERE command IS NOT NULL')).length > 0, 'its row')
+    await laptop.restart('SIGKILL')
+    t.equal((await sent).status, 200)
+    t.equal((await cloud.transcript(id)).filter((event) => event.id === 'in flight').length, 1)
+  })
+
+  await t.test('a session is deleted, and a member is forgotten only when it is away', async (t) => {
+    await seen('laptop', false)
+    t.equal((await cloud.request('DELETE', path)).status, 204)
+    for (const server of [cloud, laptop]) t.equal((await server.request('GET', path)).status, 404)
+    const forget = () => holdfast(['fleet', 'forget', 'laptop', '--data', cloud.data])
+    t.match(await forget(), { code: 1, stderr: 'laptop is running' })
+    await laptop.stop()
+    await seen('laptop', true)
+    t.match(await forget(), { code: 0, stderr: 'Forgot laptop, with the copies of its 1 session.' })
+    t.same((await cloud.call('GET', '/v1/sessions')).sessions, [])
+  })
+})
