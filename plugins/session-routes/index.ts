@@ -2,6 +2,7 @@ import fp from 'fastify-plugin'
 import type { Session } from '../../schemas/session.ts'
 import { blobRoutes } from './blobs.ts'
 import { addListSocket } from './list-socket.ts'
+import { addOutlineRoute } from './outline.ts'
 import { addSessionSocket } from './session-socket.ts'
 import { addSessionRoutes } from './sessions.ts'
 import { addTranscriptRoute } from './transcript.ts'
@@ -34,6 +35,7 @@ export default fp(
     addSessionSocket(app)
     addListSocket(app)
     addTranscriptRoute(app)
+    addOutlineRoute(app)
     await app.register(blobRoutes)
   },
   { name: 'session-routes', dependencies: ['access', 'session-directory', 'replay-chunking'] },
