@@ -59,7 +59,9 @@ export async function enrol(query: Query, { id, name, place, runs }: Joiner) {
     `SELECT id, name, place, run, ${AWAY} AS away FROM members WHERE id = $1 OR name = $2`,
     [id, name],
   )
-  const own = rows.find((row) => row.id === id)
+  // A data folder that was restored from before its first join has a new id, and is still the same machine.
+  const own = rows.find((row) => row.id === id) ?? rows.find((row) => row.place === place && row.away)
+  id = own?.id ?? id
   if (rows.some((row) => row !== own)) throw nameTaken(name)
   if (own?.name && own.name !== name && own.place !== place) id = randomUUID()
   else if (own && !own.away && !runs.has(own.run)) {

@@ -3,7 +3,7 @@ import pg from 'pg'
 import { Refusal } from '../../lib/refusal.ts'
 
 const problem = (code: string, cause: string) =>
-  new Refusal(503, code, `${cause} This machine's own sessions work, and the others' cannot be read until then.`, {
+  new Refusal(503, code, `${cause} Meanwhile this machine's own sessions work, and the others' cannot be read.`, {
     retry: true,
   })
 

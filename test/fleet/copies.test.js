@@ -1,5 +1,5 @@
 import t from 'tap'
-import { cpSync, mkdirSync, readdirSync, readFileSync } from 'node:fs'
+import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { needsPostgres, PASSWORD, startFleet } from '../support/fleet.js'
 import { tempFolder } from '../support/folders.js'
@@ -118,7 +118,7 @@ t.test('a fleet', needsPostgres(), async (t) => {
     await search(cloud, 'okapi')
     t.ok(indexHas(cloud, 'okapi') && indexHas(cloud, 'quokka'))
     const far = await cloud.attach(now)
-    await laptop.call('DELETE', `/v1/sessions/${now}`)
+    t.equal((await laptop.request('DELETE', `/v1/sessions/${now}`)).status, 204)
     t.same(await query(`SELECT FROM events WHERE json LIKE '%okapi%'`), [])
     t.equal(await far.closed, 4404)
     await watcher.sees({ type: 'session_deleted', id: now })
@@ -126,7 +126,7 @@ t.test('a fleet', needsPostgres(), async (t) => {
 
     await cloud.stop()
     laptop.link.refuse()
-    await laptop.call('DELETE', `/v1/sessions/${later}`)
+    t.equal((await laptop.request('DELETE', `/v1/sessions/${later}`)).status, 202, 'its copy is still there')
     await laptop.kill()
     laptop.link.restore()
     await laptop.start()
@@ -188,6 +188,17 @@ t.test('a fleet', needsPostgres(), async (t) => {
     await refused('fleet_newer_format', /format 99.*Upgrade/)
     await query(`COMMENT ON TABLE members IS '1'`)
     t.notMatch([...outputs, third.output, laptop.output, cloud.output, JSON.stringify(agent.env)].join(), PASSWORD)
+  })
+
+  await t.test('a data folder from before its first join is still that member', async (t) => {
+    const server = await add('wiped')
+    const { id: old } = await server.createSession()
+    await server.stop()
+    rmSync(server.data, { recursive: true })
+    await server.start()
+    await until(async () => (await listed(cloud, old))?.machine === 'wiped (before restore)', 'it to be set aside')
+    t.notMatch(server.output, 'fleet_name_taken')
+    await server.stop()
   })
 
   await t.test('the password is in no listing of processes, and in no error', async (t) => {

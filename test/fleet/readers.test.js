@@ -39,6 +39,9 @@ async function suite(t, { log, sessions, blobs }, { id, ids, file, empty, cwd })
   t.equal(await log.reach(id, { from: HEAD, to: 300, bytes: Infinity }), 300)
   t.equal(await log.reach(id, { from: HEAD, to: 1, bytes: size(HEAD - 2, HEAD) }), HEAD - 2)
 
+  const reached = await log.read(id, { from: HEAD - 2, to: HEAD, bytes: size(HEAD - 2, HEAD - 1) })
+  t.same(positions(reached), [HEAD - 2, HEAD - 1], 'what was reached reads as before')
+
   t.equal((await log.event(id, 2)).text, 'NUL \0, a line\nbreak, "quotes", \\ and 😀')
   const shortened = await log.event(id, 3)
   t.ok(shortened.full)

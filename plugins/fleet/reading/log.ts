@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache'
 import { Readable } from 'node:stream'
 import type { BlobInfo } from '../../../schemas/http.ts'
 import {
@@ -12,7 +13,7 @@ import type { Query } from '../connection.ts'
 import { notCopied } from '../problems.ts'
 
 /** Finds a session's copy, or throws `session_not_found`. */
-export type Locate = (id: string) => { key: string; head: number; machine: string }
+export type Locate = (id: string) => { key: string; version: number; head: number; machine: string }
 
 /** The events from `$2` towards `$3` that fit in `$4` bytes. It walks the index, so it never reads past the last. */
 const SPAN = `
@@ -26,10 +27,22 @@ const SPAN = `
 /** Entries that were joined with line breaks, which JSON does not have. */
 export const entriesOf = (lines: string | null): Entry[] => lines?.split('\n').map((line) => Buffer.from(line)) ?? []
 
+const MAX_SCREEN_BYTES = 256 * 1024
+
+/** What a short replay needs of one version of a session: its first event, and those from `oldest` to its head. */
+interface FirstScreen {
+  asked: string
+  anchor: Entry
+  oldest: number
+  entries: Entry[]
+}
+
 export class PostgresLog extends LogReader {
   readonly #query: Query
   readonly #locate: Locate
   readonly #ring: RingCaps
+  /** By key and version. `reach` reads a short replay whole, which saves the round trips that would follow. */
+  readonly #screens = new LRUCache<string, FirstScreen>({ max: 32, ttl: 60_000, ttlAutopurge: true })
 
   constructor(query: Query, locate: Locate, blobs: BlobReader, ring: RingCaps) {
     super(blobs)
@@ -39,7 +52,14 @@ export class PostgresLog extends LogReader {
   }
 
   async read(id: string, span: Span) {
-    return entriesOf(await this.#select<string>(`string_agg(json, E'\\n' ORDER BY used)`, id, span))
+    const { key, version } = this.#locate(id)
+    const { from, to, bytes } = span
+    const screen = this.#screens.get(`${key} ${version}`)
+    if (screen && from === 1 && to === 1) return [screen.anchor]
+    if (!screen || from < screen.oldest || to < from) return this.#stored(id, span)
+    let left = bytes
+    const entries = screen.entries.slice(from - screen.oldest, to - screen.oldest + 1)
+    return entries.filter((entry, i) => (left -= entry.length) >= 0 || i === 0)
   }
 
   async count(id: string, span: Span) {
@@ -48,11 +68,22 @@ export class PostgresLog extends LogReader {
 
   /** A replay goes as far back as this server's ring would. */
   async reach(id: string, { from, to, bytes }: Span) {
-    const { events, bytes: most } = this.#ring
     if (from < to) return from
-    return (
-      from + 1 - (await this.count(id, { from, to: Math.max(to, from - events + 1), bytes: Math.min(bytes, most) }))
-    )
+    const span = { from, to: Math.max(to, from - this.#ring.events + 1), bytes: Math.min(bytes, this.#ring.bytes) }
+    const { key, version, head } = this.#locate(id)
+    if (span.bytes > MAX_SCREEN_BYTES || from !== head) return from + 1 - (await this.count(id, span))
+
+    const asked = `${span.to} ${span.bytes}`
+    const known = this.#screens.get(`${key} ${version}`)
+    if (known?.asked === asked) return known.oldest
+    const [entries, [anchor]] = await Promise.all([this.#stored(id, span), this.read(id, { from: 1, to: 1, bytes: 0 })])
+    const oldest = from + 1 - entries.length
+    this.#screens.set(`${key} ${version}`, { asked, oldest, anchor: anchor!, entries: entries.reverse() })
+    return oldest
+  }
+
+  async #stored(id: string, span: Span) {
+    return entriesOf(await this.#select<string>(`string_agg(json, E'\\n' ORDER BY used)`, id, span))
   }
 
   async messages(id: string, { before, limit }: Newest) {

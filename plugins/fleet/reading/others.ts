@@ -46,8 +46,8 @@ export class Others implements OtherSessions {
     this.#fleet = fleet
     this.#serials = new Serials(app)
     const locate = (id: string) => {
-      const { key, session } = rowIn(this.#rows, id)
-      return { key, head: session.head, machine: session.machine }
+      const { key, version, session } = rowIn(this.#rows, id)
+      return { key, version, head: session.head, machine: session.machine }
     }
     this.blobs = postgresBlobs(fleet.query, locate)
     this.log = new PostgresLog(fleet.query, locate, this.blobs, app.storage.ring)
