@@ -55,6 +55,7 @@ export class Connection {
       ...this.#config,
       max: POOL_SIZE,
       min: 2,
+      // oxlint-disable-next-line typescript/no-misused-promises -- The pool awaits it, though its types do not say so.
       onConnect: (client) => client.on('error', () => {}).query(SET_UP),
     })
     // The pool drops an idle connection that has failed.

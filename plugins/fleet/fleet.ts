@@ -28,7 +28,7 @@ export interface Membership {
   /** Aborts when the link is lost. */
   signal: AbortSignal
   /** Ends it, so that the server joins again. */
-  fail(error: unknown): void
+  fail: (error: unknown) => void
 }
 
 interface FleetEvents {

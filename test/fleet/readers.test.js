@@ -1,5 +1,6 @@
 // One suite against both readers: the owner's SQLite, and another member's view of its copy in PostgreSQL.
 import t from 'tap'
+import { execFileSync } from 'node:child_process'
 import { randomBytes } from 'node:crypto'
 import { join } from 'node:path'
 import { createApp } from '#src/app.js'
@@ -82,6 +83,17 @@ async function suite(t, { log, sessions, blobs }, { id, ids, file, empty, cwd })
   ])
     t.equal(await titles(query), expected, JSON.stringify(query))
 }
+
+t.test('with no database, no driver is loaded', async (t) => {
+  const script = `
+    const { createApp } = await import('#src/app.js')
+    await (await (await createApp({ data: process.argv[1] })).ready()).close()
+    console.log(Object.keys((await import('node:module')).createRequire(import.meta.url).cache).join('\\n'))`
+  const options = { env: bareEnv(), cwd: new URL('.', import.meta.url), encoding: 'utf8' }
+  const loaded = execFileSync(process.execPath, ['--input-type=module', '-e', script, tempFolder()], options)
+  t.match(loaded, 'node_modules/fastify/')
+  t.notMatch(loaded, 'node_modules/pg')
+})
 
 t.test('both readers give the same', needsPostgres(), async (t) => {
   const postgres = await startPostgres(t)

@@ -4,9 +4,20 @@ import { toJson } from '../../../lib/text.ts'
 import type { Snapshot } from '../../session-lifecycle/index.ts'
 import { LogReader, parseEntry, type BlobReader, type Newest, type Span } from '../../transcript-storage/index.ts'
 
+const ACTIVITY = [
+  'background',
+  'tasks',
+  'continuing',
+  'importing',
+  'openInTerminal',
+  'waitsInTerminal',
+  'turnStartedAt',
+] as const
+
 export function asAway(session: Session): Session {
-  const { background, tasks, continuing, importing, openInTerminal, waitsInTerminal, turnStartedAt, ...still } = session
-  return { ...still, away: true, running: false, status: 'idle' }
+  const away: Session = { ...session, away: true, running: false, status: 'idle' }
+  for (const field of ACTIVITY) delete away[field]
+  return away
 }
 
 /**
