@@ -7,6 +7,7 @@ import { paceRequests, type Viewers } from './viewers.ts'
 
 export { blobForViewer, logSeenBy, type VisibleLog } from './reading.ts'
 export { redactFrame, redactSession } from './redact.ts'
+export type { ShareViewer } from './viewers.ts'
 
 declare module 'fastify' {
   interface FastifyInstance {

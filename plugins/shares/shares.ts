@@ -7,7 +7,7 @@ import { Refusal, unlessDeleted } from '../../lib/refusal.ts'
 import { oneLine } from '../../lib/text.ts'
 import { hashToken, LOCAL_DEVICE_ID, type Credential } from '../access/index.ts'
 import type { KeyValueStore } from '../transcript-storage/index.ts'
-import { Viewers } from './viewers.ts'
+import { Viewers, type ShareViewer } from './viewers.ts'
 
 const MAX_SHARES = 200
 /** Changes are announced together, so that viewers who come and go cannot keep the owner's devices busy. */
@@ -22,6 +22,11 @@ interface StoredShare extends Omit<Share, 'viewers'> {
   sessionCreatedAt: number
   /** The hash of the token that made it, unless that was the local one. */
   madeWith?: string
+}
+
+function describe({ id, name, createdAt, expiresAt }: StoredShare, watching: ShareViewer[]): Share {
+  const viewers = watching.flatMap(({ shareId, viewer }) => (shareId === id ? viewer : []))
+  return { id, name, createdAt, expiresAt, viewers }
 }
 
 /** A share's life. It ends when it expires or is ended, with its session, or with the token that made it. */
@@ -46,7 +51,9 @@ export class Shares {
   }
 
   async list(sessionId: string): Promise<Share[]> {
-    return (await this.#working(await this.#of(sessionId))).map((share) => this.#describe(share))
+    const shares = await this.#working(await this.#of(sessionId))
+    const watching = shares.length > 0 ? await this.viewers.everywhere(sessionId) : []
+    return shares.map((share) => describe(share, watching))
   }
 
   async create(session: Session, request: NewShare, maker: Credential): Promise<ShareLink> {
@@ -70,7 +77,7 @@ export class Shares {
     const { address } = this.#app
     const { phoneUrl } = address.describe()
     const link = `${address.publicUrl ?? phoneUrl ?? address.localUrl}/#share=${token}`
-    return { ...this.#describe(share), link, localOnly: phoneUrl ? undefined : true }
+    return { ...describe(share, []), link, localOnly: phoneUrl ? undefined : true }
   }
 
   async end(sessionId: string, id: string) {
@@ -127,16 +134,13 @@ export class Shares {
     return (await this.#app.directory.get(sessionId).catch(unlessDeleted))?.createdAt === sessionCreatedAt
   }
 
-  #describe({ id, name, createdAt, expiresAt }: StoredShare): Share {
-    return { id, name, createdAt, expiresAt, viewers: this.viewers.of(id) }
-  }
-
   #announce(sessionId: string) {
     if (this.#unannounced.has(sessionId)) return
     this.#unannounced.add(sessionId)
     setTimeout(() => {
       this.#unannounced.delete(sessionId)
       this.#app.sockets.broadcast({ type: 'shares_changed', id: sessionId })
+      if (!this.#closed) this.viewers.otherMembers?.announce(sessionId)
     }, ANNOUNCE_MS).unref()
   }
 }

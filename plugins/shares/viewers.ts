@@ -49,7 +49,14 @@ function cutOffIfNoisy({ ws }: Peer) {
   ws.on('message', heard).on('ping', heard).on('pong', heard)
 }
 
+export interface ShareViewer {
+  shareId: string
+  viewer: Viewer
+}
+
 export class Viewers {
+  /** Set in a fleet. `announce` has the other members tell their devices that a session's shares have changed. */
+  otherMembers?: { list(sessionId: string): Promise<ShareViewer[]>; announce(sessionId: string): void }
   readonly #watching = new Map<Peer, Viewer>()
   readonly #changed: (sessionId: string) => void
 
@@ -60,9 +67,8 @@ export class Viewers {
   /** Counts a viewer in until its socket closes. If there is no room, it closes the socket and returns false. */
   admit(peer: Peer, { ip, headers }: FastifyRequest): boolean {
     const { sessionId = '' } = peer.credential
-    const others = [...this.#watching.keys()].filter(({ credential }) => credential.sessionId === sessionId)
     cutOffIfNoisy(peer)
-    if (others.length >= MAX_VIEWERS_OF_SESSION || this.#watching.size >= MAX_VIEWERS) {
+    if (this.here(sessionId).length >= MAX_VIEWERS_OF_SESSION || this.#watching.size >= MAX_VIEWERS) {
       peer.close(CLOSE_CODES.tooManyViewers, 'Too many people are watching. Try again later.')
       return false
     }
@@ -76,7 +82,14 @@ export class Viewers {
     return true
   }
 
-  of(shareId: string): Viewer[] {
-    return [...this.#watching].flatMap(([{ credential }, viewer]) => (credential.device.id === shareId ? viewer : []))
+  /** A session's viewers on this server. */
+  here(sessionId: string): ShareViewer[] {
+    return [...this.#watching].flatMap(([{ credential }, viewer]) =>
+      credential.sessionId === sessionId ? { shareId: credential.device.id, viewer } : [],
+    )
+  }
+
+  async everywhere(sessionId: string) {
+    return [...this.here(sessionId), ...((await this.otherMembers?.list(sessionId)) ?? [])]
   }
 }
