@@ -7,18 +7,32 @@ import { basename, dirname, join, relative } from 'node:path'
 import { promisify } from 'node:util'
 import { brotliCompress, constants, gzip } from 'node:zlib'
 import { build, mergeConfig, normalizePath } from 'vite'
+import { compiledCatalogues, compileMessages, compileMessagesIn } from './messages.js'
 import { dist, filesIn, root } from './state.js'
 
 const contentsOf = (folder) => filesIn(folder).map((name) => [name, readFileSync(join(folder, name))])
 const within = (folder, files) => files.map(([name, bytes]) => [join(folder, name), bytes])
 const licenceOf = (file) => `\n## ${dirname(file)}\n\n${readFileSync(join(root, 'node_modules', file), 'utf8')}`
 
+/** Every keeper loads the message function, so in the single modules too it gets parsed messages and a small FormatJS. */
+async function withoutParser(files) {
+  const formatjs = await bundle('lib/i18n', {
+    ssr: { noExternal: true },
+    build: { ssr: 'lib/i18n/formatjs.ts', sourcemap: false },
+  })
+  const parsed = files.map(([name, bytes]) => [
+    name,
+    name.endsWith('.js') ? compileMessagesIn(name, String(bytes)) : bytes,
+  ])
+  return [...new Map([...parsed, ...within('lib/i18n', formatjs.files), ...compiledCatalogues()])]
+}
+
 /** One module for each source file: what the package exports, and what is spawned or loaded by URL. Lint checks the types. */
 export async function modules() {
   const out = mkdtempSync(join(tmpdir(), 'holdfast-build-'))
   try {
     await promisify(exec)(`"${join(root, 'node_modules/.bin/tsc')}" --noCheck --outDir "${out}"`, { cwd: root })
-    return { files: contentsOf(out), read: [] }
+    return { files: await withoutParser(contentsOf(out)), read: [] }
   } finally {
     rmSync(out, { recursive: true, force: true })
   }
@@ -38,7 +52,7 @@ async function bundle(folder, config) {
     configFile: false,
     publicDir: false,
     logLevel: 'warn',
-    plugins: [noteSources],
+    plugins: [noteSources, compileMessages],
     build: { outDir: join(dist, folder), write: false, sourcemap: true, reportCompressedSize: false },
   }
   const { output } = await build(mergeConfig(shared, config))
