@@ -16,25 +16,24 @@ const RENEW_MS = 6 * 3600_000
 
 /** The tokens by which push services know this server. Apple asks for a new one at most once an hour, so they are kept. */
 export class VapidTokens {
-  readonly #keys: Keys
   readonly #stored: KeyValueStore<Signed>
   readonly #latest = new Map<string, Signed>()
 
-  constructor(keys: Keys, stored: KeyValueStore<Signed>) {
-    this.#keys = keys
+  constructor(stored: KeyValueStore<Signed>) {
     this.#stored = stored
   }
 
   /** The `Authorization` header for the push service at `origin`. */
-  async header(origin: string, subject: string) {
-    const [{ getVapidHeaders }, stored] = await Promise.all([import('web-push'), this.#stored.get(origin)])
-    const last = this.#latest.get(origin) ?? stored
+  async header({ publicKey, privateKey }: Keys, origin: string, subject: string) {
+    const key = `${origin} ${publicKey}`
+    const [{ getVapidHeaders }, stored] = await Promise.all([import('web-push'), this.#stored.get(key)])
+    const last = this.#latest.get(key) ?? stored
     if (last?.subject === subject && Math.abs(Date.now() - last.signedAt) < RENEW_MS) return last.authorization
-    const { Authorization } = getVapidHeaders(origin, subject, this.#keys.publicKey, this.#keys.privateKey, 'aes128gcm')
+    const { Authorization } = getVapidHeaders(origin, subject, publicKey, privateKey, 'aes128gcm')
     const signed = { authorization: Authorization, subject, signedAt: Date.now() }
-    this.#latest.set(origin, signed)
+    this.#latest.set(key, signed)
     // A full disk must not hold back a notification.
-    await this.#stored.set(origin, signed).catch(() => {})
+    await this.#stored.set(key, signed).catch(() => {})
     return Authorization
   }
 }

@@ -40,19 +40,20 @@ function checkKeys({ p256dh, auth }: PushSubscription['keys']) {
   throw new Refusal(400, 'invalid_request', "These are not a subscription's keys. Send what the browser gave.")
 }
 
+/** A push service takes pushes only under the keys that it was made for, and joining a fleet changes the server's. */
+type Subscription = PushSubscription & { signer: Keys }
+
 /** The server's keys, and one subscription for each device. */
 export class WebPush {
   readonly #storage: Storage
   readonly #address: Address
-  readonly #keys: Keys
   readonly #tokens: VapidTokens
-  readonly #subscriptions: KeyValueStore<PushSubscription>
+  readonly #subscriptions: KeyValueStore<Subscription>
 
-  constructor(storage: Storage, address: Address, keys: Keys) {
+  constructor(storage: Storage, address: Address) {
     this.#storage = storage
     this.#address = address
-    this.#keys = keys
-    this.#tokens = new VapidTokens(keys, storage.keyValues('push-tokens'))
+    this.#tokens = new VapidTokens(storage.keyValues('push-tokens'))
     this.#subscriptions = storage.keyValues('push-subscriptions')
   }
 
@@ -60,11 +61,19 @@ export class WebPush {
     const stored = storage.keyValues<Keys>('push')
     let keys = await stored.get('keys')
     if (!keys) await stored.set('keys', (keys = newKeys()))
-    return new WebPush(storage, address, keys)
+    const push = new WebPush(storage, address)
+    for (const { key, value } of await push.#subscriptions.list())
+      if (!value.signer) await push.#subscriptions.set(key, { ...value, signer: keys })
+    return push
   }
 
+  /** For new subscriptions. */
   get publicKey() {
-    return this.#keys.publicKey
+    return this.#keys().then(({ publicKey }) => publicKey)
+  }
+
+  async #keys() {
+    return (await this.#storage.keyValues<Keys>('push').get('keys'))!
   }
 
   /** By device. Those of revoked devices are removed first. */
@@ -77,7 +86,8 @@ export class WebPush {
 
   async subscribe(deviceId: string, { endpoint, keys }: PushSubscription) {
     const subscription = { endpoint: checkEndpoint(endpoint), keys: checkKeys(keys) }
-    await this.#subscriptions.set(deviceId, subscription)
+    const known = [...(await this.subscriptions()).values()].find((each) => each.endpoint === subscription.endpoint)
+    await this.#subscriptions.set(deviceId, { ...subscription, signer: known?.signer ?? (await this.#keys()) })
     // A browser that has paired again would otherwise be told twice.
     for (const [other, { endpoint: theirs }] of await this.subscriptions()) {
       if (other !== deviceId && theirs === subscription.endpoint) await this.unsubscribe(other)
@@ -93,7 +103,7 @@ export class WebPush {
     if (!subscription) return undefined
     const { phoneUrl } = this.#address.describe()
     const contact = phoneUrl?.startsWith('https:') ? phoneUrl : NO_CONTACT
-    const authorization = await this.#tokens.header(new URL(subscription.endpoint).origin, contact)
+    const authorization = await this.#tokens.header(subscription.signer, new URL(subscription.endpoint).origin, contact)
     const { headers, body } = generateRequestDetails(subscription, toJson(notification), {
       TTL: KEEP_SECONDS,
       urgency: 'high',
