@@ -26,7 +26,7 @@ function manager() {
 async function tryOut(settings: Omit<Settings, 'data'>) {
   const data = mkdtempSync(join(tmpdir(), 'holdfast-'))
   try {
-    await (await createApp({ ...settings, data })).close()
+    await (await createApp({ ...settings, data, database: undefined })).close()
   } finally {
     rmSync(data, { recursive: true, force: true })
   }
@@ -40,11 +40,13 @@ export async function install(flags: Flags) {
   const system = manager()
   await tryOut(settings)
   mkdirSync(data, { recursive: true, mode: 0o700 })
-  await saveSettings(data, Object.fromEntries(Object.entries({ ...settings, passEnv }).filter(([key]) => key in flags)))
+  // The database's password must stay out of the service's definition, which others can list.
+  const isSaved = (key: string) => key in flags || key === 'database'
+  await saveSettings(data, Object.fromEntries(Object.entries({ ...settings, passEnv }).filter(([key]) => isSaved(key))))
   const agents = (await catalog({ ...settings, env: process.env })).map(({ name }) => name)
   // A setting that was given as a flag is left out, since its variable would override the saved value.
   const own = Object.keys(SETTINGS)
-    .filter((key) => !(key in flags))
+    .filter((key) => !isSaved(key))
     .map(variableOf)
   const env = serviceEnv(process.env, agents, [...own, ...passEnv])
   for (const name of passEnv)
