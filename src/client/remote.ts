@@ -34,6 +34,8 @@ export class Remote implements Endpoint {
   ended: { connection: EndReason; problem: HoldfastError } | undefined
   lastSeen: number | undefined
   addedDevices: Device[] = []
+  /** Counts announcements that a session's shares or viewers have changed. */
+  shareChanges = 0
   onChange = ignore
   /** A socket has opened, so whatever waits for the server can go. */
   onConnected = ignore
@@ -88,6 +90,7 @@ export class Remote implements Endpoint {
     // Every socket announces a new device.
     if (known?.type === 'device_added' && !this.addedDevices.some(({ id }) => id === known.device.id))
       this.addedDevices = [...this.addedDevices, known.device]
+    else if (known?.type === 'shares_changed') this.shareChanges++
     else if (Math.abs(Date.now() - (this.lastSeen ?? 0)) < 10_000) return
     this.lastSeen = Date.now()
     this.onChange()
