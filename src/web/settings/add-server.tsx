@@ -32,7 +32,11 @@ async function refuseSecondAddress(url: string, { token }: Paired) {
   const client = new Client({ url, token })
   // The code is spent, so a link that drops now must not lose the token.
   const { devices } = await client.devices().catch(() => ({ devices: [] }))
-  const known = servers.value.find(({ device }) => devices.some(({ id }) => id === device.id))
+  // A fleet's members know each other's devices, so there the name tells them apart.
+  const { machine, fleet } = (await client.server().catch(() => undefined)) ?? {}
+  const known = servers.value.find(
+    ({ device, info }) => devices.some(({ id }) => id === device.id) && (!fleet || info.value?.machine === machine),
+  )
   if (known) await client.unpair()
   await client.close()
   if (known) throw new Error(`This device is already paired with that server, as ${known.url}.`)
