@@ -43,6 +43,9 @@ async function suite(t, { log, sessions, blobs }, { id, ids, file, empty, cwd })
   const reached = await log.read(id, { from: HEAD - 2, to: HEAD, bytes: size(HEAD - 2, HEAD - 1) })
   t.same(positions(reached), [HEAD - 2, HEAD - 1], 'what was reached reads as before')
 
+  t.same(positions(await log.messages(id, { before: HEAD + 1, limit: 2 })), [255, 155])
+  t.same(positions(await log.messages(id, { before: 155, limit: 9 })), [55])
+
   t.equal((await log.event(id, 2)).text, 'NUL \0, a line\nbreak, "quotes", \\ and 😀')
   const shortened = await log.event(id, 3)
   t.ok(shortened.full)
@@ -118,7 +121,10 @@ t.test('both readers give the same', needsPostgres(), async (t) => {
     say('NUL \0, a line\nbreak, "quotes", \\ and 😀')
     say(LARGE)
     edit.ask({ type: 'approval_request', id: 'card', kind: 'tool', name: 'Bash', input: {}, options: [] })
-    for (let i = 0; i < 300; i++) say('x'.repeat(i * 7))
+    for (let i = 0; i < 300; i++) {
+      if (i % 100 === 50) edit.log({ type: 'user_message', id: `u${i}`, text: 'Go on' })
+      else say('x'.repeat(i * 7))
+    }
   })
   await owner.lifecycle.command(ids[1], { type: 'configure', id: 'archive', archived: true }, 'Test')
   const listed = async () => JSON.stringify((await other.directory.list({})).sessions)
