@@ -85,6 +85,8 @@ export interface ClientView {
   lastSeen: number | undefined
   /** The devices that got a token while this client was connected. */
   addedDevices: Device[]
+  /** Grows when any session's links or viewers change. Call `shares` again then. */
+  shareChanges: number
 }
 
 const TIMING: Timing = {
@@ -153,7 +155,7 @@ export class Client extends Observable<ClientView> {
   }
 
   protected build(): ClientView {
-    const { ended, lastSeen, addedDevices } = this.#deps.remote
+    const { ended, lastSeen, addedDevices, shareChanges } = this.#deps.remote
     const entries = withFlags(this.#deps.outbox.list.entries)
     return {
       unpaired: ended?.connection === 'unpaired',
@@ -162,6 +164,7 @@ export class Client extends Observable<ClientView> {
       refused: entries.filter(({ state, cancelling }) => state === 'refused' && !cancelling),
       lastSeen,
       addedDevices,
+      shareChanges,
     }
   }
 

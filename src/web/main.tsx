@@ -10,15 +10,25 @@ import { Toasts } from './ui/toasts.tsx'
 
 const Pair = lazy(() => import('./settings/pair.tsx'))
 
+const ViewerPage = lazy(() => import('./sharing/viewer-page.tsx'))
+
+/** It stays in the address, since nothing else may keep it through a reload. */
+const shareInAddress = () => /^#share=([^&]+)/.exec(location.hash)?.[1]
+const share = shareInAddress()
+
 const App = () => (
   <>
-    {servers.value.length ? <Shell /> : <Pair />}
+    {share ? <ViewerPage token={share} /> : servers.value.length ? <Shell /> : <Pair />}
     <Toasts />
   </>
 )
 
 followViewport()
 startLanguage(() => render(<App />, document.getElementById('app')!))
-keepAppOnDevice()
-listenForInstallOffer()
-startNotifications()
+// A viewer's page installs nothing on the device, so a way to or from it starts afresh.
+addEventListener('hashchange', () => shareInAddress() !== share && location.reload())
+if (!share) {
+  keepAppOnDevice()
+  listenForInstallOffer()
+  startNotifications()
+}
