@@ -4,6 +4,7 @@ import { once } from 'node:events'
 import type { Server } from 'node:http'
 import { WebSocket } from 'ws'
 import { Addresses, PublicUrl, PublicUrlCheck } from '../../schemas/machine.ts'
+import { isOnlyLocal } from '../../lib/local-address.ts'
 import { Refusal } from '../../lib/refusal.ts'
 import { normalisePublicUrl } from '../access/index.ts'
 import { responses, typed } from '../requests/index.ts'
@@ -28,9 +29,12 @@ async function arrives({ server }: Here, kind: 'request' | 'upgrade', send: (que
   return arrived
 }
 
-async function get(url: string, query: string) {
+type Headers = Record<string, string>
+
+async function get(url: string, query: string, headers: Headers) {
   try {
     const response = await fetch(`${url}/healthz${query}`, {
+      headers,
       redirect: 'manual',
       signal: AbortSignal.timeout(TIMEOUT_MS),
     })
@@ -43,8 +47,8 @@ async function get(url: string, query: string) {
   }
 }
 
-async function upgrade(url: string, query: string) {
-  const socket = new WebSocket(`${url}/v1/socket${query}`, { handshakeTimeout: TIMEOUT_MS })
+async function upgrade(url: string, query: string, headers: Headers) {
+  const socket = new WebSocket(`${url}/v1/socket${query}`, { headers, handshakeTimeout: TIMEOUT_MS })
   await once(socket, 'open').then(
     () => socket.terminate(),
     () => {},
@@ -52,15 +56,20 @@ async function upgrade(url: string, query: string) {
 }
 
 /** Asks for the address from here, and watches for those very requests to arrive. */
-export async function checkLeadsHere(app: Here, url: string): Promise<PublicUrlCheck> {
+export async function checkLeadsHere(app: Here, url: string, login?: string): Promise<PublicUrlCheck> {
+  const password: Headers = login ? { authorization: `Basic ${Buffer.from(login).toString('base64')}` } : {}
   let response: Response | undefined
-  if (!(await arrives(app, 'request', async (query) => (response = await get(url, query))))) {
-    // A proxy that asks for a password cannot be seen past.
-    if (response?.headers.has('www-authenticate')) return { verified: false }
+  if (!(await arrives(app, 'request', async (query) => (response = await get(url, query, password))))) {
+    if (response?.headers.has('www-authenticate')) {
+      if (!login) return { verified: false }
+      throw new Refusal(400, 'url_refuses_login', `${url} did not accept that user name and password.`)
+    }
     const message = `${url} answered with status ${response?.status}, but not from this server. Point it at ${app.address.localUrl}.`
     throw new Refusal(400, 'url_leads_elsewhere', message)
   }
-  if (await arrives(app, 'upgrade', (query) => upgrade(url, query))) return { verified: true }
+  const socketArrives = (headers: Headers) => arrives(app, 'upgrade', (query) => upgrade(url, query, headers))
+  if (await socketArrives({})) return { verified: true }
+  if (login && (await socketArrives(password))) return { verified: true, socketsNeedPassword: true }
   const message = `${url} leads here, but not for WebSockets. Have the proxy use HTTP/1.1 and pass on the Upgrade and Connection headers.`
   throw new Refusal(400, 'url_blocks_sockets', message)
 }
@@ -84,7 +93,7 @@ export function addAddressRoutes(app: FastifyInstance, save?: (url: string) => P
       body: PublicUrl,
       response: responses({ 200: PublicUrlCheck }),
     },
-    handler: async (request) => checkLeadsHere(app, normalisePublicUrl(request.body.url)),
+    handler: async ({ body }) => checkLeadsHere(app, normalisePublicUrl(body.url), body.login),
   })
 
   typed(app).put('/v1/public-url', {
@@ -97,10 +106,15 @@ export function addAddressRoutes(app: FastifyInstance, save?: (url: string) => P
     },
     async handler(request) {
       const url = normalisePublicUrl(request.body.url)
-      await checkLeadsHere(app, url)
+      const current = app.address.publicUrl
+      if (current && isOnlyLocal(url) && !isOnlyLocal(current)) {
+        const message = `${url} works only on this computer, and would lock out the devices that use ${current}.`
+        throw new Refusal(400, 'url_only_local', message)
+      }
+      const { verified } = await checkLeadsHere(app, url, request.body.login)
       await save?.(url)
       app.address.publicUrl = url
-      return app.address.describe()
+      return { ...app.address.describe(), verified }
     },
   })
 }

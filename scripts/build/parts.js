@@ -10,6 +10,12 @@ import { build, mergeConfig, normalizePath } from 'vite'
 import { compiledCatalogues, compileMessages, compileMessagesIn } from './messages.js'
 import { dist, filesIn, root } from './state.js'
 
+/**
+ * The lowest browsers, as the README states them. Syntax and CSS are lowered to these, but no API is filled in:
+ * `URL.canParse` sets the first two, and `:has()` the third.
+ */
+const BROWSERS = ['safari17', 'ios17', 'chrome120', 'edge120', 'firefox121']
+
 const contentsOf = (folder) => filesIn(folder).map((name) => [name, readFileSync(join(folder, name))])
 const within = (folder, files) => files.map(([name, bytes]) => [join(folder, name), bytes])
 const licenceOf = (file) => `\n## ${dirname(file)}\n\n${readFileSync(join(root, 'node_modules', file), 'utf8')}`
@@ -53,7 +59,13 @@ async function bundle(folder, config) {
     publicDir: false,
     logLevel: 'warn',
     plugins: [noteSources, compileMessages],
-    build: { outDir: join(dist, folder), write: false, sourcemap: true, reportCompressedSize: false },
+    build: {
+      target: folder === 'web' ? BROWSERS : undefined,
+      outDir: join(dist, folder),
+      write: false,
+      sourcemap: true,
+      reportCompressedSize: false,
+    },
   }
   const { output } = await build(mergeConfig(shared, config))
   const files = output.map(({ fileName, code, source }) => [fileName, code ?? source])

@@ -42,7 +42,7 @@ function nginx({ folder, port, upstream, path, password, without }) {
     ['/etc/ssl/holdfast/privkey.pem', key],
     ['127.0.0.1:4653', upstream],
     path && ['location / ', `location ${path} `],
-    password && ['#auth_basic', 'auth_basic'],
+    password && ['#', ''],
     password && ['/etc/nginx/holdfast.htpasswd', join(folder, 'logins')],
     without && [without, ''],
   ])

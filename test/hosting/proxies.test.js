@@ -91,7 +91,14 @@ for (const [program, needed] of Object.entries(PROXIES)) {
       const server = await serverBehindTls(t)
       const url = await startShippedProxy(t, program, server, { path: '/x/y', password: true })
       t.same(await server.call('POST', '/v1/public-url/check', { url }), { verified: false })
-      await server.call('PUT', '/v1/public-url', { url })
+      const set = async (login) => (await server.request('PUT', '/v1/public-url', { url, login })).body
+      t.match(await set('user:wrong'), { code: 'url_refuses_login' })
+      t.match(await set(), { publicUrl: url, verified: false })
+      t.same(
+        await server.call('POST', '/v1/public-url/check', { url, login: `${LOGIN.username}:${LOGIN.password}` }),
+        { verified: true },
+        'sockets need no password, which Safari would not send',
+      )
       const { page } = await chatThrough(t, server, url, { httpCredentials: LOGIN })
       t.ok(await composer(page).isVisible())
       const { errors, data } = await (await page.context().newCDPSession(page)).send('Page.getAppManifest')
