@@ -1,4 +1,5 @@
 import { sendsAt } from '../../../lib/display/queue.ts'
+import { safeLine } from '../../../lib/safe-text.ts'
 import { MAX_COMMAND_BYTES } from '../../../schemas/limits.ts'
 import { randomId, type Ack, type NewCommand } from '../../client/index.ts'
 import { within, type FoundSession, type Machine } from '../machines/machine.ts'
@@ -107,12 +108,20 @@ export const send: Verb<WaitOptions & { steer?: boolean; attach?: string[]; at?:
   })
   const later = ack && at !== undefined && at > Date.now()
   if (later && !options.json) note(`${sendsAt(at)}.`)
+  const kept = ack && ack.eventPos === undefined && found?.session.away
+  if (kept && !options.json) note(`${safeLine(found.session.machine)} is away. The message runs when it is back.`)
   const left = options.timeout && Math.max(0, options.timeout - (Date.now() - started))
   if (ack && waits) return awaitTurn(found, { from: found.session.head, messageId: id }, { ...options, timeout: left })
 
   if (entryOf(machine, id)?.unsaved) throw new Error(`${cause} The message cannot be kept in ${machines.data} either.`)
   if (!ack) process.exitCode = EXIT_CODES.unsent
-  if (options.json) printJson({ outcome: later ? 'scheduled' : ack ? 'sent' : 'unsent', sessionId, messageId: id, at })
+  if (options.json)
+    printJson({
+      outcome: kept ? 'waiting' : later ? 'scheduled' : ack ? 'sent' : 'unsent',
+      sessionId,
+      messageId: id,
+      at,
+    })
   else if (!ack) note(`${cause} The message waits in the outbox, and goes with the next command that gets through.`)
 }
 
@@ -127,6 +136,7 @@ export const interrupt: Verb<PrintOptions> = async (machines, [prefix = ''], { j
     .map((entry) => entry.id)
   await commandNow(found, { type: 'interrupt', seen: head, holds })
   if (json) printJson({ sessionId: id, wasRunning: running })
+  else if (found.session.away) note(`${safeLine(found.session.machine)} is away. It gets the Stop when it is back.`)
   else if (nextSendAt) note('Its messages for later are paused too, until `holdfast resume`.')
   else if (!running && !background && holds.length === 0) note('Nothing was running.')
 }

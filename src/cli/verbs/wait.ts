@@ -69,6 +69,16 @@ function outcomeAfter({ session, events }: ConversationView, doneAt: number, ite
   return notices.some(({ code }) => code === 'background_lost') ? 'failed' : 'done'
 }
 
+/** For a message that had waited for its machine. */
+const refusalOf = ({ events }: ConversationView, { messageId }: WaitTarget) =>
+  events.find(
+    (event): event is EventOf<'notice'> =>
+      event.type === 'notice' &&
+      event.code === 'command_refused' &&
+      !!messageId &&
+      event.values?.commandId === messageId,
+  )
+
 function outcomeOf(view: ConversationView, awaited: WaitTarget): Outcome | undefined {
   const messageId = currentId(view, awaited)
   const items = itemsOf(view, awaited)
@@ -76,6 +86,9 @@ function outcomeOf(view: ConversationView, awaited: WaitTarget): Outcome | undef
   if (end && end.event.reason !== 'done') return end.event.reason === 'interrupted' ? 'stopped' : 'failed'
   const outcome = end && outcomeAfter(view, end.pos, items)
   if (outcome) return outcome
+  if (refusalOf(view, awaited)) return 'failed'
+  // Its machine may well be at work.
+  if (view.session?.away) return undefined
   const queued = view.queue.find(({ event }) => event.id === messageId)?.event
   // Until its time, what else the session does is no matter.
   if (queued && dueAt(queued, view.session)) return undefined
@@ -118,10 +131,13 @@ async function resultOf({ machine, session }: FoundSession, awaited: WaitTarget,
     const settled = settle(chat, awaited)
     const outcome = (await (timeout === undefined ? settled : within(timeout, settled))) ?? ('timeout' as const)
     const items = itemsOf(chat.view, awaited)
+    const refusal = refusalOf(chat.view, awaited)
     const open = outcome === 'needs_you' ? chat.view.approvals : []
     return {
       outcome,
-      errors: items.flatMap((item) => (item.kind === 'notice' && item.event.level === 'error' ? item.event.text : [])),
+      errors: refusal
+        ? [refusal.text]
+        : items.flatMap((item) => (item.kind === 'notice' && item.event.level === 'error' ? item.event.text : [])),
       blocks: await Promise.all(replyIn(items).map((event) => chat.loadWhole(event))),
       approvals: await Promise.all(open.map(({ event }) => chat.loadWhole(event))),
     }
@@ -165,6 +181,8 @@ export async function awaitTurn(found: FoundSession, awaited: WaitTarget, { json
 
 /** The turn that is running, or else the last one. */
 async function latestTurn(found: FoundSession): Promise<WaitTarget> {
+  const waiting = found.session.waiting?.findLast(({ type }) => type === 'send')
+  if (waiting) return { from: found.session.head, messageId: waiting.id }
   const chat = await openLive(found)
   const lastStart = () => chat.view.events.findLast(({ type }) => type === 'turn_start')?.pos
   while (lastStart() === undefined && chat.view.truncated) await found.machine.use(() => chat.loadOlder())
