@@ -14,6 +14,7 @@ import { waitAtMost } from './patience.ts'
 import { Relay } from './relay.ts'
 import { createRoster } from './roster.ts'
 import { addRouting } from './routing.ts'
+import { addViewers } from './viewers.ts'
 import { WaitingCommands } from './waiting.ts'
 
 const COPY_MS = 10_000
@@ -42,6 +43,7 @@ export async function addWriting(
     app.directory.isOwn(session) ? undefined : sender.send(session, command, by),
   )
   addRouting(app, parts)
+  addViewers(app, parts)
   await addNotifying(app, parts)
   app.decorate('roster', await createRoster(app, parts, waiting, addPairing(app, parts)))
 
