@@ -23,6 +23,7 @@ import { OutlineButton, Reader } from './reader.tsx'
 const SessionMenu = lazy(() => import('../sessions/menu.tsx'))
 const TurnActions = lazy(() => import('./turn-actions.tsx'))
 const ShipBar = lazy(() => import('../shipping/ship-bar.tsx'))
+const SharedButton = lazy(() => import('../sharing/shared-button.tsx'))
 const PreviewButton = lazy(() => import('../previews/button.tsx'))
 const OpenInTerminal = lazy(() => import('../imports/open-in-terminal.tsx'))
 
@@ -72,6 +73,7 @@ export default function Chat({ server, id, query }: ScreenProps) {
         subtitle={session && summary(server, session)}
         back={wanted && server.link(backToSearch(id, query))}
       >
+        {view.live && session && <SharedButton server={server} session={session} />}
         {view.live && <PreviewButton server={server} id={id} running={view.running} />}
         <ChangesButton server={server} id={id} live={view.live} changedAt={changedAt} />
         {hasOutline && <OutlineButton />}
