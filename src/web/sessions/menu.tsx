@@ -7,6 +7,7 @@ import {
   Pin,
   PinOff,
   Search,
+  Share2,
   SquareTerminal,
   Terminal,
   Trash2,
@@ -128,6 +129,7 @@ const setPinned =
     void server.client.command(id, { type: 'configure', pinned })
 
 const Export = lazy(() => import('../search/export.tsx'))
+const ShareSheet = lazy(() => import('../sharing/share-sheet.tsx'))
 const Delete = lazy(() => import('./delete.tsx'))
 
 const entries = (): MenuEntry[] => [
@@ -148,6 +150,7 @@ const entries = (): MenuEntry[] => [
     icon: Search,
     run: (server, { id }) => location.assign(server.link(`/s/${id}/search?q=`)),
   },
+  { label: t('Share'), icon: Share2, sheet: ShareSheet },
   { label: t('Export'), icon: Download, sheet: Export },
   { label: t('Archive'), icon: Archive, when: ({ archived }) => !archived, run: archive },
   {
