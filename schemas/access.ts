@@ -38,6 +38,7 @@ export const PairingCode = named('PairingCode', {
   link: Type.String({ description: 'Opens the app, with `#pair=CODE`' }),
   phoneLink: optionalText('The link again, only if another device can reach it'),
   expiresAt: time('When it stops working'),
+  deviceId: optionalText('The id that the device gets when it redeems this code'),
 })
 export type PairingCode = Static<typeof PairingCode>
 

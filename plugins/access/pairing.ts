@@ -1,4 +1,4 @@
-import { randomInt } from 'node:crypto'
+import { randomInt, randomUUID } from 'node:crypto'
 import type { Paired, PairingCode, PairRequest } from '../../schemas/access.ts'
 import { Refusal } from '../../lib/refusal.ts'
 import type { Storage } from '../transcript-storage/index.ts'
@@ -14,6 +14,8 @@ const MAX_LIVE_CODES = 20
 
 interface Pending {
   hash: string
+  /** The id that the device will get. */
+  deviceId?: string
   expiresAt: number
   wrongTries: number
   /** The foreign app that it is for. */
@@ -54,7 +56,8 @@ export async function createPairingCode(
   const half = () => Array.from({ length: 4 }, () => ALPHABET[randomInt(ALPHABET.length)]).join('')
   const code = `${half()}-${half()}`
   const expiresAt = Date.now() + LIFETIME_MS
-  const pending = { hash: hashOf(code), expiresAt, wrongTries: 0, origin, madeBy }
+  const deviceId = randomUUID()
+  const pending = { hash: hashOf(code), deviceId, expiresAt, wrongTries: 0, origin, madeBy }
   await codesIn(storage).update('codes', (codes) => [...alive(codes), pending].slice(-MAX_LIVE_CODES))
   const linkAt = (base: string) => `${base}/#pair=${code}`
   const { phoneUrl } = address.describe()
@@ -63,6 +66,7 @@ export async function createPairingCode(
     link: linkAt(address.publicUrl ?? address.localUrl),
     phoneLink: phoneUrl && linkAt(phoneUrl),
     expiresAt,
+    deviceId,
   }
 }
 
@@ -82,7 +86,13 @@ export async function pair(storage: Storage, request: PairRequest, foreignOrigin
       return live.map((code) => ({ ...code, wrongTries: code.wrongTries + 1 }))
     })
   }
-  if (fits()) return createToken(storage, unusedName(name, await storage.devices.list()), { origin: found?.origin })
+  if (fits())
+    return createToken(
+      storage,
+      unusedName(name, await storage.devices.list()),
+      { origin: found?.origin },
+      found?.deviceId,
+    )
   if (found && foreignOrigin) throw originRefused(foreignOrigin)
   throw new Refusal(403, 'invalid_code', 'That code is wrong, used or expired. Get a new one with `holdfast pair`.')
 }

@@ -30,9 +30,10 @@ export async function createToken(
   storage: Storage,
   name: string,
   limits: Pick<Device, 'origin' | 'scope'> = {},
+  id: string = randomUUID(),
 ): Promise<Paired> {
   const token = newToken()
-  const device = { id: randomUUID(), name: deviceName(name), createdAt: Date.now(), ...limits }
+  const device = { id, name: deviceName(name), createdAt: Date.now(), ...limits }
   await storage.devices.add(device, hash(token))
   return { token, device }
 }

@@ -17,7 +17,7 @@ import type {
 } from '../../schemas/http.ts'
 import type { HandBack, ImportList, ImportListQuery, ImportRequest } from '../../schemas/imports.ts'
 import { PING_INTERVAL_MS } from '../../schemas/limits.ts'
-import type { Addresses, Folder, NewFolder, RecentFolders } from '../../schemas/machine.ts'
+import type { Addresses, Folder, NewFolder, PublicUrlCheck, RecentFolders } from '../../schemas/machine.ts'
 import type { NewPreviewLink, PreviewAddress, PreviewLink, PreviewList, PreviewSetup } from '../../schemas/previews.ts'
 import type { Notification, Presence, PushStatus, PushSubscription } from '../../schemas/notifications.ts'
 import type { Changes, ChangesQuery, DiffQuery, FileDiff, FolderFile } from '../../schemas/review.ts'
@@ -300,7 +300,10 @@ export class Client extends Observable<ClientView> {
   forgetMember = (name: string) =>
     this.request<void>('DELETE', `/v1/fleet/members/${encodeURIComponent(name)}`, { timeout: WIPE_TIMEOUT_MS })
   addresses = () => this.request<Addresses>('GET', '/v1/addresses')
-  setPublicUrl = (url: string) => this.request('PUT', '/v1/public-url', { body: { url } })
+  checkPublicUrl = (url: string, login?: string) =>
+    this.request<PublicUrlCheck>('POST', '/v1/public-url/check', { body: { url, login } })
+  setPublicUrl = (url: string, login?: string) =>
+    this.request<Addresses>('PUT', '/v1/public-url', { body: { url, login } })
   previewUrl = () => this.request<PreviewSetup>('GET', '/v1/preview-url')
   setPreviewUrl = (body: PreviewAddress) => this.request<PreviewAddress>('PUT', '/v1/preview-url', { body })
   previews = (id: string) => this.request<PreviewList>('GET', sessionPath(id, '/previews'))
