@@ -47,6 +47,8 @@ t.test(
     await say(page, 'Never mind')
     await button(page, 'Cancel').click()
     await reads(page, 'Cancels when the server is back')
+    await until(async () => (await composer(page).inputValue()) === 'Never mind')
+    await composer(page).clear()
     await fromMenu('Rename')
     await page.getByLabel('Title').fill('Renamed')
     await button(page, 'Save').click()
@@ -115,6 +117,9 @@ t.test('a background task is stopped by itself, and that and a new mode show as 
   t.match(await page.locator('.tasks ul').innerText(), /^Read [^\u202E]+txt\s+Stop\s+Serve\s+Stop\s+and 1 more$/)
   t.same(await accessibilityFaults(page), [])
 
+  // This page has no service worker, so the sheet's code is fetched while it still can be.
+  await button(page, 'Agent settings: Ask').click()
+  await button(page, 'Close').click()
   proxy.stall()
   await button(page, 'Stop Serve').click()
   t.match(await agent.next('stop_task'), { taskId: 'b' })
