@@ -208,7 +208,7 @@ export class Conversation extends Observable<ConversationView> {
     if (!this.#feed.state.cursor || pos < this.#feed.state.oldest) await this.ready()
     if (move !== this.#moves) return
     if (this.has(pos) || pos > this.view.head) return this.showLatest()
-    const bytes = PAGE_BYTES / 2
+    const bytes = PAGE_BYTES / (folded ? 8 : 2)
     await this.#page({ before: pos, bytes, folded }, { after: pos - 1, bytes, folded })
   }
 

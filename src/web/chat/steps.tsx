@@ -9,7 +9,7 @@ import { viewOf } from '../ui/store.ts'
 import type { ChatContext } from './context.ts'
 import type { StepsRow } from './rows.ts'
 
-const PAGE_BYTES = 64 * 1024
+const PAGE_BYTES = 32 * 1024
 
 function roughly(ms: number) {
   const minutes = Math.round(ms / 60_000)

@@ -49,11 +49,13 @@ export function useWindow<Item extends { pos: number }>(items: Item[], { onTop, 
     const upTo = (index: number) =>
       index < items.length || onBottom ? (items[index - 1] ?? items.at(-1))?.pos : undefined
     const now = { from: items[start]?.pos, to: upTo(end) }
+    const near = end - start > CROWDED ? reader.entriesNear(FAR) : []
+    const kept = near.flatMap(({ dataset }) => (dataset.pos ? Number(dataset.pos) : []))
+    // One end is trimmed even while the other grows, or a fast reader would reach `MOST` and get no further.
+    if (kept.length > 0) Object.assign(now, { from: kept[0] }, reader.below > FAR && { to: kept.at(-1) })
     if (reader.above < NEAR && start > 0) return { ...now, from: items[Math.max(0, start - STEP)]?.pos }
     if (reader.below < NEAR && !atLast) return { ...now, to: upTo(end + STEP) }
-    if (end - start <= CROWDED) return now
-    const kept = reader.entriesNear(FAR).flatMap(({ dataset }) => (dataset.pos ? Number(dataset.pos) : []))
-    return { from: kept[0], to: reader.below > FAR ? kept.at(-1) : now.to }
+    return now
   }
 
   const frame = useRef(0)
