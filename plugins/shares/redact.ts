@@ -7,12 +7,29 @@ import { toJson } from '../../lib/text.ts'
 import { hashToken } from '../access/index.ts'
 
 /** Only what is listed goes out, so a new field is private until it is added here. */
+const VISIBLE = [
+  'id',
+  'agent',
+  'cwd',
+  'running',
+  'status',
+  'queueHeld',
+  'head',
+  'createdAt',
+  'updatedAt',
+  'turnStartedAt',
+  'todos',
+  'background',
+  'continuing',
+  'importing',
+  'rewinds',
+  'away',
+] as const
+
 export function redactSession(session: Session): Session {
-  const { id, agent, cwd, title, running, status, queueHeld, head, createdAt, updatedAt } = session
-  const { turnStartedAt, todos, background, continuing, importing, rewinds, away } = session
+  const { title } = session
   return {
-    ...{ id, agent, cwd, running, status, queueHeld, head, createdAt, updatedAt },
-    ...{ turnStartedAt, todos, background, continuing, importing, rewinds, away },
+    ...(Object.fromEntries(VISIBLE.map((field) => [field, session[field]])) as Pick<Session, (typeof VISIBLE)[number]>),
     // Until it is renamed, a fork has its original's title.
     title: title.startsWith('Fork of ') ? '' : title,
     machine: '',

@@ -15,6 +15,7 @@ const ALLOWED = {
     'exportSession',
     'getControls',
     'getCosts',
+    'getOutline',
     'getServer',
     'getSession',
     'listSessions',

@@ -25,8 +25,8 @@ async function everything(id, token) {
   ]
   for (const { full } of JSON.parse(texts[0]).events) if (full) texts.push(await get(`/blobs/${full.blob}`))
   for (const query of [{}, { whole: true }, { compress: true }, { tail: 1 }]) {
-    const { frames, ws } = await server.attach(id, query, token)
-    texts.push(JSON.stringify(frames))
+    const { envelopes, ws } = await server.attach(id, query, token)
+    texts.push(JSON.stringify(envelopes))
     ws.close()
   }
   return texts
