@@ -109,7 +109,7 @@ test('"Done" waits for someone who reads, also in Changes, and is sent if the en
   await reported(page, () => go(page, `/s/${id}`))
   await reads(page, 'go')
   await page.getByRole('link', { name: 'Changes' }).tap()
-  await page.getByRole('heading', { name: 'Changes' }).waitFor()
+  await page.getByRole('heading', { name: 'Changes', exact: true }).waitFor()
   await agent.text('All done')
   await agent.end()
   await client.status('idle')
