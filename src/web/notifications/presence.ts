@@ -53,10 +53,16 @@ export function usePresence(server: Server | undefined, sessionId: string) {
       report(true)
     }
 
+    /** Hiding the page sooner than a phone locks itself is the user's own doing. */
+    function hid() {
+      if (shown()?.live && Date.now() - activeAt < COUNTS_FOR_MS) seen = shown()!.head
+      report(false)
+    }
+
     const listening = new AbortController()
     const options = { signal: listening.signal, capture: true, passive: true }
     for (const name of ACTIVITY_EVENTS) addEventListener(name, acted, options)
-    addEventListener('visibilitychange', () => (document.hidden ? report(false) : acted()), options)
+    addEventListener('visibilitychange', () => (document.hidden ? hid() : acted()), options)
 
     // Opening the session counts once it shows. A reconnect hours later does not.
     let wasLive: boolean | undefined | null = null

@@ -5,7 +5,7 @@ import { folderOf } from '../../../lib/display/session.ts'
 import { t } from '../../../lib/i18n/index.ts'
 import { compareByUrgency, sectionOf, type Section } from '../../../lib/session-state.ts'
 import { groupBy } from '../group-by.ts'
-import { appStore } from '../servers.ts'
+import { appStore, lastUnpaired } from '../servers.ts'
 import { machineName, type Filter, type ListedSession } from './session-list.tsx'
 
 function kept<Value>(key: string, initial: Value) {
@@ -15,6 +15,8 @@ function kept<Value>(key: string, initial: Value) {
 }
 
 export const listFilter = kept<Filter>('listFilter', {})
+// It may name a folder of a server whose data this device must forget.
+lastUnpaired.subscribe((gone) => gone && (listFilter.value = {}))
 export const byRepository = kept('byRepository', false)
 /** Set it to the `href` of a session that waits, to answer its cards and then the others' without leaving the list. */
 export const answering = signal<string>()

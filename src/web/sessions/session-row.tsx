@@ -117,7 +117,7 @@ export function SessionRow(props: RowProps) {
           {serverText(session.preview, 'choice').replace(/\*\*|`|^#+ /g, '') || t('No messages yet')}
         </span>
         <span class="session-line session-meta">
-          {session.branch ? <GitBranch /> : <Folder />}
+          {session.branch ? <GitBranch /> : !inRepository && <Folder />}
           <span class="clip">
             {[session.archived && t('Archived'), ...place, session.branch ?? agent].filter(Boolean).join(' · ')}
           </span>

@@ -106,6 +106,7 @@ export function Sidebar({ server: first, current }: SidebarProps) {
           <img src="icon.svg" alt="" width={28} height={28} /> Holdfast
         </h1>
         <IconLink icon={Search} label={t('noun::Search')} href={first.link('/search')} />
+        <IconLink icon={ListChecks} label={t('Manage sessions')} href={first.link('/manage')} />
         <IconLink icon={Settings} label={t('Settings')} href={first.link('/settings')} />
       </header>
       <a
@@ -125,7 +126,6 @@ export function Sidebar({ server: first, current }: SidebarProps) {
         >
           <FolderTree />
         </button>
-        <IconLink class="small" icon={ListChecks} label={t('Manage sessions')} href={first.link('/manage')} />
       </div>
       <div class="scroll">
         {servers.value.length > 1 &&
