@@ -3,6 +3,7 @@ import { existsSync, renameSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Device } from '../../schemas/access.ts'
 import { count } from '../../lib/display/format.ts'
+import { releaseClosedDatabases } from '../../lib/node/closed-databases.ts'
 import { safeText } from '../../lib/safe-text.ts'
 import { copySnapshots } from '../../plugins/checkpoints/index.ts'
 import {
@@ -28,9 +29,10 @@ export async function backup(folder: string, flags: Flags) {
   const data = dataFolder(flags)
   const target = storageFolder(folder)
   if (existsSync(target)) throw new Error(`${target} exists. Name a new folder for the backup.`)
-  await withDraftFolder(target, (draft) => {
+  await withDraftFolder(target, async (draft) => {
     const { sessions, missingFiles } = backUpData(data, draft)
     copySnapshots(data, draft)
+    await releaseClosedDatabases()
     renameSync(draft, target)
     noteMissing(missingFiles)
     print(safeText(`Backed up ${count(sessions, 'session')} to ${target}`))

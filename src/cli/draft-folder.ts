@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process'
 import { mkdirSync, readdirSync, rmSync } from 'node:fs'
 import { hostname } from 'node:os'
 import { dirname, join } from 'node:path'
+import { releaseClosedDatabases } from '../../lib/node/closed-databases.ts'
 import { isAlive } from './local-server.ts'
 
 /** Its input ends when its parent does, however that dies. */
@@ -39,6 +40,9 @@ export async function withDraftFolder<Result>(place: string, use: (draft: string
     mkdirSync(draft, { mode: 0o700 })
     return await use(draft)
   } finally {
+    // If the removal fails, this process must still end, and the cleaner then tries again.
+    cleaner.unref()
+    await releaseClosedDatabases()
     remove(draft)
     cleaner.kill()
   }

@@ -40,7 +40,9 @@ test('a server that has not invited the app refuses it, and a code for its own a
 
   const { stdout } = await holdfast(['pair', '--origin', laptop.url, '--data', attic.data])
   await enterServer(page, attic.url, await pairingCode(attic))
-  await shows(page, `does not serve pages at ${laptop.url}`)
+  await shows(page, `is for another app. For one that fits, run “holdfast pair --origin ${laptop.url}”`)
+  await enterServer(page, attic.url, 'WRONG')
+  await shows(page, `expired. For a new one, run “holdfast pair --origin ${laptop.url}”`)
   t.equal((await attic.call('GET', '/v1/devices')).devices.length, 1)
 
   await enterServer(page, ...[/Address: +(\S+)/, /Code: +(\S+)/].map((field) => field.exec(stdout)[1]))

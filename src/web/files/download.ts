@@ -1,10 +1,11 @@
 import { useEffect, useState } from 'preact/hooks'
 import { size } from '../../../lib/display/format.ts'
+import { t } from '../../../lib/i18n/index.ts'
 import type { RequestOptions } from '../../client/index.ts'
 import { useLoad } from '../ui/async.ts'
 import { extensionOf, mediaTypeOf } from './kinds.ts'
 
-/** Gives a file to `write`, piece by piece. */
+/** Gives a file to `write`, piece by piece. If only the server knows the file's name, it resolves with that. */
 export type Source = (write: NonNullable<RequestOptions['write']>) => Promise<unknown>
 
 /** The browser can keep blobs on disk, so a large file need not fit the page's memory. `check` may throw, to stop. */
@@ -19,7 +20,7 @@ export async function collect(source: Source, check: (bytes: number) => void) {
 }
 
 export const atMost = (most: number) => (bytes: number) => {
-  if (bytes > most) throw new Error(`It is over ${size(most)}.`)
+  if (bytes > most) throw new Error(t('It is over {size}.', { size: size(most) }))
 }
 
 /** Downloads while the component shows. */

@@ -1,6 +1,7 @@
 import { Download, Share } from 'lucide-preact'
 import { useEffect, useMemo, useState } from 'preact/hooks'
 import { baseName, size } from '../../../lib/display/format.ts'
+import { t } from '../../../lib/i18n/index.ts'
 import { safeText } from '../../../lib/safe-text.ts'
 import { saveParts } from '../ui/files.ts'
 import { Sheet } from '../ui/sheet.tsx'
@@ -14,17 +15,18 @@ const canDownload = !(navigator as { standalone?: boolean }).standalone
 
 /** Sharing needs a fresh tap, so it is offered once the file has arrived. */
 export function SaveSheet({ source, path, onClose }: { source: Source; path: string; onClose: () => void }) {
-  const name = baseName(path)
+  const [name, setName] = useState(baseName(path))
   const [bytes, setBytes] = useState(0)
-  const counted: Source = (write) => {
+  const counted: Source = async (write) => {
     setBytes(0)
-    return source((piece) => {
+    const given = await source((piece) => {
       setBytes((sum) => sum + piece.length)
       return write(piece)
     })
+    if (typeof given === 'string') setName(given)
   }
   const { value: blob, error, reload } = useDownload(counted, [])
-  const files = useMemo(() => blob && [new File([blob], name, { type: mediaTypeOf(path) })], [blob])
+  const files = useMemo(() => blob && [new File([blob], name, { type: mediaTypeOf(name) })], [blob])
   const canShare = !!files && !!navigator.canShare?.({ files })
   function save() {
     saveParts(name, files!)
@@ -37,16 +39,16 @@ export function SaveSheet({ source, path, onClose }: { source: Source; path: str
   return (
     <Sheet title={safeText(name)} onClose={onClose}>
       <Failure message={error} retry={reload} />
-      {!blob && !error && <Loading label={`Fetching, ${size(bytes)} so far`} />}
+      {!blob && !error && <Loading label={t('Fetching, {size} so far', { size: size(bytes) })} />}
       {canShare && (
         <div class="group">
           {canDownload && (
             <button class="row" onClick={save}>
-              <Download /> Save
+              <Download /> {t('Save')}
             </button>
           )}
           <button class="row" onClick={() => void share()}>
-            <Share /> {canDownload ? 'Share' : 'Share or save'}
+            <Share /> {canDownload ? t('Share') : t('Share or save')}
           </button>
         </div>
       )}

@@ -1,4 +1,5 @@
 import { signal } from '@preact/signals'
+import { t } from '../../../lib/i18n/index.ts'
 import { toast } from '../ui/toasts.tsx'
 
 // Plain HTTP has no service workers. The app then works only while the server answers.
@@ -19,8 +20,8 @@ export function keepAppOnDevice() {
     // Reloading unasked could take a half-written answer with it.
     if (installed) {
       toast({
-        text: 'A new version is ready.',
-        action: { label: 'Reload', run: () => location.reload() },
+        text: t('A new version is ready.'),
+        action: { label: t('Reload'), run: () => location.reload() },
         sticky: true,
       })
     }

@@ -1,5 +1,6 @@
 import type { ComponentChild, ComponentChildren } from 'preact'
 import { useState } from 'preact/hooks'
+import { t } from '../../../lib/i18n/index.ts'
 import type { Choice } from '../../client/index.ts'
 import { Code } from '../text/code.tsx'
 import { useAction } from '../ui/async.ts'
@@ -13,7 +14,7 @@ export interface AddressOption extends Choice {
   steps: ComponentChild[]
 }
 
-export const command = (code: string) => <Code code={code} title="In a terminal" wrap />
+export const command = (code: string) => <Code code={code} title={t('In a terminal')} wrap />
 
 interface AddressGuideProps {
   legend: string
@@ -41,7 +42,7 @@ export function AddressGuide({ legend, options, suggested, current = '', save, c
       <form class="stack" onSubmit={saving.submit(() => save(scheme + typed))}>
         <input
           class="input"
-          aria-label="Address"
+          aria-label={t('Address')}
           required
           inputMode="url"
           autocapitalize="none"
@@ -53,7 +54,7 @@ export function AddressGuide({ legend, options, suggested, current = '', save, c
         {children}
         <Failure message={saving.error} />
         <button class="button primary" disabled={saving.busy}>
-          {saving.busy ? 'Checking…' : 'Check and save'}
+          {saving.busy ? t('Checking…') : t('Check and save')}
         </button>
       </form>
     </>

@@ -1,5 +1,6 @@
 import type { ComponentChildren } from 'preact'
 import { useState } from 'preact/hooks'
+import { t } from '../../../lib/i18n/index.ts'
 import type { useAction } from '../ui/async.ts'
 import { Failure } from '../ui/states.tsx'
 import { suggestDeviceName } from './device.ts'
@@ -13,6 +14,9 @@ interface PairFormProps {
   children?: ComponentChildren
 }
 
+/** A pasted link shows as its code, since the field is too narrow for the rest. */
+const codeIn = (typed: string) => /#pair=([\w-]+)/.exec(typed)?.[1] ?? typed
+
 export function PairForm({ verb, code: given = '', action, redeem, children }: PairFormProps) {
   const [code, setCode] = useState(given)
   const [name, setName] = useState(suggestDeviceName)
@@ -20,20 +24,19 @@ export function PairForm({ verb, code: given = '', action, redeem, children }: P
     <form class="stack" onSubmit={action.submit(() => redeem(code, name.trim()))}>
       {children}
       <label class="field">
-        <span>Pairing code</span>
+        <span>{t('Pairing code')}</span>
         <input
           class="input pairing-code"
           required
-          maxLength={64}
           autocomplete="one-time-code"
           autocapitalize="characters"
           spellcheck={false}
           value={code}
-          onInput={({ currentTarget }) => setCode(currentTarget.value)}
+          onInput={({ currentTarget }) => setCode(codeIn(currentTarget.value))}
         />
       </label>
       <label class="field">
-        <span>Name of this device</span>
+        <span>{t('Name of this device')}</span>
         <input
           class="input"
           required

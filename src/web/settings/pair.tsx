@@ -1,10 +1,12 @@
 import { Share } from 'lucide-preact'
 import { useEffect, useState } from 'preact/hooks'
-import { count } from '../../../lib/display/format.ts'
+import { sentences } from '../../../lib/display/format.ts'
+import { t } from '../../../lib/i18n/index.ts'
 import { pair } from '../../client/index.ts'
 import { HOME, pairingCode } from '../location.ts'
 import { addServer, lastUnpaired } from '../servers.ts'
 import { useAction } from '../ui/async.ts'
+import { rich } from '../ui/rich.tsx'
 import { Loading } from '../ui/states.tsx'
 import { viewOf } from '../ui/store.ts'
 import { isInstalled, isIos, suggestDeviceName } from './device.ts'
@@ -15,14 +17,14 @@ const InstallOnIos = ({ code, onSkip }: { code?: string; onSkip: () => void }) =
   <>
     <ol class="steps">
       <li>
-        Tap <Share role="img" aria-label="Share" />, then <strong>Add to Home Screen</strong>.
+        {rich('Tap {share}, then <b>Add to Home Screen</b>.', { share: <Share role="img" aria-label={t('Share')} /> })}
       </li>
-      <li>Open Holdfast from your home screen.</li>
-      <li>{code ? 'Type this code there:' : 'Type a pairing code there.'}</li>
+      <li>{t('Open Holdfast from your home screen.')}</li>
+      <li>{code ? t('Type this code there:') : t('Type a pairing code there.')}</li>
     </ol>
     {code && <p class="group invitation pairing-code">{code}</p>}
     <button class="button" onClick={onSkip}>
-      Use it in this browser instead
+      {t('Use it in this browser instead')}
     </button>
   </>
 )
@@ -43,10 +45,11 @@ export default function Pair() {
 
   const form = (
     <div class="stack">
-      <PairForm verb="Pair this device" action={pairing} redeem={redeem} />
+      <PairForm verb={t('Pair this device')} action={pairing} redeem={redeem} />
       <small>
-        To get a code, run <code>holdfast pair</code> on your computer, or open Settings, then Connect a phone, on a
-        paired device.
+        {rich(
+          'To get a code, run <code>holdfast pair</code> on your computer, or open Settings, then Connect a phone, on a paired device.',
+        )}
       </small>
     </div>
   )
@@ -55,19 +58,24 @@ export default function Pair() {
       <div class="page welcome stack loose">
         <header>
           <img src="icon.svg" alt="" width={64} height={64} />
-          <h1>{guiding ? 'Install Holdfast' : 'Welcome to Holdfast'}</h1>
-          <p class="muted">Your coding agents, from anywhere.</p>
+          <h1>{guiding ? t('Install Holdfast') : t('Welcome to Holdfast')}</h1>
+          <p class="muted">{t('Your coding agents, from anywhere.')}</p>
         </header>
         {unpaired && (
           <p class="callout" role="status">
-            This device is no longer paired, and its copy of your sessions is erased.
-            {unpaired.unsent > 0 && ` Pair it again to send ${count(unpaired.unsent, 'waiting message')}.`}
+            {sentences(
+              t('This device is no longer paired, and its copy of your sessions is erased.'),
+              unpaired.unsent > 0 &&
+                t('Pair it again to send {count, plural, one {# waiting message} other {# waiting messages}}.', {
+                  count: unpaired.unsent,
+                }),
+            )}
           </p>
         )}
         {guiding ? (
           <InstallOnIos code={linked} onSkip={() => setGuiding(false)} />
         ) : linked ? (
-          <Loading label="Pairing" />
+          <Loading label={t('Pairing')} />
         ) : (
           form
         )}

@@ -3,6 +3,7 @@ import { DatabaseSync, type DatabaseSyncInstance } from '@photostructure/sqlite'
 import { randomUUID } from 'node:crypto'
 import { linkSync, mkdirSync, renameSync } from 'node:fs'
 import { join } from 'node:path'
+import { releaseClosedDatabases } from '../../../../lib/node/closed-databases.ts'
 import type { LoggedEvent } from '../../../../schemas/events.ts'
 import type { Session } from '../../../../schemas/session.ts'
 import { notice } from '../../../../lib/notices.ts'
@@ -233,8 +234,9 @@ function salvage(from: DatabaseSyncInstance, file: string): Salvaged {
 export type Repaired = Salvaged & Contents & { oldCopy?: string }
 
 /** The folder has a database at every moment, or the next start would make an empty one. */
-function putInPlace(draft: string, data: string) {
+async function putInPlace(draft: string, data: string) {
   verifyDatabase(draft)
+  await releaseClosedDatabases()
   const oldCopy = prepareOldCopy(data, 'repair')
   mkdirSync(oldCopy, { mode: 0o700 })
   linkSync(join(data, DATABASE), join(oldCopy, DATABASE))
@@ -244,12 +246,12 @@ function putInPlace(draft: string, data: string) {
 }
 
 /** For the holder of the folder's lock. It builds the new database in `draft`. */
-export function repairData(data: string, draft: string): Repaired {
+export async function repairData(data: string, draft: string): Promise<Repaired> {
   const salvaged = unlessDamaged(() => reading(data, (db) => salvage(db, join(draft, DATABASE))))
   if (!salvaged)
     throw new Error(`The start of ${join(data, DATABASE)} is damaged, so nothing in it can be found. Restore a backup.`)
   const lost = salvaged.losses.length + salvaged.lostSessions + salvaged.tables.length
   const isSound = lost === 0 && unlessDamaged(() => verifyDatabase(data)) !== undefined
-  const oldCopy = isSound ? undefined : putInPlace(draft, data)
+  const oldCopy = isSound ? undefined : await putInPlace(draft, data)
   return { ...salvaged, oldCopy, missingFiles: missingFiles(data) }
 }

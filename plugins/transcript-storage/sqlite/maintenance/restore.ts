@@ -2,6 +2,7 @@
 import { DatabaseSync, type DatabaseSyncInstance } from '@photostructure/sqlite'
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { releaseClosedDatabases } from '../../../../lib/node/closed-databases.ts'
 import type { Device } from '../../../../schemas/access.ts'
 import { recordRevoked, revokedIn } from '../devices.ts'
 import { moveAll, prepareOldCopy } from '../old-copies.ts'
@@ -77,6 +78,7 @@ export async function restoreData(backup: string, data: string, draft: string, s
   const source = existsSync(join(backup, SOURCE)) ? [readFileSync(join(backup, SOURCE), 'utf8')] : []
   await carryAccess(draft, [data, ...source], steps.keepDevices)
   await steps.beforeSwap(draft)
+  await releaseClosedDatabases()
 
   // A database that the user has removed leaves its blobs and its write-ahead log behind.
   const beside = [...BESIDE_STORAGE, 'checkpoints']
