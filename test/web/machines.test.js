@@ -162,9 +162,11 @@ test('the list filters by machine, folder and status, also past its first page',
 
   await button(page, 'Show more').click()
   await row(page, old.id).waitFor()
-  t.strictSame((await page.locator('.session-title').allTextContents()).slice(99), ['New session', 'Far', 'Old'])
+  t.strictSame((await page.locator('.session-title').allTextContents()).toSpliced(2, 99), ['Far', 'New session', 'Old'])
   await page.reload()
   await pick('Folder', basename(cwd))
+  await listed(page, 'Old')
+  await page.reload()
   await listed(page, 'Old')
   await pick('Machine', 'attic')
   await button(page, 'Clear the filters').click()
@@ -175,6 +177,17 @@ test('the list filters by machine, folder and status, also past its first page',
   await shows(page, 'No session matches')
   await far.agent.ask('card')
   await listed(page, 'Far')
+})
+
+test('a second tab takes up a server that the first has added', async (t) => {
+  const { id } = await attic.createSession()
+  const page = await openApp(t, laptop)
+  const second = await page.context().newPage()
+  await second.goto(laptop.url)
+  await second.locator('.sidebar').waitFor()
+  await addServer(page, attic)
+  await row(second, id).getByText('attic').waitFor()
+  t.equal(await second.getByLabel('Machine').count(), 1)
 })
 
 test('sessions of both servers show their size, and are archived and deleted in bulk', async (t) => {
