@@ -121,11 +121,11 @@ const WORDING: { [Code in NoticeCode]: Wording<NoticeValues<Code>> } = {
   ),
   background_lost: error(({ tasks }) => sentences(t("The agent's subagents had not finished."), stoppedWithIt(tasks))),
   background_stopped: info(() => t('Stopped before the subagents had reported.')),
-  command_refused: error(({ command, by, detail, words: written, attachments = [] }) =>
+  command_refused: error(({ command, detail, words: written, attachments = [] }) =>
     lines(
       command === 'send'
-        ? t('A message from {by} waited for this machine, and was then refused. {detail}', { by, detail })
-        : t('A request from {by} waited for this machine, and was then refused. {detail}', { by, detail }),
+        ? t('A message waited for this machine, and was then refused. {detail}', { detail })
+        : t('A request waited for this machine, and was then refused. {detail}', { detail }),
       written,
       ...attachments,
     ),
