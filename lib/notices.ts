@@ -130,6 +130,7 @@ const WORDING: { [Code in NoticeCode]: Wording<NoticeValues<Code>> } = {
       ...attachments,
     ),
   ),
+  effort_changed: info(({ label }) => t('Effort: {label}', { label: serverText(label, 'choice') })),
   message_missing: error(() =>
     t('Part of a waiting message is missing from the data folder, so it was not sent. Write it again.'),
   ),

@@ -65,6 +65,7 @@ export const NOTICES = {
     words: optionalText("A message's text"),
     attachments: Type.Optional(Type.Array(text, { description: "The names of a message's attachments" })),
   }),
+  effort_changed: entry('The effort changed', choice),
   message_missing: entry('Part of a waiting message is lost, so it was not sent', {}),
   message_refused: entry('The agent did not take a message', {}),
   mode_changed: entry('The mode changed', choice),
