@@ -3,6 +3,7 @@ import { useRef, useState } from 'preact/hooks'
 import { ago } from '../../../lib/display/format.ts'
 import { t } from '../../../lib/i18n/index.ts'
 import type { ImportList, OutsideSession } from '../../client/index.ts'
+import { placeAt } from '../fleet/place.ts'
 import { redirect } from '../location.ts'
 import type { ScreenProps, Server } from '../server.ts'
 import { nameOf } from '../servers.ts'
@@ -17,10 +18,12 @@ const PAGE = 50
 
 interface ListProps {
   server: Server
+  /** In a fleet, another member. */
+  machine?: string
   agent: string
 }
 
-function Row({ server, agent, found, now }: ListProps & { found: OutsideSession; now: number }) {
+function Row({ server, machine, agent, found, now }: ListProps & { found: OutsideSession; now: number }) {
   const { agentSessionId, cwd, title, updatedAt, openInTerminal, sessionId } = found
   const { busy, error, run } = useAction()
   const { sessions } = viewOf(server.sessions)
@@ -28,7 +31,7 @@ function Row({ server, agent, found, now }: ListProps & { found: OutsideSession;
   const row = useRef<HTMLButtonElement>(null)
 
   async function open() {
-    const { id } = await server.client.importSession({ agent, agentSessionId })
+    const { id } = await server.client.importSession({ machine, agent, agentSessionId })
     // The user may have gone elsewhere during a long import.
     if (row.current) redirect(server.link(`/s/${id}`))
   }
@@ -58,11 +61,11 @@ function Row({ server, agent, found, now }: ListProps & { found: OutsideSession;
   )
 }
 
-function List({ server, agent }: ListProps) {
+function List({ server, machine, agent }: ListProps) {
   const [cursor, setCursor] = useState<string>()
   const [earlier, setEarlier] = useState<OutsideSession[]>([])
   const page = useLoad<ImportList>(async () => {
-    const { imports, next } = await server.client.imports({ agent, cursor, limit: PAGE })
+    const { imports, next } = await server.client.imports({ machine, agent, cursor, limit: PAGE })
     return { imports: [...earlier, ...imports], next }
   }, [cursor])
   const now = useNow(60_000)
@@ -76,13 +79,17 @@ function List({ server, agent }: ListProps) {
     <>
       {imports?.length === 0 && (
         <Empty icon={SquareTerminal} title={t('No sessions found')}>
-          <p>{t('Sessions that you start in a terminal on {machine} show up here.', { machine: nameOf(server) })}</p>
+          <p>
+            {t('Sessions that you start in a terminal on {machine} show up here.', {
+              machine: machine ?? nameOf(server),
+            })}
+          </p>
         </Empty>
       )}
       {!!imports?.length && (
         <div class="group">
           {imports.map((found) => (
-            <Row key={found.agentSessionId} server={server} agent={agent} found={found} now={now} />
+            <Row key={found.agentSessionId} server={server} machine={machine} agent={agent} found={found} now={now} />
           ))}
         </div>
       )}
@@ -96,17 +103,19 @@ function List({ server, agent }: ListProps) {
   )
 }
 
-export default function Imports({ server }: ScreenProps) {
-  const info = useLoad(() => server.refreshInfo(), [])
+export default function Imports({ server, query }: ScreenProps) {
+  const place = placeAt(server, query.get('machine'))
+  const { machine } = place
+  const info = useLoad(() => place.refreshInfo(), [place])
   const agents = info.value?.agents.filter(({ imports }) => imports) ?? []
   const [agent = agents[0]?.name, setAgent] = useState<string>()
   return (
     <Screen
       title={t('Continue a session')}
-      subtitle={t('Started in a terminal on {machine}', { machine: nameOf(server) })}
+      subtitle={t('Started in a terminal on {machine}', { machine: machine ?? nameOf(server) })}
       back={server.link('/new')}
     >
-      <Machines server={server} path="/imports" />
+      {!machine && <Machines server={server} path="/imports" />}
       <Progress of={info} />
       {agents.length > 1 && (
         <Choices
@@ -116,7 +125,7 @@ export default function Imports({ server }: ScreenProps) {
           onPick={setAgent}
         />
       )}
-      {agent && <List key={agent} server={server} agent={agent} />}
+      {agent && <List key={`${machine} ${agent}`} server={server} machine={machine} agent={agent} />}
     </Screen>
   )
 }

@@ -2,6 +2,7 @@ import { Bell, BellOff, CircleAlert, CircleCheck, CloudOff } from 'lucide-preact
 import { useRef, useState } from 'preact/hooks'
 import { sentences } from '../../../lib/display/format.ts'
 import { t } from '../../../lib/i18n/index.ts'
+import { speaksForFleet } from '../fleet/same-fleet.ts'
 import type { ScreenProps, Server } from '../server.ts'
 import { nameOf, servers } from '../servers.ts'
 import { useAction, useAfter, useLoad, useNow } from '../ui/async.ts'
@@ -155,7 +156,7 @@ export default function Notifications({ server }: ScreenProps) {
         {on && (
           <>
             <ul class="group plain-list">
-              {all.map((each) => (
+              {all.filter(speaksForFleet).map((each) => (
                 <PushRow key={each.url} server={each} tests={tests} />
               ))}
             </ul>

@@ -2,6 +2,7 @@ import { t } from '../../../lib/i18n/index.ts'
 import { appStore } from '../servers.ts'
 import type { PushSubscription as Subscription } from '../../client/index.ts'
 import { language } from '../language/start.ts'
+import { speaksForFleet } from '../fleet/same-fleet.ts'
 import { HOME } from '../location.ts'
 import type { Server } from '../server.ts'
 import { isInstalled, isIos } from '../settings/device.ts'
@@ -54,7 +55,7 @@ const subscribeInBrowser = (manager: PushManager, applicationServerKey: string) 
 /** Makes sure that the browser and the server have the same subscription. Either can lose it. */
 export const subscribe = (server: Server) =>
   navigator.locks.request(scopeOf(server), async () => {
-    if (!isOn()) return
+    if (!isOn() || !speaksForFleet(server)) return
     const [{ pushManager }, { publicKey, endpoint, language: theirs = 'en' }] = await Promise.all([
       activeWorker(server),
       server.client.pushStatus(),

@@ -1,4 +1,6 @@
+import { computed } from '@preact/signals'
 import type { Notification as Push, Session } from '../../client/index.ts'
+import { speaksForFleet } from '../fleet/same-fleet.ts'
 import type { Server } from '../server.ts'
 import { servers } from '../servers.ts'
 import type { ToWorker } from '../worker/messages.ts'
@@ -13,7 +15,9 @@ let counted = ''
 function updateBadge() {
   const waitingAt = ({ sessions: { view } }: Server) =>
     view.live ? view.sessions.filter(({ status }) => status === 'waiting').length : null
-  const message: ToWorker = { waiting: Object.fromEntries(servers.value.map((at) => [scopeOf(at), waitingAt(at)])) }
+  const message: ToWorker = {
+    waiting: Object.fromEntries(servers.value.map((at) => [scopeOf(at), speaksForFleet(at) ? waitingAt(at) : 0])),
+  }
   if (counted === (counted = JSON.stringify(message))) return
   navigator.serviceWorker.ready.then(({ active }) => active?.postMessage(message)).catch(warn)
 }
@@ -34,13 +38,19 @@ const dealtWith = ({ kind, pos = 0 }: Push, { head, status, running }: Session) 
 function follow(server: Server) {
   /** The list as it last was, while it is live. */
   let before: Session[] | undefined
+  function keepSubscription() {
+    if (before && isOn()) (speaks.value ? subscribe : unsubscribe)(server).catch(warn)
+  }
+  // A server can join a fleet, and the one that spoke for it can be unpaired.
+  const speaks = computed(() => speaksForFleet(server))
+  speaks.subscribe(() => servers.value.includes(server) && keepSubscription())
   function update() {
     const { live, sessions } = server.sessions.view
     const earlier = before
     before = live ? sessions : undefined
     updateBadge()
     if (!live) return
-    if (!earlier && isOn()) subscribe(server).catch(warn)
+    if (!earlier) keepSubscription()
 
     const now = new Map(sessions.map((session) => [session.id, session]))
     const left = earlier?.filter(({ id, status }) => /waiting|idle/.test(status) && now.get(id)?.status !== status)

@@ -10,6 +10,7 @@ const titles = (): Record<string, string> => ({
   terminal_off: t('Terminal mode is off'),
   tmux_missing: t('The terminal needs tmux'),
   folder_not_found: t('There is no folder for a shell'),
+  needs_own_address: t('The terminal needs the machine’s own address'),
   session_not_found: t('This session is gone'),
 })
 
