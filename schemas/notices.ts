@@ -59,6 +59,7 @@ export const NOTICES = {
   background_stopped: entry('Stop came before the subagents had reported', {}),
   command_refused: entry('A command that had waited for its machine was refused', {
     command: Type.String({ description: 'Its `type`' }),
+    commandId: Type.Optional(text),
     by: Type.String({ description: 'The device that sent it' }),
     error: text,
     detail: text,

@@ -27,7 +27,8 @@ export async function openPreview(server: Server, id: string, page: NewPreviewLi
       const query = new URLSearchParams({ session: id, port: `${page.port}`, path: page.path ?? '/' })
       return location.assign(server.link(`/settings/previews?${query}`))
     }
-    const direct = directUrl(server, page)
+    // Another member's localhost is not this one's.
+    const direct = (error as HoldfastError).code !== 'needs_own_address' && directUrl(server, page)
     toast({ text: errorText(error as Error), action: direct ? openAction(t('Open directly'), direct) : undefined })
   }
 }
