@@ -101,7 +101,11 @@ export const SERVER_MESSAGES: Partial<Record<string, string[]>> = {
     ),
   ],
   no_remote: [msg('This repository has no remote. Add one with `git remote add`, or merge locally.')],
-  no_socket: [msg('{url} answers, but not on a socket. A proxy must pass WebSockets on.')],
+  no_socket: [
+    msg(
+      '{url} answers, but not on a socket. A proxy must pass WebSockets on, and for Safari ask no password for them.',
+    ),
+  ],
   no_worktree: [msg('There is no such worktree. It may have been removed.')],
   not_a_repository: [msg('{path} is not in a git repository. Run `git init` there.')],
   not_github: [msg('The remote is not on GitHub. Open the pull request on its own site.')],
@@ -181,6 +185,8 @@ export const SERVER_MESSAGES: Partial<Record<string, string[]>> = {
   url_needs_password: [
     msg('{url} asks for a password, which browsers would send on to whatever is previewed. Remove it.'),
   ],
+  url_only_local: [msg('{url} works only on this computer, and would lock out the devices that use {current}.')],
+  url_refuses_login: [msg('{url} did not accept that user name and password.')],
   url_unreachable: [msg('This machine cannot reach {url} ({detail}). Check that the proxy runs.')],
   worktree_has_work: [msg('This worktree has work that you have not agreed to lose. Look at it again.')],
   worktree_in_use: [msg('A session works in this worktree. Delete that session first.')],
