@@ -5,7 +5,7 @@ const NAMES = /\b(Holdfast|macOS|localhost|Claude( Code)?|Codex|GitHub|Tailscale
 const KEYS = /^(Enter|Escape|Tab|Backspace|Home|End|Page(Up|Down)|Arrow\w+|Shift|Control|Ctrl|Alt|Meta|Esc)$/
 const SHOWN_ATTRIBUTES = /^(aria-(label|description|valuetext)|title|placeholder|alt|label|text|message|hint|legend|subtitle|verb)$/
 const CODE_ATTRIBUTES = /^(class|style|rel|sandbox|allow|d|key|accept|code|aria-keyshortcuts)$/
-const CODE_CALLS = /^(querySelector(All)?|closest|matches|matchMedia|includes|startsWith|endsWith|RegExp|command)$/
+const CODE_CALLS = /^(querySelector(All)?|closest|matches|matchMedia|includes|startsWith|endsWith|RegExp|command|warn)$/
 const CODE_ELEMENTS = ['code', 'kbd']
 /** These hand their own value on, so text within them is shown if they are. */
 const PASSING = ['ConditionalExpression', 'LogicalExpression', 'TemplateLiteral', 'JSXExpressionContainer']

@@ -7,7 +7,6 @@ import type { ToWorker } from '../worker/messages.ts'
 import { lookedAt } from './presence.ts'
 import { isOn, scopeOf, setOn, subscribe, unsubscribe, workerOf } from './subscription.ts'
 
-// untranslated: it is for the console
 const warn = (error: unknown) => console.warn('Notifications may be out of date.', error)
 
 let counted = ''
