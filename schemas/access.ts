@@ -12,7 +12,7 @@ export const Device = named('Device', {
   createdAt: time('When it got its token'),
   origin: optionalText("The origin of another server's app, from which it may call"),
   scope: Type.Optional(Scope),
-  lastUsedAt: Type.Optional(time('When it last made a request or had a socket open')),
+  lastUsedAt: Type.Optional(time('When it last made a request or had a socket open, to within a minute')),
 })
 export type Device = Static<typeof Device>
 
