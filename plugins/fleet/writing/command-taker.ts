@@ -111,6 +111,7 @@ export class CommandTaker {
     const attachments = files?.map(({ name, blob }) => name ?? blob)
     const event = notice('command_refused', {
       command: command.type,
+      commandId: command.id,
       by: sender,
       error: code,
       detail: message,
