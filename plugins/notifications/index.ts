@@ -4,6 +4,7 @@ import { Notification, Presence, PushStatus, PushSubscription } from '../../sche
 import { hashToken, LOCAL_DEVICE_ID } from '../access/index.ts'
 import { Refusal } from '../../lib/refusal.ts'
 import { responses, NoContent, typed } from '../requests/index.ts'
+import { wordedIn } from './languages.ts'
 import { Notifier } from './notifier.ts'
 import { posterTo } from './notify-url.ts'
 import { explain, succeeded } from './post.ts'
@@ -69,6 +70,7 @@ export default fp<NotificationsOptions & { server: Server }>(
       handler: async ({ device }) => ({
         publicKey: await push.publicKey,
         endpoint: (await push.subscriptions()).get(device.id)?.endpoint,
+        language: (await push.subscriptions()).get(device.id)?.language,
         notifyUrl: !!poster,
       }),
     })
@@ -110,7 +112,10 @@ export default fp<NotificationsOptions & { server: Server }>(
         response: responses({ 200: Notification }),
       },
       async handler({ device }) {
-        const notification = testNotification(app.machine, await notifier.badge())
+        const [badge, subscriptions] = await Promise.all([notifier.badge(), push.subscriptions()])
+        const notification = await wordedIn(subscriptions.get(device.id)?.language, () =>
+          testNotification(app.machine, badge),
+        )
         const pushed = await push.send(device.id, notification)
         const status = pushed ?? (await poster?.(notification))
         if (status === undefined)
