@@ -1,10 +1,12 @@
 // docs/limits.md is the source: each of its rows has a check, which is given the row's value.
 import { readFileSync } from 'node:fs'
 import t from 'tap'
+import { needsPostgres } from '../support/fleet.js'
 import { needs } from '../support/programs.js'
 import { startTerminalServer } from '../support/terminal.js'
 import { AGENTS } from './agents.js'
 import { CHECKPOINTS } from './checkpoints.js'
+import { FLEET } from './fleet.js'
 import { GIT } from './git.js'
 import { PAIRING } from './pairing.js'
 import { PREVIEWS } from './previews.js'
@@ -29,6 +31,7 @@ const GROUPS = [
   [TASKS, needs('git')],
   [TERMINAL, needs('tmux')],
   [PREVIEWS],
+  [FLEET, needsPostgres()],
 ]
 
 const page = readFileSync(new URL('../../docs/limits.md', import.meta.url), 'utf8')
