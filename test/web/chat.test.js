@@ -60,7 +60,13 @@ test('two browsers stay identical through cuts, reloads and a server restart', a
   for (const page of [steady, shaken]) {
     await reads(page, 'The end')
     await page.locator('.activity').waitFor({ state: 'detached' })
-    t.equal((await textOf(page)).replace(/\s+/g, ' '), `You: go ${parts.join(' ')} The end`)
+    t.equal(
+      (await textOf(page))
+        .replace(/\s+\d+:\d\d\s[AP]M/g, '')
+        .replace(/\s+/g, ' ')
+        .trim(),
+      `You: go ${parts.join(' ')} The end`,
+    )
   }
 })
 
