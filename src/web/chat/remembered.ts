@@ -1,14 +1,13 @@
 // What a device remembers of its reading: the place in each conversation, and answers that are half written.
 import { useState } from 'preact/hooks'
 import { KeyValueStore } from '../offline/key-value-store.ts'
-import type { ChatContext } from './context.ts'
 import type { Spot } from './reading-place.ts'
 
 /** The entries that were written longest ago go first. */
 const MOST = 200
 
 type Entry = [session: string, name: string, value: unknown]
-type Reading = Pick<ChatContext, 'server' | 'readOnly'> & { conversation: { id: string } }
+type Reading = { server: { url: string }; conversation: { id: string }; readOnly?: boolean }
 
 /** Without `spot`, the reader was at the end, and had seen all up to `head`. */
 export interface Place {
