@@ -7,6 +7,7 @@ import { stateOf } from '../../lib/session-state.ts'
 import type { SessionChange } from '../session-lifecycle/index.ts'
 import type { KeyValueStore } from '../transcript-storage/index.ts'
 import { causesIn, isEnding, merge, settleEarly, stillHolds, subagentsEnded, type Cause } from './causes.ts'
+import { wordedIn } from './languages.ts'
 import { PresenceTracker } from './presence.ts'
 import type { Poster } from './notify-url.ts'
 import { explain, succeeded, worthRetrying } from './post.ts'
@@ -85,8 +86,9 @@ export class Notifier {
   }
 
   /** Sends, once, what no session's log can hold. */
-  async announce(notification: Notification) {
-    await Promise.all((await this.#targets()).map((target) => this.#sendTo(target, notification)))
+  async announce(notification: Notification | (() => Notification)) {
+    const word = typeof notification === 'function' ? notification : () => notification
+    await Promise.all((await this.#targets()).map((target) => this.#sendTo(target, word)))
   }
 
   /** For a session that is deleted. */
@@ -166,11 +168,13 @@ export class Notifier {
     const record = await storage.sessions.get(id)
     const event = stillHolds(cause, record) ? await storage.log.event(id, cause.pos) : undefined
     if (!event || cause.kind === 'stopped') return undefined
-    return this.#sendTo(target, notificationFor(cause.kind, record.session, event, await this.badge()))
+    const [kind, badge] = [cause.kind, await this.badge()]
+    return this.#sendTo(target, () => notificationFor(kind, record.session, event, badge))
   }
 
   /** A target that is no poster is a device's id. */
-  #sendTo(target: string, notification: Notification) {
+  async #sendTo(target: string, word: () => Notification) {
+    const notification = await wordedIn((await this.#push.subscriptions()).get(target)?.language, word)
     return this.posters.byTarget().get(target)?.(notification) ?? this.#push.send(target, notification)
   }
 
