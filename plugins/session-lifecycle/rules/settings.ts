@@ -26,14 +26,13 @@ type Settings = Pick<Session, 'mode' | 'model' | 'effort'>
 export function applySettings(change: Change, settings: Settings, controls: Controls) {
   const { session, events } = change
   const before = events.length
-  for (const setting of ['mode', 'model'] as const) {
-    const [id, choices] = [settings[setting], controls[`${setting}s`]]
+  for (const setting of ['mode', 'model', 'effort'] as const) {
+    const [id, choices = []] = [settings[setting], controls[`${setting}s`]]
     if (id === undefined) continue
     const label = choices.find((choice) => choice.id === id)?.label ?? id
-    if (id !== (session[setting] ?? choices[0]?.id)) change.log(notice(`${setting}_changed`, { id, label }))
-    session[setting] = id
+    const old = session[setting] ?? (setting === 'effort' ? 'auto' : choices[0]?.id)
+    if (id !== old) change.log(notice(`${setting}_changed`, { id, label }))
+    session[setting] = setting === 'effort' ? chosenEffort(id) : id
   }
-  if (settings.effort === undefined || chosenEffort(settings.effort) === session.effort) return events.length > before
-  session.effort = chosenEffort(settings.effort)
-  return true
+  return events.length > before
 }

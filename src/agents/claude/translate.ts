@@ -74,7 +74,8 @@ export function stripMarkup(text: string) {
 }
 
 /** Output that only repeats another notice, or fills a gap for the model. */
-const REDUNDANT = /^(?:$|Compacted\b|Set model to |No response requested\.|\(no content\))/
+const REDUNDANT =
+  /^(?:$|Compacted\b|Set model to |Set effort level to |Effort level set to |No response requested\.|\(no content\))/
 
 function commandOutput(output: string, id: string): Translated | undefined {
   const text = stripVTControlCharacters(stripMarkup(output)).trim()
