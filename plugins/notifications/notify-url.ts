@@ -3,7 +3,7 @@ import type { Notification } from '../../schemas/notifications.ts'
 import type { Address } from '../access/index.ts'
 import { cut, toJson } from '../../lib/text.ts'
 import { post } from './post.ts'
-import { PLAIN } from './wording.ts'
+import { plainBody } from './wording.ts'
 
 export type Poster = (notification: Notification) => Promise<number>
 
@@ -28,7 +28,7 @@ export function posterTo(text: string, withText: boolean, address: Address): Pos
   target.username = target.password = ''
 
   return (whole) => {
-    const notification = withText ? whole : { ...whole, body: PLAIN[whole.kind], sessionTitle: undefined }
+    const notification = withText ? whole : { ...whole, body: plainBody(whole.kind), sessionTitle: undefined }
     const { title, body, sessionId } = notification
     const base = address.describe().phoneUrl
     const link = base && sessionId && `${base}/#/s/${sessionId}`

@@ -84,8 +84,8 @@ export class WebPush {
     return new Map(stored.filter(({ key }) => devices.has(key)).map(({ key, value }) => [key, value]))
   }
 
-  async subscribe(deviceId: string, { endpoint, keys }: PushSubscription) {
-    const subscription = { endpoint: checkEndpoint(endpoint), keys: checkKeys(keys) }
+  async subscribe(deviceId: string, { endpoint, keys, language }: PushSubscription) {
+    const subscription = { endpoint: checkEndpoint(endpoint), keys: checkKeys(keys), language }
     const known = [...(await this.subscriptions()).values()].find((each) => each.endpoint === subscription.endpoint)
     await this.#subscriptions.set(deviceId, { ...subscription, signer: known?.signer ?? (await this.#keys()) })
     // A browser that has paired again would otherwise be told twice.
