@@ -52,11 +52,12 @@ test('a server that has not invited the app refuses it, and a code for its own a
 
 test('a second address of a paired server is refused, and leaves no device behind', async (t) => {
   const page = await openBoth(t)
-  const before = await attic.call('GET', '/v1/devices')
+  const deviceIds = async () => (await attic.call('GET', '/v1/devices')).devices.map(({ id }) => id)
+  const before = await deviceIds()
   const { code } = await attic.call('POST', '/v1/pairing-codes', { origin: page.url() })
   await enterServer(page, (await startProxy(t, attic.url)).url, code)
   await shows(page, `already paired with that server, as ${attic.url}`)
-  t.strictSame(await attic.call('GET', '/v1/devices'), before)
+  t.strictSame(await deviceIds(), before)
 })
 
 test('two servers make one list, and each is answered directly, with its own token', async (t) => {
