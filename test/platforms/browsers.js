@@ -6,15 +6,12 @@ import { startProxy } from '../support/proxy.js'
 import { repository } from '../support/repository.js'
 import { startServer } from '../support/server.js'
 import { until } from '../support/wait.js'
-import { ENGINES, startBrowser } from './webdriver.js'
+import { ENGINES, REMOTE, startBrowser } from './webdriver.js'
 
 const named = (tag, name) => `//${tag}[@aria-label="${name}" or normalize-space()="${name}"]`
 const field = (label) => `//label[contains(., "${label}")]//input`
 const CONVERSATION = '//*[@aria-label="Conversation"]'
 const COMPOSER = '//textarea[@aria-label="Message"]'
-
-/** The app asks for compression unless it is on loopback, which it does not take this spelling for. */
-const REMOTE = '[::ffff:7f00:1]'
 
 function noteFaults() {
   window.faults = []
@@ -25,7 +22,7 @@ function noteFaults() {
 
 t.setTimeout(0)
 for (const [name, engine] of Object.entries(ENGINES)) {
-  t.test(name, { ...engine.needs(), timeout: 600_000 }, async (t) => {
+  t.test(name, { ...engine.needs(), bail: true, timeout: 600_000 }, async (t) => {
     const [server, page] = await Promise.all([startServer(t), startBrowser(t, engine)])
     t.comment(`${name} ${page.version}`)
     const proxy = await startProxy(t, server.url)
@@ -78,7 +75,8 @@ for (const [name, engine] of Object.entries(ENGINES)) {
     await step('reconnect: what was missed arrives, and what was written offline is sent once', async (t) => {
       proxy.refuse()
       write({ 'cart.js': 'const total = 0\n' })
-      await agent.text(`${'A long replay is compressed. '.repeat(3000)}\n\nSaid meanwhile`)
+      for (let count = 0; count < 20; count++) await agent.text('A long replay is compressed. '.repeat(150))
+      await agent.text('Said meanwhile')
       await agent.end()
       await page.sees('//*[text()[contains(., "Offline")]]')
       await say('Written offline')

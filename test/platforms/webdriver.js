@@ -9,12 +9,16 @@ import { until } from '../support/wait.js'
 const ELEMENT = 'element-6066-11e4-a52e-4f735466cecf'
 const PATIENCE_MS = 60_000
 
+/** Loopback, in a spelling that the app takes for another machine, and so asks for compression. */
+export const REMOTE = '[::ffff:7f00:1]'
+
 /** Firefox sends all that is not for loopback to a closed port there, whatever a later version adds to this list. */
 const quietFirefox = (closedPort) => ({
   'network.proxy.type': 1,
   'network.proxy.socks': '127.0.0.1',
   'network.proxy.socks_port': closedPort,
   'network.proxy.socks5_remote_dns': true,
+  'network.proxy.no_proxies_on': REMOTE,
   'network.proxy.failover_direct': false,
   'network.proxy.allow_bypass': false,
   'network.dns.disablePrefetch': true,

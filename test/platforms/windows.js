@@ -10,7 +10,7 @@ import { until } from '../support/wait.js'
 import { needsWine, startWine, windowsPath } from './wine.js'
 
 t.setTimeout(0)
-t.test("on Windows' own Node, under Wine", { ...needsWine(), timeout: 600_000 }, async (t) => {
+t.test("on Windows' own Node, under Wine", { ...needsWine(), bail: true, timeout: 600_000 }, async (t) => {
   const wine = await startWine(t)
   const folder = (name) => {
     const path = join(tempFolder(), name)

@@ -27,6 +27,7 @@ export function keepAppOnDevice() {
     }
     installed = true
   })
+  // untranslated: for the console
   workers.register('sw.js').catch((error) => console.warn('The app will not open offline.', error))
   document.addEventListener('visibilitychange', () => document.hidden || checkForUpdate())
 }

@@ -16,6 +16,7 @@ export class KeyValueStore {
       else localStorage.setItem(this.#prefix + key, JSON.stringify(value))
     } catch (error) {
       // Full storage must not stop the user from typing or sending.
+      // untranslated: for the console
       console.warn(`"${key}" will not survive a reload.`, error)
     }
   }
