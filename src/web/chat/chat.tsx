@@ -1,5 +1,5 @@
 import { useLayoutEffect, useMemo, useState } from 'preact/hooks'
-import { nameIfSeveral } from '../servers.ts'
+import { machineName } from '../sessions/session-list.tsx'
 import { Ellipsis } from 'lucide-preact'
 import { baseName } from '../../../lib/display/format.ts'
 import { contextShare, cost, folderOf, titleOf } from '../../../lib/display/session.ts'
@@ -35,7 +35,7 @@ function summary(server: Server, session: Session) {
   const context = contextShare(usage)
   const parts = [
     archived && t('Archived'),
-    nameIfSeveral(server),
+    session.away ? t('{machine} is away', { machine: session.machine }) : machineName({ server, session }),
     baseName(folderOf(session)),
     context ? t('{share} context', { share: context }) : server.agentLabel(agent),
     cost(usage),
