@@ -6,7 +6,6 @@ import { OfflineBanner, Upkeep } from './connection.tsx'
 import { errorText } from './language/errors.ts'
 import { Desk } from './desk/start.tsx'
 import { HOME, pairingCode, hashPath, redirect } from './location.ts'
-import { usePresence } from './notifications/presence.ts'
 import { RefusalsBanner } from './outbox/refusals-banner.tsx'
 import { wide } from './review/wide.ts'
 import { route } from './routes.tsx'
@@ -19,6 +18,7 @@ import { lazy } from './ui/lazy.tsx'
 import { Screen } from './ui/screen.tsx'
 import { Empty, Failure } from './ui/states.tsx'
 
+const Attention = lazy(() => import('./sessions/attention.tsx'))
 const AnswerSheet = lazy(() => import('./sessions/answer-sheet.tsx'))
 
 /** Its code is fetched as soon as the list has a card, so that the first tap does not wait for it. */
@@ -57,8 +57,6 @@ export function Shell() {
   const { View, url, path, id, query } = Side ? route(hashPath.value.replace(/\/(changes|file)(\?.*)?$/s, '')) : asked
   const server = path === '/' ? first : serverAt(url)
 
-  usePresence(server, id)
-
   const invited = !!pairingCode.value && first.url !== HOME
   useEffect(() => {
     if (invited) redirect(pairingLink(first, HOME))
@@ -72,6 +70,7 @@ export function Shell() {
       <OfflineBanner inUse={path === '/' ? undefined : server} sessionId={id} />
       <RefusalsBanner />
       <Desk server={server ?? first} id={id} />
+      {server && id && <Attention server={server} id={id} />}
       <Answers atList={path === '/'} />
       <div class={path === '/' ? 'panes at-home' : Side ? 'panes with-side' : 'panes'}>
         <Sidebar server={first} current={id && server?.link(`/s/${id}`)} />

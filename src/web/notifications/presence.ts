@@ -2,6 +2,7 @@ import { signal } from '@preact/signals'
 import { useEffect } from 'preact/hooks'
 import { randomId } from '../../client/index.ts'
 import type { Server } from '../server.ts'
+import { onScreen } from '../sessions/use-seen.ts'
 
 /** Less than a phone takes to lock itself, which would otherwise pass for the user leaving. */
 const COUNTS_FOR_MS = 25_000
@@ -20,8 +21,6 @@ addEventListener('visibilitychange', () => document.hidden || (activeAt = Date.n
 /** The user has just done something in the app, so what is on screen is being seen. */
 export const isAttending = (withinMs = COUNTS_FOR_MS) => !document.hidden && Date.now() - activeAt < withinMs
 
-/** The conversation on screen: the newest `pos` that has arrived, and that of its last turn's end. */
-export const onScreen = signal<{ id: string; live: boolean; head: number; outcomePos?: number }>()
 /** A new object each time that the user is found to be looking at a conversation. */
 export const lookedAt = signal<{ id: string }>()
 
@@ -29,9 +28,8 @@ export const lookedAt = signal<{ id: string }>()
  * Holds back a session's notifications while its user is on any of its screens. Only what was in the conversation when
  * they did something counts as seen, so an ending that never arrived, or that nobody was there for, still notifies.
  */
-export function usePresence(server: Server | undefined, sessionId: string) {
+export function usePresence(server: Server, sessionId: string) {
   useEffect(() => {
-    if (!server || !sessionId) return
     const page = randomId()
     let [seen, reportedAt, looking] = [0, 0, false]
     const shown = () => (onScreen.peek()?.id === sessionId ? onScreen.peek() : undefined)
@@ -42,11 +40,11 @@ export function usePresence(server: Server | undefined, sessionId: string) {
       looking = now
       reportedAt = now ? Date.now() : 0
       // A lost report costs only an extra notification, or a late one.
-      server?.client.reportPresence({ page, seen, ...(now && { sessionId, forMs: COUNTS_FOR_MS }) }).catch(() => {})
+      server.client.reportPresence({ page, seen, ...(now && { sessionId, forMs: COUNTS_FOR_MS }) }).catch(() => {})
     }
     function acted() {
-      const { live, head = 0, outcomePos = 0 } = shown() ?? {}
-      const isNews = live && outcomePos > seen && head > seen
+      const { live, head = 0, session } = shown() ?? {}
+      const isNews = live && (session?.outcomePos ?? 0) > seen && head > seen
       if (live) seen = head
       if (!isNews && Date.now() - reportedAt < REPORT_EVERY_MS) return
       if (live) lookedAt.value = { id: sessionId }

@@ -6,18 +6,19 @@ import { t } from '../../../lib/i18n/index.ts'
 import { compareByUrgency, sectionOf, type Section } from '../../../lib/session-state.ts'
 import { groupBy } from '../group-by.ts'
 import { appStore, lastUnpaired } from '../servers.ts'
-import { machineName, type Filter, type ListedSession } from './session-list.tsx'
+import { isFiltered, machineName, type Filter, type ListedSession } from './session-list.tsx'
 
-function kept<Value>(key: string, initial: Value) {
+/** A signal that survives a reload. Nothing is stored while it is not set. */
+function kept<Value>(key: string, initial: Value, isSet: (value: Value) => boolean) {
   const value = signal(appStore.get<Value>(key) ?? initial)
-  value.subscribe((now) => appStore.set(key, now === initial ? undefined : now))
+  value.subscribe((now) => appStore.set(key, isSet(now) ? now : undefined))
   return value
 }
 
-export const listFilter = kept<Filter>('listFilter', {})
+export const listFilter = kept<Filter>('listFilter', {}, isFiltered)
 // It may name a folder of a server whose data this device must forget.
 lastUnpaired.subscribe((gone) => gone && (listFilter.value = {}))
-export const byRepository = kept('byRepository', false)
+export const byRepository = kept('byRepository', false, Boolean)
 /** Set it to the `href` of a session that waits, to answer its cards and then the others' without leaving the list. */
 export const answering = signal<string>()
 
