@@ -18,7 +18,7 @@ function kept<Value>(key: string, initial: Value, isSet: (value: Value) => boole
 export const listFilter = kept<Filter>('listFilter', {}, isFiltered)
 // It may name a folder of a server whose data this device must forget.
 lastUnpaired.subscribe((gone) => gone && (listFilter.value = {}))
-export const byRepository = kept('byRepository', false, Boolean)
+export const byRepository = kept<boolean>('byRepository', false, Boolean)
 /** Set it to the `href` of a session that waits, to answer its cards and then the others' without leaving the list. */
 export const answering = signal<string>()
 
