@@ -15,9 +15,8 @@ import { baseName } from '../../../lib/display/format.ts'
 import { folderOf, titleOf } from '../../../lib/display/session.ts'
 import { t } from '../../../lib/i18n/index.ts'
 import { confirmsComposition } from '../composer/keys.ts'
-import { nameIfSeveral } from '../servers.ts'
 import { menuFor, type MenuEntry } from '../sessions/menu.tsx'
-import { useSessions } from '../sessions/session-list.tsx'
+import { machineName, useSessions } from '../sessions/session-list.tsx'
 import { Sheet } from '../ui/sheet.tsx'
 import type { DeskProps } from './start.tsx'
 
@@ -74,7 +73,7 @@ function useEntries(props: DeskProps, typed: string, showKeys: () => void): Entr
     .map(({ server, session, href }) => ({
       label: titleOf(session),
       icon: MessageSquare,
-      detail: [nameIfSeveral(server), baseName(folderOf(session))].filter(Boolean).join(' · '),
+      detail: [machineName({ server, session }), baseName(folderOf(session))].filter(Boolean).join(' · '),
       run: goTo(href),
     }))
   if (!typed) return [...sessions.slice(0, RECENT_SESSIONS), ...commands]
