@@ -88,8 +88,11 @@ export const FIELDS = {
   'A search': fields((n) => [['q', get('/v1/search', { q: x(n) })]]),
   "A search's wait for the index": fields((wait) => [['wait', get('/v1/search', { q: 'any', wait })]]),
   'One report of presence': fields((forMs) => [['forMs', post('/v1/presence', { page: 'a', forMs })]]),
-  'A page of sessions, imports or results': fields((limit) =>
-    ['sessions', 'imports', 'search'].map((list) => ['limit', get(`/v1/${list}`, { q: 'any', limit })]),
+  'A page of sessions, prompts, imports or results': fields((limit) =>
+    ['sessions', 'sessions/:id/outline', 'imports', 'search'].map((list) => [
+      'limit',
+      get(`/v1/${list}`, { q: 'any', limit }),
+    ]),
   ),
   'A page of a transcript': fields((bytes) => [['bytes', get('/v1/sessions/:id/transcript', { bytes })]]),
   'A report of costs': fields((days) => [['days', get('/v1/costs', { days })]]),
