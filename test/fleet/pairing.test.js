@@ -104,4 +104,16 @@ t.test('pairing once', needsPostgres(), async (t) => {
       t.match(sentTo(old.subscription.endpoint)[0].headers.authorization, `k=${oldKey}`)
     },
   )
+
+  await t.test('a message that finds its session deleted comes back in a notification', async (t) => {
+    const { id } = await laptop.createSession({ machine: 'cloud' })
+    await cloud.stop()
+    await until(async () => (await laptop.session(id)).away, 'it to be away')
+    await laptop.command(id, { type: 'send', id: 'm', text: 'Too late' })
+    cloud.link.refuse()
+    await cloud.start()
+    await cloud.call('DELETE', `/v1/sessions/${id}`)
+    cloud.link.restore()
+    t.match(await old.gets(3), { kind: 'failed', body: 'Too late' })
+  })
 })

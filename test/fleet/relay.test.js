@@ -65,11 +65,10 @@ t.test('through another member', needsPostgres(), async (t) => {
       acks.map(({ eventPos }) => eventPos),
       [2, 4, 5],
     )
-    t.match((await cloud.transcript(id)).filter(({ text }) => text), [
-      { text: 'first', by: 'Test' },
-      { text: 'second\0' },
-      { text: 'third' },
-    ])
+    t.match(
+      (await cloud.transcript(id)).filter(({ text }) => text),
+      [{ text: 'first', by: 'Test' }, { text: 'second\0' }, { text: 'third' }],
+    )
     for (const server of members) t.same((await server.command(id, send('first'))).body, acks[0], server.name)
     t.match(await client.send(' '), { type: 'error', code: 'empty_message' })
     for (const messageId of ['second\0', 'third']) await client.command({ type: 'cancel', messageId })
@@ -107,6 +106,10 @@ t.test('through another member', needsPostgres(), async (t) => {
     const { blob } = await upload(cloud, id, big)
     t.equal(statSync(join(laptop.data, 'blobs', id, blob)).size, big.length)
     t.match(await upload(cloud, id, Buffer.alloc(33 * 2 ** 20)), { code: 'too_large' })
+
+    const fork = await cloud.call('POST', `${path}/fork`)
+    t.match(await cloud.session(fork.id), { machine: 'laptop' })
+    await cloud.call('DELETE', `/v1/sessions/${fork.id}`)
 
     for (const route of ['terminal', 'previews'])
       t.match(await cloud.request('GET', `${path}/${route}`), { status: 409, body: { code: 'needs_own_address' } })

@@ -85,10 +85,13 @@ export class Relay {
       headers: Object.fromEntries(passed),
       createConnection: () => socket,
     })
-    const isStreamed = body === undefined && !raw.readableEnded && method === 'POST'
+    const hasBody = 'transfer-encoding' in headers || Number(headers['content-length']) > 0
+    const isStreamed = hasBody && body === undefined && !raw.readableEnded
     const parsed = body === undefined ? '' : toJson(body)
     const length = isStreamed ? headers['content-length'] : Buffer.byteLength(parsed)
     if (length !== undefined) outgoing.setHeader('content-length', length)
+    // A route may have supplied a body that was left out.
+    if (parsed) outgoing.setHeader('content-type', 'application/json')
     if (isStreamed) raw.pipe(outgoing)
     else outgoing.end(parsed)
     return new Promise<IncomingMessage>((resolve, reject) => {
