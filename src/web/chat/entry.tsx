@@ -30,7 +30,8 @@ export function inlineItems(items: Item[]) {
 function Notice({ event }: { event: EventOf<'notice'> }) {
   const { level } = event
   const plain = withoutColours(noticeText(event))
-  const formatted = isMarkdown(plain)
+  // A refused message is shown as it was written, to be copied.
+  const formatted = event.code !== 'command_refused' && isMarkdown(plain)
   if (!formatted && level !== 'error' && level !== 'warning' && plain.length < 100 && !plain.includes('\n'))
     return <p class="aside">{plain}</p>
   return (
