@@ -17,10 +17,10 @@ import { lazy } from '../ui/lazy.tsx'
 import { Bar } from '../ui/screen.tsx'
 import { viewOf } from '../ui/store.ts'
 import type { TurnPoint } from './context.ts'
-import { Gone } from './gone.tsx'
 import { OutlineButton, Reader } from './reader.tsx'
 
 const SessionMenu = lazy(() => import('../sessions/menu.tsx'))
+const Gone = lazy(() => import('./gone.tsx'))
 const TurnActions = lazy(() => import('./turn-actions.tsx'))
 const ShipBar = lazy(() => import('../shipping/ship-bar.tsx'))
 const SharedButton = lazy(() => import('../sharing/shared-button.tsx'))

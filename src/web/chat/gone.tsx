@@ -10,7 +10,7 @@ import { viewOf } from '../ui/store.ts'
 import { forgetReading } from './remembered.ts'
 
 /** In place of a session that does not exist. What the user had written to it can still be had. */
-export function Gone({ server, id }: { server: Server; id: string }) {
+export default function Gone({ server, id }: { server: Server; id: string }) {
   const refused = viewOf(server.client).refused.filter(({ sessionId }) => sessionId === id)
   const draft = server.draft(id).text.value
   useEffect(() => forgetReading(server.url, id), [])

@@ -8,7 +8,6 @@ import { OpenApproval } from '../cards/approval.tsx'
 import { currentList } from '../cards/todos.tsx'
 import { FailedTurn } from '../queue/failed-turn.tsx'
 import { containsEvent, type SearchTarget } from '../search/search-target.ts'
-import { useSpotlight } from '../search/use-spotlight.ts'
 import { FolderContext } from '../text/links.tsx'
 import { useAction } from '../ui/async.ts'
 import { lazy } from '../ui/lazy.tsx'
@@ -25,6 +24,7 @@ import { usePlace } from './use-place.ts'
 import { useWindow } from './use-window.ts'
 import { hashPath, redirect } from '../location.ts'
 
+const Spotlight = lazy(() => import('../search/spotlight.ts'))
 const Waiting = lazy(() => import('../fleet/waiting.tsx'))
 
 /** Clicking these stops following the end, so that what opens is read from its top. Not the task list, which is last. */
@@ -121,7 +121,10 @@ export function Transcript({
     onBottom: hasNewer ? () => live && !newer.error && loadNewer() : undefined,
     startAt: found?.pos ?? startAt,
   })
-  useLayoutEffect(() => void (spot && startAt && pane.goTo({ ...spot, pos: startAt })), [])
+  useLayoutEffect(() => {
+    if (found) pane.goTo({ pos: found.pos, offset: 0 })
+    else if (spot && startAt) pane.goTo({ ...spot, pos: startAt })
+  }, [])
   usePlace({ chat, view, rows, pane, loadOlder, seen: spot || searchTarget ? undefined : head })
   useEffect(() => folding.setFollowing(pane.following), [pane.following])
   // A reader who has the end in view follows what comes next, whatever they were brought to.
@@ -129,7 +132,6 @@ export function Transcript({
     const reader = pane.place.current!
     if (reader.following) reader.aim = undefined
   }, [view.head, drafts, outbox, view.session?.waiting?.length])
-  useSpotlight(pane.content, found && searchTarget, pane.hold)
   function follow() {
     chat.conversation.showLatest()
     folding.release()
@@ -264,6 +266,7 @@ export function Transcript({
           {hasNewer && pane.atLast && <Omitted label={t('Newer messages omitted')} action={newer} load={loadNewer} />}
         </div>
       </div>
+      {found && searchTarget && <Spotlight content={pane.content} searchTarget={searchTarget} aim={pane.aimAt} />}
       {(cardHidden || !pane.following) && (
         <button class={cardHidden ? 'button jump attention' : 'button jump'} onClick={jump}>
           <ArrowDown /> {cardHidden ? t('Needs your answer') : t('Latest')}

@@ -107,6 +107,10 @@ export function useWindow<Item extends { pos: number }>(items: Item[], { onTop, 
     onScroll: keep,
     place,
     hold,
+    aimAt(aim: Aim) {
+      hold(aim)
+      keep()
+    },
     /** Keeps an item at a height in the view until the reader scrolls. */
     goTo({ pos, offset }: Spot) {
       const find = () => content.current?.querySelector(`:scope > [data-pos="${pos}"]`)?.getBoundingClientRect()

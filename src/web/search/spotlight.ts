@@ -33,25 +33,26 @@ function showWithinBox(range: Range) {
   if (inner.right > outer.right) box.scrollLeft += inner.left - outer.left - outer.width / 3
 }
 
+interface SpotlightProps {
+  content: { current: HTMLElement | null }
+  searchTarget: SearchTarget
+  aim: (target: Aim) => void
+}
+
 /**
  * Marks the found text in the innermost `.found` entry, again whenever more of that is loaded or laid out. `aim` is told
  * how to find what the reader should see.
  */
-export function useSpotlight(
-  content: { current: HTMLElement | null },
-  searchTarget: SearchTarget | undefined,
-  aim: (target: Aim) => void,
-) {
+export default function Spotlight({ content, searchTarget, aim }: SpotlightProps) {
   useLayoutEffect(() => {
-    if (!searchTarget) return
     let [entry, ranges]: [Element | undefined, Range[]] = [undefined, []]
     function mark() {
       const before = ranges[0]
       entry = [...content.current!.querySelectorAll('.found')].at(-1)
       // A tool's call and its result share an entry, and often their words.
-      const { pos } = searchTarget!
+      const { pos } = searchTarget
       const output = !entry?.matches(`[data-pos="${pos}"], [data-step="${pos}"]`) && entry?.querySelector(OWN_OUTPUT)
-      ranges = entry ? rangesIn(output || entry, searchTarget!) : []
+      ranges = entry ? rangesIn(output || entry, searchTarget) : []
       if (ranges[0] && !before?.toString()) showWithinBox(ranges[0])
       // Firefox before 140 cannot mark text. The entry is tinted all the same.
       CSS.highlights?.set('found', new Highlight(...ranges))
@@ -67,4 +68,5 @@ export function useSpotlight(
       CSS.highlights?.delete('found')
     }
   }, [searchTarget])
+  return null
 }
