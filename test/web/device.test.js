@@ -196,16 +196,17 @@ test('with no address that a phone can reach, it shows no QR code and checks the
   const page = await openApp(t, server, { route: '/settings/phone' })
   await shows(page, `tailscale serve --bg ${new URL(server.url).port}`)
   const proxy = await startProxy(t, server.url)
-  const check = () =>
+  const check = (url) =>
     page
       .getByLabel('Address')
-      .fill(proxy.url)
+      .fill(url)
       .then(() => button(page, 'Check and save').click())
   proxy.refuse()
-  await check()
+  // A spelling of loopback that the app takes for another machine.
+  await check(proxy.url.replace('127.0.0.1', '[::ffff:7f00:1]'))
   await shows(page, 'cannot reach')
   proxy.restore()
-  await check()
+  await check(proxy.url)
   await shows(page, 'works only on this computer')
   t.equal(await page.locator('.qr').count(), 0)
 })
