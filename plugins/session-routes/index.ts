@@ -1,5 +1,6 @@
 import fp from 'fastify-plugin'
 import type { Session } from '../../schemas/session.ts'
+import { otherMachine } from '../../lib/refusal.ts'
 import { blobRoutes } from './blobs.ts'
 import { addListSocket } from './list-socket.ts'
 import { addOutlineRoute } from './outline.ts'
@@ -26,9 +27,12 @@ export default fp(
     app.decorateRequest('chat')
     // Loads the session for every route and socket that names one, those of later plugins too, once `device` is known.
     app.addHook<{ Params: { id: string } }>('preHandler', async (request) => {
-      const { url } = request.routeOptions
+      const { url, config } = request.routeOptions
       if (!url?.startsWith('/v1/sessions/:id')) return
       request.chat = await app.directory.get(request.params.id)
+      // A data folder can hold a session of another machine, to which nothing can be relayed.
+      const isStray = app.directory.isOwn(request.chat.id) && request.chat.machine !== app.machine
+      if (isStray && !config.anyMachine) throw otherMachine(request.chat)
     })
 
     addSessionRoutes(app)

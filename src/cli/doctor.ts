@@ -93,25 +93,18 @@ async function checkPreviewUrl({ data, previewUrl, previewPort }: Settings, serv
   return problem(`${url} asks for a password, which browsers would send on to whatever is previewed. Remove it.`)
 }
 
-async function checkFleet({ data, database }: Settings, server: Server): Promise<Finding[]> {
-  if (!server?.fleet) {
-    const text = server
-      ? 'The running server was started without --database.'
-      : 'It cannot be checked until the server runs.'
-    return database ? [{ about: 'Fleet', ...remark(text) }] : []
-  }
-  const finding = await runCheck('Fleet', async () => {
-    const status = await askLocal<FleetStatus>(data, 'GET', '/v1/fleet')
-    if (!status || status.problem) return problem(status?.problem ?? 'The server has stopped answering.')
-    const remarks = status.members.flatMap(({ name, away, seenAt, behind, waiting, version: theirs }) => {
-      if (away) return `${name} is away, and was seen ${since(seenAt)}. Waiting for it: ${count(waiting, 'command')}.`
-      if (behind > MOST_EVENTS_BEHIND) return `${name} has yet to copy ${count(behind, 'event')}.`
-      return theirs === version ? [] : `${name} runs version ${theirs}.`
-    })
-    const joined = `This is ${status.machine}, in a fleet of ${count(status.members.length, 'member')}.`
-    return remarks.length > 0 ? remark([joined, ...remarks].join('\n')) : ok(joined)
+async function checkFleet({ data }: Settings, server: Server) {
+  if (!server) return remark('It cannot be checked until the server runs.')
+  if (!server.fleet) return remark('The running server was started without --database.')
+  const status = await askLocal<FleetStatus>(data, 'GET', '/v1/fleet')
+  if (!status || status.problem) return problem(status?.problem ?? 'The server has stopped answering.')
+  const remarks = status.members.flatMap(({ name, away, seenAt, behind, waiting, version: theirs }) => {
+    if (away) return `${name} is away, and was seen ${since(seenAt)}. Waiting for it: ${count(waiting, 'command')}.`
+    if (behind > MOST_EVENTS_BEHIND) return `${name} has yet to copy ${count(behind, 'event')}.`
+    return theirs === version ? [] : `${name} runs version ${theirs}.`
   })
-  return [finding]
+  const joined = `This is ${status.machine}, in a fleet of ${count(status.members.length, 'member')}.`
+  return remarks.length > 0 ? remark([joined, ...remarks].join('\n')) : ok(joined)
 }
 
 async function checkTerminalMode({ terminal }: Settings) {
@@ -149,7 +142,7 @@ export async function doctor({ json, ...flags }: Flags & { json?: boolean }) {
     runCheck('Data folder', () => checkData(settings)),
     ...copies.map((copy) => runCheck('Old copy', () => describeCopy(copy))),
     runCheck('Server', () => checkServer(settings, server)),
-    ...(await checkFleet(settings, server)),
+    ...(settings.database || server?.fleet ? [runCheck('Fleet', () => checkFleet(settings, server))] : []),
     runCheck('Public URL', () => checkPublicUrl(settings, server)),
     runCheck('Preview URL', () => checkPreviewUrl(settings, server)),
     ...agents.map(({ label, check }) =>

@@ -63,7 +63,7 @@ t.test('pairing once', needsPostgres(), async (t) => {
     laptop.link.refuse()
     await connected(laptop, false)
     t.equal(await statusOn(laptop, token), 200)
-    t.match((await holdfast(['fleet', '--data', laptop.data])).stderr, 'cannot be reached')
+    t.match((await holdfast(['doctor', '--data', laptop.data])).stdout, /problem +Fleet .* cannot be reached/)
     await laptop.call('DELETE', `/v1/devices/${device.id}`)
     laptop.link.restore()
     await until(async () => (await statusOn(cloud, token)) === 401, 'the revocation')

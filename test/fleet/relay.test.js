@@ -79,7 +79,7 @@ t.test('through another member', needsPostgres(), async (t) => {
     await client.status('waiting')
     const answer = { type: 'answer', approvalId: 'card', optionId: 'yes' }
     const answers = await Promise.all([cloud, desk].map((server) => server.command(id, { ...answer, id: server.name })))
-    t.same(answers.map(({ status }) => status).sort(), [200, 409])
+    t.same(new Set(answers.map(({ status }) => status)), new Set([200, 409]))
     write({ 'a.txt': 'two\n' })
     await agent.end()
     await client.status('idle')

@@ -33,7 +33,9 @@ export async function addWriting(
     relay,
     copied: (session) => waitAtMost(COPY_MS, copier.copied(session)),
     // A lost link has been logged already.
-    report: (error) => void (error instanceof Refusal || app.lifecycle.closing || app.log.error(error)),
+    report(error) {
+      if (!(error instanceof Refusal) && !app.lifecycle.closing) app.log.error(error)
+    },
   }
 
   const waiting = new WaitingCommands(parts)

@@ -148,7 +148,7 @@ export class Tunnels {
 
   /** What is written in one turn of the event loop, such as a whole small request, goes in one statement. */
   #post(packet: Packet) {
-    if (this.#outgoing.push(packet) === 1) setImmediate(this.#flush)
+    if (this.#outgoing.push(packet) === 1) setImmediate(() => void this.#flush())
   }
 
   #dropAll() {
