@@ -6,6 +6,7 @@ import { useLayoutEffect, useRef, useState } from 'preact/hooks'
 import { MAX_SEARCH_LENGTH } from '../../../schemas/limits.ts'
 import type { SearchResult } from '../../client/index.ts'
 import { isOffline, offlineReason } from '../connection.tsx'
+import { onePerFleet } from '../fleet/same-fleet.ts'
 import type { ScreenProps, Server } from '../server.ts'
 import { useAfter } from '../ui/async.ts'
 import { Screen } from '../ui/screen.tsx'
@@ -95,10 +96,11 @@ interface SessionResultsProps {
 
 function SessionResults({ server, results, scope, onOpen, rest }: SessionResultsProps) {
   const title = titleOf(results[0]!)
+  const machine = server.info.value?.fleet ? server.session(results[0]!.sessionId)?.machine : nameIfSeveral(server)
   return (
     <section class="results">
       <h2 class="clip">{title}</h2>
-      <p class="clip">{[nameIfSeveral(server), baseName(results[0]!.cwd)].filter(Boolean).join(' · ')}</p>
+      <p class="clip">{[machine, baseName(results[0]!.cwd)].filter(Boolean).join(' · ')}</p>
       <div class="group" onClick={onOpen}>
         {results.map((result) => (
           <Result key={result.pos} server={server} result={result} scope={scope} />
@@ -126,7 +128,7 @@ export default function Search({ server: own, id, query }: ScreenProps) {
   const { typed, setTyped, q } = useTyped(query, (text) => own.link(searchPath({ q: text, session: id })))
   const scope = { q, session: id }
   const [resumed] = useState(() => (query.has('q') && left?.path === searchPath(scope) ? left : undefined))
-  const covered = id ? [own] : servers.value
+  const covered = id ? [own] : onePerFleet(servers.value, (server) => !isOffline(server))
   const reachable = covered.filter((server) => !isOffline(server))
   const search = useSearch(
     reachable,

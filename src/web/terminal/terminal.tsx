@@ -29,7 +29,9 @@ export default function TerminalScreen(props: ScreenProps) {
   const { server, id } = props
   const [attempt, setAttempt] = useState(0)
   const session = server.session(id)
-  const subtitle = [nameOf(server), session?.cwd].filter(Boolean).join(' · ')
+  const subtitle = [(server.info.value?.fleet && session?.machine) || nameOf(server), session?.cwd]
+    .filter(Boolean)
+    .join(' · ')
   return (
     <>
       <Bar title={t('Terminal')} subtitle={subtitle} back={server.link(`/s/${id}`)} />
