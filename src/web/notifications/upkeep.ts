@@ -1,4 +1,5 @@
 import { computed } from '@preact/signals'
+import { stateOf } from '../../../lib/session-state.ts'
 import type { Notification as Push, Session } from '../../client/index.ts'
 import { speaksForFleet } from '../fleet/same-fleet.ts'
 import type { Server } from '../server.ts'
@@ -13,7 +14,7 @@ let counted = ''
 
 function updateBadge() {
   const waitingAt = ({ sessions: { view } }: Server) =>
-    view.live ? view.sessions.filter(({ status }) => status === 'waiting').length : null
+    view.live ? view.sessions.filter((session) => stateOf(session) === 'waiting').length : null
   const message: ToWorker = {
     waiting: Object.fromEntries(servers.value.map((at) => [scopeOf(at), speaksForFleet(at) ? waitingAt(at) : 0])),
   }
