@@ -11,6 +11,7 @@ import {
   type Session,
   type SessionWatcher,
 } from '../client/index.ts'
+import { forgetReading } from './chat/remembered.ts'
 import { Draft } from './composer/draft.ts'
 import { HOME } from './location.ts'
 import { database } from './offline/database.ts'
@@ -164,6 +165,7 @@ export class Server {
   async deleteSession(id: string, wait = true) {
     const pending = await this.client.deleteSession(id, { wait })
     this.draft(id).clear()
+    forgetReading(this.url, id)
     return pending
   }
 
