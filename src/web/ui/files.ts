@@ -15,8 +15,6 @@ export function useObjectUrl(bytes?: Bytes) {
   return url
 }
 
-export const saveFile = (name: string, bytes: Bytes) => saveParts(name, [bytes.data as Uint8Array<ArrayBuffer>])
-
 export function saveParts(name: string, parts: BlobPart[]) {
   const href = URL.createObjectURL(new Blob(parts, { type: 'application/octet-stream' }))
   Object.assign(document.createElement('a'), { href, download: name }).click()
