@@ -144,11 +144,18 @@ export class SessionWatcher extends Observable<SessionListView> {
   /** Without a cursor it fetches anew as much as was loaded, so that a reconnect does not shorten the list. */
   #fetch(cursor?: string) {
     const fetching: Fetching = (this.#fetching = { changes: [], cursor })
-    /** False if a newer fetch has taken its place. */
-    const finish = () => this.#fetching === fetching && !(this.#fetching = undefined)
     fetching.done = this.#load(fetching).then(
-      () => void (finish() && this.#refill()),
-      (error: unknown) => (finish() || cursor ? Promise.reject(error) : undefined),
+      () => {
+        if (this.#fetching !== fetching) return
+        this.#fetching = undefined
+        this.#refill()
+      },
+      (error: unknown) => {
+        // A newer fetch has taken the place of a refresh, but whoever asked for a page still waits for it.
+        if (this.#fetching === fetching) this.#fetching = undefined
+        else if (!cursor) return
+        throw error
+      },
     )
     return fetching.done
   }

@@ -13,5 +13,10 @@ export function useSeen(server: Server, id: string, { live, head, hasNewer, sess
     () => void (onScreen.value = { server, id, live, head, hasNewer, session }),
     [live, head, hasNewer, session],
   )
-  useEffect(() => () => void (onScreen.peek()?.id === id && (onScreen.value = undefined)), [])
+  useEffect(
+    () => () => {
+      if (onScreen.peek()?.id === id) onScreen.value = undefined
+    },
+    [],
+  )
 }
