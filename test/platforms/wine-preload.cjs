@@ -2,7 +2,7 @@
 // and `fetch` always asks. windows.js shows this with no Holdfast code.
 const { Socket } = require('node:net')
 
-const { connect } = Socket.prototype
+const connect = Reflect.get(Socket.prototype, 'connect')
 Socket.prototype.connect = function (...args) {
   const socket = connect.apply(this, args)
   if (this._handle?.setKeepAlive) this._handle.setKeepAlive = () => 0
