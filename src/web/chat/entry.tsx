@@ -11,6 +11,7 @@ import { noticeText } from '../language/notice-text.tsx'
 import { containsEvent, SearchTargetContext, useSearchTarget, type SearchTarget } from '../search/search-target.ts'
 import { Markdown } from '../text/markdown.tsx'
 import { lazy } from '../ui/lazy.tsx'
+import { LoadFullEvent } from './load-full-event.tsx'
 import { Block, UserMessage } from './messages.tsx'
 import type { ChatContext } from './context.ts'
 import { TurnEnd } from './turn-end.tsx'
@@ -144,7 +145,12 @@ function content({ chat, item, previous, next, todos, answer, drafts = [] }: Ent
         />
       )
     case 'notice':
-      return <Notice event={item.event} />
+      return (
+        <>
+          <Notice event={item.event} />
+          <LoadFullEvent chat={chat} event={item.event} />
+        </>
+      )
     case 'turn_end':
       return <TurnEnd chat={chat} event={item.event} previous={previous} last={!next} answer={answer} />
     case 'rewound':
