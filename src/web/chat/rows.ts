@@ -1,4 +1,5 @@
 // Folds a conversation's turns: which items are drawn, and the line that stands for the rest.
+import { asInput } from '../../../lib/tool-input.ts'
 import { addressesUser, isNotable, isPrompt, saysRefused, timeOf } from '../../../lib/turns.ts'
 import type { EventOf, Gap, Item, ToolItem } from '../../client/index.ts'
 
@@ -31,6 +32,8 @@ interface Folding {
   keepFrom?: number
   /** The current to-do list, which a running turn keeps in sight. */
   todos?: Item
+  /** The descriptions of the background tasks. A call that started one stays in sight until that ends. */
+  tasks: unknown[]
 }
 
 const eventOf = (item: Item) => (item.kind === 'tool' ? (item.call ?? item.result) : item.event)
@@ -62,7 +65,10 @@ const isPassing = ({ level, code }: EventOf<'notice'>) =>
  * `answers` has each turn's answer by its end's `pos`, unless that is shortened. `latest` is where the shown steps of
  * the running turn begin.
  */
-export function foldTurns(items: Item[], { gaps, truncated, hasNewer, choices, reveal, keepFrom, todos }: Folding) {
+export function foldTurns(
+  items: Item[],
+  { gaps, truncated, hasNewer, choices, reveal, keepFrom, todos, tasks }: Folding,
+) {
   const rows: Row[] = []
   const answers = new Map<number, string>()
   let latest: number | undefined
@@ -95,7 +101,10 @@ export function foldTurns(items: Item[], { gaps, truncated, hasNewer, choices, r
 
     function folds(item: Item) {
       if (item.pos >= shownFrom || (running && item === todos)) return false
-      if (item.kind === 'tool') return !addressesUser(item.name) && !refused.has(item.id)
+      if (item.kind === 'tool')
+        return (
+          !addressesUser(item.name) && !refused.has(item.id) && !tasks.includes(asInput(item.call?.input).description)
+        )
       if (item.kind === 'approval') return !isNotable(item.event, item.state)
       if (item.kind === 'notice') return isPassing(item.event) && item.pos > workFrom && item.pos < workTo
       if (item.kind === 'assistant_text') return running || !answer.includes(item)

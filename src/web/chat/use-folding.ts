@@ -12,14 +12,15 @@ interface FoldingOptions {
 /** A conversation's rows, as the reader has folded them. Steps never fold away under the reader's eyes. */
 export function useFolding(items: Item[], view: ConversationView, { opened = [], reveal, todos }: FoldingOptions) {
   const { gaps, truncated, hasNewer } = view
+  const tasks = view.session?.tasks?.map(({ description }) => description) ?? []
   const [choices, setChoices] = useState(() => opened.map((pos): [number, boolean] => [pos, true]))
   // Where the running turn's shown steps began when the reader scrolled up, and when they opened one.
   const [scrolledAt, setScrolledAt] = useState<number>()
   const [openedAt, setOpenedAt] = useState<number>()
   const keepFrom = scrolledAt ?? openedAt
   const folded = useMemo(
-    () => foldTurns(items, { gaps, truncated, hasNewer, choices, reveal, keepFrom, todos }),
-    [items, gaps, truncated, hasNewer, choices, reveal, keepFrom],
+    () => foldTurns(items, { gaps, truncated, hasNewer, choices, reveal, keepFrom, todos, tasks }),
+    [items, gaps, truncated, hasNewer, choices, reveal, keepFrom, tasks.join()],
   )
   const latest = hasNewer ? undefined : folded.latest
   return {
