@@ -60,5 +60,3 @@ export function notificationFor(kind: Kind, session: Session, event: LoggedEvent
     approvalId: asks ? event.id : undefined,
   }
 }
-
-export const PLAIN = new Proxy({} as Record<Notification['kind'], string>, { get: (_, kind) => plainBody(kind as 'test') })
