@@ -23,7 +23,7 @@ function noteFaults() {
 t.setTimeout(0)
 for (const [name, engine] of Object.entries(ENGINES)) {
   t.test(name, { ...engine.needs(), bail: true, timeout: 600_000 }, async (t) => {
-    const [server, page] = await Promise.all([startServer(t), startBrowser(t, engine)])
+    const [server, page] = [await startServer(t), await startBrowser(t, engine)]
     t.comment(`${name} ${page.version}`)
     const proxy = await startProxy(t, server.url)
     const url = proxy.url.replace('127.0.0.1', REMOTE)
