@@ -1,6 +1,5 @@
 import type { FastifyInstance } from 'fastify'
 import { fileURLToPath } from 'node:url'
-import { setFlagsFromString } from 'node:v8'
 import { join } from 'shlex'
 import which from 'which'
 import { LOCAL_DEVICE_ID, createPairingCode } from '../../plugins/access/index.ts'
@@ -8,6 +7,7 @@ import { Refusal } from '../../lib/refusal.ts'
 import { loggerTo } from '../../plugins/requests/index.ts'
 import { oneLine } from '../../lib/text.ts'
 import { createApp, type AgentDefinition } from '../app.ts'
+import { keepHeapSmall } from './heap.ts'
 import { advertise, localServer, withdraw } from './local-server.ts'
 import { storeIn } from './machines/file-store.ts'
 import { ListCopy, LOCAL } from './machines/list-copy.ts'
@@ -61,8 +61,7 @@ function hideDatabaseUrl({ database }: Settings) {
 }
 
 export async function serve(flags: Flags, agents: AgentDefinition[] = []) {
-  // After a burst, V8 would keep up to 48 MB for young objects, and leave the buffers that they hold uncollected.
-  setFlagsFromString('--semi-space-growth-factor=1')
+  keepHeapSmall()
   const settings = loadSettings(flags)
   const { data } = settings
   hideDatabaseUrl(settings)
