@@ -271,6 +271,7 @@ export class Scanner {
   readonly #env: NodeJS.ProcessEnv
   readonly #repository: Repository
   #inGit?: boolean
+  #head?: string
 
   /** `folder` has its links resolved. */
   constructor(folder: string, env: NodeJS.ProcessEnv) {
@@ -288,13 +289,14 @@ export class Scanner {
   ): Promise<Capture & { leftOut: LeftOut[]; partial: boolean }> {
     const root = this.#root
     const scan = new Scan(store, limits, this.#env, share)
-    const asked = this.#repository.head()
-    asked.catch(() => {})
     if (scan.files.covers(root.path)) throw noCheckpoints("this is one of Holdfast's own folders")
     const stats = lstat(root.file)
     if (!stats?.isDirectory()) throw new Refusal(409, 'folder_not_found', `The folder ${this.#folder} is gone.`)
     const changed = root.update(stats, scan.startedAt)
     const wasInGit = this.#inGit
+    // Starting git takes longer than all the rest in a small folder, so one with no repository is not asked again.
+    const asked = wasInGit || changed || this.#head ? this.#repository.head() : undefined
+    asked?.catch(() => {})
     // A change to the folder itself could be `git init`.
     if (!wasInGit && changed) this.#inGit = (await this.#repository.ignored(scan.total)) !== undefined
     const scope = { repository: this.#inGit ? this.#repository : undefined, recheck: wasInGit !== this.#inGit }
@@ -304,6 +306,7 @@ export class Scanner {
     const leftOut = scan.leftOut.flatMap(({ path, version }) =>
       version?.kind === 'left_out' ? { path: path.slice(root.path.length + 1), reason: version.reason } : [],
     )
-    return { folder: this.#folder, head: await asked, tree, leftOut, partial: scan.partial }
+    this.#head = await asked
+    return { folder: this.#folder, head: this.#head, tree, leftOut, partial: scan.partial }
   }
 }
