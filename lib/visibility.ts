@@ -27,12 +27,16 @@ export function keysHiddenBy(event: LoggedEvent): string[] {
 export class Visibility {
   /** By key, the position of the last event that hid it. */
   readonly #hiddenAt = new Map<string | undefined, number>()
+  /** Most logs have no retraction, and then their blocks need no key. */
+  #retracted = false
 
   add(event: LoggedEvent) {
+    this.#retracted ||= event.type === 'retracted'
     for (const key of keysHiddenBy(event)) this.#hiddenAt.set(key, event.pos)
   }
 
   shows(event: LoggedEvent) {
+    if (!this.#retracted && event.type !== 'message_queued') return true
     return event.pos > (this.#hiddenAt.get(visibilityKey(event)) ?? 0)
   }
 }

@@ -74,12 +74,18 @@ export function addressOf({ url, compress }: Endpoint, path: string, query: Quer
   return pairs.length > 0 ? `${url}${path}${path.includes('?') ? '&' : '?'}${pairs.join('&')}` : url + path
 }
 
+export function badResponse() {
+  const message = 'Something other than Holdfast answered. Check the address, and any proxy in front of it.'
+  return new HoldfastError('bad_response', message, { retry: true })
+}
+
+let decoder: InstanceType<Host['TextDecoder']> | undefined
+
 export function parseJson(data: Uint8Array): unknown {
   try {
-    return data.length > 0 ? JSON.parse(new host.TextDecoder().decode(data)) : undefined
+    return data.length > 0 ? JSON.parse((decoder ??= new host.TextDecoder()).decode(data)) : undefined
   } catch {
-    const message = 'Something other than Holdfast answered. Check the address, and any proxy in front of it.'
-    throw new HoldfastError('bad_response', message, { retry: true })
+    throw badResponse()
   }
 }
 
