@@ -30,29 +30,36 @@ async function compressedBytes(contestant, stored, options) {
 /** As `holdfast transcript` reads: the first screen from the socket, and the rest in pages, which take Brotli. */
 const AS_CLI = { tail: undefined, ...transport() }
 
-const contest = (turns, rounds) => async (contestants) => {
+const inMs = (results, key) =>
+  standings(
+    results,
+    (result) => result[key],
+    (result) => `${figure(result[key])} ms`,
+  )
+
+const FOLDED = ', folded'
+
+const contest = (turns, limit, rounds) => async (contestants) => {
   const trials = {}
   const sizes = {}
   for (const contestant of contestants) {
     const stored = await contestant.stored(turns)
     trials[contestant.name] = () => attach(contestant, stored)
+    if (PEERS.includes(contestant.name)) {
+      const folded = await contestant.stored(turns, { folded: true })
+      trials[contestant.name + FOLDED] = () => attach(contestant, folded)
+    }
     // Of the peers, only Durable Streams compresses history.
     if (contestant.name === 'Durable Streams') sizes[contestant.name] = await compressedBytes(contestant, stored)
     if (contestant.name !== HOLDFAST) continue
     sizes[HOLDFAST] = await compressedBytes(contestant, stored, AS_CLI)
     sizes['Holdfast with deflate only'] = await compressedBytes(contestant, stored)
   }
-  const results = await interleaved(trials, rounds)
-  const time = standings(
-    results,
-    ({ ms }) => ms,
-    ({ ms }) => `${figure(ms)} ms`,
-  )
-  const cpu = standings(
-    results,
-    ({ cpu }) => cpu,
-    ({ cpu }) => `${figure(cpu)} ms`,
-  )
+  const all = await interleaved(trials, rounds)
+  const results = Object.fromEntries(contestants.map(({ name }) => [name, all[name]]))
+  const folded = Object.fromEntries(contestants.map(({ name }) => [name, all[name + FOLDED] ?? all[name]]))
+  const [time, cpu] = [inMs(results, 'ms'), inMs(results, 'cpu')]
+  const [foldedTime, foldedCpu] = [inMs(folded, 'ms'), inMs(folded, 'cpu')]
   const bytes = standings(
     sizes,
     ({ bytes }) => bytes,
@@ -60,7 +67,19 @@ const contest = (turns, rounds) => async (contestants) => {
   )
   return [
     atLeast(`${turns} turns to a new client: speed against the best peer`, time.lead, 4, time.detail),
-    within(`${turns} turns to a new client: time against the limit`, results[HOLDFAST].ms / results[LIMIT].ms, 1.5),
+    within(`${turns} turns to a new client: time against the limit`, results[HOLDFAST].ms / results[LIMIT].ms, limit),
+    atLeast(
+      `${turns} turns, peers given folded blocks too: speed against the best`,
+      foldedTime.lead,
+      1,
+      foldedTime.detail,
+    ),
+    atLeast(
+      `${turns} turns, peers given folded blocks too: the best server CPU against ours`,
+      foldedCpu.lead,
+      1,
+      foldedCpu.detail,
+    ),
     atLeast(`${turns} turns: the best peer's server CPU against ours`, cpu.lead, 20, cpu.detail),
     atLeast(`${turns} turns: the best peer's compressed bytes against ours`, bytes.lead, 1.5, bytes.detail),
   ]
@@ -69,7 +88,7 @@ const contest = (turns, rounds) => async (contestants) => {
 export default async function benchAttach() {
   const names = [HOLDFAST, LIMIT, ...PEERS]
   return [
-    ...(await withContestants(names, contest(200, { rounds: 15, warmUp: 5 }))),
-    ...(await withContestants(names, contest(2000, { rounds: 3 }))),
+    ...(await withContestants(names, contest(200, 1.25, { rounds: 15, warmUp: 5 }))),
+    ...(await withContestants(names, contest(2000, 1.5, { rounds: 3 }))),
   ]
 }

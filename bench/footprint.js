@@ -28,7 +28,7 @@ async function afterLongSession([{ module, server, stored }]) {
   await (await module.whole(server.address, session)).close()
   return [
     under('Memory, idle', idle, 95, 'MB'),
-    under('Memory after writing and serving 2,000 turns', await settledMB(server), 135, 'MB'),
+    under('Memory after writing and serving 2,000 turns', await settledMB(server), 110, 'MB'),
   ]
 }
 

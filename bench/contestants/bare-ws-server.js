@@ -20,6 +20,7 @@ server.on('connection', (socket, { url }) => {
   const [, role, id] = url.split('/')
   if (!sessions.has(id)) sessions.set(id, { content: new Content() })
   const session = sessions.get(id)
+  if (role === 'record') return socket.on('message', (data) => (session.frames ??= []).push(data))
   if (role === 'publish') return socket.on('message', (data) => session.content.add(JSON.parse(data)))
   for (const frame of (session.frames ??= framesOf(session.content.items))) socket.send(frame, { binary: false })
 })

@@ -24,3 +24,21 @@ export const whole = ({ port }, { id }) =>
       if (pages.at(-1).length === 0) resolve({ events: pages.flat(), close: () => socket.terminate() })
     })
   })
+
+/** A session that sends exactly these frames. */
+export async function recorded({ port }, frames) {
+  const session = create()
+  const socket = new WebSocket(`ws://127.0.0.1:${port}/record/${session.id}`)
+  await once(socket, 'open')
+  for (const frame of frames) socket.send(frame)
+  socket.close()
+  await once(socket, 'close')
+  return session
+}
+
+/** Resolves, with the way to close, once the last envelope of a recorded replay is parsed. */
+export const replay = ({ port }, { id }) =>
+  new Promise((resolve) => {
+    const socket = new WebSocket(`ws://127.0.0.1:${port}/replay/${id}`)
+    socket.on('message', (data) => JSON.parse(data).last && resolve(() => socket.terminate()))
+  })

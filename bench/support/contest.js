@@ -69,9 +69,9 @@ export async function enter(name) {
     server,
     order,
     /** A session with so many turns of history, and the digest of its content. */
-    async stored(turns) {
+    async stored(turns, options) {
       const session = await module.create(server.address)
-      return { session, digest: await order('load', session, turns) }
+      return { session, digest: await order('load', session, turns, options) }
     },
     async leave() {
       await server.stop()

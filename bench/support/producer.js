@@ -14,12 +14,14 @@ async function publisherOf(address, session) {
 }
 
 const jobs = {
-  async load(address, session, turns) {
+  /** With `folded`, only finished blocks are published, as by an app that joins the deltas before it stores them. */
+  async load(address, session, turns, { folded } = {}) {
     const publisher = await publisherOf(address, session)
     const content = new Content()
     for (const event of corpus.session(turns)) {
-      content.add(event)
-      await publisher.publish(event)
+      const block = content.add(event)
+      if (folded && !block) continue
+      await publisher.publish(folded ? block : event)
       if (event.type === 'turn_end') await publisher.flush()
     }
     return content.digest
