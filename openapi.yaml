@@ -8,6 +8,8 @@ info:
 
     The protocol only grows. Ignore unknown types and fields, and have a fallback for unknown values.
 
+    `x-credentials` lists who may use an operation: the scopes of tokens, and `share` for a link to that very session.
+
     A socket's `101` response is what the server sends on it, and `x-client-frames` is what the client may send. The rules for both are in `docs/protocol.md`.
   license:
     name: MIT
@@ -56,6 +58,8 @@ paths:
         - Access
       operationId: createPairingCode
       summary: Make a code with which another device can pair
+      x-credentials:
+        - full
       requestBody:
         required: true
         content:
@@ -87,6 +91,8 @@ paths:
         - Access
       operationId: listDevices
       summary: List the paired devices
+      x-credentials:
+        - full
       responses:
         "200":
           description: OK
@@ -106,14 +112,160 @@ paths:
             application/json:
               schema:
                 $ref: "#/components/schemas/HttpError"
+  /v1/devices/{id}/name:
+    put:
+      tags:
+        - Access
+      operationId: renameDevice
+      summary: Rename a device, or `current`. Events that it has caused keep the old name
+      x-credentials:
+        - full
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/DeviceRename"
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Device"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
   /v1/devices/{id}:
     delete:
       tags:
         - Access
       operationId: revokeDevice
       summary: Revoke a device and close its sockets. The id `current` means the one that asks
+      x-credentials:
+        - full
       parameters:
         - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+      responses:
+        "204":
+          description: Done
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/sessions/{id}/shares:
+    post:
+      tags:
+        - Access
+      operationId: createShare
+      summary: Make a link with which anyone can read the session's whole transcript, live, until it expires
+      x-credentials:
+        - full
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+      requestBody:
+        required: false
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/NewShare"
+      responses:
+        "201":
+          description: Created
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ShareLink"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+    get:
+      tags:
+        - Access
+      operationId: listShares
+      summary: List a session's links, and who is watching
+      x-credentials:
+        - full
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ShareList"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/sessions/{id}/shares/{share}:
+    delete:
+      tags:
+        - Access
+      operationId: endShare
+      summary: End a link, and close its sockets
+      x-credentials:
+        - full
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+        - name: share
           in: path
           required: true
           schema:
@@ -139,6 +291,8 @@ paths:
         - Sessions
       operationId: createSession
       summary: Make a session. Its agent starts with the first message
+      x-credentials:
+        - full
       requestBody:
         required: true
         content:
@@ -169,6 +323,9 @@ paths:
         - Sessions
       operationId: listSessions
       summary: List sessions
+      x-credentials:
+        - full
+        - read
       parameters:
         - name: limit
           in: query
@@ -190,6 +347,12 @@ paths:
           in: query
           required: false
           description: List the archived sessions instead
+          schema:
+            type: boolean
+        - name: inbox
+          in: query
+          required: false
+          description: Only those that wait for an answer, even if archived, or that work, are pinned or are unread
           schema:
             type: boolean
         - name: status
@@ -251,6 +414,8 @@ paths:
         - Sessions
       operationId: getDiskUse
       summary: What each session, and everything else in the data folder, takes on disk
+      x-credentials:
+        - full
       responses:
         "200":
           description: OK
@@ -276,6 +441,9 @@ paths:
         - Sessions
       operationId: getSession
       summary: Get a session
+      x-credentials:
+        - full
+        - read
       parameters:
         - name: id
           in: path
@@ -306,6 +474,8 @@ paths:
         - Sessions
       operationId: deleteSession
       summary: End its agent, and delete its transcript and blobs
+      x-credentials:
+        - full
       parameters:
         - name: id
           in: path
@@ -345,6 +515,9 @@ paths:
         - Sessions
       operationId: getControls
       summary: What the session's agent supports, as far as it has said
+      x-credentials:
+        - full
+        - read
       parameters:
         - name: id
           in: path
@@ -376,6 +549,8 @@ paths:
         - Sessions
       operationId: sendCommand
       summary: Send a command, as the socket does
+      x-credentials:
+        - full
       parameters:
         - name: id
           in: path
@@ -414,6 +589,10 @@ paths:
       operationId: attach
       summary: "Attach to a session: its replay, then all that happens"
       description: Each frame from the client is a `Command`.
+      x-credentials:
+        - full
+        - read
+        - share
       parameters:
         - name: id
           in: path
@@ -475,6 +654,9 @@ paths:
         - Sessions
       operationId: watchSessions
       summary: Follow changes to the list. Open it first, then fetch the list
+      x-credentials:
+        - full
+        - read
       parameters:
         - name: waiting
           in: query
@@ -507,6 +689,10 @@ paths:
         - Transcript
       operationId: getTranscript
       summary: The whole log, or the page next to a position
+      x-credentials:
+        - full
+        - read
+        - share
       parameters:
         - name: id
           in: path
@@ -523,6 +709,12 @@ paths:
           in: query
           required: false
           description: Send shortened events whole where that is cheap, on top of `bytes`
+          schema:
+            type: boolean
+        - name: folded
+          in: query
+          required: false
+          description: A page of whole turns without their steps, which leave gaps in `pos`. Its first and last event are sent
           schema:
             type: boolean
         - name: before
@@ -571,12 +763,66 @@ paths:
             application/json:
               schema:
                 $ref: "#/components/schemas/HttpError"
+  /v1/sessions/{id}/outline:
+    get:
+      tags:
+        - Transcript
+      operationId: getOutline
+      summary: A session's prompts, and where each is in the log
+      x-credentials:
+        - full
+        - read
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+        - name: before
+          in: query
+          required: false
+          description: Only the prompts before this `pos`
+          schema:
+            minimum: 0
+            maximum: 9007199254740991
+            type: integer
+            format: int64
+        - name: limit
+          in: query
+          required: false
+          description: At most so many; 100 by default
+          schema:
+            minimum: 1
+            maximum: 1000
+            type: integer
+            format: int64
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Outline"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
   /v1/sessions/{id}/blobs:
     post:
       tags:
         - Transcript
       operationId: uploadBlob
       summary: Store a file, to attach to a message. Send its bytes with their Content-Type
+      x-credentials:
+        - full
       parameters:
         - name: id
           in: path
@@ -615,6 +861,10 @@ paths:
         - Transcript
       operationId: getBlob
       summary: Get an attachment, or the whole of a shortened event
+      x-credentials:
+        - full
+        - read
+        - share
       parameters:
         - name: id
           in: path
@@ -678,6 +928,9 @@ paths:
         - Machine
       operationId: getServer
       summary: The machine's name, and its agents
+      x-credentials:
+        - full
+        - read
       responses:
         "200":
           description: OK
@@ -703,6 +956,8 @@ paths:
         - Machine
       operationId: getAgentStatus
       summary: Whether an agent is installed and, for Claude Code, logged in. It calls no model
+      x-credentials:
+        - full
       parameters:
         - name: name
           in: path
@@ -734,6 +989,8 @@ paths:
         - Machine
       operationId: createFolder
       summary: Make a folder, or clone a repository into a new one. It answers when that is done
+      x-credentials:
+        - full
       requestBody:
         required: true
         content:
@@ -764,7 +1021,16 @@ paths:
         - Machine
       operationId: getFolder
       summary: Browse for a folder to work in
+      x-credentials:
+        - full
       parameters:
+        - name: machine
+          in: query
+          required: false
+          description: In a fleet, the member that is to answer
+          schema:
+            maxLength: 200
+            type: string
         - name: path
           in: query
           required: false
@@ -804,6 +1070,8 @@ paths:
         - Machine
       operationId: listRecentFolders
       summary: The folders of the newest sessions
+      x-credentials:
+        - full
       responses:
         "200":
           description: OK
@@ -829,6 +1097,8 @@ paths:
         - Machine
       operationId: getAddresses
       summary: How this server can be reached
+      x-credentials:
+        - full
       responses:
         "200":
           description: OK
@@ -854,6 +1124,8 @@ paths:
         - Machine
       operationId: checkPublicUrl
       summary: Check that an address leads to this server, for sockets too
+      x-credentials:
+        - full
       requestBody:
         required: true
         content:
@@ -885,6 +1157,8 @@ paths:
         - Machine
       operationId: setPublicUrl
       summary: Check that an address leads to this server, then use and save it
+      x-credentials:
+        - full
       requestBody:
         required: true
         content:
@@ -916,6 +1190,8 @@ paths:
         - Sessions
       operationId: getWorktree
       summary: Whether the session's worktree holds work that is nowhere else
+      x-credentials:
+        - full
       parameters:
         - name: id
           in: path
@@ -947,6 +1223,8 @@ paths:
         - Sessions
       operationId: getCheckoutProgress
       summary: How far the worktree of a new session has come, by the `id` of the request that makes it
+      x-credentials:
+        - full
       parameters:
         - name: id
           in: path
@@ -977,6 +1255,8 @@ paths:
         - Sessions
       operationId: stopCheckout
       summary: Give up making a worktree. The request with this `id` then fails with `checkout_stopped`
+      x-credentials:
+        - full
       parameters:
         - name: id
           in: path
@@ -1004,6 +1284,8 @@ paths:
         - Machine
       operationId: getRepository
       summary: A repository's branches and set-up command, for a new worktree
+      x-credentials:
+        - full
       parameters:
         - name: path
           in: query
@@ -1037,6 +1319,8 @@ paths:
         - Sessions
       operationId: listKeptWorktrees
       summary: List the worktrees that were kept when their sessions were deleted
+      x-credentials:
+        - full
       responses:
         "200":
           description: OK
@@ -1062,6 +1346,8 @@ paths:
         - Sessions
       operationId: removeWorktree
       summary: Remove a kept worktree, and the branch that was made for it
+      x-credentials:
+        - full
       parameters:
         - name: name
           in: path
@@ -1095,6 +1381,8 @@ paths:
         - Git
       operationId: getGitState
       summary: The state of the session's branch, and of its pull request
+      x-credentials:
+        - full
       parameters:
         - name: id
           in: path
@@ -1144,6 +1432,8 @@ paths:
       operationId: runGitAction
       summary: Commit, push, update from the base, merge into it, or open a pull request
       description: It answers when the action is done. A retry with the same `id` takes effect once.
+      x-credentials:
+        - full
       parameters:
         - name: id
           in: path
@@ -1181,7 +1471,16 @@ paths:
         - Imports
       operationId: listImports
       summary: List the sessions that were started outside Holdfast
+      x-credentials:
+        - full
       parameters:
+        - name: machine
+          in: query
+          required: false
+          description: In a fleet, the member that is to answer
+          schema:
+            maxLength: 200
+            type: string
         - name: agent
           in: query
           required: false
@@ -1229,6 +1528,8 @@ paths:
         - Imports
       operationId: importSession
       summary: Import one with its whole history. Asked again, it gives the same session, caught up
+      x-credentials:
+        - full
       requestBody:
         required: true
         content:
@@ -1260,6 +1561,8 @@ paths:
         - Imports
       operationId: forkSession
       summary: Make a new session that goes on from a copy of this conversation, or of its beginning
+      x-credentials:
+        - full
       parameters:
         - name: id
           in: path
@@ -1297,6 +1600,8 @@ paths:
         - Imports
       operationId: takeOver
       summary: End the process that has this session open in a terminal. Ask the user first
+      x-credentials:
+        - full
       parameters:
         - name: id
           in: path
@@ -1328,6 +1633,8 @@ paths:
         - Imports
       operationId: handBack
       summary: End the session's idle agent, and get the command that continues it in a terminal
+      x-credentials:
+        - full
       parameters:
         - name: id
           in: path
@@ -1359,6 +1666,8 @@ paths:
         - Review
       operationId: previewRewind
       summary: List the files that a rewind would touch
+      x-credentials:
+        - full
       parameters:
         - name: id
           in: path
@@ -1391,12 +1700,60 @@ paths:
             application/json:
               schema:
                 $ref: "#/components/schemas/HttpError"
+  /v1/costs:
+    get:
+      tags:
+        - Machine
+      operationId: getCosts
+      summary: What this machine's sessions have cost, by day and repository
+      x-credentials:
+        - full
+        - read
+      parameters:
+        - name: days
+          in: query
+          required: false
+          description: How many days, with today. 30 by default
+          schema:
+            minimum: 1
+            maximum: 366
+            type: integer
+            format: int64
+        - name: timeZone
+          in: query
+          required: false
+          description: Where a day begins, such as `Europe/Paris`. UTC by default
+          schema:
+            maxLength: 100
+            type: string
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Costs"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
   /metrics:
     get:
       tags:
         - Machine
       operationId: getMetrics
       summary: The server's state, for Prometheus
+      x-credentials:
+        - full
+        - metrics
       responses:
         "200":
           description: OK
@@ -1423,6 +1780,9 @@ paths:
         - Search
       operationId: search
       summary: Find text in every session, archived ones too
+      x-credentials:
+        - full
+        - read
       parameters:
         - name: q
           in: query
@@ -1496,6 +1856,9 @@ paths:
         - Transcript
       operationId: exportSession
       summary: The whole session as a file, with nothing shortened
+      x-credentials:
+        - full
+        - read
       parameters:
         - name: id
           in: path
@@ -1541,6 +1904,8 @@ paths:
         - Review
       operationId: listChanges
       summary: "List what changed in the session's folder: since it began, in one turn, or as git sees it"
+      x-credentials:
+        - full
       parameters:
         - name: id
           in: path
@@ -1591,6 +1956,8 @@ paths:
         - Review
       operationId: getDiff
       summary: Get the diff of one changed file
+      x-credentials:
+        - full
       parameters:
         - name: id
           in: path
@@ -1661,6 +2028,8 @@ paths:
         - Review
       operationId: viewFile
       summary: Read a file of the session's folder. It needs no git
+      x-credentials:
+        - full
       parameters:
         - name: id
           in: path
@@ -1700,6 +2069,8 @@ paths:
         - Review
       operationId: listFiles
       summary: Find files in the session's folder by name, or list one folder. It honours ignore rules
+      x-credentials:
+        - full
       parameters:
         - name: id
           in: path
@@ -1751,6 +2122,8 @@ paths:
         - Review
       operationId: downloadFile
       summary: Get the bytes of a file of the session's folder, of any size. It takes a Range header
+      x-credentials:
+        - full
       parameters:
         - name: id
           in: path
@@ -1798,6 +2171,8 @@ paths:
         - Review
       operationId: getVersion
       summary: Get the bytes of a changed file, before or after the change
+      x-credentials:
+        - full
       parameters:
         - name: id
           in: path
@@ -1865,6 +2240,8 @@ paths:
         - Notifications
       operationId: getPush
       summary: Get the server's push key, and this device's subscription
+      x-credentials:
+        - full
       responses:
         "200":
           description: OK
@@ -1890,6 +2267,8 @@ paths:
         - Notifications
       operationId: subscribe
       summary: Push to this device, in place of any earlier subscription of it
+      x-credentials:
+        - full
       requestBody:
         required: true
         content:
@@ -1916,6 +2295,8 @@ paths:
         - Notifications
       operationId: unsubscribe
       summary: Stop pushing to this device
+      x-credentials:
+        - full
       responses:
         "204":
           description: Done
@@ -1937,6 +2318,8 @@ paths:
         - Notifications
       operationId: testPush
       summary: Send a test to this device, or to `--notify-url` if it is not subscribed
+      x-credentials:
+        - full
       responses:
         "200":
           description: The payload of a push
@@ -1962,6 +2345,8 @@ paths:
         - Notifications
       operationId: reportPresence
       summary: Say that the user is looking at a session, or has left it
+      x-credentials:
+        - full
       requestBody:
         required: true
         content:
@@ -1983,12 +2368,71 @@ paths:
             application/json:
               schema:
                 $ref: "#/components/schemas/HttpError"
+  /v1/fleet:
+    get:
+      tags:
+        - Machine
+      operationId: getFleet
+      summary: The fleet's members, and how far behind each one's copy is
+      x-credentials:
+        - full
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/FleetStatus"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/fleet/members/{name}:
+    delete:
+      tags:
+        - Machine
+      operationId: forgetMember
+      summary: Forget a member that is away, with the copies of its sessions and all that waits for it
+      x-credentials:
+        - full
+      parameters:
+        - name: name
+          in: path
+          required: true
+          schema:
+            maxLength: 200
+            type: string
+      responses:
+        "204":
+          description: Done
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
   /v1/sessions/{id}/terminal:
     get:
       tags:
         - Terminal
       operationId: checkTerminal
       summary: Whether the session can have a shell. If not, the error says how to get one
+      x-credentials:
+        - full
       parameters:
         - name: id
           in: path
@@ -2017,6 +2461,8 @@ paths:
       operationId: attachTerminal
       summary: Attach to the session's shell, which starts if there is none. `cols` with `rows` sets its size
       description: Each frame from the client is a `TerminalCommand`.
+      x-credentials:
+        - full
       parameters:
         - name: id
           in: path
@@ -2066,6 +2512,8 @@ paths:
         - Previews
       operationId: listPreviews
       summary: The ports that the session's own processes listen on
+      x-credentials:
+        - full
       parameters:
         - name: id
           in: path
@@ -2096,6 +2544,8 @@ paths:
         - Previews
       operationId: createPreviewLink
       summary: A link that opens one of those ports in a browser
+      x-credentials:
+        - full
       parameters:
         - name: id
           in: path
@@ -2133,6 +2583,8 @@ paths:
         - Previews
       operationId: getPreviewUrl
       summary: Where previews are served
+      x-credentials:
+        - full
       responses:
         "200":
           description: Previews are off until both are set
@@ -2157,6 +2609,8 @@ paths:
         - Previews
       operationId: setPreviewUrl
       summary: Listen on the port and check that the address leads to it, then use and save both
+      x-credentials:
+        - full
       requestBody:
         required: true
         content:
@@ -2188,6 +2642,8 @@ paths:
         - Previews
       operationId: checkPreviewUrl
       summary: Check that the preview address leads to its port, for sockets too
+      x-credentials:
+        - full
       responses:
         "200":
           description: OK
@@ -2255,6 +2711,9 @@ components:
         phoneUrl:
           description: An address that another device can reach, if there is one
           type: string
+        verified:
+          description: "In the answer to a change: false if a password kept the address from being checked"
+          type: boolean
         lanOpen:
           description: The server listens on more than loopback
           type: boolean
@@ -2736,6 +3195,22 @@ components:
         base:
           description: "With `scope=base`: the branch"
           type: string
+    ChangesSize:
+      title: ChangesSize
+      description: What the Changes screen showed after its last turn or rewind
+      type: object
+      required:
+        - files
+      properties:
+        files:
+          type: integer
+          format: int64
+        added:
+          type: integer
+          format: int64
+        removed:
+          type: integer
+          format: int64
     Check:
       title: Check
       type: object
@@ -2835,6 +3310,11 @@ components:
         asks:
           description: "On a mode: it asks before it runs a command. No other mode is carried over to a new session"
           type: boolean
+        efforts:
+          description: "On a model: the efforts that it takes, if that is known"
+          type: array
+          items:
+            type: string
     Command:
       title: Command
       oneOf:
@@ -2845,6 +3325,7 @@ components:
         - $ref: "#/components/schemas/ResumeQueue"
         - $ref: "#/components/schemas/Configure"
         - $ref: "#/components/schemas/StopTask"
+        - $ref: "#/components/schemas/ReconnectMcp"
         - $ref: "#/components/schemas/Rewind"
       discriminator:
         propertyName: type
@@ -2856,6 +3337,7 @@ components:
           resume_queue: "#/components/schemas/ResumeQueue"
           configure: "#/components/schemas/Configure"
           stop_task: "#/components/schemas/StopTask"
+          reconnect_mcp: "#/components/schemas/ReconnectMcp"
           rewind: "#/components/schemas/Rewind"
     Configure:
       title: Configure
@@ -2882,12 +3364,23 @@ components:
           minLength: 1
           maxLength: 200
           type: string
+        effort:
+          minLength: 1
+          maxLength: 200
+          type: string
         title:
           minLength: 1
           maxLength: 200
           type: string
         archived:
           type: boolean
+        pinned:
+          type: boolean
+        read:
+          minimum: 0
+          description: The newest `pos` that was read. It only moves forwards, up to `head`
+          type: integer
+          format: int64
     Controls:
       title: Controls
       description: What an agent supports
@@ -2911,6 +3404,11 @@ components:
           type: array
           items:
             $ref: "#/components/schemas/Choice"
+        efforts:
+          description: What `configure` accepts as `effort`. `auto` leaves it to the agent
+          type: array
+          items:
+            $ref: "#/components/schemas/Choice"
         commands:
           type: array
           items:
@@ -2931,6 +3429,39 @@ components:
           format: int64
         conversation:
           type: boolean
+    CostRow:
+      title: CostRow
+      type: object
+      required:
+        - day
+        - repository
+        - unreported
+      properties:
+        day:
+          description: As `2027-01-31`
+          type: string
+        repository:
+          description: The folder. A worktree counts as the one that it was made from
+          type: string
+        costUsd:
+          description: As the agents estimate it. Left out if none of them did
+          type: number
+        unreported:
+          description: The agents that worked there that day and gave no cost
+          type: array
+          items:
+            type: string
+    Costs:
+      title: Costs
+      type: object
+      required:
+        - costs
+      properties:
+        costs:
+          description: The newest day first, and in a day the highest cost
+          type: array
+          items:
+            $ref: "#/components/schemas/CostRow"
     Device:
       title: Device
       type: object
@@ -2950,6 +3481,19 @@ components:
         origin:
           description: The origin of another server's app, from which it may call
           type: string
+        scope:
+          description: "What a token may do: everything, read sessions, or read /metrics. Without one, it is `full`"
+          anyOf:
+            - type: string
+              enum:
+                - full
+                - read
+                - metrics
+            - type: string
+        lastUsedAt:
+          description: When it last made a request or had a socket open, to within a minute, in milliseconds since 1970
+          type: integer
+          format: int64
     DeviceAdded:
       title: DeviceAdded
       description: A new token was issued
@@ -2977,6 +3521,16 @@ components:
             $ref: "#/components/schemas/Device"
         current:
           description: The id of the device that asks
+          type: string
+    DeviceRename:
+      title: DeviceRename
+      type: object
+      required:
+        - name
+      properties:
+        name:
+          minLength: 1
+          maxLength: 64
           type: string
     DiskUse:
       title: DiskUse
@@ -3096,6 +3650,37 @@ components:
         truncated:
           description: The folder has more than could be listed or searched
           type: boolean
+    FleetStatus:
+      title: FleetStatus
+      type: object
+      required:
+        - machine
+        - members
+      properties:
+        machine:
+          description: The member that answers
+          type: string
+        problem:
+          description: Why it cannot use the database, in which case no members are listed
+          type: string
+        members:
+          type: array
+          items:
+            $ref: "#/components/schemas/Member"
+    FleetSummary:
+      title: FleetSummary
+      type: object
+      required:
+        - id
+        - members
+      properties:
+        id:
+          description: The same on every member. Servers that share it list the same sessions
+          type: string
+        members:
+          type: array
+          items:
+            $ref: "#/components/schemas/MemberSummary"
     Folder:
       title: Folder
       type: object
@@ -3142,6 +3727,8 @@ components:
         mode:
           type: string
         model:
+          type: string
+        effort:
           type: string
         worktree:
           description: Its last session had a worktree
@@ -3516,6 +4103,10 @@ components:
       required:
         - agentSessionId
       properties:
+        machine:
+          maxLength: 200
+          description: In a fleet, the member that is to answer
+          type: string
         agentSessionId:
           minLength: 1
           maxLength: 200
@@ -3561,6 +4152,7 @@ components:
         - $ref: "#/components/schemas/SessionDeleted"
         - $ref: "#/components/schemas/Ping"
         - $ref: "#/components/schemas/DeviceAdded"
+        - $ref: "#/components/schemas/SharesChanged"
       discriminator:
         propertyName: type
         mapping:
@@ -3568,6 +4160,7 @@ components:
           session_deleted: "#/components/schemas/SessionDeleted"
           ping: "#/components/schemas/Ping"
           device_added: "#/components/schemas/DeviceAdded"
+          shares_changed: "#/components/schemas/SharesChanged"
       title: KnownListFrame
     KnownLoggedEvent:
       oneOf:
@@ -3668,6 +4261,7 @@ components:
         - $ref: "#/components/schemas/ErrorFrame"
         - $ref: "#/components/schemas/Ping"
         - $ref: "#/components/schemas/DeviceAdded"
+        - $ref: "#/components/schemas/SharesChanged"
       discriminator:
         propertyName: type
         mapping:
@@ -3694,6 +4288,7 @@ components:
           error: "#/components/schemas/ErrorFrame"
           ping: "#/components/schemas/Ping"
           device_added: "#/components/schemas/DeviceAdded"
+          shares_changed: "#/components/schemas/SharesChanged"
       title: KnownServerFrame
     KnownTerminalFrame:
       oneOf:
@@ -3722,6 +4317,76 @@ components:
       anyOf:
         - $ref: "#/components/schemas/KnownLoggedEvent"
         - $ref: "#/components/schemas/UnknownFrame"
+    McpServer:
+      title: McpServer
+      type: object
+      required:
+        - name
+        - status
+      properties:
+        name:
+          type: string
+        status:
+          anyOf:
+            - type: string
+              enum:
+                - connected
+                - connecting
+                - failed
+                - needs_login
+                - disabled
+            - type: string
+        error:
+          description: Why it failed, in the agent's words
+          type: string
+    Member:
+      title: Member
+      type: object
+      required:
+        - name
+        - seenAt
+        - version
+        - sessions
+        - behind
+        - waiting
+      properties:
+        name:
+          type: string
+        away:
+          description: It is out of reach
+          type: boolean
+        seenAt:
+          description: When it last reported to the database, in milliseconds since 1970
+          type: integer
+          format: int64
+        version:
+          type: string
+        publicUrl:
+          description: Its own address, which the shell and previews need
+          type: string
+        sessions:
+          description: How many of its sessions have a copy
+          type: integer
+          format: int64
+        behind:
+          description: How many of its events had no copy yet, when it last reported
+          type: integer
+          format: int64
+        waiting:
+          description: How many commands wait for it
+          type: integer
+          format: int64
+    MemberSummary:
+      title: MemberSummary
+      type: object
+      required:
+        - name
+      properties:
+        name:
+          type: string
+        away:
+          description: It is out of reach
+          type: boolean
     MessageCancelled:
       title: MessageCancelled
       description: A message was taken off the queue
@@ -3750,6 +4415,9 @@ components:
         by:
           description: The name of the device that cancelled it
           type: string
+        replacedBy:
+          description: It was edited, and this is the id of the new version
+          type: string
         at:
           description: When an imported event first happened, in milliseconds since 1970
           type: integer
@@ -3761,7 +4429,7 @@ components:
           $ref: "#/components/schemas/FullEvent"
     MessageQueued:
       title: MessageQueued
-      description: Accepted during a turn; the agent has not read it
+      description: Accepted during a turn, or for later; the agent has not read it
       type: object
       required:
         - type
@@ -3803,6 +4471,14 @@ components:
                 - queue
                 - steer
             - type: string
+        sendAt:
+          description: "The `at` of its `send`: it does not go before then, in milliseconds since 1970"
+          type: integer
+          format: int64
+        place:
+          description: "On an edit: the `pos` of its first version, whose place in the queue it has"
+          type: integer
+          format: int64
         at:
           description: When an imported event first happened, in milliseconds since 1970
           type: integer
@@ -3812,12 +4488,28 @@ components:
           type: string
         full:
           $ref: "#/components/schemas/FullEvent"
+    MissingSessions:
+      title: MissingSessions
+      description: "In a fleet: why other machines' sessions may be missing or out of date"
+      type: object
+      required:
+        - code
+        - message
+      properties:
+        code:
+          type: string
+        message:
+          type: string
     NewFolder:
       title: NewFolder
       type: object
       required:
         - path
       properties:
+        machine:
+          maxLength: 200
+          description: In a fleet, the member that is to answer
+          type: string
         path:
           maxLength: 4096
           description: An absolute path, or one from `~`. Missing parents are made too
@@ -3880,6 +4572,13 @@ components:
         model:
           maxLength: 200
           type: string
+        effort:
+          maxLength: 200
+          type: string
+        machine:
+          maxLength: 200
+          description: In a fleet, the member to run it on
+          type: string
         text:
           description: The first message. It waits until the worktree is ready. Its id is the request's `id`
           type: string
@@ -3906,6 +4605,19 @@ components:
         trust:
           description: Whether agents may load this folder's own hooks and settings. Remembered for the folder
           type: boolean
+    NewShare:
+      title: NewShare
+      type: object
+      properties:
+        hours:
+          exclusiveMinimum: 0
+          maximum: 720
+          description: "How long the link works: 24 by default"
+          type: number
+        name:
+          maxLength: 64
+          description: Whom it is for. Viewers are not told
+          type: string
     Notice:
       title: Notice
       description: "Something to tell the user: an error, a limit, a change of mode"
@@ -4028,6 +4740,36 @@ components:
         partial:
           description: It has too many files to count in time, so it takes more than this
           type: boolean
+    Outline:
+      title: Outline
+      type: object
+      required:
+        - prompts
+        - more
+      properties:
+        prompts:
+          description: The newest messages that began a turn, oldest first. Abandoned ones are left out
+          type: array
+          items:
+            type: object
+            required:
+              - pos
+              - text
+              - at
+            properties:
+              pos:
+                type: integer
+                format: int64
+              text:
+                description: Its first 200 characters or, with no text, its attachments' names
+                type: string
+              at:
+                description: When it was sent, in milliseconds since 1970
+                type: integer
+                format: int64
+        more:
+          description: There are earlier ones
+          type: boolean
     OutsideSession:
       title: OutsideSession
       description: A session that was started outside Holdfast
@@ -4085,6 +4827,9 @@ components:
           description: When it stops working, in milliseconds since 1970
           type: integer
           format: int64
+        deviceId:
+          description: The id that the device gets when it redeems this code
+          type: string
     PairRequest:
       title: PairRequest
       type: object
@@ -4093,7 +4838,8 @@ components:
         - name
       properties:
         code:
-          maxLength: 64
+          maxLength: 2200
+          description: The code, or the whole link
           type: string
         name:
           minLength: 1
@@ -4115,6 +4861,7 @@ components:
                 - database_in_use
                 - wipe_failed
                 - storage_damaged
+                - machine_away
             - type: string
         message:
           type: string
@@ -4147,6 +4894,11 @@ components:
           minimum: 1
           maximum: 120000
           description: How long it counts. 30 seconds by default
+          type: integer
+          format: int64
+        seen:
+          minimum: 0
+          description: The newest `pos` that the user has seen. All of the log by default
           type: integer
           format: int64
     Preview:
@@ -4232,6 +4984,10 @@ components:
         url:
           maxLength: 2048
           type: string
+        login:
+          maxLength: 1024
+          description: The proxy's `user:password`, to check past it. It is not stored
+          type: string
     PublicUrlCheck:
       title: PublicUrlCheck
       type: object
@@ -4240,6 +4996,9 @@ components:
       properties:
         verified:
           description: False if a proxy asks for a password, which hides where it leads
+          type: boolean
+        socketsNeedPassword:
+          description: The proxy asks sockets for its password too, which Safari does not send
           type: boolean
     PullRequest:
       title: PullRequest
@@ -4291,6 +5050,9 @@ components:
         endpoint:
           description: That of the asking device, if it is subscribed
           type: string
+        language:
+          description: That of its subscription
+          type: string
         notifyUrl:
           description: The server also posts to ntfy or a webhook
           type: boolean
@@ -4317,6 +5079,10 @@ components:
             auth:
               maxLength: 30
               type: string
+        language:
+          maxLength: 35
+          description: Of its notifications, as a BCP 47 tag. English if there is no such translation
+          type: string
     Question:
       title: Question
       description: Answered with the label of an option or with free text; a list if `multiSelect`
@@ -4401,6 +5167,8 @@ components:
           type: string
         model:
           type: string
+        effort:
+          type: string
         worktree:
           description: Its last session had a worktree
           type: boolean
@@ -4414,6 +5182,28 @@ components:
           type: array
           items:
             $ref: "#/components/schemas/RecentFolder"
+    ReconnectMcp:
+      title: ReconnectMcp
+      description: Connect anew to one of the session's `mcpServers`
+      type: object
+      required:
+        - type
+        - id
+        - server
+      properties:
+        type:
+          type: string
+          enum:
+            - reconnect_mcp
+        id:
+          minLength: 1
+          maxLength: 128
+          description: Made by the client. In one session, a command with this id takes effect once
+          type: string
+        server:
+          minLength: 1
+          maxLength: 200
+          type: string
     ReplayedEvent:
       title: ReplayedEvent
       anyOf:
@@ -4708,6 +5498,8 @@ components:
         loose:
           description: No event has the text as it was typed. These have all its words, near each other
           type: boolean
+        missing:
+          $ref: "#/components/schemas/MissingSessions"
         indexing:
           description: "`wait` ran out, so results may be missing: how much is indexed, in percent"
           type: integer
@@ -4738,6 +5530,17 @@ components:
           enum:
             - queue
             - steer
+        at:
+          minimum: 0
+          maximum: 8640000000000000
+          description: It stays in the queue until this time, in ms since 1970. A time that has passed means now
+          type: integer
+          format: int64
+        replaces:
+          minLength: 1
+          maxLength: 128
+          description: "An edit: it takes the place of this queued message, or is refused if that is no longer queued"
+          type: string
         attachments:
           maxItems: 20
           type: array
@@ -4767,6 +5570,11 @@ components:
           type: array
           items:
             $ref: "#/components/schemas/AgentInfo"
+        sendsLater:
+          description: It knows `at` and `replaces` of `send`, which an older server ignores
+          type: boolean
+        fleet:
+          $ref: "#/components/schemas/FleetSummary"
     Session:
       title: Session
       type: object
@@ -4830,6 +5638,55 @@ components:
           type: string
         archived:
           type: boolean
+        pinned:
+          description: It stays at the top of the list
+          type: boolean
+        read:
+          description: The newest `pos` that the user has read, on any device
+          type: integer
+          format: int64
+        outcome:
+          description: The last turn's `reason`. A rewind clears it
+          anyOf:
+            - type: string
+              enum:
+                - done
+                - interrupted
+                - error
+            - type: string
+        outcomePos:
+          description: The `pos` of that turn's end. The session is unread while `read` is below it
+          type: integer
+          format: int64
+        agentLost:
+          description: That turn is `interrupted` because its agent went while no server ran, not by a Stop
+          type: boolean
+        changes:
+          $ref: "#/components/schemas/ChangesSize"
+        nextSendAt:
+          description: When the first of the messages that were sent with `at` is due, in milliseconds since 1970
+          type: integer
+          format: int64
+        scheduled:
+          description: The `pos` of each queued message that waits for its time, and is not held
+          type: array
+          items:
+            type: integer
+            format: int64
+        turnStartedAt:
+          description: When the turn began, while one is under way, in milliseconds since 1970
+          type: integer
+          format: int64
+        todos:
+          $ref: "#/components/schemas/TodoProgress"
+        away:
+          description: Its machine is out of reach. It can be read, and a message to it waits
+          type: boolean
+        waiting:
+          description: What waits for its machine to be back, in order
+          type: array
+          items:
+            $ref: "#/components/schemas/WaitingCommand"
         mode:
           description: The permission mode, if one was chosen
           type: string
@@ -4850,6 +5707,11 @@ components:
           type: array
           items:
             $ref: "#/components/schemas/BackgroundTask"
+        mcpServers:
+          description: The first 50, while an agent runs that reports them
+          type: array
+          items:
+            $ref: "#/components/schemas/McpServer"
         continuing:
           description: Subagents are at work, and the agent will go on by itself when they report
           type: boolean
@@ -4858,6 +5720,9 @@ components:
           type: string
         openInTerminal:
           description: Another program has it open. It is followed, and takes no message
+          type: boolean
+        waitsInTerminal:
+          description: The terminal that has it open waits for an answer there
           type: boolean
         importing:
           description: "While its history is read: how much is done, in percent"
@@ -4946,6 +5811,8 @@ components:
         next:
           description: The cursor of the next page, if there is one
           type: string
+        missing:
+          $ref: "#/components/schemas/MissingSessions"
     SessionSize:
       title: SessionSize
       type: object
@@ -4972,6 +5839,113 @@ components:
             - session_state
         session:
           $ref: "#/components/schemas/Session"
+    Share:
+      title: Share
+      type: object
+      required:
+        - id
+        - createdAt
+        - expiresAt
+        - viewers
+      properties:
+        id:
+          type: string
+        name:
+          description: Whom it is for
+          type: string
+        createdAt:
+          description: When it was made, in milliseconds since 1970
+          type: integer
+          format: int64
+        expiresAt:
+          description: When it ends by itself, in milliseconds since 1970
+          type: integer
+          format: int64
+        viewers:
+          description: Who is watching now
+          type: array
+          items:
+            $ref: "#/components/schemas/Viewer"
+    ShareLink:
+      title: ShareLink
+      type: object
+      required:
+        - id
+        - createdAt
+        - expiresAt
+        - viewers
+        - link
+      properties:
+        id:
+          type: string
+        name:
+          description: Whom it is for
+          type: string
+        createdAt:
+          description: When it was made, in milliseconds since 1970
+          type: integer
+          format: int64
+        expiresAt:
+          description: When it ends by itself, in milliseconds since 1970
+          type: integer
+          format: int64
+        viewers:
+          description: Who is watching now
+          type: array
+          items:
+            $ref: "#/components/schemas/Viewer"
+        link:
+          description: Opens the conversation, with `#share=TOKEN`. It is given only this once
+          type: string
+        localOnly:
+          description: The server has no address that another device can reach
+          type: boolean
+    ShareList:
+      title: ShareList
+      type: object
+      required:
+        - shares
+      properties:
+        shares:
+          description: The newest first
+          type: array
+          items:
+            $ref: "#/components/schemas/Share"
+    SharesChanged:
+      title: SharesChanged
+      description: A session's shares or viewers changed. Only to `full` tokens
+      type: object
+      required:
+        - type
+        - id
+      properties:
+        type:
+          type: string
+          enum:
+            - shares_changed
+        id:
+          description: The session's id
+          type: string
+    Skipped:
+      title: Skipped
+      description: "On a folded page: what its gaps hold"
+      type: object
+      required:
+        - steps
+        - failed
+      properties:
+        steps:
+          description: The `pos` of each `tool_call` that is left out, but for subagents'
+          type: array
+          items:
+            type: integer
+            format: int64
+        failed:
+          description: The `pos` of each failed `tool_result` of such a call
+          type: array
+          items:
+            type: integer
+            format: int64
     SkippedFile:
       title: SkippedFile
       description: It may have changed, but stays as it is, since no snapshot holds it
@@ -5018,12 +5992,14 @@ components:
         - ts
       properties:
         outcome:
+          description: "`away` is only replayed, while its machine is away. The request is still open, but takes no answer"
           anyOf:
             - type: string
               enum:
                 - allowed
                 - denied
                 - cancelled
+                - away
             - type: string
         by:
           description: The name of the device that answered
@@ -5329,6 +6305,20 @@ components:
           type: string
         full:
           $ref: "#/components/schemas/FullEvent"
+    TodoProgress:
+      title: TodoProgress
+      description: The agent's to-do list, if the running or last turn touched it
+      type: object
+      required:
+        - done
+        - total
+      properties:
+        done:
+          type: integer
+          format: int64
+        total:
+          type: integer
+          format: int64
     ToolCall:
       title: ToolCall
       description: The agent calls a tool
@@ -5427,6 +6417,8 @@ components:
         more:
           description: "On a page: there are more events in that direction"
           type: boolean
+        skipped:
+          $ref: "#/components/schemas/Skipped"
     TurnEnd:
       title: TurnEnd
       description: Closes the turn's open calls, but not background work or its approvals
@@ -5563,6 +6555,35 @@ components:
         contextLimit:
           type: integer
           format: int64
+        limit:
+          $ref: "#/components/schemas/UsageLimit"
+    UsageLimit:
+      title: UsageLimit
+      type: object
+      required:
+        - status
+      properties:
+        status:
+          anyOf:
+            - type: string
+              enum:
+                - allowed
+                - near
+                - reached
+            - type: string
+        used:
+          description: "How much of it is used: 1 is all"
+          type: number
+        window:
+          description: The agent's name for this limit, such as `five_hour` or `seven_day`
+          type: string
+        resetsAt:
+          description: When it resets. After that, the rest says nothing, in milliseconds since 1970
+          type: integer
+          format: int64
+        overage:
+          description: Work goes on past it, as extra usage that is charged
+          type: boolean
     UserMessage:
       title: UserMessage
       description: A message, at the place where the agent took it
@@ -5610,6 +6631,50 @@ components:
           type: string
         full:
           $ref: "#/components/schemas/FullEvent"
+    Viewer:
+      title: Viewer
+      type: object
+      required:
+        - since
+        - address
+      properties:
+        since:
+          description: When it connected, in milliseconds since 1970
+          type: integer
+          format: int64
+        userAgent:
+          description: What its browser calls itself
+          type: string
+        address:
+          description: Its IP address, or a proxy's if the server has no `--trust-proxy`
+          type: string
+    WaitingCommand:
+      title: WaitingCommand
+      type: object
+      required:
+        - id
+        - type
+        - by
+      properties:
+        id:
+          type: string
+        type:
+          description: The command's `type`
+          type: string
+        by:
+          description: The device that sent it
+          type: string
+        text:
+          description: The start of a message
+          type: string
+        attachments:
+          description: How many a message has
+          type: integer
+          format: int64
+        settings:
+          description: The fields of a `configure`
+          type: object
+          additionalProperties: {}
     Worktree:
       title: Worktree
       description: It goes with its session, unless it has uncommitted or unmerged work, is locked or is in use
