@@ -18,7 +18,7 @@ interface Page {
 
 /** The allocator reuses blocks of this size well. With larger ones, the process keeps about 20 MB more. */
 const PIECE_BYTES = 96 * 1024
-// One event to a line, so that it reads well in a terminal and with grep.
+// One event to a line, so that it reads well in a terminal and with grep, and can be parsed while it arrives.
 const OPENING = Buffer.from('{"events":[\n')
 const BETWEEN = Buffer.from(',\n')
 
@@ -43,6 +43,7 @@ async function choose(log: VisibleLog, { id, head }: Session, query: TranscriptQ
   if (!folded && (query.before ?? after ?? query.bytes) === undefined) return { runs: [{ from: 1, to: head }] }
   const [first, last] = [(after ?? 0) + 1, Math.min(before - 1, head)]
   if (first > last) return { runs: [], more: false }
+  if (query.all) return { runs: [{ from: first, to: last }], more: false }
   const span = after === undefined ? { from: last, to: first, bytes } : { from: first, to: last, bytes }
   if (folded) return (await import('./folded-page.ts')).foldedPage(log, id, span)
   const count = await log.count(id, span)

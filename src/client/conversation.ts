@@ -4,6 +4,7 @@ import type { EventOf, LoggedEvent } from '../../schemas/events.ts'
 import type { Ack } from '../../schemas/frames.ts'
 import type { Transcript } from '../../schemas/http.ts'
 import type { Outline, OutlineQuery } from '../../schemas/outline.ts'
+import { allEvents } from './event-lines.ts'
 import { Feed, type ClientDeps } from './feed.ts'
 import { HoldfastError, sessionPath, type Problem, type Query } from './http.ts'
 import { Observable } from './observable.ts'
@@ -176,6 +177,7 @@ export class Conversation extends Observable<ConversationView> {
     return undefined
   }
 
+  /** With `Infinity`, it loads all that is older, and folds none of it. */
   async loadOlder(bytes = PAGE_BYTES, { folded }: PageOptions = {}): Promise<void> {
     const { excerpt, oldest } = this.#feed.state
     if (this.view.truncated) await this.#page({ before: excerpt?.[0]?.pos ?? oldest, bytes, folded })
@@ -236,9 +238,11 @@ export class Conversation extends Observable<ConversationView> {
     return { type: 'rewind', id, to, seen, ...parts }
   }
 
-  #transcript(query: Query) {
-    const options = { query: { ...query, whole: this.#whole } }
-    return this.#deps.remote.request<Transcript>('GET', sessionPath(this.id, '/transcript'), options)
+  async #transcript(asked: Query): Promise<Transcript> {
+    const { remote } = this.#deps
+    const [path, query] = [sessionPath(this.id, '/transcript'), { ...asked, whole: this.#whole }]
+    if (asked.bytes !== Infinity || asked.before === undefined) return remote.request('GET', path, { query })
+    return { events: await allEvents(remote, path, { before: asked.before, whole: this.#whole }) }
   }
 
   /** Asking again for what is on its way, as a scroll handler does, costs nothing. */
