@@ -154,6 +154,7 @@ export const TranscriptQuery = Type.Object({
   ),
   before: optionalCount('The page that ends just before this `pos`'),
   after: optionalCount('The page that starts just after this `pos`'),
+  all: optionalFlag('The page goes on to that end of the log, whatever `bytes` and `folded` say'),
   bytes: optionalCount(
     'About how large the page is; 256 KB by default. Alone, it asks for the newest page',
     1,
