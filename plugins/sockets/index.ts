@@ -2,6 +2,7 @@ import websocket from '@fastify/websocket'
 import type { TSchema } from '@sinclair/typebox'
 import type { FastifyRequest } from 'fastify'
 import fp from 'fastify-plugin'
+import type { ServerResponse } from 'node:http'
 import type { WebSocket } from 'ws'
 import { MAX_FRAME_BYTES, PING_INTERVAL_MS } from '../../schemas/limits.ts'
 import { CLOSE_CODES, SUBPROTOCOL } from '../../schemas/transport.ts'
@@ -48,9 +49,26 @@ export default fp(
   async (app) => {
     const peers = new Set<Peer>()
 
+    const upgrades = new WeakMap<FastifyRequest, ServerResponse>()
+
+    function onError(this: WebSocket, error: Error) {
+      // For a frame that breaks the rules, `ws` has already begun to close with the code that names the cause.
+      if (this.readyState !== this.OPEN) return
+      app.log.error(error)
+      this.close(CLOSE_CODES.serverError)
+    }
+
+    /** The connection and the plugin's error listener would keep the request and its reply: half of a socket's memory. */
+    function letGoOfUpgrade(ws: WebSocket, request: FastifyRequest) {
+      const response = upgrades.get(request)
+      if (response?.socket) response.detachSocket(response.socket)
+      ws.removeAllListeners('error').on('error', onError)
+    }
+
     const sockets: Sockets = {
       peers,
       accept(ws, request) {
+        letGoOfUpgrade(ws, request)
         const peer = new Peer(ws, request.raw.socket, request.credential)
         peers.add(peer)
         ws.on('close', () => peers.delete(peer))
@@ -66,9 +84,10 @@ export default fp(
 
     const pings = setInterval(() => sendTo(peers, { type: 'ping' }), PING_INTERVAL_MS).unref()
 
-    // Browsers and most libraries offer compression unasked. A small window is one that shared frames could not keep to.
-    app.addHook('onRequest', (request, _, done) => {
+    app.addHook('onRequest', (request, reply, done) => {
       const { headers } = request.raw
+      if (headers.upgrade) upgrades.set(request, reply.raw)
+      // Browsers and most libraries offer compression unasked. A small window is one that shared frames could not keep to.
       const offer = headers['sec-websocket-extensions']
       if (offer && (!asksToCompress(request) || offer.includes('server_max_window_bits'))) {
         headers['sec-websocket-extensions'] = undefined
@@ -78,16 +97,12 @@ export default fp(
 
     await app.register(websocket, {
       options: {
+        clientTracking: false,
         maxPayload: MAX_FRAME_BYTES,
         perMessageDeflate: { serverNoContextTakeover: true, clientNoContextTakeover: true },
         handleProtocols: (offered) => offered.has(SUBPROTOCOL) && SUBPROTOCOL,
       },
-      errorHandler(error, ws) {
-        // For a frame that breaks the rules, `ws` has already begun to close with the code that names the cause.
-        if (ws.readyState !== ws.OPEN) return
-        app.log.error(error)
-        ws.close(CLOSE_CODES.serverError)
-      },
+      errorHandler: (error, ws) => onError.call(ws, error),
       async preClose() {
         clearInterval(pings)
         for (const peer of peers) peer.close(CLOSE_CODES.goingAway, 'The server is shutting down')
