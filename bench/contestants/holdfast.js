@@ -1,5 +1,6 @@
 // The real server, with tokens, validation and durable commits, and the real client library.
 import { EventEmitter, once } from 'node:events'
+import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import WebSocket from 'ws'
@@ -22,9 +23,10 @@ async function withClient(address, use) {
   return use(client).finally(() => client.close())
 }
 
-export async function start() {
+export async function start(settings) {
   const data = join(tempFolder(), 'data')
   const token = (await holdfast(['token', 'create', 'Benchmark', '--data', data])).stdout.trim()
+  if (settings) writeFileSync(join(data, 'settings.json'), JSON.stringify(settings), { mode: 0o600 })
   const run = (port) => launch(process.execPath, [SERVER, data, port], /serving http:\S+:(\d+)/)
   let running = await run(0)
   return {

@@ -46,22 +46,27 @@ export async function launchScript(url) {
   return { ...server, address: { port } }
 }
 
+/** A process that publishes to any server of this contestant. */
+export function startProducer(name) {
+  const producer = fork(path('producer.js'), [new URL(MODULES[name], import.meta.url).href], { env: bareEnv() })
+  async function order(job, address, ...args) {
+    producer.send({ job, address, args })
+    const [{ result, error }] = await once(producer, 'message')
+    if (error) throw new Error(`${name}: ${error}`)
+    return result
+  }
+  return { order, stop: () => producer.kill() }
+}
+
 /** A contestant's server, and a producer process that publishes to it. Clients run in this process. */
 export async function enter(name) {
   if (PEERS.includes(name) && !existsSync(path('../peers/node_modules'))) {
     execFileSync('npm', ['ci', '--no-audit', '--no-fund'], { cwd: path('../peers'), stdio: ['ignore', 2, 2] })
   }
-  const url = new URL(MODULES[name], import.meta.url).href
-  const module = await import(url)
+  const module = await import(MODULES[name])
   const server = await module.start()
-  const producer = fork(path('producer.js'), [url], { env: bareEnv() })
-
-  async function order(job, ...args) {
-    producer.send({ job, address: server.address, args })
-    const [{ result, error }] = await once(producer, 'message')
-    if (error) throw new Error(`${name}: ${error}`)
-    return result
-  }
+  const producer = startProducer(name)
+  const order = (job, ...args) => producer.order(job, server.address, ...args)
 
   return {
     name,
@@ -75,7 +80,7 @@ export async function enter(name) {
     },
     async leave() {
       await server.stop()
-      producer.kill()
+      producer.stop()
     },
   }
 }
