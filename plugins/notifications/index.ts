@@ -47,7 +47,10 @@ export default fp<NotificationsOptions & { server: Server }>(
       posters: notifier.posters,
       notifyUrlHash: notifyUrl && hashToken(notifyUrl),
       report: (deviceId, presence) => notifier.report(deviceId, presence),
-      announceUndelivered: async (text) => notifier.announce(undelivered(app.machine, text, await notifier.badge())),
+      async announceUndelivered(text) {
+        const badge = await notifier.badge()
+        await notifier.announce(() => undelivered(app.machine, text, badge))
+      },
     })
 
     app.lifecycle.on('changed', (change) => notifier.notice(change))

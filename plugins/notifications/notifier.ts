@@ -86,8 +86,7 @@ export class Notifier {
   }
 
   /** Sends, once, what no session's log can hold. */
-  async announce(notification: Notification | (() => Notification)) {
-    const word = typeof notification === 'function' ? notification : () => notification
+  async announce(word: () => Notification) {
     await Promise.all((await this.#targets()).map((target) => this.#sendTo(target, word)))
   }
 

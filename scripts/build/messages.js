@@ -27,6 +27,9 @@ function compileCatalogue(catalogue) {
 export const compiledCatalogues = () =>
   readCatalogues().map(([language, each]) => [join('lib/i18n/locales', `${language}.json`), compileCatalogue(each)])
 
+/** FormatJS's class is not used, but its static blocks would keep it in the app's first script. */
+const withPureClass = (code) => code.replace(/(class IntlMessageFormat \{.*\n\});/s, '/* @__PURE__ */ (() => $1)();')
+
 export const compileMessages = {
   name: 'compile-messages',
   enforce: 'pre',
@@ -37,9 +40,10 @@ export const compileMessages = {
     },
   },
   transform: {
-    filter: { id: /\.tsx?$|\/i18n\/locales\// },
+    filter: { id: /\.tsx?$|\/i18n\/locales\/|\/intl-messageformat\/index\.js$/ },
     handler(code, id) {
       if (id.endsWith('.json')) return { code: compileCatalogue(JSON.parse(code)), map: null }
+      if (id.endsWith('.js')) return { code: withPureClass(code), map: null }
       return { code: id.endsWith('/i18n/formatjs.ts') ? WITHOUT_PARSER : compileMessagesIn(id, code), map: null }
     },
   },

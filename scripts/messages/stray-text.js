@@ -1,9 +1,11 @@
 // Finds text that the app would show without translating it.
 import { isMessageCall, walk } from './source.js'
 
-const NAMES = /\b(Holdfast|macOS|localhost|Claude( Code)?|Codex|GitHub|Tailscale|Caddy|nginx|Markdown|HTML|JSON|PDF|MCP|[KMG]B)\b/g
+const NAMES =
+  /\b(Holdfast|macOS|localhost|Claude( Code)?|Codex|GitHub|Tailscale|Caddy|nginx|Markdown|HTML|JSON|PDF|MCP|[KMG]B)\b/g
 const KEYS = /^(Enter|Escape|Tab|Backspace|Home|End|Page(Up|Down)|Arrow\w+|Shift|Control|Ctrl|Alt|Meta|Esc)$/
-const SHOWN_ATTRIBUTES = /^(aria-(label|description|valuetext)|title|placeholder|alt|label|text|message|hint|legend|subtitle|verb)$/
+const SHOWN_ATTRIBUTES =
+  /^(aria-(label|description|valuetext)|title|placeholder|alt|label|text|message|hint|legend|subtitle|verb)$/
 const CODE_ATTRIBUTES = /^(class|style|rel|sandbox|allow|d|key|accept|code|aria-keyshortcuts)$/
 const CODE_CALLS = /^(querySelector(All)?|closest|matches|matchMedia|includes|startsWith|endsWith|RegExp|command|warn)$/
 const CODE_ELEMENTS = ['code', 'kbd']
