@@ -4,7 +4,6 @@ import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import WebSocket from 'ws'
-import { MAX_PAGE_BYTES } from '#schemas/limits.js'
 import { Backlog } from '#src/keeper/process/backlog.js'
 import { Listener } from '#src/keeper/process/listener.js'
 import { Client } from '#src/client/index.js'
@@ -95,7 +94,7 @@ export async function whole(address, { id }, options) {
   const client = connect(address, options)
   const chat = client.open(id, { tail: Infinity, whole: true, ...options })
   await chat.ready()
-  while (chat.view.truncated) await chat.loadOlder(MAX_PAGE_BYTES)
+  await chat.loadOlder(Infinity)
   const { events } = chat.view
   const shortened = events.filter(({ full }) => full)
   const fetched = new Map(await Promise.all(shortened.map(async (event) => [event, await chat.loadWhole(event)])))

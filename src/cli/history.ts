@@ -18,7 +18,7 @@ export const lacksEventsAfter = ({ events, head, truncated }: View, pos: number)
   truncated && head > pos && events.at(pos - head)?.pos !== pos + 1
 
 export async function loadBackTo(chat: Conversation, pos: number) {
-  while (lacksEventsAfter(chat.view, pos)) await chat.loadOlder(MAX_PAGE_BYTES)
+  while (lacksEventsAfter(chat.view, pos)) await chat.loadOlder(pos === 0 ? Infinity : MAX_PAGE_BYTES)
 }
 
 /** Resolves once the server has replayed, or is found to be away. Rejects if the session cannot be had. */
