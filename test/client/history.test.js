@@ -202,3 +202,28 @@ t.test('history is compressed for a client that asks, and is the same history', 
   }
   t.ok(bytes[1] < bytes[0] / 5, `${bytes[1]} bytes against ${bytes[0]}`)
 })
+
+t.test('all older history comes in one request, however it is cut into pieces, or not at all', async (t) => {
+  const { id, agent } = await filled(30, 2000)
+  await agent.say({ type: 'assistant_text', id: 'wide', text: '語😀\u2028\n},\n'.repeat(3000) }, ...blocks(5, 2000, 30))
+  await until(async () => (await server.session(id)).head === 39)
+  const asked = []
+  let share = 0.5
+  async function inPieces(url, init) {
+    asked.push(url)
+    const bytes = new Uint8Array(await (await fetch(url, init)).arrayBuffer())
+    const sent = bytes.subarray(0, bytes.length * share)
+    const pieces = Array.from({ length: Math.ceil(sent.length / 7) }, (_, n) => sent.slice(7 * n, 7 * n + 7))
+    return new Response(ReadableStream.from(pieces))
+  }
+  const chat = connect(t, server, { fetch: inPieces }).open(id, { tail: 1 })
+  await chat.ready()
+  await t.rejects(chat.loadOlder(Infinity), { code: 'bad_response' })
+  t.equal(chat.view.events.length, 1)
+  share = 1
+  await chat.loadOlder(Infinity)
+  t.equal(asked.length, 2)
+  t.notOk(chat.view.truncated)
+  t.equal(chat.view.events.length, 39)
+  await assertCurrent(t, server, chat)
+})
