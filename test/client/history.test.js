@@ -218,8 +218,9 @@ t.test('all older history comes in one request, however it is cut into pieces, o
   }
   const chat = connect(t, server, { fetch: inPieces }).open(id, { tail: 1 })
   await chat.ready()
+  const { events } = chat.view
   await t.rejects(chat.loadOlder(Infinity), { code: 'bad_response' })
-  t.equal(chat.view.events.length, 1)
+  t.equal(chat.view.events, events)
   share = 1
   await chat.loadOlder(Infinity)
   t.equal(asked.length, 2)
