@@ -114,11 +114,14 @@ export const cli = () =>
 export const server = () =>
   nodeBundle({
     entry: 'src/cli/serve.ts',
-    // These find files relative to themselves, or are large and loaded only when needed.
+    // These find files relative to themselves, or are large and loaded only when needed: Fastify's compilers never are.
     external: [
       '@anthropic-ai/claude-agent-sdk',
+      '@fastify/ajv-compiler',
+      '@fastify/fast-json-stringify-compiler',
       '@fastify/swagger-ui',
       '@photostructure/sqlite',
+      'light-my-request',
       'prom-client',
       'web-push',
     ],

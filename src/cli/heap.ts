@@ -1,9 +1,10 @@
 import { setFlagsFromString } from 'node:v8'
 
-/** After a burst, V8 would keep up to 48 MB for young objects, and leave the buffers that they hold uncollected. */
+/** Left to itself, V8 keeps up to 48 MB for young objects, and lets old garbage grow to several times what is in use. */
 export function keepHeapSmall() {
-  const stopGrowth = () => setFlagsFromString('--semi-space-growth-factor=1')
-  stopGrowth()
+  setFlagsFromString('--heap-growing-percent=50')
+  const stopYoungGrowth = () => setFlagsFromString('--semi-space-growth-factor=1')
+  stopYoungGrowth()
   // V8 sets that back to 2, for the whole process, whenever it makes a thread's heap.
-  process.on('worker', (worker) => worker.once('online', stopGrowth))
+  process.on('worker', (worker) => worker.once('online', stopYoungGrowth))
 }

@@ -68,7 +68,7 @@ export function openSnapshots(options: SnapshotOptions): Snapshots {
       workerData,
       execArgv: [],
       // Left to itself, it would keep tens of megabytes for garbage.
-      resourceLimits: { maxYoungGenerationSizeMb: 4 },
+      resourceLimits: { maxYoungGenerationSizeMb: 2 },
     })
     let cause: unknown
     started.on('message', (response: Response) => {
