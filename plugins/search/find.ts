@@ -1,7 +1,8 @@
 import type { SearchResult } from '../../schemas/search.ts'
 import { ftsQuery } from './grams.ts'
 import type { PassageId, Shard } from './shard.ts'
-import { shardOf, type Shards } from './shards.ts'
+import { shardOf } from './shard-files.ts'
+import type { Shards } from './shards.ts'
 import { snippetOf } from './snippet.ts'
 
 /** A search pauses after so long, so that other searches and deletions get their turn, and so that it can be given up. */

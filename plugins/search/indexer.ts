@@ -2,7 +2,7 @@ import type { FastifyBaseLogger } from 'fastify'
 import { existsSync } from 'node:fs'
 import { isFleetProblem, unlessDeleted, type Refusal } from '../../lib/refusal.ts'
 import { parseEntry, type LogMark, type StorageReader } from '../transcript-storage/index.ts'
-import { shardFile, shardOf } from './shards.ts'
+import { shardFile, shardOf } from './shard-files.ts'
 import { Thread } from './thread.ts'
 import type { Page } from './worker.ts'
 

@@ -1,13 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, rmSync, truncateSync } from 'node:fs'
-import { join } from 'node:path'
 import { isTransient } from '../../lib/node/disk-errors.ts'
+import { shardFile, shardOf } from './shard-files.ts'
 import { Shard } from './shard.ts'
-
-/** More would make a damaged file cost more to build again. Fewer would slow every search. */
-const SESSIONS_PER_SHARD = 50
-
-export const shardOf = (serial: number) => Math.floor(serial / SESSIONS_PER_SHARD)
-export const shardFile = (folder: string, number: number) => join(folder, `${number}.db`)
 
 /** A file could not be used and has been emptied. What it held must be indexed again. */
 export class Emptied extends Error {}

@@ -6,7 +6,8 @@ import type { Refusal } from '../../lib/refusal.ts'
 import type { LogMark } from '../transcript-storage/index.ts'
 import { find, type SearchJob } from './find.ts'
 import { hasOutgrown, type Indexed, type Shard } from './shard.ts'
-import { Emptied, shardOf, Shards } from './shards.ts'
+import { shardOf } from './shard-files.ts'
+import { Emptied, Shards } from './shards.ts'
 
 /** Searches and deletions wait for a batch, which ends with the event that passes this. */
 const BATCH_MS = 200
