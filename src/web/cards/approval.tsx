@@ -1,4 +1,4 @@
-import { Ban, CircleCheck, CircleSlash, CloudOff } from 'lucide-preact'
+import { Ban, CircleCheck, CircleSlash } from 'lucide-preact'
 import { useMemo, useRef } from 'preact/hooks'
 import { isSetup, outcomeOf, takesDenialReason } from '../../../lib/display/requests.ts'
 import { t } from '../../../lib/i18n/index.ts'
@@ -135,22 +135,14 @@ export function SettledApproval({
 }) {
   const { event, state, stamp, resolution } = item
   const tool = useToolDescription(chat, event)
-  // A fleet's member stamps the open cards of a machine that is out of reach.
-  const away = (stamp?.outcome as string) === 'away'
-  const Icon = away ? CloudOff : state === 'allowed' ? CircleCheck : state === 'denied' ? Ban : CircleSlash
+  const Icon = state === 'allowed' ? CircleCheck : state === 'denied' ? Ban : CircleSlash
   const chosen = event.options.find(({ id }) => id === resolution?.optionId)
   const outcome = outcomeOf(item)
   const summary = (
     <>
       <Icon />
       <span class="outcome clip">
-        {away
-          ? chat.away
-            ? waitsFor(chat.away)
-            : t('Waiting for an answer')
-          : stamp?.by
-            ? t('{outcome} by {device}', { outcome, device: stamp.by })
-            : outcome}
+        {stamp?.by ? t('{outcome} by {device}', { outcome, device: stamp.by }) : outcome}
       </span>
       {!underCall && <Subject tool={tool} />}
     </>
