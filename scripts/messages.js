@@ -2,6 +2,7 @@
 // empty translation, and an unused one is dropped. `check` changes nothing, and `check FILE…` looks only at that code.
 import { readCatalogues, writeCatalogue } from './messages/catalogues.js'
 import { checkCatalogue, checkSource, sourceFiles } from './messages/check.js'
+import { byCodePoint } from './messages/icu.js'
 
 const [mode, ...files] = process.argv.slice(2)
 const sources = (files.length > 0 ? files : sourceFiles()).map((file) => checkSource(file))
@@ -10,7 +11,9 @@ const faults = sources.flatMap((source) => source.faults)
 
 for (let [language, catalogue] of files.length > 0 ? [] : readCatalogues()) {
   if (mode !== 'check') {
-    catalogue = Object.fromEntries([...messages].sort().map((message) => [message, catalogue[message] ?? '']))
+    catalogue = Object.fromEntries(
+      [...messages].sort(byCodePoint).map((message) => [message, catalogue[message] ?? '']),
+    )
     writeCatalogue(language, catalogue)
   }
   faults.push(...checkCatalogue(catalogue, messages).map((fault) => `${language}.json: ${fault}`))

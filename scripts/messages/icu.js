@@ -1,5 +1,8 @@
 import { parse, TYPE } from '@formatjs/icu-messageformat-parser'
 
+/** An order that is the same in every locale. */
+export const byCodePoint = (a, b) => (a < b ? -1 : 1)
+
 /** Other messages are shown as they are, and never parsed. */
 export const hasSyntax = (message) => /[{<]/.test(message)
 
@@ -10,7 +13,7 @@ export function placeholdersOf(message) {
       ...(type === TYPE.literal || type === TYPE.pound ? [] : [type === TYPE.tag ? `<${value}>` : value]),
       ...within([...children, ...Object.values(options).flatMap((option) => option.value)]),
     ])
-  return [...new Set(within(parse(message)))].sort()
+  return [...new Set(within(parse(message)))].sort(byCodePoint)
 }
 
 /** What stands for a message in built code: its syntax tree as JSON, after any `meaning::`. */
