@@ -16,6 +16,7 @@ export const AgentStart = Type.Object({
   mode: Type.Optional(Type.String()),
   model: Type.Optional(Type.String()),
   effort: Type.Optional(Type.String()),
+  early: optionalFlag('No message has been sent yet, and perhaps none will be'),
   folder: Type.String({
     description: "For the adapter's own files. It may not exist yet. It is backed up and deleted with the session",
   }),

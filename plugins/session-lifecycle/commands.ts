@@ -42,9 +42,13 @@ function prepare({ extensions }: Context, live: LiveSession, command: Command) {
   return preparations.run(live, all).finally(live.hold())
 }
 
-/** Lets the messages whose time has come go. Extensions prepare for that as for any queue that starts to move. */
+/** For work that no command starts. Extensions prepare for it as for a queue that starts to move. */
+export const prepareForWork = (context: Context, live: LiveSession) =>
+  prepare(context, live, { type: 'resume_queue', id: 'work' })
+
+/** Lets the messages whose time has come go. */
 export async function sendDue(context: Context, live: LiveSession) {
-  await prepare(context, live, { type: 'resume_queue', id: 'due' })
+  await prepareForWork(context, live)
   await live.change((change) => context.closing || releaseDue(change))
 }
 

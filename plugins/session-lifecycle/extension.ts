@@ -77,6 +77,12 @@ export interface Extension {
   loaded?(live: SessionHandle): (() => void) | undefined
   /** It has a watcher, after a time with none. */
   watched?(live: SessionHandle): void
+  /** A message is being written, perhaps for a session that does not exist yet. This is repeated every few seconds. */
+  warmingUp?(session: Pick<Session, 'id' | 'cwd'>): void
+  /** The session that `warmingUp` was called for has not been made. */
+  abandoned?(id: string): Promise<void>
+  /** It is preparing the session's folder, so an agent that was started now could miss something. */
+  changesFolder?(live: SessionHandle): boolean
   /** Before each command, in their order. It may make changes of its own. */
   preparing?(live: SessionHandle, command: Command): Promise<void>
   /** Before a command that is not a repeat, in the same change. */

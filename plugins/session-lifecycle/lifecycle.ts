@@ -10,11 +10,21 @@ import { runCommand, sendDue } from './commands.ts'
 import type { Context } from './context.ts'
 import type { Extension, SessionChange, SessionEdit, SessionHandle } from './extension.ts'
 import { LiveSession } from './live-session.ts'
-import { checkIsRetry, checkRequest, cleanUpAfter, sessionIdFor, storeNew, type SessionFields } from './new-session.ts'
+import {
+  checkChoices,
+  checkIsRetry,
+  checkRequest,
+  cleanUpAfter,
+  sessionIdFor,
+  storeNew,
+  type SessionFields,
+} from './new-session.ts'
 import type { Preferences } from './preferences.ts'
 import { isQuiet, unreadIn, viewOf, type SessionView, type Message, type Unread, type OpenWork } from './rules/state.ts'
 import { settle, stop } from './rules/turns.ts'
 import { Scheduler } from './scheduler.ts'
+import { Spares } from './spares.ts'
+import { WarmUps } from './warm-ups.ts'
 
 const STOP_WAIT_MS = 2000
 
@@ -24,6 +34,7 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
   readonly #context: Context
   readonly #machine: string
   readonly #maxAgents: number
+  readonly #warmUps: WarmUps
   readonly #creating = new Map<string, Promise<Session>>()
   readonly #deleting = new Map<string, Promise<{ wiped: Promise<unknown> }>>()
   readonly #loading = new Map<string, Promise<LiveSession>>()
@@ -34,7 +45,11 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
     (error) => this.#context.log.error(error, 'A message that is due could not be sent yet'),
   )
 
-  constructor(parts: Omit<Context, 'changed' | 'closing' | 'extensions'>, machine: string, maxAgents: number) {
+  constructor(
+    parts: Omit<Context, 'changed' | 'closing' | 'extensions' | 'spares'>,
+    machine: string,
+    maxAgents: number,
+  ) {
     super()
     this.preferences = parts.preferences
     this.#machine = machine
@@ -43,12 +58,20 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
       ...parts,
       closing: false,
       extensions: [],
+      spares: new Spares(parts.runner, parts.log),
       changed: (change) => {
         if (change.session.status !== change.previous?.status) queueMicrotask(() => this.#keepToCap())
         this.#scheduler.track(change.session)
+        if (change.stateChanged) this.#reviewSpare(change.session.id)
         this.emit('changed', change)
       },
     }
+    this.#warmUps = new WarmUps(this.#context, {
+      maxAgents,
+      withAgents: () =>
+        new Set([...this.#live].flatMap(([id, { agent, session }]) => (agent || session.running ? id : []))),
+      isCreating: (id) => this.#creating.has(id),
+    })
   }
 
   /** The server is stopping, so no agent is started any more. */
@@ -74,6 +97,18 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
     return session
   }
 
+  /** Gets ready for a message that is being written to this session. */
+  async warmUp(id: string) {
+    await this.#warmUps.existing(await this.#open(id))
+  }
+
+  /** Gets ready for the session that this request will make. A worktree has no folder yet, so it gets nothing. */
+  async warmUpNew(request: NewSession & { id: string }) {
+    const id = sessionIdFor(request.id)
+    const choices = await checkChoices(this.#context, request)
+    await (request.worktree ? this.#warmUps.end(id) : this.#warmUps.planned({ id, ...choices }, request.trust))
+  }
+
   /** Makes a session for a conversation that the agent already has. Its history is the caller's to log. */
   adopt(fields: SessionFields): Promise<Session> {
     return storeNew(this.#context, { ...fields, machine: this.#machine })
@@ -81,7 +116,7 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
 
   /** Like `get`, this does not load the session. */
   async view(id: string): Promise<SessionView> {
-    return viewOf(this.#live.get(id)?.state ?? (await this.#context.storage.sessions.get<OpenWork>(id)))
+    return this.#live.get(id)?.view ?? viewOf(await this.#context.storage.sessions.get<OpenWork>(id))
   }
 
   async get(id: string): Promise<Session> {
@@ -128,6 +163,7 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
       this.#open(id).catch((error: unknown) => log.error(error, `Session ${id} could not be opened`)),
     )
     await runner.sweep(new Set((await Promise.all(opening)).flatMap((live) => live?.state.work.agent?.id ?? [])))
+    await this.#warmUps.endAll()
     // Not before the sweep, which would end an agent that was started meanwhile.
     this.#scheduler.start()
   }
@@ -152,7 +188,7 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
       await live.until(() => !live.state.work.stopping, STOP_WAIT_MS)
       await live.releaseAgent()
     })
-    await Promise.all(stopping)
+    await Promise.all([...stopping, this.#warmUps.endAll()])
   }
 
   /** Idle agents exit. Busy ones go on, for the next server to find. */
@@ -163,7 +199,7 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
       await live.close()
       this.#unload(live.session.id)
     })
-    await Promise.all(closing)
+    await Promise.all([...closing, this.#warmUps.endAll()])
     for (const extension of this.#context.extensions) await extension.closed?.()
   }
 
@@ -174,6 +210,7 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
   async #delete(live: LiveSession) {
     const { session } = live
     await live.delete()
+    await this.#warmUps.end(session.id)
     this.#unload(session.id)
     this.#scheduler.track({ id: session.id })
     this.emit('deleted', session.id)
@@ -183,8 +220,8 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
   }
 
   async #findOrCreate(id: string, request: NewSession) {
-    // The clean-up after a session with this id would take the new one's files.
-    await Promise.allSettled([this.#deleting.get(id)])
+    // The clean-up after a session or a warm-up with this id would take the new one's files.
+    await Promise.allSettled([this.#deleting.get(id), this.#warmUps.settled(id)])
     const existing = await this.get(id).catch(unlessDeleted)
     if (existing) return existing
     await this.#context.storage.eraser.checkFree(id)
@@ -225,8 +262,18 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
     this.#context.storage.log.release(id)
   }
 
-  /** Only idle agents make way, so the cap never stops work. */
+  #reviewSpare(id: string) {
+    const live = this.#context.spares.has(id) && this.#live.get(id)
+    if (live)
+      this.#warmUps
+        .review(live)
+        .catch(unlessDeleted)
+        .catch((error: unknown) => this.#context.log.error(error))
+  }
+
+  /** Only spares and idle agents make way, so the cap never stops work. */
   #keepToCap() {
+    this.#warmUps.keepToCap()
     const running = [...this.#live.values()].filter(({ agent }) => agent && !agent.leaving)
     if (running.length <= this.#maxAgents) return
     const idle = running.filter(({ state }) => isQuiet(state))

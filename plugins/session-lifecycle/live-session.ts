@@ -6,7 +6,7 @@ import { Change } from './rules/change.ts'
 import type { Context } from './context.ts'
 import type { SessionHandle, Watcher } from './extension.ts'
 import { HeldPrompt } from './held-prompt.ts'
-import { RunningAgent, storeFiles } from './running-agent.ts'
+import { launchOf, RunningAgent, storeFiles } from './running-agent.ts'
 import { differsBeyondHead, isQuiet, recordOf, viewOf, type State } from './rules/state.ts'
 import { settle, stop } from './rules/turns.ts'
 
@@ -72,7 +72,13 @@ export class LiveSession implements SessionHandle {
   }
 
   get view() {
-    return viewOf(this.#state)
+    const view = viewOf(this.#state)
+    return this.#context.spares.has(this.session.id) ? { ...view, hasAgent: true } : view
+  }
+
+  /** It has been deleted, or the server has closed it. */
+  get gone() {
+    return this.#gone
   }
 
   get agent() {
@@ -130,7 +136,7 @@ export class LiveSession implements SessionHandle {
 
   async releaseAgent() {
     this.#agent?.end('release')
-    await this.#agent?.finished
+    await Promise.all([this.#agent?.finished, this.#context.spares.end(this.session.id)])
   }
 
   /** Starts or ends the wait for extensions, as the state asks. Called on loading, and after every commit. */
@@ -186,6 +192,10 @@ export class LiveSession implements SessionHandle {
     if (change.events.length > 0) for (const extension of this.#context.extensions) await extension.committing?.(change)
     settle(change)
     const { session, work, events, amendments, agentIds, receipt } = change
+    const { spares } = this.#context
+    // The spare's id is stored as the agent's, so that the next server finds it like any other.
+    if (work.agent && !this.#state.work.agent && spares.has(session.id))
+      work.agent.id = spares.idFor(session.id, await launchOf(this.#context, session, work.forkOf)) ?? work.agent.id
     const entries = await this.#context.storage.commit({
       ...recordOf(session, work),
       events,

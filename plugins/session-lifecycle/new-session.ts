@@ -34,12 +34,9 @@ export function checkIsRetry({ agent, cwd, repository }: Session, request: NewSe
   throw new Refusal(409, 'id_in_use', 'This id has already made a different session. Use a new id.')
 }
 
-/** Checks a request for a session, and remembers its choices for the folder. */
-export async function checkRequest({ runner, preferences }: Context, request: NewSession) {
-  const { agent, mode, model, effort, trust, text, title, worktree } = request
-  if (text?.trim() === '')
-    throw new Refusal(400, 'empty_message', 'The first message is empty. Leave `text` out to have none.')
-  if (request.setup?.includes('\0')) throw new Refusal(400, 'invalid_setup', 'A command cannot have a NUL in it.')
+/** Checks the agent, the folder and the settings of a request for a session. */
+export async function checkChoices({ runner, preferences }: Context, request: NewSession) {
+  const { agent, mode, model, effort } = request
   const names = runner.agents.map(({ name }) => name)
   if (!names.includes(agent)) {
     throw new Refusal(400, 'unknown_agent', `This server has no agent "${agent}". It has: ${names.join(', ')}.`)
@@ -48,6 +45,17 @@ export async function checkRequest({ runner, preferences }: Context, request: Ne
   const controls = await preferences.controls(choices)
   checkMode(mode, controls)
   checkEffort(effort, controls)
+  return choices
+}
+
+/** Checks a request for a session, and remembers its choices for the folder. */
+export async function checkRequest(context: Context, request: NewSession) {
+  const { preferences } = context
+  const { trust, text, title, worktree } = request
+  if (text?.trim() === '')
+    throw new Refusal(400, 'empty_message', 'The first message is empty. Leave `text` out to have none.')
+  if (request.setup?.includes('\0')) throw new Refusal(400, 'invalid_setup', 'A command cannot have a NUL in it.')
+  const choices = await checkChoices(context, request)
   await Promise.all([
     preferences.rememberChoices({ ...choices, repository: worktree ? choices.cwd : undefined }),
     trust !== undefined && preferences.setTrust(choices.cwd, trust),

@@ -24,6 +24,8 @@ export interface AgentLink {
   readonly outdated: boolean
   /** On a link from `find` whose output has ended: the agent was already gone. */
   readonly foundGone: boolean
+  /** On a link from `start`: it is not known to have ended. This needs no output to be read. */
+  readonly running?: boolean
   /** Commands reach the agent in order, and each `id` once however often it is sent. */
   send(id: string, command: AgentCommand): void
   /** Everything up to this number is stored, or need not be. */
@@ -38,11 +40,13 @@ export interface AgentLink {
   detach(): void
 }
 
-/** How the lifecycle reaches agents. A link's `id` is made by the caller: 16 hex digits, never used twice. */
+/** How the lifecycle reaches agents. A link's `id` is made by the caller: 16 hex digits, and is free again only after `forget`. */
 export interface AgentRunner {
   agents: AgentInfo[]
   /** Whether the user has already trusted this folder in the agent itself. */
   trusts(agent: string, cwd: string): Promise<boolean>
+  /** Whether it is safe to start this agent with `early`, in a folder that is trusted or not. */
+  startsEarly?(agent: string, trusted: boolean): boolean
   /** A failure to start arrives as an `exited` event. */
   start(id: string, agent: string, start: AgentStart): AgentLink
   /** Picks up after `seq`. If the agent is gone, the output has what it left behind, at least one batch, and ends. */

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { AgentCommand, AgentEvent, Files } from '../../schemas/agent.ts'
+import type { Session } from '../../schemas/session.ts'
 import { deltasOf } from '../../lib/drafts.ts'
 import { isSessionGone, Refusal } from '../../lib/refusal.ts'
 import type { Change } from './rules/change.ts'
@@ -9,6 +10,7 @@ import { applyAgentEvent, sourceKey, type PreparedEvent } from './rules/agent-ev
 import { applyAgentLoss } from './rules/agent-loss.ts'
 import type { AgentLink, AgentOutput } from './runner.ts'
 import { briefingFor, isQuiet, type PendingAgentCommand, type State } from './rules/state.ts'
+import type { Launch } from './spares.ts'
 
 /** With the time to end a process tree, Stop takes 10 s at most. */
 const STOP_DEADLINE_MS = 8000
@@ -30,6 +32,17 @@ export async function storeFiles({ storage }: Context, { session, work }: State,
     attachments.push({ ...stored, name })
   }
   return attachments
+}
+
+/** How this session's agent would be started now. */
+export async function launchOf(
+  { storage, preferences }: Context,
+  session: Pick<Session, 'id' | 'agent' | 'cwd' | 'repository' | 'mode' | 'model' | 'effort' | 'agentSessionId'>,
+  forkOf?: string,
+): Promise<Launch> {
+  const { id, agent, cwd, mode, model, effort, agentSessionId: resume } = session
+  const trusted = (await preferences.trusts(session)) ?? false
+  return { agent, start: { cwd, trusted, resume, forkOf, mode, model, effort, folder: storage.agentFolder(id) } }
 }
 
 /** Does the reading and writing that an event needs before the rules get it. */
@@ -130,13 +143,13 @@ export class RunningAgent {
   }
 
   async #start() {
-    const { extensions, storage, preferences, runner } = this.#context
+    const { extensions, spares, runner } = this.#context
     for (const extension of extensions) await extension.starting?.(this.#owner.state.session)
+    const spare = await spares.take(this.#owner.state.session.id, this.id)
+    if (spare) return spare
     const { session, work } = this.#owner.state
-    const { agent, cwd, mode, model, effort, agentSessionId: resume } = session
-    const folder = storage.agentFolder(session.id)
-    const trusted = (await preferences.trusts(session)) ?? false
-    return runner.start(this.id, agent, { cwd, trusted, resume, forkOf: work.forkOf, mode, model, effort, folder })
+    const { agent, start } = await launchOf(this.#context, session, work.forkOf)
+    return runner.start(this.id, agent, start)
   }
 
   async #run(foundAt: number | undefined) {

@@ -7,6 +7,7 @@ import { addOutlineRoute } from './outline.ts'
 import { addSessionSocket } from './session-socket.ts'
 import { addSessionRoutes } from './sessions.ts'
 import { addTranscriptRoute } from './transcript.ts'
+import { addWarmUpRoutes } from './warm-up.ts'
 
 export { mimeOf, upload } from './blobs.ts'
 export { parseCommand } from './session-socket.ts'
@@ -36,6 +37,7 @@ export default fp(
     })
 
     addSessionRoutes(app)
+    addWarmUpRoutes(app)
     addSessionSocket(app)
     addListSocket(app)
     addTranscriptRoute(app)

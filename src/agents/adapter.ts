@@ -13,6 +13,11 @@ export interface AgentHost {
   emit(event: AgentEvent): void
   /** Resolves when the keeper can hold more output. Waiting for it before reading on is what pauses an agent. */
   room(): Promise<void>
+  /**
+   * After an `early` start: resolves when the first command waits. Until then the agent must call no model, and leave
+   * nothing behind, such as an empty conversation in its own list.
+   */
+  needed?: Promise<void>
 }
 
 export interface Agent {
@@ -38,6 +43,8 @@ export interface Checked {
 export interface AgentDefinition extends AgentInfo {
   /** The URL of a module whose default export is the Adapter. */
   adapter: string
+  /** Its adapter heeds `needed`, so it may be started while a message is still being written. */
+  startsEarly?: boolean
   /** Plain data for the adapter, such as the program to run. */
   options?: unknown
   /** The URL of a module for the sessions that the agent has had outside Holdfast. See schemas/external-sessions.ts. */

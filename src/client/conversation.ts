@@ -12,6 +12,7 @@ import type { Upload } from './outgoing.ts'
 import { ignore, randomId } from './platform.ts'
 import { hasEnded, type Connection } from './socket.ts'
 import { createViewer, type Gap, type View } from './view.ts'
+import { WarmUp } from './warm-up.ts'
 
 export interface ConversationView extends View {
   connection: Connection
@@ -62,6 +63,7 @@ export class Conversation extends Observable<ConversationView> {
   #feed: Feed
   #whole: boolean | undefined
   #viewer = createViewer()
+  #warmUp = new WarmUp()
   #paging = new Map<string, Promise<void>>()
   /** Counts moves to another place in history, so that a page for the last place is dropped. */
   #moves = 0
@@ -91,6 +93,11 @@ export class Conversation extends Observable<ConversationView> {
   async ready(): Promise<void> {
     const { live, problem } = await this.until((view) => (view.live || hasEnded(view.connection)) && view)
     if (!live) throw problem ?? new HoldfastError('closed', 'The conversation was closed.')
+  }
+
+  /** Call it at each key of a message. The server then starts the agent, so that the reply comes sooner. */
+  warmUp() {
+    if (!this.view.running) this.#warmUp.send(this.#deps.remote, sessionPath(this.id, '/warm-up'))
   }
 
   send(text: string, { files, ...rest }: SendOptions = {}): Promise<Ack> {

@@ -129,6 +129,8 @@ function dropCutMessages(change: Change) {
   }
 }
 
+export const newAgentId = () => randomBytes(8).toString('hex')
+
 /** The last step of every change: moves the queue on, asks for an agent if one is needed, and sums up. */
 export function settle(change: Change) {
   const { work } = change
@@ -143,7 +145,7 @@ export function settle(change: Change) {
       change.order({ type: 'prompt', messageId: item.id })
     }
   }
-  if (work.orders.length > 0) work.agent ??= { id: randomBytes(8).toString('hex'), seq: 0 }
+  if (work.orders.length > 0) work.agent ??= { id: newAgentId(), seq: 0 }
 
   const unread = new Set(unreadIn(work).map(({ id }) => id))
   for (const id of change.messages.keys()) if (!unread.has(id)) change.messages.delete(id)

@@ -33,6 +33,7 @@ function define(name: string, description: string, options: AcpOptions): AgentDe
     description,
     options,
     adapter: import.meta.resolve('#src/agents/acp/adapter.js'),
+    startsEarly: true,
     outside: unlisted ? undefined : import.meta.resolve('#src/agents/acp/outside.js'),
     handBack: options.resume && !unlisted ? true : undefined,
     ownTrust: trust || folderSettings ? undefined : true,

@@ -1,5 +1,12 @@
+import { existsSync } from 'node:fs'
 import { isDeepStrictEqual } from 'node:util'
-import type { EffortLevel, PermissionMode, SDKMessage, Settings } from '@anthropic-ai/claude-agent-sdk/core'
+import type {
+  EffortLevel,
+  HookCallback,
+  PermissionMode,
+  SDKMessage,
+  Settings,
+} from '@anthropic-ai/claude-agent-sdk/core'
 import pLimit from 'p-limit'
 import { notice } from '../../../lib/notices.ts'
 import { messageOf } from '../../../lib/text.ts'
@@ -17,6 +24,7 @@ import { userMessage } from './prompt.ts'
 import { Reader } from './reader.ts'
 import { guardHooks } from './restrictions.ts'
 import { SavedState } from './saved-state.ts'
+import { scheduleFileIn } from './schedules.ts'
 import { modeSettings, settingsFor, type FolderSettings } from './settings.ts'
 
 type Configure = Extract<AgentCommand, { type: 'configure' }>
@@ -30,6 +38,8 @@ const adapter: Adapter<ClaudeOptions | undefined> = (start, host, { path } = {})
   let mcp: McpServers | undefined
   let closing = false
   let exited = false
+  /** It was started early, and has had no command. */
+  let unused = !!start.early
   let model = start.model ?? 'default'
   let effort = start.effort ?? 'auto'
   /** The untrusted folder's settings that Claude Code has been given. */
@@ -49,6 +59,15 @@ const adapter: Adapter<ClaudeOptions | undefined> = (start, host, { path } = {})
   const reader = new Reader(emit, saved, start.cwd)
   const approvals = new Approvals(emit, reader.translator, start)
 
+  /** A prompt that Claude Code gives itself, as for a schedule that it has restored, ends an unused one. */
+  const guardUnused =
+    (hook: HookCallback): HookCallback =>
+    async (...call) => {
+      if (!unused) return hook(...call)
+      await program?.close()
+      return {}
+    }
+
   /** Resolves when Claude Code is ready for a prompt. */
   async function launch(settings: FolderSettings, resume?: string, old?: boolean): Promise<Program> {
     if (closing) throw new Error('It was closed.')
@@ -65,6 +84,7 @@ const adapter: Adapter<ClaudeOptions | undefined> = (start, host, { path } = {})
       settings: { ...restricted, ultracode: saved.state.ultracode },
       hooks: {
         ...reader.background.hooks,
+        UserPromptSubmit: [{ hooks: [guardUnused(reader.background.onPrompt)] }],
         PreToolUse: settings.restrictions ? guardHooks(settings.restrictions.guards, currentGuards) : [],
       },
       granted: grantedFolders(start.folder),
@@ -123,13 +143,16 @@ const adapter: Adapter<ClaudeOptions | undefined> = (start, host, { path } = {})
   async function run() {
     let failure: unknown
     try {
+      // A schedule that is due would fire at once.
+      if (saved.state.schedules.length > 0 || existsSync(scheduleFileIn(start.cwd))) await host.needed
       const settings = await settingsFor(start)
       chooseMode(modeSettings(settings))
       const launched = await launch(settings, start.resume ?? start.forkOf)
       mcp = new McpServers(launched.query, emit, saved)
       emit({ type: 'ready', controls: reader.controls })
       reader.background.started()
-      mcp.refresh().catch(ignore)
+      // A failure is told only once, so not while nobody reads. The first turn asks too.
+      if (!start.early) mcp.refresh().catch(ignore)
       for await (const message of launched.query) {
         await expandLivePreviews(message)
         reader.read(message)
@@ -217,6 +240,7 @@ const adapter: Adapter<ClaudeOptions | undefined> = (start, host, { path } = {})
   }
 
   function handle(command: AgentCommand) {
+    unused = false
     switch (command.type) {
       case 'prompt': {
         const uuid = reader.turns.handOver(command.messageId)

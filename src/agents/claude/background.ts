@@ -55,8 +55,9 @@ export class Background {
   readonly hooks: Options['hooks'] = {
     PostToolUse: [{ matcher: SCHEDULE_TOOLS, hooks: [this.#hook()] }],
     Stop: [{ hooks: [this.#hook()] }],
-    UserPromptSubmit: [{ hooks: [this.#hook()] }],
   }
+  /** For `UserPromptSubmit`. */
+  readonly onPrompt = this.#hook()
 
   /** Tells the host, if anything has changed. */
   report() {

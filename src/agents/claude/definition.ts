@@ -39,6 +39,7 @@ export const claude = ({ path }: ClaudeOptions, env: NodeJS.ProcessEnv): AgentDe
   label: LABEL,
   description: 'Claude Code, with the login and settings that it has on this machine.',
   adapter: import.meta.resolve('#src/agents/claude/adapter.js'),
+  startsEarly: true,
   handBack: true,
   catchesUp: true,
   outside: import.meta.resolve('#src/agents/claude/outside/index.js'),

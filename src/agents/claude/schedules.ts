@@ -26,6 +26,9 @@ export const SCHEDULE_TOOLS = 'CronCreate|CronDelete|ScheduleWakeup'
 const WAKEUP_ID = 'wakeup'
 const PROMPT_KEPT = 500
 
+/** Where Claude Code keeps durable schedules. */
+export const scheduleFileIn = (cwd: string) => join(cwd, '.claude', 'scheduled_tasks.json')
+
 export const describe = ({ when, prompt }: Schedule) => `${when}: ${prompt}`
 
 /**
@@ -129,7 +132,7 @@ export class Schedules {
 
   #isInFolder({ id }: Schedule) {
     try {
-      return readFileSync(join(this.#cwd, '.claude', 'scheduled_tasks.json'), 'utf8').includes(JSON.stringify(id))
+      return readFileSync(scheduleFileIn(this.#cwd), 'utf8').includes(JSON.stringify(id))
     } catch {
       return false
     }

@@ -80,6 +80,7 @@ export class Composer {
       else this.#recall(name === 'up' ? 1 : -1)
     }
     this.mentions.update()
+    if (press.text && !answering && this.message.text && !this.message.text.startsWith('/')) this.#chat.warmUp()
   }
 
   /** Asked for at each slash, since an agent tells of its commands only once it runs. */

@@ -84,6 +84,7 @@ export function Composer({ chat, session, controls, running, stopping }: Compose
         // On a phone, the keyboard would cover what the user came to read.
         focus={hasKeyboard()}
         onSubmit={({ altKey }) => send({ delivery: altKey && canSteer ? 'steer' : undefined })}
+        onWrite={() => conversation.warmUp()}
         onRecall={recall}
         above={
           <>

@@ -21,6 +21,8 @@ interface MessageBoxProps {
   focus: boolean
   /** Called for the key that sends, if there is something to send. */
   onSubmit: (event: KeyboardEvent) => void
+  /** Called when the user types or attaches something. */
+  onWrite?: () => void
   /** Called for Up in an empty box. */
   onRecall?: () => void
   above?: ComponentChildren
@@ -42,6 +44,7 @@ export function MessageBox({
   findFiles,
   focus,
   onSubmit,
+  onWrite,
   onRecall,
   above,
   settings,
@@ -65,6 +68,7 @@ export function MessageBox({
     const { value, selectionEnd } = field.current!
     setTypedAt({ text: value, cursor: selectionEnd })
     draft.text.value = value
+    if (value) onWrite?.()
   }
 
   function complete(before: string) {
@@ -74,6 +78,7 @@ export function MessageBox({
 
   function attach(picked?: FileList | null) {
     if (!picked?.length) return
+    onWrite?.()
     setPreparing((count) => count + 1)
     attachFiles(draft, [...picked])
       .catch(toastError)
