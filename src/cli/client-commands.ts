@@ -1,5 +1,17 @@
-import { InvalidArgumentError, Option, type Command } from 'commander'
-import { MAX_SHARE_HOURS } from '../../schemas/share-token.ts'
+import { Option, type Command } from 'commander'
+import {
+  ATTACH_FLAG,
+  duration,
+  EXIT_CODES_HELP,
+  FOLDER_FLAG,
+  hours,
+  JSON_FLAG,
+  positive,
+  TIMEOUT_FLAG,
+  WAIT_FLAG,
+  withSessionOptions,
+  YES_FLAG,
+} from './options.ts'
 import { withData } from './server-commands.ts'
 import { sendTime } from './send-time.ts'
 import type { Verb } from './verbs/run.ts'
@@ -49,82 +61,30 @@ function addVerb(parent: Command, usage: string, about: string, load: () => Prom
 
 const examples = (...lines: string[]) => `Example${lines[1] ? 's' : ''}:${lines.map((line) => `\n  ${line}`).join('')}`
 
-const UNITS: Partial<Record<string, number>> = { s: 1e3, m: 6e4, h: 3.6e6, d: 8.64e7, w: 6.048e8 }
-
-const duration = (bare?: number) => (text: string) => {
-  const [, amount, unit = ''] = /^(\d+(?:\.\d+)?)([a-z]?)$/.exec(text) ?? []
-  const ms = Number(amount) * ((unit ? UNITS[unit] : bare) ?? NaN)
-  if (!Number.isFinite(ms)) throw new InvalidArgumentError('Give a number and s, m, h, d or w, such as 30d.')
-  return ms
-}
-
-function positive(text: string) {
-  if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError('Give a whole number from 1 up.')
-  return Number(text)
-}
-
-function hours(text: string) {
-  if (Number(text) > 0 && Number(text) <= MAX_SHARE_HOURS) return Number(text)
-  throw new InvalidArgumentError(`Give a number above 0, and at most ${MAX_SHARE_HOURS}.`)
-}
-
-function title(text: string) {
-  if (!text || text.length > 200) throw new InvalidArgumentError('A title has 1 to 200 characters.')
-  return text
-}
-
-const JSON_FLAG = ['--json', 'print JSON'] as const
-const YES_FLAG = ['-y, --yes', 'do not ask'] as const
-const FOLDER_FLAG = ['--folder <DIR>', 'only the sessions of this folder, and of its worktrees'] as const
-const WAIT_FLAG = ['-w, --wait', 'wait for the turn to end, and print the reply'] as const
-const TIMEOUT_FLAG = ['--timeout <TIME>', 'wait no longer than this, such as 90s or 10m', duration(1000)] as const
-const ATTACH_FLAG = [
-  '--attach <FILE>',
-  'attach a file; may be repeated',
-  (file: string, files: string[] = []) => [...files, file],
-] as const
-const EXIT_CODES_HELP = `Exit codes: 0 done, 1 the command failed, 2 the turn failed, 3 it needs you,
-4 it was stopped, 5 not yet: the message is unsent, or the time ran out.`
-
-const withSessionOptions = (command: Command) =>
-  command
-    .option('-a, --agent <NAME>', 'the agent; by default the one that this folder had last')
-    .option('--mode <ID>', "the agent's permission mode")
-    .option('--model <ID>', 'the model')
-    .option('--effort <ID>', 'how hard it thinks: low, medium, high, xhigh, max or auto')
-    .option('--title <TEXT>', 'a title, in place of the first message', title)
-    .option('--worktree', 'work in a git worktree and branch of its own')
-    .option('--base <BRANCH>', 'start a worktree from this branch, freshly fetched')
-    .option('--branch <NAME>', "the worktree's branch; by default it is named after the task")
-    .option('--setup <COMMAND>', 'run this in a new worktree of a trusted folder; remembered')
-    .option('--trust', "let the agent load the folder's own hooks and settings; remembered")
-    .option('--no-trust', 'never load them; remembered')
-    .option('--id <ID>', 'repeating the command with this id makes no second session')
-
 const STATUSES = ['needs-you', 'failed', 'ready', 'waiting', 'working', 'starting', 'stopping', 'idle']
 
-/** The commands that work through the client library. */
-export function addClientCommands(program: Command) {
-  const verb = addVerb.bind(undefined, program)
-
-  program.commandsGroup('Chat:')
+function addChat(program: Command) {
   withSessionOptions(
-    verb(
+    addVerb(
+      program,
       'chat [FOLDER]',
       'open a new chat; plain `holdfast` does this',
       from.attach('chat'),
       examples('holdfast', 'holdfast --worktree --agent claude', 'holdfast --continue'),
     ),
   ).option('-c, --continue', "attach to the folder's latest session instead")
-  verb(
+  addVerb(
+    program,
     'attach [ID]',
     'join a session, by the start of its id or from a list',
     from.attach('attach'),
     examples('holdfast attach', 'holdfast attach 3f2a'),
   ).option('--all', 'print the whole history first')
+}
 
-  program.commandsGroup('Sessions:')
-  verb(
+function addSessions(program: Command) {
+  addVerb(
+    program,
     'list',
     'list sessions, those that need you first',
     from.list('list'),
@@ -139,7 +99,8 @@ export function addClientCommands(program: Command) {
     .option('--all', 'all of them; a terminal gets 30 by default')
     .option(...JSON_FLAG)
   withSessionOptions(
-    verb(
+    addVerb(
+      program,
       'new [FOLDER]',
       'make a session and print its id',
       from.new('make'),
@@ -147,7 +108,8 @@ export function addClientCommands(program: Command) {
     ),
   ).option(...JSON_FLAG)
   withSessionOptions(
-    verb(
+    addVerb(
+      program,
       'run [TASK...]',
       'start a session on a task, and print its id',
       from.task('task'),
@@ -159,7 +121,8 @@ export function addClientCommands(program: Command) {
     .option(...WAIT_FLAG)
     .option(...TIMEOUT_FLAG)
     .option(...JSON_FLAG)
-  verb(
+  addVerb(
+    program,
     'send <ID> [TEXT...]',
     'send a message, or standard input',
     from.send('send'),
@@ -173,7 +136,8 @@ export function addClientCommands(program: Command) {
       sendTime(text, duration()),
     )
     .option(...JSON_FLAG)
-  verb(
+  addVerb(
+    program,
     'answer <ID> [REPLY...]',
     'show what the agent asks, or answer it',
     from.answer('answer'),
@@ -189,7 +153,8 @@ export function addClientCommands(program: Command) {
     .option(...WAIT_FLAG)
     .option(...TIMEOUT_FLAG)
     .option(...JSON_FLAG)
-  verb(
+  addVerb(
+    program,
     'wait <ID...>',
     'wait for the turn to end, and print the reply',
     from.wait('wait'),
@@ -197,17 +162,19 @@ export function addClientCommands(program: Command) {
   )
     .option(...TIMEOUT_FLAG)
     .option(...JSON_FLAG)
-  verb(
+  addVerb(
+    program,
     'interrupt <ID>',
     'stop the turn, and pause the queue',
     from.send('interrupt'),
     examples('holdfast interrupt 3f2a'),
   ).option(...JSON_FLAG)
-  verb('resume <ID>', 'let a paused queue run', from.send('resume'), examples('holdfast resume 3f2a'))
-  verb('costs', 'show cost by day and repository', from.costs('costs'), examples('holdfast costs --days 7'))
+  addVerb(program, 'resume <ID>', 'let a paused queue run', from.send('resume'), examples('holdfast resume 3f2a'))
+  addVerb(program, 'costs', 'show cost by day and repository', from.costs('costs'), examples('holdfast costs --days 7'))
     .option('--days <N>', 'how many days, with today; 30 by default', positive)
     .option(...JSON_FLAG)
-  const outbox = verb(
+  const outbox = addVerb(
+    program,
     'outbox',
     'show what waits to be sent, and what was refused',
     from.outbox('list'),
@@ -219,7 +186,8 @@ export function addClientCommands(program: Command) {
     ['discard', 'remove one; a message that may have left is cancelled'],
   ] as const)
     addVerb(outbox, `${name} <ID>`, about, from.outbox(name), examples(`holdfast outbox ${name} 9c41`))
-  verb(
+  addVerb(
+    program,
     'ship <ID> [STEP]',
     'commit, push and open a pull request; or take one step',
     from.ship('ship'),
@@ -231,9 +199,11 @@ export function addClientCommands(program: Command) {
     .option('--local', 'merge into the base on this machine, and push nothing')
     .option(...YES_FLAG)
     .option(...JSON_FLAG)
+}
 
-  program.commandsGroup('History:')
-  verb(
+function addHistory(program: Command) {
+  addVerb(
+    program,
     'diff <ID> [PATH...]',
     'print what a session changed in its folder',
     from.diff('diff'),
@@ -248,7 +218,8 @@ export function addClientCommands(program: Command) {
     .option('--base', 'all since the base branch')
     .option('--stat', 'only list the files')
     .option(...JSON_FLAG)
-  verb(
+  addVerb(
+    program,
     'rewind <ID> [POS]',
     'undo the last turn, or all from a position on',
     from.rewind('rewind'),
@@ -260,7 +231,8 @@ export function addClientCommands(program: Command) {
     .option('-n, --dry-run', 'only show what it would do')
     .option(...YES_FLAG)
     .option(...JSON_FLAG)
-  verb(
+  addVerb(
+    program,
     'transcript <ID>',
     'print a conversation',
     from.transcript('transcript'),
@@ -269,7 +241,8 @@ export function addClientCommands(program: Command) {
     .option('-f, --follow', 'go on printing as it grows')
     .option('--full', 'with thinking, and all input and output of tools')
     .option('--json', 'print an event to a line')
-  verb(
+  addVerb(
+    program,
     'search <TEXT...>',
     'find text in every session',
     from.search('search'),
@@ -278,7 +251,8 @@ export function addClientCommands(program: Command) {
     .option('--session <ID>', 'in this session only')
     .option('-n, --limit <N>', 'at most so many results; a terminal gets 20 by default', positive)
     .option(...JSON_FLAG)
-  verb(
+  addVerb(
+    program,
     'export <ID>',
     'write a whole session as Markdown or JSON',
     from.export('exportSession'),
@@ -286,7 +260,8 @@ export function addClientCommands(program: Command) {
   )
     .option('-o, --output <PATH>', 'a file, or a folder to put one in')
     .option('--json', 'an event to a line')
-  verb(
+  addVerb(
+    program,
     'share <ID>',
     'print a link with which anyone can watch it, read-only',
     from.share('share'),
@@ -298,13 +273,15 @@ export function addClientCommands(program: Command) {
     .addOption(new Option('--end [LINK]', 'end all its links, or one by its id or name').conflicts(['hours', 'name']))
     .option(...YES_FLAG)
     .option(...JSON_FLAG)
-  verb(
+  addVerb(
+    program,
     'get <ID> <PATH>',
     "save a file of a session's folder, or pipe it",
     from.get('get'),
     examples('holdfast get 3f2a shots/home.png', 'holdfast get 3f2a build.log | tail'),
   ).option('-o, --output <PATH>', 'a file, or a folder to put it in')
-  verb(
+  addVerb(
+    program,
     'archive <ID...>',
     'take sessions off the list',
     from.tidy('archive'),
@@ -312,7 +289,8 @@ export function addClientCommands(program: Command) {
   )
     .option('--undo', 'put them back')
     .option(...JSON_FLAG)
-  verb(
+  addVerb(
+    program,
     'delete <ID...>',
     'delete sessions for good',
     from.tidy('remove'),
@@ -320,7 +298,8 @@ export function addClientCommands(program: Command) {
   )
     .option(...YES_FLAG)
     .option(...JSON_FLAG)
-  verb(
+  addVerb(
+    program,
     'prune',
     'delete old sessions, and give their space back',
     from.tidy('prune'),
@@ -332,7 +311,8 @@ export function addClientCommands(program: Command) {
     .option('--dry-run', 'only show what would go')
     .option(...YES_FLAG)
     .option(...JSON_FLAG)
-  const worktrees = verb(
+  const worktrees = addVerb(
+    program,
     'worktrees',
     'list or remove the worktrees of deleted sessions',
     from.worktrees('list'),
@@ -347,9 +327,11 @@ export function addClientCommands(program: Command) {
   )
     .option(...YES_FLAG)
     .option(...JSON_FLAG)
+}
 
-  program.commandsGroup("With the agent's own program:")
-  verb(
+function addHandOff(program: Command) {
+  addVerb(
+    program,
     'import [ID...]',
     'bring in sessions that began outside Holdfast',
     from.import('importSessions'),
@@ -359,7 +341,8 @@ export function addClientCommands(program: Command) {
     .option('--list', 'only list them')
     .addOption(new Option('--all', 'import all that are new').conflicts('list'))
     .option(...JSON_FLAG)
-  verb(
+  addVerb(
+    program,
     'fork <ID>',
     'go on from a copy of a session, and print its id',
     from.handOff('fork'),
@@ -368,7 +351,8 @@ export function addClientCommands(program: Command) {
     .option('--at <POS>', 'from just before this position, which `transcript` shows', positive)
     .option('--worktree', 'in a new worktree, which has the files of that moment')
     .option(...JSON_FLAG)
-  verb(
+  addVerb(
+    program,
     'take-over <ID>',
     'end the terminal program that has a session open',
     from.handOff('takeOver'),
@@ -376,15 +360,18 @@ export function addClientCommands(program: Command) {
   )
     .option(...YES_FLAG)
     .option(...JSON_FLAG)
-  verb(
+  addVerb(
+    program,
     'hand-back <ID>',
     'print the command that continues a session there',
     from.handOff('handBack'),
     examples('holdfast hand-back 3f2a'),
   ).option(...JSON_FLAG)
+}
 
-  program.commandsGroup('Machines:')
-  verb(
+function addMachines(program: Command) {
+  addVerb(
+    program,
     'login <URL>',
     'pair this terminal with another server',
     from.access('login'),
@@ -393,19 +380,22 @@ export function addClientCommands(program: Command) {
     .option('--code <CODE>', 'the pairing code, if the URL has none')
     .option('--name <NAME>', 'what to call that machine here')
     .option(...JSON_FLAG)
-  verb(
+  addVerb(
+    program,
     'logout [NAME]',
     'forget a server, and revoke its token',
     from.access('logout'),
     examples('holdfast logout homeserver'),
   ).option('-y, --yes', 'drop unsent messages without asking')
-  verb(
+  addVerb(
+    program,
     'servers',
     'list the servers, and whether they answer',
     from.access('servers'),
     examples('holdfast servers'),
   ).option(...JSON_FLAG)
-  const devices = verb(
+  const devices = addVerb(
+    program,
     'devices',
     "list, rename or revoke a server's devices",
     from.access('devices'),
@@ -428,12 +418,24 @@ export function addClientCommands(program: Command) {
     from.access('revoke'),
     examples('holdfast devices revoke 7b1d'),
   ).option(...JSON_FLAG)
+}
 
-  program.commandsGroup('The server:')
-  verb(
+function addStart(program: Command) {
+  addVerb(
+    program,
     'start',
     'run the server in the background',
     from.new('start'),
     'Its log is server.log in the data folder, and its settings are in settings.json there.',
   )
+}
+
+/** The commands that work through the client library. */
+export function addClientCommands(program: Command) {
+  addChat(program.commandsGroup('Chat:'))
+  addSessions(program.commandsGroup('Sessions:'))
+  addHistory(program.commandsGroup('History:'))
+  addHandOff(program.commandsGroup("With the agent's own program:"))
+  addMachines(program.commandsGroup('Machines:'))
+  addStart(program.commandsGroup('The server:'))
 }
