@@ -64,6 +64,7 @@ export default fp<{ data: string; env: NodeJS.ProcessEnv }>(
           unloading.add(done)
         }
       },
+      changesFolder: ({ session }) => setups.get(session.id)?.isBusy() ?? false,
       beforePrompt: async (live, signal) => setups.get(live.session.id)?.beforePrompt(signal),
       accepted: async (edit, command, by) => setups.get(edit.session.id)?.accepted(edit, command, by),
       async deleted(session) {

@@ -94,7 +94,7 @@ export class Setup {
   async beforePrompt(signal: AbortSignal) {
     try {
       await this.#begin(true)
-      while (this.#isBusy()) await once(this.#changes, 'changed', { signal })
+      while (this.isBusy()) await once(this.#changes, 'changed', { signal })
     } finally {
       // A server that only closes leaves the message held, and the command running.
       if (signal.aborted && !(this.#app.lifecycle.closing && this.#live.view.promptHeld)) this.#following?.stop.abort()
@@ -139,7 +139,7 @@ export class Setup {
     return join(this.#app.storage.agentFolder(this.#live.session.id), 'setup', `${run}.json`)
   }
 
-  #isBusy() {
+  isBusy() {
     const { running, failure } = stateOf(this.#live.view) ?? {}
     // No agent has been told of the failure yet, so an open card is this one's.
     return running || (failure !== undefined && this.#live.state.work.approvals.length > 0)

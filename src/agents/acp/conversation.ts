@@ -87,10 +87,12 @@ export class Conversation {
     )
   }
 
-  async open(program: Program) {
+  async open(program: Program, needed?: Promise<void>) {
     const { label } = this.#options
     const [settings, emit] = [this.#settings, this.#emit]
     const { agentCapabilities: can = {}, _meta } = await program.initialize()
+    // Some agents list a session from the moment that it is opened.
+    if (needed) await Promise.race([needed, program.connection.closed])
     const { sessionId, opened, forgot } = await openSession(program, this.#start, can, label)
     if (sessionId !== this.#start.resume) this.#spent = 0
     settings.steer = fieldsOf(_meta?.steering).supported === true
