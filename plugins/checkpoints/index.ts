@@ -55,6 +55,8 @@ export default fp<CheckpointOptions>(
       watched({ session, view }) {
         if (view.quiet && !session.archived && !session.openInTerminal) recorder.warmUp(session)
       },
+      warmingUp: (session) => recorder.warmUp(session),
+      abandoned: free,
       async preparing(live, command) {
         const { id } = live.session
         if (command.type === 'interrupt') return recorder.hurry(id)

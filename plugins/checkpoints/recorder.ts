@@ -99,7 +99,7 @@ export class Recorder {
   }
 
   /** Reads the folder while the user types, so that the next snapshot has only to look for changes. */
-  warmUp({ id, cwd }: Session) {
+  warmUp({ id, cwd }: Pick<Session, 'id' | 'cwd'>) {
     if (!this.#early.has(id)) void this.#takeEarly(id, () => this.#snapshots.warmUp(id, cwd))
   }
 
