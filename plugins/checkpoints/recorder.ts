@@ -20,6 +20,8 @@ export const PATIENCE_MS = { creating: 3000, before: 5000, after: 15_000, stoppi
 const LATE_MS = 1000
 /** An agent may write a little before its keeper reads that a turn has begun. */
 const EARLY_MS = 250
+/** A session that was just opened gets its first screen before the thread starts and reads its folder. */
+const WARM_UP_DELAY_MS = 100
 const MAX_UNCERTAIN_PATHS = 200
 
 export type LineCounter = (pair: Pair, session: Session) => Promise<Pick<Checkpoint, 'files' | 'added' | 'removed'>>
@@ -62,6 +64,7 @@ export class Recorder {
   readonly #starts: KeyValueStore<Start>
   /** By session, the snapshot that is being taken ahead of a message. */
   readonly #early = new Map<string, Promise<unknown>>()
+  readonly #warmUps = new Map<string, NodeJS.Timeout>()
   readonly #stops = new EventEmitter().setMaxListeners(0)
 
   constructor(app: FastifyInstance, snapshots: Snapshots) {
@@ -100,7 +103,17 @@ export class Recorder {
 
   /** Reads the folder while the user types, so that the next snapshot has only to look for changes. */
   warmUp({ id, cwd }: Pick<Session, 'id' | 'cwd'>) {
-    if (!this.#early.has(id)) void this.#takeEarly(id, () => this.#snapshots.warmUp(id, cwd))
+    if (this.#warmUps.has(id)) return
+    const start = () => {
+      this.#warmUps.delete(id)
+      if (!this.#early.has(id)) void this.#takeEarly(id, () => this.#snapshots.warmUp(id, cwd))
+    }
+    this.#warmUps.set(id, setTimeout(start, WARM_UP_DELAY_MS).unref())
+  }
+
+  #cancelWarmUp(id: string) {
+    clearTimeout(this.#warmUps.get(id))
+    this.#warmUps.delete(id)
   }
 
   async start({ id }: Session) {
@@ -116,12 +129,14 @@ export class Recorder {
   }
 
   async forget(id: string) {
+    this.#cancelWarmUp(id)
     this.neighbours.ended(id)
     if (await this.#starts.get(id)) await this.#starts.delete(id)
   }
 
   async beforePrompt({ session }: SessionHandle, signal: AbortSignal) {
     const { id, cwd } = session
+    this.#cancelWarmUp(id)
     const taking = Promise.resolve(this.#early.get(id)).then(() => {
       if (signal.aborted) throw tooSlow()
       return this.#snapshots.take(id, cwd)
