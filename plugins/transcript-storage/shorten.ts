@@ -33,7 +33,8 @@ export function shorten(event: LoggedEvent, full: NonNullable<LoggedEvent['full'
   return toJson({ pos: event.pos, ts: event.ts, ...notice('event_too_large', { eventType: event.type }), full })
 }
 
-const FULL_FIELD = Buffer.from('"full":{')
+/** A longer text is quicker to search for. */
+const FULL_FIELD = Buffer.from('"full":{"blob":"')
 
 /** Rules out most stored events without parsing them, which would triple the cost of a replay. A yes can be wrong. */
 export const mayBeShortened = (json: Uint8Array) =>
