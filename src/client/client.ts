@@ -48,6 +48,7 @@ import { Remote, type Locate } from './remote.ts'
 import { SessionWatcher, type SessionFilter } from './session-list.ts'
 import { Socket, type SocketOptions } from './socket.ts'
 import { memoryStore, ScopedStore, type Store } from './store.ts'
+import { WarmUp } from './warm-up.ts'
 
 export interface ServerOptions {
   /** It may have a sub-path. */
@@ -128,6 +129,9 @@ export async function pair({ code, name, ...server }: ServerOptions & { code: st
 export class Client extends Observable<ClientView> {
   readonly url: string
   #deps: ClientDeps
+  #warmUp = new WarmUp()
+  /** The id that the next task will have, once the server has been told of it. */
+  #nextTaskId: string | undefined
 
   constructor(options: ClientOptions) {
     const { schedule = (run) => host.queueMicrotask(run), store = memoryStore() } = options
@@ -182,12 +186,30 @@ export class Client extends Observable<ClientView> {
     return this.#deps.outbox.add(sessionId, command, files)
   }
 
+  /** As a conversation's `warmUp`, for the next `startTask`. With an `id`, it is for `createSession` with that id. */
+  warmUpTask(session: NewSession) {
+    const {
+      id = (this.#nextTaskId ??= randomUuid()),
+      agent,
+      cwd,
+      mode,
+      model,
+      effort,
+      machine,
+      worktree,
+      trust,
+    } = session
+    const body = { id, agent, cwd, mode, model, effort, machine, worktree, trust }
+    this.#warmUp.send(this.#deps.remote, '/v1/agents/warm-up', body)
+  }
+
   /**
    * Puts a new session, with its first message if there is one, in the outbox. `id` is the session's, and that of its
    * entry there. Open the session once the entry has no `creates`, or `sent` has resolved.
    */
   startTask({ text = '', ...session }: Omit<NewSession, 'id'>, files?: Upload[]): { id: string; sent: Promise<Ack> } {
-    const id = randomUuid()
+    const id = this.#nextTaskId ?? randomUuid()
+    this.#nextTaskId = undefined
     return { id, sent: this.#deps.outbox.add(id, { type: 'send', id, text }, files, undefined, { ...session, id }) }
   }
 
