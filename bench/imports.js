@@ -14,6 +14,7 @@ const FILES = 1000
 const EDGE_BYTES = 64 * 1024
 const LARGE_BYTES = 200e6
 const IDLE_MS = 5000
+const LONG_IMPORT_MS = 250
 
 const USAGE = { input_tokens: 3, cache_creation_input_tokens: 812, cache_read_input_tokens: 40_112, output_tokens: 96 }
 const ENVELOPE = { isSidechain: false, userType: 'external', entrypoint: 'cli', version: '2.1.358', gitBranch: 'main' }
@@ -99,6 +100,12 @@ async function importing(server) {
   const importing = timed(
     async () => (imported = await server.call('POST', '/v1/imports', { agentSessionId: file.id })),
   )
+  // As in the app, which asks only if the import is not over by then.
+  const newest = timed(async () => {
+    await sleep(LONG_IMPORT_MS)
+    const { messages } = await server.call('GET', `/v1/imports/newest?agentSessionId=${file.id}`)
+    if (messages.length === 0) throw new Error('There are no newest messages')
+  })
   for (let done; !done; done = await Promise.race([importing, sleep(50)])) {
     delays.push((await timed(() => server.command(other.id, { id: randomUUID(), type: 'configure', title: 'A' }))).ms)
     memory.push(residentMB(server.pid) - before)
@@ -111,6 +118,7 @@ async function importing(server) {
   const worst = `the slowest of ${delays.length} took ${figure(Math.max(...delays))} ms`
   return [
     within('Importing a 200 MB file, against parsing its lines', ours.ms / floor.ms, 3, detail),
+    under('Its newest messages, from the start of that import', (await newest).ms, 1000, 'ms'),
     under("The server's added memory meanwhile, at its peak", Math.max(...memory), 100, 'MB'),
     under("Another session's stored command meanwhile, 95th percentile", percentile(delays, 0.95), 100, 'ms', worst),
     { measure: 'Steps of progress shown', value: `${steps}`, target: '10 or more', met: steps >= 10 },

@@ -8,7 +8,7 @@ import { promisify } from 'node:util'
 import { tempFolder } from '../test/support/folders.js'
 import { residentMB } from '../test/support/processes.js'
 import { startServer } from '../test/support/server.js'
-import { percentile, timed, under } from './support/measure.js'
+import { atLeast, figure, percentile, timed, under } from './support/measure.js'
 import { seeded, storeCorpus } from './support/real-text.js'
 
 const RATIO_TARGET = 10
@@ -16,6 +16,8 @@ const DELAY_TARGET_MS = 5
 const WORDS_PER_KIND = 8
 /** By then the index's thread has ended. */
 const QUIET_MS = 35_000
+const TYPING_MS = 1000
+const FIRST_QUERY = 'useEffect('
 
 const megabytesIn = (folder) =>
   readdirSync(folder).reduce((sum, name) => sum + statSync(join(folder, name)).size / 1e6, 0)
@@ -39,7 +41,16 @@ function wordsOf(sample) {
     middling: draw(200, ranked.length / 2),
     rare: draw(Math.floor(ranked.length / 2), ranked.length),
     'made-up': draw(0, 200).map((word, n) => word.slice(0, 4) + endings[n].slice(-4)),
+    'phrases of common': phrasesOf(sample, new Set(ranked.slice(0, 200))),
   }
+}
+
+/** Three common words in a row, as the text has them. */
+function phrasesOf(sample, common) {
+  const runs = Array.from(sample.matchAll(/\b(?=([a-z]+ [a-z]+ [a-z]+)\b)/g), (match) => match[1])
+  const phrases = [...new Set(runs)].filter((phrase) => phrase.split(' ').every((word) => common.has(word)))
+  const { between } = seeded(3)
+  return Array.from({ length: WORDS_PER_KIND }, () => phrases[between(0, phrases.length)])
 }
 
 /** The time from an agent's event to a client, sampled until `work` is done. */
@@ -117,10 +128,24 @@ export default async function benchSearch({ sessions = 1000 } = {}) {
     const index = `${megabytesIn(join(data, 'search')).toFixed(0)} MB in ${seconds.toFixed(0)} s`
     await sleep(QUIET_MS)
     const memory = residentMB(server.pid)
-    const { ms: cold } = await timed(() => search('useEffect('))
+    const cold = await timed(() => search(FIRST_QUERY))
+    // The app sends an empty search when its search screen opens.
+    await server.restart()
+    await search('')
+    await sleep(TYPING_MS)
+    const typed = await timed(() => search(FIRST_QUERY))
+    const theirs = await medianTime(() => ripgrep(FIRST_QUERY))
+    const first = (how, { ms }) =>
+      atLeast(
+        `The first search after idling, ${how}, against ripgrep`,
+        theirs / ms,
+        RATIO_TARGET,
+        `${figure(ms)} ms against ${figure(theirs)}`,
+      )
     return [
       ...rows,
-      { measure: 'The first search after a pause, which starts the thread', value: `${cold.toFixed(0)} ms` },
+      first('through HTTP', cold),
+      first('in the app, after 1 s of typing', typed),
       delayRow(`building the index (${index})`, indexing, usual),
       delayRow('a slow query', slow, usual),
       under('Memory after exporting, indexing and searching it all', memory, 135, 'MB'),

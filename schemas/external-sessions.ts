@@ -79,6 +79,8 @@ export interface ExternalSessions {
     session: { agentSessionId: string; cwd: string; openInTerminal?: boolean },
     bookmark?: unknown,
   ): AsyncIterable<Batch>
+  /** The last events of the history, at a cost that does not grow with it. They are shown while it is read. */
+  newest?(agentSessionId: string): Promise<PastEvent[]>
   /** Keeps a copy of the agent's record in the session's folder. Called at each poll, if the definition has `catchesUp`. */
   save?(agentSessionId: string, folder: string): Promise<void>
   /** Gives the agent whatever it has lost of that copy. */

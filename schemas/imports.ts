@@ -1,6 +1,6 @@
 import { Type, type Static } from '@sinclair/typebox'
 import { MachineQuery } from './fleet.ts'
-import { named, optionalFlag, optionalText, time } from './shapes.ts'
+import { named, oneOf, optionalFlag, optionalText, time } from './shapes.ts'
 
 const Agent = Type.Optional(Type.String({ maxLength: 200, description: '`claude` by default' }))
 
@@ -37,6 +37,19 @@ export const ImportRequest = named('ImportRequest', {
   agent: Agent,
 })
 export type ImportRequest = Static<typeof ImportRequest>
+
+export const NewestMessages = named('NewestMessages', {
+  messages: Type.Array(
+    Type.Object({
+      type: oneOf(['user_message', 'assistant_text']),
+      text: Type.String({ description: 'A long one is cut, and ends in `…`' }),
+    }),
+    { description: 'Oldest first. Empty if the agent cannot tell without reading the whole history' },
+  ),
+})
+export type NewestMessages = Static<typeof NewestMessages>
+
+export const NewestQuery = Type.Object(ImportRequest.properties)
 
 export const ForkRequest = named('ForkRequest', {
   at: Type.Optional(

@@ -23,6 +23,8 @@ export function followSessions({ storage, log }: FastifyInstance, sources: Sourc
     try {
       await syncs.run(live, async () => {
         if (!sources.mayHaveMore(live.session)) return
+        // A first copy is of the whole record, so it is made while that is read.
+        if (live.session.importing !== undefined) void copies.save(live.session.id)
         await catchUp(storage, await sources.open(live.session.agent), live)
         await copies.save(live.session.id)
       })

@@ -1,6 +1,6 @@
 import type { FastifyInstance } from 'fastify'
-import type { ImportList, ImportListQuery, OutsideSession } from '../../schemas/imports.ts'
-import { oneLine } from '../../lib/text.ts'
+import type { ImportList, ImportListQuery, NewestMessages, OutsideSession } from '../../schemas/imports.ts'
+import { cut, oneLine } from '../../lib/text.ts'
 import type { Storage } from '../transcript-storage/index.ts'
 import { othersAmong } from './catch-up.ts'
 import type { Described, Listed, ExternalSessions } from '../../schemas/external-sessions.ts'
@@ -56,4 +56,17 @@ export async function listExternal(
   }
   const last = imports.length > limit ? imports[limit - 1] : undefined
   return { imports: imports.slice(0, limit), next: last && `${last.updatedAt}-${last.agentSessionId}` }
+}
+
+const NEWEST = { messages: 10, length: 8000 }
+
+/** The last that the user and the agent said to each other. */
+export async function newestMessages(external: ExternalSessions, agentSessionId: string): Promise<NewestMessages> {
+  const events = (await external.newest?.(agentSessionId)) ?? []
+  const messages = events.flatMap((event) => {
+    if ((event.type !== 'user_message' && event.type !== 'assistant_text') || event.parent || !event.text) return []
+    const { type, text } = event
+    return { type, text: text.length > NEWEST.length ? `${cut(text, NEWEST.length)}…` : text }
+  })
+  return { messages: messages.slice(-NEWEST.messages) }
 }

@@ -1,6 +1,14 @@
 import type { FastifyInstance } from 'fastify'
 import { IdParams } from '../../schemas/http.ts'
-import { ForkRequest, HandBack, ImportList, ImportListQuery, ImportRequest } from '../../schemas/imports.ts'
+import {
+  ForkRequest,
+  HandBack,
+  ImportList,
+  ImportListQuery,
+  ImportRequest,
+  NewestMessages,
+  NewestQuery,
+} from '../../schemas/imports.ts'
 import { Session } from '../../schemas/session.ts'
 import { shareJob } from '../../lib/queues.ts'
 import { Refusal } from '../../lib/refusal.ts'
@@ -8,7 +16,7 @@ import { responses, typed } from '../requests/index.ts'
 import { othersOf } from './catch-up.ts'
 import type { Copies } from './copies.ts'
 import type { Follower } from './follower.ts'
-import { listExternal, originsIn, titleOf } from './listing.ts'
+import { listExternal, newestMessages, originsIn, titleOf } from './listing.ts'
 import { commandLine } from './shell.ts'
 import type { Sources } from './sources.ts'
 
@@ -100,6 +108,18 @@ export function addRoutes(app: FastifyInstance, sources: Sources, follower: Foll
     },
     handler: async ({ query: { agent = DEFAULT_AGENT, ...page } }) =>
       listExternal(app, await sources.open(agent), { agent, ...page }),
+  })
+
+  typed(app).get('/v1/imports/newest', {
+    schema: {
+      tags,
+      operationId: 'getNewestMessages',
+      summary: 'The last messages of one, to show while a long history is imported',
+      querystring: NewestQuery,
+      response: responses({ 200: NewestMessages }),
+    },
+    handler: async ({ query: { agent = DEFAULT_AGENT, agentSessionId } }) =>
+      newestMessages(await sources.open(agent), agentSessionId),
   })
 
   typed(app).post('/v1/imports', {

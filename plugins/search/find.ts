@@ -56,7 +56,8 @@ export function find(shards: Shards, { terms, from, oldest, limit, perSession }:
 
   for (const number of shards.numbers()) {
     if (number > shardOf(from.serial) || number < shardOf(oldest)) continue
-    while (!shards.use(number, scan)) if (mustPause()) return { hits, rest: cursor }
+    while (!shards.use(number, (shard) => shard.reading(() => scan(shard))))
+      if (mustPause()) return { hits, rest: cursor }
   }
   return { hits }
 }

@@ -5,6 +5,9 @@ import { responses, typed } from '../requests/index.ts'
 import { Indexer } from './indexer.ts'
 import { search } from './search.ts'
 
+/** It is in no text, so a search for it opens every part of the index. */
+const WARM_UP = 'zqxjvk'
+
 export default fp<{ data: string }>(
   async (app, { data }) => {
     const { directory } = app
@@ -23,6 +26,8 @@ export default fp<{ data: string }>(
         response: responses({ 200: SearchResults }),
       },
       async handler({ query }, reply) {
+        // Starting the thread and opening the index take far longer than a search.
+        if (!query.q) search(directory, indexer, { ...query, q: WARM_UP }).catch(() => {})
         const wanted = new AbortController()
         reply.raw.once('close', () => wanted.abort())
         const missing = await directory.missing()

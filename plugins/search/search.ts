@@ -12,13 +12,13 @@ const TOP = 2 ** 30
 const startAt = (serial: number): Cursor => ({ serial: Math.min(serial, TOP), number: TOP, taken: 0 })
 
 /** Answers one request for a page of results. */
-export async function search({ sessions }: StorageReader, indexer: Indexer, query: SearchQuery, signal: AbortSignal) {
+export async function search({ sessions }: StorageReader, indexer: Indexer, query: SearchQuery, signal?: AbortSignal) {
   const { q, wait, cursor, session, limit = 50, perSession = Infinity } = query
   const phrase = fold(tidy(q))
 
   async function findAll(job: SearchJob) {
     const hits: Hit[] = []
-    for (let from: Cursor | undefined = job.from; from && hits.length < job.limit && !signal.aborted;) {
+    for (let from: Cursor | undefined = job.from; from && hits.length < job.limit && !signal?.aborted;) {
       const slice: Slice = await indexer.thread.run('find', { ...job, from, limit: job.limit - hits.length })
       hits.push(...slice.hits)
       from = slice.rest

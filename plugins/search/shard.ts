@@ -3,17 +3,16 @@ import { writeFileSync } from 'node:fs'
 import type { LoggedEvent } from '../../schemas/events.ts'
 import { keysHiddenBy, visibilityKey } from '../../lib/visibility.ts'
 import type { LogMark } from '../transcript-storage/index.ts'
-import { textOf } from './event-text.ts'
 import { gramsOf } from './grams.ts'
 import { fold, passagesOf } from './text.ts'
 
 /** Raise it with any change to the tables or to how text is cut and folded. A file of another format is built afresh. */
-const FORMAT = 5
+const FORMAT = 6
 
 const TABLES = `
   CREATE TABLE sessions (
     serial INTEGER PRIMARY KEY, id TEXT NOT NULL, head INTEGER NOT NULL, bytes INTEGER NOT NULL,
-    ts INTEGER NOT NULL, passages INTEGER NOT NULL, part INTEGER NOT NULL
+    ts INTEGER NOT NULL, passages INTEGER NOT NULL, merged INTEGER NOT NULL, part INTEGER NOT NULL
   ) STRICT;
   PRAGMA user_version = ${FORMAT}`
 
@@ -37,6 +36,10 @@ const tablesOf = (part: number) => `
     text, content = '', columnsize = 0, detail = none, tokenize = ascii
   )`
 
+// FTS5 writes in segments, and each costs every search a lookup. They are merged once a session has grown by this
+// factor, so that the work stays in proportion, and at most so many pages at a time, since other jobs wait.
+const MERGE = { growth: 1.2, pages: 1000 }
+
 const COLUMNS = 'p.id >> 32 AS serial, p.id & 0xffffffff AS number, pos, first, type, ts, p.text'
 const between = (id: string) => `${id} >= ?1 << 32 AND ${id} < (?2 << 32) + ?3 ORDER BY ${id} DESC`
 const all = (part: number) => `SELECT ${COLUMNS} FROM passages${part} p WHERE ${between('id')}`
@@ -48,6 +51,8 @@ const likely = (part: number) => `
 export interface Indexed extends LogMark {
   ts: number
   passages: number
+  /** How many passages it had when its segments were last merged. */
+  merged: number
   part: number
 }
 
@@ -99,10 +104,10 @@ export class Shard {
   }
 
   /** Adds the events that follow what it has of this log, all or none, and returns its new head. */
-  add(log: LogMark, events: Iterable<LoggedEvent>) {
+  add(log: LogMark, events: Iterable<{ event: LoggedEvent; text: string }>, mustGiveUp: () => boolean) {
     const { serial, id } = log
     const known = this.session(serial)
-    let { head = 0, ts = 0, passages = 0 } = known ?? {}
+    let { head = 0, ts = 0, passages = 0, merged = 0 } = known ?? {}
     const part = known?.part ?? partFor(log)
     const stored = (key: string) => JSON.stringify([serial, key])
     this.#db.exec('BEGIN')
@@ -110,12 +115,16 @@ export class Shard {
     const remove = this.#sql(`DELETE FROM passages${part} WHERE key = ?`)
     const addPassage = this.#sql(`INSERT INTO passages${part} VALUES (?, ?, ?, ?, ?, ?, ?)`)
     const addGrams = this.#sql(`INSERT INTO grams${part} (rowid, text) VALUES (?, ?)`)
-    for (const event of events) {
+    for (const { event, text: whole } of events) {
       for (const key of keysHiddenBy(event)) remove.run(stored(key))
       const key = visibilityKey(event)
       const fields = [event.pos, passages, event.type, event.at ?? event.ts, key ? stored(key) : null]
       // Results are read from the highest number down, and an event's earliest match is the one to show.
-      for (const text of passagesOf(textOf(event)).reverse()) {
+      for (const text of passagesOf(whole).reverse()) {
+        if (mustGiveUp()) {
+          this.#db.exec('ROLLBACK')
+          return known?.head ?? 0
+        }
         const passage = (BigInt(serial) << 32n) | BigInt(passages++)
         addPassage.run(passage, ...fields, text)
         addGrams.run(passage, gramsOf(fold(text)))
@@ -123,8 +132,21 @@ export class Shard {
       head = event.pos
       ts = event.ts
     }
+    if (head === log.head && part !== SHARED && passages > merged * MERGE.growth) {
+      this.#db.exec(`INSERT INTO grams${part} (grams${part}, rank) VALUES ('merge', -${MERGE.pages})`)
+      merged = passages
+    }
     const bytes = head === log.head ? log.bytes : 0
-    this.#sql('REPLACE INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?)').run(serial, id, head, bytes, ts, passages, part)
+    this.#sql('REPLACE INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?)').run(
+      serial,
+      id,
+      head,
+      bytes,
+      ts,
+      passages,
+      merged,
+      part,
+    )
     this.#db.exec('COMMIT')
     return head
   }
@@ -135,6 +157,14 @@ export class Shard {
     if (part === undefined) return
     this.#db.exec(`BEGIN; DROP TABLE grams${part}; DROP TABLE passages${part};
                    DELETE FROM sessions WHERE part = ${part}; COMMIT`)
+  }
+
+  /** Runs many reads under one lock, since taking it costs as much as a lookup. */
+  reading<Result>(read: () => Result) {
+    this.#db.exec('BEGIN')
+    const result = read()
+    this.#db.exec('COMMIT')
+    return result
   }
 
   /** The passages that fit an FTS5 query, or all if it is empty: from below a passage down to the session `oldest`. */

@@ -1,10 +1,18 @@
 import { Worker } from 'node:worker_threads'
 import { Refusal } from '../../lib/refusal.ts'
-import type { Failure, Jobs } from './worker.ts'
+import type { Failure, Jobs, WorkerData } from './worker.ts'
 
 interface Reply {
   result?: unknown
   failure?: Failure
+}
+
+type Result<Job extends keyof Jobs> = Awaited<ReturnType<Jobs[Job]>>
+
+interface Running extends Pick<WorkerData, 'erasures'> {
+  worker: Worker
+  waiting: ((reply: Reply) => void)[]
+  exited: Promise<void>
 }
 
 const ENDED: Failure = { statusCode: 503, code: 'search_stopped', message: 'The search was cut short. Try again.' }
@@ -13,7 +21,7 @@ const ENDED: Failure = { statusCode: 503, code: 'search_stopped', message: 'The 
 export class Thread {
   readonly #folder: string
   readonly #onError: (error: Error) => void
-  #running: { worker: Worker; waiting: ((reply: Reply) => void)[]; exited: Promise<void> } | undefined
+  #running: Running | undefined
   closed = false
 
   constructor(folder: string, onError: (error: Error) => void) {
@@ -25,15 +33,16 @@ export class Thread {
     return !!this.#running
   }
 
-  async run<Job extends keyof Jobs>(job: Job, ...input: Parameters<Jobs[Job]>): Promise<ReturnType<Jobs[Job]>> {
+  async run<Job extends keyof Jobs>(job: Job, ...input: Parameters<Jobs[Job]>): Promise<Result<Job>> {
     const { result, failure } = await new Promise<Reply>((reply) => {
       if (this.closed) return reply({ failure: ENDED })
-      const { worker, waiting } = (this.#running ??= this.#start())
+      const { worker, waiting, erasures } = (this.#running ??= this.#start())
+      if (job === 'erase') Atomics.add(erasures, 0, 1)
       waiting.push(reply)
       worker.postMessage({ job, input })
     })
     if (failure) throw new Refusal(failure.statusCode, failure.code, failure.message, { retry: true })
-    return result as ReturnType<Jobs[Job]>
+    return result as Result<Job>
   }
 
   /** It finishes its jobs first: ending a thread in the middle of native code can take the process with it. */
@@ -49,10 +58,11 @@ export class Thread {
     return this.end()
   }
 
-  #start() {
-    const waiting: ((reply: Reply) => void)[] = []
+  #start(): Running {
+    const waiting: Running['waiting'] = []
+    const erasures = new Int32Array(new SharedArrayBuffer(4))
     const worker = new Worker(new URL(import.meta.resolve('#plugins/search/worker.js')), {
-      workerData: this.#folder,
+      workerData: { folder: this.#folder, erasures } satisfies WorkerData,
       resourceLimits: { maxYoungGenerationSizeMb: 2 },
     })
     worker.on('message', (reply: Reply) => waiting.shift()?.(reply)).on('error', this.#onError)
@@ -60,6 +70,6 @@ export class Thread {
       if (this.#running?.worker === worker) this.#running = undefined
       for (const reply of waiting) reply({ failure: ENDED })
     })
-    return { worker, waiting, exited }
+    return { worker, waiting, exited, erasures }
   }
 }

@@ -1,4 +1,5 @@
 // The index's own thread. It alone touches the index, and it never opens the log: the server hands it events.
+import { on } from 'node:events'
 import { parentPort, workerData } from 'node:worker_threads'
 import type { LoggedEvent } from '../../schemas/events.ts'
 import { writeFailed } from '../../lib/node/disk-errors.ts'
@@ -9,17 +10,25 @@ import { hasOutgrown, type Indexed, type Shard } from './shard.ts'
 import { shardOf } from './shard-files.ts'
 import { Emptied, Shards } from './shards.ts'
 
-/** Searches and deletions wait for a batch, which ends with the event that passes this. */
+/** Searches wait for a batch, which ends with the event that passes this. */
 const BATCH_MS = 200
 
-const shards = new Shards(workerData as string)
+export interface WorkerData {
+  folder: string
+  /** Counts the deletions that wait. Indexing gives way to them, since one event can take many seconds. */
+  erasures: Int32Array
+}
+
+const { folder, erasures } = workerData as WorkerData
+const shards = new Shards(folder)
+const isErasureWaiting = () => Atomics.load(erasures, 0) > 0
 const decoder = new TextDecoder()
 const parse = (json: Uint8Array): LoggedEvent => JSON.parse(decoder.decode(json))
 
 /** Entries of a log, each shortened one with the JSON that it was made from. */
 export type Page = { entry: Uint8Array; original?: Uint8Array }[]
 
-function* wholeEvents(events: { event: LoggedEvent; original?: Uint8Array }[]) {
+function* withText(events: { event: LoggedEvent; original?: Uint8Array }[], textOf: (event: LoggedEvent) => string) {
   const deadline = performance.now() + BATCH_MS
   for (let { event, original } of events) {
     try {
@@ -27,7 +36,7 @@ function* wholeEvents(events: { event: LoggedEvent; original?: Uint8Array }[]) {
     } catch {
       // A damaged blob must not keep the rest of its session from being found.
     }
-    yield event
+    yield { event, text: textOf(event) }
     if (performance.now() > deadline) return
   }
 }
@@ -66,18 +75,23 @@ const jobs = {
   },
 
   /** The page starts at `head`, which the index already has, to show that this is still the same log. */
-  add(log: LogMark, head: number, page: Page) {
+  async add(log: LogMark, head: number, page: Page) {
+    // The Markdown parser takes longer to load than all the rest, and a search or a deletion does not need it.
+    const { textOf } = await import('./event-text.ts')
     const events = page.map(({ entry, original }) => ({ event: parse(entry), original }))
     return shards.use(shardOf(log.serial), (shard) => {
       const known = shard.session(log.serial)
       const follows = known ? known.head === head && known.ts === events.shift()?.event.ts : head === 0
       if (!follows) throw new Error(`The index does not fit the log of ${log.id}`)
-      return shard.add(log, wholeEvents(events))
+      return shard.add(log, withText(events, textOf), isErasureWaiting)
     })
   },
 
   find: (job: SearchJob) => find(shards, job),
-  erase: (serial: number) => shards.erase(serial),
+  erase(serial: number) {
+    Atomics.sub(erasures, 0, 1)
+    shards.erase(serial)
+  },
   end: () => void setImmediate(() => parentPort!.close()),
 }
 
@@ -90,10 +104,11 @@ function failure(error: unknown): Failure {
   return { statusCode, code, message }
 }
 
-parentPort!.on('message', ({ job, input }: { job: keyof Jobs; input: never[] }) => {
+for await (const [message] of on(parentPort!, 'message', { close: ['close'] })) {
+  const { job, input } = message as { job: keyof Jobs; input: never[] }
   try {
-    parentPort!.postMessage({ result: (jobs[job] as (...input: never[]) => unknown)(...input) })
+    parentPort!.postMessage({ result: await (jobs[job] as (...input: never[]) => unknown)(...input) })
   } catch (error) {
     parentPort!.postMessage({ failure: failure(error) })
   }
-})
+}

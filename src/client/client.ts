@@ -15,7 +15,7 @@ import type {
   SessionList,
   SessionListQuery,
 } from '../../schemas/http.ts'
-import type { HandBack, ImportList, ImportListQuery, ImportRequest } from '../../schemas/imports.ts'
+import type { HandBack, ImportList, ImportListQuery, ImportRequest, NewestMessages } from '../../schemas/imports.ts'
 import { PING_INTERVAL_MS } from '../../schemas/limits.ts'
 import type { Addresses, Folder, NewFolder, PublicUrlCheck, RecentFolders } from '../../schemas/machine.ts'
 import type { NewPreviewLink, PreviewAddress, PreviewLink, PreviewList, PreviewSetup } from '../../schemas/previews.ts'
@@ -298,6 +298,7 @@ export class Client extends Observable<ClientView> {
   controls = (id: string) => this.request<Controls>('GET', sessionPath(id, '/controls'))
   imports = (query: ImportListQuery = {}) => this.request<ImportList>('GET', '/v1/imports', { query })
   importSession = (body: ImportRequest) => this.request<Session>('POST', '/v1/imports', { body, ...READS_HISTORY })
+  newestMessages = (query: ImportRequest) => this.request<NewestMessages>('GET', '/v1/imports/newest', { query })
   forkSession = (id: string, body?: { at?: number; worktree?: boolean }) =>
     this.request<Session>('POST', sessionPath(id, '/fork'), { body, ...READS_HISTORY })
   takeOver = (id: string) => this.request<Session>('POST', sessionPath(id, '/take-over'), READS_HISTORY)

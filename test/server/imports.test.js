@@ -175,6 +175,12 @@ t.test('a long import shows its progress, and a server that is killed meanwhile 
   const turns = 1500
   const rows = Array.from({ length: turns }, (_, n) => [user(`${n}`), { padding: 'x'.repeat(15_000) }, reply('Yes')])
   const file = writeSession(config, rows.flat())
+  const newest = async (id) => (await server.call('GET', `/v1/imports/newest?agentSessionId=${id}`)).messages
+  t.same((await newest(file.id)).slice(-2), [
+    { type: 'user_message', text: `${turns - 1}` },
+    { type: 'assistant_text', text: 'Yes' },
+  ])
+  t.same(await newest('../none'), [])
   const list = await server.socket('/v1/socket')
   const midway = new Promise((resolve) =>
     list.ws.on('message', () => {

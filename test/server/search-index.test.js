@@ -94,6 +94,31 @@ t.test('a deletion leaves large sessions indexed, and small ones are still found
   t.same(await snippets('shrew'), ['a shrew'])
 })
 
+t.test('indexing gives way to a deletion, even in the middle of an event', async (t) => {
+  const { storage, indexer, snippets } = open(t)
+  await storeSession(storage, [reply(`a marten ${LONG}`)])
+  const [log] = await storage.sessions.marks()
+  const entries = await storage.log.read(log.id, { from: 1, to: log.head, bytes: 1e6 })
+  const page = entries.map((entry) => ({ entry }))
+  const [head] = await Promise.all([indexer.thread.run('add', log, 0, page), indexer.thread.run('erase', 2)])
+  t.equal(head, 0)
+  t.match(await snippets('marten'), [/^a marten/])
+})
+
+t.test('any stretch of a phrase finds it', async (t) => {
+  const { storage, search } = open(t)
+  const letters = Array.from('it is a whole 𐐀𐐁 phrase, é 数据 x')
+  await storeSession(storage, [reply(letters.join(''))])
+  for (let from = 0; from < letters.length; from++) {
+    for (let to = from + 2; to <= Math.min(from + 9, letters.length); to++) {
+      const q = letters.slice(from, to).join('')
+      const { results, loose } = await search({ q })
+      if (results.length !== 1 || loose) t.fail(q)
+    }
+  }
+  t.pass()
+})
+
 t.test('small sessions cost the index little, and one that grows leaves nothing among them', async (t) => {
   const { data, storage, indexer, snippets } = open(t)
   storage.eraser.include((serial) => indexer.erase(serial))

@@ -23,13 +23,8 @@ interface Beginning {
   pos: number
 }
 
-function eventsOf(rows: Rows, row: FileRow) {
-  try {
-    return rows.read(row).filter(({ type, parent }) => type !== 'turn_end' && parent === undefined)
-  } catch {
-    return []
-  }
-}
+const eventsOf = (rows: Rows, row: FileRow) =>
+  (rows.read(row) ?? []).filter(({ type, parent }) => type !== 'turn_end' && parent === undefined)
 
 const beginningOf = (path: string, { positionOf, isKept }: BranchRequest) =>
   using(openUserFile(path), async (file, size) => {

@@ -74,7 +74,7 @@ export class History {
         const long = row && hasPreview(row as FileRow)
         // A malformed row is counted below.
         if (long) await expandPreviews(row as FileRow, () => folderOf(this.#path)).catch(() => {})
-        const rowEvents = row && this.#eventsOf(row as FileRow, mark.parent)
+        const rowEvents = row && this.#rows.read(row as FileRow, mark.parent)
         if (!rowEvents) {
           this.#skipped++
           this.#firstSkipped ??= `${basename(path)}:${end}`
@@ -96,14 +96,6 @@ export class History {
       if (events.length > 0) yield { events, progress: this.#progress }
     }
     mark.version = versionOf(stats)
-  }
-
-  #eventsOf(row: FileRow, parent?: string) {
-    try {
-      return this.#rows.read(row, parent)
-    } catch {
-      return undefined
-    }
   }
 
   /** Gives each subagent's file whose call is open now to that call. Returns those files. */

@@ -9,6 +9,7 @@ import { fileStats, listSessions, locate } from './catalogue.ts'
 import { renewSession, restoreSession, saveSession } from './copies.ts'
 import { History, type Bookmark } from './history.ts'
 import { holdersIn } from './holders.ts'
+import { newestEvents } from './newest.ts'
 
 const open: OpenExternalSessions<ClaudeOptions | undefined> = (env, { path: program = 'claude' } = {}) => {
   const config = configFolder(env)
@@ -33,6 +34,11 @@ const open: OpenExternalSessions<ClaudeOptions | undefined> = (env, { path: prog
         if (!syscall) throw error
         throw new Refusal(409, 'history_unreadable', `Claude Code's record of this session cannot be read: ${message}`)
       }
+    },
+
+    async newest(agentSessionId) {
+      const path = await locate(projects, agentSessionId)
+      return path ? newestEvents(path) : []
     },
 
     resumeCommand: (agentSessionId) => ({

@@ -65,8 +65,16 @@ export class Rows {
     return call
   }
 
-  /** `parent` is given for a subagent's own file. Throws on a row that makes no sense. */
-  read(row: FileRow, parent?: string): PastEvent[] {
+  /** `parent` is given for a subagent's own file. Undefined for a row that makes no sense. */
+  read(row: FileRow, parent?: string): PastEvent[] | undefined {
+    try {
+      return this.#eventsOf(row, parent)
+    } catch {
+      return undefined
+    }
+  }
+
+  #eventsOf(row: FileRow, parent?: string): PastEvent[] {
     if (!['user', 'assistant', 'system', 'attachment'].includes(row.type)) return []
     if (typeof row.uuid !== 'string') throw new Error('A row has no uuid')
     if (row.isSidechain) parent ??= this.#chainOf(row)
