@@ -84,6 +84,11 @@ export class KeeperLink implements AgentLink {
     return this.#record !== undefined && this.#record.build !== this.#options.build
   }
 
+  get running() {
+    const { child, failure } = this.#options
+    return !failure && child?.exitCode === null && child.signalCode === null
+  }
+
   get foundGone() {
     return this.#options.after !== undefined && !this.#socket
   }
@@ -173,7 +178,7 @@ export class KeeperLink implements AgentLink {
 
   async #keeperRuns() {
     const { child, files } = this.#options
-    if (child) return child.exitCode === null && child.signalCode === null
+    if (child) return this.running
     // Failing to look is no proof of death.
     return keeperRuns(files).catch(() => true)
   }

@@ -112,6 +112,11 @@ export function keeperRunner({ data, agents, env, graceMs = 60_000 }: KeeperOpti
       }),
     ),
     trusts: async (agent, cwd) => (await definitionOf(agent)?.trusts?.(cwd, env)) ?? false,
+    startsEarly(agent, trusted) {
+      const { startsEarly = false, ownTrust } = definitionOf(agent) ?? {}
+      // Nothing can keep such an agent from running a folder's hooks.
+      return startsEarly && (trusted || !ownTrust)
+    },
     start(id, agent, start) {
       const files = filesOf(id)
       try {

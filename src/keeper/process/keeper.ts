@@ -42,6 +42,8 @@ export class Keeper {
   /** The phases come in this order. `closing` takes no commands, `ending` no events either, and in `ended` the agent is gone. */
   #phase: 'running' | 'closing' | 'ending' | 'ended' = 'running'
   #agent?: Agent
+  /** Resolves the adapter's `needed`. */
+  #onCommand = () => {}
   #flushing = false
   #neededAt = performance.now() + FIRST_HELLO_MS
 
@@ -65,9 +67,10 @@ export class Keeper {
   }
 
   async run() {
+    const { start, adapter, options } = this.#record
+    const needed = start.early ? new Promise<void>((resolve) => (this.#onCommand = resolve)) : undefined
     await this.#listener.listen()
     setInterval(() => this.#tick(), Math.min(TICK_MS, this.#record.graceMs / 2))
-    const { start, adapter, options } = this.#record
     const { cwd } = start
     try {
       if (!statSync(cwd).isDirectory()) return this.fail(exited('cwd_missing', { cwd }))
@@ -77,7 +80,7 @@ export class Keeper {
     try {
       const module = (await import(adapter)) as { default: Adapter<unknown> }
       if (this.#phase !== 'running') return
-      const host = { emit: (event: AgentEvent) => this.#emit(event), room: () => this.#brake.room() }
+      const host = { emit: (event: AgentEvent) => this.#emit(event), room: () => this.#brake.room(), needed }
       this.#agent = module.default(start, host, options)
     } catch (error) {
       this.fail(exited('start_failed', { detail: messageOf(error) }))
@@ -90,6 +93,7 @@ export class Keeper {
 
   #receive(message: ToKeeper) {
     this.#neededAt = performance.now()
+    if (message.type === 'command') this.#onCommand()
     if (message.type === 'command' && this.#phase === 'running') this.#inbox.add(message.id, message.command)
     else if (message.type === 'hello' || message.type === 'confirm') this.#confirm(message.seq)
     else if (message.type === 'pause') this.#brake.ask(message.paused)
