@@ -90,6 +90,8 @@ async function deflate(body: Uint8Array) {
   return flushed.subarray(0, -FLUSH_BYTES)
 }
 
+const same = (a: Uint8Array, b: Uint8Array) => a === b || Buffer.compare(a, b) === 0
+
 interface CachedBody {
   events: Uint8Array[]
   body: Uint8Array
@@ -98,10 +100,10 @@ interface CachedBody {
 
 /**
  * Makes envelopes into frames. Only an envelope's opening differs between clients, so the rest is joined and compressed
- * once. It is reused only for the very same entries: a stamped approval is a new entry, and so a miss.
+ * once. It is reused only for the same entries: a stamped approval is another, and so a miss.
  */
 export class EnvelopeCache {
-  /** By first entry. */
+  /** By last entry, since the first may be a pin from beyond the ring, which is read anew each time. */
   readonly #bodies = new LRUCache<object, CachedBody>({
     maxSize: BUDGET_BYTES,
     sizeCalculation: ({ body }) => body.length,
@@ -116,10 +118,11 @@ export class EnvelopeCache {
   }
 
   #bodyOf(events: Uint8Array[]) {
-    const key = events[0] ?? NO_EVENTS
+    const key = events.at(-1) ?? NO_EVENTS
     this.#expiry.refresh()
     const cached = this.#bodies.get(key)
-    if (cached?.events.length === events.length && cached.events.every((event, i) => event === events[i])) return cached
+    if (cached?.events.length === events.length && cached.events.every((event, i) => same(event, events[i]!)))
+      return cached
     const made: CachedBody = { events, body: bodyOf(events) }
     this.#bodies.set(key, made)
     return made
