@@ -11,6 +11,7 @@ import { differsBeyondHead, type LiveDraft, type Snapshot } from '../session-lif
 import { frame, type Peer } from '../sockets/index.ts'
 import type { VisibleLog } from '../shares/index.ts'
 import { pinsBefore } from '../../lib/pins.ts'
+import { isFleetProblem } from '../../lib/refusal.ts'
 import { toJson } from '../../lib/text.ts'
 import { Chunker, type Envelope, type EnvelopeCache } from './chunker.ts'
 
@@ -142,7 +143,8 @@ export class Subscriber {
   #closeOnError(feeding: Promise<void>) {
     feeding.catch((error: unknown) => {
       if (!this.peer.open) return
-      this.#source.logger.error(error)
+      // The fleet has logged its lost link once.
+      if (!isFleetProblem(error)) this.#source.logger.error(error)
       this.peer.close(CLOSE_CODES.serverError, 'The transcript could not be read')
     })
   }

@@ -45,9 +45,12 @@ function sendTo(peers: Iterable<Peer>, message: { type: string }) {
   for (const peer of peers) if (!peer.full) peer.write(frames)
 }
 
+const dismiss = (peer: Peer) => peer.close(CLOSE_CODES.goingAway, 'The server is shutting down')
+
 export default fp(
   async (app) => {
     const peers = new Set<Peer>()
+    let closing = false
 
     const upgrades = new WeakMap<FastifyRequest, ServerResponse>()
 
@@ -72,6 +75,8 @@ export default fp(
         const peer = new Peer(ws, request.raw.socket, request.credential)
         peers.add(peer)
         ws.on('close', () => peers.delete(peer))
+        // An upgrade that was under way at the shutdown would keep the server from ever closing.
+        if (closing) dismiss(peer)
         return peer
       },
       broadcast: (message) =>
@@ -105,7 +110,8 @@ export default fp(
       errorHandler: (error, ws) => onError.call(ws, error),
       async preClose() {
         clearInterval(pings)
-        for (const peer of peers) peer.close(CLOSE_CODES.goingAway, 'The server is shutting down')
+        closing = true
+        peers.forEach(dismiss)
       },
     })
   },
