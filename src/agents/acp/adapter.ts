@@ -28,7 +28,7 @@ const adapter: Adapter<AcpOptions> = (start, host, options) => {
     .then(
       async (program) => {
         try {
-          await conversation.open(program)
+          await conversation.open(program, host.needed)
           await program.connection.closed
           return await program.explain()
         } catch (error) {

@@ -51,6 +51,9 @@ export default function NewSession({ server }: ScreenProps) {
   const written = !!draft.text.value.trim() || draft.files.value.length > 0
   // Send leads there, perhaps after the server has gone out of reach.
   useEffect(() => void import('./waiting-task.tsx').catch(() => {}), [])
+  useEffect(() => {
+    if (written && request) server.client.warmUpTask(request)
+  }, [draft.text.value, written, JSON.stringify(request)])
 
   function start() {
     if (!request) return
