@@ -198,6 +198,12 @@ const onlyWoff2 = {
   },
 }
 
+/** The list, and then a conversation, come as one script each. Split by what other screens share, they would be dozens. */
+const SCRIPTS = [
+  { name: 'app', tags: ['$initial'], priority: 1 },
+  { name: 'chat', test: /web[\\/]chat[\\/]chat\.tsx$/ },
+]
+
 export async function web() {
   const app = await bundle('web', {
     root: join(root, 'src/web'),
@@ -211,7 +217,7 @@ export async function web() {
       cssCodeSplit: false,
       modulePreload: { polyfill: false },
       license: { fileName: 'licenses.txt' },
-      rolldownOptions: { output: { entryFileNames: 'assets/app-[hash].js' } },
+      rolldownOptions: { output: { entryFileNames: 'assets/app-[hash].js', codeSplitting: { groups: SCRIPTS } } },
     },
   })
   // Vite lists the licences of the page's libraries, but not those of a worker's.
