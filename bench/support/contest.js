@@ -15,14 +15,21 @@ const path = (relative) => fileURLToPath(new URL(relative, import.meta.url))
 
 export const HOLDFAST = 'Holdfast'
 export const LIMIT = 'bare ws'
+export const NATS = 'NATS'
+const JETSTREAM = 'JetStream on disk'
 const MODULES = {
   [HOLDFAST]: '../contestants/holdfast.js',
   [LIMIT]: '../contestants/bare-ws.js',
   'Socket.IO': '../peers/socket-io.js',
   'Durable Streams': '../peers/durable-streams.js',
-  ...(which.sync('nats-server', { nothrow: true }) && { NATS: '../peers/nats.js' }),
+  ...(which.sync('nats-server', { nothrow: true }) && {
+    [NATS]: '../peers/nats.js',
+    [JETSTREAM]: '../peers/jetstream.js',
+  }),
 }
-export const PEERS = Object.keys(MODULES).filter((name) => name !== HOLDFAST && name !== LIMIT)
+export const LIVE_PEERS = Object.keys(MODULES).filter((name) => name !== HOLDFAST && name !== LIMIT)
+/** For history, NATS is JetStream already, and in memory, which is its fastest. */
+export const PEERS = LIVE_PEERS.filter((name) => name !== JETSTREAM)
 
 /** Starts a program, and waits until its output gives away its port. */
 export async function launch(command, args, pattern) {
@@ -60,7 +67,7 @@ export function startProducer(name) {
 
 /** A contestant's server, and a producer process that publishes to it. Clients run in this process. */
 export async function enter(name) {
-  if (PEERS.includes(name) && !existsSync(path('../peers/node_modules'))) {
+  if (LIVE_PEERS.includes(name) && !existsSync(path('../peers/node_modules'))) {
     execFileSync('npm', ['ci', '--no-audit', '--no-fund'], { cwd: path('../peers'), stdio: ['ignore', 2, 2] })
   }
   const module = await import(MODULES[name])
@@ -97,8 +104,8 @@ export async function withContestants(names, contest) {
 }
 
 /** The peer with the least `cost`, and every contestant's figure in words. */
-export function standings(results, cost, show) {
-  const [best] = PEERS.filter((name) => name in results).sort((a, b) => cost(results[a]) - cost(results[b]))
+export function standings(results, cost, show, peers = PEERS) {
+  const [best] = peers.filter((name) => name in results).sort((a, b) => cost(results[a]) - cost(results[b]))
   const detail = Object.entries(results).map(([name, result]) => `${name} ${show(result)}`)
   return { lead: cost(results[best]) / cost(results[HOLDFAST]), detail: detail.join(', ') }
 }

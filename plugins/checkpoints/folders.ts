@@ -5,7 +5,10 @@ import { isWithin } from '../../lib/node/paths.ts'
 import type { Change } from './snapshots/index.ts'
 
 export const realFolder = (path: string) => realpath(path).catch(() => path)
-export const overlap = (a: string, b: string) => isWithin(a, b) || isWithin(b, a)
+
+/** Of real paths. A turn that begins asks this of every running turn, so the cheap test comes first. */
+export const overlap = (a: string, b: string) =>
+  (b.startsWith(a) && isWithin(a, b)) || (a.startsWith(b) && isWithin(b, a))
 
 /** Whether a change is to more than a folder. */
 export const isToFile = ({ before, after }: Change) => [before, after].some((side) => side && side.kind !== 'folder')
