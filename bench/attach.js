@@ -39,21 +39,21 @@ const inMs = (results, key) =>
 
 const FOLDED = ', folded'
 
-const contest = (turns, limit, rounds) => async (contestants) => {
+async function contest(contestants, folding, turns, limit, rounds) {
   const trials = {}
   const sizes = {}
   for (const contestant of contestants) {
     const stored = await contestant.stored(turns)
     trials[contestant.name] = () => attach(contestant, stored)
-    if (PEERS.includes(contestant.name)) {
-      const folded = await contestant.stored(turns, { folded: true })
-      trials[contestant.name + FOLDED] = () => attach(contestant, folded)
-    }
     // Of the peers, only Durable Streams compresses history.
     if (contestant.name === 'Durable Streams') sizes[contestant.name] = await compressedBytes(contestant, stored)
     if (contestant.name !== HOLDFAST) continue
     sizes[HOLDFAST] = await compressedBytes(contestant, stored, AS_CLI)
     sizes['Holdfast with deflate only'] = await compressedBytes(contestant, stored)
+  }
+  for (const peer of folding) {
+    const stored = await peer.stored(turns, { folded: true })
+    trials[peer.name + FOLDED] = () => attach(peer, stored)
   }
   const all = await interleaved(trials, rounds)
   const results = Object.fromEntries(contestants.map(({ name }) => [name, all[name]]))
@@ -85,10 +85,12 @@ const contest = (turns, limit, rounds) => async (contestants) => {
   ]
 }
 
+/** Peers that are given folded blocks have servers of their own, so that the other session costs them nothing. */
+const run = (...terms) =>
+  withContestants([HOLDFAST, LIMIT, ...PEERS], (contestants) =>
+    withContestants(PEERS, (folding) => contest(contestants, folding, ...terms)),
+  )
+
 export default async function benchAttach() {
-  const names = [HOLDFAST, LIMIT, ...PEERS]
-  return [
-    ...(await withContestants(names, contest(200, 1.25, { rounds: 15, warmUp: 5 }))),
-    ...(await withContestants(names, contest(2000, 1.5, { rounds: 3 }))),
-  ]
+  return [...(await run(200, 1.25, { rounds: 15, warmUp: 5 })), ...(await run(2000, 1.5, { rounds: 3 }))]
 }
