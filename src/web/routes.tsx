@@ -1,16 +1,14 @@
-import { useComputed } from '@preact/signals'
 import { Compass, MessagesSquare, Smartphone } from 'lucide-preact'
 import type { ComponentType } from 'preact'
 import { t } from '../../lib/i18n/index.ts'
+import { SessionScreen } from './chat/session-screen.tsx'
 import { HOME } from './location.ts'
 import type { ScreenProps } from './server.ts'
 import { lazy } from './ui/lazy.tsx'
 import { Screen } from './ui/screen.tsx'
 import { Empty } from './ui/states.tsx'
-import Chat from './chat/chat.tsx'
 
 const Search = lazy(() => import('./search/search.tsx'))
-const WaitingTask = lazy(() => import('./sessions/waiting-task.tsx'))
 
 /** Beside the list on a desktop. A phone shows the list alone. */
 const Home = ({ server }: ScreenProps) => (
@@ -21,12 +19,6 @@ const Home = ({ server }: ScreenProps) => (
     </a>
   </Empty>
 )
-
-/** A session that is still in the outbox has no conversation to open yet. */
-function SessionScreen(props: ScreenProps) {
-  const task = useComputed(() => props.server.waitingTasks().find(({ id }) => id === props.id)).value
-  return task ? <WaitingTask server={props.server} task={task} /> : <Chat {...props} />
-}
 
 const ROUTES: Record<string, ComponentType<ScreenProps>> = {
   '/': Home,

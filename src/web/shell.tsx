@@ -2,10 +2,12 @@ import { ServerOff } from 'lucide-preact'
 import type { ComponentChildren } from 'preact'
 import { useEffect, useErrorBoundary } from 'preact/hooks'
 import { t } from '../../lib/i18n/index.ts'
+import { Chat } from './chat/session-screen.tsx'
 import { OfflineBanner, Upkeep } from './connection.tsx'
 import { errorText } from './language/errors.ts'
 import { Desk } from './desk/start.tsx'
 import { HOME, pairingCode, hashPath, redirect } from './location.ts'
+import { isAppOnDevice } from './offline/install.ts'
 import { RefusalsBanner } from './outbox/refusals-banner.tsx'
 import { wide } from './review/wide.ts'
 import { route } from './routes.tsx'
@@ -14,9 +16,14 @@ import { serverAt, servers } from './servers.ts'
 import { answering } from './sessions/inbox.ts'
 import { waitingSessions } from './sessions/session-list.tsx'
 import { Sidebar } from './sessions/sidebar.tsx'
+import { useAfter } from './ui/async.ts'
 import { lazy } from './ui/lazy.tsx'
 import { Screen } from './ui/screen.tsx'
 import { Empty, Failure } from './ui/states.tsx'
+import { viewOf } from './ui/store.ts'
+
+/** For so long, what the list still needs has the link to itself. */
+const QUIET_MS = 1000
 
 const Attention = lazy(() => import('./sessions/attention.tsx'))
 const AnswerSheet = lazy(() => import('./sessions/answer-sheet.tsx'))
@@ -24,6 +31,19 @@ const AnswerSheet = lazy(() => import('./sessions/answer-sheet.tsx'))
 /** Its code is fetched as soon as the list has a card, so that the first tap does not wait for it. */
 const Answers = ({ atList }: { atList: boolean }) =>
   answering.value || (atList && waitingSessions().length > 0) ? <AnswerSheet /> : null
+
+/**
+ * Fetches the code of conversations and cards, so that they open at once, even if the link drops. If it is not on the
+ * device yet, the list comes first.
+ */
+function CodeAhead() {
+  const listed = servers.value.some(({ sessions }) => viewOf(sessions).live)
+  const due = useAfter(listed, QUIET_MS) || isAppOnDevice()
+  useEffect(() => {
+    if (due) for (const part of [Chat, AnswerSheet]) void part.preload()
+  }, [due])
+  return null
+}
 
 const pairingLink = (from: Server, address: string) => from.link(`/settings/add?${new URLSearchParams({ address })}`)
 
@@ -71,6 +91,7 @@ export function Shell() {
       <RefusalsBanner />
       <Desk server={server ?? first} id={id} />
       {server && id && <Attention server={server} id={id} />}
+      <CodeAhead />
       <Answers atList={path === '/'} />
       <div class={path === '/' ? 'panes at-home' : Side ? 'panes with-side' : 'panes'}>
         <Sidebar server={first} current={id && server?.link(`/s/${id}`)} />

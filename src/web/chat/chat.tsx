@@ -1,10 +1,10 @@
-import { useLayoutEffect, useMemo, useState } from 'preact/hooks'
+import { useMemo, useState } from 'preact/hooks'
 import { machineName } from '../sessions/session-list.tsx'
 import { Ellipsis } from 'lucide-preact'
 import { baseName } from '../../../lib/display/format.ts'
 import { contextShare, cost, folderOf, titleOf } from '../../../lib/display/session.ts'
 import { t } from '../../../lib/i18n/index.ts'
-import type { Session } from '../../client/index.ts'
+import type { Conversation, Session } from '../../client/index.ts'
 import { Composer } from '../composer/composer.tsx'
 import { CommandNotices } from '../outbox/command-notices.tsx'
 import { ChangesButton } from '../review/changes-button.tsx'
@@ -27,9 +27,6 @@ const SharedButton = lazy(() => import('../sharing/shared-button.tsx'))
 const PreviewButton = lazy(() => import('../previews/button.tsx'))
 const OpenInTerminal = lazy(() => import('../imports/open-in-terminal.tsx'))
 
-/** The first replay is small, since no card can be answered until it ends. More is then fetched to fill the screen. */
-const FIRST_BYTES = 12 * 1024
-
 function summary(server: Server, session: Session) {
   const { agent, archived, usage = {} } = session
   const context = contextShare(usage)
@@ -43,9 +40,7 @@ function summary(server: Server, session: Session) {
   return parts.filter(Boolean).join(' · ')
 }
 
-export default function Chat({ server, id, query }: ScreenProps) {
-  const [conversation] = useState(() => server.client.open(id, { tail: FIRST_BYTES }))
-  useLayoutEffect(() => () => conversation.close(), [])
+export default function Chat({ server, id, query, conversation }: ScreenProps & { conversation: Conversation }) {
   const view = viewOf(conversation)
   const [menuOpen, setMenuOpen] = useState(false)
   const [point, openActions] = useState<TurnPoint>()

@@ -1,8 +1,8 @@
 import { signal } from '@preact/signals'
 import { useEffect } from 'preact/hooks'
 import { randomId } from '../../client/index.ts'
+import { onScreen } from '../chat/session-screen.tsx'
 import type { Server } from '../server.ts'
-import { onScreen } from '../sessions/use-seen.ts'
 
 /** Less than a phone takes to lock itself, which would otherwise pass for the user leaving. */
 const COUNTS_FOR_MS = 25_000

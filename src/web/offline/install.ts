@@ -5,6 +5,8 @@ import { toast } from '../ui/toasts.tsx'
 // Plain HTTP has no service workers. The app then works only while the server answers.
 const workers = 'serviceWorker' in navigator ? navigator.serviceWorker : undefined
 
+export const isAppOnDevice = () => !!workers?.controller
+
 /** Asks whether the server has a newer app. It cannot tell while the server is down, which is no error. */
 export function checkForUpdate() {
   workers
@@ -15,7 +17,7 @@ export function checkForUpdate() {
 
 export function keepAppOnDevice() {
   if (!workers) return
-  let installed = !!workers.controller
+  let installed = isAppOnDevice()
   workers.addEventListener('controllerchange', () => {
     // Reloading unasked could take a half-written answer with it.
     if (installed) {

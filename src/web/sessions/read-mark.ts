@@ -1,8 +1,8 @@
 import { useEffect } from 'preact/hooks'
 import { isUnread } from '../../../lib/session-state.ts'
 import { markRead } from '../../client/read-mark.ts'
+import { onScreen } from '../chat/session-screen.tsx'
 import { ACTIVITY_EVENTS, isAttending } from '../notifications/presence.ts'
-import { onScreen } from './use-seen.ts'
 
 const NEAR_END_PX = 150
 const RETRY_MS = 3000

@@ -1,15 +1,24 @@
 import type { ComponentType } from 'preact'
+import { useLayoutEffect, useState } from 'preact/hooks'
 import { t } from '../../../lib/i18n/index.ts'
-import { useLoad } from './async.ts'
 import { Failure } from './states.tsx'
 
-/** A component whose code is fetched when it is first shown. */
+/** A component whose code is fetched when it is first shown, or before that by its `preload`. */
 export function lazy<Props extends object>(load: () => Promise<{ default: ComponentType<Props> }>) {
   let Loaded: ComponentType<Props> | undefined
-  return function Lazy(props: Props) {
-    const { error } = useLoad(() => (Loaded ? undefined : load().then((module) => void (Loaded = module.default))), [])
+  /** Resolves with whether the code is here. */
+  const preload = () =>
+    load().then(
+      (module) => !!(Loaded = module.default),
+      () => false,
+    )
+  function Lazy(props: Props) {
+    const [arrived, setArrived] = useState<boolean>()
+    useLayoutEffect(() => void (Loaded ?? preload().then(setArrived)), [])
     if (Loaded) return <Loaded {...props} />
+    if (arrived === undefined) return null
     // A browser remembers a failed import until the page is loaded again.
-    return error ? <Failure message={t('This part of the app did not load.')} retry={() => location.reload()} /> : null
+    return <Failure message={t('This part of the app did not load.')} retry={() => location.reload()} />
   }
+  return Object.assign(Lazy, { preload })
 }
