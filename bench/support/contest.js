@@ -81,7 +81,7 @@ export async function enter(name) {
     server,
     order,
     /** A session with so many turns of history, and the digest of its content. */
-    async stored(turns, options) {
+    async stored(turns, options = {}) {
       const session = await module.create(server.address)
       return { session, digest: await order('load', session, turns, options) }
     },
