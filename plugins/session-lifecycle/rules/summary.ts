@@ -42,7 +42,9 @@ function updateOutcome(session: Session, event: LoggedEvent) {
 }
 
 /** Keeps what the session list shows in step with the log. */
-export function updateSummary(session: Session, event: LoggedEvent) {
+export function updateSummary(session: Session, event: LoggedEvent, superseded: boolean) {
+  // A reply's preview parses Markdown, which was a quarter of the work of an import.
+  if (superseded && event.type === 'assistant_text') return
   const preview = previewOf(event)
   if (preview !== undefined || event.type === 'turn_end') session.updatedAt = event.at ?? event.ts
   updateOutcome(session, event)
