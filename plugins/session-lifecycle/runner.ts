@@ -25,7 +25,7 @@ export interface AgentLink {
   /** On a link from `find` whose output has ended: the agent was already gone. */
   readonly foundGone: boolean
   /** On a link from `start`: it is not known to have ended. This needs no output to be read. */
-  readonly running?: boolean
+  readonly running: boolean
   /** Commands reach the agent in order, and each `id` once however often it is sent. */
   send(id: string, command: AgentCommand): void
   /** Everything up to this number is stored, or need not be. */
@@ -46,7 +46,7 @@ export interface AgentRunner {
   /** Whether the user has already trusted this folder in the agent itself. */
   trusts(agent: string, cwd: string): Promise<boolean>
   /** Whether it is safe to start this agent with `early`, in a folder that is trusted or not. */
-  startsEarly?(agent: string, trusted: boolean): boolean
+  startsEarly(agent: string, trusted: boolean): boolean
   /** A failure to start arrives as an `exited` event. */
   start(id: string, agent: string, start: AgentStart): AgentLink
   /** Picks up after `seq`. If the agent is gone, the output has what it left behind, at least one batch, and ends. */

@@ -118,7 +118,7 @@ export class WarmUps {
     await spares.end(id)
     const places = new Set([...this.#sessions.withAgents(), ...spares.sessions]).size
     if (this.#context.closing || !this.#active.has(id) || !wanted() || places >= this.#sessions.maxAgents) return
-    if (runner.startsEarly?.(launch.agent, launch.start.trusted)) spares.start(id, launch)
+    if (runner.startsEarly(launch.agent, launch.start.trusted)) spares.start(id, launch)
   }
 
   /** `unhold` lets the session be unloaded again. */

@@ -140,11 +140,14 @@ const adapter: Adapter<ClaudeOptions | undefined> = (start, host, { path } = {})
     if (barred || reader.mode !== (start.mode ?? 'default')) emit({ type: 'configured', mode: reader.mode })
   }
 
+  /** A schedule that is due fires at once, and a fork makes a new conversation. */
+  const actsAtStart = () =>
+    saved.state.schedules.length > 0 || existsSync(scheduleFileIn(start.cwd)) || start.forkOf !== undefined
+
   async function run() {
     let failure: unknown
     try {
-      // A schedule that is due would fire at once.
-      if (saved.state.schedules.length > 0 || existsSync(scheduleFileIn(start.cwd))) await host.needed
+      if (actsAtStart()) await host.needed
       const settings = await settingsFor(start)
       chooseMode(modeSettings(settings))
       const launched = await launch(settings, start.resume ?? start.forkOf)
