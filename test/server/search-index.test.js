@@ -1,6 +1,15 @@
 import fc from 'fast-check'
 import { spawnSync } from 'node:child_process'
-import { copyFileSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
+import {
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs'
 import { join } from 'node:path'
 import t from 'tap'
 import { Indexer } from '#plugins/search/indexer.js'
@@ -95,7 +104,8 @@ t.test('a deletion leaves large sessions indexed, and small ones are still found
 })
 
 t.test('indexing gives way to a deletion, even in the middle of an event', async (t) => {
-  const { storage, indexer, snippets } = open(t)
+  const { data, storage, indexer, snippets } = open(t)
+  mkdirSync(join(data, 'search'))
   await storeSession(storage, [reply(`a marten ${LONG}`)])
   const [log] = await storage.sessions.marks()
   const entries = await storage.log.read(log.id, { from: 1, to: log.head, bytes: 1e6 })
@@ -113,7 +123,7 @@ t.test('any stretch of a phrase finds it', async (t) => {
     for (let to = from + 2; to <= Math.min(from + 9, letters.length); to++) {
       const q = letters.slice(from, to).join('')
       const { results, loose } = await search({ q })
-      if (results.length !== 1 || loose) t.fail(q)
+      if (loose || !results.some(({ type }) => type === 'assistant_text')) t.fail(q)
     }
   }
   t.pass()

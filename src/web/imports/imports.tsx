@@ -8,13 +8,18 @@ import { redirect } from '../location.ts'
 import type { ScreenProps, Server } from '../server.ts'
 import { nameOf } from '../servers.ts'
 import { Machines } from '../settings/machines.tsx'
-import { useAction, useLoad, useNow } from '../ui/async.ts'
+import { useAction, useAfter, useLoad, useNow } from '../ui/async.ts'
 import { Choices } from '../ui/choices.tsx'
+import { lazy } from '../ui/lazy.tsx'
 import { Screen } from '../ui/screen.tsx'
 import { Empty, Failure, Progress, Spinner } from '../ui/states.tsx'
 import { viewOf } from '../ui/store.ts'
 
+const Newest = lazy(() => import('./newest.tsx'))
+
 const PAGE = 50
+/** Most imports are over sooner. */
+const LONG_IMPORT_MS = 250
 
 interface ListProps {
   server: Server
@@ -29,9 +34,11 @@ function Row({ server, machine, agent, found, now }: ListProps & { found: Outsid
   const { sessions } = viewOf(server.sessions)
   const percent = busy ? sessions.find((session) => session.agentSessionId === agentSessionId)?.importing : undefined
   const row = useRef<HTMLButtonElement>(null)
+  const takesLong = useAfter(busy, LONG_IMPORT_MS)
+  const request = { machine, agent, agentSessionId }
 
   async function open() {
-    const { id } = await server.client.importSession({ machine, agent, agentSessionId })
+    const { id } = await server.client.importSession(request)
     // The user may have gone elsewhere during a long import.
     if (row.current) redirect(server.link(`/s/${id}`))
   }
@@ -56,6 +63,7 @@ function Row({ server, machine, agent, found, now }: ListProps & { found: Outsid
           )}
         </span>
       </button>
+      {takesLong && <Newest server={server} request={request} title={title || t('Untitled')} />}
       <Failure message={error} />
     </>
   )

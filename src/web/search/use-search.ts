@@ -49,7 +49,11 @@ export function useSearch(servers: Server[], query: SearchQuery, resumed?: Respo
     const unanswered = servers.filter((server) => answered.current?.get(server)?.busy !== false)
     answered.current = undefined
     if (query.q) for (const server of unanswered) void ask(server)
-    else setResponses(new Map())
+    else {
+      setResponses(new Map())
+      // An empty search has a server get its index ready while the user types.
+      for (const { client } of servers) client.search(query).catch(() => {})
+    }
     return () => asking.current.forEach((aborter) => aborter.abort())
   }, [query.q, query.session, servers.length, ...servers])
 
