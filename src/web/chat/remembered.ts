@@ -34,7 +34,9 @@ export const recall = <Value>({ server, conversation, readOnly }: Reading, name:
     | undefined
 
 export function remember({ server, conversation: { id }, readOnly }: Reading, name: string, value: unknown) {
-  if (!readOnly) replace(server.url, id, (each) => each === name, value === undefined ? [] : [[id, name, value]])
+  // A conversation saves its place as it leaves the screen, which can be after the device was wiped.
+  if (readOnly || !new KeyValueStore(server.url).get('paired')) return
+  replace(server.url, id, (each) => each === name, value === undefined ? [] : [[id, name, value]])
 }
 
 export const forgetReading = (url: string, session: string) => replace(url, session, () => true)
