@@ -1,6 +1,6 @@
 import { Type, type Static } from '@sinclair/typebox'
 import { Device } from './access.ts'
-import { LoggedEvent, Parent } from './events.ts'
+import { ApprovalRequest, LoggedEvent, Parent } from './events.ts'
 import { Session } from './session.ts'
 import { SharesChanged } from './shares.ts'
 import { oneOf, optionalFlag, optionalText, tagged } from './shapes.ts'
@@ -55,6 +55,15 @@ export const DeviceAdded = tagged('device_added', 'A new token was issued', { de
 
 export const SessionDeleted = tagged('session_deleted', 'A session is gone', { id: Type.String() })
 
+export const OpenRequests = tagged(
+  'open_requests',
+  'What a session waits for. It holds until the next for that session',
+  {
+    id: Type.String({ description: "The session's" }),
+    events: Type.Array(ApprovalRequest, { description: 'None, once one of them is settled: attach to learn the rest' }),
+  },
+)
+
 export const ServerFrame = Type.Union(
   [
     ...LoggedEvent.anyOf,
@@ -72,7 +81,7 @@ export const ServerFrame = Type.Union(
 )
 export type ServerFrame = Static<typeof ServerFrame>
 
-export const ListFrame = Type.Union([SessionState, SessionDeleted, Ping, DeviceAdded, SharesChanged], {
+export const ListFrame = Type.Union([SessionState, SessionDeleted, OpenRequests, Ping, DeviceAdded, SharesChanged], {
   title: 'ListFrame',
   description: "What the session list's socket sends",
 })

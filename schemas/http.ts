@@ -131,6 +131,7 @@ export type SessionList = Static<typeof SessionList>
 
 export const ListSocketQuery = Type.Object({
   waiting: optionalFlag('Begin with a `session_state` for each of the newest 20 sessions that wait for an answer'),
+  requests: optionalFlag('With `waiting`: also send the `open_requests` of those sessions, as far as they are small'),
 })
 
 export const AttachQuery = Type.Object({
