@@ -5,7 +5,7 @@ import { randomUUID } from 'node:crypto'
 import { tempFolder } from '../../test/support/folders.js'
 import { launch } from '../support/contest.js'
 
-const open = ({ port }) => connect({ servers: `127.0.0.1:${port}` })
+export const open = ({ port }) => connect({ servers: `127.0.0.1:${port}` })
 
 export async function start() {
   const args = ['--addr', '127.0.0.1', '--port', '-1', '--jetstream', '--store_dir', tempFolder()]
@@ -13,14 +13,15 @@ export async function start() {
   return { ...server, address: { port } }
 }
 
-export async function create(address, { live = false } = {}) {
+export async function createStream(address, storage) {
   const id = randomUUID()
-  if (live) return { id }
   const connection = await open(address)
-  await (await jetstreamManager(connection)).streams.add({ name: id, subjects: [id], storage: 'memory' })
+  await (await jetstreamManager(connection)).streams.add({ name: id, subjects: [id], storage })
   await connection.close()
   return { id }
 }
+
+export const create = (address, { live = false } = {}) => (live ? { id: randomUUID() } : createStream(address, 'memory'))
 
 export async function publisher(address, { id }) {
   const connection = await open(address)
