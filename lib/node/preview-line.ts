@@ -21,7 +21,16 @@ function withoutMarks(markdown: string) {
 /** The start of a text, for the session list or a notification. */
 export const previewLine = (text: string) => cut(safeText(oneLine(text, LENGTH)), LENGTH)
 
-export const markdownPreview = (markdown: string) => previewLine(withoutMarks(cut(markdown, SOURCE_LENGTH)))
+/** Every block of text that an agent writes gets one, so only as many paragraphs are parsed as may fill the line. */
+export function markdownPreview(markdown: string) {
+  const source = cut(markdown, SOURCE_LENGTH)
+  for (let length = LENGTH; ; length *= 2) {
+    const end = source.indexOf('\n\n', length)
+    const line = previewLine(withoutMarks(end < 0 ? source : source.slice(0, end)))
+    if (end < 0 || line.length === LENGTH) return line
+    length = end
+  }
+}
 
 export function noticePreview(text: string) {
   const start = withoutColours(cut(text, SOURCE_LENGTH))
