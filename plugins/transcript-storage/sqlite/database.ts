@@ -5,7 +5,7 @@ import { damaged, isBusy, isDamage, isTransient, writeFailed } from '../../../li
 import { BUSY_TIMEOUT_MS, openFile, type OpenOptions } from './open.ts'
 import type { Reserve } from './reserve.ts'
 
-type Value = string | number | null
+type Value = string | number | Uint8Array | null
 
 interface WriteOptions<Result> {
   /** Runs before anything else can read, so that a cache never disagrees with the file. */

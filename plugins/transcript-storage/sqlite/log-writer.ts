@@ -10,16 +10,17 @@ import { saveSession } from './sessions.ts'
 
 /** All keys go in as one value, since an import has thousands to a commit. */
 const ADD_KEYS = 'INSERT OR IGNORE INTO source_keys SELECT ?, value ->> 0, value ->> 1 FROM json_each(?)'
+/** Events are bound as the bytes that clients get, so that their text is encoded once and need not be kept. */
+const ADD_EVENT = 'INSERT INTO events VALUES (? << 32 | ?, CAST(? AS TEXT))'
 const encoder = new TextEncoder()
 
 export function logWriter(db: Database, blobs: BlobWriter, rings: Rings): Storage['commit'] {
   async function serialise(session: string, event: LoggedEvent, urgent?: boolean) {
     const whole = textLength(event) > LARGE_BYTES ? undefined : toJson(event)
     const entry = whole ? encoder.encode(whole) : await encodeLargeJson(event)
-    if (whole && entry.length <= MAX_EVENT_BYTES) return { json: whole, entry }
+    if (whole && entry.length <= MAX_EVENT_BYTES) return entry
     const { blob, bytes } = await blobs.put(session, entry, 'application/json', { urgent })
-    const json = shorten(event, { blob, bytes })
-    return { json, entry: encoder.encode(json) }
+    return encoder.encode(shorten(event, { blob, bytes }))
   }
 
   function amend(n: number, pos: number, fields: object) {
@@ -31,13 +32,13 @@ export function logWriter(db: Database, blobs: BlobWriter, rings: Rings): Storag
 
   return async function commit(change) {
     const { session, events, amendments = [], keys = [], agentIds = [], receipt, urgent } = change
-    const rows = await Promise.all(events.map((event) => serialise(session.id, event, urgent)))
-    const firstPos = session.head - rows.length + 1
-    const bytes = rows.reduce((sum, { entry }) => sum + entry.length, 0)
+    const entries = await Promise.all(events.map((event) => serialise(session.id, event, urgent)))
+    const firstPos = session.head - entries.length + 1
+    const bytes = entries.reduce((sum, entry) => sum + entry.length, 0)
 
     function insert() {
       const n = saveSession(db, change, bytes)
-      rows.forEach(({ json }, i) => db.run('INSERT INTO events VALUES (? << 32 | ?, ?)', n, firstPos + i, json))
+      entries.forEach((entry, i) => db.run(ADD_EVENT, n, firstPos + i, entry))
       if (keys.length > 0) db.run(ADD_KEYS, n, JSON.stringify(keys.map(({ key, pos }) => [toJson(key), pos])))
       for (const id of agentIds) db.run('INSERT OR IGNORE INTO agent_ids VALUES (?, ?)', n, toJson(id))
       if (receipt) db.run('INSERT INTO receipts VALUES (?, ?, ?)', n, toJson(receipt.id), receipt.eventPos ?? null)
@@ -45,10 +46,10 @@ export function logWriter(db: Database, blobs: BlobWriter, rings: Rings): Storag
     }
     const committed = (amended: ReturnType<typeof insert>) =>
       rings.update(session.id, (ring) => {
-        for (const { entry } of rows) ring.append(entry)
+        for (const entry of entries) ring.append(entry)
         for (const { pos, entry } of amended) ring.replace(pos, entry)
       })
     await db.write(insert, { canWait: !urgent, committed })
-    return rows.map((row) => row.entry)
+    return entries
   }
 }

@@ -7,6 +7,7 @@ import { FIRST_CURSOR, PAGE_SIZE } from '../list-order.ts'
 import type { LogMark, SessionLookups, SessionReader, SessionRecord } from '../storage.ts'
 import type { Database } from './database.ts'
 
+const INDEXED = 'archived, waiting, updated_at, active, inbox'
 const MARKS = `SELECT id, n AS serial, session ->> 'head' AS head, bytes FROM sessions`
 
 /** What a data folder calls its machine, if it has no name for it yet. */
@@ -103,13 +104,18 @@ export const sessionRows = (db: Database): SessionReader & SessionLookups => ({
 /** Writes a session's row, and returns the number by which other rows refer to it. */
 export function saveSession(db: Database, { session, pins, active, work }: SessionRecord, addedBytes: number): number {
   const { id, machine, archived, status, updatedAt } = session
-  const columns = [+archived, +(status === 'waiting'), updatedAt, +active, addedBytes]
-  const fields = [...columns, ...[session, pins, work].map(toJson), +inInbox(session)]
-  const update = `UPDATE sessions SET archived = ?, waiting = ?, updated_at = ?, active = ?, bytes = bytes + ?,
-                  session = ?, pins = ?, work = ?, inbox = ? WHERE id = ?`
-  if (!db.run(update, ...fields, id)) {
+  const indexed = [+archived, +(status === 'waiting'), updatedAt, +active, +inInbox(session)]
+  const content = [addedBytes, ...[session, pins, work].map(toJson)]
+  if (db.run('UPDATE sessions SET bytes = bytes + ?, session = ?, pins = ?, work = ? WHERE id = ?', ...content, id)) {
+    // Setting one of these rewrites pages of its indexes even if the value is the same, as it is in most commits.
+    const update = `UPDATE sessions SET (${INDEXED}) = (?1, ?2, ?3, ?4, ?5)
+                    WHERE id = ?6 AND (${INDEXED}) <> (?1, ?2, ?3, ?4, ?5)`
+    db.run(update, ...indexed, id)
+  } else {
     checkNotDeleted(db, id)
-    db.run('INSERT INTO sessions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)', id, machine, ...fields)
+    const insert = `INSERT INTO sessions (id, machine, ${INDEXED}, bytes, session, pins, work)
+                    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`
+    db.run(insert, id, machine, ...indexed, ...content)
   }
   return sessionNumber(db, id)
 }

@@ -269,5 +269,5 @@ async function parseLarge(lines: Line[]) {
   return messages
 }
 
-/** One parse costs much less than one for each delta. */
-const parseLines = (lines: Line[]) => JSON.parse(`[${lines.join()}]`) as FromKeeper[]
+/** Empties `lines` too, or they would be kept until the next batch. One parse costs much less than one for each delta. */
+const parseLines = (lines: Line[]) => JSON.parse(`[${lines.splice(0).join()}]`) as FromKeeper[]
