@@ -24,11 +24,12 @@ export const previewLine = (text: string) => cut(safeText(oneLine(text, LENGTH))
 /** Every block of text that an agent writes gets one, so only as many paragraphs are parsed as may fill the line. */
 export function markdownPreview(markdown: string) {
   const source = cut(markdown, SOURCE_LENGTH)
-  for (let length = LENGTH; ; length *= 2) {
-    const end = source.indexOf('\n\n', length)
+  // A link's definition may follow its use.
+  for (let least = source.includes(']:') ? SOURCE_LENGTH : LENGTH; ;) {
+    const end = source.indexOf('\n\n', least)
     const line = previewLine(withoutMarks(end < 0 ? source : source.slice(0, end)))
     if (end < 0 || line.length === LENGTH) return line
-    length = end
+    least = end * 2
   }
 }
 
