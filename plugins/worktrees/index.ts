@@ -1,5 +1,6 @@
 import fp from 'fastify-plugin'
 import { join } from 'node:path'
+import { MachineQuery } from '../../schemas/fleet.ts'
 import { IdParams } from '../../schemas/http.ts'
 import {
   CheckoutProgress,
@@ -106,6 +107,7 @@ export default fp<{ data: string; env: NodeJS.ProcessEnv }>(
         operationId: 'getCheckoutProgress',
         summary: 'How far the worktree of a new session has come, by the `id` of the request that makes it',
         params: IdParams,
+        querystring: MachineQuery,
         response: responses({ 200: CheckoutProgress }),
       },
       handler: async ({ params }) => checkouts.progress(params.id),
@@ -117,6 +119,7 @@ export default fp<{ data: string; env: NodeJS.ProcessEnv }>(
         operationId: 'stopCheckout',
         summary: 'Give up making a worktree. The request with this `id` then fails with `checkout_stopped`',
         params: IdParams,
+        querystring: MachineQuery,
         response: responses({ 204: NoContent }),
       },
       async handler({ params }, reply) {
@@ -141,6 +144,7 @@ export default fp<{ data: string; env: NodeJS.ProcessEnv }>(
         tags,
         operationId: 'listKeptWorktrees',
         summary: 'List the worktrees that were kept when their sessions were deleted',
+        querystring: MachineQuery,
         response: responses({ 200: WorktreeList }),
       },
       handler: async () => ({ worktrees: await removals.kept() }),
