@@ -40,9 +40,7 @@ const By = optionalText('The name of the device that answered')
 
 export const Stamp = Type.Object(
   {
-    outcome: oneOf(['allowed', 'denied', 'cancelled', 'away'], {
-      description: '`away` is only replayed, while its machine is away. The request is still open, but takes no answer',
-    }),
+    outcome: Outcome,
     by: By,
     ts: time('When it was resolved'),
   },

@@ -66,7 +66,8 @@ export class Connection {
     const client = (this.#control = new pg.Client({ ...this.#config, query_timeout: CONNECT_MS }))
     client.on('error', this.#onLost).on('notification', ({ channel, payload = '' }) => onNotification(channel, payload))
     await client.connect()
-    await client.query(SET_UP)
+    // A heartbeat that waited for the disk would hold its member's row, and with it the copying.
+    await client.query(`${SET_UP}; SET synchronous_commit = off`)
   }
 
   readonly query: Query = (sql, values) => this.#run(this.#pool, sql, values)

@@ -65,27 +65,23 @@ t.test('a fleet', needsPostgres(), async (t) => {
     t.match(watcher.session, { id, machine: 'laptop' })
   })
 
-  await t.test('while its machine is away it is read, never works, and has no card to answer', async (t) => {
+  await t.test('while its machine is away it is read, and never works', async (t) => {
     await agent.ask('second')
     await agent.delta('m3', 'half')
     const before = await cloud.attach(id)
     await before.status('waiting')
     await laptop.stop()
-    await before.closed
-    const after = ({ events }) => ({ after: `${events.at(-1).pos}-${events.at(-1).ts}` })
-    const card = ({ events }) => events.find((event) => event.id === 'second')
-    const during = await cloud.attach(id, after(before))
-    t.match(during.session, { away: true, running: false, status: 'idle' })
-    t.same([card(during).stamp.outcome, during.drafts], ['away', {}])
+    await until(() => before.session.away, 'it to be away')
+    const during = await cloud.attach(id)
+    for (const { session, drafts } of [before, during])
+      t.same([session.away, session.running, session.status, drafts], [true, false, 'idle', {}])
     t.match(await listed(cloud, id), { away: true, status: 'idle' })
-    t.equal(card({ events: await cloud.transcript(id) }).stamp, undefined, 'the transcript is as it was logged')
+    t.strictSame(during.events, await cloud.transcript(id), 'the replay is as it was logged')
 
     await laptop.start({ machineName: (laptop.name = 'renamed') })
-    await during.closed
-    for (const server of members) {
-      const back = await server.attach(id, after(during))
-      t.same([card(back).stamp, back.session.status, back.session.machine], [undefined, 'waiting', 'renamed'])
-    }
+    await until(() => during.session.machine === 'renamed' && during.session.status === 'waiting', 'it to be back')
+    const { pos, ts } = during.events.at(-1)
+    for (const server of members) t.ok((await server.attach(id, { after: `${pos}-${ts}` })).envelopes[0].resumed)
     await laptop.command(id, { type: 'answer', id: 'a2', approvalId: 'second', optionId: 'no' })
   })
 
@@ -207,6 +203,24 @@ t.test('a fleet', needsPostgres(), async (t) => {
     const wrong = await holdfast(['serve', '--data', tempFolder(), '--database', `mysql://me:${PASSWORD}@127.0.0.1/x`])
     t.match(wrong.stderr, '--database must be a URL')
     t.notMatch(wrong.stderr, PASSWORD)
+  })
+
+  await t.test('a member stops though a socket was still being opened', async (t) => {
+    cloud.link.stall()
+    const { id: unknown } = await laptop.createSession()
+    await until(
+      async () => (await query('SELECT FROM sessions WHERE id = $1 AND head > 0', [unknown])).length,
+      'a copy',
+    )
+    const opening = cloud.socket(`/v1/sessions/${unknown}/socket`)
+    // By the end of a later upgrade, that one has arrived.
+    const open = await cloud.socket('/v1/socket')
+    const stopped = cloud.stop()
+    await open.closed
+    cloud.link.restore()
+    t.equal(await (await opening).closed, 1001)
+    await stopped
+    await cloud.start()
   })
 
   await t.test('a link that goes silent is noticed on both sides', async (t) => {

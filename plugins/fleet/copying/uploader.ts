@@ -13,8 +13,8 @@ import { newCopy, readLocal, type Copy, type LocalState } from './copy.ts'
 import { reconcile } from './reconcile.ts'
 import { Writer, type Update } from './writer.ts'
 
-/** Commits are at least so far apart. Each wakes every member, and `NOTIFY` makes them wait for one another. */
-const GAP_MS = 10
+/** Commits are at least so far apart. Each wakes every member. */
+const GAP_MS = 25
 /** A session that is further behind than this is staged. */
 const INLINE_BYTES = 64 * 1024
 const PAGE_BYTES = 256 * 1024

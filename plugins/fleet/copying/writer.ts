@@ -26,7 +26,10 @@ const owner = (version: string) =>
   `owner AS (UPDATE members SET version = version + 1 WHERE run = $1 AND version = ${version} RETURNING id, version)`
 const REPLACE_EVENT = 'ON CONFLICT (session, pos) DO UPDATE SET json = excluded.json'
 
-/** One statement, so that it is one transaction and one round trip. */
+/**
+ * One statement, so that it is one transaction and one round trip. It does not wait for PostgreSQL's disk: `NOTIFY` would
+ * make all members wait for it in turn, and the owner has it all on its own, to copy again after a crash.
+ */
 const PUBLISH = `
   WITH ${owner('$2')},
   logged AS (INSERT INTO events SELECT e.* FROM owner, unnest($3::uuid[], $4::integer[], string_to_array($5, E'\\n')) e
@@ -37,7 +40,7 @@ const PUBLISH = `
   ended AS (DELETE FROM deltas USING owner WHERE session = ANY($9::uuid[])),
   streamed AS (INSERT INTO deltas SELECT key, owner.version, json
                FROM owner, unnest($10::uuid[], string_to_array($11, E'\\n')) d (key, json))
-  SELECT version, pg_notify('${CHANNEL}', $12) FROM owner`
+  SELECT version, pg_notify('${CHANNEL}', $12), set_config('synchronous_commit', 'off', true) FROM owner`
 
 /** JSON has no line break of its own, and lines need none of the escaping that an array would. */
 const linesOf = (entries: Entry[]) => entries.map((entry) => decoder.decode(entry)).join('\n')

@@ -4,12 +4,11 @@ import { foldDrafts, type Draft } from '../../../lib/drafts.ts'
 import { toJson } from '../../../lib/text.ts'
 import type { FeedWatcher, SessionFeed } from '../../session-directory/index.ts'
 import { differsBeyondHead, type Snapshot } from '../../session-lifecycle/index.ts'
-import { parseEntry, type Entry, type LogReader, type StorageReader } from '../../transcript-storage/index.ts'
+import { parseEntry, type Entry, type LogReader } from '../../transcript-storage/index.ts'
 import type { Query } from '../connection.ts'
 import { deltasBetween, endedDrafts } from '../draft-changes.ts'
 import { notCopied } from '../problems.ts'
 import type { CopiedRecord } from '../record.ts'
-import { AwayLog } from './away.ts'
 import { entriesOf } from './log.ts'
 import { repeater } from './repeater.ts'
 
@@ -41,7 +40,8 @@ interface News {
 
 const asNew = (draft: Draft) => ({ ...draft, life: { dropped: false }, resets: 0 })
 
-export interface FeedSource extends Pick<StorageReader, 'log' | 'blobs'> {
+export interface FeedSource {
+  log: LogReader
   query: Query
   /** The session as this server shows it. */
   present(record: CopiedRecord): Session
@@ -53,7 +53,6 @@ export interface FeedSource extends Pick<StorageReader, 'log' | 'blobs'> {
 
 /** Another machine's session while clients follow it here. To their subscribers it is as a live session is. */
 export class RemoteFeed implements SessionFeed {
-  log: LogReader | undefined
   /** Reads what is new, and tells the watchers. */
   readonly pull = repeater(() => this.#pull())
   readonly #key: string
@@ -106,6 +105,12 @@ export class RemoteFeed implements SessionFeed {
     for (const watcher of this.#watchers) watcher[why]?.()
   }
 
+  /** A database that has crashed or been restored may give the same versions to other changes. */
+  forgetVersions() {
+    this.#version = -1
+    this.#stream = { ...this.#stream, first: null, last: null }
+  }
+
   /** For when `present` would give something else. */
   represent() {
     if (this.#state) this.#publish([])
@@ -125,7 +130,7 @@ export class RemoteFeed implements SessionFeed {
       const record: CopiedRecord = JSON.parse(news.record)
       this.#source.learned(record, news.version)
       const to = record.session.head
-      if (this.#state && (to < head || (this.log && to > head))) return this.end('replaced')
+      if (this.#state && to < head) return this.end('replaced')
       if (this.#state && to > head + entries.length) await this.#publishUpTo(to)
       this.#record = record
       this.#version = news.version
@@ -153,14 +158,11 @@ export class RemoteFeed implements SessionFeed {
     const before = this.#state
     const session = this.#source.present(this.#record)
     const work = this.#record.open
-    const hidesCards = !!session.away && work.approvals.length > 0
     if (session.away) streaming = []
     if (!before) {
       this.#state = { session, work, drafts: streaming.map(asNew) }
-      if (hidesCards) this.log = new AwayLog(this.#source.log, this.#source.blobs, this.#state)
       return
     }
-    if (hidesCards !== !!this.log) return this.end('replaced')
 
     // A client ends a draft by itself when the event of its text comes.
     let known = before.drafts

@@ -13,7 +13,7 @@ import type { Query } from '../connection.ts'
 import { notCopied } from '../problems.ts'
 
 /** Finds a session's copy, or throws `session_not_found`. */
-export type Locate = (id: string) => { key: string; version: number; head: number; machine: string }
+export type Locate = (id: string) => { key: string; head: number; machine: string }
 
 /** The events from `$2` towards `$3` that fit in `$4` bytes. It walks the index, so it never reads past the last. */
 const SPAN = `
@@ -29,7 +29,7 @@ export const entriesOf = (lines: string | null): Entry[] => lines?.split('\n').m
 
 const MAX_SCREEN_BYTES = 256 * 1024
 
-/** What a short replay needs of one version of a session: its first event, and those from `oldest` to its head. */
+/** What a short replay needs of a session at one head: its first event, and those from `oldest` to its head. */
 interface FirstScreen {
   asked: string
   anchor: Entry
@@ -41,7 +41,7 @@ export class PostgresLog extends LogReader {
   readonly #query: Query
   readonly #locate: Locate
   readonly #ring: RingCaps
-  /** By key and version. `reach` reads a short replay whole, which saves the round trips that would follow. */
+  /** By key and head. `reach` reads a short replay whole, which saves the round trips that would follow. */
   readonly #screens = new LRUCache<string, FirstScreen>({ max: 32, ttl: 60_000, ttlAutopurge: true })
 
   constructor(query: Query, locate: Locate, blobs: BlobReader, ring: RingCaps) {
@@ -52,9 +52,9 @@ export class PostgresLog extends LogReader {
   }
 
   async read(id: string, span: Span) {
-    const { key, version } = this.#locate(id)
+    const { key, head } = this.#locate(id)
     const { from, to, bytes } = span
-    const screen = this.#screens.get(`${key} ${version}`)
+    const screen = this.#screens.get(`${key} ${head}`)
     if (screen && from === 1 && to === 1) return [screen.anchor]
     if (!screen || from < screen.oldest || to < from) return this.#stored(id, span)
     let left = bytes
@@ -70,15 +70,15 @@ export class PostgresLog extends LogReader {
   async reach(id: string, { from, to, bytes }: Span) {
     if (from < to) return from
     const span = { from, to: Math.max(to, from - this.#ring.events + 1), bytes: Math.min(bytes, this.#ring.bytes) }
-    const { key, version, head } = this.#locate(id)
+    const { key, head } = this.#locate(id)
     if (span.bytes > MAX_SCREEN_BYTES || from !== head) return from + 1 - (await this.count(id, span))
 
     const asked = `${span.to} ${span.bytes}`
-    const known = this.#screens.get(`${key} ${version}`)
+    const known = this.#screens.get(`${key} ${head}`)
     if (known?.asked === asked) return known.oldest
     const [entries, [anchor]] = await Promise.all([this.#stored(id, span), this.read(id, { from: 1, to: 1, bytes: 0 })])
     const oldest = from + 1 - entries.length
-    this.#screens.set(`${key} ${version}`, { asked, oldest, anchor: anchor!, entries: entries.reverse() })
+    this.#screens.set(`${key} ${head}`, { asked, oldest, anchor: anchor!, entries: entries.reverse() })
     return oldest
   }
 

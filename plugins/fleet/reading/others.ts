@@ -17,8 +17,8 @@ import { repeater } from './repeater.ts'
 import { Serials } from './serials.ts'
 import { rowIn, sessionReader, type SessionRow } from './session-rows.ts'
 
-/** However busy the fleet is, the list is read no more often. An open session has its own, quicker way. */
-const LIST_GAP_MS = 40
+/** However busy the fleet is, its news is read no more often. An open session has its own, quicker way. */
+const LIST_GAP_MS = 200
 /** How long the first requests after a start wait for PostgreSQL. */
 const START_MS = 1500
 const KEEP_FEED_MS = 5000
@@ -31,7 +31,8 @@ export class Others implements OtherSessions {
   readonly log: LogReader
   readonly ready: Promise<unknown>
   /** Resolves when the list has all that PostgreSQL has now. */
-  readonly refresh = repeater(() => this.#refresh(), LIST_GAP_MS)
+  readonly refresh = repeater(() => this.#refresh())
+  readonly #refreshSoon = repeater(this.refresh, LIST_GAP_MS)
   readonly #app: FastifyInstance
   readonly #fleet: Fleet
   readonly #serials: Serials
@@ -46,8 +47,8 @@ export class Others implements OtherSessions {
     this.#fleet = fleet
     this.#serials = new Serials(app)
     const locate = (id: string) => {
-      const { key, version, session } = rowIn(this.#rows, id)
-      return { key, version, head: session.head, machine: session.machine }
+      const { key, session } = rowIn(this.#rows, id)
+      return { key, head: session.head, machine: session.machine }
     }
     this.blobs = postgresBlobs(fleet.query, locate)
     this.log = new PostgresLog(fleet.query, locate, this.blobs, app.storage.ring)
@@ -61,6 +62,7 @@ export class Others implements OtherSessions {
     fleet.on('members', () => this.#presentAll())
     fleet.on('lost', () => this.#presentAll())
     fleet.on('joined', () => {
+      for (const feed of this.#feeds.values()) feed.forgetVersions()
       this.#presentAll()
       app.directory.emit('logged')
     })
@@ -134,14 +136,13 @@ export class Others implements OtherSessions {
       if (feed && feed.unusedFor > KEEP_FEED_MS) feed.end('replaced')
       else feed?.pull().catch(report)
     }
-    if (scope === RECORDS) this.refresh().catch(report)
+    if (scope === RECORDS) this.#refreshSoon().catch(report)
   }
 
   #follow(id: string, { key, member, record, session }: SessionRow) {
     const feed = new RemoteFeed(key, record, {
       query: this.#fleet.query,
       log: this.log,
-      blobs: this.blobs,
       present: (record) => this.#present(id, { member, session, ...this.#rows.get(id), record }),
       learned: (record, version) => {
         const row = this.#rows.get(id)
