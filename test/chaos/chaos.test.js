@@ -4,8 +4,8 @@ import { LINUX } from '../support/processes.js'
 import { needs } from '../support/programs.js'
 import { needsSmallDisk } from '../support/small-disk.js'
 import { check } from './check.js'
-import { DECK_SIZE, KINDS } from './faults.js'
-import { runChaos } from './world.js'
+import { deckOf, FAULTS } from './faults.js'
+import { runChaos, World } from './world.js'
 
 // These take the last of a kind: the turn after the faults has one of each, whatever the faults have done.
 const last = (list, type) => list.findLast((item) => (item.command ?? item).type === type)
@@ -56,6 +56,7 @@ const PLANTS = [
   [4, /agent heard otherwise/, (session) => lastRun(session).got.push(last(lastRun(session).got, 'answer'))],
   [4, /against the acknowledged answers/, ({ commands }) => commands.forEach((sent) => (sent.replies = []))],
   [4, /still shows a card/, ({ screens }) => screens[0].cards++],
+  [4, /another outcome/, ({ screens }) => (screens[0].outcomes.at(-1).state = 'settled')],
   [5, /never ended/, ({ log }) => log.pop()],
   [5, /still waits/, ({ screens }) => (screens[0].running = true)],
   [5, /ended in mid-turn/, (session) => (lastRun(session).busy = true)],
@@ -77,8 +78,8 @@ t.test(
   'through every kind of fault, the promises are kept',
   { ...needs('prlimit', 'util-linux'), ...LINUX, ...needsSmallDisk() },
   async (t) => {
-    const evidence = await runChaos({ seed: 1, faults: DECK_SIZE })
-    t.same(new Set(evidence.faults), new Set(KINDS))
+    const evidence = await runChaos(new World(), { seed: 1, faults: deckOf(FAULTS).length })
+    t.same(new Set(evidence.faults), new Set(Object.keys(FAULTS)))
     t.same(check(evidence), [])
 
     // Not the first session, whose flood would only make this slow.

@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import { MAX_FRAME_BYTES } from '#schemas/limits.js'
 import { CLAUDE_CHECKS } from './check-claude.js'
+import { asSettled, FLEET_CHECKS } from './check-fleet.js'
 import { acked, acksOf, endAfter, idsOf, LOSS_CODES, nameOf, ofType, times, turnsOf } from './evidence.js'
 import { digest } from './wire.js'
 import { FLAGS } from './world.js'
@@ -49,7 +50,7 @@ function* seenIsStored({ log, connections, commands, backups }) {
     if (digests[pos - 1] !== seen) yield `event ${pos} was seen, but is not in the log`
   }
   for (const sent of acked(commands, 'send')) {
-    if (log[acksOf(sent)[0].eventPos - 1]?.id !== sent.command.id)
+    if (!acksOf(sent)[0].deferred && log[acksOf(sent)[0].eventPos - 1]?.id !== sent.command.id)
       yield `message ${sent.command.id} is not where its ack said`
   }
 }
@@ -81,7 +82,7 @@ function* sentOnce({ log, written, commands, cancelled: unwanted }) {
     const refused = sent.replies.some(({ code, retry }) => code && !retry)
     // A device gives up a message that it has cancelled, and a Resume that a Stop has followed.
     const givenUp = unwanted.includes(sent.command.id) || sent.command.type === 'resume_queue'
-    if (!ack && !refused && !givenUp) yield `${nameOf(sent.command)} was never answered`
+    if (!ack && !refused && !givenUp && !sent.unsure) yield `${nameOf(sent.command)} was never answered`
     if (ack && (refused || others.some(({ eventPos }) => eventPos !== ack.eventPos)))
       yield `${nameOf(sent.command)} got different replies`
   }
@@ -124,6 +125,10 @@ function choiceOf({ options, stamp }) {
 
 function* noFalseCards({ log, commands, screens }) {
   const answers = acked(commands, 'answer').map(({ command }) => command)
+  // Its machine left before it had replied.
+  const mayHaveTaken = (card) =>
+    !choicesIn(answers, card.id) &&
+    commands.some(({ command, unsure }) => unsure && choicesIn([command], card.id) === choiceOf(card))
   const resolutions = ofType(log, 'approval_resolved')
   for (const card of ofType(log, 'approval_request')) {
     const { id, pos, stamp } = card
@@ -131,10 +136,14 @@ function* noFalseCards({ log, commands, screens }) {
     if (!resolved || again || resolved.pos > endAfter(log, pos)?.pos)
       yield `card ${id} was not resolved once, in its turn`
     else if (stamp?.outcome !== resolved.outcome) yield `card ${id} has the wrong stamp`
-    else if (choicesIn(answers, id) !== choiceOf(card))
+    else if (choicesIn(answers, id) !== choiceOf(card) && !mayHaveTaken(card))
       yield `card ${id} is ${stamp.outcome} against the acknowledged answers`
   }
-  for (const { device, cards } of screens) if (cards > 0) yield `the ${device} still shows a card`
+  for (const { device, cards, outcomes } of screens) {
+    if (cards > 0) yield `the ${device} still shows a card`
+    if (outcomes.some(({ pos, state }) => log[pos - 1]?.stamp?.outcome !== state))
+      yield `the ${device} shows a card with another outcome`
+  }
 }
 
 function* answersAreHeard({ log, runs }) {
@@ -242,14 +251,22 @@ export const PROMISES = {
   6: 'Bounded',
 }
 
+const checksFor = ({ session, copies }) => [
+  ...CHECKS,
+  ...(session.agent === 'claude' ? CLAUDE_CHECKS : PUPPET_CHECKS),
+  ...(copies ? FLEET_CHECKS : []),
+]
+
 /** Every broken promise, as `{ promise, text }`. */
 export function check({ sessions, stuck, peakMb, leftovers, undeleted }) {
   return [
-    ...sessions.flatMap((evidence, index) =>
-      [...CHECKS, ...(evidence.session.agent === 'claude' ? CLAUDE_CHECKS : PUPPET_CHECKS)].flatMap(([promise, find]) =>
-        [...new Set(find(evidence))].map((text) => ({ promise, text: `Session ${index}: ${text}` })),
+    ...sessions
+      .map(asSettled)
+      .flatMap((evidence, index) =>
+        checksFor(evidence).flatMap(([promise, find]) =>
+          [...new Set(find(evidence))].map((text) => ({ promise, text: `Session ${index}: ${text}` })),
+        ),
       ),
-    ),
     ...stuck.map(({ promise, what }) => ({ promise, text: `Waited in vain for ${what}` })),
     ...undeleted.map((what) => ({ promise: 6, text: `A deleted session left ${what}` })),
     ...leftovers.map((command) => ({ promise: 6, text: `A process was left: ${command}` })),

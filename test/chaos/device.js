@@ -1,7 +1,12 @@
 import { Client, memoryStore } from '#src/client/index.js'
 import { ENDLESS } from './agent.js'
+import { ofType } from './evidence.js'
 import { signed } from './model.js'
 import { digest } from './wire.js'
+
+/** The ids of the messages that are shown as queued, or as waiting for their machine. */
+const waitingIn = ({ queue, session }) =>
+  [...queue.map(({ event }) => event), ...ofType(session?.waiting ?? [], 'send')].map(({ id }) => id)
 
 /** A device with the client library, which has every session open. */
 export class Device {
@@ -37,8 +42,7 @@ export class Device {
   }
 
   stop(chat) {
-    const { queue, outbox } = chat.view
-    const waiting = [...queue.map(({ event }) => event.id), ...outbox.map(({ id }) => id)]
+    const waiting = [...waitingIn(chat.view), ...chat.view.outbox.map(({ id }) => id)]
     chat.interrupt()
     this.stops[this.client.view.outbox.findLast(({ command }) => command.type === 'interrupt').id] = waiting
   }
@@ -72,10 +76,11 @@ export class Device {
   /** One move of a restless user. */
   act(random) {
     const chat = random.pick(this.chats)
-    const { running, queue, outbox } = chat.view
+    const { running, outbox } = chat.view
+    const queue = waitingIn(chat.view)
     const move = random.below(40)
     if (move === 0 && running) this.stop(chat)
-    else if (move < 4 && queue.length > 0) this.cancel(chat, random.pick(queue).event.id)
+    else if (move < 4 && queue.length > 0) this.cancel(chat, random.pick(queue))
     else if (move === 4) chat.loadOlder().catch(() => {})
     else if (move < (running ? 12 : 30) && queue.length + outbox.length < 2) {
       if (random.oneIn(12)) this.send(chat, ENDLESS)
@@ -91,8 +96,9 @@ export class Device {
       events: view.events.map((event) => ({ pos: event.pos, digest: digest(event) })),
       running: view.running,
       cards: view.approvals.length,
+      outcomes: view.items.filter(({ kind }) => kind === 'approval').map(({ pos, state }) => ({ pos, state })),
       drafts: view.drafts.length,
-      unsent: view.queue.length + view.outbox.length,
+      unsent: view.queue.length + view.outbox.length + (view.session?.waiting?.length ?? 0),
     }
   }
 }

@@ -8,23 +8,25 @@ import { claudesOf, hasFileLimit, keepersOf, limitFilesUnlessGone, processesOf, 
 
 export const DISK_MB = 4096
 
-const anyKeeper = ({ server }, random) => random.pick(keepersOf(server.data))
-const theServer = (world) => world.up && world.server
-const anyLink = ({ up, users }, random) => up && random.pick(users.filter(({ proxy }) => proxy.open > 0))?.proxy
+const anyKeeper = ({ servers }, random) =>
+  random.pick(servers.flatMap(({ data }) => keepersOf(data).map((keeper) => ({ ...keeper, data }))))
+export const anyServer = ({ servers }, random) => random.pick(servers.filter(({ up }) => up))
+const anyLink = ({ users }, random) => random.pick(users.filter(({ proxy }) => proxy.open > 0))?.proxy
 
 function killKeeper(world, keeper) {
   world.killedKeepers.push(keeper)
   signal(keeper.pid, 'SIGKILL')
 }
 
-async function restart(world, random, how, meanwhile) {
-  world.up = false
-  const stopped = world.server.stop(how)
-  meanwhile?.()
-  await stopped
+export async function restart(server, random, how, meanwhile) {
+  server.up = false
+  const { child } = server
+  void server.stop(how)
+  const stopped = until(() => child.exitCode !== null || child.signalCode, `the server to end on ${how}`, 60_000)
+  await Promise.all([stopped, meanwhile?.(stopped)])
   await random.pause(300)
-  await world.server.start()
-  world.up = true
+  await server.start()
+  server.up = true
 }
 
 async function freeze({ pid }, _, random) {
@@ -33,18 +35,18 @@ async function freeze({ pid }, _, random) {
   signal(pid, 'SIGCONT')
 }
 
-async function failWrites({ server }, pid, bytes, random) {
+async function failWrites({ pid, data }, bytes, random) {
   limitFilesUnlessGone(pid, bytes)
   await sleep(100 + random.below(700))
   limitFilesUnlessGone(pid, 'unlimited')
   // What it started meanwhile has inherited the limit.
-  for (let limited; (limited = processesOf(server.data).filter(hasFileLimit)).length > 0;)
+  for (let limited; (limited = processesOf(data).filter(hasFileLimit)).length > 0;)
     for (const each of limited) limitFilesUnlessGone(each.pid, 'unlimited')
 }
 
 /** The disk is shrunk to little more than it holds, which is much quicker than filling all of it. */
-async function fillDisk(world, _, random) {
-  const { disk } = world
+async function fillDisk(server, _, random) {
+  const { disk } = server
   const [nsenter, ...inside] = disk.under
   const resize = (size) =>
     spawnSync(nsenter, [...inside, 'mount', '-o', `remount,size=${size}`, '--options-source=disable', disk.path])
@@ -53,13 +55,13 @@ async function fillDisk(world, _, random) {
     const { blocks, bfree, bsize } = statfsSync(disk.outside(disk.path))
     return (blocks - bfree) * bsize
   }
-  world.diskFull = true
+  server.diskFull = true
   await until(() => resize(used() + 2 ** 20), 'the disk to shrink')
   disk.fill()
   await sleep(300 + random.below(2000))
   disk.free()
   await until(() => resize(`${DISK_MB}m`), 'the disk to grow')
-  world.diskFull = false
+  server.diskFull = false
 }
 
 /** Does something on a device whose link is down, or up but deaf to the server's acks. */
@@ -80,23 +82,23 @@ const offline = (act) => ({
 })
 
 /** The commands that are newest are the likeliest to be still on their way. */
-const anyCommand = ({ up, wire }, random) =>
-  up && random.pick([...wire.commands.values()].slice(random.pick([0, -1, -5])))
+const anyCommand = (world, random) =>
+  anyServer(world, random) && random.pick([...world.wire.commands.values()].slice(random.pick([0, -1, -5])))
 
 /**
  * `share` is how many of each are in a deck. `aim` finds something to strike, and is asked until it does.
  * `strike` resolves when the fault is over; the next ones do not wait for that.
  */
-const FAULTS = {
-  'server killed': { share: 2, aim: theServer, strike: (_, world, random) => restart(world, random, 'SIGKILL') },
-  'server restarted': { share: 1, aim: theServer, strike: (_, world, random) => restart(world, random, 'SIGTERM') },
+export const FAULTS = {
+  'server killed': { share: 2, aim: anyServer, strike: (server, _, random) => restart(server, random, 'SIGKILL') },
+  'server restarted': { share: 1, aim: anyServer, strike: (server, _, random) => restart(server, random, 'SIGTERM') },
   'server and keepers killed': {
     share: 1,
-    aim: theServer,
-    strike: ({ data }, world, random) =>
-      restart(world, random, 'SIGKILL', () => keepersOf(data).forEach((keeper) => killKeeper(world, keeper))),
+    aim: anyServer,
+    strike: (server, world, random) =>
+      restart(server, random, 'SIGKILL', () => keepersOf(server.data).forEach((keeper) => killKeeper(world, keeper))),
   },
-  'server frozen': { share: 1, aim: theServer, strike: freeze },
+  'server frozen': { share: 1, aim: anyServer, strike: freeze },
   'keeper killed': { share: 3, aim: anyKeeper, strike: (keeper, world) => killKeeper(world, keeper) },
   'keeper frozen': { share: 2, aim: anyKeeper, strike: freeze },
   'agent killed': {
@@ -136,53 +138,53 @@ const FAULTS = {
   'command repeated': {
     share: 6,
     aim: anyCommand,
-    strike({ session, command }, { server, wire }) {
-      const headers = { authorization: `Bearer ${server.token}`, 'content-type': 'application/json' }
-      const init = { method: 'POST', headers, body: JSON.stringify(command) }
-      return Promise.allSettled([1, 2].map(() => wire.fetch(`${server.url}/v1/sessions/${session}/commands`, init)))
+    strike({ session, command }, world, random) {
+      return Promise.allSettled([1, 2].map(() => world.repeat(random.pick(world.servers), session, command)))
     },
   },
   "server's writes fail": {
     share: 3,
-    aim: theServer,
-    strike({ pid, data }, world, random) {
+    aim: anyServer,
+    strike({ pid, data, disk }, _, random) {
       // A limit just past the end of the write-ahead log tears a commit in half.
-      const torn = statSync(world.disk.outside(join(data, 'holdfast.db-wal'))).size + random.below(20_000)
-      return failWrites(world, pid, random.pick([0, 0, torn]), random)
+      const torn = statSync(disk.outside(join(data, 'holdfast.db-wal'))).size + random.below(20_000)
+      return failWrites({ pid, data }, random.pick([0, 0, torn]), random)
     },
   },
   "keeper's writes fail": {
     share: 2,
     aim: anyKeeper,
-    strike: ({ pid }, world, random) => failWrites(world, pid, 0, random),
+    strike: (keeper, _, random) => failWrites(keeper, 0, random),
   },
-  'disk full': { share: 2, aim: (world) => !world.diskFull && world, strike: fillDisk },
+  'disk full': {
+    share: 2,
+    aim: ({ servers }, random) => random.pick(servers.filter(({ diskFull }) => !diskFull)),
+    strike: fillDisk,
+  },
   'Claude Code killed': {
     share: 1,
-    aim: ({ server }, random) => random.pick(claudesOf(server.data)),
+    aim: ({ servers }, random) => random.pick(servers.flatMap(({ data }) => claudesOf(data))),
     strike: ({ pid }) => signal(pid, 'SIGKILL'),
   },
   'Stop while offline': offline((device, chat) => device.stop(chat)),
   'cancel while offline': offline((device, chat, message) => device.cancel(chat, message)),
-  'delete in mid-turn': { share: 1, aim: theServer, strike: (_, world, random) => deleteInMidTurn(world, random) },
-  'backup in mid-turn': { share: 1, aim: (world) => world, strike: backUp },
+  'delete in mid-turn': { share: 1, aim: anyServer, strike: deleteInMidTurn },
+  'backup in mid-turn': { share: 1, aim: ({ servers }, random) => random.pick(servers), strike: backUp },
 }
 
-export const KINDS = Object.keys(FAULTS)
-const DECK = KINDS.flatMap((kind) => Array(FAULTS[kind].share).fill(kind))
-/** A run of this many faults has every kind. */
-export const DECK_SIZE = DECK.length
+/** A run of as many faults as a deck has gets every kind. */
+export const deckOf = (faults) => Object.keys(faults).flatMap((kind) => Array(faults[kind].share).fill(kind))
 
 /** Deals faults from shuffled decks, and resolves when the last is over. */
 export async function inflict(world, count, randomFor, onFault) {
   const underWay = []
   const order = randomFor('order')
   for (let dealt = 0, deck = []; dealt < count; dealt++) {
-    if (deck.length === 0) deck = order.shuffle(DECK)
+    if (deck.length === 0) deck = order.shuffle(deckOf(world.faults))
     const kind = deck.pop()
-    const { aim, strike } = FAULTS[kind]
+    const { aim, strike } = world.faults[kind]
     const random = randomFor('fault', dealt)
-    await order.pause(300)
+    await order.pause(world.maxPauseMs)
     const target = await world.expect(5, `work to strike with "${kind}"`, () => world.failure || aim(world, random))
     if (!target || world.failure) break
     underWay.push((async () => strike(target, world, random))().catch((error) => (world.failure ??= error)))

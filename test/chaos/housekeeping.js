@@ -1,6 +1,6 @@
 // Deletes and backups, made while the faults go on.
 import { randomUUID } from 'node:crypto'
-import { rm } from 'node:fs/promises'
+import { mkdir, rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import { openStorage } from '#plugins/transcript-storage/sqlite/storage.js'
 import { tempFolder } from '../support/folders.js'
@@ -9,27 +9,46 @@ import { signed } from './model.js'
 import { digest } from './wire.js'
 
 /** Repeats a request, as a client would, until the server has taken or refused it for good. */
-const insist = (world, method, path, body) =>
+const insist = (world, random, method, path, body) =>
   world.expect(5, `an answer to ${method} ${path}`, async () => {
-    const answer = await world.server.request(method, path, body).catch(() => undefined)
+    const answer = await random
+      .pick(world.servers)
+      .request(method, path, body)
+      .catch(() => undefined)
     return answer && !answer.body?.retry && answer
   })
 
-export async function deleteInMidTurn(world, random) {
+/** Starts a turn in a new session, and resolves with a function that deletes it. Its folder's name is a `word` to search for. */
+export async function doomSession({ name: machine }, world, random) {
   const id = randomUUID()
+  const word = `doomed${id.slice(0, 8)}`
+  const cwd = join(tempFolder(), word)
   const agent = random.pick(['puppet', 'claude'])
   const path = `/v1/sessions/${id}`
   const text = agent === 'claude' ? signed(ENDLESS, `doomed-${world.deleted.length}`) : ENDLESS
-  world.deleted.push({ id })
-  await insist(world, 'POST', '/v1/sessions', { id, agent, cwd: tempFolder() })
-  await insist(world, 'POST', `${path}/commands`, { type: 'send', id: 'doomed', text })
+  world.deleted.push({ id, word })
+  await mkdir(cwd)
+  await insist(world, random, 'POST', '/v1/sessions', { id, agent, cwd, machine })
+  await insist(world, random, 'POST', `${path}/commands`, { type: 'send', id: 'doomed', text })
+  // A search puts it in that server's index.
+  await random
+    .pick(world.servers)
+    .request('GET', `/v1/search?q=${word}`)
+    .catch(() => {})
+  return () => insist(world, random, 'DELETE', path)
+}
+
+export async function deleteInMidTurn(server, world, random) {
+  const remove = await doomSession(server, world, random)
   await random.pause(2500)
-  await insist(world, 'DELETE', path)
+  await remove()
 }
 
 /** Notes each session's newest event in the backup, and how far a device had seen before it began. */
-export async function backUp({ disk, witness, backups }) {
-  const seen = witness.chats.map(({ id, view }) => ({ session: id, seen: view.head }))
+export async function backUp(server, world) {
+  const [{ disk }, { witnesses, backups }] = [server, world]
+  const own = witnesses[0].chats.filter(({ id }) => world.ownerOf(id) === server)
+  const seen = own.map(({ id, view }) => ({ session: id, seen: view.head }))
   const target = join(tempFolder(), 'backup')
   const { code, stderr } = await disk.holdfast(['backup', target])
   if (code !== 0) return void backups.push(...seen.map((each) => ({ ...each, failure: stderr })))

@@ -1,4 +1,4 @@
-// One run: a server with busy sessions, faults, then calm. It gathers what each party saw, and judges nothing.
+// One run: servers with busy sessions, faults, then calm. It gathers what each party saw, and judges nothing.
 import { once } from 'node:events'
 import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
@@ -11,7 +11,7 @@ import { smallDisk } from '../support/small-disk.js'
 import { until } from '../support/wait.js'
 import { Agent, EVERYTHING, FLOOD } from './agent.js'
 import { Device } from './device.js'
-import { DISK_MB, inflict } from './faults.js'
+import { DISK_MB, FAULTS, inflict } from './faults.js'
 import { LEDGER, Model } from './model.js'
 import { processesOf } from './processes.js'
 import { randomOf } from './random.js'
@@ -21,56 +21,86 @@ const AGENTS = ['puppet', 'puppet', 'puppet', 'claude', 'claude']
 /** A ring that overflows and takes several frames, and a cap that has agents released as messages come. */
 export const FLAGS = { ringEvents: 200, ringBytes: 600_000, maxAgents: AGENTS.length - 1, logLevel: 'warn' }
 const PATIENCE_MS = 60_000
+const USERS = ['phone', 'laptop', 'tablet']
 const RETRY = { retryMin: 50, retryMax: 400 }
 const IMPATIENT = { ...RETRY, connect: 1500, silence: 2000, reply: 1500 }
 
-class World {
-  up = true
+/** One server. `FleetWorld` has several. */
+export class World {
+  faults = FAULTS
+  /** Between two faults. */
+  maxPauseMs = 300
   wire = new Wire()
   agents = []
   killedKeepers = []
   users = []
+  witnesses = []
   deleted = []
   backups = []
   #endings = []
+  lifetime = { teardown: (end) => this.#endings.unshift(end) }
   /** What was waited for in vain, and the promise that this breaks. */
   stuck = []
   peakMb = 0
 
   async open(seed) {
-    const lifetime = { teardown: (end) => this.#endings.unshift(end) }
     this.model = new Model(seed)
-    const api = await scriptedModel(lifetime, (request) => {
+    const api = await scriptedModel(this.lifetime, (request) => {
       // Thousands of whole conversations would fill the memory.
       api.requests.length = 0
       return this.model.reply(request)
     })
-    const home = tempFolder()
     const onPuppet = (puppet) => this.agents.push(new Agent(puppet, seed))
-    this.disk = await smallDisk(lifetime, DISK_MB)
-    const env = claudeEnv({ home, modelUrl: api.url })
-    const server = (this.server = await this.disk.startServer({ flags: FLAGS, onPuppet, home, env }))
-    this.sessions = await Promise.all(AGENTS.map((agent) => server.createSession({ agent })))
-    const common = { token: server.token, wire: this.wire }
-    for (const name of ['phone', 'laptop']) {
-      const proxy = await startProxy(undefined, server.url)
-      this.users.push(new Device(name, { ...common, url: proxy.url, proxy, timing: IMPATIENT }, this.sessions))
+    const servers = (this.servers = await this.startServers(async (flags) => {
+      const home = tempFolder()
+      const disk = await smallDisk(this.lifetime, DISK_MB)
+      const env = claudeEnv({ home, modelUrl: api.url })
+      const server = await disk.startServer({ flags: { ...FLAGS, ...flags }, onPuppet, home, env })
+      return Object.assign(server, { disk, up: true })
+    }))
+    const inTurn = (index) => servers[index % servers.length]
+    this.sessions = await Promise.all(AGENTS.map((agent, index) => inTurn(index).createSession({ agent })))
+    for (const server of servers)
+      for (const { id } of this.sessions) await until(() => server.session(id).catch(() => {}), 'a session to spread')
+
+    const device = (name, { url, token }, options) =>
+      new Device(name, { url, token, wire: this.wire, ...options }, this.sessions)
+    for (const [index, name] of USERS.slice(0, Math.max(2, servers.length)).entries()) {
+      const proxy = await startProxy(undefined, inTurn(index).url)
+      this.users.push(device(name, inTurn(index), { url: proxy.url, proxy, timing: IMPATIENT }))
     }
     // The others reconnect so readily that they would hide a server which had stopped feeding them.
-    this.witness = new Device('witness', { ...common, url: server.url, timing: RETRY }, this.sessions)
-    this.devices = [...this.users, this.witness]
+    this.witnesses = servers.map((server, index) => device(`witness${index}`, server, { timing: RETRY }))
+    this.devices = [...this.users, ...this.witnesses]
   }
 
-  measure() {
-    if (this.up) this.peakMb = Math.max(this.peakMb, residentMB(this.server.pid))
+  async startServers(start) {
+    return [await start()]
+  }
+
+  ownerOf(session) {
+    return this.servers[this.sessions.findIndex(({ id }) => id === session) % this.servers.length]
+  }
+
+  /** Called all through the run. */
+  observe() {
+    for (const { up, pid } of this.servers) if (up) this.peakMb = Math.max(this.peakMb, residentMB(pid))
+  }
+
+  /** Sends a command once more, over HTTP. */
+  repeat({ url, token }, session, command) {
+    const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' }
+    const init = { method: 'POST', headers, body: JSON.stringify(command) }
+    return this.wire.fetch(`${url}/v1/sessions/${session}/commands`, init)
   }
 
   expect = (promise, what, check) =>
     until(check, what, PATIENCE_MS).catch(() => void this.stuck.push({ promise, what }))
 
   async atRest() {
-    const isAtRest = ({ view }, head) => view.live && view.head === head && !view.running && view.queue.length === 0
-    const sessions = await Promise.all(this.sessions.map(({ id }) => this.server.session(id)))
+    const isAtRest = ({ view: { live, head, running, queue, session } }, ownersHead) =>
+      live && head === ownersHead && !running && queue.length === 0 && !session.away && !session.waiting
+    const sessions = await Promise.all(this.sessions.map(({ id }) => this.ownerOf(id).session(id)))
     const level = ({ client, chats }) =>
       client.view.outbox.length === 0 && chats.every((chat, index) => isAtRest(chat, sessions[index].head))
     return this.devices.every(level)
@@ -78,7 +108,7 @@ class World {
 
   /** Every session must come to rest by itself, and then work as new, though a reader has stopped reading. */
   async calm() {
-    const { server, witness } = this
+    const [server, witness] = [this.servers.at(-1), this.witnesses.at(-1)]
     for (const { proxy } of this.users) proxy.restore()
     await this.expect(5, 'every session to come to rest', () => this.atRest())
     if (this.stuck.length > 0) return
@@ -99,20 +129,22 @@ class World {
     stalled.terminate()
   }
 
-  async evidenceOf({ id, cwd }) {
-    const { server, wire } = this
+  async readThrough(server, id) {
     const log = await server.transcript(id)
     const wholes = {}
     for (const { pos, full } of log)
       if (full) wholes[pos] = await server.call('GET', `/v1/sessions/${id}/blobs/${full.blob}`)
+    return { log, wholes, session: await server.session(id) }
+  }
+
+  async evidenceOf({ id, cwd }) {
+    const { wire } = this
     const killed = this.killedKeepers.filter((keeper) => keeper.cwd === cwd)
     const agents = this.agents.filter(({ puppet }) => puppet.start.cwd === cwd)
     return structuredClone({
-      log,
-      wholes,
-      session: await server.session(id),
+      ...(await this.readThrough(this.ownerOf(id), id)),
       written: this.devices.flatMap(({ written }) => written[id]),
-      lastMessage: this.witness.written[id].at(-1),
+      lastMessage: this.witnesses.at(-1).written[id].at(-1),
       commands: [...wire.commands.values()].filter(({ session }) => session === id),
       connections: wire.connections.filter(({ session }) => session === id),
       screens: this.devices.map((device) => device.screen(id)),
@@ -129,21 +161,26 @@ class World {
     })
   }
 
-  /** What is left of each deleted session, once a wipe that had to wait has had its time. */
-  async remainsOfDeleted() {
-    const files = () => readdirSync(this.disk.outside(this.server.data), { recursive: true })
-    const remains = () => files().filter((name) => this.deleted.some(({ id }) => name.includes(id)))
-    await until(() => remains().length === 0, 'them to go', 10_000).catch(() => {})
-    const answers = await Promise.all(this.deleted.map(({ id }) => this.server.request('GET', `/v1/sessions/${id}`)))
-    return [...remains(), ...answers.flatMap(({ status, body }) => (status === 404 ? [] : `session ${body.id}`))]
+  /** What is left of each deleted session. */
+  async remains() {
+    const found = this.servers.map(async (server) => {
+      const files = readdirSync(server.disk.outside(server.data), { recursive: true })
+      const answers = await Promise.all(this.deleted.map(({ id }) => server.request('GET', `/v1/sessions/${id}`)))
+      return [
+        ...files.filter((name) => this.deleted.some(({ id }) => name.includes(id))),
+        ...answers.flatMap(({ status, body }) => (status === 404 ? [] : `session ${body.id}`)),
+      ]
+    })
+    return (await Promise.all(found)).flat()
   }
 
-  /** With nothing to do, the agents leave with the server. So whatever is left then has been lost track of. */
+  /** With nothing to do, the agents leave with their server. So whatever is left then has been lost track of. */
   async leftovers() {
-    this.up = false
-    await this.server.stop()
-    await until(() => processesOf(this.server.data).length === 0, 'them to end', 10_000).catch(() => {})
-    return processesOf(this.server.data).map(({ args }) => args.join(' '))
+    const left = () => this.servers.flatMap(({ data }) => processesOf(data))
+    for (const server of this.servers) server.up = false
+    await Promise.all(this.servers.map((server) => server.stop()))
+    await until(() => left().length === 0, 'them to end', 10_000).catch(() => {})
+    return left().map(({ args }) => args.join(' '))
   }
 
   async close() {
@@ -154,8 +191,7 @@ class World {
 }
 
 /** The seed fixes the order of the faults and each actor's choices. It cannot fix the timing of real processes. */
-export async function runChaos({ seed, faults: count, onFault = () => {} }) {
-  const world = new World()
+export async function runChaos(world, { seed, faults: count, onFault = () => {} }) {
   const randomFor = (...names) => randomOf(seed, ...names)
   const random = randomFor('users')
   const faults = []
@@ -164,15 +200,17 @@ export async function runChaos({ seed, faults: count, onFault = () => {} }) {
   try {
     await world.open(seed)
     ticking = setInterval(() => {
-      world.measure()
+      world.observe()
       for (const user of world.users) if (user.chats.length > 0) move(user)
     }, 40)
     await inflict(world, count, randomFor, (kind) => onFault(faults.push(kind)))
     move = (user) => user.chats.forEach((chat) => user.attend(chat, random))
     await world.calm()
     const sessions = await Promise.all(world.sessions.map((session) => world.evidenceOf(session)))
-    const { stuck, peakMb, server } = world
-    const undeleted = await world.remainsOfDeleted()
+    const { stuck, peakMb, servers } = world
+    // A wipe may have had to wait.
+    await until(async () => (await world.remains()).length === 0, 'them to go', 10_000).catch(() => {})
+    const undeleted = await world.remains()
     return {
       faults,
       sessions,
@@ -180,7 +218,7 @@ export async function runChaos({ seed, faults: count, onFault = () => {} }) {
       peakMb,
       undeleted,
       leftovers: await world.leftovers(),
-      serverOutput: server.output,
+      serverOutputs: servers.map(({ output }) => output),
     }
   } finally {
     clearInterval(ticking)

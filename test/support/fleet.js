@@ -26,8 +26,8 @@ export const PASSWORD = 'not-for-any-log'
 const idOf = (flag) => Number(execFileSync('id', [flag, 'nobody'], { encoding: 'utf8' }))
 const user = process.getuid() === 0 ? { uid: idOf('-u'), gid: idOf('-g') } : {}
 
-/** A PostgreSQL of the test's own, on loopback. It keeps its port and its data through restarts. */
-export async function startPostgres(t) {
+/** A PostgreSQL of the test's own, on loopback. It keeps its port and its data through restarts. `own` settings come last. */
+export async function startPostgres(t, own = []) {
   const folder = tempFolder()
   if (user.uid) chownSync(folder, user.uid, user.gid)
   const [data, passwordFile, port] = [join(folder, 'data'), join(folder, 'password'), await freePort()]
@@ -58,9 +58,10 @@ export async function startPostgres(t) {
     run: (program, args) => promisify(execFile)(join(BIN, program), args, options),
     async start() {
       const settings = ['listen_addresses=127.0.0.1', 'unix_socket_directories=', 'fsync=off', 'max_connections=300']
-      const args = ['-D', data, '-p', String(port), ...settings.flatMap((setting) => ['-c', setting])]
+      const args = ['-D', data, '-p', String(port), ...[...settings, ...own].flatMap((setting) => ['-c', setting])]
       child = spawn(join(BIN, 'postgres'), args, { ...options, stdio: 'ignore' })
       exited = once(child, 'exit')
+      postgres.pid = child.pid
       await until(() => postgres.query('SELECT 1').catch(() => false), 'PostgreSQL to start', 60_000)
     },
     /** Ends all of its processes with no checkpoint, so that the next start is a crash recovery. */
