@@ -7,11 +7,12 @@ import { Refusal } from '../../lib/refusal.ts'
 import { loggerTo } from '../../plugins/requests/index.ts'
 import { oneLine } from '../../lib/text.ts'
 import { createApp, type AgentDefinition } from '../app.ts'
+import { hideDatabasePassword } from './database-password.ts'
 import { keepHeapSmall } from './heap.ts'
 import { advertise, localServer, withdraw } from './local-server.ts'
 import { storeIn } from './machines/file-store.ts'
 import { ListCopy, LOCAL } from './machines/list-copy.ts'
-import { dataFolder, loadSettings, saveSettings, variableOf, type Flags, type Settings } from './settings.ts'
+import { dataFolder, loadSettings, saveSettings, type Flags, type Settings } from './settings.ts'
 import { describePairing } from './text/pairing.ts'
 
 const ADVERTISE_EVERY_MS = 2000
@@ -53,18 +54,10 @@ function reportBusySessions(app: FastifyInstance) {
   console.log(`Still running, and picked up by the next start:\n  ${lines.join('\n  ')}\n\`holdfast stop\` ends them.`)
 }
 
-/** Agents can list processes, and programs that the server starts inherit its variables. */
-function hideDatabaseUrl({ database }: Settings) {
-  delete process.env[variableOf('database')]
-  if (!database || !process.argv.some((word) => word.includes(database))) return
-  process.title = process.argv.map((word) => word.replace(database, '…')).join(' ')
-}
-
 export async function serve(flags: Flags, agents: AgentDefinition[] = []) {
   keepHeapSmall()
-  const settings = loadSettings(flags)
+  const settings = hideDatabasePassword(loadSettings(flags))
   const { data } = settings
-  hideDatabaseUrl(settings)
   // A closed terminal or a full log disk must not end the server.
   for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {})
   const app = await createApp({
