@@ -10,6 +10,7 @@ import type { PublicUrlCheck } from '../../schemas/machine.ts'
 import type { PreviewSetup } from '../../schemas/previews.ts'
 import { catalog } from '../agents/catalog.ts'
 import { version } from '../version.ts'
+import { hideDatabasePassword } from './database-password.ts'
 import { askLocal } from './local-server.ts'
 import { print, printJson } from './output.ts'
 import { loadSettings, type Flags, type Settings } from './settings.ts'
@@ -134,7 +135,7 @@ function show(findings: Finding[]) {
 }
 
 export async function doctor({ json, ...flags }: Flags & { json?: boolean }) {
-  const settings = loadSettings(flags)
+  const settings = hideDatabasePassword(loadSettings(flags))
   const server = await askLocal<Server>(settings.data, 'GET', '/v1/server')
   const agents = (await catalog({ ...settings, env: process.env })).filter(({ check }) => check)
   const copies = await oldCopies(settings.data).catch(() => [])

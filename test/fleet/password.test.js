@@ -1,0 +1,30 @@
+import { readFileSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import t from 'tap'
+import { needsPostgres, PASSWORD, startPostgres } from '../support/fleet.js'
+import { tempFolder } from '../support/folders.js'
+import { bareEnv, holdfast, startServer } from '../support/server.js'
+import { until } from '../support/wait.js'
+
+t.test("a password in a variable is in no process's environment", needsPostgres(), async (t) => {
+  const url = (await startPostgres(t)).url()
+  const ways = {
+    HOLDFAST_DATABASE: { HOLDFAST_DATABASE: url },
+    PGPASSWORD: { HOLDFAST_DATABASE: url.replace(`:${PASSWORD}`, ''), PGPASSWORD: PASSWORD },
+  }
+  for (const [name, env] of Object.entries(ways)) {
+    const server = await startServer(t, { env, flags: { machineName: name } })
+    await until(async () => !(await server.call('GET', '/v1/fleet')).problem, 'it to join')
+    t.notMatch(JSON.stringify((await server.working()).agent.env), PASSWORD, `${name}: an agent's`)
+    if (process.platform === 'linux') {
+      const shown = readFileSync(`/proc/${server.pid}/environ`, 'utf8')
+      t.notMatch(shown, PASSWORD, `${name}: what \`ps e\` shows`)
+      t.match(shown, `HOME=${server.home}`)
+    }
+  }
+
+  const claude = join(tempFolder(), 'claude')
+  writeFileSync(claude, '#!/bin/sh\nenv >> "$0.env"\n', { mode: 0o755 })
+  await holdfast(['doctor'], { env: { ...bareEnv(), ...ways.HOLDFAST_DATABASE, HOLDFAST_CLAUDE_PATH: claude } })
+  t.notMatch(readFileSync(`${claude}.env`, 'utf8'), PASSWORD, 'an agent that `doctor` checks')
+})
