@@ -1,4 +1,5 @@
 import { Type, type Static } from '@sinclair/typebox'
+import { MachineQuery } from './fleet.ts'
 import { named, optionalFlag, optionalText } from './shapes.ts'
 
 const texts = (description: string) => Type.Array(Type.String(), { description })
@@ -37,6 +38,7 @@ export type WorktreeList = Static<typeof WorktreeList>
 
 export const WorktreeParams = Type.Object({ name: Type.String() })
 export const RemoveWorktreeQuery = Type.Object({
+  ...MachineQuery.properties,
   discard: optionalText('Its `fingerprint`, once the user has seen its work and agreed to lose it'),
 })
 
@@ -48,6 +50,7 @@ export const CheckoutProgress = named('CheckoutProgress', {
 export type CheckoutProgress = Static<typeof CheckoutProgress>
 
 export const RepositoryQuery = Type.Object({
+  ...MachineQuery.properties,
   path: Type.String({ maxLength: 4096, description: 'Any folder of the repository' }),
 })
 

@@ -1,4 +1,5 @@
 import type { FastifyInstance } from 'fastify'
+import { MachineQuery } from '../../schemas/fleet.ts'
 import { AgentParams, AgentStatus } from '../../schemas/http.ts'
 import { shareJob } from '../../lib/queues.ts'
 import { Refusal } from '../../lib/refusal.ts'
@@ -32,6 +33,7 @@ export function addAgentRoutes(app: FastifyInstance, agents: CheckedAgent[]) {
       operationId: 'getAgentStatus',
       summary: 'Whether an agent is installed and, for Claude Code, logged in. It calls no model',
       params: AgentParams,
+      querystring: MachineQuery,
       response: responses({ 200: AgentStatus }),
     },
     async handler({ params: { name } }) {

@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto'
 import { existsSync } from 'node:fs'
 import { mkdir, readdir } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
+import { MachineQuery } from '../../schemas/fleet.ts'
 import { Folder, FolderQuery, NewFolder, RecentFolders } from '../../schemas/machine.ts'
 import { fullPath } from '../../lib/node/folders.ts'
 import { shareJob } from '../../lib/queues.ts'
@@ -98,6 +99,7 @@ export function addFolderRoutes(app: FastifyInstance, env: NodeJS.ProcessEnv) {
       tags,
       operationId: 'listRecentFolders',
       summary: 'The folders of the newest sessions',
+      querystring: MachineQuery,
       response: responses({ 200: RecentFolders }),
     },
     handler: () => preferences.recentFolders(),

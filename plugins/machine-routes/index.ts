@@ -1,4 +1,5 @@
 import fp from 'fastify-plugin'
+import { MachineQuery } from '../../schemas/fleet.ts'
 import { Health, ServerInfo } from '../../schemas/http.ts'
 import { responses, typed } from '../requests/index.ts'
 import { addAgentRoutes, type CheckedAgent } from './agents.ts'
@@ -35,6 +36,7 @@ export default fp<MachineOptions & Partial<{ checks: CheckedAgent[]; env: NodeJS
         tags,
         operationId: 'getServer',
         summary: "The machine's name, and its agents",
+        querystring: MachineQuery,
         response: responses({ 200: ServerInfo }),
       },
       handler: async () => ({
