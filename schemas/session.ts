@@ -77,7 +77,11 @@ export const Session = named('Session', {
   problem: Type.Optional(
     Type.Object(
       { code: Type.String(), message: Type.String() },
-      { title: 'Problem', description: 'Why nothing can be stored just now. It goes when writes work again' },
+      {
+        title: 'Problem',
+        description:
+          'Why nothing can be stored just now. It goes when writes work again. With `machine_away`, it only sums up `waiting`',
+      },
     ),
   ),
 })

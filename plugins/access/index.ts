@@ -11,7 +11,7 @@ import { newToken } from './tokens.ts'
 export { Address, normalisePublicUrl } from './address.ts'
 export { ADMITTED, credentialOf, forbidden, type Credential, type CredentialSource } from './credentials.ts'
 export { invitedOrigins } from './guard.ts'
-export { createPairingCode, pair } from './pairing.ts'
+export { createPairingCode, holdsCode, pair } from './pairing.ts'
 export { createToken, hash as hashToken, LOCAL_DEVICE_ID } from './tokens.ts'
 
 declare module 'fastify' {

@@ -70,6 +70,10 @@ export async function createPairingCode(
   }
 }
 
+/** It counts no try, so the caller must go on to `pair` whatever the answer. */
+export const holdsCode = async (storage: Storage, code: string) =>
+  alive(await codesIn(storage).get('codes')).some((pending) => pending.hash === hashOf(code))
+
 /** A wrong try counts against every live code, since it could have been a guess at any of them. */
 export async function pair(storage: Storage, request: PairRequest, foreignOrigin?: string): Promise<Paired> {
   const name = deviceName(request.name)

@@ -1,14 +1,15 @@
 import type { FastifyInstance } from 'fastify'
+import type { Device } from '../../schemas/access.ts'
 import type { Command } from '../../schemas/commands.ts'
 import type { Ack } from '../../schemas/frames.ts'
 
 declare module 'fastify' {
   interface FastifyInstance {
     /** In a fleet: passes a command on to its session's machine. It gives nothing for a session of this one. */
-    relayCommand?: (session: string, command: Command, by: string) => Promise<Ack> | undefined
+    relayCommand?: (session: string, command: Command, by: Device) => Promise<Ack> | undefined
   }
 }
 
-/** Where a command goes, from the socket and from HTTP. `by` is the name of its device. */
-export const takeCommand = (app: FastifyInstance, session: string, command: Command, by: string) =>
-  app.relayCommand?.(session, command, by) ?? app.lifecycle.command(session, command, by)
+/** Where a command goes, from the socket and from HTTP. */
+export const takeCommand = (app: FastifyInstance, session: string, command: Command, by: Device) =>
+  app.relayCommand?.(session, command, by) ?? app.lifecycle.command(session, command, by.name)

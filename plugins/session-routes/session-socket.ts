@@ -27,7 +27,7 @@ function takeCommands(app: FastifyInstance, peer: Peer, session: string) {
     try {
       value = parseFrame(data, isBinary)
       if (peer.credential.scope !== 'full') throw forbidden(peer.credential)
-      return await takeCommand(app, session, parseCommand(value), peer.credential.device.name)
+      return await takeCommand(app, session, parseCommand(value), peer.credential.device)
     } catch (error) {
       const { code, message, retry } = asRefusal(error, app.log)
       return { type: 'error', id: idOf(value), code, message, retry }

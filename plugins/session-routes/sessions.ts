@@ -1,6 +1,7 @@
 import type { FastifyInstance } from 'fastify'
 import { Command } from '../../schemas/commands.ts'
 import { Controls } from '../../schemas/controls.ts'
+import { MachineQuery } from '../../schemas/fleet.ts'
 import { Ack } from '../../schemas/frames.ts'
 import { DiskUse, PendingWipe } from '../../schemas/housekeeping.ts'
 import { DeleteQuery, IdParams, NewSession, SessionList, SessionListQuery } from '../../schemas/http.ts'
@@ -52,6 +53,7 @@ export function addSessionRoutes(app: FastifyInstance) {
       tags,
       operationId: 'getDiskUse',
       summary: 'What each session, and everything else in the data folder, takes on disk',
+      querystring: MachineQuery,
       response: responses({ 200: DiskUse }),
     },
     handler: () => app.storage.diskUse(),
@@ -110,6 +112,6 @@ export function addSessionRoutes(app: FastifyInstance) {
     },
     // `parseCommand` checks it, so that both ways in give the same errors.
     validatorCompiler: () => () => true,
-    handler: ({ chat, body, device }) => takeCommand(app, chat.id, parseCommand(body), device.name),
+    handler: ({ chat, body, device }) => takeCommand(app, chat.id, parseCommand(body), device),
   })
 }

@@ -17,17 +17,20 @@ import {
 import { claudeEnv } from '../support/claude.js'
 import { needsPostgres, startFleet } from '../support/fleet.js'
 import { tempFolder } from '../support/folders.js'
+import { startPushService } from '../support/push.js'
 import { repository } from '../support/repository.js'
 import { hold, scriptedModel, text, tool } from '../support/scripted-model.js'
 import { holdfast } from '../support/server.js'
 import { until } from '../support/wait.js'
 import { addServer } from '../web/machines.js'
+import { pushDevice } from '../web/push-device.js'
 
 shareBrowser(t)
 
 t.test('a fleet in the app', { ...needsBrowser, ...needsPostgres() }, async (t) => {
   const [model, home, { root }] = [await scriptedModel(t), tempFolder(), repository({ 'README.md': 'Shop\n' })]
-  const { members, add } = await startFleet(t, ['cloud', 'desk'])
+  const service = await startPushService(t)
+  const { members, add } = await startFleet(t, ['cloud', 'desk'], { env: service.env })
   const [cloud, desk] = members
   const laptop = await add('laptop', { home, env: claudeEnv({ home, modelUrl: model.url }) })
   await until(async () => (await cloud.call('GET', '/v1/server')).fleet.members.length === 3, 'three members')
@@ -79,6 +82,7 @@ t.test('a fleet in the app', { ...needsBrowser, ...needsPostgres() }, async (t) 
     const other = conversation(page).locator('.message', { hasText: 'Or rather not' })
     await other.waitFor()
     t.same(await accessibilityFaults(page), [])
+    t.equal(await page.getByText('Or rather not').count(), 1)
     await button(other, 'Cancel').click()
     await other.waitFor({ state: 'detached' })
     await page.goto('about:blank')
@@ -108,5 +112,24 @@ t.test('a fleet in the app', { ...needsBrowser, ...needsPostgres() }, async (t) 
       .first()
       .waitFor()
     t.equal(await page.getByRole('link', { name: /Add a cart/ }).count(), 1)
+    await go(page, '/search?q=taxes')
+    await page.locator('.results').first().waitFor()
+    t.equal(await page.locator('.results').count(), 1, 'in a search too')
+  })
+
+  await t.test('and is notified once', async (t) => {
+    const phone = await pushDevice(t, service, cloud)
+    await addServer(phone.page, desk)
+    await go(phone.page, '/settings/notifications')
+    await button(phone.page, 'Turn on for this device').click()
+    await phone.page.getByText('The test arrived').waitFor()
+    await phone.watch()
+    const { id, agent } = await desk.working()
+    await agent.end()
+    const [shown] = await phone.shows(1)
+    await phone.tap(shown)
+    await phone.page.waitForURL(new RegExp(`/s/${id}`))
+    t.equal(phone.pushes.filter(({ kind }) => kind === 'finished').length, 1)
+    t.equal(phone.subscriptions.size, 1)
   })
 })

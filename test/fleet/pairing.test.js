@@ -48,7 +48,18 @@ t.test('pairing once', needsPostgres(), async (t) => {
     t.same([await statusOn(cloud, reader), await statusOn(cloud, reader, '/v1/folders?machine=laptop')], [200, 403])
   })
 
-  await t.test('so does a share', async (t) => {
+  await t.test('a right code costs other codes no try, and a wrong one costs every code one', async (t) => {
+    const newCode = async (server) => (await server.call('POST', '/v1/pairing-codes')).code
+    const use = async (code) => (await cloud.request('POST', '/v1/pair', { code, name: 'Tablet' })).status
+    const kept = await newCode(cloud)
+    for (let i = 0; i < 5; i++) await pair(laptop, cloud)
+    t.equal(await use(kept), 201)
+    const guessed = [await newCode(cloud), await newCode(laptop)]
+    for (let i = 0; i < 5; i++) await use('WRONG')
+    for (const code of guessed) t.equal(await use(code), 403)
+  })
+
+  await t.test('a share holds through every member', async (t) => {
     const { id } = await cloud.createSession({ machine: 'laptop' })
     const share = await laptop.call('POST', `/v1/sessions/${id}/shares`, { hours: 1 })
     const reads = (server) => statusOn(server, share.link.split('share=')[1], `/v1/sessions/${id}/transcript`)
@@ -105,6 +116,33 @@ t.test('pairing once', needsPostgres(), async (t) => {
     },
   )
 
+  await t.test('a device that is revoked while a member is away gets nothing done there', async (t) => {
+    await connected(laptop, true)
+    const { id } = await laptop.createSession({ machine: 'cloud' })
+    const lost = await pair(laptop, laptop)
+    await cloud.stop()
+    await until(async () => (await laptop.session(id)).away, 'it to be away')
+    for (const command of [
+      { type: 'send', id: 'm', text: 'Wipe it all' },
+      { type: 'configure', id: 'c', title: 'Mine' },
+    ])
+      await laptop.request('POST', `/v1/sessions/${id}/commands`, command, lost.token)
+    t.equal((await laptop.session(id)).waiting.length, 2)
+    await laptop.call('DELETE', `/v1/devices/${lost.device.id}`)
+    const fresh = await pair(laptop, laptop)
+    await until(async () => !(await laptop.session(id)).waiting, 'nothing to wait')
+
+    await cloud.start()
+    t.same(await Promise.all([lost, fresh].map(({ token }) => statusOn(cloud, token))), [401, 200], 'from the start')
+    await until(async () => (await query('SELECT FROM commands WHERE command IS NOT NULL')).length === 0, 'its rows')
+    t.match((await cloud.transcript(id)).slice(1), {
+      length: 1,
+      0: { code: 'command_refused', values: { error: 'device_revoked', words: 'Wipe it all' } },
+    })
+    t.not((await cloud.session(id)).title, 'Mine')
+    await old.gets(3)
+  })
+
   await t.test('a message that finds its session deleted comes back in a notification', async (t) => {
     const { id } = await laptop.createSession({ machine: 'cloud' })
     await cloud.stop()
@@ -114,6 +152,6 @@ t.test('pairing once', needsPostgres(), async (t) => {
     await cloud.start()
     await cloud.call('DELETE', `/v1/sessions/${id}`)
     cloud.link.restore()
-    t.match(await old.gets(3), { kind: 'failed', body: 'Too late' })
+    t.match(await old.gets(4), { kind: 'failed', body: 'Too late' })
   })
 })

@@ -47,6 +47,7 @@ t.test('through another member', needsPostgres(), async (t) => {
     t.match(await cloud.call('GET', '/v1/folders?machine=laptop'), { path: laptop.home })
     t.match(await cloud.call('GET', `/v1/repository?machine=laptop&path=${root}`), { branches: [String] })
     t.match(await cloud.request('GET', '/v1/folders?machine=nas'), { status: 404, body: { code: 'unknown_machine' } })
+    t.equal((await cloud.request('GET', '/v1/disk?machine=laptop&machine=desk')).status, 400)
     t.match(await cloud.request('POST', '/v1/sessions', { ...request, agent: 'x' }), {
       body: { code: 'unknown_agent' },
     })
@@ -111,8 +112,10 @@ t.test('through another member', needsPostgres(), async (t) => {
     t.match(await cloud.session(fork.id), { machine: 'laptop' })
     await cloud.call('DELETE', `/v1/sessions/${fork.id}`)
 
-    for (const route of ['terminal', 'previews'])
-      t.match(await cloud.request('GET', `${path}/${route}`), { status: 409, body: { code: 'needs_own_address' } })
+    const refused = { status: 409, body: { code: 'needs_own_address' } }
+    t.match(await cloud.request('GET', `${path}/terminal`), refused)
+    t.same(await cloud.call('GET', `${path}/previews`), { previews: [] }, 'the app learns whether to offer one')
+    t.match(await cloud.request('POST', `${path}/previews`, { port: 3000 }), refused)
     await until(async () => (await query('SELECT FROM packets')).length === 0, 'the packets to go')
     t.same(await query('SELECT FROM commands WHERE command IS NOT NULL OR summary IS NOT NULL'), [])
   })
@@ -142,6 +145,7 @@ t.test('through another member', needsPostgres(), async (t) => {
       { text: 'lost file' },
       { type: 'configure' },
     ])
+    t.match((await cloud.session(id)).problem, { code: 'machine_away', message: /2 messages.*lost file/ })
     watcher.ws.close()
 
     t.match(await cloud.request('DELETE', `/v1/sessions/${doomed.id}`), { status: 202, body: { code: 'machine_away' } })

@@ -1,5 +1,6 @@
 // The sending side of a command for another machine: it becomes a row, which its owner answers or which is itself the ack.
 import { EventEmitter, once } from 'node:events'
+import type { Device } from '../../../schemas/access.ts'
 import type { Command } from '../../../schemas/commands.ts'
 import type { Ack } from '../../../schemas/frames.ts'
 import { MAX_QUEUED_MESSAGES, MAX_WAITING_COMMANDS } from '../../../schemas/limits.ts'
@@ -10,12 +11,13 @@ import type { Query } from '../connection.ts'
 import type { Member } from '../members.ts'
 import type { Parts } from './parts.ts'
 import { cannotWait, machineAway, noAnswer, revive, type FlatRefusal } from './refusals.ts'
+import { FROM_REVOKED_DEVICE } from './revoked.ts'
 import { onlyMarksRead, summarise, type Summary, type WaitingCommands } from './waiting.ts'
 
 interface Sent {
   session: string
   command: Command
-  by: string
+  by: Device
 }
 
 interface Outcome {
@@ -33,12 +35,22 @@ const ROW = 'session = $1 AND id = $2'
 async function insert(query: Query, owner: Member, { session, command, by }: Sent, acked: boolean) {
   await query(
     `WITH put AS (
-       INSERT INTO commands AS old (session, id, owner, sender, command, summary, acked) VALUES ($1, $2, $3, $4, $5, $6, $7)
+       INSERT INTO commands AS old (session, id, owner, sender, command, summary, acked, device)
+       VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
        ON CONFLICT (session, id) DO UPDATE SET
-         n = DEFAULT, owner = $3, sender = $4, command = $5, summary = $6, acked = $7, ack = NULL, refusal = NULL, written = now()
+         n = DEFAULT, owner = $3, sender = $4, command = $5, summary = $6, acked = $7, device = $8,
+         ack = NULL, refusal = NULL, written = now()
        WHERE old.command IS NULL OR (NOT old.acked AND old.written < now() - interval '30 seconds'))
      SELECT pg_notify('commands', $3)`,
-    [...keyOf(session, command.id), owner.id, toJson(by), toJson(command), toJson(summarise(command, by)), acked],
+    [
+      ...keyOf(session, command.id),
+      owner.id,
+      toJson(by.name),
+      toJson(command),
+      toJson(summarise(command, by.name)),
+      acked,
+      by.id,
+    ],
   )
 }
 
@@ -71,7 +83,7 @@ export class CommandSender {
     parts.fleet.on('members', tellAll).on('lost', tellAll)
   }
 
-  async send(session: string, command: Command, by: string): Promise<Ack> {
+  async send(session: string, command: Command, by: Device): Promise<Ack> {
     const sent = { session, command, by }
     for (let handed = false; ; handed = true) {
       const ack = await this.#writes.run(session, async () => {
@@ -136,7 +148,7 @@ export class CommandSender {
 
   /** What waits is arranged so that running it in order gives what the user would have had with the machine there. */
   async #add(query: Query, owner: Member, { session, command, by }: Sent) {
-    const sql = 'SELECT summary FROM commands WHERE session = $1 AND command IS NOT NULL ORDER BY n'
+    const sql = `SELECT summary FROM commands WHERE session = $1 AND command IS NOT NULL AND NOT ${FROM_REVOKED_DEVICE} ORDER BY n`
     const waiting = (await query<{ summary: Summary }>(sql, [session])).map(({ summary }) => summary)
     const messages = waiting.flatMap(({ type, id }) => (type === 'send' ? id : []))
     const remove = (id: string) => query(`DELETE FROM commands WHERE ${ROW}`, keyOf(session, id))
@@ -148,10 +160,10 @@ export class CommandSender {
       command = { ...command, unacked: true }
     } else if (command.type === 'interrupt') {
       command = { ...command, holds: [...new Set([...(command.holds ?? []), ...messages])] }
-    } else if (onlyMarksRead(summarise(command, by))) {
+    } else if (onlyMarksRead(summarise(command, by.name))) {
       const marks = waiting.filter(onlyMarksRead)
       for (const { id } of marks) await remove(id)
-      const read = Math.max(...[...marks, summarise(command, by)].map(({ settings }) => Number(settings?.read)))
+      const read = Math.max(...[...marks, summarise(command, by.name)].map(({ settings }) => Number(settings?.read)))
       command = { type: 'configure', id: command.id, read }
     }
     await insert(query, owner, { session, command, by }, true)

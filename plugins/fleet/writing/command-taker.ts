@@ -12,6 +12,7 @@ import { ABANDONED } from './housekeeping.ts'
 import type { Parts } from './parts.ts'
 import { flatten } from './refusals.ts'
 import { repeater } from '../reading/repeater.ts'
+import { deviceRevoked, FROM_REVOKED_DEVICE } from './revoked.ts'
 import { takeUploads } from './uploads.ts'
 
 interface Row {
@@ -19,6 +20,9 @@ interface Row {
   session: string
   sender: string
   command: Command
+  device: string
+  acked: boolean
+  revoked: boolean
 }
 
 const OPEN = `owner = $1 AND command IS NOT NULL AND NOT ${ABANDONED}`
@@ -58,7 +62,8 @@ export class CommandTaker {
 
   async #runInOrder(session: string) {
     const { fleet } = this.#parts
-    const sql = `SELECT n, session, sender, command FROM commands WHERE ${OPEN} AND session = $2 AND n > $3 ORDER BY n LIMIT 1`
+    const sql = `SELECT n, session, sender, command, device, acked, ${FROM_REVOKED_DEVICE} AS revoked
+      FROM commands WHERE ${OPEN} AND session = $2 AND n > $3 ORDER BY n LIMIT 1`
     for (let after = 0, putOff = false; ;) {
       const [row] = await fleet.query<Row>(sql, [fleet.id, session, after])
       if (!row || this.#app.lifecycle.closing) return
@@ -73,6 +78,7 @@ export class CommandTaker {
     const { fleet, copied } = this.#parts
     let ack: Ack
     try {
+      await this.#checkSender(row)
       if (command.type === 'send' && command.attachments?.length) await this.takeUploads()
       // A newer member may have passed on a command that this one does not know.
       ack = await this.#app.lifecycle.command(session, parseCommand(command), sender)
@@ -91,6 +97,13 @@ export class CommandTaker {
     return true
   }
 
+  /** This machine may know of a revocation that the database does not yet. What has run already stays so. */
+  async #checkSender({ session, command, device, acked, revoked }: Row) {
+    const { devices, log } = this.#app.storage
+    if (!acked || !(revoked || (await devices.revoked()).includes(device))) return
+    if (!(await log.receipt(session, command.id))) throw deviceRevoked()
+  }
+
   /** Resolves with false if the sender has had its ack, and waits no more. */
   async #tellSender({ n }: Row, refusal: Refusal) {
     const { query } = this.#parts.fleet
@@ -105,7 +118,7 @@ export class CommandTaker {
   /** Logs the refusal with what the user wrote. That is the command's receipt, so a repeat cannot run after all. */
   async #tellUser({ session, sender, command }: Row, { code, message }: Refusal): Promise<Ack> {
     const ack: Ack = { type: 'ack', id: command.id }
-    if (code === 'message_cancelled') return ack
+    if (code === 'message_cancelled' || (code === 'device_revoked' && command.type !== 'send')) return ack
     const files = (command.type === 'send' && command.attachments) || undefined
     const words = wordsOf(command) || undefined
     const attachments = files?.map(({ name, blob }) => name ?? blob)

@@ -1,8 +1,9 @@
 // Pair once: a token, a revocation, a share and a pairing code hold through every member.
 import type { FastifyInstance } from 'fastify'
+import { once } from 'node:events'
 import type { Device, PairRequest } from '../../../schemas/access.ts'
 import { Refusal } from '../../../lib/refusal.ts'
-import { pair } from '../../access/index.ts'
+import { hashToken, holdsCode, pair } from '../../access/index.ts'
 import type { Storage } from '../../transcript-storage/index.ts'
 import type { Parts } from './parts.ts'
 import { waitAtMost } from './patience.ts'
@@ -53,6 +54,13 @@ export function addPairing(app: FastifyInstance, { fleet, relay, report }: Parts
   ])
   fleet.listen('shared', () => void shared.sync().catch(report))
 
+  // Devices may have been paired or revoked while this server was stopped, so the first tokens wait a moment for the news.
+  const firstSync = Promise.race([once(fleet, 'joined').then(shared.sync), once(fleet, 'lost')]).catch(report)
+  let caughtUp: Promise<void> | undefined
+  app.addHook('onReady', async () => void (caughtUp = waitAtMost(SPREAD_MS, firstSync)))
+  const localHash = hashToken(app.localToken)
+  app.credentials.sources.unshift(async (tokenHash) => void (tokenHash !== localHash && (await caughtUp)))
+
   const syncOn = relay.procedure('sync', shared.sync)
   const syncAll = () =>
     shared.sync().then(() => Promise.allSettled(relay.present.map((member) => syncOn(member, undefined))))
@@ -68,25 +76,32 @@ export function addPairing(app: FastifyInstance, { fleet, relay, report }: Parts
     await shared.sync()
     return paired
   })
+  const holdsCodeOn = relay.procedure('holds-code', (code: string) => holdsCode(storage, code))
+  const holderOf = (code: string) =>
+    Promise.any(relay.present.map(async (member) => ((await holdsCodeOn(member, code)) ? member : Promise.reject())))
+
   let passing = 0
-  async function pairElsewhere(request: PairRequest, origin: string | undefined, refusal: Refusal) {
+  /** A right code goes to its maker alone. A wrong one counts as a try on every member. */
+  async function pairAnywhere(request: PairRequest, origin: string | undefined) {
+    const pairHere = () => pair(storage, request, origin)
+    if (await holdsCode(storage, request.code)) return pairHere()
     if (passing >= MAX_CODES_PASSED)
-      throw new Refusal(429, 'too_many_tries', 'Too many codes are being tried at once. Try again.', { retry: true })
+      return pairHere().catch(() => {
+        throw new Refusal(429, 'too_many_tries', 'Too many codes are being tried at once. Try again.', { retry: true })
+      })
     passing++
     try {
-      return await Promise.any(relay.present.map((member) => pairOn(member, { request, origin })))
-    } catch (error) {
-      throw (error as AggregateError).errors.find(({ code }) => code === 'origin_not_allowed') ?? refusal
+      const holder = await holderOf(request.code).catch(() => undefined)
+      if (holder) return await pairOn(holder, { request, origin })
+      const tries = [pairHere(), ...relay.present.map((member) => pairOn(member, { request, origin }))]
+      return await Promise.any(tries).catch(({ errors }: AggregateError) => Promise.reject(errors[0]))
     } finally {
       passing--
     }
   }
   app.addHook<{ Body: PairRequest }>('preHandler', async ({ routeOptions, body, foreignOrigin }, reply) => {
     if (routeOptions.url !== '/v1/pair') return
-    const paired = await pair(storage, body, foreignOrigin).catch((refusal: Refusal) => {
-      if (refusal.code !== 'invalid_code') throw refusal
-      return pairElsewhere(body, foreignOrigin, refusal)
-    })
+    const paired = await pairAnywhere(body, foreignOrigin)
     await app.credentials.recheck()
     return reply.code(201).header('cache-control', 'no-store').send(paired)
   })

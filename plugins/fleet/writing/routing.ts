@@ -10,10 +10,12 @@ import { needsOwnAddress, unknownMachine } from './refusals.ts'
 import { keepUpload } from './uploads.ts'
 
 const SESSION = '/v1/sessions/:id'
-/** These need a socket to the machine, or a port of it. */
-const OWN_ADDRESS_ONLY = /^\/v1\/sessions\/:id\/(terminal|previews)/
 
 const changesSomething = ({ method }: FastifyRequest) => method !== 'GET' && method !== 'HEAD'
+
+/** These need a socket to the machine, or a port of it. Ports are listed anywhere, so that an app can say why none opens. */
+const isForOwnAddress = (request: FastifyRequest, url: string) =>
+  url.startsWith(`${SESSION}/terminal`) || (url === `${SESSION}/previews` && changesSomething(request))
 
 export function addRouting(app: FastifyInstance, { fleet, relay, others, copied }: Parts) {
   /** The other member that a request is for, if it names one or repeats the making of another's session. */
@@ -51,7 +53,7 @@ export function addRouting(app: FastifyInstance, { fleet, relay, others, copied 
     const ofSession = url.startsWith(SESSION)
     const member = ofSession ? !config.anyMachine && others.ownerOf(request.chat.id) : addressee(request)
     if (!member) return
-    if (OWN_ADDRESS_ONLY.test(url)) throw needsOwnAddress(member)
+    if (isForOwnAddress(request, url)) throw needsOwnAddress(member)
     // Two members that disagree on whose it is must not pass it back and forth.
     if (relay.isRelayed(request)) throw unknownMachine(member.name, fleet.members)
     if (ofSession && (member.away || member.retired) && (await doneWithout(member, request, reply))) return reply

@@ -6,7 +6,9 @@ export const WRITING_TABLES = `
     session text NOT NULL,
     id bytea NOT NULL,
     owner text NOT NULL,
+    -- The name and the id of the device that sent it.
     sender json NOT NULL,
+    device text,
     command json,
     -- What devices are shown of it while it waits.
     summary json,

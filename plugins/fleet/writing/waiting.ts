@@ -2,9 +2,11 @@
 import type { Command } from '../../../schemas/commands.ts'
 import type { WaitingCommand } from '../../../schemas/fleet.ts'
 import type { Session } from '../../../schemas/session.ts'
-import { cut, toJson } from '../../../lib/text.ts'
+import { count } from '../../../lib/display/format.ts'
+import { cut, oneLine, toJson } from '../../../lib/text.ts'
 import type { Parts } from './parts.ts'
 import { repeater } from '../reading/repeater.ts'
+import { FROM_REVOKED_DEVICE } from './revoked.ts'
 
 export interface Summary extends WaitingCommand {
   /** Of a `cancel`: the message that is not to run even if it comes later. */
@@ -15,29 +17,41 @@ const TEXT_LENGTH = 2000
 /** A session must fit a frame. Past this much, texts are cut shorter, and past twice this, the rest is left out. */
 const SHOWN_BYTES = 48 * 1024
 const SHORT_TEXT_LENGTH = 60
-const WAITS = 'acked AND command IS NOT NULL'
+const WAITS = `acked AND command IS NOT NULL AND NOT ${FROM_REVOKED_DEVICE}`
+
+const startOf = (text: string, length: number) => (text.length > length ? `${cut(text, length - 1)}…` : text)
 
 export function summarise(command: Command, by: string): Summary {
   const { id, type, ...fields } = command
   if (command.type === 'send')
-    return { id, type, by, text: cut(command.text, TEXT_LENGTH), attachments: command.attachments?.length }
+    return { id, type, by, text: startOf(command.text, TEXT_LENGTH), attachments: command.attachments?.length }
   if (command.type === 'cancel' && command.unacked) return { id, type, by, withdraws: command.messageId }
   return { id, type, by, settings: type === 'configure' ? fields : undefined }
 }
 
 export const onlyMarksRead = ({ settings = {} }: Summary) => Object.keys(settings).join() === 'read'
 
+/** For a client that does not read `waiting`, where a message would seem lost, and be sent again. */
+function asProblem(waiting: WaitingCommand[], machine: string): Session['problem'] {
+  const messages = waiting.filter(({ type }) => type === 'send')
+  if (messages.length === 0) return undefined
+  const newest = oneLine(messages.at(-1)!.text ?? '', SHORT_TEXT_LENGTH)
+  const message = `${count(messages.length, 'message')} will be sent when ${machine} is back.`
+  return { code: 'machine_away', message: newest ? `${message} The newest: ${newest}` : message }
+}
+
 /** The settings that no owner refuses show at once, so that the list can be tidied while a machine is away. */
-function overlayOf(summaries: Summary[]): Partial<Session> {
+function overlayOf(summaries: Summary[], machine: string): Partial<Session> {
   const { title, archived, pinned, read } = Object.assign({}, ...summaries.map(({ settings }) => settings))
   const waiting: WaitingCommand[] = []
   let bytes = 0
   for (const summary of summaries.filter((each) => !each.withdraws && !onlyMarksRead(each))) {
     const { text } = summary
-    const shown = text && bytes > SHOWN_BYTES ? { ...summary, text: cut(text, SHORT_TEXT_LENGTH) } : summary
+    const shown = text && bytes > SHOWN_BYTES ? { ...summary, text: startOf(text, SHORT_TEXT_LENGTH) } : summary
     if ((bytes += Buffer.byteLength(toJson(shown))) <= 2 * SHOWN_BYTES) waiting.push(shown)
   }
-  const fields = { title, archived, pinned, read, waiting: waiting.length > 0 ? waiting : undefined }
+  const problem = asProblem(waiting, machine)
+  const fields = { title, archived, pinned, read, problem, waiting: waiting.length > 0 ? waiting : undefined }
   return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined))
 }
 
@@ -50,26 +64,34 @@ export class WaitingCommands {
 
   constructor(parts: Parts) {
     this.#parts = parts
-    parts.fleet.listen('waiting', () => void this.refresh().catch(parts.report))
+    for (const channel of ['waiting', 'shared'])
+      parts.fleet.listen(channel, () => void this.refresh().catch(parts.report))
     parts.fleet.on('joined', () => this.#shown.forEach((_, session) => this.#shown.set(session, '')))
   }
 
   readonly refresh = repeater(async () => {
     const { fleet, others } = this.#parts
-    const sessions = await fleet.query<{ session: string; owner: string; count: number; rows: string }>(
-      `SELECT session, owner, count(*), string_agg(n::text, ' ' ORDER BY n) AS rows
+    const sessions = await fleet.query<{ session: string; owner: string; total: number; rows: string }>(
+      `SELECT session, owner, count(*) AS total, string_agg(n::text, ' ' ORDER BY n) AS rows
        FROM commands WHERE ${WAITS} GROUP BY session, owner`,
     )
     const shown = new Map<string, string>()
     const counts = new Map<string, number>()
-    for (const { session, owner, count, rows } of sessions) {
-      counts.set(owner, count + (counts.get(owner) ?? 0))
-      if (!others.ownerOf(session)) continue
+    for (const { session, owner, total, rows } of sessions) {
+      counts.set(owner, total + (counts.get(owner) ?? 0))
+      const machine = others.ownerOf(session)?.name
+      if (!machine) continue
       shown.set(session, rows)
       if (this.#shown.get(session) === rows) continue
       const sql = `SELECT summary FROM commands WHERE session = $1 AND ${WAITS} ORDER BY n`
       const summaries = await fleet.query<{ summary: Summary }>(sql, [session])
-      others.overlay(session, overlayOf(summaries.map(({ summary }) => summary)))
+      others.overlay(
+        session,
+        overlayOf(
+          summaries.map(({ summary }) => summary),
+          machine,
+        ),
+      )
       this.#shown.set(session, rows)
     }
     const done = [...this.#shown.keys()].filter((session) => !shown.has(session))

@@ -50,6 +50,9 @@ export function waitingRows({ queue, outbox, session, live }: ConversationView, 
   }
   const rows = [
     ...queue.map(({ event, cancelling }) => row(cancelling ? dim('Cancelling:') : queued(event), event.text)),
+    ...(session?.waiting ?? [])
+      .filter(({ id, type }) => type === 'send' && !outbox.some((message) => message.id === id))
+      .map(({ text = '' }) => row(yellow(`Waits for ${safeLine(session!.machine)}:`), text)),
     ...outbox.map((message) => row(outboxLabel(message, live), message.command.text)),
   ]
   const earlier = rows.length > MOST_LISTED ? aside(`${rows.length - MOST_LISTED} more, and then`, width) : []
@@ -64,7 +67,7 @@ export function troubleRows(view: ConversationView, machine: Machine, width: num
     refusal && `${refusal.message} /retry sends it again; /cancel takes the last message back.`,
     ...commands.map((entry) => (!live || entry.problem) && delayOf(entry)),
     outbox.some(({ unsaved }) => unsaved) && 'The outbox cannot be saved. Stay attached until it is sent.',
-    session?.problem?.message,
+    session?.problem?.code !== 'machine_away' && session?.problem?.message,
     session?.openInTerminal &&
       'Another program has this session open. To write here, use `holdfast take-over` or `holdfast fork`.',
   ]
