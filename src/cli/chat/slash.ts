@@ -54,6 +54,11 @@ async function takeBack({ client, chat, restore }: SlashContext) {
     await client.discard(unsent.id)
     return restore(unsent.command.text)
   }
+  const waiting = chat.view.session?.waiting?.findLast(({ type }) => type === 'send')
+  if (waiting) {
+    await chat.cancel(waiting.id)
+    return restore(waiting.text ?? '')
+  }
   const queued = chat.view.queue.findLast(({ cancelling }) => !cancelling)?.event
   if (!queued) throw new Error('No message is waiting.')
   const { id, text } = await chat.loadWhole(queued)
