@@ -88,7 +88,7 @@ export function Composer({ chat, session, controls, running, stopping }: Compose
         onRecall={recall}
         above={
           <>
-            <Failure message={errorText(session?.problem)} />
+            {session?.problem?.code !== 'machine_away' && <Failure message={errorText(session?.problem)} />}
             {limit && <LimitMeter limit={limit} />}
           </>
         }
