@@ -52,7 +52,7 @@ export default fp(
       const isViewer = peer.credential.scope === 'share'
       const { audiences, envelopes } = isViewer ? viewers : owners
       const audience = audiences.get(feed) ?? watchForAll(isViewer ? new RedactedFeed(feed) : feed)
-      const log = logSeenBy(peer.credential, feed.log ?? app.directory.log)
+      const log = logSeenBy(peer.credential, app.directory.log)
       const subscriber = new Subscriber({ log, envelopes, logger: app.log }, audience.live, peer, query)
       audiences.set(feed, audience)
       audience.subscribers.add(subscriber)
