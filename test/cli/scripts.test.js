@@ -162,11 +162,12 @@ t.test('no verb passes on an escape sequence, and JSON keeps the exact text', as
   }
 })
 
-t.test("`new` remembers a folder's agent and mode", async (t) => {
+t.test("`new` remembers a folder's agent, mode and effort", async (t) => {
   const cwd = tempFolder()
-  const { stdout } = await run(['new', '--agent', 'puppet', '--mode', 'plan', '--title', 'Named'], { cwd })
-  t.match(await server.session(stdout.trim()), { cwd, title: 'Named' })
-  t.match(await run.json(['new', cwd]), { agent: 'puppet', mode: 'plan' })
+  const choices = ['--agent', 'puppet', '--mode', 'plan', '--effort', 'high']
+  const { stdout } = await run(['new', ...choices, '--title', 'Named'], { cwd })
+  t.match(await server.session(stdout.trim()), { cwd, title: 'Named', effort: 'high' })
+  t.match(await run.json(['new', cwd]), { agent: 'puppet', mode: 'plan', effort: 'high' })
   t.equal((await run.json(['new', cwd, '--agent', 'demo'])).mode, undefined)
   t.equal((await run(['list', '--folder', '.'], { cwd })).stdout.trimEnd().split('\n').length, 3)
 })

@@ -13,6 +13,7 @@ export interface NewOptions extends PrintOptions {
   agent?: string
   mode?: string
   model?: string
+  effort?: string
   title?: string
   text?: string
   worktree?: boolean
@@ -51,7 +52,7 @@ async function createShowingProgress(client: Client, request: NewSession) {
   }
 }
 
-/** The agent, mode and model are those that the folder had last, unless they are given. */
+/** The agent, mode, model and effort are those that the folder had last, unless they are given. */
 export async function create(
   machines: Machines,
   path: string,
@@ -68,7 +69,7 @@ export async function create(
     ])
     const remembered = agents.find(({ name }) => name === last?.agent)?.name
     const agent = options.agent ?? remembered ?? (await ask?.agent(agents)) ?? agents[0]?.name ?? ''
-    const { mode = options.mode, model = options.model } = { ...(agent === remembered && last), ...options }
+    const { mode, model, effort } = { ...(agent === remembered && last), ...options }
     const info = agents.find(({ name }) => name === agent)
     if (info?.ownTrust && !options.trust) {
       note(`${info.label} decides by itself whether to load this folder's hooks and settings.`)
@@ -83,7 +84,8 @@ export async function create(
     const trust = unasked ? (await ask.trust(cwd)) || undefined : options.trust
     const { id = randomUUID(), text, title, base, branch, setup } = options
     const worktree = options.worktree || (base ?? branch ?? setup) !== undefined || undefined
-    const request = { id, machine: member, agent, cwd, mode, model, trust, text, title, worktree, base, branch, setup }
+    const choices = { agent, mode, model, effort, trust }
+    const request = { id, machine: member, cwd, ...choices, text, title, worktree, base, branch, setup }
     let session = await createShowingProgress(client, request)
     // An older server takes no title at the start.
     if (title && !session.title) {
@@ -99,6 +101,7 @@ export function describeNew(session: Session, options: NewOptions) {
   if (session.branch) note(`It works in ${session.cwd}, on the branch ${session.branch}.`)
   if (session.mode && !options.mode && session.mode !== 'default')
     note(`Its mode is ${session.mode}, as last in this folder.`)
+  if (session.effort && !options.effort) note(`Its effort is ${session.effort}, as last in this folder.`)
 }
 
 export const make: Verb<NewOptions> = async (machines, [path = '.'], options) => {
