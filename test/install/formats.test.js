@@ -1,9 +1,9 @@
-import { cpSync, readFileSync } from 'node:fs'
+import { cpSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import t from 'tap'
 import { MIGRATIONS } from '#plugins/transcript-storage/sqlite/format.js'
 import { tempFolder } from '../support/folders.js'
-import { startServer } from '../support/server.js'
+import { holdfast, startServer } from '../support/server.js'
 
 // Later versions may add fields, so what is expected must be there, but need not be all.
 for (let format = 1; format <= MIGRATIONS.length; format++) {
@@ -29,6 +29,8 @@ for (let format = 1; format <= MIGRATIONS.length; format++) {
       t.hasStrict(await server.call('GET', '/v1/sessions?archived=true'), { sessions: [archived.session] })
       const inbox = (await server.call('GET', '/v1/sessions?inbox=true')).sessions.map(({ id }) => id)
       t.equal(inbox.includes(finished.session.id), format > 1, 'an upgrade makes no old session unread')
+      const outcomePos = finished.events.findLast(({ type }) => type === 'turn_end').pos
+      t.hasStrict(await server.session(finished.session.id), { outcome: 'done', outcomePos })
       t.equal(await (await blob(finished, finished.events[1].attachments[0].blob)).text(), 'Some notes')
       t.match(await (await blob(archived, archived.events[1].full.blob)).json(), { text: /long ending$/ })
       t.hasStrict(await server.call('GET', '/v1/search?q=cafe'), { results: [{ sessionId: finished.session.id }] })
@@ -54,3 +56,18 @@ for (let format = 1; format <= MIGRATIONS.length; format++) {
     })
   })
 }
+
+t.test('a damaged data folder of format 1 is not upgraded until it has been repaired', async (t) => {
+  const fixture = join(import.meta.dirname, '../fixtures/format-1')
+  const { token, finished } = JSON.parse(readFileSync(join(fixture, 'expected.json')))
+  const data = tempFolder()
+  cpSync(join(fixture, 'data'), data, { recursive: true })
+  const content = readFileSync(join(data, 'holdfast.db'))
+  const page = content.lastIndexOf('"type":"turn_end"') & -4096
+  writeFileSync(join(data, 'holdfast.db'), content.fill(0, page, page + 4096))
+
+  t.match(await holdfast(['serve', '--data', data, '--port', '0']), { code: 1, stderr: 'run `holdfast repair`' })
+  t.match(await holdfast(['repair', '--data', data]), { code: 0, stdout: 'Saved 3 sessions. Lost:' })
+  const server = await startServer(t, { data, args: [], token })
+  t.equal((await server.transcript(finished.session.id)).length, finished.events.length)
+})

@@ -56,6 +56,15 @@ export const MIGRATIONS = [
   -- The user's messages, for a session's outline. It parses nothing, so a damaged event cannot fail it.
   CREATE INDEX events_messages ON events (id) WHERE instr(json, '"type":"user_message"');
 
+  -- How each session's last turn ended. It counts as read.
+  UPDATE sessions SET session = json_patch(session, coalesce((
+    SELECT json_object('outcome', json ->> 'reason', 'outcomePos', json ->> 'pos', 'read', json ->> 'pos') FROM events
+    WHERE id > n << 32 AND id < (n + 1) << 32
+      AND CASE WHEN instr(json, '"type":"turn_end"') AND json_valid(json) THEN json ->> 'type' = 'turn_end' END
+    ORDER BY id DESC LIMIT 1
+  ), '{}'))
+  WHERE json_valid(session);
+
   -- What imports keeps about a session moves out of the lifecycle's own fields.
   UPDATE sessions SET work = json_set(json_remove(work, '$.outsideTurn'), '$.extensions.imports', work -> '$.outsideTurn')
   WHERE CASE WHEN json_valid(work) THEN work -> '$.outsideTurn' IS NOT NULL END;
