@@ -110,7 +110,11 @@ export function Decision({
         disabled={!canDeny}
         onBack={() => onDenial(undefined)}
         onUnsent={onUnsent}
-        onSend={(reason) => onDecide(denying.id, reason)}
+        onSend={(reason) => {
+          // From here on the outbox has the words. A second copy would come back after a reload.
+          onDenial(undefined)
+          onDecide(denying.id, reason)
+        }}
       />
     )
   }
