@@ -63,7 +63,7 @@ const isPassing = ({ level, code }: EventOf<'notice'>) =>
 
 /**
  * `answers` has each turn's answer by its end's `pos`, unless that is shortened. `latest` is where the shown steps of
- * the running turn begin.
+ * the running turn begin. `narration` is what the agent said between its steps.
  */
 export function foldTurns(
   items: Item[],
@@ -71,6 +71,7 @@ export function foldTurns(
 ) {
   const rows: Row[] = []
   const answers = new Map<number, string>()
+  const narration = new Set<Row>()
   let latest: number | undefined
   let turn: Item[] = []
   /** Where the turn at hand began. It is 0 while that is not loaded. */
@@ -98,6 +99,8 @@ export function foldTurns(
     if (within(keepFrom)) shownFrom = Math.min(shownFrom, keepFrom!)
     const workFrom = Math.min(steps[0]?.pos ?? until, missing[0]?.from ?? until)
     const workTo = Math.max(steps.at(-1)?.pos ?? 0, missing.at(-1)?.to ?? 0)
+    for (const item of turn)
+      if (isText(item) && item.pos < workTo && (running || !answer.includes(item))) narration.add(item)
 
     function folds(item: Item) {
       if (item.pos >= shownFrom || (running && item === todos)) return false
@@ -157,5 +160,5 @@ export function foldTurns(
     start = item.pos
   }
   close(Infinity)
-  return { rows, answers, latest }
+  return { rows, answers, latest, narration }
 }

@@ -211,6 +211,7 @@ export function Transcript({
         class={row === found ? 'entry found' : 'entry'}
         data-pos={row.pos}
         data-item={isItem(row) || undefined}
+        data-narration={folding.narration.has(row) || undefined}
       >
         {draw(row, index)}
       </div>

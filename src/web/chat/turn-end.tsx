@@ -51,7 +51,7 @@ export function TurnEnd(props: TurnEndProps) {
         <TurnChanges {...props} />
         {answer && <CopyButton text={answer} label={t('Copy the answer')} />}
         <ActionsButton chat={chat} point={event} />
-        {answer !== '' && <Time at={timeOf(event)} />}
+        <Time at={timeOf(event)} />
       </div>
     </>
   )

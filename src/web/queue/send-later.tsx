@@ -33,7 +33,7 @@ export default function SendLater({ limit, onPick, onClose }: SendLaterProps) {
   const { error, submit } = useAction()
   return (
     <Sheet title={t('Send later')} onClose={onClose}>
-      <p class="muted">{t('The server keeps the message and sends it, so you can close this page.')}</p>
+      <p class="muted">{t('Once the server has the message, it sends it even if this page is closed.')}</p>
       <div class="group">
         {suggestions(limit).map(({ label, at }) => (
           <button class="row" onClick={() => onPick(at)}>

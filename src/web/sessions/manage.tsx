@@ -104,7 +104,7 @@ export default function Manage() {
             <small class="clip">{about.filter(Boolean).join(' · ')}</small>
           </span>
           {state === 'waiting' && <span class="badge attention">{t('Needs you')}</span>}
-          {state === 'working' && <span class="badge">{t('Running')}</span>}
+          {state === 'working' && <span class="badge">{t('Working')}</span>}
           {state === 'away' && <span class="badge quiet">{t('Away')}</span>}
           {sizeOf([each]) && <small class="size">{sizeOf([each])}</small>}
         </label>

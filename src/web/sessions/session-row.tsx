@@ -15,7 +15,7 @@ const SOON_MS = 20 * 3_600_000
 export const activityOf = ({ status }: Session) =>
   status === 'starting' ? t('Starting') : status === 'stopping' ? t('Stopping') : t('Working')
 
-function Status({ session, stale }: { session: Session; stale: boolean }) {
+export function Status({ session, stale }: { session: Session; stale: boolean }) {
   const { openInTerminal, importing, background, nextSendAt } = session
   const state = stateOf(session)
   if (state === 'away') return <span class="badge quiet">{t('Away')}</span>
