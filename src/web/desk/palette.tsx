@@ -10,13 +10,17 @@ import {
   Smartphone,
   type LucideIcon,
 } from 'lucide-preact'
+import type { ComponentChild } from 'preact'
 import { useLayoutEffect, useRef, useState } from 'preact/hooks'
 import { baseName } from '../../../lib/display/format.ts'
 import { folderOf, titleOf } from '../../../lib/display/session.ts'
 import { t } from '../../../lib/i18n/index.ts'
+import { compareByUrgency } from '../../../lib/session-state.ts'
 import { confirmsComposition } from '../composer/keys.ts'
+import { isOffline } from '../connection.tsx'
 import { menuFor, type MenuEntry } from '../sessions/menu.tsx'
 import { machineName, useSessions } from '../sessions/session-list.tsx'
+import { Status } from '../sessions/session-row.tsx'
 import { Sheet } from '../ui/sheet.tsx'
 import type { DeskProps } from './start.tsx'
 
@@ -24,6 +28,7 @@ interface Entry {
   label: string
   icon: LucideIcon
   detail?: string
+  status?: ComponentChild
   run?: () => void
   /** Takes the palette's place. */
   sheet?: MenuEntry['sheet']
@@ -70,10 +75,12 @@ function useEntries(props: DeskProps, typed: string, showKeys: () => void): Entr
   const commands = commandsFor(props, showKeys)
   const sessions = useSessions({})
     .listed.filter(({ session }) => session.id !== props.id)
+    .sort((a, b) => compareByUrgency(a.session, b.session))
     .map(({ server, session, href }) => ({
       label: titleOf(session),
       icon: MessageSquare,
       detail: [machineName({ server, session }), baseName(folderOf(session))].filter(Boolean).join(' · '),
+      status: <Status session={session} stale={isOffline(server)} />,
       run: goTo(href),
     }))
   if (!typed) return [...sessions.slice(0, RECENT_SESSIONS), ...commands]
@@ -141,6 +148,7 @@ export function Palette({ showKeys, onClose, ...props }: DeskProps & { showKeys:
           >
             <entry.icon />
             <span class="clip">{entry.label}</span>
+            {entry.status}
             <small class="clip">{entry.detail}</small>
           </div>
         ))}
