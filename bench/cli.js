@@ -7,12 +7,14 @@ import { fileURLToPath } from 'node:url'
 import { openStorage } from '#plugins/transcript-storage/sqlite/storage.js'
 import { tempFolder } from '../test/support/folders.js'
 import { reply, storeSession } from '../test/support/logs.js'
+import { numbered, repository } from '../test/support/repository.js'
 import { bareEnv, startServer } from '../test/support/server.js'
 import { figure, interleaved, within } from './support/measure.js'
+import { storeCosts } from './support/used.js'
 
 const BIN = fileURLToPath(import.meta.resolve('#bundle/holdfast.cjs'))
-const USUAL = { sessions: 100, turns: 200 }
-const TENFOLD = { sessions: 1000, turns: 2000 }
+const USUAL = { sessions: 100, turns: 200, files: 20 }
+const TENFOLD = { sessions: 1000, turns: 2000, files: 200 }
 const DAY_MS = 86_400_000
 
 const turn = (n) => [
@@ -27,7 +29,7 @@ const turn = (n) => [
 ]
 
 /** A server in the default data folder of a throwaway home, as a user has it. */
-async function serverWith({ sessions, turns }) {
+async function serverWith({ sessions, turns, files }) {
   const home = tempFolder()
   const data = join(home, '.local/share/holdfast')
   const storage = openStorage(data, { mayMigrate: true })
@@ -35,16 +37,28 @@ async function serverWith({ sessions, turns }) {
   const short = await Promise.all(
     Array.from({ length: sessions }, (_, n) => storeSession(storage, turn(n), { updatedAt: old })),
   )
-  const long = await storeSession(storage, Array.from({ length: turns }, (_, n) => turn(n)).flat())
+  const long = await storeSession(storage, Array.from({ length: turns }, (_, n) => turn(n)).flat(), {
+    cwd: tempFolder(),
+  })
+  await storeCosts(storage, short)
   storage.close()
   const server = await startServer(undefined, { data, home, args: [] })
   const chat = await server.createSession({ agent: 'demo' })
-  return { server, home, short: short.map(({ id }) => id), long: long.id.slice(0, 8), chat: chat.id }
+  const texts = (word) => Object.fromEntries(Array.from({ length: files }, (_, n) => [`${n}.txt`, numbered(200, word)]))
+  const project = repository(texts('old'))
+  project.git('config', 'user.name', 'Test')
+  project.git('config', 'user.email', 'test@example.com')
+  const coder = await server.createSession({ agent: 'demo', cwd: project.root })
+  await server.call('GET', `/v1/sessions/${coder.id}/changes`)
+  /** Changes every file, and gives the session that works there. */
+  const edited = () => (project.write(texts(randomUUID())), coder.id)
+  return { server, home, edited, short: short.map(({ id }) => id), long: long.id.slice(0, 8), chat: chat.id }
 }
 
 const timed = (home, args) => async () => {
+  const argv = args()
   const started = performance.now()
-  const child = spawn(process.execPath, args(), { env: bareEnv(home), cwd: home, stdio: ['ignore', 'pipe', 'ignore'] })
+  const child = spawn(process.execPath, argv, { env: bareEnv(home), cwd: home, stdio: ['ignore', 'pipe', 'ignore'] })
   child.stdout.resume()
   const [code] = await once(child, 'close')
   if (code !== 0) throw new Error(`${child.spawnargs.join(' ')} exited with ${code}`)
@@ -55,6 +69,7 @@ const timed = (home, args) => async () => {
 const VERBS = {
   list: () => ['list'],
   'list --size': () => ['list', '--size'],
+  'list --status': () => ['list', '--status', 'needs-you'],
   'send --wait': ({ chat }) => ['send', chat, 'echo hi', '--wait'],
   wait: ({ long }) => ['wait', long],
   answer: ({ long }) => ['answer', long],
@@ -66,12 +81,20 @@ const VERBS = {
   'import --list': () => ['import', '--list'],
   devices: () => ['devices'],
   new: () => ['new', '--agent', 'demo'],
+  costs: () => ['costs'],
+  share: ({ long }) => ['share', long, '--yes'],
+  'share --list': ({ long }) => ['share', long, '--list'],
+  diff: ({ edited }) => ['diff', edited()],
+  get: ({ edited }) => ['get', edited(), '1.txt'],
+  'ship commit': ({ edited }) => ['ship', edited(), 'commit', '--message', 'Change', '--yes'],
+  fork: ({ long }) => ['fork', long],
+  rewind: ({ long }) => ['rewind', long, '--conversation', '--yes'],
   archive: ({ short }) => ['archive', short.pop()],
   delete: ({ short }) => ['delete', short.pop()],
   'prune --dry-run': () => ['prune', '--older-than', '30d', '--dry-run'],
 }
 
-export default async function benchCli() {
+export default async function benchCli({ only = /./ } = {}) {
   const [usual, tenfold] = [await serverWith(USUAL), await serverWith(TENFOLD)]
   const verb = (place, args) => timed(place.home, () => [BIN, ...args(place)])
   const ratio = (measure, slow, quick, target) =>
@@ -95,7 +118,8 @@ export default async function benchCli() {
       ratio('`holdfast --help` against `node -e 0`', help, node, 2),
       ratio('`holdfast list` against `node -e 0`', list, node, 3),
     ]
-    for (const [name, args] of Object.entries(VERBS)) rows.push(await growth(name, args, { rounds: 3 }))
+    for (const [name, args] of Object.entries(VERBS))
+      if (only.test(name)) rows.push(await growth(name, args, { rounds: 3 }))
     return [...rows, await growth('prune', () => ['prune', '--older-than', '30d', '--yes'], { rounds: 1, warmUp: 0 })]
   } finally {
     await Promise.all([usual.server.end(), tenfold.server.end()])

@@ -1,7 +1,11 @@
+import { setImmediate as nextTick } from 'node:timers/promises'
 import type { CostQuery, CostRow, Costs } from '../../schemas/costs.ts'
 import { Refusal } from '../../lib/refusal.ts'
 import type { KeyValueStore } from '../transcript-storage/index.ts'
 import { DAY_MS, SLOT_MS, slotOf, type Ledger } from './ledger.ts'
+
+/** Other work runs after so many ledgers. */
+const SLICE = 500
 
 /** Makes the function from a slot to its day in that zone. */
 function calendar(timeZone: string) {
@@ -23,14 +27,6 @@ function calendar(timeZone: string) {
   }
 }
 
-/** The store lists what was written last first, so sessions that have long been idle are not read. */
-async function ledgersSince(store: KeyValueStore<Ledger>, first: number) {
-  for (let limit = 100; ; limit *= 4) {
-    const ledgers = (await store.list(limit)).map(({ value }) => value)
-    if (ledgers.length < limit || ledgers.at(-1)!.slots.every(([slot]) => slot < first)) return ledgers
-  }
-}
-
 export async function report(store: KeyValueStore<Ledger>, { days = 30, timeZone = 'UTC' }: CostQuery): Promise<Costs> {
   const dayOf = calendar(timeZone)
   const now = Date.now()
@@ -38,7 +34,9 @@ export async function report(store: KeyValueStore<Ledger>, { days = 30, timeZone
   // A day to spare, for one that a change of the clocks made longer.
   const firstSlot = slotOf(now - (days + 1) * DAY_MS)
   const rows = new Map<string, CostRow>()
-  for (const { agent, repository, slots } of await ledgersSince(store, firstSlot)) {
+  for (const [index, { value }] of (await store.list(undefined, firstSlot * SLOT_MS)).entries()) {
+    if (index % SLICE === 0) await nextTick()
+    const { agent, repository, slots } = value
     for (const [slot, dollars] of slots) {
       if (slot < firstSlot || dayOf(slot) < firstDay) continue
       const day = dayOf(slot)

@@ -26,8 +26,11 @@ async function survey(kept: Kept) {
   const found = { recap: new Recap(), neededPos: 1, lastPos: 1, preview: '', filesDiffer: false }
   let prompt: number | undefined
   for await (const events of kept.pages()) {
-    for (const event of events.filter(({ parent }) => parent === undefined)) {
-      found.preview = previewOf(event) ?? found.preview
+    const own = events.filter(({ parent }) => parent === undefined)
+    // From the end, since a preview parses Markdown.
+    const previewed = own.findLast(previewOf)
+    if (previewed) found.preview = previewOf(previewed)!
+    for (const event of own) {
       found.recap.add(event)
       if (event.type === 'rewound') found.filesDiffer ||= event.files !== event.conversation
       if (event.type === 'user_message' && !event.steer) prompt = isSlashCommand(event.text) ? undefined : event.pos

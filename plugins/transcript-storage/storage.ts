@@ -169,6 +169,6 @@ export interface KeyValueStore<Value> {
   delete(key: string): Promise<unknown>
   /** Reads and writes in one step, also between processes. `undefined` deletes. Resolves with the value before. */
   update(key: string, change: (value: Value | undefined) => Value | undefined): Promise<Value | undefined>
-  /** Those written last come first. */
-  list(limit?: number): Promise<{ key: string; value: Value }[]>
+  /** Those written last come first. With `since`, only those written at that time or later. */
+  list(limit?: number, since?: number): Promise<{ key: string; value: Value }[]>
 }

@@ -22,9 +22,10 @@ export function keyValueStore<Value>(db: Database, topic: string): KeyValueStore
     set: (key, value) => update(key, () => value),
     delete: (key) => update(key, () => undefined),
     update,
-    async list(limit = -1) {
-      const sql = 'SELECT key, json FROM notes WHERE topic = ? ORDER BY written DESC, rowid DESC LIMIT ?'
-      const rows = db.all<{ key: string; json: string }>(sql, topic, limit)
+    async list(limit = -1, since = 0) {
+      const sql =
+        'SELECT key, json FROM notes WHERE topic = ? AND written >= ? ORDER BY written DESC, rowid DESC LIMIT ?'
+      const rows = db.all<{ key: string; json: string }>(sql, topic, since, limit)
       return rows.map((row) => ({ key: JSON.parse(row.key), value: JSON.parse(row.json) }))
     },
   }
