@@ -61,7 +61,10 @@ export class Spares {
   /** Hands over the spare with this id. Any other is ended first, since two agents must not share a conversation. */
   async take(session: string, id: string): Promise<AgentLink | undefined> {
     const spare = this.#spares.get(session)
-    if (spare?.id !== id || spare.ending) return void (await this.end(session))
+    if (spare?.id !== id || spare.ending) {
+      await this.end(session)
+      return undefined
+    }
     this.#spares.delete(session)
     return spare.link
   }

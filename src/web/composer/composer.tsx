@@ -85,7 +85,7 @@ export function Composer({ chat, session, controls, running, stopping }: Compose
         focus={hasKeyboard()}
         onSubmit={({ altKey }) => send({ delivery: altKey && canSteer ? 'steer' : undefined })}
         onWrite={() => conversation.warmUp()}
-        onRecall={recall}
+        onRecall={() => void recall()}
         above={
           <>
             {session?.problem?.code !== 'machine_away' && <Failure message={errorText(session?.problem)} />}
