@@ -1,3 +1,4 @@
+import type { EventOf } from '../../schemas/events.ts'
 import type { ListFrame } from '../../schemas/frames.ts'
 import type { SessionList, SessionListQuery } from '../../schemas/http.ts'
 import type { Session } from '../../schemas/session.ts'
@@ -19,6 +20,8 @@ export interface SessionListView {
   loading: boolean
   /** It is the server's list, not the device's copy. */
   live: boolean
+  /** With `withInbox`: what some sessions wait for, by their ids, for as long as the server vouches for it. */
+  requests: Record<string, EventOf<'approval_request'>[]>
   connection: Connection
   problem: Problem | undefined
 }
@@ -58,6 +61,7 @@ export class SessionWatcher extends Observable<SessionListView> {
   #next: string | undefined
   #end: Session | undefined
   #live = false
+  #requests: SessionListView['requests'] = {}
   #problem: Problem | undefined
   /** The fetch whose result counts. */
   #fetching: Fetching | undefined
@@ -71,10 +75,14 @@ export class SessionWatcher extends Observable<SessionListView> {
     this.#key = filter.archived ? 'archived' : 'sessions'
     this.#socket = new Socket(deps.remote, {
       path: '/v1/socket',
-      query: () => ({ waiting: true }),
+      query: () => ({ waiting: true, requests: filter.withInbox || undefined }),
       // A browser opens one socket to a server at a time, and the conversation on screen matters more.
       after: () => Promise.all([...deps.outbox.channels].map(({ started }) => started)),
       onFrame: (frame) => {
+        if (frame.type === 'open_requests') {
+          this.#requests = { ...this.#requests, [frame.id]: frame.events }
+          return this.changed()
+        }
         this.#fetching?.changes.push(frame)
         if (!this.#apply(frame)) return
         this.#updated()
@@ -82,6 +90,7 @@ export class SessionWatcher extends Observable<SessionListView> {
       },
       onChange: (connection) => {
         this.#live = false
+        this.#requests = {}
         this.#fetching = this.#problem = undefined
         this.#retryTimer.clear()
         if (connection === 'open') this.#refresh()
@@ -106,6 +115,7 @@ export class SessionWatcher extends Observable<SessionListView> {
       end: this.#end,
       loading: !this.#sessions && !this.#problem && (connection === 'connecting' || connection === 'open'),
       live: this.#live,
+      requests: this.#requests,
       connection,
       problem: connection === 'connecting' ? undefined : (problem ?? this.#problem),
     }

@@ -99,6 +99,16 @@ function gapsIn(events: LoggedEvent[], oldest: number, skipped: Skipped) {
   return gaps
 }
 
+const answeredBy = (outgoing: Outgoing[]) =>
+  outgoing.flatMap(({ command }) => (command.type === 'answer' ? command.approvalId : []))
+
+/** A conversation's open approvals. Until it is live, the `requests` that came with the list stand in for them. */
+export function approvalsOf({ live, approvals, commands }: View, requests: LoggedEvent[] = []) {
+  if (live || requests.length === 0) return approvals
+  const answering = answeredBy(commands)
+  return fold(requests, { whole: {}, live: true, running: true, background: false, answering, unloaded: [] }).approvals
+}
+
 /** Makes the function from a state to its view. What it remembers changes only which objects are reused. */
 export function createViewer(): (state: State, outgoing?: Outgoing[]) => View {
   const folds = memo<Folded>()
@@ -120,7 +130,7 @@ export function createViewer(): (state: State, outgoing?: Outgoing[]) => View {
       refused: unseen.filter(isRefusedCommand),
     }))
     const commands = waiting.map(({ command }) => command)
-    const answering = commands.flatMap((command) => (command.type === 'answer' ? command.approvalId : []))
+    const answering = answeredBy(waiting)
     const cancelling = commands.flatMap((command) => (command.type === 'cancel' ? command.messageId : []))
     const background = Boolean(session?.background)
     const unloaded =

@@ -184,6 +184,45 @@ test('the next card does not wait for a slow link, and a second turn adds to the
   await row(page, 'Edited').getByText('+20').waitFor()
 })
 
+test("at launch a card needs only the list's socket, and takes no answer once it is settled or that drops", async (t) => {
+  const { id, agent, client } = await server.working()
+  await server.command(id, { type: 'configure', id: 'name', title: 'Early' })
+  for (const command of ['first', 'second']) await agent.ask(command, { input: { command: `echo ${command}` } })
+  await client.sees({ type: 'approval_request', id: 'second' })
+  const page = await openApp(t, server, PHONE)
+  const [lists, held] = [[], []]
+  let refusing = false
+  await page.routeWebSocket(/v1\/socket/, (socket) =>
+    refusing ? socket.close() : lists.push(socket.connectToServer()),
+  )
+  await page.routeWebSocket(/sessions\/.*\/socket/, (socket) => held.push(socket))
+  const allow = page.getByRole('dialog').locator('.approval .primary:enabled')
+  async function launch(card) {
+    await page.reload()
+    await button(page, 'Answer “Early”').tap()
+    await page.getByRole('dialog').getByText(card).waitFor()
+    await allow.waitFor()
+  }
+
+  await launch('echo first')
+  await server.command(id, { type: 'answer', id: 'elsewhere', approvalId: 'first', optionId: 'yes' })
+  await allow.waitFor({ state: 'detached' })
+  await agent.next('answer')
+
+  await launch('echo second')
+  refusing = true
+  await lists.at(-1).close({ code: 1000 })
+  await allow.waitFor({ state: 'detached' })
+
+  refusing = false
+  await launch('echo second')
+  await allow.tap()
+  await page.routeWebSocket(/sessions\/.*\/socket/, (socket) => socket.connectToServer())
+  for (const socket of held) await socket.close()
+  t.match(await agent.next('answer'), { optionId: 'yes' })
+  await server.call('DELETE', `/v1/sessions/${id}`)
+})
+
 test('what is read or pinned on one device is so on all, and an end that is out of sight is not read', async (t) => {
   for (const title of ['Asks', 'Twice', 'Long', 'Plan', 'Shelved'])
     await server.call('DELETE', `/v1/sessions/${made[title].id}`)

@@ -5,6 +5,7 @@ import { folderOf, titleOf } from '../../../lib/display/session.ts'
 import { t } from '../../../lib/i18n/index.ts'
 import { compareByUrgency } from '../../../lib/session-state.ts'
 import type { Conversation } from '../../client/index.ts'
+import { approvalsOf } from '../../client/view.ts'
 import { OpenApproval } from '../cards/approval.tsx'
 import { isOffline } from '../connection.tsx'
 import { errorText } from '../language/errors.ts'
@@ -40,10 +41,16 @@ function useConversations() {
   return { open, keepOnly }
 }
 
-function Card({ of: { server, session }, conversation }: { of: ListedSession; conversation: Conversation }) {
+/** At launch the list's socket brings the cards, two round trips before a conversation's can. */
+const cardsOf = ({ server, session }: ListedSession, conversation: Conversation) =>
+  approvalsOf(viewOf(conversation), viewOf(server.sessions).requests[session.id])
+
+function Card({ of: listed, conversation }: { of: ListedSession; conversation: Conversation }) {
+  const { server, session } = listed
   const chat = useMemo(() => ({ server, conversation, cwd: session.cwd }), [conversation])
-  const { approvals, live, problem } = viewOf(conversation)
-  const item = approvals.find((each) => !each.answering)
+  const { live, problem } = viewOf(conversation)
+  const cards = cardsOf(listed, conversation)
+  const item = cards.find((each) => !each.answering)
   const [settled, setSettled] = useState<string>()
   const place = useRef<HTMLDivElement>(null)
   useEffect(() => {
@@ -53,7 +60,7 @@ function Card({ of: { server, session }, conversation }: { of: ListedSession; co
     return () => clearTimeout(timer)
   }, [item?.key])
   if (!item && problem) return <Failure message={errorText(problem)} />
-  if (!item) return <Loading label={live ? t('Sending your answer') : t('Loading')} />
+  if (!item) return <Loading label={live || cards.length > 0 ? t('Sending your answer') : t('Loading')} />
   return (
     <div ref={place} class={settled === item.key ? 'next-card' : 'next-card arriving'}>
       <OpenApproval key={item.key} chat={chat} item={item} quick />
@@ -70,10 +77,12 @@ export default function AnswerSheet() {
   const lastPlace = useRef(0)
 
   // An answer in the outbox will arrive, or else its card comes back. So the next card need not wait for the link.
-  function hasCard({ server, href }: ListedSession) {
-    const view = open.has(href) ? viewOf(open.get(href)!) : undefined
-    if (view?.approvals.length) return view.approvals.some((each) => !each.answering)
-    return !view?.live && (href === asked || !isOffline(server))
+  function hasCard(listed: ListedSession) {
+    const { server, href } = listed
+    const conversation = open.get(href)
+    const cards = conversation ? cardsOf(listed, conversation) : []
+    if (cards.length > 0) return cards.some((each) => !each.answering)
+    return !conversation?.view.live && (href === asked || !isOffline(server))
   }
   const index = waiting.findIndex(({ href }) => href === asked)
   if (index >= 0) lastPlace.current = index
