@@ -1,6 +1,6 @@
 import type { Refusal } from '../../lib/refusal.ts'
 import type { SessionHandle, Snapshot } from '../session-lifecycle/index.ts'
-import type { LogReader, StorageReader } from '../transcript-storage/index.ts'
+import type { StorageReader } from '../transcript-storage/index.ts'
 
 export type FeedWatcher = Parameters<SessionHandle['watch']>[0] & {
   /** The feed has ended, but the session has not. Its clients must attach again. */
@@ -10,8 +10,6 @@ export type FeedWatcher = Parameters<SessionHandle['watch']>[0] & {
 /** A session to replay and follow, on whichever machine it runs. */
 export interface SessionFeed {
   readonly state: Snapshot
-  /** Replays read this, if it is there, and not the directory's log. */
-  readonly log?: LogReader
   watch(watcher: FeedWatcher): () => void
 }
 

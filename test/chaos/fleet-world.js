@@ -21,6 +21,7 @@ const NOTE_DEFERRED = `
 export class FleetWorld extends World {
   faults = FLEET_FAULTS
   maxPauseMs = 900
+  timeouts = { connect: 4000, silence: 6000, reply: 4000 }
   /** What a device has shown of a session whose machine it knew to be away. */
   #shownWhileAway = new Map()
 

@@ -23,13 +23,14 @@ export const FLAGS = { ringEvents: 200, ringBytes: 600_000, maxAgents: AGENTS.le
 const PATIENCE_MS = 60_000
 const USERS = ['phone', 'laptop', 'tablet']
 const RETRY = { retryMin: 50, retryMax: 400 }
-const IMPATIENT = { ...RETRY, connect: 1500, silence: 2000, reply: 1500 }
 
 /** One server. `FleetWorld` has several. */
 export class World {
   faults = FAULTS
   /** Between two faults. */
   maxPauseMs = 300
+  /** How soon the users' devices give up on a link. */
+  timeouts = { connect: 1500, silence: 2000, reply: 1500 }
   wire = new Wire()
   agents = []
   killedKeepers = []
@@ -67,7 +68,7 @@ export class World {
       new Device(name, { url, token, wire: this.wire, ...options }, this.sessions)
     for (const [index, name] of USERS.slice(0, Math.max(2, servers.length)).entries()) {
       const proxy = await startProxy(undefined, inTurn(index).url)
-      this.users.push(device(name, inTurn(index), { url: proxy.url, proxy, timing: IMPATIENT }))
+      this.users.push(device(name, inTurn(index), { url: proxy.url, proxy, timing: { ...RETRY, ...this.timeouts } }))
     }
     // The others reconnect so readily that they would hide a server which had stopped feeding them.
     this.witnesses = servers.map((server, index) => device(`witness${index}`, server, { timing: RETRY }))
