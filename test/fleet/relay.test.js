@@ -3,6 +3,8 @@ import t from 'tap'
 import { createHash, randomBytes, randomUUID } from 'node:crypto'
 import { readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
+import { variablesFor } from '../cli/support.js'
+import { needsTmux, openTerminal } from '../cli/tmux.js'
 import { needsPostgres, startFleet } from '../support/fleet.js'
 import { repository } from '../support/repository.js'
 import { holdfast } from '../support/server.js'
@@ -152,6 +154,16 @@ t.test('through another member', needsPostgres(), async (t) => {
     const { stdout } = await holdfast(['fleet', '--data', cloud.data])
     t.match(stdout, /cloud \(this one\) +here[^]*laptop +away, seen .* 2 +0 +4 /)
     t.match(await (await cloud.fetch('/metrics')).text(), 'holdfast_fleet_waiting_commands{member="laptop"} 4')
+
+    await t.test('a terminal shows them, and takes one back', needsTmux, async (t) => {
+      await desk.command(id, send('typo'))
+      const terminal = await openTerminal(t, { env: variablesFor(cloud.data) })
+      await terminal.enter(`holdfast attach ${id}`)
+      await terminal.shows('Waits for laptop: typo')
+      await terminal.enter('/cancel')
+      await until(async () => (await cloud.session(id)).waiting.length === 3, 'the cancel')
+      t.notMatch(JSON.stringify((await cloud.session(id)).waiting), 'typo')
+    })
 
     await laptop.start()
     await until(async () => !(await cloud.session(id)).waiting, 'nothing to wait')
