@@ -92,6 +92,7 @@ t.test('a fleet in the app', { ...needsBrowser, ...needsPostgres() }, async (t) 
     const waited = holdfast(['wait', id, '--data', desk.data])
     await laptop.start()
     t.match(await waited, { code: 0, stdout: 'Taxes are in.' })
+    await until(async () => (await cloud.session(id)).head === (await laptop.session(id)).head, 'the third to catch up')
     const [own, ...copies] = await Promise.all([laptop, cloud, desk].map((server) => server.transcript(id)))
     t.same(copies, [own, own])
     t.same(

@@ -59,7 +59,10 @@ export function addPairing(app: FastifyInstance, { fleet, relay, report }: Parts
   let caughtUp: Promise<void> | undefined
   app.addHook('onReady', async () => void (caughtUp = waitAtMost(SPREAD_MS, firstSync)))
   const localHash = hashToken(app.localToken)
-  app.credentials.sources.unshift(async (tokenHash) => void (tokenHash !== localHash && (await caughtUp)))
+  app.credentials.sources.unshift(async (tokenHash) => {
+    if (tokenHash !== localHash) await caughtUp
+    return undefined
+  })
 
   const syncOn = relay.procedure('sync', shared.sync)
   const syncAll = () =>
