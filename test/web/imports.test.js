@@ -101,6 +101,7 @@ t.test('a session from a terminal is found, followed, forked, taken over and han
     await page.route('**/v1/imports', async (route) => {
       const response = await route.fetch()
       await button(page, /Importing [1-9]\d*%/).waitFor()
+      await page.getByRole('region', { name: 'A long one' }).locator('.entry').last().waitFor()
       await route.fulfill({ response })
     })
     await go(page, '/imports')
