@@ -62,3 +62,11 @@ const states = (): Partial<Record<string, string>> => ({
 
 export const outcomeOf = ({ event, state }: { event: EventOf<'approval_request'>; state: string }) =>
   outcomes()[isSetup(event) ? 'setup' : event.kind]?.[state] ?? states()[state] ?? humanize(state)
+
+/** What the user said beyond yes or no: the rule that they granted, their answers, and their reason. */
+export function repliesOf(options: EventOf<'approval_request'>['options'], resolution?: EventOf<'approval_resolved'>) {
+  const { optionId, answers = {}, message } = resolution ?? {}
+  const rule = options.find(({ id, effect }) => id === optionId && effect === 'allow_always')?.label
+  const given = Object.entries(answers).map(([question, reply]) => `${question} → ${[reply].flat().join(', ')}`)
+  return [rule, ...given, message].flatMap((line) => line || [])
+}

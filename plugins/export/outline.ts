@@ -29,6 +29,7 @@ const repeats = (request: EventOf<'approval_request'>, call?: EventOf<'tool_call
 export class Outline {
   readonly #agent: string
   readonly #calls = new LRUCache<string, { subject: string; depth: number }>({ max: MAX_CALLS })
+  readonly #openOptions = new Map<string, EventContext['options']>()
   #speaker: string | undefined
   #abandoned = false
   #subagent: string | undefined
@@ -63,6 +64,11 @@ export class Outline {
       lead = `## ${inline(this.#agent)}${this.#abandoned ? ' (abandoned)' : ''}\n\n`
       this.#speaker = 'agent'
       this.#subagent = undefined
+    }
+    if (type === 'approval_request') this.#openOptions.set(event.id, event.options)
+    if (type === 'approval_resolved') {
+      context.options = this.#openOptions.get(event.id)
+      this.#openOptions.delete(event.id)
     }
     if (!SPOKEN.has(type)) return { lead, context }
 

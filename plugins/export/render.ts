@@ -1,4 +1,5 @@
 import type { Attachment, EventOf, LoggedEvent } from '../../schemas/events.ts'
+import { repliesOf } from '../../lib/display/requests.ts'
 import { utcTime } from '../../lib/text.ts'
 import { contained, fenced, inline, quoted } from './syntax.ts'
 
@@ -10,6 +11,8 @@ export interface EventContext {
   call?: string
   /** It asks for just what the call above it shows. */
   repeats?: boolean
+  /** Those of the request that it resolves. */
+  options?: EventOf<'approval_request'>['options']
 }
 
 const ENDINGS: Record<string, string> = { interrupted: '*Stopped*', error: '*The turn failed*' }
@@ -41,7 +44,7 @@ function approval({ kind, name, input, stamp }: EventOf<'approval_request'>) {
   return [`**${REQUESTS[kind] ?? `Approval for ${inline(name)}`}:** ${inline(outcome)}`, ...body]
 }
 
-function paragraphs(event: LoggedEvent, { call, repeats }: EventContext): string[] {
+function paragraphs(event: LoggedEvent, { call, repeats, options = [] }: EventContext): string[] {
   switch (event.type) {
     case 'user_message':
     case 'message_queued':
@@ -58,6 +61,8 @@ function paragraphs(event: LoggedEvent, { call, repeats }: EventContext): string
     }
     case 'approval_request':
       return approval(repeats ? { ...event, input: undefined } : event)
+    case 'approval_resolved':
+      return repliesOf(options, event).map((reply) => `**You:** ${inline(reply, reply.length)}`)
     case 'notice': {
       const gap = event.text.includes('\n') ? '\n\n' : ' '
       return [contained(`**${event.level === 'error' ? 'Error' : 'Notice'}:**${gap}${event.text}`)]
@@ -70,7 +75,6 @@ function paragraphs(event: LoggedEvent, { call, repeats }: EventContext): string
     case 'retracted':
     // A notice follows it.
     case 'rewound':
-    case 'approval_resolved':
       return []
     default:
       event satisfies never

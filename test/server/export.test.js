@@ -2,7 +2,7 @@ import MarkdownIt from 'markdown-it'
 import t from 'tap'
 import { connect, connectThroughProxy } from '../client/support.js'
 import { reply } from '../support/logs.js'
-import { startServer } from '../support/server.js'
+import { holdfast, startServer } from '../support/server.js'
 
 const server = await startServer(t)
 const client = connect(t, server)
@@ -50,6 +50,20 @@ t.test('both formats have large events whole, and approvals stamped', async (t) 
   const markdown = (await exported(id, 'markdown')).text
   t.ok([output, text.trim(), command].every((part) => markdown.includes(part)))
   t.match(markdown, /Approval for Bash:\*\* denied by Test, \d{4}[^]*Approval for Bash:\*\* not answered yet/)
+})
+
+t.test('the Markdown and `transcript` say what was answered, and which rule was granted', async (t) => {
+  const { id, agent, client } = await sessionWith()
+  await agent.ask('rule', { options: [{ id: 'always', label: 'Always allow ls', effect: 'allow_always' }] })
+  await agent.ask('which', { kind: 'question', input: { questions: [{ question: 'Which store?', options: [] }] } })
+  await agent.ask('no')
+  await client.sees({ id: 'no' })
+  await client.command({ type: 'answer', approvalId: 'rule', optionId: 'always' })
+  await client.command({ type: 'answer', approvalId: 'which', optionId: 'yes', answers: { 'Which store?': 'Redis' } })
+  await client.command({ type: 'answer', approvalId: 'no', optionId: 'no', message: 'Not on main' })
+  const replies = /Always allow ls[^]*Which store\? → Redis[^]*Not on main/
+  t.match((await exported(id, 'markdown')).text, replies)
+  t.match((await holdfast(['transcript', id, '--data', server.data])).stdout, replies)
 })
 
 t.test('no text can break out of its place in the Markdown, or steer a terminal', async (t) => {

@@ -1,6 +1,6 @@
 // How each finished item of a conversation reads. Only our own marks start in the first column.
 import { count, size } from '../../../lib/display/format.ts'
-import { outcomeOf } from '../../../lib/display/requests.ts'
+import { outcomeOf, repliesOf } from '../../../lib/display/requests.ts'
 import { rewindWarnings } from '../../../lib/display/rewinds.ts'
 import { safeLine, safeText, withoutColours } from '../../../lib/safe-text.ts'
 import { toolOf } from '../../../lib/tool-input.ts'
@@ -71,7 +71,8 @@ function stampRows(item: ApprovalItem, { cwd, width }: Page) {
   const about = event.kind === 'plan' || (event.kind === 'question' && event.callId) ? '' : ` · ${label} ${subject}`
   const line = `${outcomeOf(item)}${stamp?.by ? ` by ${safeLine(stamp.by)}` : ''}${about}`.trimEnd()
   const plan = event.kind === 'plan' ? [...indent(body?.(width - 2) ?? []), ''] : []
-  return [...plan, clip(`${state === 'allowed' ? green('✓') : dim('✗')} ${dim(line)}`, width)]
+  const replies = repliesOf(event.options, item.resolution).flatMap((reply) => aside(reply, width))
+  return [...plan, clip(`${state === 'allowed' ? green('✓') : dim('✗')} ${dim(line)}`, width), ...replies]
 }
 
 export function blockEnding({ partial, full }: EventOf<'assistant_text'>, width: number) {
