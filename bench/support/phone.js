@@ -22,15 +22,23 @@ const textOf = (length, pick) =>
     .slice(0, length)
     .toWellFormed()
 
-/** Its `chat` has so many turns, of which the last twenty are always the same. */
-export async function stockedServer({ sessions, turns, devices, folders }) {
+/** Three turns, and then one of so many steps. Its prompt and its answer are always the same. */
+function endingInLongTurn(steps) {
+  const [prompt, ...rest] = eventsOf(1, 1)
+  const work = eventsOf(Math.ceil(steps / 3), 3).filter(({ type }) => type !== 'user_message' && type !== 'turn_end')
+  const last = work.filter(({ type }) => type === 'tool_result')[steps - 1]
+  return [...eventsOf(3, 4), prompt, ...work.slice(0, work.indexOf(last) + 1), ...rest.slice(-2)]
+}
+
+/** Its `chat` has so many turns, of which the last twenty are always the same. Its `longTurn` has so many steps. */
+export async function stockedServer({ sessions, turns, steps, devices, folders }) {
   const [data, home, machine] = [join(tempFolder(), 'data'), tempFolder(), 'laptop']
   const storage = openStorage(data, { mayMigrate: true })
   await storage.keyValues('server').set('machine', machine)
   const lines = prose(100_000).replace(/\s+/g, ' ')
   const line = (index, length) => lines.slice((index * 997) % 90_000).slice(0, length)
   await Promise.all(
-    Array.from({ length: sessions - 1 }, (_, index) =>
+    Array.from({ length: sessions - 2 }, (_, index) =>
       storeSession(storage, [], {
         machine,
         cwd: join(home, `project-${index % 20}`),
@@ -40,6 +48,9 @@ export async function stockedServer({ sessions, turns, devices, folders }) {
       }),
     ),
   )
+  const long = endingInLongTurn(steps).map(withOwnId)
+  const longTurn = await storeSession(storage, long, { machine, cwd: home })
+  longTurn.promptPos = long.findLastIndex(({ type }) => type === 'user_message') + 2
   const events = [...eventsOf(turns - 20, 2), ...eventsOf(20, 1)].map(withOwnId)
   const { id } = await storeSession(storage, events, { machine, agent: 'puppet', cwd: home })
   for (let index = 0; index < devices; index++) await createToken(storage, `Device ${index}`)
@@ -47,7 +58,7 @@ export async function stockedServer({ sessions, turns, devices, folders }) {
   storage.close()
   // A secure context, as an installed app needs, that the client does not take for loopback.
   const server = await startServer(null, { data, home, flags: { publicUrl: 'http://laptop.localhost' } })
-  return Object.assign(server, { chat: { id, cwd: home } })
+  return Object.assign(server, { chat: { id, cwd: home }, longTurn })
 }
 
 /** A result keeps the id of the call before it. */
@@ -86,7 +97,10 @@ export async function phonesFor(browser, server, slowdown) {
     await devtools.send('Emulation.setCPUThrottlingRate', { rate: slowdown })
     await page.goto(server.url)
     const listMs = await page.evaluate(() => window.listed)
+    // The code of conversations follows the list. It would add as much to both sides of a ratio.
+    await page.waitForFunction(() => performance.getEntriesByType('resource').some(({ name }) => /\/chat-/.test(name)))
     await page.waitForLoadState('networkidle')
+    await page.evaluate(() => new Promise(requestIdleCallback))
     return measure(page, listMs).finally(() => page.context().close())
   }
 }
@@ -97,7 +111,8 @@ export const timeTo = (page, step) =>
     const start = performance.now()
     if (route) location.hash = route
     else [...document.querySelectorAll(tap)].at(-1).click()
-    return (await window.painted(shows)) - start
+    const late = new Promise((_, reject) => setTimeout(reject, 30_000, new Error(`${shows} never showed`)))
+    return (await Promise.race([window.painted(shows), late])) - start
   }, step)
 
 /**

@@ -48,7 +48,7 @@ export default function Outline({ chat: { conversation, readOnly }, view, onPick
   return (
     <Sheet title={t('Outline')} onClose={onClose}>
       {prompts.length > 0 && (
-        <ol ref={list} class="group plain-list outline">
+        <ol ref={list} class="group plain-list long outline">
           {prompts.toReversed().map((prompt) => (
             <li key={prompt.pos}>
               <button class="row" aria-current={prompt === current || undefined} onClick={() => onPick(prompt.pos)}>
