@@ -2,9 +2,18 @@
 //
 // Holdfast stores each finished block on disk, and syncs it before any client sees it. JetStream stores every event on
 // disk, and syncs every two minutes. Socket.IO and Durable Streams keep every event in memory. Plain NATS stores nothing.
+import { setTimeout as sleep } from 'node:timers/promises'
 import { Content } from './support/content.js'
 import { HOLDFAST, LIVE_PEERS, NATS, standings, withContestants } from './support/contest.js'
 import { atLeast, cpuMs, figure, interleaved, now, percentile, under } from './support/measure.js'
+
+const PATIENCE_MS = 120_000
+
+/** A contestant that loses events must fail the run, not hang it. */
+async function giveUpOn(name) {
+  await sleep(PATIENCE_MS, undefined, { ref: false })
+  throw new Error(`${name} did not deliver every event within ${PATIENCE_MS / 1000} s`)
+}
 
 /** A client that takes in one turn at a time. */
 class Reader {
@@ -47,7 +56,8 @@ async function audience({ name, module, server, order }, { sessions: sessionCoun
     const scripts = await order('prepare', sessions, events, round++)
     const ended = readers.flat().map((reader) => reader.expect())
     const before = cpuMs(server.pid)
-    const [published] = await Promise.all([perSecond ? order('pace', perSecond) : order('burst'), ...ended])
+    const delivered = Promise.all([perSecond ? order('pace', perSecond) : order('burst'), ...ended])
+    const [published] = await Promise.race([delivered, giveUpOn(name)])
     const cpu = cpuMs(server.pid) - before
     readers.forEach((group, index) => group.forEach(({ content }) => content.check(scripts[index].digest, name)))
     const deliveries = scripts.reduce((sum, { length }) => sum + length * clients, 0)

@@ -16,7 +16,7 @@ export async function create(address) {
 
 export async function publisher(address, session) {
   const handle = new DurableStream({ url: urlOf(address, session), contentType })
-  const producer = new IdempotentProducer(handle, 'agent', { lingerMs: 1 })
+  const producer = new IdempotentProducer(handle, 'agent', { lingerMs: 1, onError: console.error })
   return { publish: (event) => producer.append(JSON.stringify(event)), flush: () => producer.flush() }
 }
 

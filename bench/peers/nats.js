@@ -21,7 +21,8 @@ export async function createStream(address, storage) {
   return { id }
 }
 
-export const create = (address, { live = false } = {}) => (live ? { id: randomUUID() } : createStream(address, 'memory'))
+export const create = (address, { live = false } = {}) =>
+  live ? { id: randomUUID() } : createStream(address, 'memory')
 
 export async function publisher(address, { id }) {
   const connection = await open(address)
