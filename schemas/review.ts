@@ -30,20 +30,6 @@ export const UncomparedPath = named('UncomparedPath', {
 })
 export type UncomparedPath = Static<typeof UncomparedPath>
 
-export const Changes = named('Changes', {
-  files: Type.Array(ChangedFile, { description: 'By path' }),
-  more: Type.Integer({ description: 'How many more paths may have changed, past the limit of the list' }),
-  exact: Type.Boolean({
-    description: 'False if the start was not recorded. The changes are then since the last commit before it',
-  }),
-  leftOut: Type.Optional(Type.Array(UncomparedPath, { description: 'What was not compared, and so may have changed' })),
-  moreLeftOut: optionalCount('How many more were not compared, past the limit of that list'),
-  merged: optionalCount('How many files are not listed because only commits from another branch changed them'),
-  problem: Type.Optional(CheckpointProblem),
-  base: optionalText('With `scope=base`: the branch'),
-})
-export type Changes = Static<typeof Changes>
-
 export const HunkLine = named('HunkLine', {
   kind: oneOf(['same', 'added', 'removed']),
   text: Type.String({ description: 'Without its line end' }),
@@ -69,6 +55,21 @@ export const FileDiff = named('FileDiff', {
 })
 export type FileDiff = Static<typeof FileDiff>
 
+export const Changes = named('Changes', {
+  files: Type.Array(ChangedFile, { description: 'By path' }),
+  more: Type.Integer({ description: 'How many more paths may have changed, past the limit of the list' }),
+  exact: Type.Boolean({
+    description: 'False if the start was not recorded. The changes are then since the last commit before it',
+  }),
+  leftOut: Type.Optional(Type.Array(UncomparedPath, { description: 'What was not compared, and so may have changed' })),
+  moreLeftOut: optionalCount('How many more were not compared, past the limit of that list'),
+  merged: optionalCount('How many files are not listed because only commits from another branch changed them'),
+  problem: Type.Optional(CheckpointProblem),
+  base: optionalText('With `scope=base`: the branch'),
+  diffs: Type.Optional(Type.Array(FileDiff, { description: 'With `diffsFrom`' })),
+})
+export type Changes = Static<typeof Changes>
+
 export const FolderFile = named('FolderFile', {
   path: Path,
   bytes: Type.Integer(),
@@ -88,6 +89,12 @@ export const ChangesQuery = Type.Object({
   ),
 })
 export type ChangesQuery = Static<typeof ChangesQuery>
+
+export const ChangeListQuery = Type.Object({
+  ...ChangesQuery.properties,
+  diffsFrom: optionalText('Also give the diffs of the files from this path on, as many as fit in one answer'),
+})
+export type ChangeListQuery = Static<typeof ChangeListQuery>
 
 export const DiffQuery = Type.Object({
   path: Path,

@@ -1,6 +1,6 @@
-import { mkdir, writeFile } from 'node:fs/promises'
+import { mkdir, readFile, writeFile } from 'node:fs/promises'
 import { basename, join } from 'node:path'
-import type { ChangedFile, DiffQuery, FileDiff, Hunk } from '../../schemas/review.ts'
+import type { ChangedFile, FileDiff, Hunk } from '../../schemas/review.ts'
 import { readable } from './folder.ts'
 import { fewAtOnce, MAX_DIFF_LINES } from './limits.ts'
 import { inScratch, type Scratch } from './scratch.ts'
@@ -68,16 +68,21 @@ function parseHunks(patch: string) {
   return { hunks, truncated: false }
 }
 
-/** Has git compare normalized copies, so that line ends make no difference. With `one`, it gives that file's diff too. */
+/** The files whose diffs are wanted, and whether with their whole `text`. */
+export interface WantedDiffs {
+  pick(files: ChangedFile[]): ChangedFile[]
+  text?: boolean
+}
+
+/** Has git compare normalized copies, so that line ends make no difference. */
 export async function compare(
   pairs: Pair[],
   scratch: Scratch,
-  one?: DiffQuery,
-): Promise<{ files: ChangedFile[]; diff?: FileDiff }> {
-  if (pairs.length === 0) return { files: [] }
+  wanted?: WantedDiffs,
+): Promise<{ files: ChangedFile[]; diffs: FileDiff[] }> {
+  if (pairs.length === 0) return { files: [], diffs: [] }
   return inScratch(scratch, async (folder, git) => {
     const copies = { before: new Map<string, string>(), after: new Map<string, string>() }
-    let whole: Buffer | undefined
     for (const side of ['before', 'after'] as const) {
       await mkdir(join(folder, side))
       await fewAtOnce.map([...pairs.entries()], async ([index, pair]) => {
@@ -86,7 +91,6 @@ export async function compare(
         // Git would take any two empty files for a rename.
         if (!text || (text.length === 0 && !(pair.before && pair.after))) return
         copies[side].set(readable(pair.path), join(side, String(index)))
-        if (side === 'after' && readable(pair.path) === one?.path) whole = text
         await writeFile(join(folder, side, String(index)), text)
       })
     }
@@ -94,13 +98,17 @@ export async function compare(
     const diff = async (...args: string[]) =>
       decode(await git(['diff', '--no-index', '--find-renames', ...args], { allow: [1] }))
     const files = listFiles(pairs, await diff('--numstat', '-z', 'before', 'after'))
-    const file = files.find(({ path }) => path === one?.path)
-    if (!file || file.omitted) return { files, diff: file && { file, hunks: [], truncated: false } }
 
-    const [before, after] = [copies.before.get(file.from ?? file.path), copies.after.get(file.path)]
-    const patch = before || after ? await diff(before ?? '/dev/null', after ?? '/dev/null') : ''
-    const text = whole ? await decode(whole) : ''
-    const lineCount = text ? text.replace(/\n$/, '').split('\n').length : 0
-    return { files, diff: { file, ...parseHunks(patch), lineCount, text: one?.text ? text : undefined } }
+    async function diffOf(file: ChangedFile): Promise<FileDiff> {
+      if (file.omitted) return { file, hunks: [], truncated: false }
+      const [before, after] = [copies.before.get(file.from ?? file.path), copies.after.get(file.path)]
+      const patch = before || after ? await diff(before ?? '/dev/null', after ?? '/dev/null') : ''
+      const text = after ? await decode(await readFile(join(folder, after))) : ''
+      const lineCount = text ? text.replace(/\n$/, '').split('\n').length : 0
+      return { file, ...parseHunks(patch), lineCount, text: wanted?.text ? text : undefined }
+    }
+    const diffs: FileDiff[] = []
+    for (const file of wanted?.pick(files) ?? []) diffs.push(await diffOf(file))
+    return { files, diffs }
   })
 }

@@ -4,7 +4,7 @@ import { rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import { FileList, FilesQuery, VersionQuery } from '../../schemas/files.ts'
 import { IdParams } from '../../schemas/http.ts'
-import { Changes, ChangesQuery, DiffQuery, FileDiff, FileQuery, FolderFile } from '../../schemas/review.ts'
+import { ChangeListQuery, Changes, DiffQuery, FileDiff, FileQuery, FolderFile } from '../../schemas/review.ts'
 import { namesIn } from '../../lib/node/paths.ts'
 import { isSessionGone } from '../../lib/refusal.ts'
 import { Bytes, responses, typed } from '../requests/index.ts'
@@ -47,7 +47,7 @@ export default fp<ReviewOptions>(
         operationId: 'listChanges',
         summary: "List what changed in the session's folder: since it began, in one turn, or as git sees it",
         params: IdParams,
-        querystring: ChangesQuery,
+        querystring: ChangeListQuery,
         response: responses({ 200: Changes }),
       },
       handler: async ({ chat, query }) => (await reviews()).changes(chat, query),

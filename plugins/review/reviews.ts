@@ -1,16 +1,16 @@
 import { join } from 'node:path'
 import pLimit, { type LimitFunction } from 'p-limit'
 import type { VersionQuery } from '../../schemas/files.ts'
-import type { Changes, ChangesQuery, DiffQuery, FileDiff } from '../../schemas/review.ts'
+import type { ChangedFile, ChangeListQuery, Changes, ChangesQuery, DiffQuery, FileDiff } from '../../schemas/review.ts'
 import type { Session } from '../../schemas/session.ts'
 import { defaultBase } from '../../lib/node/git-actions/repository.ts'
 import { isWithin } from '../../lib/node/paths.ts'
 import { Refusal } from '../../lib/refusal.ts'
 import type { Checkpoints } from '../checkpoints/index.ts'
-import { compare } from './compare.ts'
+import { compare, type WantedDiffs } from './compare.ts'
 import { betweenCheckpoints, type Span } from './from-checkpoints.ts'
 import { readOldStart, sinceCommit } from './from-git.ts'
-import { MAX_NAMED_PATHS } from './limits.ts'
+import { MAX_DIFF_LINES, MAX_NAMED_PATHS } from './limits.ts'
 import { withoutMerged } from './merges.ts'
 import { Repository } from './repository.ts'
 import type { Scratch } from './scratch.ts'
@@ -30,6 +30,23 @@ function outsideGit(error: unknown) {
   throw error
 }
 
+const PAGE = { files: 100, bytes: 4 * 1024 * 1024 }
+
+/** The files from `path` on whose diffs fit one answer. One that was only summarised is left to be asked for alone. */
+function pageFrom(files: ChangedFile[], path: string) {
+  const start = files.findIndex((file) => file.path === path)
+  const page: ChangedFile[] = []
+  let [lines, bytes] = [0, 0]
+  for (const file of start < 0 ? [] : files.slice(start, start + PAGE.files)) {
+    if (file.omitted && file.omitted !== 'binary') continue
+    lines += file.added + file.removed
+    bytes += (file.bytes ?? 0) + (file.bytesBefore ?? 0)
+    if (page.length > 0 && (lines > MAX_DIFF_LINES || bytes > PAGE.bytes)) break
+    page.push(file)
+  }
+  return page
+}
+
 /** Picks where each view of the changes comes from, and compares. */
 export class Reviews {
   readonly #scratch: Scratch
@@ -44,14 +61,16 @@ export class Reviews {
     this.#checkpoints = checkpoints
   }
 
-  async changes(session: Session, query: ChangesQuery): Promise<Changes> {
+  async changes(session: Session, { diffsFrom, ...query }: ChangeListQuery): Promise<Changes> {
     const view = await this.#view(session, query)
-    const { files, more, merged } = await this.#compare(view)
+    const wanted = diffsFrom ? { pick: (all: ChangedFile[]) => pageFrom(all, diffsFrom) } : undefined
+    const { files, more, merged, diffs } = await this.#compare(view, wanted)
     const { candidates, repository, exact = true, base, problem } = view
     const elsewhere = query.scope === 'uncommitted' || base ? [] : await this.#worktreesOutside(repository)
     const leftOut = [...elsewhere, ...candidates.leftOut]
     return {
       files,
+      diffs: wanted && diffs,
       more,
       exact,
       base,
@@ -63,8 +82,10 @@ export class Reviews {
   }
 
   async diff(session: Session, query: DiffQuery): Promise<FileDiff> {
-    const { diff } = await this.#compare(await this.#view(session, query, pathsIn(query)), query)
-    if (diff) return diff
+    const only = pathsIn(query)
+    const pick = (files: ChangedFile[]) => files.filter(({ path }) => path === query.path)
+    const { diffs } = await this.#compare(await this.#view(session, query, only), { only, pick, text: query.text })
+    if (diffs[0]) return diffs[0]
     throw new Refusal(404, 'file_unchanged', `${query.path} is not among these changes.`)
   }
 
@@ -89,15 +110,15 @@ export class Reviews {
     return { files: files.length + more, added: sum('added'), removed: sum('removed') }
   }
 
-  #compare({ candidates, repository }: View, one?: DiffQuery, queue = this.#serially) {
+  #compare({ candidates, repository }: View, wanted?: WantedDiffs & { only?: string[] }, queue = this.#serially) {
     return queue(async () => {
-      const { pairs, more } = await loadPairs(candidates, one && pathsIn(one))
+      const { pairs, more } = await loadPairs(candidates, wanted?.only)
       const { from, to, merging } = candidates.heads ?? {}
       const moved = repository && pairs.length > 0 && (from !== to || merging)
       // If git cannot say where the commits came from, everything stays listed.
       const own =
         (moved && (await withoutMerged(pairs, candidates.heads, repository, this.#scratch).catch(outsideGit))) || pairs
-      return { more, merged: pairs.length - own.length, ...(await compare(own, this.#scratch, one)) }
+      return { more, merged: pairs.length - own.length, ...(await compare(own, this.#scratch, wanted)) }
     })
   }
 

@@ -20,7 +20,7 @@ import { PING_INTERVAL_MS } from '../../schemas/limits.ts'
 import type { Addresses, Folder, NewFolder, PublicUrlCheck, RecentFolders } from '../../schemas/machine.ts'
 import type { NewPreviewLink, PreviewAddress, PreviewLink, PreviewList, PreviewSetup } from '../../schemas/previews.ts'
 import type { Notification, Presence, PushStatus, PushSubscription } from '../../schemas/notifications.ts'
-import type { Changes, ChangesQuery, DiffQuery, FileDiff, FolderFile } from '../../schemas/review.ts'
+import type { ChangeListQuery, Changes, DiffQuery, FileDiff, FolderFile } from '../../schemas/review.ts'
 import type { ExportFormat, SearchQuery, SearchResults } from '../../schemas/search.ts'
 import type { Session } from '../../schemas/session.ts'
 import type { NewShare, ShareLink, ShareList } from '../../schemas/shares.ts'
@@ -342,7 +342,7 @@ export class Client extends Observable<ClientView> {
   endShare = (id: string, share: string) =>
     this.request<void>('DELETE', sessionPath(id, `/shares/${encodeURIComponent(share)}`))
   revokeDevice = (id: string) => this.request<void>('DELETE', `/v1/devices/${encodeURIComponent(id)}`)
-  changes = (id: string, query: ChangesQuery = {}) =>
+  changes = (id: string, query: ChangeListQuery = {}) =>
     this.request<Changes>('GET', sessionPath(id, '/changes'), { query, timeout: GIT_TIMEOUT_MS })
   diff = (id: string, { path, from, turn, scope, text }: DiffQuery) =>
     this.request<FileDiff>('GET', sessionPath(id, '/diff'), {

@@ -84,6 +84,9 @@ test('the changes are those since the start, committed or not, and none that wer
   t.same((await get('diff', { path: 'edited' })).hunks, [
     { oldStart: 2, newStart: 2, heading: 'edited 1', lines: [...same(2, 3, 4), ...change, ...same(6, 7, 8)] },
   ])
+  const { files: listed, diffs } = await get('changes', { diffsFrom: 'edited' })
+  const rest = listed.slice(listed.findIndex(({ path }) => path === 'edited'))
+  t.same(diffs, await Promise.all(rest.map(({ path, from = path }) => get('diff', { path, from }))), 'many at once')
   t.match(await get('diff', { path: 'to/moved', from: 'moved' }), { file: { from: 'moved' }, hunks: [{ newStart: 8 }] })
   for (const path of ['mine', 'to', '../x', '/x', 'a\0'])
     t.match(await get('diff', { path }), { code: 'file_unchanged' })

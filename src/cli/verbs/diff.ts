@@ -1,8 +1,7 @@
 import { mergedNote, noChanges, whyLeftOut } from '../../../lib/display/changes.ts'
 import { count } from '../../../lib/display/format.ts'
 import { safeLine, safeText } from '../../../lib/safe-text.ts'
-import type { ChangedFile, Changes, ChangesQuery, FileDiff, Hunk } from '../../client/index.ts'
-import { inParallel } from '../history.ts'
+import type { ChangedFile, Changes, ChangesQuery, Client, FileDiff, Hunk } from '../../client/index.ts'
 import { note, print, printJson, printTable } from '../output.ts'
 import { bold, cyan, green, plain, red } from '../text/style.ts'
 import type { PrintOptions, Verb } from './run.ts'
@@ -71,6 +70,23 @@ function noteGaps({ more, exact, problem, merged, leftOut = [], moreLeftOut }: C
   if (moreLeftOut) note(`Not compared: ${count(moreLeftOut, 'more path')}`)
 }
 
+/** So many files are quicker to ask for one by one. */
+const FEW_FILES = 3
+
+/** Each request has the server look at the whole folder, so many diffs are fetched in pages. */
+async function diffsOf(client: Client, id: string, query: ChangesQuery, files: ChangedFile[]) {
+  const paged = new Map<string, FileDiff>()
+  const diffs: FileDiff[] = []
+  for (const { path, from, omitted } of files) {
+    if (!paged.has(path) && !omitted && files.length - diffs.length > FEW_FILES) {
+      const page = await client.changes(id, { ...query, diffsFrom: path })
+      for (const each of page.diffs ?? []) paged.set(each.file.path, each)
+    }
+    diffs.push(paged.get(path) ?? (await client.diff(id, { path, from, ...query })))
+  }
+  return diffs
+}
+
 export const diff: Verb<Options> = async (machines, [prefix = '', ...paths], options) => {
   const { machine, session } = await machines.find(prefix)
   const query = queryOf(options)
@@ -79,14 +95,7 @@ export const diff: Verb<Options> = async (machines, [prefix = '', ...paths], opt
   const files = changes.files.filter(
     ({ path }) => wanted.length === 0 || wanted.some((each) => each === '/' || `${path}/`.startsWith(each)),
   )
-  const diffs: FileDiff[] = []
-  if (!options.stat) {
-    await machine.use((client) =>
-      inParallel([...files.entries()], async ([at, { path, from }]) => {
-        diffs[at] = await client.diff(session.id, { path, from, ...query })
-      }),
-    )
-  }
+  const diffs = options.stat ? [] : await machine.use((client) => diffsOf(client, session.id, query, files))
   if (options.json) return printJson({ ...changes, files, diffs: options.stat ? undefined : diffs })
   if (options.stat) printStat(files)
   for (const each of diffs) print(fileRows(each))
