@@ -170,7 +170,7 @@ function* noFalseSpinner({ log, session, screens, lastMessage }) {
   for (const { start, message } of turnsOf(log)) if (!message) yield `the turn at ${start.pos} is made up`
 }
 
-function* stopStops({ log, commands, stops }) {
+function* stopStops({ log, commands, stops, absences = [] }) {
   const turns = turnsOf(log)
   const resumes = commands.filter(({ command }) => command.type === 'resume_queue')
   const steers = idsOf(
@@ -191,7 +191,12 @@ function* stopStops({ log, commands, stops }) {
           yield `message ${message.id} ran after a Stop that should have held it`
       } else if (start.pos <= seen || wasWaiting) {
         const allowed = events.some(({ outcome, ts }) => outcome === 'allowed' && ts > ackedAt)
-        if (allowed || end?.ts > ackedAt + STOP_MS) yield `the turn at ${start.pos} went on after Stop`
+        // A machine that is away cannot log the end.
+        const back = absences.reduce(
+          (since, { from, to }) => (from < since + STOP_MS ? Math.max(since, to) : since),
+          ackedAt,
+        )
+        if (allowed || end?.ts > back + STOP_MS) yield `the turn at ${start.pos} went on after Stop`
       }
     }
   }

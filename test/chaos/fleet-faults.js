@@ -1,4 +1,5 @@
 // What can befall a fleet, beside all that can befall each of its servers.
+import { setTimeout as sleep } from 'node:timers/promises'
 import { anyServer, FAULTS, restart } from './faults.js'
 import { doomSession } from './housekeeping.js'
 import { signal } from './processes.js'
@@ -32,9 +33,11 @@ const absence = (share, leave) => ({
   share,
   aim: anyToLeave,
   async strike(server, world, random) {
+    const from = Date.now()
     world.absence = true
     await leave(server, random, () => whileAway(server, world, random))
     world.absence = false
+    world.absences.push({ server, from, to: Date.now() })
   },
 })
 
@@ -98,7 +101,10 @@ export const FLEET_FAULTS = {
       const remove = await doomSession(owner, world, random)
       const pick = () => (random.oneIn(3) ? anyServer(world, random) : owner.up && owner)
       const absent = await world.expect(5, 'a member to stop', pick)
-      await (absent?.up ? restart(absent, random, 'SIGTERM', (stopped) => stopped.then(remove)) : remove())
+      let removing
+      const meanwhile = (stopped) => stopped.then(() => Promise.race([(removing = remove()), sleep(3000)]))
+      if (absent?.up) await restart(absent, random, 'SIGTERM', meanwhile)
+      await (removing ?? remove())
     },
   },
 }

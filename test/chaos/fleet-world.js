@@ -22,6 +22,8 @@ export class FleetWorld extends World {
   faults = FLEET_FAULTS
   maxPauseMs = 900
   timeouts = { connect: 4000, silence: 6000, reply: 4000 }
+  /** The long ones that are over. */
+  absences = []
   /** What a device has shown of a session whose machine it knew to be away. */
   #shownWhileAway = new Map()
 
@@ -66,6 +68,7 @@ export class FleetWorld extends World {
       deferred: await this.postgres.query('SELECT id, max(at) AS at FROM deferred WHERE session = $1 GROUP BY id', [
         id,
       ]),
+      absences: this.absences.filter(({ server }) => server === this.ownerOf(id)).map(({ from, to }) => ({ from, to })),
       shownWhileAway: this.#shownWhileAway.get(id) ?? {},
     }
   }

@@ -8,34 +8,37 @@ import { ENDLESS } from './agent.js'
 import { signed } from './model.js'
 import { digest } from './wire.js'
 
-/** Repeats a request, as a client would, until the server has taken or refused it for good. */
-const insist = (world, random, method, path, body) =>
+/**
+ * Repeats a request through any server, as a client would, until it is taken or refused for good. Only its `owner` can
+ * say that there is no such session: the others may not have had its copy yet.
+ */
+const insist = (owner, world, random) => (method, path, body) =>
   world.expect(5, `an answer to ${method} ${path}`, async () => {
-    const answer = await random
-      .pick(world.servers)
-      .request(method, path, body)
-      .catch(() => undefined)
-    return answer && !answer.body?.retry && answer
+    const server = random.pick(world.servers)
+    const answer = await server.request(method, path, body).catch(() => undefined)
+    return answer && !answer.body?.retry && (answer.status !== 404 || server === owner) && answer
   })
 
 /** Starts a turn in a new session, and resolves with a function that deletes it. Its folder's name is a `word` to search for. */
-export async function doomSession({ name: machine }, world, random) {
+export async function doomSession(owner, world, random) {
+  const request = insist(owner, world, random)
   const id = randomUUID()
   const word = `doomed${id.slice(0, 8)}`
   const cwd = join(tempFolder(), word)
   const agent = random.pick(['puppet', 'claude'])
   const path = `/v1/sessions/${id}`
   const text = agent === 'claude' ? signed(ENDLESS, `doomed-${world.deleted.length}`) : ENDLESS
-  world.deleted.push({ id, word })
+  const doomed = { id, word }
+  world.deleted.push(doomed)
   await mkdir(cwd)
-  await insist(world, random, 'POST', '/v1/sessions', { id, agent, cwd, machine })
-  await insist(world, random, 'POST', `${path}/commands`, { type: 'send', id: 'doomed', text })
+  await request('POST', '/v1/sessions', { id, agent, cwd, machine: owner.name })
+  await request('POST', `${path}/commands`, { type: 'send', id: 'doomed', text })
   // A search puts it in that server's index.
   await random
     .pick(world.servers)
     .request('GET', `/v1/search?q=${word}`)
     .catch(() => {})
-  return () => insist(world, random, 'DELETE', path)
+  return async () => (doomed.status = (await request('DELETE', path))?.status)
 }
 
 export async function deleteInMidTurn(server, world, random) {

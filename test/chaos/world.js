@@ -217,6 +217,7 @@ export async function runChaos(world, { seed, faults: count, onFault = () => {} 
       sessions,
       stuck,
       peakMb,
+      deleted: world.deleted,
       undeleted,
       leftovers: await world.leftovers(),
       serverOutputs: servers.map(({ output }) => output),
