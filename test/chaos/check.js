@@ -214,7 +214,7 @@ function* endsAreReal({ log, commands, runs, keeperKills }) {
     if (busy && !killed && !keeperKilled) yield 'an agent was ended in mid-turn'
   const failures = ofType(log, 'turn_end').filter(({ reason }) => reason !== 'done')
   const causes = failures
-    .map(({ pos }) => log[pos - 2])
+    .map(({ pos }) => log.slice(0, pos - 1).findLast(({ code }) => code !== 'command_refused'))
     .filter(({ type, text }) => type !== 'notice' || !/EFBIG|ENOSPC/.test(text))
   const deaths = ofType(causes, 'notice').length
   if (deaths > keeperKills + runs.filter(({ killed }) => killed).length) yield 'more agents died than were killed'

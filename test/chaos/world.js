@@ -169,7 +169,7 @@ export class World {
       const answers = await Promise.all(this.deleted.map(({ id }) => server.request('GET', `/v1/sessions/${id}`)))
       return [
         ...files.filter((name) => this.deleted.some(({ id }) => name.includes(id))),
-        ...answers.flatMap(({ status, body }) => (status === 404 ? [] : `session ${body.id}`)),
+        ...answers.flatMap(({ status, body }) => (status === 404 ? [] : `session ${body.id ?? body.code}`)),
       ]
     })
     return (await Promise.all(found)).flat()
@@ -210,7 +210,7 @@ export async function runChaos(world, { seed, faults: count, onFault = () => {} 
     const sessions = await Promise.all(world.sessions.map((session) => world.evidenceOf(session)))
     const { stuck, peakMb, servers } = world
     // A wipe may have had to wait.
-    await until(async () => (await world.remains()).length === 0, 'them to go', 10_000).catch(() => {})
+    await until(async () => (await world.remains()).length === 0, 'them to go', PATIENCE_MS).catch(() => {})
     const undeleted = await world.remains()
     return {
       faults,
