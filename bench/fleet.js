@@ -13,7 +13,6 @@ const EVENTS_PER_SECOND = 20
 const SESSIONS_PER_MEMBER = 10
 const MEMBERS = 20
 
-const each = (count, make) => Promise.all(Array.from({ length: count }, (_, index) => make(index)))
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0)
 
 async function listOf({ address: { port, token } }) {
@@ -63,7 +62,9 @@ class Reader {
  */
 async function busySessions(producer, owners, watchersOf) {
   const addressOf = (index) => owners[index % owners.length].address
-  const sessions = await each(owners.length * SESSIONS_PER_MEMBER, (index) => holdfast.create(addressOf(index)))
+  const sessions = []
+  while (sessions.length < owners.length * SESSIONS_PER_MEMBER)
+    sessions.push(await holdfast.create(addressOf(sessions.length)))
   const readers = []
   for (const [index, session] of sessions.entries()) {
     await producer.order('load', addressOf(index), session, 0)
@@ -182,7 +183,8 @@ async function postgresCounters({ pid, query }) {
 /** Each member has a client that follows one session of the next. */
 async function wholeFleet(producer, postgres, count) {
   const database = await postgres.newDatabase()
-  const members = await each(count, (index) => startMember(postgres.url(database), `member${index}`))
+  const members = []
+  while (members.length < count) members.push(await startMember(postgres.url(database), `member${members.length}`))
   const watchersOf = (index) => (index < count ? { other: members[(index + 1) % count] } : {})
   const { turn, close } = await busySessions(producer, members, watchersOf)
   const counters = async () => ({
