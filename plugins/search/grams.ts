@@ -40,8 +40,8 @@ export function ftsQuery(terms: string[]): string {
   for (const term of terms) {
     for (const { 1: before = '', 2: after = '', index } of term.matchAll(SPACES)) {
       // At either end of a term, the word may go on in the text.
-      if (before.length === index && [...before].length < PAIR.before) continue
-      const open = index + 1 + after.length === term.length && [...after].length < PAIR.after
+      if (before.length === index && Array.from(before).length < PAIR.before) continue
+      const open = index + 1 + after.length === term.length && Array.from(after).length < PAIR.after
       lookups.push({ gram: pairOf(before, after), open, worth: PAIR_WORTH })
     }
     for (const { 0: word, index } of term.matchAll(WORDS)) {
