@@ -416,6 +416,14 @@ paths:
       summary: What each session, and everything else in the data folder, takes on disk
       x-credentials:
         - full
+      parameters:
+        - name: machine
+          in: query
+          required: false
+          description: In a fleet, the member that is to answer
+          schema:
+            maxLength: 200
+            type: string
       responses:
         "200":
           description: OK
@@ -582,6 +590,102 @@ paths:
             application/json:
               schema:
                 $ref: "#/components/schemas/HttpError"
+  /v1/sessions/{id}/warm-up:
+    post:
+      tags:
+        - Sessions
+      operationId: warmUpSession
+      summary: Start its agent ahead of a message, if that is safe and there is room
+      description: Repeat it while the user writes. An agent that gets no message is ended within a minute.
+      x-credentials:
+        - full
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+      responses:
+        "204":
+          description: Done
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/agents/warm-up:
+    post:
+      tags:
+        - Sessions
+      operationId: warmUpNewSession
+      summary: Start an agent ahead of the session that will be made with these fields
+      description: Repeat it while the user writes. An agent that gets no message is ended within a minute.
+      x-credentials:
+        - full
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required:
+                - id
+                - agent
+                - cwd
+              properties:
+                id:
+                  minLength: 1
+                  maxLength: 128
+                  description: Made by the client. A retry with it gets the same session. A lower-case UUID becomes the session's id
+                  type: string
+                agent:
+                  maxLength: 200
+                  type: string
+                cwd:
+                  maxLength: 4096
+                  description: An absolute path on the server's machine, or one from `~`
+                  type: string
+                mode:
+                  maxLength: 200
+                  type: string
+                model:
+                  maxLength: 200
+                  type: string
+                effort:
+                  maxLength: 200
+                  type: string
+                machine:
+                  maxLength: 200
+                  description: In a fleet, the member to run it on
+                  type: string
+                worktree:
+                  description: Work in a new git worktree and branch
+                  type: boolean
+                trust:
+                  description: Whether agents may load this folder's own hooks and settings. Remembered for the folder
+                  type: boolean
+      responses:
+        "204":
+          description: Done
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
   /v1/sessions/{id}/socket:
     get:
       tags:
@@ -664,6 +768,12 @@ paths:
           description: Begin with a `session_state` for each of the newest 20 sessions that wait for an answer
           schema:
             type: boolean
+        - name: requests
+          in: query
+          required: false
+          description: "With `waiting`: also send the `open_requests` of those sessions, as far as they are small"
+          schema:
+            type: boolean
       responses:
         "101":
           description: A WebSocket. Each frame from the server
@@ -735,6 +845,12 @@ paths:
             maximum: 9007199254740991
             type: integer
             format: int64
+        - name: all
+          in: query
+          required: false
+          description: The page goes on to that end of the log, whatever `bytes` and `folded` say
+          schema:
+            type: boolean
         - name: bytes
           in: query
           required: false
@@ -931,6 +1047,14 @@ paths:
       x-credentials:
         - full
         - read
+      parameters:
+        - name: machine
+          in: query
+          required: false
+          description: In a fleet, the member that is to answer
+          schema:
+            maxLength: 200
+            type: string
       responses:
         "200":
           description: OK
@@ -963,6 +1087,13 @@ paths:
           in: path
           required: true
           schema:
+            type: string
+        - name: machine
+          in: query
+          required: false
+          description: In a fleet, the member that is to answer
+          schema:
+            maxLength: 200
             type: string
       responses:
         "200":
@@ -1072,6 +1203,14 @@ paths:
       summary: The folders of the newest sessions
       x-credentials:
         - full
+      parameters:
+        - name: machine
+          in: query
+          required: false
+          description: In a fleet, the member that is to answer
+          schema:
+            maxLength: 200
+            type: string
       responses:
         "200":
           description: OK
@@ -1231,6 +1370,13 @@ paths:
           required: true
           schema:
             type: string
+        - name: machine
+          in: query
+          required: false
+          description: In a fleet, the member that is to answer
+          schema:
+            maxLength: 200
+            type: string
       responses:
         "200":
           description: OK
@@ -1263,6 +1409,13 @@ paths:
           required: true
           schema:
             type: string
+        - name: machine
+          in: query
+          required: false
+          description: In a fleet, the member that is to answer
+          schema:
+            maxLength: 200
+            type: string
       responses:
         "204":
           description: Done
@@ -1287,6 +1440,13 @@ paths:
       x-credentials:
         - full
       parameters:
+        - name: machine
+          in: query
+          required: false
+          description: In a fleet, the member that is to answer
+          schema:
+            maxLength: 200
+            type: string
         - name: path
           in: query
           required: true
@@ -1321,6 +1481,14 @@ paths:
       summary: List the worktrees that were kept when their sessions were deleted
       x-credentials:
         - full
+      parameters:
+        - name: machine
+          in: query
+          required: false
+          description: In a fleet, the member that is to answer
+          schema:
+            maxLength: 200
+            type: string
       responses:
         "200":
           description: OK
@@ -1353,6 +1521,13 @@ paths:
           in: path
           required: true
           schema:
+            type: string
+        - name: machine
+          in: query
+          required: false
+          description: In a fleet, the member that is to answer
+          schema:
+            maxLength: 200
             type: string
         - name: discard
           in: query
@@ -1543,6 +1718,55 @@ paths:
             application/json:
               schema:
                 $ref: "#/components/schemas/Session"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/imports/newest:
+    get:
+      tags:
+        - Imports
+      operationId: getNewestMessages
+      summary: The last messages of one, to show while a long history is imported
+      x-credentials:
+        - full
+      parameters:
+        - name: machine
+          in: query
+          required: false
+          description: In a fleet, the member that is to answer
+          schema:
+            maxLength: 200
+            type: string
+        - name: agentSessionId
+          in: query
+          required: true
+          schema:
+            minLength: 1
+            maxLength: 200
+            type: string
+        - name: agent
+          in: query
+          required: false
+          description: "`claude` by default"
+          schema:
+            maxLength: 200
+            type: string
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/NewestMessages"
         4XX:
           description: Refused
           content:
@@ -1931,6 +2155,12 @@ paths:
               - last_turn
               - uncommitted
               - base
+        - name: diffsFrom
+          in: query
+          required: false
+          description: Also give the diffs of the files from this path on, as many as fit in one answer
+          schema:
+            type: string
       responses:
         "200":
           description: OK
@@ -3195,6 +3425,11 @@ components:
         base:
           description: "With `scope=base`: the branch"
           type: string
+        diffs:
+          description: With `diffsFrom`
+          type: array
+          items:
+            $ref: "#/components/schemas/FileDiff"
     ChangesSize:
       title: ChangesSize
       description: What the Changes screen showed after its last turn or rewind
@@ -4150,6 +4385,7 @@ components:
       oneOf:
         - $ref: "#/components/schemas/SessionState"
         - $ref: "#/components/schemas/SessionDeleted"
+        - $ref: "#/components/schemas/OpenRequests"
         - $ref: "#/components/schemas/Ping"
         - $ref: "#/components/schemas/DeviceAdded"
         - $ref: "#/components/schemas/SharesChanged"
@@ -4158,6 +4394,7 @@ components:
         mapping:
           session_state: "#/components/schemas/SessionState"
           session_deleted: "#/components/schemas/SessionDeleted"
+          open_requests: "#/components/schemas/OpenRequests"
           ping: "#/components/schemas/Ping"
           device_added: "#/components/schemas/DeviceAdded"
           shares_changed: "#/components/schemas/SharesChanged"
@@ -4500,6 +4737,31 @@ components:
           type: string
         message:
           type: string
+    NewestMessages:
+      title: NewestMessages
+      type: object
+      required:
+        - messages
+      properties:
+        messages:
+          description: Oldest first. Empty if the agent cannot tell without reading the whole history
+          type: array
+          items:
+            type: object
+            required:
+              - type
+              - text
+            properties:
+              type:
+                anyOf:
+                  - type: string
+                    enum:
+                      - user_message
+                      - assistant_text
+                  - type: string
+              text:
+                description: A long one is cut, and ends in `…`
+                type: string
     NewFolder:
       title: NewFolder
       type: object
@@ -4724,6 +4986,27 @@ components:
         approvalId:
           description: The card to open
           type: string
+    OpenRequests:
+      title: OpenRequests
+      description: What a session waits for. It holds until the next for that session
+      type: object
+      required:
+        - type
+        - id
+        - events
+      properties:
+        type:
+          type: string
+          enum:
+            - open_requests
+        id:
+          description: The session's
+          type: string
+        events:
+          description: "None, once one of them is settled: attach to learn the rest"
+          type: array
+          items:
+            $ref: "#/components/schemas/ApprovalRequest"
     OtherSize:
       title: OtherSize
       type: object
@@ -4965,7 +5248,7 @@ components:
           format: int64
     Problem:
       title: Problem
-      description: Why nothing can be stored just now. It goes when writes work again
+      description: Why nothing can be stored just now. It goes when writes work again. With `machine_away`, it only sums up `waiting`
       type: object
       required:
         - code
@@ -5992,14 +6275,12 @@ components:
         - ts
       properties:
         outcome:
-          description: "`away` is only replayed, while its machine is away. The request is still open, but takes no answer"
           anyOf:
             - type: string
               enum:
                 - allowed
                 - denied
                 - cancelled
-                - away
             - type: string
         by:
           description: The name of the device that answered
