@@ -107,7 +107,7 @@ export function useWindow<Item extends { pos: number }>(items: Item[], { onTop, 
     onScroll: keep,
     place,
     hold,
-    aimAt(aim: Aim) {
+    aimAt: (aim: Aim) => {
       hold(aim)
       keep()
     },

@@ -17,7 +17,7 @@ export function QueuedNote({ chat, message: { event, cancelling } }: { chat: Cha
   const { session } = viewOf(conversation)
   const at = dueAt(event, session)
   const edit = () =>
-    conversation.loadWhole(event).then((message) => (editing.value = { conversation, message }), toastError)
+    void conversation.loadWhole(event).then((message) => (editing.value = { conversation, message }), toastError)
 
   function state() {
     if (cancelling) return t('Cancelling…')
