@@ -1,7 +1,7 @@
 // Makes notices. Each one's English is written here, once, from the values that schemas/notices.ts gives it.
 import type { ExitCode, NoticeCode, NoticeValues } from '../schemas/notices.ts'
 import { sentences } from './display/format.ts'
-import { t } from './i18n/index.ts'
+import { msg, t, translate } from './i18n/index.ts'
 import { serverText } from './i18n/server-words.ts'
 import { utcTime } from './text.ts'
 import { usageLimitText } from './display/usage-limit.ts'
@@ -323,13 +323,16 @@ const WORDING: { [Code in NoticeCode]: Wording<NoticeValues<Code>> } = {
   usage_limit: warning((values) => usageLimitText(values, utcTime)),
 }
 
+/** What a shared link's viewer reads in place of a device's name. */
+export const OWNER = msg('Owner')
+
 /** A notice in the language in use. Nothing if this version does not know its code, or it has no values. */
 export function reworded({ code = '', values }: { code?: string; values?: object }) {
   if (!values) return undefined
-  const { as = code, detail } = values as { as?: string; detail?: string }
+  const { as = code, by, detail } = values as { as?: string; by?: string; detail?: string }
   if (!Object.hasOwn(WORDING, as)) return undefined
   const { text } = WORDING[as as NoticeCode] as Wording<object>
-  return text({ ...values, detail: detail && serverText(detail) })
+  return text({ ...values, by: by === OWNER ? translate(by) : by, detail: detail && serverText(detail) })
 }
 
 /** Values that are undefined are left out, so that the event is the same before and after it is stored. */

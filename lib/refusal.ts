@@ -33,6 +33,12 @@ export const isFleetProblem = (error: unknown) => error instanceof Refusal && er
 export const otherMachine = ({ machine }: { machine: string }) =>
   new Refusal(409, 'other_machine', `This session belongs to ${machine}. Here, it can only be read.`)
 
+/** A server's trouble can name its machines, files and database, so the viewer of a shared link is not told the cause. */
+export const withoutCause = (refusal: Refusal) =>
+  refusal.statusCode < 500
+    ? refusal
+    : new Refusal(503, 'unavailable', 'The conversation cannot be read just now. Try again later.', { retry: true })
+
 export const tooLarge = (limit: number) =>
   new Refusal(413, 'too_large', `The body is over this route's limit of ${limit} bytes.`)
 

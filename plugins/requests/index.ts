@@ -1,7 +1,7 @@
 import type { FastifyError, FastifyRequest, FastifyServerOptions } from 'fastify'
 import fp from 'fastify-plugin'
 import { STATUS_CODES } from 'node:http'
-import { asRefusal, Refusal, tooLarge } from '../../lib/refusal.ts'
+import { asRefusal, Refusal, tooLarge, withoutCause } from '../../lib/refusal.ts'
 import { toJson } from '../../lib/text.ts'
 import { addCompression } from './compression.ts'
 import { logRequest } from './logging.ts'
@@ -46,7 +46,9 @@ export default fp(
       throw new Refusal(404, 'not_found', 'There is no such route. /docs lists them all.')
     })
     app.setErrorHandler((error: FastifyError | Refusal, request, reply) => {
-      const { statusCode, code, message, retry, problem } = refusalFor(error, request)
+      const refusal = refusalFor(error, request)
+      const isViewer = request.credential?.scope === 'share'
+      const { statusCode, code, message, retry, problem } = isViewer ? withoutCause(refusal) : refusal
       reply.code(statusCode).type('application/json')
       return toJson({ statusCode, code, error: STATUS_CODES[statusCode], message, retry, problem })
     })

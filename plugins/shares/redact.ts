@@ -2,7 +2,7 @@
 import type { EventOf, LoggedEvent } from '../../schemas/events.ts'
 import { NOTICES, type NoticeCode, type NoticeValues } from '../../schemas/notices.ts'
 import type { Session } from '../../schemas/session.ts'
-import { notice } from '../../lib/notices.ts'
+import { notice, OWNER } from '../../lib/notices.ts'
 import { toJson } from '../../lib/text.ts'
 import { hashToken } from '../access/index.ts'
 
@@ -45,11 +45,15 @@ const STAND_INS: { [Code in NoticeCode]?: Partial<NoticeValues<Code>> } = {
   git_action_failed: { detail: undefined },
   checkpoint_failed: { detail: '' },
   files_not_copied: { files: ['…'] },
+  // These quote the owner's settings: a remote's or an MCP server's address, or its command.
+  base_not_fetched: { detail: undefined },
+  submodules_missing: { detail: '' },
+  mcp_failed: { detail: undefined },
 }
 
 function redactNotice(event: EventOf<'notice'>): LoggedEvent {
   const code = event.code as NoticeCode
-  const standIns = { ...STAND_INS[code], ...(event.values?.by !== undefined && { by: 'Owner' }) }
+  const standIns = { ...STAND_INS[code], ...(event.values?.by !== undefined && { by: OWNER }) }
   if (Object.keys(standIns).length === 0) return event
   // A later version's notice cannot be worded here.
   if (!Object.hasOwn(NOTICES, code)) return { ...event, text: '…', values: undefined }

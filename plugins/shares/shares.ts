@@ -3,7 +3,7 @@ import { randomBytes, randomUUID } from 'node:crypto'
 import type { Session } from '../../schemas/session.ts'
 import { DEFAULT_SHARE_HOURS, shareToken } from '../../schemas/share-token.ts'
 import type { NewShare, Share, ShareLink } from '../../schemas/shares.ts'
-import { Refusal, unlessDeleted } from '../../lib/refusal.ts'
+import { asRefusal, Refusal, unlessDeleted, withoutCause } from '../../lib/refusal.ts'
 import { oneLine } from '../../lib/text.ts'
 import { hashToken, LOCAL_DEVICE_ID, type Credential } from '../access/index.ts'
 import type { KeyValueStore } from '../transcript-storage/index.ts'
@@ -45,7 +45,11 @@ export class Shares {
 
   async find(tokenHash: string): Promise<Credential | undefined> {
     const share = await this.#stored.get(tokenHash)
-    if (!share || !(await this.#works(share))) return undefined
+    if (!share) return undefined
+    const works = await this.#works(share).catch((error: unknown) => {
+      throw withoutCause(asRefusal(error, this.#app.log))
+    })
+    if (!works) return undefined
     const { id, createdAt, sessionId } = share
     return { tokenHash, scope: 'share', sessionId, device: { id, name: 'Viewer', createdAt } }
   }

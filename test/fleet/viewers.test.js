@@ -22,5 +22,14 @@ t.test(
     t.match(await home.call('GET', shares), { shares: [{ viewers: { length: 1 } }] })
     await home.call('DELETE', `${shares}/${made.id}`)
     t.equal(await viewer.closed, 4401)
+
+    const second = (await home.call('POST', shares, {})).link.split('#share=')[1]
+    const read = (token) => other.request('GET', `/v1/sessions/${id}/transcript?after=0&bytes=2000`, undefined, token)
+    await until(async () => (await read(second)).status === 200)
+    other.link.refuse()
+    await until(async () => /127\.0\.0\.1/.test((await read()).body.message), 'the owner to be told of the database')
+    const refused = await read(second)
+    t.match(refused, { status: 503, body: { retry: true } })
+    t.notMatch(JSON.stringify(refused), /fleet|127\.0\.0\.1/, 'a viewer is not told why')
   },
 )

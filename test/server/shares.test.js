@@ -52,6 +52,13 @@ t.test('a viewer gets the whole conversation, live, and no word of devices or ot
   await phone.command({ type: 'answer', approvalId: 'card', optionId: 'yes' })
   const values = { action: 'push', by: 'Secret phone', branch: 'fix', base: 'main' }
   await agent.say({ type: 'notice', level: 'info', code: 'git_action', text: 'Secret phone pushed fix.', values })
+  const detail = 'ssh://Secret@example.com did not answer'
+  for (const [code, values] of Object.entries({
+    mcp_failed: { server: 'docs', status: 'failed', detail },
+    base_not_fetched: { base: 'main', detail },
+    submodules_missing: { paths: ['vendor'], detail },
+  }))
+    await agent.say({ type: 'notice', level: 'warning', code, text: detail, values })
   await agent.delta('draft', 'Half a rep')
   await until(() => viewer.drafts.draft === 'Half a rep')
   await agent.text('Half a reply', 'draft')
