@@ -18,6 +18,12 @@ export const Session = named('Session', {
   createdAt: time('When it was created'),
   updatedAt: time('When it last had a message, a reply, an approval or the end of a turn'),
   preview: Type.String({ description: 'One line of the newest message, reply, approval or error' }),
+  previewNotice: Type.Optional(
+    Type.Object(
+      { code: Type.String(), values: Type.Record(Type.String(), Type.Unknown()) },
+      { title: 'PreviewNotice', description: 'If `preview` is of an error: its notice, with long values cut' },
+    ),
+  ),
   archived: Type.Boolean(),
   pinned: optionalFlag('It stays at the top of the list'),
   read: Type.Optional(Type.Integer({ description: 'The newest `pos` that the user has read, on any device' })),

@@ -3,11 +3,13 @@
 import { readCatalogues, writeCatalogue } from './messages/catalogues.js'
 import { checkCatalogue, checkSource, sourceFiles } from './messages/check.js'
 import { byCodePoint } from './messages/icu.js'
+import { checkServerEnglish } from './messages/server-english.js'
 
 const [mode, ...files] = process.argv.slice(2)
 const sources = (files.length > 0 ? files : sourceFiles()).map((file) => checkSource(file))
 const messages = new Set(sources.flatMap((source) => source.messages))
 const faults = sources.flatMap((source) => source.faults)
+if (files.length === 0) faults.push(...checkServerEnglish(sourceFiles()))
 
 for (let [language, catalogue] of files.length > 0 ? [] : readCatalogues()) {
   if (mode !== 'check') {

@@ -137,7 +137,7 @@ export async function openGit(cwd: string, env: NodeJS.ProcessEnv, trusted = fal
   const [major = 0, minor = 0] = version.toString().match(/\d+/g)?.map(Number) ?? []
   // An older one would ignore every setting above.
   if (major * 1000 + minor < 2031) {
-    const message = `This needs git 2.31 or newer, and the server's machine has ${major}.${minor}.`
+    const message = `This needs git 2.31 or newer, and the server's machine has ${[major, minor].join('.')}.`
     throw new Refusal(409, 'git_missing', message)
   }
   versions.set(program, version)

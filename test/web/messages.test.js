@@ -1,8 +1,6 @@
-import { readFileSync } from 'node:fs'
-import { join } from 'node:path'
 import t from 'tap'
-import { root } from '../../scripts/build/state.js'
-import { checkCatalogue, checkSource, sourceFiles } from '../../scripts/messages/check.js'
+import { checkCatalogue, checkSource } from '../../scripts/messages/check.js'
+import { checkServerEnglish } from '../../scripts/messages/server-english.js'
 
 t.test('text outside the catalogue and wrong calls are faults, and code is not', async (t) => {
   const faultsOf = (code) => checkSource('src/web/sample.tsx', code).faults
@@ -28,16 +26,12 @@ t.test('a missing, unused or mismatched translation is a fault', async (t) => {
   ])
 })
 
-t.test("each error that the app translates is still in the server's words", async (t) => {
-  const read = (file) => readFileSync(join(root, file), 'utf8').replaceAll('\\`', '`')
-  const code = sourceFiles()
-    .filter((file) => !file.startsWith('src/web/'))
-    .map(read)
-    .join('\n')
-  const { messages } = checkSource('src/web/language/server-messages.ts')
-  t.ok(messages.length > 100)
-  t.strictSame(
-    messages.filter((message) => !message.split(/\{\w+\}/).every((piece) => code.includes(piece))),
-    [],
-  )
+t.test("a change to the server's English or code is a fault, since it would turn a translation off", async (t) => {
+  const app = "const SERVER_MESSAGES = { gone: [msg('{path} is gone. Choose another.')] }"
+  const faultsOf = (server) =>
+    checkServerEnglish(['plugins/sample.ts'], (file) => (file.startsWith('plugins/') ? server : app))
+  const refusal = (code, text) => `const ADVICE = 'Choose another.'; new Refusal(404, '${code}', \`${text}\`)`
+  t.strictSame(faultsOf(refusal('gone', '${at.path} is gone. ${ADVICE}')), [])
+  t.match(faultsOf(refusal('gone', '${path} is gone. ${ADVICE} Or wait.')), [/does not say: {path} is gone/])
+  t.match(faultsOf(refusal('lost', '${path} is gone. ${ADVICE}')), [/no code gone/])
 })

@@ -27,7 +27,8 @@ const waitsFor = (machine: string) => t('Waits until {machine} is back', { machi
 
 function Why({ event }: { event: EventOf<'approval_request'> }) {
   if (!event.reason) return null
-  return isSetup(event) ? <Output text={event.reason} failed /> : <p class="reason">{safeText(event.reason)}</p>
+  if (isSetup(event)) return <Output text={event.reason} failed />
+  return <p class="reason">{safeText(event.reason.replace(/.+/g, (line) => serverText(line, 'choice')))}</p>
 }
 
 interface OpenApprovalProps {

@@ -2,7 +2,8 @@ import { msg } from '../../../lib/i18n/index.ts'
 
 /**
  * By error code, the server's and the client library's English, word for word. Errors that only a program can cause are
- * left out. `choice` has the labels that Holdfast gives to modes, models, commands and a card's answers.
+ * left out. `choice` has the labels that Holdfast gives to modes, models, commands, and a card's reason and answers. `preview`
+ * has its own lines in the session list. Lint checks that the server still says each of them.
  */
 export const SERVER_MESSAGES: Partial<Record<string, string[]>> = {
   already_resolved: [msg('This approval has already been answered or cancelled.')],
@@ -38,6 +39,7 @@ export const SERVER_MESSAGES: Partial<Record<string, string[]>> = {
   ],
   detached_head: [msg('This folder is on no branch. Make one with `git switch -c NAME`.')],
   device_not_found: [msg('There is no device with this id. It may have been revoked already.')],
+  device_revoked: [msg('The device that sent it has been revoked.')],
   disk_full: [
     msg("The server's disk is full. Work goes on when there is room."),
     msg('The disk is too full for checkpoints. Free some space.'),
@@ -45,6 +47,12 @@ export const SERVER_MESSAGES: Partial<Record<string, string[]>> = {
   empty_message: [msg('A message needs text or an attachment.'), msg('The message is empty.')],
   file_not_found: [msg("The session's folder has no readable file {path}.")],
   files_changed: [msg('Some of these files have no changes now. Choose again.')],
+  fleet_not_copied: [msg("The fleet's database has lost this session. {machine} copies it again when it is back.")],
+  fleet_unreachable: [
+    msg("{why} Meanwhile this machine's own sessions work, and the others' cannot be read."),
+    msg("Holdfast is waiting for the fleet's database to answer."),
+    msg("The fleet's database at {address} cannot be reached ({detail}). Holdfast tries again until it can."),
+  ],
   folder_busy: [msg('The session “{title}” is at work in this folder. Stop it, or wait for its turn to end.')],
   folder_exists: [msg('{path} exists already. Choose another name.'), msg('{path} is a file. Choose another name.')],
   folder_not_absolute: [msg('Give the folder\'s full path, not "{path}".')],
@@ -54,6 +62,8 @@ export const SERVER_MESSAGES: Partial<Record<string, string[]>> = {
   ],
   folder_not_made: [msg('The server cannot make {path} ({detail}).')],
   folder_unreadable: [msg('The server may not read {path} ({detail}).')],
+  forbidden: [msg('A shared link can only watch its own conversation.')],
+  forge_refused: [msg('GitHub refused.')],
   forge_unreachable: [msg('GitHub did not answer.')],
   gh_logged_out: [msg("Log in with `gh auth login` on the server's machine.")],
   gh_missing: [msg("GitHub's `gh` is not installed on the server's machine.")],
@@ -61,16 +71,18 @@ export const SERVER_MESSAGES: Partial<Record<string, string[]>> = {
     msg('Another git command is at work in this repository. Retry when it has finished.'),
     msg('Git is at work in this folder. Retry when it has finished.'),
   ],
-  git_failed: [msg('Git failed: {detail}')],
+  git_failed: [msg('Git failed: {detail}'), msg('Git failed.')],
   git_login_needed: [
     msg("The remote wants a login. Set up a credential helper or an SSH agent on the server's machine."),
   ],
   git_missing: [
     msg("Git is not installed on the server's machine. Install it, then try again."),
     msg("This needs git 2.31 or newer, and the server's machine has {version}."),
+    msg("Merging needs git 2.38 or newer on the server's machine."),
   ],
-  git_timeout: [msg('Git took too long in {path}.')],
+  git_timeout: [msg('Git took too long in {path}.'), msg('{name} took too long.')],
   history_unreadable: [msg("Claude Code's record of this session cannot be read: {detail}")],
+  hook_failed: [msg('A git hook failed.')],
   importing: [msg('This fork is still being made.'), msg('Wait until its history has been read.')],
   internal_error: [msg("The server has a fault. The server's log has the cause.")],
   invalid_answer: [msg('Question {number} takes only one reply.')],
@@ -82,7 +94,18 @@ export const SERVER_MESSAGES: Partial<Record<string, string[]>> = {
     msg('A public URL looks like https://example.com or https://example.com/holdfast.'),
     msg('A preview URL looks like https://preview.example.com, with no path.'),
   ],
+  logged_out: [msg('It is not logged in. Run `claude` and log in, or set ANTHROPIC_API_KEY for the server.')],
+  machine_away: [
+    msg('{machine} is away, and this needs it. Try again when it is back.'),
+    msg('{machine} is away, and this cannot wait for it. Try again when it is back.'),
+    msg('{machine} stopped answering, so this may or may not have been done.'),
+    msg('Its copies are gone. {machine} is away, and wipes its own when it is back.'),
+  ],
   message_cancelled: [msg('This message was cancelled before it arrived.')],
+  needs_own_address: [
+    msg('The shell and previews work only at the address of {machine} itself, which has no public URL.'),
+    msg('The shell and previews work only at the address of {machine} itself: {url}.'),
+  ],
   no_base: [msg('The branch {branch} is gone, or shares no commit with this one.')],
   no_checkpoints: [
     msg('The turn has no checkpoint: it {why}.'),
@@ -93,7 +116,10 @@ export const SERVER_MESSAGES: Partial<Record<string, string[]>> = {
     msg('this is the home folder, or holds it'),
     msg("this is one of Holdfast's own folders"),
   ],
-  no_commit: [msg('{path} has no commit yet, so there is nothing to make a worktree from.')],
+  no_commit: [
+    msg('{path} has no commit yet, so there is nothing to make a worktree from.'),
+    msg('This branch has no commit yet.'),
+  ],
   no_hand_back: [msg("This agent's sessions cannot be continued in a terminal.")],
   no_identity: [
     msg(
@@ -114,17 +140,23 @@ export const SERVER_MESSAGES: Partial<Record<string, string[]>> = {
   not_subscribed: [msg('Turn on notifications on this device first.')],
   not_whole: [msg('Load the whole request before you allow it.')],
   nothing_to_commit: [msg('There is nothing to commit.')],
+  on_base: [msg('This folder is on {branch} itself. Push it instead.')],
   open_in_terminal: [
     msg('This session is open in a terminal. Close it there, take it over, or fork it.'),
     msg('This session is open in a terminal. Close it there first.'),
   ],
-  other_machine: [msg('This session belongs to {machine}. Here, it can only be read.')],
+  operation_in_progress: [msg('A {operation} is under way in {path}. Finish or abort it first.')],
+  other_machine: [
+    msg('This session belongs to {machine}. Here, it can only be read.'),
+    msg('This session is kept from {machine}. It can only be read or deleted.'),
+  ],
   outside_folder: [msg("Only files inside the session's folder can be viewed.")],
   own_file: [msg("This is one of Holdfast's own files, which it does not show or copy.")],
   port_not_open: [
     msg('Nothing in this session listens on port {port} now.'),
     msg('Nothing in this session listens on port {port}.'),
   ],
+  pull_request_closed: [msg('Pull request #{number} was closed without this commit. Open another, or merge locally.')],
   pull_request_differs: [msg('The pull request is not at the same commit as this branch. Push or update first.')],
   push_rejected: [
     msg('The remote has commits that this branch lacks. Update, then push again.'),
@@ -140,6 +172,7 @@ export const SERVER_MESSAGES: Partial<Record<string, string[]>> = {
     msg('The server is stopping. It finishes this when it starts again.'),
     msg('The server stopped before the worktree was ready.'),
   ],
+  server_too_old: [msg('This server cannot send a message later, or edit one. Update Holdfast there.')],
   session_busy: [
     msg('The agent is at work in this folder. Wait for its turn to end, or stop it.'),
     msg('The agent is working, in a turn or in the background. Wait for it, or stop it.'),
@@ -167,11 +200,18 @@ export const SERVER_MESSAGES: Partial<Record<string, string[]>> = {
     msg('More than {count} files are not committed. Add generated files to .gitignore.'),
     msg('This version is too large to show.'),
   ],
+  too_many_requests: [msg('A shared link has at most {count} requests under way. Try again in a moment.')],
   too_many_shares: [msg('A server has at most {count} shared links. End one first.')],
+  too_many_tries: [msg('Too many codes are being tried at once. Try again.')],
   turn_not_found: [msg('There is no such turn.'), msg('This turn has not begun yet.')],
   turn_running: [msg('The agent is at work. Stop it, or wait for the turn to end.')],
   unauthorized: [msg('This device is not paired, or was revoked. Pair it again.')],
+  unavailable: [msg('The conversation cannot be read just now. Try again later.')],
   uncommitted_changes: [msg('This would overwrite uncommitted or ignored files in {path}. Commit or move them first.')],
+  unknown_effort: [msg('This agent has no such effort. Its efforts are: {names}.')],
+  unknown_host_key: [msg("SSH does not trust the remote's host key. Connect to it once from the server's machine.")],
+  unknown_machine: [msg('The fleet has no machine "{machine}". It has: {names}.')],
+  unknown_mode: [msg('This agent has no such mode. Its modes are: {names}.')],
   unreachable: [msg('Cannot reach {url}. Check the connection, and that Holdfast runs there.')],
   url_blocks_sockets: [
     msg(
@@ -192,6 +232,7 @@ export const SERVER_MESSAGES: Partial<Record<string, string[]>> = {
   worktree_in_use: [msg('A session works in this worktree. Delete that session first.')],
   worktree_locked: [msg('It is locked. Run `git worktree unlock` on {path} first.')],
   write_failed: [msg('The server cannot write to its data folder ({detail}). Work goes on when it can.')],
+  preview: [msg('A plan is ready to review'), msg('An attachment')],
   choice: [
     msg('Ask first'),
     msg('Asks before edits and commands'),
@@ -227,7 +268,9 @@ export const SERVER_MESSAGES: Partial<Record<string, string[]>> = {
     msg('Approve, and accept edits'),
     msg('Keep planning'),
     msg('Always allow {rules}'),
-    msg('A plan is ready to review'),
-    msg('An attachment'),
+    msg('It needs access to {path}'),
+    msg('Your settings say to ask for {rules}.'),
+    msg('A rule in your settings says to ask for this.'),
+    msg("Auto mode's safety check could not run."),
   ],
 }

@@ -8,6 +8,8 @@ import { SERVER_MESSAGES } from './server-messages.ts'
 
 /** Longer English quotes a program's output, and is not worth the matching. */
 const MAX_LENGTH = 2000
+/** A git action's error ends with git's own words, or with the files at fault, in brackets. */
+const ADVICE_AND_QUOTE = /^(.+?\.) (\(.+\))$/s
 
 /** The values with which `message` reads as `english`, if there are any. */
 function valuesIn(english: string, message: string) {
@@ -33,7 +35,8 @@ function translateText(english: string, code?: string): string {
     if (values.why) values.why = translateText(values.why)
     return messageParts(message, values).join('')
   }
-  return english
+  const [, advice, quoted] = ADVICE_AND_QUOTE.exec(english) ?? []
+  return advice ? `${translateText(advice, code)} ${quoted}` : english
 }
 
 function translateNotice(notice: { code?: string; values?: object }) {

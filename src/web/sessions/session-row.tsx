@@ -3,7 +3,7 @@ import { branchLabel } from '../../../lib/display/branch.ts'
 import { baseName, dateTime, duration, number, timeOfDay } from '../../../lib/display/format.ts'
 import { folderOf, titleOf } from '../../../lib/display/session.ts'
 import { t } from '../../../lib/i18n/index.ts'
-import { serverText } from '../../../lib/i18n/server-words.ts'
+import { serverText, serverWords } from '../../../lib/i18n/server-words.ts'
 import { lastTurnFailed, stateOf } from '../../../lib/session-state.ts'
 import type { Session } from '../../client/index.ts'
 import { SLOW_MS, useAfter, useNow } from '../ui/async.ts'
@@ -14,6 +14,9 @@ const SOON_MS = 20 * 3_600_000
 
 export const activityOf = ({ status }: Session) =>
   status === 'starting' ? t('Starting') : status === 'stopping' ? t('Stopping') : t('Working')
+
+const previewText = ({ preview, previewNotice }: Session) =>
+  (previewNotice && serverWords.notice?.(previewNotice)) ?? serverText(preview, 'preview')
 
 export function Status({ session, stale }: { session: Session; stale: boolean }) {
   const { openInTerminal, importing, background, nextSendAt } = session
@@ -114,7 +117,7 @@ export function SessionRow(props: RowProps) {
           {since ? <Elapsed since={since} /> : <time>{age}</time>}
         </span>
         <span class="session-preview clip">
-          {serverText(session.preview, 'choice').replace(/\*\*|`|^#+ /g, '') || t('No messages yet')}
+          {previewText(session).replace(/\*\*|`|^#+ /g, '') || t('No messages yet')}
         </span>
         <span class="session-line session-meta">
           {session.branch ? <GitBranch /> : !inRepository && <Folder />}
