@@ -90,18 +90,13 @@ export class Change implements State {
     })
   }
 
-  /** `superseded` says that a later reply is logged with it, as in history, so the list will not show this one. */
-  log<Tag extends LoggedEvent['type']>(
-    event: NewEvent<Tag> & { type: Tag },
-    agentKey?: string,
-    { superseded = false } = {},
-  ): EventOf<Tag> {
+  log<Tag extends LoggedEvent['type']>(event: NewEvent<Tag> & { type: Tag }, agentKey?: string): EventOf<Tag> {
     const logged = { pos: ++this.session.head, ts: this.now, ...event } as unknown as EventOf<Tag>
     this.events.push(logged)
     this.output.push(logged)
     if (agentKey !== undefined) this.remember(agentKey, logged.pos)
     this.#foldDrafts(logged)
-    updateSummary(this.session, logged, superseded)
+    updateSummary(this.session, logged)
     updateTodos(this, logged)
     // They were written for a conversation that is gone.
     if (event.type === 'rewound' && (logged as Rewound).conversation) this.holdQueue(isScheduled)

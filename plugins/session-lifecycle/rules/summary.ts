@@ -41,15 +41,23 @@ function updateOutcome(session: Session, event: LoggedEvent) {
   if (event.at !== undefined) session.read = event.pos
 }
 
-/** Keeps what the session list shows in step with the log. */
-export function updateSummary(session: Session, event: LoggedEvent, superseded: boolean) {
-  // A reply's preview parses Markdown, which was a quarter of the work of an import.
-  if (superseded && event.type === 'assistant_text') return
-  const preview = previewOf(event)
-  if (preview !== undefined || event.type === 'turn_end') session.updatedAt = event.at ?? event.ts
+/** Keeps what the session list shows in step with the log, but for the preview. */
+export function updateSummary(session: Session, event: LoggedEvent) {
+  const isReply = event.type === 'assistant_text' && event.parent === undefined
+  if (isReply || event.type === 'turn_end' || previewOf(event)) session.updatedAt = event.at ?? event.ts
   updateOutcome(session, event)
-  session.preview = preview ?? session.preview
   if (event.type === 'rewound' && event.conversation)
     session.rewinds = [...(session.rewinds ?? []), { pos: event.pos, to: event.to, conversation: true }]
-  if (event.type === 'user_message') session.title ||= oneLine(preview ?? '', TITLE_LENGTH)
+  if (event.type === 'user_message') session.title ||= oneLine(previewOf(event) ?? '', TITLE_LENGTH)
+}
+
+/** Once for all of a change's events, since a reply's preview parses Markdown. A rewind sets its own. */
+export function updatePreview(session: Session, events: LoggedEvent[]) {
+  for (const event of events.toReversed()) {
+    if (event.type === 'rewound' && event.conversation) return
+    const preview = previewOf(event)
+    if (preview === undefined) continue
+    session.preview = preview
+    return
+  }
 }

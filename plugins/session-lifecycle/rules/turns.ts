@@ -14,6 +14,7 @@ import {
   type OpenWork,
   type Queued,
 } from './state.ts'
+import { updatePreview } from './summary.ts'
 
 /** Logs a message at its true place, and takes it off the queue. */
 function logTaken(change: Change, id: string, steer?: true) {
@@ -150,5 +151,6 @@ export function settle(change: Change) {
   const unread = new Set(unreadIn(work).map(({ id }) => id))
   for (const id of change.messages.keys()) if (!unread.has(id)) change.messages.delete(id)
   work.orders = work.orders.filter(({ order }) => order.type !== 'prompt' || unread.has(order.messageId))
+  updatePreview(change.session, change.events)
   Object.assign(change.session, runStateOf(work))
 }
