@@ -3,7 +3,7 @@ import type { SessionEdit, SessionHandle } from '../session-lifecycle/index.ts'
 import { parseEntry, type LogReader, type Storage } from '../transcript-storage/index.ts'
 import type { AttachedProcess, Batch, ExternalSessions, PastEvent } from '../../schemas/external-sessions.ts'
 import type { LoggedEvent } from '../../schemas/events.ts'
-import { applyPast, beginsTurn, endExternalTurn, externalTurn, isReply, yieldToTerminal } from './past-rules.ts'
+import { applyPast, beginsTurn, endExternalTurn, externalTurn, yieldToTerminal } from './past-rules.ts'
 
 // An agent's record can hold more of a turn that ran here than the log does: what it did just before a crash, and what
 // it wrote afterwards to tidy up. That belongs to a turn which has ended, and must not be taken for a new one.
@@ -92,11 +92,10 @@ async function logBatch({ log }: Storage, live: SessionHandle, edit: SessionEdit
   const mayBeOwn = fresh.length > 0 && importing === undefined && !externalTurn(edit.view)
   let own = mayBeOwn ? await ownTurnsSince(log, id, head, since) : []
   let hadTurn = false
-  const lastReply = fresh.findLastIndex(isReply)
-  for (const [index, event] of (await Promise.all(fresh.map((each) => withAttachments(live, each)))).entries()) {
+  for (const event of await Promise.all(fresh.map((each) => withAttachments(live, each)))) {
     const loggedAt = positionOf(own, event)
     if (loggedAt) edit.remember(event.key, loggedAt)
-    else applyPast(edit, event, { leftover: isLeftover(own, event), superseded: index < lastReply })
+    else applyPast(edit, event, isLeftover(own, event))
     if (!externalTurn(edit.view)) continue
     own = []
     hadTurn ||= beginsTurn(event)

@@ -10,7 +10,6 @@ import type { Storage } from '../transcript-storage/index.ts'
 import { movedTo } from './briefings.ts'
 import { recall, type Deps } from './going-back.ts'
 import { keptBefore, type Kept } from './kept.ts'
-import { isReply } from './past-rules.ts'
 
 const COPIED = new Set<LoggedEvent['type']>([
   'user_message',
@@ -42,7 +41,6 @@ async function copyLog(storage: Storage, from: string, kept: Kept, fork: Session
   let openTurnAt: number | undefined
   for await (const events of kept.pages()) {
     const copied = events.filter(isCopied)
-    const lastReply = copied.findLast(isReply)?.pos ?? 0
     while (copied.length > 0) {
       await fork.change(async (edit) => {
         for (let event; (event = copied.shift());) {
@@ -50,7 +48,7 @@ async function copyLog(storage: Storage, from: string, kept: Kept, fork: Session
           for (const attachment of ('attachments' in rest && rest.attachments) || [])
             await copyBlob(storage, from, fork.session.id, attachment)
           if (rest.type === 'turn_end') delete rest.checkpoint
-          moved.set(pos, edit.log({ ...rest, at } as NewEvent, undefined, { superseded: pos < lastReply }).pos)
+          moved.set(pos, edit.log({ ...rest, at } as NewEvent).pos)
           if (rest.type === 'turn_end') openTurnAt = undefined
           else if (rest.type === 'turn_start' || openTurnAt !== undefined) openTurnAt = at
           // A whole event can be large, so no commit has two.

@@ -27,8 +27,6 @@ function reasonAfter(event: NewEvent, goesOn: boolean | undefined, before: Reaso
 export const beginsTurn = (event: NewEvent | PastEvent) =>
   event.type === 'user_message' && !event.steer && !event.parent
 
-export const isReply = ({ type, parent }: NewEvent | PastEvent) => type === 'assistant_text' && parent === undefined
-
 const byModel = ({ type }: NewEvent) => type === 'assistant_text' || type === 'thinking' || type === 'tool_call'
 
 /** An alias, such as `haiku`, is kept while it still names the model. */
@@ -42,11 +40,7 @@ function adoptModel({ session, view }: SessionEdit, model: string) {
  * Logs an event that the log does not have, with the edges of the turn that it implies. A `leftover` is from a turn
  * that ran here and has ended, so it starts no other.
  */
-export function applyPast(
-  edit: SessionEdit,
-  { key, model, goesOn, ...rest }: PastEvent,
-  { leftover, superseded }: { leftover: boolean; superseded: boolean },
-) {
+export function applyPast(edit: SessionEdit, { key, model, goesOn, ...rest }: PastEvent, leftover: boolean) {
   // History always has `at`. Notifications skip events that have it.
   const event = { ...rest, at: rest.at ?? edit.now } as NewEvent
   const { at } = event
@@ -62,7 +56,7 @@ export function applyPast(
   // An agent also starts turns by itself, such as when a background task reports.
   const selfStarted = !turn && !inSubagent && !leftover && byModel(event)
   if (selfStarted) edit.log({ type: 'turn_start', at })
-  edit.log(event, key, { superseded })
+  edit.log(event, key)
   if (begins) edit.log({ type: 'turn_start', at })
   if (inSubagent || !(begins || selfStarted || turn)) return
   setExternalTurn(edit, { reason: reasonAfter(event, goesOn, turn?.reason), at })
