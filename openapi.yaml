@@ -5232,6 +5232,19 @@ components:
           type: array
           items:
             $ref: "#/components/schemas/Preview"
+    PreviewNotice:
+      title: PreviewNotice
+      description: "If `preview` is of an error: its notice, with long values cut"
+      type: object
+      required:
+        - code
+        - values
+      properties:
+        code:
+          type: string
+        values:
+          type: object
+          additionalProperties: {}
     PreviewSetup:
       title: PreviewSetup
       description: Previews are off until both are set
@@ -5919,6 +5932,8 @@ components:
         preview:
           description: One line of the newest message, reply, approval or error
           type: string
+        previewNotice:
+          $ref: "#/components/schemas/PreviewNotice"
         archived:
           type: boolean
         pinned:

@@ -16,8 +16,8 @@ import type * as Types from './types.ts'
 /** Scanners are forgotten, the least lately used first, when together they remember more paths than this. */
 const REMEMBERED_PATHS = 250_000
 
-/** A larger store is vacuumed only when the thread is idle. */
-const QUICK_VACUUM_BYTES = 32 * 2 ** 20
+/** A larger store is vacuumed when the thread is idle, so that a deletion costs what its own session does. */
+const QUICK_VACUUM_BYTES = 4 * 2 ** 20
 
 export interface Progress {
   part: string
