@@ -28,7 +28,7 @@ t.test(
   needsBrowser,
   async (t) => {
     const server = await startServer(t)
-    const { id, agent } = await server.working({ title: 'Fix the cart' })
+    const { id, agent, client } = await server.working({ title: 'Fix the cart' })
     await agent.text('Looking at `src/cart.js`.')
     const owner = await openApp(t, server, { route: `/s/${id}` })
     await button(owner, 'Session menu').click()
@@ -61,6 +61,14 @@ t.test(
       answers.filter((each) => !each.ok() || each.headers()['cache-control'] !== 'no-store').map((each) => each.url()),
       [],
     )
+
+    await client.command({ type: 'answer', approvalId: 'card', optionId: 'yes' })
+    await agent.end()
+    await client.status('idle')
+    const { pos } = await client.sees({ type: 'user_message' })
+    t.match(await client.command({ type: 'rewind', to: pos, force: true }), { type: 'ack' })
+    await reads(viewer, 'undone')
+    t.equal(await viewer.getByText('No files changed').count(), 0, 'a viewer is not told which files went back')
 
     // The owner tries the link in the paired browser, and comes back.
     await owner.goto(link)

@@ -9,7 +9,8 @@ import { viewOf } from '../ui/store.ts'
 import type { ChatContext } from './context.ts'
 import { MissingSteps } from './steps.tsx'
 
-function summaryOf({ files, conversation, checkpoint, paths, by }: EventOf<'rewound'>, takesBack: boolean) {
+function summaryOf(event: EventOf<'rewound'>, takesBack: boolean, { readOnly }: ChatContext) {
+  const { files, conversation, checkpoint, paths, by } = event
   const restored = checkpoint?.files ?? paths?.length ?? 0
   const parts = [
     takesBack ? t('Brought back') : !conversation && t('Conversation kept'),
@@ -17,7 +18,8 @@ function summaryOf({ files, conversation, checkpoint, paths, by }: EventOf<'rewo
       ? t('Files kept')
       : restored > 0
         ? t('{restored, plural, one {# file restored} other {# files restored}}', { restored })
-        : t('No files changed'),
+        : // The viewer of a shared link is not sent the files.
+          !readOnly && t('No files changed'),
     by,
   ]
   return parts.filter(Boolean).join(' · ')
@@ -76,7 +78,7 @@ export default function Rewound({
         </Fold>
       )}
       <footer>
-        <p>{event && summaryOf(event, takesBack)}</p>
+        <p>{event && summaryOf(event, takesBack, chat)}</p>
         {chat.openActions && (
           <button
             class="link"
