@@ -36,7 +36,14 @@ test("notices and errors are translated with their values, and unknown ones keep
     notice('lines_skipped', 'Skipped.', { count: 1200, path: 'a.jsonl' }),
     notice('from_the_future', 'Something new happened.', {}),
     notice('tasks_ended', 'Its values have changed.', {}),
+    notice('git_action_failed', '', { action: 'commit', by: 'Owner', detail: 'A git hook failed. (Lint (2) failed)' }),
+    { ...notice('keeper_stopped', 'Stopped.', { signal: 'SIGHUP' }), level: 'error' },
   )
+  await shows(page, 'von Besitzer wurde nicht ausgeführt. Ein Git-Hook ist fehlgeschlagen. (Lint (2) failed)')
+  const preview = page.locator(`.session[href$="${id}"] .session-preview`)
+  await preview.getByText(/Agent wurde .*SIGHUP/).waitFor()
+  await agent.text('Back again')
+  await preview.getByText('Back again').waitFor()
   await shows(page, '1.200 nicht lesbare Zeilen in a.jsonl übersprungen.')
   await shows(page, 'Something new happened.')
   await shows(page, 'Its values have changed.')

@@ -1,10 +1,11 @@
 import type { EventOf, LoggedEvent } from '../../../schemas/events.ts'
 import type { Session } from '../../../schemas/session.ts'
 import { markdownPreview, noticePreview, previewLine } from '../../../lib/node/preview-line.ts'
-import { oneLine } from '../../../lib/text.ts'
+import { oneLine, toJson } from '../../../lib/text.ts'
 import { subjectOf, toolOf } from '../../../lib/tool-input.ts'
 
 const TITLE_LENGTH = 80
+const MAX_PREVIEW_NOTICE_LENGTH = 1000
 
 function requestLine(request: EventOf<'approval_request'>) {
   if (request.kind === 'plan') return 'A plan is ready to review'
@@ -25,6 +26,14 @@ function lineOf(event: LoggedEvent): string | undefined {
 
 /** The line that the session list shows for an event, if it shows one. */
 export const previewOf = (event: LoggedEvent) => lineOf(event) || undefined
+
+/** Enough of a notice for a client to word its preview in another language. Every list carries it, so it is small. */
+function previewNoticeOf(event: LoggedEvent): Session['previewNotice'] {
+  if (event.type !== 'notice' || !event.values) return undefined
+  const start = (value: unknown) => (typeof value === 'string' ? noticePreview(value) : value)
+  const values = Object.fromEntries(Object.entries(event.values).map(([name, value]) => [name, start(value)]))
+  return toJson(values).length <= MAX_PREVIEW_NOTICE_LENGTH ? { code: event.code, values } : undefined
+}
 
 function updateOutcome(session: Session, event: LoggedEvent) {
   if (event.type === 'turn_start') session.turnStartedAt = event.at ?? event.ts
@@ -54,10 +63,10 @@ export function updateSummary(session: Session, event: LoggedEvent) {
 /** Once for all of a change's events, since a reply's preview parses Markdown. A rewind sets its own. */
 export function updatePreview(session: Session, events: LoggedEvent[]) {
   for (const event of events.toReversed()) {
-    if (event.type === 'rewound' && event.conversation) return
     const preview = previewOf(event)
-    if (preview === undefined) continue
-    session.preview = preview
+    if (preview === undefined && !(event.type === 'rewound' && event.conversation)) continue
+    session.preview = preview ?? session.preview
+    session.previewNotice = previewNoticeOf(event)
     return
   }
 }
