@@ -100,9 +100,7 @@ export const Rewind = command('rewind', 'Go back to just before the event at `to
 
 export const Command = Type.Union(
   [Send, Cancel, Answer, Interrupt, ResumeQueue, Configure, StopTask, ReconnectMcp, Rewind],
-  {
-    title: 'Command',
-  },
+  { title: 'Command' },
 )
 export type Command = Static<typeof Command>
 export type CommandOf<Tag extends Command['type']> = Extract<Command, { type: Tag }>

@@ -2,7 +2,7 @@ import type { FastifyInstance } from 'fastify'
 import { CLOSE_CODES } from '../../schemas/transport.ts'
 import { credentialOf, type Credential, type Credentials, type CredentialSource } from './credentials.ts'
 import { LastUse } from './last-use.ts'
-import { hash, LOCAL_DEVICE_ID } from './tokens.ts'
+import { hashToken, LOCAL_DEVICE_ID } from './tokens.ts'
 
 /** The command line adds and revokes devices from another process, so they are polled. */
 const POLL_MS = 2000
@@ -11,7 +11,7 @@ const POLL_MS = 2000
 export async function watchCredentials(app: FastifyInstance): Promise<Credentials> {
   const { storage, sockets } = app
   const terminal = { id: LOCAL_DEVICE_ID, name: `Terminal on ${app.machine}`, createdAt: Date.now() }
-  const local = credentialOf(terminal, hash(app.localToken))
+  const local = credentialOf(terminal, hashToken(app.localToken))
   const sources: CredentialSource[] = [
     async (tokenHash) => {
       if (tokenHash === local.tokenHash) return local

@@ -6,7 +6,7 @@ import { Refusal } from '../../lib/refusal.ts'
 import { cut } from '../../lib/text.ts'
 import type { Storage } from '../transcript-storage/index.ts'
 import { checkAllowed } from './credentials.ts'
-import { hash } from './tokens.ts'
+import { hashToken } from './tokens.ts'
 
 /**
  * One installed app can pair with several servers, and its origin is foreign to all but one. These are the origins for
@@ -79,7 +79,8 @@ export async function addGuard(app: FastifyInstance) {
 
     reply.header('cache-control', 'no-store')
     const token = tokenIn(request.headers)
-    const credential = credentials.vouched.get(request.raw.socket) ?? (token && (await credentials.find(hash(token))))
+    const credential =
+      credentials.vouched.get(request.raw.socket) ?? (token && (await credentials.find(hashToken(token))))
     if (!credential) throw unauthorized()
     const { device } = credential
     if (foreignOrigin !== undefined && foreignOrigin !== device.origin) throw originRefused(foreignOrigin)

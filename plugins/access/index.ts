@@ -9,10 +9,9 @@ import { addAccessRoutes } from './routes.ts'
 import { newToken } from './tokens.ts'
 
 export { Address, normalisePublicUrl } from './address.ts'
-export { ADMITTED, credentialOf, forbidden, type Credential, type CredentialSource } from './credentials.ts'
-export { invitedOrigins } from './guard.ts'
+export { ADMITTED, forbidden, type Credential } from './credentials.ts'
 export { createPairingCode, holdsCode, pair } from './pairing.ts'
-export { createToken, hash as hashToken, LOCAL_DEVICE_ID } from './tokens.ts'
+export { createToken, hashToken, LOCAL_DEVICE_ID } from './tokens.ts'
 
 declare module 'fastify' {
   interface FastifyInstance {

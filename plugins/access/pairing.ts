@@ -4,7 +4,7 @@ import { Refusal } from '../../lib/refusal.ts'
 import type { Storage } from '../transcript-storage/index.ts'
 import type { Address } from './address.ts'
 import { invitedOrigins, originRefused } from './guard.ts'
-import { createToken, deviceName, hash, unusedName } from './tokens.ts'
+import { createToken, deviceName, hashToken, unusedName } from './tokens.ts'
 
 /** Crockford's base 32, which has no two characters that look alike. */
 const ALPHABET = '0123456789ABCDEFGHJKMNPQRSTVWXYZ'
@@ -33,7 +33,7 @@ const alive = (codes: Pending[] = []) =>
 function hashOf(given: string) {
   const text = given.normalize('NFKC').toUpperCase()
   const code = /[#&]PAIR=([\w-]+)/.exec(text)?.[1] ?? text
-  return hash(
+  return hashToken(
     code
       .replace(/[^0-9A-Z]/g, '')
       .replace(/O/g, '0')
@@ -90,13 +90,10 @@ export async function pair(storage: Storage, request: PairRequest, foreignOrigin
       return live.map((code) => ({ ...code, wrongTries: code.wrongTries + 1 }))
     })
   }
-  if (fits())
-    return createToken(
-      storage,
-      unusedName(name, await storage.devices.list()),
-      { origin: found?.origin },
-      found?.deviceId,
-    )
+  if (fits()) {
+    const freeName = unusedName(name, await storage.devices.list())
+    return createToken(storage, freeName, { origin: found?.origin }, found?.deviceId)
+  }
   if (found && foreignOrigin) throw originRefused(foreignOrigin)
   throw new Refusal(403, 'invalid_code', 'That code is wrong, used or expired. Get a new one with `holdfast pair`.')
 }

@@ -7,7 +7,7 @@ import type { Storage } from '../transcript-storage/index.ts'
 /** The command line on the server's own machine, which is not paired. */
 export const LOCAL_DEVICE_ID = 'local'
 
-export const hash = (secret: string) => createHash('sha256').update(secret).digest('hex')
+export const hashToken = (secret: string) => createHash('sha256').update(secret).digest('hex')
 
 /** Only characters that a WebSocket subprotocol may have. */
 export const newToken = () => `hf_${randomBytes(32).toString('base64url')}`
@@ -34,6 +34,6 @@ export async function createToken(
 ): Promise<Paired> {
   const token = newToken()
   const device = { id, name: deviceName(name), createdAt: Date.now(), ...limits }
-  await storage.devices.add(device, hash(token))
+  await storage.devices.add(device, hashToken(token))
   return { token, device }
 }

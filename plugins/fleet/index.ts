@@ -3,8 +3,6 @@ import { deletionsIn } from './deletions.ts'
 import type { Fleet } from './fleet.ts'
 import { addFleetRoutes } from './routes.ts'
 
-export type { Query } from './connection.ts'
-export type { Fleet } from './fleet.ts'
 export type { Member } from './members.ts'
 
 declare module 'fastify' {

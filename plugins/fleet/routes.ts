@@ -32,17 +32,19 @@ export function namedMachine(request: FastifyRequest): string | undefined {
   return (Object(request.body).machine ?? Object(request.query).machine)?.toString()
 }
 
-const alone = (code: string) =>
+const notInFleet = (code: string) =>
   new Refusal(404, code, 'This server is in no fleet. To join one, start it with --database.')
 
 export function addFleetRoutes(app: FastifyInstance) {
   function roster() {
-    if (!app.roster) throw alone('no_fleet')
+    if (!app.roster) throw notInFleet('no_fleet')
     return app.roster
   }
 
   app.addHook('preHandler', (request, _reply, done) =>
-    done(app.roster || (namedMachine(request) ?? app.machine) === app.machine ? undefined : alone('unknown_machine')),
+    done(
+      app.roster || (namedMachine(request) ?? app.machine) === app.machine ? undefined : notInFleet('unknown_machine'),
+    ),
   )
 
   typed(app).get('/v1/fleet', {

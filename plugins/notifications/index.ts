@@ -9,9 +9,8 @@ import { Notifier } from './notifier.ts'
 import { posterTo } from './notify-url.ts'
 import { explain, succeeded } from './post.ts'
 import type { Posters } from './posters.ts'
-import { undelivered } from './undelivered.ts'
 import { WebPush } from './web-push.ts'
-import { testNotification } from './wording.ts'
+import { testNotification, undeliveredNotification } from './wording.ts'
 
 export { TIMED_OUT, UNREACHABLE } from './post.ts'
 
@@ -49,7 +48,7 @@ export default fp<NotificationsOptions & { server: Server }>(
       report: (deviceId, presence) => notifier.report(deviceId, presence),
       async announceUndelivered(text) {
         const badge = await notifier.badge()
-        await notifier.announce(() => undelivered(app.machine, text, badge))
+        await notifier.announce(() => undeliveredNotification(app.machine, text, badge))
       },
     })
 
@@ -70,12 +69,10 @@ export default fp<NotificationsOptions & { server: Server }>(
         summary: "Get the server's push key, and this device's subscription",
         response: responses({ 200: PushStatus }),
       },
-      handler: async ({ device }) => ({
-        publicKey: await push.publicKey,
-        endpoint: (await push.subscriptions()).get(device.id)?.endpoint,
-        language: (await push.subscriptions()).get(device.id)?.language,
-        notifyUrl: !!poster,
-      }),
+      handler: async ({ device }) => {
+        const { endpoint, language } = (await push.subscriptions()).get(device.id) ?? {}
+        return { publicKey: await push.publicKey(), endpoint, language, notifyUrl: !!poster }
+      },
     })
 
     typed(app).put('/v1/push/subscription', {

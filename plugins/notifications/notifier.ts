@@ -1,7 +1,7 @@
 import type { FastifyInstance } from 'fastify'
-import { setTimeout as sleep } from 'node:timers/promises'
 import pLimit from 'p-limit'
 import type { Notification, Presence } from '../../schemas/notifications.ts'
+import { waitAtMost } from '../../lib/node/wait.ts'
 import { unlessDeleted } from '../../lib/refusal.ts'
 import { stateOf } from '../../lib/session-state.ts'
 import type { SessionChange } from '../session-lifecycle/index.ts'
@@ -106,7 +106,7 @@ export class Notifier {
     this.#closing = true
     this.#presence.close()
     await this.#queue(() => {})
-    await Promise.race([Promise.all(this.#deliveries), sleep(CLOSING_MS, undefined, { ref: false })])
+    await waitAtMost(CLOSING_MS, ...this.#deliveries)
     this.#closed = true
     await this.#queue(() => {})
     for (const id of this.#retries.keys()) this.#cancelRetry(id)

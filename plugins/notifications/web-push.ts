@@ -68,8 +68,8 @@ export class WebPush {
   }
 
   /** For new subscriptions. */
-  get publicKey() {
-    return this.#keys().then(({ publicKey }) => publicKey)
+  async publicKey() {
+    return (await this.#keys()).publicKey
   }
 
   async #keys() {

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto'
 import { basename } from 'node:path'
 import { t } from '../../lib/i18n/index.ts'
 import type { LoggedEvent } from '../../schemas/events.ts'
@@ -6,7 +7,7 @@ import type { Session } from '../../schemas/session.ts'
 import { previewOf } from '../session-lifecycle/index.ts'
 import { noticePreview } from '../../lib/node/preview-line.ts'
 import { reworded } from '../../lib/notices.ts'
-import { oneLine, toJson } from '../../lib/text.ts'
+import { cut, oneLine, toJson } from '../../lib/text.ts'
 
 /** Why a session calls for its user. */
 export type Kind = Exclude<Notification['kind'], 'test'>
@@ -24,6 +25,7 @@ const headlines = () => ({ needs_you: t('Needs you'), finished: t('Done'), faile
 
 // A push holds 4 KB, so every text in it is cut.
 const NAME_LENGTH = 64
+const UNDELIVERED_LENGTH = 500
 const MAX_ID_BYTES = 256
 
 export const testNotification = (machine: string, badge: number): Notification => ({
@@ -31,6 +33,17 @@ export const testNotification = (machine: string, badge: number): Notification =
   title: t('Holdfast on {machine}', { machine: oneLine(machine, NAME_LENGTH) }),
   body: plainBody('test'),
   tag: `test-${Date.now()}`,
+  badge,
+  machine: oneLine(machine, NAME_LENGTH),
+  ts: Date.now(),
+})
+
+/** For a message that waited for this machine, and found its session deleted. */
+export const undeliveredNotification = (machine: string, text: string, badge: number): Notification => ({
+  kind: 'failed',
+  title: t('Not sent: its session was deleted on {machine}', { machine: oneLine(machine, NAME_LENGTH) }),
+  body: cut(text, UNDELIVERED_LENGTH),
+  tag: `undelivered-${randomUUID()}`,
   badge,
   machine: oneLine(machine, NAME_LENGTH),
   ts: Date.now(),

@@ -1,7 +1,6 @@
 import fp from 'fastify-plugin'
 import { Directory } from './directory.ts'
 
-export type { Directory }
 export type { FeedWatcher, OtherSessions, SessionFeed } from './other-sessions.ts'
 
 declare module 'fastify' {

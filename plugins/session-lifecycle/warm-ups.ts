@@ -15,9 +15,9 @@ const LASTS_MS = { least: 10_000, most: 60_000 }
 /** A session that does not exist yet. */
 type Planned = Pick<Session, 'id' | 'agent' | 'cwd' | 'mode' | 'model' | 'effort'>
 
-interface Sessions {
+interface AgentSlots {
   maxAgents: number
-  /** The ids of those that have an agent, or are about to. */
+  /** The ids of the sessions that have an agent, or are about to. */
   withAgents(): Set<string>
   isCreating(id: string): boolean
 }
@@ -25,20 +25,20 @@ interface Sessions {
 /** Gets ready for a message while it is being written, and undoes that if none comes. */
 export class WarmUps {
   readonly #context: Context
-  readonly #sessions: Sessions
+  readonly #slots: AgentSlots
   readonly #jobs = new KeyedQueue<string>()
   readonly #active = new Map<string, { timer: NodeJS.Timeout; unhold?: () => void }>()
   /** By id, the folder of each planned session. It is stored so that the next server can clean up after a crash. */
   readonly #planned: KeyValueStore<string>
 
-  constructor(context: Context, sessions: Sessions) {
+  constructor(context: Context, slots: AgentSlots) {
     this.#context = context
-    this.#sessions = sessions
+    this.#slots = slots
     this.#planned = context.storage.keyValues('warm-ups')
   }
 
   async existing(live: LiveSession) {
-    if (this.#suits(live)) for (const extension of this.#context.extensions) extension.warmingUp?.(live.session)
+    if (this.#mayWarmUp(live)) for (const extension of this.#context.extensions) extension.warmingUp?.(live.session)
     if (live.agent || live.gone) return
     this.#renew(live.session.id, live.hold())
     await this.review(live)
@@ -49,7 +49,7 @@ export class WarmUps {
     const context = this.#context
     const { id } = live.session
     const launch = () => launchOf(context, live.session, live.view.forkOf)
-    const wanted = () => !live.agent && this.#suits(live)
+    const wanted = () => !live.agent && this.#mayWarmUp(live)
     return this.#jobs.run(id, async () => {
       // The turn is about to take it.
       if (live.session.running) return
@@ -64,7 +64,7 @@ export class WarmUps {
   /** `trust` is what the user has chosen for the folder, and is not remembered yet. */
   planned(session: Planned, trust?: boolean) {
     const { id, cwd } = session
-    const wanted = () => !this.#sessions.isCreating(id) && !this.#sessions.withAgents().has(id)
+    const wanted = () => !this.#slots.isCreating(id) && !this.#slots.withAgents().has(id)
     return this.#jobs.run(id, async () => {
       if (this.#context.closing || !wanted() || (await this.#exists(id))) return
       if ((await this.#planned.get(id)) !== cwd) {
@@ -100,13 +100,13 @@ export class WarmUps {
   keepToCap() {
     const { spares } = this.#context
     if (spares.sessions.length === 0) return
-    const taken = this.#sessions.withAgents()
+    const taken = this.#slots.withAgents()
     const unused = spares.sessions.filter((id) => !taken.has(id))
-    const excess = Math.max(0, taken.size + unused.length - this.#sessions.maxAgents)
+    const excess = Math.max(0, taken.size + unused.length - this.#slots.maxAgents)
     for (const id of unused.slice(0, excess)) void spares.end(id)
   }
 
-  #suits(live: LiveSession) {
+  #mayWarmUp(live: LiveSession) {
     const { session, quiet } = live.view
     const { archived, openInTerminal, importing } = session
     if (!quiet || live.gone || archived || openInTerminal || importing !== undefined) return false
@@ -116,8 +116,8 @@ export class WarmUps {
   async #startSpare(id: string, launch: Launch, wanted: () => boolean) {
     const { spares, runner } = this.#context
     await spares.end(id)
-    const places = new Set([...this.#sessions.withAgents(), ...spares.sessions]).size
-    if (this.#context.closing || !this.#active.has(id) || !wanted() || places >= this.#sessions.maxAgents) return
+    const places = new Set([...this.#slots.withAgents(), ...spares.sessions]).size
+    if (this.#context.closing || !this.#active.has(id) || !wanted() || places >= this.#slots.maxAgents) return
     if (runner.startsEarly(launch.agent, launch.start.trusted)) spares.start(id, launch)
   }
 
@@ -125,7 +125,7 @@ export class WarmUps {
   #renew(id: string, unhold?: () => void) {
     this.#stopTimer(id)
     const ms = Math.max(LASTS_MS.least, Math.min(this.#context.idleMs, LASTS_MS.most))
-    const expire = () => (this.#sessions.isCreating(id) ? timer.refresh() : this.end(id))
+    const expire = () => (this.#slots.isCreating(id) ? timer.refresh() : this.end(id))
     const timer: NodeJS.Timeout = setTimeout(() => void expire(), ms).unref()
     this.#active.set(id, { timer, unhold })
   }

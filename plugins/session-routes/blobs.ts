@@ -12,7 +12,7 @@ const tags = ['Transcript']
 export const mimeOf = (header = '') =>
   header.toLowerCase().match(/^[\w.+-]{1,60}\/[\w.+-]{1,100}(?=\s*(;|$))/)?.[0] ?? UNKNOWN_TYPE
 
-export async function* upload(request: IncomingMessage): AsyncGenerator<Uint8Array> {
+export async function* readUpload(request: IncomingMessage): AsyncGenerator<Uint8Array> {
   let bytes = 0
   const check = (size: number) => {
     if (size > MAX_UPLOAD_BYTES) throw tooLarge(MAX_UPLOAD_BYTES)
@@ -43,7 +43,9 @@ export async function blobRoutes(app: FastifyInstance) {
     validatorCompiler: () => () => true,
     async handler({ chat, raw, headers }, reply) {
       try {
-        return reply.code(201).send(await app.storage.blobs.put(chat.id, upload(raw), mimeOf(headers['content-type'])))
+        return reply
+          .code(201)
+          .send(await app.storage.blobs.put(chat.id, readUpload(raw), mimeOf(headers['content-type'])))
       } finally {
         // A client that is still sending would not get to read a refusal.
         raw.resume()

@@ -9,8 +9,8 @@ import { addSessionRoutes } from './sessions.ts'
 import { addTranscriptRoute } from './transcript.ts'
 import { addWarmUpRoutes } from './warm-up.ts'
 
-export { mimeOf, upload } from './blobs.ts'
-export { parseCommand } from './session-socket.ts'
+export { mimeOf, readUpload } from './blobs.ts'
+export { parseCommand } from './commands.ts'
 
 declare module 'fastify' {
   interface FastifyRequest {

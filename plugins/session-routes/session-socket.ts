@@ -6,14 +6,11 @@ import { CLOSE_CODES } from '../../schemas/transport.ts'
 import { asRefusal } from '../../lib/refusal.ts'
 import { forbidden } from '../access/index.ts'
 import { responses, typed } from '../requests/index.ts'
-import { commandParser, upgradeRequired, parseFrame, type Peer } from '../sockets/index.ts'
-import { takeCommand } from './commands.ts'
+import { upgradeRequired, parseFrame, type Peer } from '../sockets/index.ts'
+import { parseCommand, takeCommand } from './commands.ts'
 
 /** Past this many commands whose replies the client has not had room for, its socket is not read. */
 const MAX_UNANSWERED = 64
-
-/** The one gate for commands, from the socket and from HTTP. */
-export const parseCommand = commandParser(Command)
 
 /** The id to put in an error, even if the rest of the command is not valid. */
 function idOf(value: unknown): string | undefined {

@@ -9,8 +9,7 @@ import { MAX_COMMAND_BYTES } from '../../schemas/limits.ts'
 import { Session } from '../../schemas/session.ts'
 import { realFolder } from '../../lib/node/folders.ts'
 import { responses, NoContent, typed } from '../requests/index.ts'
-import { takeCommand } from './commands.ts'
-import { parseCommand } from './session-socket.ts'
+import { parseCommand, takeCommand } from './commands.ts'
 
 const tags = ['Sessions']
 const params = IdParams

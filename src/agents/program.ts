@@ -1,8 +1,8 @@
 import { spawnSync, type ChildProcessWithoutNullStreams } from 'node:child_process'
 import { finished } from 'node:stream'
-import { setTimeout as sleep } from 'node:timers/promises'
 import { stripVTControlCharacters } from 'node:util'
 import spawn from 'cross-spawn'
+import { waitAtMost } from '../../lib/node/wait.ts'
 import { exited } from '../../lib/notices.ts'
 import { MAX_AGENT_LINE_BYTES } from '../../schemas/limits.ts'
 import type { NoticeValues } from '../../schemas/notices.ts'
@@ -73,7 +73,7 @@ export class AgentProgram {
 
   /** Ends its input, then sends its group SIGTERM, then SIGKILL. Some agents ignore the first two. */
   async endGroup() {
-    const waited = () => Promise.race([this.#closed, sleep(EXIT_MS, undefined, { ref: false })])
+    const waited = () => waitAtMost(EXIT_MS, this.#closed)
     this.child.stdin.end()
     await waited()
     this.#signalGroup('SIGTERM')

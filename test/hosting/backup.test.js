@@ -3,7 +3,7 @@ import { once } from 'node:events'
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import t from 'tap'
-import { createToken, hash } from '#plugins/access/tokens.js'
+import { createToken, hashToken } from '#plugins/access/tokens.js'
 import { openStorage } from '#plugins/transcript-storage/sqlite/storage.js'
 import { tempFolder } from '../support/folders.js'
 import { LINUX } from '../support/processes.js'
@@ -105,7 +105,7 @@ t.test('a restore gives back no access that was taken away, wherever it goes', a
   }
   cpSync(folder, own, { recursive: true })
   const lost = await using(own, async (storage) => {
-    await storage.keyValues('pairing').set('codes', [{ hash: hash('used since') }])
+    await storage.keyValues('pairing').set('codes', [{ hash: hashToken('used since') }])
     await storage.keyValues('trust').set('/project', true)
     return (await createToken(storage, 'Lost')).device
   })

@@ -1,7 +1,7 @@
 // Makes test/fixtures/format-N for today's format. Run it once, when a format is new: a fixture never changes.
 import { cpSync, mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { hash } from '#plugins/access/tokens.js'
+import { hashToken } from '#plugins/access/tokens.js'
 import { MIGRATIONS } from '#plugins/transcript-storage/sqlite/format.js'
 import { openStorage } from '#plugins/transcript-storage/sqlite/storage.js'
 import { tempFolder } from '../support/folders.js'
@@ -13,7 +13,7 @@ mkdirSync(fixture)
 const [data, token] = [tempFolder(), 'hf_only-for-this-fixture']
 const storage = openStorage(data, { mayMigrate: true })
 await storage.keyValues('server').set('machine', 'fixture')
-await storage.devices.add({ id: 'phone', name: 'Phone', createdAt: Date.now() }, hash(token))
+await storage.devices.add({ id: 'phone', name: 'Phone', createdAt: Date.now() }, hashToken(token))
 storage.close()
 writeFileSync(join(data, 'settings.json'), '{ "ringEvents": 3 }\n')
 

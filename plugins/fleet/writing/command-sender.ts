@@ -1,4 +1,5 @@
-// The sending side of a command for another machine: it becomes a row, which its owner answers or which is itself the ack.
+// The sending side of a command for another machine: it becomes a row, which its owner answers. While the owner is
+// away, storing the row counts as the ack.
 import { EventEmitter, once } from 'node:events'
 import type { Device } from '../../../schemas/access.ts'
 import type { Command } from '../../../schemas/commands.ts'
@@ -9,9 +10,9 @@ import { Refusal, sessionNotFound } from '../../../lib/refusal.ts'
 import { toJson } from '../../../lib/text.ts'
 import type { Query } from '../connection.ts'
 import type { Member } from '../members.ts'
-import type { Parts } from './parts.ts'
+import type { WritingDeps } from './deps.ts'
 import { cannotWait, machineAway, noAnswer, revive, type FlatRefusal } from './refusals.ts'
-import { FROM_REVOKED_DEVICE } from './revoked.ts'
+import { FROM_REVOKED_DEVICE } from './tables.ts'
 import { onlyMarksRead, summarise, type Summary, type WaitingCommands } from './waiting.ts'
 
 interface Sent {
@@ -68,19 +69,19 @@ function checkCanWait(command: Command, waiting: Summary[], { name }: Member) {
 }
 
 export class CommandSender {
-  readonly #parts: Parts
+  readonly #deps: WritingDeps
   readonly #waiting: WaitingCommands
   /** A session's rows are written one at a time, so that they keep the order of their frames. */
   readonly #writes = new KeyedQueue<string>()
   /** By session: it is worth looking for an outcome again. */
   readonly #news = new EventEmitter().setMaxListeners(0)
 
-  constructor(parts: Parts, waiting: WaitingCommands) {
-    this.#parts = parts
+  constructor(deps: WritingDeps, waiting: WaitingCommands) {
+    this.#deps = deps
     this.#waiting = waiting
     const tellAll = () => this.#news.eventNames().forEach((session) => session !== 'error' && this.#news.emit(session))
-    parts.fleet.listen('outcomes', (session) => (session ? this.#news.emit(session) : tellAll()))
-    parts.fleet.on('members', tellAll).on('lost', tellAll)
+    deps.fleet.listen('outcomes', (session) => (session ? this.#news.emit(session) : tellAll()))
+    deps.fleet.on('members', tellAll).on('lost', tellAll)
   }
 
   async send(session: string, command: Command, by: Device): Promise<Ack> {
@@ -88,18 +89,18 @@ export class CommandSender {
     for (let handed = false; ; handed = true) {
       const ack = await this.#writes.run(session, async () => {
         const owner = this.#ownerOf(session)
-        if (owner.away) return this.#leave(owner, sent, handed)
-        await insert(this.#parts.fleet.query, owner, sent, false)
+        if (owner.away) return this.#queueWhileAway(owner, sent, handed)
+        await insert(this.#deps.fleet.query, owner, sent, false)
       })
       const answer = ack ?? (await this.#outcome(sent))
       if (!answer) continue
-      await (ack ? this.#waiting.refresh() : this.#parts.others.refresh()).catch(() => {})
+      await (ack ? this.#waiting.refresh() : this.#deps.others.refresh()).catch(() => {})
       return answer
     }
   }
 
   #ownerOf(session: string) {
-    const { fleet, others } = this.#parts
+    const { fleet, others } = this.#deps
     if (fleet.problem) throw fleet.problem
     const owner = others.ownerOf(session)
     if (!owner) throw sessionNotFound()
@@ -114,7 +115,7 @@ export class CommandSender {
     try {
       while (!this.#ownerOf(session).away) {
         const news = once(this.#news, session, { signal: done.signal }).catch(() => {})
-        const [row] = await this.#parts.fleet.query<Outcome>(`SELECT ack, refusal FROM commands WHERE ${ROW}`, key)
+        const [row] = await this.#deps.fleet.query<Outcome>(`SELECT ack, refusal FROM commands WHERE ${ROW}`, key)
         if (row?.refusal) throw revive(row.refusal)
         if (!row || row.ack) return row?.ack
         await news
@@ -124,9 +125,9 @@ export class CommandSender {
     }
   }
 
-  /** Leaves a command for an owner that is away. `handed` means that the owner may have taken it before it left. */
-  async #leave(owner: Member, sent: Sent, handed: boolean): Promise<Ack> {
-    const { fleet } = this.#parts
+  /** Stores a command for an owner that is away. `handed` means that the owner may have taken it before it left. */
+  async #queueWhileAway(owner: Member, sent: Sent, handed: boolean): Promise<Ack> {
+    const { fleet } = this.#deps
     const { session, command } = sent
     const key = keyOf(session, command.id)
     if (CANNOT_WAIT.includes(command.type)) {

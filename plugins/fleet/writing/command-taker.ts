@@ -8,11 +8,10 @@ import { notice } from '../../../lib/notices.ts'
 import { asRefusal, isSessionGone, type Refusal } from '../../../lib/refusal.ts'
 import { toJson } from '../../../lib/text.ts'
 import { parseCommand } from '../../session-routes/index.ts'
-import { ABANDONED } from './housekeeping.ts'
-import type { Parts } from './parts.ts'
-import { flatten } from './refusals.ts'
+import type { WritingDeps } from './deps.ts'
+import { deviceRevoked, flatten } from './refusals.ts'
 import { repeater } from '../reading/repeater.ts'
-import { deviceRevoked, FROM_REVOKED_DEVICE } from './revoked.ts'
+import { ABANDONED, FROM_REVOKED_DEVICE } from './tables.ts'
 import { takeUploads } from './uploads.ts'
 
 interface Row {
@@ -26,20 +25,20 @@ interface Row {
 }
 
 const OPEN = `owner = $1 AND command IS NOT NULL AND NOT ${ABANDONED}`
-/** These end or let go of work, so a command that has been put off does not hold them back. */
+/** These stop or unblock the agent, so they do not wait behind a command that is to be tried again. */
 const NEVER_HELD: Command['type'][] = ['interrupt', 'stop_task', 'answer']
 
 export class CommandTaker {
   readonly #app: FastifyInstance
-  readonly #parts: Parts
+  readonly #deps: WritingDeps
   /** The sessions whose rows are being run, each with whether more may have come since. */
   readonly #draining = new Map<string, boolean>()
-  readonly takeUploads = repeater(() => takeUploads(this.#app, this.#parts.fleet))
+  readonly takeUploads = repeater(() => takeUploads(this.#app, this.#deps.fleet))
 
-  constructor(app: FastifyInstance, parts: Parts) {
+  constructor(app: FastifyInstance, deps: WritingDeps) {
     this.#app = app
-    this.#parts = parts
-    const { fleet, report } = parts
+    this.#deps = deps
+    const { fleet, report } = deps
     const look = repeater(async () => {
       const sql = `SELECT DISTINCT session FROM commands WHERE ${OPEN}`
       for (const { session } of await fleet.query<Row>(sql, [fleet.id])) void this.#drain(session).catch(report)
@@ -61,21 +60,21 @@ export class CommandTaker {
   }
 
   async #runInOrder(session: string) {
-    const { fleet } = this.#parts
+    const { fleet } = this.#deps
     const sql = `SELECT n, session, sender, command, device, acked, ${FROM_REVOKED_DEVICE} AS revoked
       FROM commands WHERE ${OPEN} AND session = $2 AND n > $3 ORDER BY n LIMIT 1`
-    for (let after = 0, putOff = false; ;) {
+    for (let after = 0, blocked = false; ;) {
       const [row] = await fleet.query<Row>(sql, [fleet.id, session, after])
       if (!row || this.#app.lifecycle.closing) return
       after = row.n
-      if (!putOff || NEVER_HELD.includes(row.command.type)) putOff = !(await this.#run(row)) || putOff
+      if (!blocked || NEVER_HELD.includes(row.command.type)) blocked = !(await this.#run(row)) || blocked
     }
   }
 
   /** Resolves with false if the row stays, to be tried again. */
   async #run(row: Row) {
     const { n, session, sender, command } = row
-    const { fleet, copied } = this.#parts
+    const { fleet, copied } = this.#deps
     let ack: Ack
     try {
       await this.#checkSender(row)
@@ -106,7 +105,7 @@ export class CommandTaker {
 
   /** Resolves with false if the sender has had its ack, and waits no more. */
   async #tellSender({ n }: Row, refusal: Refusal) {
-    const { query } = this.#parts.fleet
+    const { query } = this.#deps.fleet
     await query(
       `WITH told AS (UPDATE commands SET command = NULL, summary = NULL, refusal = $2 WHERE n = $1 AND NOT acked RETURNING session)
        SELECT pg_notify('outcomes', session) FROM told`,

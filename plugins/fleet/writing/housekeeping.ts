@@ -1,4 +1,5 @@
 import type { Fleet } from '../fleet.ts'
+import { ABANDONED } from './tables.ts'
 
 /** Removes the commands and files that wait for a session, or for a member. */
 export async function discardWaiting(fleet: Fleet, column: 'session' | 'owner', id: string) {
@@ -8,9 +9,6 @@ export async function discardWaiting(fleet: Fleet, column: 'session' | 'owner', 
     [id],
   )
 }
-
-/** After this, a command whose sender has stopped waiting without an ack is no longer run. */
-export const ABANDONED = `(NOT acked AND written < now() - interval '1 minute')`
 
 /** Removes what members that died have left. An ack is kept for a day, to answer a retry while its owner is away. */
 export async function sweep(fleet: Fleet) {

@@ -1,5 +1,6 @@
 // What a member does to the other members' sessions and machines, and lets them do to its own.
 import type { FastifyInstance } from 'fastify'
+import { waitAtMost } from '../../../lib/node/wait.ts'
 import { Refusal } from '../../../lib/refusal.ts'
 import type { Copier } from '../copying/copier.ts'
 import type { Fleet } from '../fleet.ts'
@@ -9,8 +10,7 @@ import { CommandTaker } from './command-taker.ts'
 import { sweep } from './housekeeping.ts'
 import { addNotifying } from './notifying.ts'
 import { addPairing } from './pairing.ts'
-import type { Parts } from './parts.ts'
-import { waitAtMost } from './patience.ts'
+import type { WritingDeps } from './deps.ts'
 import { Relay } from './relay.ts'
 import { createRoster } from './roster.ts'
 import { addRouting } from './routing.ts'
@@ -27,7 +27,7 @@ export async function addWriting(
   { copier, others }: { copier: Copier; others: Others },
 ) {
   const relay = new Relay(app, fleet)
-  const parts: Parts = {
+  const deps: WritingDeps = {
     fleet,
     others,
     relay,
@@ -38,18 +38,18 @@ export async function addWriting(
     },
   }
 
-  const waiting = new WaitingCommands(parts)
-  const sender = new CommandSender(parts, waiting)
-  const taker = new CommandTaker(app, parts)
+  const waiting = new WaitingCommands(deps)
+  const sender = new CommandSender(deps, waiting)
+  const taker = new CommandTaker(app, deps)
   app.decorate('relayCommand', (session, command, by) =>
     app.directory.isOwn(session) ? undefined : sender.send(session, command, by),
   )
-  addRouting(app, parts)
-  addViewers(app, parts)
-  await addNotifying(app, parts)
-  app.decorate('roster', await createRoster(app, parts, waiting, addPairing(app, parts)))
+  addRouting(app, deps)
+  addViewers(app, deps)
+  await addNotifying(app, deps)
+  app.decorate('roster', await createRoster(app, deps, waiting, addPairing(app, deps)))
 
-  const tidy = () => void Promise.all([sweep(fleet), taker.takeUploads()]).catch(parts.report)
+  const tidy = () => void Promise.all([sweep(fleet), taker.takeUploads()]).catch(deps.report)
   fleet.on('joined', tidy)
   const tidying = setInterval(tidy, TIDY_EVERY_MS).unref()
   app.addHook('preClose', async () => {

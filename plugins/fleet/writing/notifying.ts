@@ -1,14 +1,14 @@
 // A session's owner alone notifies for it. So it is told who is looking, and is lent the other members' --notify-url.
 import type { FastifyInstance } from 'fastify'
 import type { Notification, Presence } from '../../../schemas/notifications.ts'
+import { waitAtMost } from '../../../lib/node/wait.ts'
 import { TIMED_OUT, UNREACHABLE } from '../../notifications/index.ts'
-import type { Parts } from './parts.ts'
-import { waitAtMost } from './patience.ts'
+import type { WritingDeps } from './deps.ts'
 
 const PRESENCE_MS = 2000
 
-export async function addNotifying(app: FastifyInstance, parts: Parts) {
-  const { fleet, relay } = parts
+export async function addNotifying(app: FastifyInstance, deps: WritingDeps) {
+  const { fleet, relay } = deps
   const { posters, notifyUrlHash, report } = app.notifications
 
   // Every member is told, since a page that turns to one machine's session has left another's.
@@ -17,14 +17,14 @@ export async function addNotifying(app: FastifyInstance, parts: Parts) {
   )
   app.addHook<{ Body: Presence }>('preHandler', async ({ routeOptions, device, body: presence }) => {
     if (routeOptions.url !== '/v1/presence') return
-    await waitAtMost(PRESENCE_MS, ...relay.present.map((member) => reportTo(member, { device: device.id, presence })))
+    await waitAtMost(PRESENCE_MS, ...relay.reachable.map((member) => reportTo(member, { device: device.id, presence })))
   })
 
   // The address itself stays with its member: it may be a secret, or lead to that machine's own network.
   fleet.describe(() => ({ notifyUrlHash }))
   const postFrom = relay.procedure('notify', async (notification: Notification) => posters.own?.(notification))
   const posterFor = (hash: string) => async (notification: Notification) => {
-    const member = relay.present.find(({ info }) => info.notifyUrlHash === hash)
+    const member = relay.reachable.find(({ info }) => info.notifyUrlHash === hash)
     return (member && (await postFrom(member, notification).catch(() => TIMED_OUT))) ?? UNREACHABLE
   }
 
@@ -34,7 +34,7 @@ export async function addNotifying(app: FastifyInstance, parts: Parts) {
   fleet.listen('members', () => {
     const others = fleet.members.filter(({ id, retired }) => id !== fleet.id && !retired)
     const now = others.flatMap(({ info }) => info.notifyUrlHash ?? [])
-    if (now.join() !== hashes.join()) stored.set('borrowed-notify-urls', (hashes = now)).catch(parts.report)
+    if (now.join() !== hashes.join()) stored.set('borrowed-notify-urls', (hashes = now)).catch(deps.report)
   })
   posters.borrowed = () =>
     new Map(hashes.filter((hash) => hash !== notifyUrlHash).map((hash) => [hash, posterFor(hash)]))

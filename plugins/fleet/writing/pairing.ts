@@ -2,15 +2,15 @@
 import type { FastifyInstance } from 'fastify'
 import { once } from 'node:events'
 import type { Device, PairRequest } from '../../../schemas/access.ts'
+import { waitAtMost } from '../../../lib/node/wait.ts'
 import { Refusal } from '../../../lib/refusal.ts'
 import { hashToken, holdsCode, pair } from '../../access/index.ts'
 import type { Storage } from '../../transcript-storage/index.ts'
-import type { Parts } from './parts.ts'
-import { waitAtMost } from './patience.ts'
+import type { WritingDeps } from './deps.ts'
 import { fingerprint, SharedState, type SharedStore } from './shared-state.ts'
 
 /** The routes that change what is shared. */
-const CHANGES_SHARED = /^\/v1\/(pair|devices|tokens|push\/subscription|sessions\/:id\/shares)/
+const CHANGES_SHARED = /^\/v1\/(pair|devices|push\/subscription|sessions\/:id\/shares)/
 const SPREAD_MS = 3000
 /** Anyone may try a code, so only so many tries at a time are passed on to the other members. */
 const MAX_CODES_PASSED = 4
@@ -45,7 +45,7 @@ function sharedKeyValues(storage: Storage, topic: string, removalIsFinal = false
 }
 
 /** Returns the function that brings every member that is there up to date. */
-export function addPairing(app: FastifyInstance, { fleet, relay, report }: Parts) {
+export function addPairing(app: FastifyInstance, { fleet, relay, report }: WritingDeps) {
   const { storage } = app
   const shared = new SharedState(app, fleet, [
     sharedDevices(storage),
@@ -66,7 +66,7 @@ export function addPairing(app: FastifyInstance, { fleet, relay, report }: Parts
 
   const syncOn = relay.procedure('sync', shared.sync)
   const syncAll = () =>
-    shared.sync().then(() => Promise.allSettled(relay.present.map((member) => syncOn(member, undefined))))
+    shared.sync().then(() => Promise.allSettled(relay.reachable.map((member) => syncOn(member, undefined))))
   const spread = () => waitAtMost(SPREAD_MS, syncAll())
   app.addHook('onSend', ({ method, routeOptions: { url = '' } }, { statusCode }, _payload, done) => {
     if (method === 'GET' || statusCode >= 400 || !CHANGES_SHARED.test(url)) return done()
@@ -81,7 +81,7 @@ export function addPairing(app: FastifyInstance, { fleet, relay, report }: Parts
   })
   const holdsCodeOn = relay.procedure('holds-code', (code: string) => holdsCode(storage, code))
   const holderOf = (code: string) =>
-    Promise.any(relay.present.map(async (member) => ((await holdsCodeOn(member, code)) ? member : Promise.reject())))
+    Promise.any(relay.reachable.map(async (member) => ((await holdsCodeOn(member, code)) ? member : Promise.reject())))
 
   let passing = 0
   /** A right code goes to its maker alone. A wrong one counts as a try on every member. */
@@ -96,7 +96,7 @@ export function addPairing(app: FastifyInstance, { fleet, relay, report }: Parts
     try {
       const holder = await holderOf(request.code).catch(() => undefined)
       if (holder) return await pairOn(holder, { request, origin })
-      const tries = [pairHere(), ...relay.present.map((member) => pairOn(member, { request, origin }))]
+      const tries = [pairHere(), ...relay.reachable.map((member) => pairOn(member, { request, origin }))]
       return await Promise.any(tries).catch(({ errors }: AggregateError) => Promise.reject(errors[0]))
     } finally {
       passing--

@@ -31,6 +31,8 @@ export const needsOwnAddress = ({ name, info: { publicUrl } }: Member) =>
     `The shell and previews work only at the address of ${name} itself${publicUrl ? `: ${publicUrl}` : ', which has no public URL'}.`,
   )
 
+export const deviceRevoked = () => new Refusal(403, 'device_revoked', 'The device that sent it has been revoked.')
+
 /** A refusal as JSON, on its way from one member to another. */
 export type FlatRefusal = Pick<Refusal, 'statusCode' | 'code' | 'message' | 'retry'>
 

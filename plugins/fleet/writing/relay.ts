@@ -31,7 +31,7 @@ export class Relay {
   }
 
   /** The other members that are there to be asked. */
-  get present() {
+  get reachable() {
     return this.#fleet.members.filter(({ id, away, retired }) => id !== this.#fleet.id && !away && !retired)
   }
 

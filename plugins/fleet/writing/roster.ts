@@ -3,14 +3,14 @@ import { randomUUID } from 'node:crypto'
 import { Refusal } from '../../../lib/refusal.ts'
 import type { Roster } from '../routes.ts'
 import { discardWaiting } from './housekeeping.ts'
-import type { Parts } from './parts.ts'
+import type { WritingDeps } from './deps.ts'
 import { unknownMachine } from './refusals.ts'
 import type { WaitingCommands } from './waiting.ts'
 
 /** `spread` brings the other members' tokens up to date. */
 export async function createRoster(
   app: FastifyInstance,
-  { fleet, others }: Parts,
+  { fleet, others }: WritingDeps,
   waiting: WaitingCommands,
   spread: () => Promise<void>,
 ): Promise<Roster> {

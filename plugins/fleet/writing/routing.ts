@@ -1,11 +1,11 @@
 // Decides which requests another member must answer.
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify'
 import { sessionIdFor } from '../../session-lifecycle/index.ts'
-import { mimeOf, upload } from '../../session-routes/index.ts'
+import { mimeOf, readUpload } from '../../session-routes/index.ts'
 import type { Member } from '../members.ts'
 import { makesSession, namedMachine } from '../routes.ts'
 import { discardWaiting } from './housekeeping.ts'
-import type { Parts } from './parts.ts'
+import type { WritingDeps } from './deps.ts'
 import { needsOwnAddress, unknownMachine } from './refusals.ts'
 import { keepUpload } from './uploads.ts'
 
@@ -17,7 +17,7 @@ const changesSomething = ({ method }: FastifyRequest) => method !== 'GET' && met
 const isForOwnAddress = (request: FastifyRequest, url: string) =>
   url.startsWith(`${SESSION}/terminal`) || (url === `${SESSION}/previews` && changesSomething(request))
 
-export function addRouting(app: FastifyInstance, { fleet, relay, others, copied }: Parts) {
+export function addRouting(app: FastifyInstance, { fleet, relay, others, copied }: WritingDeps) {
   /** The other member that a request is for, if it names one or repeats the making of another's session. */
   function addressee(request: FastifyRequest) {
     const machine = namedMachine(request)
@@ -29,8 +29,8 @@ export function addRouting(app: FastifyInstance, { fleet, relay, others, copied 
     throw fleet.problem ?? unknownMachine(machine, fleet.members)
   }
 
-  /** Two things are done in the database while the owner is away. Resolves with whether this was one of them. */
-  async function doneWithout(
+  /** A deletion and an upload are done in the database while the owner is away. Resolves with whether this was one. */
+  async function answerForAwayOwner(
     owner: Member,
     { method, routeOptions, chat, raw, headers }: FastifyRequest,
     reply: FastifyReply,
@@ -41,7 +41,7 @@ export function addRouting(app: FastifyInstance, { fleet, relay, others, copied 
       const message = `Its copies are gone. ${owner.name} is away, and wipes its own when it is back.`
       await (owner.retired ? reply.code(204).send() : reply.code(202).send({ code: 'machine_away', message }))
     } else if (method === 'POST' && routeOptions.url === `${SESSION}/blobs` && !owner.retired) {
-      const kept = keepUpload(fleet, owner, chat.id, upload(raw), mimeOf(headers['content-type']))
+      const kept = keepUpload(fleet, owner, chat.id, readUpload(raw), mimeOf(headers['content-type']))
       await reply.code(201).send(await kept.finally(() => raw.resume()))
     }
     return reply.sent
@@ -56,7 +56,7 @@ export function addRouting(app: FastifyInstance, { fleet, relay, others, copied 
     if (isForOwnAddress(request, url)) throw needsOwnAddress(member)
     // Two members that disagree on whose it is must not pass it back and forth.
     if (relay.isRelayed(request)) throw unknownMachine(member.name, fleet.members)
-    if (ofSession && (member.away || member.retired) && (await doneWithout(member, request, reply))) return reply
+    if (ofSession && (member.away || member.retired) && (await answerForAwayOwner(member, request, reply))) return reply
     await relay.forward(
       member,
       request,

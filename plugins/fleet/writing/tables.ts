@@ -57,3 +57,9 @@ export const WRITING_TABLES = `
     PRIMARY KEY (topic, key)
   );
 `
+
+/** A condition on a row of `commands`. What a device has left waiting does not outlast its revocation: it may have been stolen. */
+export const FROM_REVOKED_DEVICE = `EXISTS (SELECT FROM shared WHERE topic = 'devices' AND key = device AND value IS NULL)`
+
+/** A condition on a row of `commands`: its sender has stopped waiting without an ack, so it is no longer run. */
+export const ABANDONED = `(NOT acked AND written < now() - interval '1 minute')`

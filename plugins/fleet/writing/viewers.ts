@@ -1,12 +1,12 @@
 // A link works through every member, so its owner must hear of the viewers on all of them.
 import type { FastifyInstance } from 'fastify'
+import { waitAtMost } from '../../../lib/node/wait.ts'
 import type { ShareViewer } from '../../shares/index.ts'
-import type { Parts } from './parts.ts'
-import { waitAtMost } from './patience.ts'
+import type { WritingDeps } from './deps.ts'
 
 const ASK_MS = 2000
 
-export function addViewers({ viewers, sockets }: FastifyInstance, { relay }: Parts) {
+export function addViewers({ viewers, sockets }: FastifyInstance, { relay }: WritingDeps) {
   const viewersOn = relay.procedure('viewers', async (sessionId: string) => viewers.here(sessionId))
   const announceOn = relay.procedure('shares-changed', async (id: string) =>
     sockets.broadcast({ type: 'shares_changed', id }),
@@ -16,10 +16,10 @@ export function addViewers({ viewers, sockets }: FastifyInstance, { relay }: Par
       const found: ShareViewer[] = []
       await waitAtMost(
         ASK_MS,
-        ...relay.present.map(async (member) => found.push(...(await viewersOn(member, sessionId)))),
+        ...relay.reachable.map(async (member) => found.push(...(await viewersOn(member, sessionId)))),
       )
       return found
     },
-    announce: (sessionId) => void Promise.allSettled(relay.present.map((member) => announceOn(member, sessionId))),
+    announce: (sessionId) => void Promise.allSettled(relay.reachable.map((member) => announceOn(member, sessionId))),
   }
 }

@@ -4,9 +4,9 @@ import type { WaitingCommand } from '../../../schemas/fleet.ts'
 import type { Session } from '../../../schemas/session.ts'
 import { count } from '../../../lib/display/format.ts'
 import { cut, oneLine, toJson } from '../../../lib/text.ts'
-import type { Parts } from './parts.ts'
+import type { WritingDeps } from './deps.ts'
 import { repeater } from '../reading/repeater.ts'
-import { FROM_REVOKED_DEVICE } from './revoked.ts'
+import { FROM_REVOKED_DEVICE } from './tables.ts'
 
 export interface Summary extends WaitingCommand {
   /** Of a `cancel`: the message that is not to run even if it comes later. */
@@ -58,19 +58,19 @@ function overlayOf(summaries: Summary[], machine: string): Partial<Session> {
 export class WaitingCommands {
   /** By member id, how many commands wait for it. */
   counts = new Map<string, number>()
-  readonly #parts: Parts
+  readonly #deps: WritingDeps
   /** By session, the numbers of the rows that are shown. */
   #shown = new Map<string, string>()
 
-  constructor(parts: Parts) {
-    this.#parts = parts
+  constructor(deps: WritingDeps) {
+    this.#deps = deps
     for (const channel of ['waiting', 'shared'])
-      parts.fleet.listen(channel, () => void this.refresh().catch(parts.report))
-    parts.fleet.on('joined', () => this.#shown.forEach((_, session) => this.#shown.set(session, '')))
+      deps.fleet.listen(channel, () => void this.refresh().catch(deps.report))
+    deps.fleet.on('joined', () => this.#shown.forEach((_, session) => this.#shown.set(session, '')))
   }
 
   readonly refresh = repeater(async () => {
-    const { fleet, others } = this.#parts
+    const { fleet, others } = this.#deps
     const sessions = await fleet.query<{ session: string; owner: string; total: number; rows: string }>(
       `SELECT session, owner, count(*) AS total, string_agg(n::text, ' ' ORDER BY n) AS rows
        FROM commands WHERE ${WAITS} GROUP BY session, owner`,
@@ -84,14 +84,8 @@ export class WaitingCommands {
       shown.set(session, rows)
       if (this.#shown.get(session) === rows) continue
       const sql = `SELECT summary FROM commands WHERE session = $1 AND ${WAITS} ORDER BY n`
-      const summaries = await fleet.query<{ summary: Summary }>(sql, [session])
-      others.overlay(
-        session,
-        overlayOf(
-          summaries.map(({ summary }) => summary),
-          machine,
-        ),
-      )
+      const summaries = (await fleet.query<{ summary: Summary }>(sql, [session])).map(({ summary }) => summary)
+      others.overlay(session, overlayOf(summaries, machine))
       this.#shown.set(session, rows)
     }
     const done = [...this.#shown.keys()].filter((session) => !shown.has(session))

@@ -3,7 +3,7 @@ import type { Others } from '../reading/others.ts'
 import type { Relay } from './relay.ts'
 
 /** What the parts of this folder share. */
-export interface Parts {
+export interface WritingDeps {
   fleet: Fleet
   others: Others
   relay: Relay
