@@ -99,6 +99,10 @@ function gapsIn(events: LoggedEvent[], oldest: number, skipped: Skipped) {
   return gaps
 }
 
+/** Whether the message with this id is among the events, queued or taken. */
+export const isLogged = (events: LoggedEvent[], id: string) =>
+  events.some((event) => (event.type === 'user_message' || event.type === 'message_queued') && event.id === id)
+
 const answeredBy = (outgoing: Outgoing[]) =>
   outgoing.flatMap(({ command }) => (command.type === 'answer' ? command.approvalId : []))
 
@@ -155,14 +159,12 @@ export function createViewer(): (state: State, outgoing?: Outgoing[]) => View {
         cancelling: cancelling.includes(event.id),
       })),
     )
-    const outbox = outboxes([events, ...messages], (previous) => {
-      const logged = (id: string) =>
-        events.some((event) => (event.type === 'user_message' || event.type === 'message_queued') && event.id === id)
-      return reuse(
-        messages.filter(({ id }) => !logged(id)),
+    const outbox = outboxes([events, ...messages], (previous) =>
+      reuse(
+        messages.filter(({ id }) => !isLogged(events, id)),
         previous,
-      )
-    })
+      ),
+    )
     return {
       items,
       drafts: state.drafts,

@@ -54,7 +54,7 @@ function Bubble({ text, unfolded }: { text: string; unfolded?: boolean }) {
   )
 }
 
-function Message({
+export function Message({
   class: look = '',
   text,
   files,
@@ -63,7 +63,7 @@ function Message({
 }: {
   class?: string
   text: string
-  files: ComponentChildren
+  files?: ComponentChildren
   unfolded?: boolean
   children?: ComponentChildren
 }) {

@@ -2,6 +2,8 @@ import { Clock, Paperclip } from 'lucide-preact'
 import { labelOf } from '../../../lib/display/commands.ts'
 import { t } from '../../../lib/i18n/index.ts'
 import type { Command, Conversation, View } from '../../client/index.ts'
+import { isLogged } from '../../client/view.ts'
+import { Message } from '../chat/messages.tsx'
 
 interface Props {
   conversation: Conversation
@@ -12,9 +14,7 @@ interface Props {
 /** What the fleet keeps for the session's machine, whichever device sent it. */
 export default function Waiting({ conversation, view: { session, events, outbox, commands }, readOnly }: Props) {
   const { machine, waiting = [] } = session ?? {}
-  const isShown = (id: string) =>
-    outbox.some((entry) => entry.id === id) ||
-    events.some((event) => (event.type === 'user_message' || event.type === 'message_queued') && event.id === id)
+  const isShown = (id: string) => outbox.some((entry) => entry.id === id) || isLogged(events, id)
   const isCancelling = (id: string) =>
     commands.some(({ command }) => command.type === 'cancel' && command.messageId === id)
 
@@ -24,9 +24,7 @@ export default function Waiting({ conversation, view: { session, events, outbox,
         .filter(({ id }) => !isShown(id))
         .map(({ id, type, text, attachments, settings }) =>
           type === 'send' ? (
-            <div key={id} class="message waiting">
-              <span class="unseen">{t('You:')} </span>
-              <div class="message-line">{text && <p class="bubble">{text}</p>}</div>
+            <Message key={id} class="waiting" text={text ?? ''}>
               {!!attachments && (
                 <p class="message-note">
                   <Paperclip />
@@ -41,7 +39,7 @@ export default function Waiting({ conversation, view: { session, events, outbox,
                   </button>
                 )}
               </p>
-            </div>
+            </Message>
           ) : (
             <div key={id} class="callout">
               <Clock />
