@@ -1,3 +1,4 @@
+import { firstLine } from '../../lib/text.ts'
 import type { Command } from '../../schemas/commands.ts'
 import type { Ack } from '../../schemas/frames.ts'
 import type { BlobInfo, NewSession, ServerInfo } from '../../schemas/http.ts'
@@ -33,8 +34,7 @@ interface PendingAck {
 /** Of refused commands other than messages. A program that only awaits its commands never discards them. */
 const MAX_REFUSALS_KEPT = 50
 
-const MAX_TITLE_LENGTH = 200
-
+/** The refusals of an edit whose message has left the queue. */
 const MISSED_EDIT = ['already_taken', 'not_queued']
 
 const discarded = () => new HoldfastError('discarded', 'It was discarded.')
@@ -259,12 +259,7 @@ export class Outbox {
     if (!withFlags(this.list.entries).some(({ id, cancelling }) => id === entry.id && !cancelling)) throw discarded()
     // A repeat of a rewind that has worked is only acknowledged.
     if (entry.rewind) await this.#transmit(entry.sessionId, entry.rewind)
-    return this.#transmit(entry.sessionId, command).catch((error: HoldfastError) => {
-      // A server from before `unacked` says this of a message that never came.
-      if (command.type === 'cancel' && command.unacked && error.code === 'unknown_message')
-        return { type: 'ack', id: command.id }
-      throw error
-    })
+    return this.#transmit(entry.sessionId, command)
   }
 
   /**
@@ -273,7 +268,7 @@ export class Outbox {
    */
   async #create(entry: Outgoing, creates: NewSession): Promise<Outgoing> {
     const text = textOf(entry) || undefined
-    const words = entry.files.length > 0 ? { title: text?.split('\n', 1)[0]!.slice(0, MAX_TITLE_LENGTH) } : { text }
+    const words = entry.files.length > 0 ? { title: text && firstLine(text) } : { text }
     const session = await createSession(this.#remote.request.bind(this.#remote), { ...creates, ...words })
     const change = { sessionId: session.id, creates: undefined }
     if (!isEmpty(entry)) this.list.update(entry.id, change)

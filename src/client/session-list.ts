@@ -203,8 +203,7 @@ export class SessionWatcher extends Observable<SessionListView> {
       const part = await list({ inbox: true, cursor: next, limit: LARGEST_PAGE })
       if (this.#fetching !== fetching) return
       inbox.push(...part.sessions.filter(inInbox))
-      // An older server ignores `inbox`, and would list everything.
-      next = part.sessions.some(inInbox) ? part.next : undefined
+      next = part.next
     } while (next)
     show([...inbox, ...page.sessions])
   }

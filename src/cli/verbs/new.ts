@@ -86,12 +86,7 @@ export async function create(
     const worktree = options.worktree || (base ?? branch ?? setup) !== undefined || undefined
     const choices = { agent, mode, model, effort, trust }
     const request = { id, machine: member, cwd, ...choices, text, title, worktree, base, branch, setup }
-    let session = await createShowingProgress(client, request)
-    // An older server takes no title at the start.
-    if (title && !session.title) {
-      await client.command(session.id, { type: 'configure', title })
-      session = await client.session(session.id)
-    }
+    const session = await createShowingProgress(client, request)
     await machine.remember(session)
     return { machine, session }
   })
