@@ -1,9 +1,7 @@
 // What a session asks of its user. The app's sections, the command line's list and the server's index all come from here.
 import type { Session } from '../schemas/session.ts'
 
-/** The most urgent first. */
-export const SESSION_STATES = ['waiting', 'failed', 'ready', 'working', 'away', 'idle'] as const
-export type SessionState = (typeof SESSION_STATES)[number]
+export type SessionState = 'waiting' | 'failed' | 'ready' | 'working' | 'away' | 'idle'
 
 /** Nobody has seen the end of its last turn, on any device. */
 export const isUnread = ({ outcomePos = 0, read = 0 }: Session) => read < outcomePos
@@ -28,7 +26,8 @@ export function inInbox(session: Session) {
   return state === 'waiting' || (!session.archived && (state !== 'idle' || !!session.pinned))
 }
 
-export const SECTIONS = ['waiting', 'failed', 'ready', 'working', 'pinned', 'rest'] as const
+/** The most urgent first. */
+const SECTIONS = ['waiting', 'failed', 'ready', 'working', 'pinned', 'rest'] as const
 export type Section = (typeof SECTIONS)[number]
 
 export function sectionOf(session: Session): Section {

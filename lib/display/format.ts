@@ -31,6 +31,8 @@ export function size(bytes: number) {
 
 export const date = (time: number) => intl(Intl.DateTimeFormat, { month: 'short', day: 'numeric' }).format(time)
 
+export const dateWithYear = (time: number) => intl(Intl.DateTimeFormat, { dateStyle: 'medium' }).format(time)
+
 export const timeOfDay = (time: number) => intl(Intl.DateTimeFormat, { timeStyle: 'short' }).format(time)
 
 export const dateTime = (time: number) =>

@@ -1,13 +1,12 @@
 // How messages for later are put to the user, in the device's time zone.
 import type { EventOf, Session } from '../../schemas/index.ts'
-import { intl, t } from '../i18n/index.ts'
-import { date, timeOfDay } from './format.ts'
+import { t } from '../i18n/index.ts'
+import { date, dateWithYear, timeOfDay } from './format.ts'
 
 /** The values for a sentence about a time. `date` is left out for today. */
 export function momentOf(at: number) {
   const [then, now] = [new Date(at), new Date()]
-  const day =
-    then.getFullYear() === now.getFullYear() ? date(at) : intl(Intl.DateTimeFormat, { dateStyle: 'medium' }).format(at)
+  const day = then.getFullYear() === now.getFullYear() ? date(at) : dateWithYear(at)
   return { time: timeOfDay(at), date: then.toDateString() === now.toDateString() ? undefined : day }
 }
 

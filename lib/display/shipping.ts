@@ -3,8 +3,7 @@ import type { GitState } from '../../schemas/git.ts'
 import { t } from '../i18n/index.ts'
 import { nextStep } from '../next-step.ts'
 
-export const failedChecks = ({ pullRequest }: GitState) =>
-  pullRequest?.checks.filter(({ state }) => state === 'failed') ?? []
+const failedChecks = ({ pullRequest }: GitState) => pullRequest?.checks.filter(({ state }) => state === 'failed') ?? []
 
 const failures = (): Partial<Record<string, string>> => ({
   conflict: t('Files conflict'),

@@ -1,3 +1,4 @@
+import { isPrompt } from '../../lib/turns.ts'
 import type { RewindPreview } from '../../schemas/checkpoints.ts'
 import type { CommandOf } from '../../schemas/commands.ts'
 import type { EventOf, LoggedEvent } from '../../schemas/events.ts'
@@ -8,7 +9,7 @@ import { allEvents } from './event-lines.ts'
 import { Feed, type ClientDeps } from './feed.ts'
 import { HoldfastError, sessionPath, type Problem, type Query } from './http.ts'
 import { Observable } from './observable.ts'
-import type { Upload } from './outgoing.ts'
+import { attachmentRefs, type Upload } from './outgoing.ts'
 import { ignore, randomId } from './platform.ts'
 import { hasEnded, type Connection } from './socket.ts'
 import { createViewer, type Gap, type View } from './view.ts'
@@ -160,7 +161,7 @@ export class Conversation extends Observable<ConversationView> {
 
   /** Rewinds to a message and sends it again: a retry or, with `text`, an edit. If the rewind is refused, so is the message. */
   async resend(message: EventOf<'user_message'>, options: ResendOptions = {}): Promise<Ack> {
-    const kept = message.attachments?.map(({ blob, name }) => ({ blob, name }))
+    const kept = message.attachments && attachmentRefs(message.attachments)
     const { id, text: edited, attachments = kept, ...parts } = options
     const rewind = this.#rewindCommand(message.pos, parts)
     const text = edited ?? (await this.loadWhole(message)).text
@@ -175,9 +176,7 @@ export class Conversation extends Observable<ConversationView> {
     let page = events.filter((event) => event.pos >= oldest && event.pos <= pos)
     for (let before = pos + 1; before > 1; page = []) {
       if (page.length === 0) page = (await this.#transcript({ before, bytes: PAGE_BYTES })).events
-      const found = page.findLast((event) =>
-        event.type === 'user_message' ? !event.steer && !event.parent : event.type === 'turn_end' && event.pos < pos,
-      )
+      const found = page.findLast((event) => isPrompt(event) || (event.type === 'turn_end' && event.pos < pos))
       if (found) return found.type === 'user_message' ? this.loadWhole(found) : undefined
       before = page[0]?.pos ?? 1
     }

@@ -4,6 +4,10 @@ import type { Outgoing, OutgoingMessage } from './outgoing.ts'
 
 export const isMessage = (entry: Outgoing): entry is OutgoingMessage => entry.command.type === 'send'
 
+/** How many of a session's messages the server does not have. The entries must have been through `withFlags`. */
+export const countUnsent = (entries: Outgoing[], sessionId: string) =>
+  entries.filter((entry) => entry.sessionId === sessionId && isMessage(entry) && !entry.cancelling).length
+
 /** Refused messages stay in their conversation. Other refused commands are listed apart. */
 export const isRefusedCommand = (entry: Outgoing) => entry.state === 'refused' && !isMessage(entry)
 

@@ -38,6 +38,10 @@ export interface Outgoing<Kind extends Command = Command> {
 
 export type OutgoingMessage = Outgoing<CommandOf<'send'>>
 
+/** A logged message's attachments, as a command names them. */
+export const attachmentRefs = (attachments: { blob: string; name?: string }[]) =>
+  attachments.map(({ blob, name }) => ({ blob, name }))
+
 const PREFIX = 'outbox/'
 
 /**

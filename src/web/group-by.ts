@@ -1,6 +1,10 @@
 /** `Map.groupBy`, which Safari lacks before 17.4. */
-export function groupBy<Item>(items: Iterable<Item>, keyOf: (item: Item) => string) {
-  const groups = new Map<string, Item[]>()
-  for (const item of items) groups.set(keyOf(item), [...(groups.get(keyOf(item)) ?? []), item])
+export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key) {
+  const groups = new Map<Key, Item[]>()
+  for (const item of items) {
+    const key = keyOf(item)
+    if (groups.has(key)) groups.get(key)!.push(item)
+    else groups.set(key, [item])
+  }
   return groups
 }

@@ -1,4 +1,4 @@
-import { signal, type Signal } from '@preact/signals'
+import type { Signal } from '@preact/signals'
 import { labelOf, wordsOf } from '../../lib/display/commands.ts'
 import {
   Client,
@@ -11,6 +11,7 @@ import {
   type Session,
   type SessionWatcher,
 } from '../client/index.ts'
+import { countUnsent } from '../client/outbox-rules.ts'
 import { forgetReading } from './chat/remembered.ts'
 import { Draft } from './composer/draft.ts'
 import { HOME } from './location.ts'
@@ -44,15 +45,13 @@ export class Server {
     this.device = paired.device
     this.#stored = new KeyValueStore(url)
     this.#stored.set('paired', paired)
-    this.info = signal(this.#stored.get('info'))
-    this.recentFolders = signal(this.#stored.get('recentFolders') ?? [])
-    this.recentFolders.subscribe((folders) => this.#stored.set('recentFolders', folders))
-    this.taskChoices = signal(this.#stored.get('taskChoices') ?? {})
-    this.taskChoices.subscribe((choices) => {
+    this.info = this.#stored.signal<ServerInfo | undefined>('info', undefined)
+    this.recentFolders = this.#stored.signal<RecentFolders['folders']>('recentFolders', [])
+    this.taskChoices = this.#stored.signal<TaskChoices>('taskChoices', {}, (choices) => {
       // A mode that never asks is chosen each time.
       const modes = this.agent(choices.agent ?? '')?.controls.modes
       const mode = modes?.find(({ id, asks }) => asks && id === choices.mode)?.id
-      this.#stored.set('taskChoices', { ...choices, mode })
+      return { ...choices, mode }
     })
     // About once a frame. Animation frames themselves stop in a hidden tab, whose title must stay current.
     const schedule = (run: () => void) => setTimeout(run, 16)
@@ -69,7 +68,6 @@ export class Server {
     const [info, { folders }] = await Promise.all([this.client.server(), this.client.recentFolders()])
     this.recentFolders.value = folders
     this.info.value = info
-    this.#stored.set('info', info)
     return info
   }
 
@@ -149,9 +147,7 @@ export class Server {
 
   /** How many of a session's messages the server does not have. */
   unsent(id: string) {
-    return viewOf(this.client).outbox.filter(
-      ({ sessionId, command, cancelling }) => sessionId === id && command.type === 'send' && !cancelling,
-    ).length
+    return countUnsent(viewOf(this.client).outbox, id)
   }
 
   /** The changes to a session's settings that the server has not acknowledged, in words. */

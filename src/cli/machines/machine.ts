@@ -8,6 +8,7 @@ import {
   type SessionListQuery,
   type Store,
 } from '../../client/index.ts'
+import { countUnsent } from '../../client/outbox-rules.ts'
 import { ignore } from '../../client/platform.ts'
 import { passes } from '../../client/session-list.ts'
 import { doesNotAnswer, isSuspended, localServer } from '../local-server.ts'
@@ -85,9 +86,7 @@ export class Machine {
 
   /** How many messages for a session wait in the outbox. */
   unsent(sessionId: string) {
-    return this.client.view.outbox.filter(
-      (each) => each.sessionId === sessionId && each.command.type === 'send' && !each.cancelling,
-    ).length
+    return countUnsent(this.client.view.outbox, sessionId)
   }
 
   /** A failure of this server in the command line's words, with what to do about it. */

@@ -10,7 +10,6 @@ import { CommandNotices } from '../outbox/command-notices.tsx'
 import { ChangesButton } from '../review/changes-button.tsx'
 import { backToSearch, searchTargetIn } from '../search/search-target.ts'
 import type { ScreenProps, Server } from '../server.ts'
-import { useSeen } from '../sessions/use-seen.ts'
 import { useLoad } from '../ui/async.ts'
 import { IconButton } from '../ui/buttons.tsx'
 import { lazy } from '../ui/lazy.tsx'
@@ -18,6 +17,7 @@ import { Bar } from '../ui/screen.tsx'
 import { viewOf } from '../ui/store.ts'
 import type { TurnPoint } from './context.ts'
 import { OutlineButton, Reader } from './reader.tsx'
+import { useOnScreen } from './use-on-screen.ts'
 
 const SessionMenu = lazy(() => import('../sessions/menu.tsx'))
 const Gone = lazy(() => import('./gone.tsx'))
@@ -47,7 +47,7 @@ export default function Chat({ server, id, query, conversation }: ScreenProps & 
   const session = view.session ?? server.session(id)
   const cwd = session?.cwd ?? ''
   const chat = useMemo(() => ({ server, conversation, cwd, openActions }), [cwd])
-  useSeen(server, id, view)
+  useOnScreen(server, id, view)
 
   const wanted = useMemo(() => searchTargetIn(query), [String(query)])
 

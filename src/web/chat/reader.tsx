@@ -10,13 +10,13 @@ import { lazy } from '../ui/lazy.tsx'
 import { Empty, Failure, Loading } from '../ui/states.tsx'
 import { viewOf } from '../ui/store.ts'
 import type { ChatContext } from './context.ts'
-import { keepAnswers, recall, type Place } from './remembered.ts'
+import { keepAnswers, recall, type SavedPlace } from './remembered.ts'
 import { Transcript } from './transcript.tsx'
 import { PROMPT_OFFSET } from './use-place.ts'
 
 const Outline = lazy(() => import('./outline.tsx'))
 
-export const outlineOpen = signal(false)
+const outlineOpen = signal(false)
 
 export const OutlineButton = () => (
   <IconButton icon={TableOfContents} label={t('Outline')} onClick={() => (outlineOpen.value = true)} />
@@ -32,7 +32,7 @@ export function Reader({ chat: given, searchTarget: linked }: ReaderProps) {
   const { conversation } = given
   const view = viewOf(conversation)
   // A notification leads to its card.
-  const [saved] = useState(() => (/[?&]card=/.test(hashPath.value) ? undefined : recall<Place>(given, 'place')))
+  const [saved] = useState(() => (/[?&]card=/.test(hashPath.value) ? undefined : recall<SavedPlace>(given, 'place')))
   const [unfolded] = useState(() => new Set(saved?.unfolded))
   const away = view.session?.away ? view.session.machine : undefined
   const paused = !!(away || view.session?.waitsInTerminal)
@@ -44,7 +44,7 @@ export function Reader({ chat: given, searchTarget: linked }: ReaderProps) {
   // Back and a reload return to a search result only if the reader has not read on from it.
   const wanted = () => (linked && !(saved && history.state?.readOn) ? linked : undefined)
   // Each new destination gets a transcript of its own.
-  const [start, setStart] = useState<{ place?: Place; searchTarget?: SearchTarget }>(() =>
+  const [start, setStart] = useState<{ place?: SavedPlace; searchTarget?: SearchTarget }>(() =>
     wanted() ? { searchTarget: linked } : { place: saved },
   )
   useEffect(() => {

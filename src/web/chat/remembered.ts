@@ -10,7 +10,7 @@ type Entry = [session: string, name: string, value: unknown]
 type Reading = { server: { url: string }; conversation: { id: string }; readOnly?: boolean }
 
 /** Without `spot`, the reader was at the end, and had seen all up to `head`. */
-export interface Place {
+export interface SavedPlace {
   spot?: Spot
   head?: number
   /** Positions in the turns whose steps were open. */

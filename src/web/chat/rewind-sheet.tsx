@@ -6,6 +6,7 @@ import { sentences } from '../../../lib/display/format.ts'
 import { t } from '../../../lib/i18n/index.ts'
 import { safeLine } from '../../../lib/safe-text.ts'
 import { randomId, type ConversationView, type EventOf, type RewindPreview } from '../../client/index.ts'
+import { attachmentRefs } from '../../client/outgoing.ts'
 import { errorText } from '../language/errors.ts'
 import { useLoad } from '../ui/async.ts'
 import { IconButton, ShowMore } from '../ui/buttons.tsx'
@@ -147,7 +148,7 @@ export function RewindSheet({
     const options = { files, force: conflicts || (files && !!preview?.uncovered), seen: preview?.seen }
     if (resends && message) {
       // From here on it is a message in the outbox, which shows a refusal with the user's words.
-      const kept = attachments.map(({ blob, name }) => ({ blob, name }))
+      const kept = attachmentRefs(attachments)
       conversation.resend(message, { ...options, text: text.trim(), attachments: kept }).catch(() => {})
       return onClose()
     }

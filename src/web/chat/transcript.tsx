@@ -16,7 +16,7 @@ import { Activity } from './activity.tsx'
 import type { ChatContext } from './context.ts'
 import { Entry, inlineItems } from './entry.tsx'
 import { OutboxMessage, QueuedMessage, QueuePaused } from './messages.tsx'
-import type { Place } from './remembered.ts'
+import type { SavedPlace } from './remembered.ts'
 import { isItem, type Row } from './rows.ts'
 import { MissingSteps, StepsLine } from './steps.tsx'
 import { useFolding } from './use-folding.ts'
@@ -93,7 +93,7 @@ export function Transcript({
   chat: ChatContext
   view: ConversationView
   searchTarget?: SearchTarget
-  place?: Place
+  place?: SavedPlace
 }) {
   const { approvals, drafts, queue, outbox, truncated, hasNewer, live } = view
   const items = useMemo(() => inlineItems(view.items), [view.items])

@@ -2,7 +2,7 @@ import { useEffect, useLayoutEffect, useRef } from 'preact/hooks'
 import { isPrompt } from '../../../lib/turns.ts'
 import type { ConversationView } from '../../client/index.ts'
 import type { ChatContext } from './context.ts'
-import { remember, type Place } from './remembered.ts'
+import { remember, type SavedPlace } from './remembered.ts'
 import type { Row } from './rows.ts'
 import type { useWindow } from './use-window.ts'
 
@@ -42,7 +42,7 @@ export function usePlace({ chat, view, rows, pane, seen, loadOlder }: PlaceOptio
     if (!reader || (reader.spot && reader.aim && reader.aim === opening.aim)) return
     const opened = rows.flatMap((row) => (row.kind === 'steps' && row.open ? row.pos : []))
     const unfolded = [...(chat.unfolded ?? [])].slice(-100)
-    remember(chat, 'place', { spot: reader.spot, head: view.head, opened, unfolded } satisfies Place)
+    remember(chat, 'place', { spot: reader.spot, head: view.head, opened, unfolded } satisfies SavedPlace)
   }
   useEffect(() => {
     const leave = () => save.current()

@@ -1,4 +1,4 @@
-import { signal, type Signal } from '@preact/signals'
+import type { Signal } from '@preact/signals'
 import type { RecentFolders, ServerInfo } from '../../client/index.ts'
 import { KeyValueStore } from '../offline/key-value-store.ts'
 import type { Server } from '../server.ts'
@@ -15,13 +15,8 @@ export interface Place {
 /** What the device knows of it is kept with its server's data, so that a task can be written while either is away. */
 function member({ url, client }: Server, machine: string): Place {
   const stored = new KeyValueStore(url)
-  function kept<Value>(key: string, initial: Value) {
-    const value = signal(stored.get<Value>(`${key} ${machine}`) ?? initial)
-    value.subscribe((now) => stored.set(`${key} ${machine}`, now))
-    return value
-  }
-  const info = kept<ServerInfo | undefined>('info', undefined)
-  const recentFolders = kept<RecentFolders['folders']>('recentFolders', [])
+  const info = stored.signal<ServerInfo | undefined>(`info ${machine}`, undefined)
+  const recentFolders = stored.signal<RecentFolders['folders']>(`recentFolders ${machine}`, [])
   async function refreshInfo() {
     const [fresh, { folders }] = await Promise.all([client.server(machine), client.recentFolders(machine)])
     recentFolders.value = folders

@@ -1,3 +1,5 @@
+import { signal } from '@preact/signals'
+
 /** Small values about one server that the first paint needs, so they are read and written synchronously. */
 export class KeyValueStore {
   readonly #prefix: string
@@ -19,6 +21,13 @@ export class KeyValueStore {
       // untranslated: for the console
       console.warn(`"${key}" will not survive a reload.`, error)
     }
+  }
+
+  /** A signal that survives a reload. `toStore` picks what is kept of its value. */
+  signal<Value>(key: string, initial: Value, toStore = (value: Value): unknown => value) {
+    const stored = signal(this.get<Value>(key) ?? initial)
+    stored.subscribe((value) => this.set(key, toStore(value)))
+    return stored
   }
 
   wipe() {

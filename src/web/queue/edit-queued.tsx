@@ -2,6 +2,7 @@ import { File as FileIcon, X } from 'lucide-preact'
 import { useState } from 'preact/hooks'
 import { t } from '../../../lib/i18n/index.ts'
 import type { EventOf } from '../../client/index.ts'
+import { attachmentRefs } from '../../client/outgoing.ts'
 import type { ChatContext } from '../chat/context.ts'
 import { confirmsComposition, sendsMessage } from '../composer/keys.ts'
 import { useAction } from '../ui/async.ts'
@@ -29,7 +30,7 @@ export default function EditQueued({ chat, message, onClose }: EditQueuedProps) 
   const { error, run, submit } = useAction()
   const gone = !viewOf(chat.conversation).queue.some(({ event }) => event.id === id)
   const empty = !text.trim() && files.length === 0
-  const attachments = files.length > 0 ? files.map(({ blob, name }) => ({ blob, name })) : undefined
+  const attachments = files.length > 0 ? attachmentRefs(files) : undefined
 
   function replace(at?: number) {
     // A refused edit stays in the outbox, where it shows why.

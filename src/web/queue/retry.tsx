@@ -3,6 +3,7 @@ import { momentOf } from '../../../lib/display/queue.ts'
 import { t } from '../../../lib/i18n/index.ts'
 import { blockedUntil } from '../../../lib/usage-limit.ts'
 import { randomId, type Conversation, type ConversationView, type SendOptions } from '../../client/index.ts'
+import { attachmentRefs } from '../../client/outgoing.ts'
 import { useAction, useNow } from '../ui/async.ts'
 import { Failure } from '../ui/states.tsx'
 import { CONTINUE_PREFIX } from './take-back.ts'
@@ -40,7 +41,7 @@ export default function Retry({ conversation, view, endedAt }: RetryProps) {
 
   async function retry() {
     const prompt = await conversation.promptOf(endedAt)
-    const attachments = prompt?.attachments?.map(({ blob, name }) => ({ blob, name }))
+    const attachments = prompt?.attachments && attachmentRefs(prompt.attachments)
     if (continues) conversation.cancel(continues.id).catch(() => {})
     sendOnce('retry:', prompt?.text ?? CONTINUE, { attachments })
   }

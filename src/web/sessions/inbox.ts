@@ -8,17 +8,13 @@ import { groupBy } from '../group-by.ts'
 import { appStore, lastUnpaired } from '../servers.ts'
 import { isFiltered, machineName, type Filter, type ListedSession } from './session-list.tsx'
 
-/** A signal that survives a reload. Nothing is stored while it is not set. */
-function kept<Value>(key: string, initial: Value, isSet: (value: Value) => boolean) {
-  const value = signal(appStore.get<Value>(key) ?? initial)
-  value.subscribe((now) => appStore.set(key, isSet(now) ? now : undefined))
-  return value
-}
-
-export const listFilter = kept<Filter>('listFilter', {}, isFiltered)
+// Of these two, nothing is stored while they are not set.
+export const listFilter = appStore.signal<Filter>('listFilter', {}, (filter) =>
+  isFiltered(filter) ? filter : undefined,
+)
 // It may name a folder of a server whose data this device must forget.
 lastUnpaired.subscribe((gone) => gone && (listFilter.value = {}))
-export const byRepository = kept<boolean>('byRepository', false, Boolean)
+export const byRepository = appStore.signal<boolean>('byRepository', false, (on) => on || undefined)
 /** Set it to the `href` of a session that waits, to answer its cards and then the others' without leaving the list. */
 export const answering = signal<string>()
 
@@ -50,10 +46,8 @@ export interface Group {
 export function arrange(listed: ListedSession[]): Group[] {
   const sorted = listed.toSorted((a, b) => compareByUrgency(a.session, b.session))
   if (!byRepository.value) {
-    return [...groupBy(sorted, ({ session }) => sectionOf(session))].map(([key, rows]) => {
-      const section = key as Section
-      return { key, section, label: sectionLabels()[section], rows }
-    })
+    const sections = groupBy(sorted, ({ session }) => sectionOf(session))
+    return [...sections].map(([section, rows]) => ({ key: section, section, label: sectionLabels()[section], rows }))
   }
   const names = folderLabels(listed.map(({ session }) => folderOf(session)))
   return [...groupBy(sorted, (row) => `${machineName(row)} ${folderOf(row.session)}`)].map(([key, rows]) => ({

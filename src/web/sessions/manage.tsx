@@ -1,8 +1,8 @@
 import { Archive, ArchiveRestore, Trash2 } from 'lucide-preact'
 import { useState } from 'preact/hooks'
-import { baseName, size } from '../../../lib/display/format.ts'
+import { baseName, dateWithYear, size } from '../../../lib/display/format.ts'
 import { folderOf, titleOf } from '../../../lib/display/session.ts'
-import { intl, t } from '../../../lib/i18n/index.ts'
+import { t } from '../../../lib/i18n/index.ts'
 import { stateOf } from '../../../lib/session-state.ts'
 import type { DiskUse } from '../../client/index.ts'
 import { KeptWorktrees } from '../review/worktrees.tsx'
@@ -17,7 +17,6 @@ import { Filters } from './filters.tsx'
 import { listFilter } from './inbox.ts'
 import { machineName, NoMatch, SessionList, useSessions, type Filter, type ListedSession } from './session-list.tsx'
 
-const dateWithYear = (time: number) => intl(Intl.DateTimeFormat, { dateStyle: 'medium' }).format(time)
 const sum = (numbers: number[]) => numbers.reduce((total, each) => total + each, 0)
 
 /** Each server's bytes by session, and its other data. A server that does not answer holds up no other. */

@@ -14,7 +14,7 @@ import {
   type LucideIcon,
 } from 'lucide-preact'
 import type { ComponentType } from 'preact'
-import { useLayoutEffect, useRef, useState } from 'preact/hooks'
+import { useState } from 'preact/hooks'
 import { sentences } from '../../../lib/display/format.ts'
 import { contextShare, cost, titleOf } from '../../../lib/display/session.ts'
 import { t } from '../../../lib/i18n/index.ts'
@@ -22,6 +22,7 @@ import type { Session } from '../../client/index.ts'
 import { redirect } from '../location.ts'
 import type { Server } from '../server.ts'
 import { lazy } from '../ui/lazy.tsx'
+import { RenameSheet } from '../ui/rename-sheet.tsx'
 import { Sheet } from '../ui/sheet.tsx'
 import { setArchived } from './archive.ts'
 import { machineName } from './session-list.tsx'
@@ -67,36 +68,17 @@ function Details({ server, session }: { server: Server; session: Session }) {
   return <Fields input={Object.fromEntries(Object.entries(facts).filter(([, value]) => value))} />
 }
 
-function Rename({ server, session, onClose }: SessionProps) {
-  const [title, setTitle] = useState(session.title)
-  const field = useRef<HTMLInputElement>(null)
-  useLayoutEffect(() => {
-    field.current?.focus()
-    field.current?.select()
-  }, [])
-  function save(event: Event) {
-    event.preventDefault()
-    void server.client.command(session.id, { type: 'configure', title: title.trim() })
-    onClose()
-  }
-  return (
-    <Sheet title={t('Rename session')} onClose={onClose}>
-      <form class="stack" onSubmit={save}>
-        <input
-          ref={field}
-          class="input"
-          aria-label={t('Title')}
-          maxLength={200}
-          value={title}
-          onInput={({ currentTarget }) => setTitle(currentTarget.value)}
-        />
-        <button class="button primary" disabled={!title.trim()}>
-          {t('Save')}
-        </button>
-      </form>
-    </Sheet>
-  )
-}
+const Rename = ({ server, session, onClose }: SessionProps) => (
+  <RenameSheet
+    title={t('Rename session')}
+    label={t('Title')}
+    current={session.title}
+    maxLength={200}
+    // It waits in the outbox, so the sheet need not.
+    save={async (title) => void server.client.command(session.id, { type: 'configure', title })}
+    onClose={onClose}
+  />
+)
 
 function HandBack({ server, session, onClose }: SessionProps) {
   const asked = useLoad(() => server.client.handBack(session.id), [])

@@ -1,14 +1,15 @@
 import { Pencil } from 'lucide-preact'
-import { useLayoutEffect, useRef, useState } from 'preact/hooks'
+import { useState } from 'preact/hooks'
 import { date, since } from '../../../lib/display/format.ts'
 import { t } from '../../../lib/i18n/index.ts'
 import type { Device } from '../../client/index.ts'
 import type { ScreenProps } from '../server.ts'
-import { useAction, useLoad } from '../ui/async.ts'
+import { useLoad } from '../ui/async.ts'
 import { IconButton } from '../ui/buttons.tsx'
+import { RenameSheet } from '../ui/rename-sheet.tsx'
 import { Screen } from '../ui/screen.tsx'
-import { Confirm, Sheet } from '../ui/sheet.tsx'
-import { Failure, Progress } from '../ui/states.tsx'
+import { Confirm } from '../ui/sheet.tsx'
+import { Progress } from '../ui/states.tsx'
 import { viewOf } from '../ui/store.ts'
 
 function factsOf({ createdAt, lastUsedAt, scope }: Device) {
@@ -19,40 +20,6 @@ function factsOf({ createdAt, lastUsedAt, scope }: Device) {
     t('Paired {date}', { date: date(createdAt) }),
   ]
   return facts.filter(Boolean)
-}
-
-interface RenameProps {
-  device: Device
-  save: (name: string) => Promise<unknown>
-  onClose: () => void
-}
-
-function Rename({ device, save, onClose }: RenameProps) {
-  const [name, setName] = useState(device.name)
-  const { busy, error, submit } = useAction()
-  const field = useRef<HTMLInputElement>(null)
-  useLayoutEffect(() => {
-    field.current?.focus()
-    field.current?.select()
-  }, [])
-  return (
-    <Sheet title={t('Rename device')} onClose={onClose}>
-      <form class="stack" onSubmit={submit(() => save(name).then(onClose))}>
-        <input
-          ref={field}
-          class="input"
-          aria-label={t('Name')}
-          maxLength={64}
-          value={name}
-          onInput={({ currentTarget }) => setName(currentTarget.value)}
-        />
-        <Failure message={error} />
-        <button class="button primary" disabled={busy || !name.trim()}>
-          {t('Save')}
-        </button>
-      </form>
-    </Sheet>
-  )
 }
 
 export default function Devices({ server }: ScreenProps) {
@@ -95,8 +62,11 @@ export default function Devices({ server }: ScreenProps) {
         </ul>
       )}
       {renaming && (
-        <Rename
-          device={renaming}
+        <RenameSheet
+          title={t('Rename device')}
+          label={t('Name')}
+          current={renaming.name}
+          maxLength={64}
           save={(name) => client.renameDevice(renaming.id, name).then(list.reload)}
           onClose={() => setRenaming(undefined)}
         />

@@ -1,9 +1,10 @@
 import { useEffect } from 'preact/hooks'
 import type { ConversationView } from '../../client/index.ts'
-import { onScreen } from '../chat/session-screen.tsx'
 import type { Server } from '../server.ts'
+import { onScreen } from './session-screen.tsx'
 
-export function useSeen(server: Server, id: string, { live, head, hasNewer, session }: ConversationView) {
+/** Keeps `onScreen` current for as long as this conversation shows. */
+export function useOnScreen(server: Server, id: string, { live, head, hasNewer, session }: ConversationView) {
   useEffect(
     () => void (onScreen.value = { server, id, live, head, hasNewer, session }),
     [live, head, hasNewer, session],

@@ -1,7 +1,6 @@
 import { dateTime } from '../../../lib/display/format.ts'
 import { usageLimitText } from '../../../lib/display/usage-limit.ts'
 import { serverWords } from '../../../lib/i18n/server-words.ts'
-import { safeText } from '../../../lib/safe-text.ts'
 import type { NoticeValues } from '../../../schemas/notices.ts'
 
 interface Notice {
@@ -15,5 +14,3 @@ export const noticeText = (notice: Notice) =>
   notice.code === 'usage_limit' && notice.values
     ? usageLimitText(notice.values as NoticeValues<'usage_limit'>, dateTime)
     : (serverWords.notice?.(notice) ?? notice.text)
-
-export const NoticeText = ({ notice }: { notice: Notice }) => <>{safeText(noticeText(notice))}</>
