@@ -39,11 +39,7 @@ const Outcome = oneOf(['allowed', 'denied', 'cancelled'])
 const By = optionalText('The name of the device that answered')
 
 export const Stamp = Type.Object(
-  {
-    outcome: Outcome,
-    by: By,
-    ts: time('When it was resolved'),
-  },
+  { outcome: Outcome, by: By, ts: time('When it was resolved') },
   { title: 'Stamp', description: 'How an approval ended. Every resolved request that is read back has one' },
 )
 export type Stamp = Static<typeof Stamp>

@@ -2,12 +2,13 @@ import type { FastifyInstance } from 'fastify'
 import { randomUUID } from 'node:crypto'
 import { EventEmitter } from 'node:events'
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { Refusal } from '../../lib/refusal.ts'
+import { waitAtMost } from '../../lib/node/wait.ts'
+import { Refusal } from '../../lib/refusal.ts'
 import { toJson } from '../../lib/text.ts'
 import { Connection, type Query } from './connection.ts'
 import { checkFormat, FORMAT, migrate } from './format.ts'
 import { enrol, MEMBERS, placeOf, type Member, type MemberInfo } from './members.ts'
-import { asFleetProblem, connecting, describeDatabase, rolledBack } from './problems.ts'
+import { asFleetProblem, connecting, rolledBack } from './problems.ts'
 
 const HEARTBEAT_MS = 1000
 const MAX_RETRY_MS = 3000
@@ -19,8 +20,9 @@ const HEARTBEAT = `
 
 /** This server's time in the fleet, from one join until the link is lost. */
 export interface Membership {
-  /** The member's. */
+  /** The member's id. */
   id: string
+  /** New at each join. The database takes writes only from the newest. */
   run: string
   /** The member's version as this server last wrote it. */
   version: number
@@ -43,13 +45,11 @@ interface FleetEvents {
 /** Keeps this server in its fleet: it connects, joins and sends heartbeats, and starts over whenever that fails. */
 export class Fleet extends EventEmitter<FleetEvents> {
   readonly name: string
-  /** Its host, port and name, which are safe to show. */
-  readonly database: string
-  /** This member's. It changes only at a join. */
+  /** This member's id. It changes only at a join. */
   id: string
   /** Why this server is out of the fleet, while it is. */
   problem: Refusal | undefined = connecting()
-  /** This one too. While the link is lost they are as they last were, and all others count as away. */
+  /** All members, this one too. While the link is lost they are as they last were, and all others count as away. */
   members: Member[] = []
   readonly #app: FastifyInstance
   readonly #url: string
@@ -61,7 +61,7 @@ export class Fleet extends EventEmitter<FleetEvents> {
   #connection: Connection | undefined
   #membership: Membership | undefined
   #fail: Membership['fail'] | undefined
-  /** Since the last join. */
+  /** How many heartbeats there have been since the last join. */
   #beats = 0
   #running: Promise<void> | undefined
 
@@ -72,7 +72,6 @@ export class Fleet extends EventEmitter<FleetEvents> {
     this.#place = placeOf(data)
     this.id = id
     this.name = app.machine
-    this.database = describeDatabase(url)
   }
 
   static async create(app: FastifyInstance, url: string, data: string) {
@@ -83,6 +82,11 @@ export class Fleet extends EventEmitter<FleetEvents> {
 
   /** Rejects with `problem`, at once, while this server is out of the fleet. */
   readonly query: Query = async (sql, values) => this.#joined().query(sql, values)
+
+  /** Logs an error in work that is tried again by itself. A lost link has been logged already. */
+  readonly report = (error: unknown) => {
+    if (!(error instanceof Refusal) && !this.#app.lifecycle.closing) this.#app.log.error(error)
+  }
 
   async transaction<Result>(work: (query: Query) => Promise<Result>): Promise<Result> {
     return this.#joined().transaction(work)
@@ -113,8 +117,7 @@ export class Fleet extends EventEmitter<FleetEvents> {
   async close() {
     const membership = this.#membership
     const leave = `WITH gone AS (UPDATE members SET stopped = true WHERE id = $1 AND run = $2) SELECT pg_notify('members', '')`
-    const leaving = membership?.query(leave, [membership.id, membership.run]).catch(() => {})
-    await Promise.race([leaving, sleep(LEAVE_MS, undefined, { ref: false })])
+    if (membership) await waitAtMost(LEAVE_MS, membership.query(leave, [membership.id, membership.run]))
     this.#closing.abort()
     this.#fail?.(connecting())
     await this.#running

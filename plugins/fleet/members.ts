@@ -9,19 +9,17 @@ const AWAY = `(stopped OR seen_at < now() - interval '8 seconds')`
 
 /** What a member says of itself with each heartbeat. */
 export interface MemberInfo {
-  /** Of Holdfast. */
+  /** Its version of Holdfast. */
   version?: string
   publicUrl?: string
   /** Set if it has a --notify-url. Members with the same one have the same hash. */
   notifyUrlHash?: string
-  /** What it has committed but not copied. */
-  behind?: { sessions: number; events: number }
-  /** How many of its sessions are not copied, because another member has one with the same id. */
-  duplicates?: number
+  /** How many events it has committed but not copied. */
+  behind?: number
 }
 
 export interface Member {
-  /** Of its data folder. Unlike its name, this never changes. */
+  /** It is kept in the member's data folder. Unlike the name, it never changes. */
   id: string
   name: string
   away: boolean
@@ -46,7 +44,7 @@ interface Joiner {
   id: string
   name: string
   place: string
-  /** Those that this process has had. */
+  /** The runs that this process has had. */
   runs: Set<string>
 }
 

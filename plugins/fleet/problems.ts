@@ -7,8 +7,8 @@ const problem = (code: string, cause: string) =>
     retry: true,
   })
 
-/** Its host, port and name. */
-export function describeDatabase(url: string) {
+/** Its host, port and name, which are safe to show. */
+function describeDatabase(url: string) {
   const { host, pathname, searchParams } = new URL(url)
   return (searchParams.get('host') ?? host) + pathname
 }

@@ -6,9 +6,9 @@ import type { OpenItems } from '../../lib/pins.ts'
 export interface CopiedRecord {
   session: Session
   open: OpenItems
-  /** Of its log and blobs. */
+  /** The size of its log and blobs. */
   bytes: number
-  /** Of the event at its head. Two histories of one session differ in this. */
+  /** The time of the event at its head. Two histories of one session differ in this. */
   lastTs: number
 }
 

@@ -41,11 +41,10 @@ export function addFleetRoutes(app: FastifyInstance) {
     return app.roster
   }
 
-  app.addHook('preHandler', (request, _reply, done) =>
-    done(
-      app.roster || (namedMachine(request) ?? app.machine) === app.machine ? undefined : notInFleet('unknown_machine'),
-    ),
-  )
+  app.addHook('preHandler', (request, _reply, done) => {
+    const namesAnother = !app.roster && (namedMachine(request) ?? app.machine) !== app.machine
+    done(namesAnother ? notInFleet('unknown_machine') : undefined)
+  })
 
   typed(app).get('/v1/fleet', {
     schema: {

@@ -17,7 +17,7 @@ export function addFleetMetrics(
   })
   const readings: [name: string, help: string, read: (member: Member) => number][] = [
     ['away', '1 for a member that is out of reach', ({ away }) => Number(away)],
-    ['behind_events', 'Events that a member had not copied at its last report', ({ info }) => info.behind?.events ?? 0],
+    ['behind_events', 'Events that a member had not copied at its last report', ({ info }) => info.behind ?? 0],
     ['waiting_commands', 'Commands that wait for a member to be back', ({ id }) => roster.waitingFor(id)],
   ]
   for (const [name, help, read] of readings) {

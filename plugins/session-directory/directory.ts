@@ -8,7 +8,7 @@ import {
   LogReader,
   pageOf,
   type BlobReader,
-  type Newest,
+  type MessageRange,
   type SessionReader,
   type Span,
   type Storage,
@@ -27,7 +27,7 @@ class RoutedLog extends LogReader {
 
   read = (id: string, span: Span) => this.#logOf(id).read(id, span)
   count = (id: string, span: Span) => this.#logOf(id).count(id, span)
-  messages = (id: string, which: Newest) => this.#logOf(id).messages(id, which)
+  messages = (id: string, which: MessageRange) => this.#logOf(id).messages(id, which)
   reach = (id: string, span: Span) => this.#logOf(id).reach(id, span)
 }
 

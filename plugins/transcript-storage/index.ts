@@ -7,7 +7,7 @@ import { openStorage } from './sqlite/storage.ts'
 import type { Storage } from './storage.ts'
 
 export { pageOf } from './list-order.ts'
-export { LogReader, parseEntry, type BlobReader, type Entry, type Newest, type Span } from './log-reader.ts'
+export { LogReader, parseEntry, type BlobReader, type Entry, type MessageRange, type Span } from './log-reader.ts'
 export type { RingCaps } from './ring.ts'
 export type { KeyValueStore, LogMark, SessionReader, SessionRecord, Storage, StorageReader, Wipe } from './storage.ts'
 export { blobId } from './sqlite/blobs.ts'

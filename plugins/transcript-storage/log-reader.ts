@@ -25,7 +25,7 @@ export interface Span {
 }
 
 /** The newest `limit` of the positions before `before`. */
-export interface Newest {
+export interface MessageRange {
   before: number
   limit: number
 }
@@ -66,7 +66,7 @@ export abstract class LogReader {
   abstract reach(id: string, span: Span): Promise<number>
 
   /** The `user_message` events, newest first, from an index. An event whose data looks like one may be among them. */
-  abstract messages(id: string, which: Newest): Promise<Entry[]>
+  abstract messages(id: string, which: MessageRange): Promise<Entry[]>
 
   /** An ascending span in pages of about `bytes`, each read only when it is asked for. */
   async *pages(id: string, { from, to, bytes }: Span): AsyncGenerator<Entry[]> {

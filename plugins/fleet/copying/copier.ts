@@ -1,7 +1,7 @@
 import type { FastifyInstance } from 'fastify'
-import { setTimeout as sleep } from 'node:timers/promises'
 import type { PendingWipe } from '../../../schemas/housekeeping.ts'
 import type { Draft } from '../../../lib/drafts.ts'
+import { waitAtMost } from '../../../lib/node/wait.ts'
 import type { Fleet, Membership } from '../fleet.ts'
 import { Uploader } from './uploader.ts'
 
@@ -61,17 +61,10 @@ export class Copier {
     })
     // The member that had their ids may have been forgotten.
     fleet.on('members', () => this.#uploader?.duplicates.forEach((id) => this.#changed(id)))
-    fleet.describe(() => ({ behind: this.behind(), duplicates: this.#uploader?.duplicates.size || undefined }))
+    fleet.describe(() => ({ behind: this.#eventsBehind() }))
   }
 
-  /** What is committed here, and not yet in PostgreSQL. */
-  behind() {
-    let events = 0
-    for (const [id, { head }] of this.#behind) events += Math.max(0, head - (this.#uploader?.storedHead(id) ?? 0))
-    return { sessions: this.#behind.size, events }
-  }
-
-  /** Resolves when PostgreSQL has the session's commits so far, or has lost it if it is deleted. Rejects if the link is. */
+  /** Resolves when PostgreSQL has the session's commits so far, or its deletion. Rejects if the link is lost. */
   copied(id: string) {
     return new Promise<void>((resolve, reject) => {
       if (this.#fleet.problem) return reject(this.#fleet.problem)
@@ -80,14 +73,20 @@ export class Copier {
     })
   }
 
-  /** For a server that stops. */
+  /** Waits a while for all that is not copied yet, before the server stops. */
   finish() {
     return this.#soonCopied([...this.#behind.keys()])
   }
 
+  /** How many events are committed here, and not yet in PostgreSQL. */
+  #eventsBehind() {
+    let events = 0
+    for (const [id, { head }] of this.#behind) events += Math.max(0, head - (this.#uploader?.storedHead(id) ?? 0))
+    return events
+  }
+
   #soonCopied(ids: string[]) {
-    const copied = Promise.allSettled(ids.map((id) => this.copied(id)))
-    return Promise.race([copied, sleep(PATIENCE_MS, undefined, { ref: false })])
+    return waitAtMost(PATIENCE_MS, ...ids.map((id) => this.copied(id)))
   }
 
   #changed(id: string, head = this.#behind.get(id)?.head ?? 0) {
@@ -101,7 +100,7 @@ export class Copier {
     this.#uploader?.changed(id)
   }
 
-  #reading(id: string) {
+  #beginCopy(id: string) {
     const entry = this.#behind.get(id)
     const waiters = [...(this.#waiters.get(id) ?? [])]
     return () => {
@@ -117,7 +116,7 @@ export class Copier {
   #start(membership: Membership) {
     const uploader = (this.#uploader = new Uploader(this.#app, membership, {
       draftsOf: (id) => this.#drafts.get(id) ?? [],
-      reading: (id) => this.#reading(id),
+      beginCopy: (id) => this.#beginCopy(id),
     }))
     for (const id of [...this.#behind.keys(), ...this.#drafts.keys()]) uploader.changed(id)
     uploader.run((id, head) => this.#behind.has(id) || this.#behind.set(id, { head })).catch(membership.fail)

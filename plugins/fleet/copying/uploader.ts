@@ -24,8 +24,8 @@ const OLD_PER_COMMIT = 10
 /** What the uploader needs of its copier, which outlives it. */
 export interface Progress {
   draftsOf(id: string): Draft[]
-  /** Call it when the session is read, and the result once all that was read is in PostgreSQL. */
-  reading(id: string): () => void
+  /** Call it before reading the session. Call what it returns once all that was read is in PostgreSQL. */
+  beginCopy(id: string): () => void
 }
 
 /**
@@ -107,7 +107,7 @@ export class Uploader {
     const published: (() => void)[] = []
     const removed = new Map<string, () => void>()
     for (const id of ids) {
-      const done = this.#progress.reading(id)
+      const done = this.#progress.beginCopy(id)
       await this.#unlessUnreadable(id, async () => {
         const [copy, local] = [this.#copies.get(id), await readLocal(this.#app.storage, id)]
         if (!copy) return local && !this.duplicates.has(id) ? this.changed(id) : done()

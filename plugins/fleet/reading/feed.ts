@@ -5,12 +5,12 @@ import { toJson } from '../../../lib/text.ts'
 import type { FeedWatcher, SessionFeed } from '../../session-directory/index.ts'
 import { differsBeyondHead, type Snapshot } from '../../session-lifecycle/index.ts'
 import { parseEntry, type Entry, type LogReader } from '../../transcript-storage/index.ts'
+import { coalesce } from '../coalesce.ts'
 import type { Query } from '../connection.ts'
 import { deltasBetween, endedDrafts } from '../draft-changes.ts'
 import { notCopied } from '../problems.ts'
 import type { CopiedRecord } from '../record.ts'
 import { entriesOf } from './log.ts'
-import { repeater } from './repeater.ts'
 
 /** More new events than this are read a page at a time. */
 const MAX_NEW_EVENTS = 50
@@ -38,7 +38,7 @@ interface News {
   deltas: string | null
 }
 
-const asNew = (draft: Draft) => ({ ...draft, life: { dropped: false }, resets: 0 })
+const asNewDraft = (draft: Draft) => ({ ...draft, life: { dropped: false }, resets: 0 })
 
 export interface FeedSource {
   log: LogReader
@@ -47,14 +47,14 @@ export interface FeedSource {
   present(record: CopiedRecord): Session
   /** The feed has read a record, perhaps before the list did. */
   learned(record: CopiedRecord, version: number): void
-  /** It is of no more use. */
+  /** The feed has ended, and must not be handed out again. */
   ended(): void
 }
 
 /** Another machine's session while clients follow it here. To their subscribers it is as a live session is. */
 export class RemoteFeed implements SessionFeed {
   /** Reads what is new, and tells the watchers. */
-  readonly pull = repeater(() => this.#pull())
+  readonly pull = coalesce(() => this.#pull())
   readonly #key: string
   readonly #source: FeedSource
   readonly #watchers = new Set<FeedWatcher>()
@@ -111,8 +111,8 @@ export class RemoteFeed implements SessionFeed {
     this.#stream = { ...this.#stream, first: null, last: null }
   }
 
-  /** For when `present` would give something else. */
-  represent() {
+  /** Tells the watchers if the session looks different with the same record, as when its machine has gone away. */
+  presentAgain() {
     if (this.#state) this.#publish([])
   }
 
@@ -160,7 +160,7 @@ export class RemoteFeed implements SessionFeed {
     const work = this.#record.open
     if (session.away) streaming = []
     if (!before) {
-      this.#state = { session, work, drafts: streaming.map(asNew) }
+      this.#state = { session, work, drafts: streaming.map(asNewDraft) }
       return
     }
 
@@ -169,7 +169,7 @@ export class RemoteFeed implements SessionFeed {
     for (const entry of entries) if (known.length > 0) known = foldDrafts(known, parseEntry(entry), (_, old) => old!)
     const drafts = streaming.map((draft) => {
       const old = known.find(({ id }) => id === draft.id)
-      if (!old) return asNew(draft)
+      if (!old) return asNewDraft(draft)
       return { ...draft, life: old.life, resets: old.resets + Number(!draft.text.startsWith(old.text)) }
     })
     const dropped = endedDrafts(known, drafts)

@@ -5,7 +5,7 @@ import {
   LogReader,
   type BlobReader,
   type Entry,
-  type Newest,
+  type MessageRange,
   type RingCaps,
   type Span,
 } from '../../transcript-storage/index.ts'
@@ -86,7 +86,7 @@ export class PostgresLog extends LogReader {
     return entriesOf(await this.#select<string>(`string_agg(json, E'\\n' ORDER BY used)`, id, span))
   }
 
-  async messages(id: string, { before, limit }: Newest) {
+  async messages(id: string, { before, limit }: MessageRange) {
     const { key, head } = this.#locate(id)
     const sql = `SELECT json FROM events WHERE session = $1 AND pos < $2 AND strpos(json, '"type":"user_message"') > 0
       ORDER BY pos DESC LIMIT $3`

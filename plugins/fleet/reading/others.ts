@@ -1,21 +1,20 @@
 import type { FastifyInstance } from 'fastify'
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Session } from '../../../schemas/session.ts'
-import { Refusal, unlessDeleted } from '../../../lib/refusal.ts'
+import { unlessDeleted } from '../../../lib/refusal.ts'
 import type { OtherSessions } from '../../session-directory/index.ts'
 import { differsBeyondHead } from '../../session-lifecycle/index.ts'
 import type { BlobReader, LogReader } from '../../transcript-storage/index.ts'
+import { coalesce } from '../coalesce.ts'
 import type { Fleet } from '../fleet.ts'
 import type { Member } from '../members.ts'
 import { notCopied } from '../problems.ts'
 import { CHANNEL, PURGE, RECORDS, removal, type CopiedRecord } from '../record.ts'
-import { asAway } from './away.ts'
 import { readChanges, type Cursor, type MemberChanges } from './changes.ts'
 import { RemoteFeed } from './feed.ts'
 import { postgresBlobs, PostgresLog } from './log.ts'
-import { repeater } from './repeater.ts'
 import { Serials } from './serials.ts'
-import { rowIn, sessionReader, type SessionRow } from './session-rows.ts'
+import { asAway, rowIn, sessionReader, type SessionRow } from './session-rows.ts'
 
 /** However busy the fleet is, its news is read no more often. An open session has its own, quicker way. */
 const LIST_GAP_MS = 200
@@ -31,8 +30,8 @@ export class Others implements OtherSessions {
   readonly log: LogReader
   readonly ready: Promise<unknown>
   /** Resolves when the list has all that PostgreSQL has now. */
-  readonly refresh = repeater(() => this.#refresh())
-  readonly #refreshSoon = repeater(this.refresh, LIST_GAP_MS)
+  readonly refresh = coalesce(() => this.#refresh())
+  readonly #refreshSoon = coalesce(this.refresh, LIST_GAP_MS)
   readonly #app: FastifyInstance
   readonly #fleet: Fleet
   readonly #serials: Serials
@@ -130,7 +129,7 @@ export class Others implements OtherSessions {
 
   #wake(payload?: string) {
     const [scope, ...keys] = payload ? payload.split(' ') : [RECORDS, ...this.#feeds.keys()]
-    const report = (error: unknown) => error instanceof Refusal || this.#app.log.error(error)
+    const { report } = this.#fleet
     for (const key of keys) {
       const feed = this.#feeds.get(key)
       if (feed && feed.unusedFor > KEEP_FEED_MS) feed.end('replaced')
@@ -146,7 +145,7 @@ export class Others implements OtherSessions {
       present: (record) => this.#present(id, { member, session, ...this.#rows.get(id), record }),
       learned: (record, version) => {
         const row = this.#rows.get(id)
-        if (row?.key === key && version > row.version) this.#put(id, { ...row, record, version }, { quietly: true })
+        if (row?.key === key && version > row.version) this.#put(id, { ...row, record, version }, { fromFeed: true })
       },
       ended: () => this.#feeds.delete(key),
     })
@@ -196,10 +195,10 @@ export class Others implements OtherSessions {
     return !!(await this.#app.storage.sessions.mark(id).catch(unlessDeleted))
   }
 
-  #put(id: string, row: SessionRow, { quietly = false } = {}) {
+  #put(id: string, row: SessionRow, { fromFeed = false } = {}) {
     const old = this.#rows.get(id)
     this.#rows.set(id, row)
-    this.#show(id, row, { isNew: !old, quietly })
+    this.#show(id, row, { isNew: !old, fromFeed })
     if (row.record.session.head !== old?.record.session.head || old.lost) this.#app.directory.emit('logged')
   }
 
@@ -211,12 +210,12 @@ export class Others implements OtherSessions {
     void this.#serials.release(id)
   }
 
-  /** Announces the row's session if it looks different now. `quietly` leaves out its feed. */
-  #show(id: string, row: SessionRow, { isNew = false, quietly = false } = {}) {
+  /** Announces the row's session if it looks different now. `fromFeed` leaves out its feed, which has the news already. */
+  #show(id: string, row: SessionRow, { isNew = false, fromFeed = false } = {}) {
     const before = row.session
     row.session = this.#present(id, row)
     if (isNew || differsBeyondHead(row.session, before)) this.#app.directory.emit('changed', row.session)
-    if (!quietly) this.#feeds.get(row.key)?.represent()
+    if (!fromFeed) this.#feeds.get(row.key)?.presentAgain()
   }
 
   #presentAll() {

@@ -15,7 +15,7 @@ export class Serials {
     this.#store = app.storage.keyValues('fleet-serials')
   }
 
-  /** Of these sessions, and all others. New ones are numbered in this order. */
+  /** Numbers the new ones among these sessions, in this order. Resolves with every known serial, by id. */
   async assign(ids: string[]): Promise<ReadonlyMap<string, number>> {
     const known = (this.#known ??= new Map((await this.#store.list()).map(({ key, value }) => [key, value])))
     const fresh = ids.filter((id) => !known.has(id))

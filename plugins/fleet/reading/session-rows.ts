@@ -19,6 +19,23 @@ export interface SessionRow {
   lost?: boolean
 }
 
+const ACTIVITY = [
+  'background',
+  'tasks',
+  'continuing',
+  'importing',
+  'openInTerminal',
+  'waitsInTerminal',
+  'turnStartedAt',
+] as const
+
+/** How a session looks while its machine is away. What it was doing may be long over, and nothing can be answered. */
+export function asAway(session: Session): Session {
+  const away: Session = { ...session, away: true, running: false, status: 'idle' }
+  for (const field of ACTIVITY) delete away[field]
+  return away
+}
+
 function matches({ session, record }: SessionRow, query: Parameters<SessionReader['list']>[0]) {
   const { archived = false, inbox, status, folders, updatedBefore = Infinity, idPrefix = '' } = query
   return (

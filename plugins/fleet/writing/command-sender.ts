@@ -73,7 +73,7 @@ export class CommandSender {
   readonly #waiting: WaitingCommands
   /** A session's rows are written one at a time, so that they keep the order of their frames. */
   readonly #writes = new KeyedQueue<string>()
-  /** By session: it is worth looking for an outcome again. */
+  /** Emits a session's id when one of its commands may have an outcome. */
   readonly #news = new EventEmitter().setMaxListeners(0)
 
   constructor(deps: WritingDeps, waiting: WaitingCommands) {

@@ -8,9 +8,9 @@ import { notice } from '../../../lib/notices.ts'
 import { asRefusal, isSessionGone, type Refusal } from '../../../lib/refusal.ts'
 import { toJson } from '../../../lib/text.ts'
 import { parseCommand } from '../../session-routes/index.ts'
+import { coalesce } from '../coalesce.ts'
 import type { WritingDeps } from './deps.ts'
 import { deviceRevoked, flatten } from './refusals.ts'
-import { repeater } from '../reading/repeater.ts'
 import { ABANDONED, FROM_REVOKED_DEVICE } from './tables.ts'
 import { takeUploads } from './uploads.ts'
 
@@ -33,17 +33,17 @@ export class CommandTaker {
   readonly #deps: WritingDeps
   /** The sessions whose rows are being run, each with whether more may have come since. */
   readonly #draining = new Map<string, boolean>()
-  readonly takeUploads = repeater(() => takeUploads(this.#app, this.#deps.fleet))
+  readonly takeUploads = coalesce(() => takeUploads(this.#app, this.#deps.fleet))
 
   constructor(app: FastifyInstance, deps: WritingDeps) {
     this.#app = app
     this.#deps = deps
-    const { fleet, report } = deps
-    const look = repeater(async () => {
+    const { fleet } = deps
+    const look = coalesce(async () => {
       const sql = `SELECT DISTINCT session FROM commands WHERE ${OPEN}`
-      for (const { session } of await fleet.query<Row>(sql, [fleet.id])) void this.#drain(session).catch(report)
+      for (const { session } of await fleet.query<Row>(sql, [fleet.id])) void this.#drain(session).catch(fleet.report)
     })
-    fleet.listen('commands', (owner = fleet.id) => owner === fleet.id && void look().catch(report))
+    fleet.listen('commands', (owner = fleet.id) => owner === fleet.id && void look().catch(fleet.report))
   }
 
   /** Sessions do not wait for each other. */

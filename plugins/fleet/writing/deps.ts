@@ -9,6 +9,4 @@ export interface WritingDeps {
   relay: Relay
   /** Waits a while for one of this machine's sessions to be copied. It never rejects. */
   copied: (session: string) => Promise<void>
-  /** For an error in work that is tried again by itself. */
-  report: (error: unknown) => void
 }

@@ -1,7 +1,6 @@
 // What a member does to the other members' sessions and machines, and lets them do to its own.
 import type { FastifyInstance } from 'fastify'
 import { waitAtMost } from '../../../lib/node/wait.ts'
-import { Refusal } from '../../../lib/refusal.ts'
 import type { Copier } from '../copying/copier.ts'
 import type { Fleet } from '../fleet.ts'
 import type { Others } from '../reading/others.ts'
@@ -32,10 +31,6 @@ export async function addWriting(
     others,
     relay,
     copied: (session) => waitAtMost(COPY_MS, copier.copied(session)),
-    // A lost link has been logged already.
-    report(error) {
-      if (!(error instanceof Refusal) && !app.lifecycle.closing) app.log.error(error)
-    },
   }
 
   const waiting = new WaitingCommands(deps)
@@ -49,7 +44,7 @@ export async function addWriting(
   await addNotifying(app, deps)
   app.decorate('roster', await createRoster(app, deps, waiting, addPairing(app, deps)))
 
-  const tidy = () => void Promise.all([sweep(fleet), taker.takeUploads()]).catch(deps.report)
+  const tidy = () => void Promise.all([sweep(fleet), taker.takeUploads()]).catch(fleet.report)
   fleet.on('joined', tidy)
   const tidying = setInterval(tidy, TIDY_EVERY_MS).unref()
   app.addHook('preClose', async () => {

@@ -7,8 +7,7 @@ import type { WritingDeps } from './deps.ts'
 
 const PRESENCE_MS = 2000
 
-export async function addNotifying(app: FastifyInstance, deps: WritingDeps) {
-  const { fleet, relay } = deps
+export async function addNotifying(app: FastifyInstance, { fleet, relay }: WritingDeps) {
   const { posters, notifyUrlHash, report } = app.notifications
 
   // Every member is told, since a page that turns to one machine's session has left another's.
@@ -34,7 +33,7 @@ export async function addNotifying(app: FastifyInstance, deps: WritingDeps) {
   fleet.listen('members', () => {
     const others = fleet.members.filter(({ id, retired }) => id !== fleet.id && !retired)
     const now = others.flatMap(({ info }) => info.notifyUrlHash ?? [])
-    if (now.join() !== hashes.join()) stored.set('borrowed-notify-urls', (hashes = now)).catch(deps.report)
+    if (now.join() !== hashes.join()) stored.set('borrowed-notify-urls', (hashes = now)).catch(fleet.report)
   })
   posters.borrowed = () =>
     new Map(hashes.filter((hash) => hash !== notifyUrlHash).map((hash) => [hash, posterFor(hash)]))

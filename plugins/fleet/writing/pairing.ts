@@ -45,17 +45,17 @@ function sharedKeyValues(storage: Storage, topic: string, removalIsFinal = false
 }
 
 /** Returns the function that brings every member that is there up to date. */
-export function addPairing(app: FastifyInstance, { fleet, relay, report }: WritingDeps) {
+export function addPairing(app: FastifyInstance, { fleet, relay }: WritingDeps) {
   const { storage } = app
   const shared = new SharedState(app, fleet, [
     sharedDevices(storage),
     sharedKeyValues(storage, 'shares', true),
     ...['origins', 'push', 'push-subscriptions', 'fleet'].map((topic) => sharedKeyValues(storage, topic)),
   ])
-  fleet.listen('shared', () => void shared.sync().catch(report))
+  fleet.listen('shared', () => void shared.sync().catch(fleet.report))
 
   // Devices may have been paired or revoked while this server was stopped, so the first tokens wait a moment for the news.
-  const firstSync = Promise.race([once(fleet, 'joined').then(shared.sync), once(fleet, 'lost')]).catch(report)
+  const firstSync = Promise.race([once(fleet, 'joined').then(shared.sync), once(fleet, 'lost')]).catch(fleet.report)
   let caughtUp: Promise<void> | undefined
   app.addHook('onReady', async () => void (caughtUp = waitAtMost(SPREAD_MS, firstSync)))
   const localHash = hashToken(app.localToken)

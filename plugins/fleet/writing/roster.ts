@@ -40,7 +40,7 @@ export async function createRoster(
         version: info.version ?? '',
         publicUrl: info.publicUrl,
         sessions: copies.find(({ member }) => member === id)?.count ?? 0,
-        behind: info.behind?.events ?? 0,
+        behind: info.behind ?? 0,
         waiting: waiting.counts.get(id) ?? 0,
       }))
       return { machine: fleet.name, members }

@@ -3,8 +3,8 @@ import type { FastifyInstance } from 'fastify'
 import { createHash } from 'node:crypto'
 import { toJson } from '../../../lib/text.ts'
 import type { KeyValueStore } from '../../transcript-storage/index.ts'
+import { coalesce } from '../coalesce.ts'
 import type { Fleet } from '../fleet.ts'
-import { repeater } from '../reading/repeater.ts'
 
 export interface SharedStore {
   topic: string
@@ -50,7 +50,7 @@ export class SharedState {
   readonly #app: FastifyInstance
   readonly #fleet: Fleet
   readonly #stores: SharedStore[]
-  /** Of both sides as they were when there was last nothing to do. */
+  /** The fingerprint of both sides as they were when there was last nothing to do. */
   #settled = ''
 
   /** Stores are brought up to date in their order, so a later one may refer to an earlier one. */
@@ -60,7 +60,7 @@ export class SharedState {
     this.#stores = stores
   }
 
-  readonly sync = repeater(async () => {
+  readonly sync = coalesce(async () => {
     const { query } = this.#fleet
     const [digest] = await query(`SELECT md5(string_agg(s::text, '' ORDER BY topic, key)) FROM shared s`)
     const local = await Promise.all(this.#stores.map((store) => store.list()))

@@ -1,8 +1,8 @@
 // Byte streams between members, carried by rows, since a member has no inbound port. HTTP runs over them.
 import { randomUUID } from 'node:crypto'
 import { Duplex } from 'node:stream'
+import { coalesce } from '../coalesce.ts'
 import type { Fleet } from '../fleet.ts'
-import { repeater } from '../reading/repeater.ts'
 
 /** `open` has the caller's identity, `credit` lets so many more bytes be sent, and `close` ends both directions. */
 type Kind = 'open' | 'data' | 'credit' | 'close'
@@ -114,8 +114,8 @@ export class Tunnels {
   readonly #open = new Map<string, Tunnel>()
   readonly #outgoing: Packet[] = []
   readonly #keepAlives = setInterval(() => this.#open.forEach((tunnel) => tunnel.keepAlive()), KEEP_ALIVE_MS).unref()
-  readonly #flush = repeater(() => this.#insertAll().catch(() => this.#dropAll()))
-  readonly #fetch = repeater(() => this.#takeAll().catch(() => this.#dropAll()))
+  readonly #flush = coalesce(() => this.#insertAll().catch(() => this.#dropAll()))
+  readonly #fetch = coalesce(() => this.#takeAll().catch(() => this.#dropAll()))
 
   constructor(fleet: Fleet, accept: (socket: Duplex, greeting: Buffer) => void) {
     this.#fleet = fleet

@@ -4,8 +4,8 @@ import type { WaitingCommand } from '../../../schemas/fleet.ts'
 import type { Session } from '../../../schemas/session.ts'
 import { count } from '../../../lib/display/format.ts'
 import { cut, oneLine, toJson } from '../../../lib/text.ts'
+import { coalesce } from '../coalesce.ts'
 import type { WritingDeps } from './deps.ts'
-import { repeater } from '../reading/repeater.ts'
 import { FROM_REVOKED_DEVICE } from './tables.ts'
 
 export interface Summary extends WaitingCommand {
@@ -65,11 +65,11 @@ export class WaitingCommands {
   constructor(deps: WritingDeps) {
     this.#deps = deps
     for (const channel of ['waiting', 'shared'])
-      deps.fleet.listen(channel, () => void this.refresh().catch(deps.report))
+      deps.fleet.listen(channel, () => void this.refresh().catch(deps.fleet.report))
     deps.fleet.on('joined', () => this.#shown.forEach((_, session) => this.#shown.set(session, '')))
   }
 
-  readonly refresh = repeater(async () => {
+  readonly refresh = coalesce(async () => {
     const { fleet, others } = this.#deps
     const sessions = await fleet.query<{ session: string; owner: string; total: number; rows: string }>(
       `SELECT session, owner, count(*) AS total, string_agg(n::text, ' ' ORDER BY n) AS rows

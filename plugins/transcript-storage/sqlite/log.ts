@@ -3,7 +3,7 @@ import type { Ack } from '../../../schemas/frames.ts'
 import { unlessDamaged } from '../../../lib/node/disk-errors.ts'
 import { notice } from '../../../lib/notices.ts'
 import { toJson } from '../../../lib/text.ts'
-import { isGarbled, LogReader, type BlobReader, type Entry, type Newest, type Span } from '../log-reader.ts'
+import { isGarbled, LogReader, type BlobReader, type Entry, type MessageRange, type Span } from '../log-reader.ts'
 import type { Rings } from '../ring.ts'
 import type { LogLookups } from '../storage.ts'
 import type { Database } from './database.ts'
@@ -128,7 +128,7 @@ export class SqliteLog extends LogReader implements LogLookups {
     return Math.min(next + 1, from)
   }
 
-  async messages(id: string, { before, limit }: Newest): Promise<Entry[]> {
+  async messages(id: string, { before, limit }: MessageRange): Promise<Entry[]> {
     const rows = this.#db.all<{ value: Uint8Array }>(MESSAGES, sessionNumber(this.#db, id), before, limit)
     return rows.map(({ value }) => value).filter((entry) => !isGarbled(entry))
   }

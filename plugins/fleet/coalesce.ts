@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 
-/** Runs a job whenever it is asked for, one run at a time. Callers share the next run that has not begun. */
-export function repeater(job: () => Promise<void>, gapMs = 0): () => Promise<void> {
+/** Returns a function that runs the job, one run at a time and `gapMs` apart. Calls made during a run share the next one. */
+export function coalesce(job: () => Promise<void>, gapMs = 0): () => Promise<void> {
   let last: Promise<unknown> = Promise.resolve()
   let next: Promise<void> | undefined
   return () => {
