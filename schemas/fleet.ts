@@ -44,3 +44,9 @@ export const WaitingCommand = named('WaitingCommand', {
   settings: Type.Optional(Type.Record(Type.String(), Type.Unknown(), { description: 'The fields of a `configure`' })),
 })
 export type WaitingCommand = Static<typeof WaitingCommand>
+
+export const WaitingQuery = Type.Object({
+  session: Type.String({ pattern: '^[\\w-]{1,128}$' }),
+  id: Type.String({ maxLength: 128, description: "The message's id" }),
+})
+export const WaitingMessage = named('WaitingMessage', { text: Type.String() })

@@ -1,6 +1,6 @@
 // The routes about the fleet itself. They are there without one too, to say so.
 import type { FastifyInstance, FastifyRequest } from 'fastify'
-import { FleetStatus, MemberParams, type FleetSummary } from '../../schemas/fleet.ts'
+import { FleetStatus, MemberParams, WaitingMessage, WaitingQuery, type FleetSummary } from '../../schemas/fleet.ts'
 import { Refusal } from '../../lib/refusal.ts'
 import { NoContent, responses, typed } from '../requests/index.ts'
 
@@ -10,6 +10,7 @@ export interface Roster {
   status(): Promise<FleetStatus>
   /** How many commands wait for the member with this id. */
   waitingFor(member: string): number
+  waitingText(session: string, id: string): Promise<string | undefined>
   forget(name: string): Promise<void>
 }
 
@@ -54,6 +55,21 @@ export function addFleetRoutes(app: FastifyInstance) {
       response: responses({ 200: FleetStatus }),
     },
     handler: () => roster().status(),
+  })
+
+  typed(app).get('/v1/fleet/waiting', {
+    schema: {
+      tags,
+      operationId: 'getWaitingMessage',
+      summary: 'The whole text of a message that waits for its machine',
+      querystring: WaitingQuery,
+      response: responses({ 200: WaitingMessage }),
+    },
+    async handler({ query }) {
+      const text = await roster().waitingText(query.session, query.id)
+      if (text === undefined) throw new Refusal(404, 'unknown_message', 'This session has no message with that id.')
+      return { text }
+    },
   })
 
   typed(app).delete('/v1/fleet/members/:name', {

@@ -138,6 +138,12 @@ export class Conversation extends Observable<ConversationView> {
     return this.#deps.outbox.add(this.id, { type: 'cancel', messageId })
   }
 
+  /** The whole text of a message in the session's `waiting`, which has only its start. */
+  async waitingText(messageId: string) {
+    const query = { session: this.id, id: messageId }
+    return (await this.#deps.remote.request<{ text: string }>('GET', '/v1/fleet/waiting', { query })).text
+  }
+
   resumeQueue(): Promise<Ack> {
     return this.#deps.outbox.add(this.id, { type: 'resume_queue' })
   }

@@ -47,6 +47,8 @@ export interface RequestOptions {
   keepalive?: boolean
   /** Gets a successful response piece by piece, in place of `data`. The next piece waits for its promise. */
   write?: (piece: Uint8Array) => unknown
+  /** Only a 204 may be empty. A browser passes a response that was cut within its headers as an empty one. */
+  needsBody?: boolean
 }
 
 export interface Bytes {
@@ -145,5 +147,6 @@ export async function exchange(endpoint: Endpoint, method: string, path: string,
   const length = Number(header('content-length') || 1e6)
   const data = new Uint8Array(await within(replyTime(timing, length), () => response.arrayBuffer()))
   if (!response.ok) throw refusal(response.status, data)
+  if (options.needsBody && data.length === 0 && response.status !== 204) throw unreachable(url)
   return { data, ...about }
 }

@@ -76,7 +76,7 @@ export class Remote implements Endpoint {
   }
 
   async request<Result>(method: string, path: string, options?: RequestOptions) {
-    return parseJson((await this.download(method, path, options)).data) as Result
+    return parseJson((await this.download(method, path, { ...options, needsBody: true })).data) as Result
   }
 
   connected() {

@@ -101,6 +101,7 @@ t.test('a message that is put off holds back later messages, but not a cancel', 
 
 t.test("a proxy's own pages neither lose a message nor unpair the device", async (t) => {
   const pages = [502, 401, 200].map((status) => ({ status, text: '<html>Sign in</html>' }))
+  pages.push({ status: 200, text: '' })
   const peer = await startPeer(t, () => pages.shift() ?? { json: { type: 'ack', id: 'm', eventPos: 2 } })
   const client = connect(t, peer)
   t.match(await client.command('s', { type: 'send', id: 'm', text: 'Hi' }), { eventPos: 2 })

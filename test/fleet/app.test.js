@@ -5,6 +5,7 @@ import t from 'tap'
 import {
   accessibilityFaults,
   button,
+  composer,
   conversation,
   go,
   needsBrowser,
@@ -77,7 +78,8 @@ t.test('a fleet in the app', { ...needsBrowser, ...needsPostgres() }, async (t) 
     await row.tap()
     await say(page, 'Now add taxes')
     await reads(page, 'Sends when laptop is back')
-    const sent = await holdfast(['send', id, 'Or rather not\nyet', '--data', desk.data])
+    const long = `Or rather not\nyet ${'and so on, '.repeat(300)}to the end`
+    const sent = await holdfast(['send', id, long, '--data', desk.data])
     t.match(sent, { code: 0, stderr: 'laptop is away' })
     const other = conversation(page).locator('.message', { hasText: 'Or rather not' })
     await other.waitFor()
@@ -86,6 +88,7 @@ t.test('a fleet in the app', { ...needsBrowser, ...needsPostgres() }, async (t) 
     t.equal(await page.getByText('Or rather not').count(), 1)
     await button(other, 'Cancel').click()
     await other.waitFor({ state: 'detached' })
+    t.ok(await until(async () => (await composer(page).inputValue()).trim() === long), 'all of its text comes back')
     await page.goto('about:blank')
 
     model.reply('Taxes are in.')

@@ -1,5 +1,6 @@
 import type { FastifyInstance } from 'fastify'
 import { randomUUID } from 'node:crypto'
+import type { Command } from '../../../schemas/commands.ts'
 import { Refusal } from '../../../lib/refusal.ts'
 import type { Roster } from '../routes.ts'
 import { discardWaiting } from './housekeeping.ts'
@@ -25,6 +26,12 @@ export async function createRoster(
         id: (await identity.get('id'))!,
         members: servers.map(({ name, away }) => ({ name, away: away || undefined })),
       }
+    },
+
+    async waitingText(session, id) {
+      const sql = 'SELECT command FROM commands WHERE session = $1 AND id = $2'
+      const [row] = await fleet.query<{ command: Command | null }>(sql, [session, Buffer.from(id)])
+      return row?.command?.type === 'send' ? row.command.text : undefined
     },
 
     async status() {

@@ -56,8 +56,9 @@ async function takeBack({ client, chat, restore }: SlashContext) {
   }
   const waiting = chat.view.session?.waiting?.findLast(({ type }) => type === 'send')
   if (waiting) {
+    const text = await chat.waitingText(waiting.id)
     await chat.cancel(waiting.id)
-    return restore(waiting.text ?? '')
+    return restore(text)
   }
   const queued = chat.view.queue.findLast(({ cancelling }) => !cancelling)?.event
   if (!queued) throw new Error('No message is waiting.')

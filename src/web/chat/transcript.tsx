@@ -222,8 +222,7 @@ export function Transcript({
     trailing('activity', <Activity chat={chat} view={view} />),
     ...queue.map((message) => trailing(message.key, <QueuedMessage chat={chat} message={message} />)),
     view.session?.queueHeld && queue.length > 0 && !chat.readOnly && trailing('paused', <QueuePaused chat={chat} />),
-    view.session?.waiting &&
-      trailing('waiting', <Waiting conversation={chat.conversation} view={view} readOnly={chat.readOnly} />),
+    view.session?.waiting && trailing('waiting', <Waiting chat={chat} view={view} />),
     ...outbox.map((message) =>
       trailing(message.key, <OutboxMessage chat={chat} message={message} offline={view.connection === 'offline'} />),
     ),

@@ -1,18 +1,16 @@
 import { Clock, Paperclip } from 'lucide-preact'
 import { labelOf } from '../../../lib/display/commands.ts'
 import { t } from '../../../lib/i18n/index.ts'
-import type { Command, Conversation, View } from '../../client/index.ts'
+import type { Command, View } from '../../client/index.ts'
 import { isLogged } from '../../client/view.ts'
+import type { ChatContext } from '../chat/context.ts'
 import { Message } from '../chat/messages.tsx'
-
-interface Props {
-  conversation: Conversation
-  view: View
-  readOnly?: boolean
-}
+import { cancelWaiting } from '../queue/take-back.ts'
+import { toastError } from '../ui/toasts.tsx'
 
 /** What the fleet keeps for the session's machine, whichever device sent it. */
-export default function Waiting({ conversation, view: { session, events, outbox, commands }, readOnly }: Props) {
+export default function Waiting({ chat, view }: { chat: ChatContext; view: View }) {
+  const { session, events, outbox, commands } = view
   const { machine, waiting = [] } = session ?? {}
   const isShown = (id: string) => outbox.some((entry) => entry.id === id) || isLogged(events, id)
   const isCancelling = (id: string) =>
@@ -33,8 +31,12 @@ export default function Waiting({ conversation, view: { session, events, outbox,
               )}
               <p class="message-note">
                 {isCancelling(id) ? t('Cancelling…') : t('Sends when {machine} is back', { machine })}
-                {!readOnly && (
-                  <button class="link" disabled={isCancelling(id)} onClick={() => void conversation.cancel(id)}>
+                {!chat.readOnly && (
+                  <button
+                    class="link"
+                    disabled={isCancelling(id)}
+                    onClick={() => void cancelWaiting(chat, id).catch(toastError)}
+                  >
                     {t('Cancel')}
                   </button>
                 )}

@@ -38,6 +38,12 @@ export async function cancelQueued(chat: ChatContext, event: EventOf<'message_qu
     await putInDraft(chat, await chat.conversation.loadWhole(event))
 }
 
+/** For one that waits for its machine. Its text is fetched first, since the server does not keep a cancelled one. */
+export async function cancelWaiting(chat: ChatContext, id: string) {
+  const text = await chat.conversation.waitingText(id)
+  if (await goesThrough(chat.conversation.cancel(id))) await putInDraft(chat, { id, text })
+}
+
 export async function cancelUnsent(chat: ChatContext, { id, command, files }: OutgoingMessage) {
   const uploads = files.map(({ data, mime, name }) => ({ data, mime, name }))
   if (await goesThrough(chat.server.client.discard(id))) await putInDraft(chat, command, uploads)
