@@ -2,7 +2,7 @@
 openapi: 3.1.0
 info:
   title: Holdfast
-  version: 0.1.0
+  version: 0.2.0
   description: |-
     The server runs a coding agent and owns the transcript. A client attaches, gets the transcript back, and carries on.
 
@@ -2613,6 +2613,47 @@ paths:
             application/json:
               schema:
                 $ref: "#/components/schemas/FleetStatus"
+        4XX:
+          description: Refused
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+        5XX:
+          description: The server failed
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/HttpError"
+  /v1/fleet/waiting:
+    get:
+      tags:
+        - Machine
+      operationId: getWaitingMessage
+      summary: The whole text of a message that waits for its machine
+      x-credentials:
+        - full
+      parameters:
+        - name: session
+          in: query
+          required: true
+          schema:
+            pattern: ^[\w-]{1,128}$
+            type: string
+        - name: id
+          in: query
+          required: true
+          description: The message's id
+          schema:
+            maxLength: 128
+            type: string
+      responses:
+        "200":
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/WaitingMessage"
         4XX:
           description: Refused
           content:
@@ -6971,6 +7012,14 @@ components:
           description: The fields of a `configure`
           type: object
           additionalProperties: {}
+    WaitingMessage:
+      title: WaitingMessage
+      type: object
+      required:
+        - text
+      properties:
+        text:
+          type: string
     Worktree:
       title: Worktree
       description: It goes with its session, unless it has uncommitted or unmerged work, is locked or is in use

@@ -75,7 +75,7 @@ async function busySessions(producer, owners, watchersOf) {
   }
 
   let round = 0
-  async function turn(seconds, meanwhile = () => {}) {
+  async function turn(seconds, meanwhile = async () => {}) {
     const scripts = await producer.order('prepare', undefined, sessions, seconds * EVENTS_PER_SECOND, round++)
     const ended = readers.map(({ reader }) => reader.expect())
     const [published] = await Promise.all([producer.order('pace', undefined, EVENTS_PER_SECOND), meanwhile(), ...ended])
