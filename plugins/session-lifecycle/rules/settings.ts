@@ -30,7 +30,7 @@ export function applySettings(change: Change, settings: Settings, controls: Cont
     const [id, choices = []] = [settings[setting], controls[`${setting}s`]]
     if (id === undefined) continue
     const label = choices.find((choice) => choice.id === id)?.label ?? id
-    const old = session[setting] ?? (setting === 'effort' ? 'auto' : choices[0]?.id)
+    const old = session[setting] ?? choices[0]?.id ?? 'auto'
     if (id !== old) change.log(notice(`${setting}_changed`, { id, label }))
     session[setting] = setting === 'effort' ? chosenEffort(id) : id
   }
