@@ -116,8 +116,9 @@ export class Fleet extends EventEmitter<FleetEvents> {
   /** The others see at once that this member is away. */
   async close() {
     const membership = this.#membership
-    const leave = `WITH gone AS (UPDATE members SET stopped = true WHERE id = $1 AND run = $2) SELECT pg_notify('members', '')`
-    if (membership) await waitAtMost(LEAVE_MS, membership.query(leave, [membership.id, membership.run]))
+    const leave = `WITH gone AS (UPDATE members SET stopped = true, info = $3 WHERE id = $1 AND run = $2) SELECT pg_notify('members', '')`
+    if (membership)
+      await waitAtMost(LEAVE_MS, membership.query(leave, [membership.id, membership.run, toJson(this.#info())]))
     this.#closing.abort()
     this.#fail?.(connecting())
     await this.#running
@@ -181,8 +182,12 @@ export class Fleet extends EventEmitter<FleetEvents> {
     }
   }
 
+  #info(): MemberInfo {
+    return Object.assign({}, ...this.#describers.map((describe) => describe()))
+  }
+
   async #beat(connection: Connection, { id, run, version }: Membership) {
-    const info: MemberInfo = Object.assign({}, ...this.#describers.map((describe) => describe()))
+    const info = this.#info()
     type Row = { version: number | null; format: number; members: Member[] }
     const row = (await connection.control<Row>(HEARTBEAT, [id, run, toJson(info)]))[0]!
     checkFormat(row.format)

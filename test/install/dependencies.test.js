@@ -21,7 +21,7 @@ t.test('the dependencies are exactly the packages that the built code names', as
 })
 
 t.test('CI installs every program that a test needs', async (t) => {
-  const installed = /apt-get install (.*)/.exec(read('.ci/run'))[1].split(' ')
+  const installed = [...read('.ci/run').matchAll(/apt-get install (.*)/g)].flatMap(([, line]) => line.split(' '))
   const needed = found(['test'], /\.js$/, /\bneeds\((?:'[\w-]+', )?'([\w-]+)'\)/g).map(([, name]) => name)
   t.ok(needed.includes('chromium'))
   t.strictSame(
@@ -31,7 +31,9 @@ t.test('CI installs every program that a test needs', async (t) => {
 })
 
 t.test('every file that the code locates by name is there', async (t) => {
-  const names = found(['dist'], /\.c?js$/, /\.resolve\(['"`](#[^'"`]+)/g).map(([, name]) => name)
+  const names = found(['dist'], /\.c?js$/, /\.resolve\(['"`](#[^'"`]+)/g).map(([, name]) =>
+    name.replace(/\$\{tag}/, 'de'),
+  )
   t.ok(names.includes('#web'))
   t.strictSame(
     names.filter((name) => !existsSync(new URL(import.meta.resolve(name)))),

@@ -1,6 +1,6 @@
 // Sessions move between the real Claude Code in a terminal and the real server.
 import { randomUUID } from 'node:crypto'
-import { mkdirSync, readdirSync, readFileSync } from 'node:fs'
+import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import t from 'tap'
 import { besideClaude, turnOf } from '../support/claude-terminal.js'
@@ -122,7 +122,9 @@ t.test('while a terminal has a session open', needs('tmux'), async (t) => {
     await desk.type('Touch it')
     await until(() => client.session.waitsInTerminal, 'the terminal to wait')
     t.ok((await inbox()).includes(id))
-    await desk.type('1')
+    await desk.shows('1. Yes')
+    // Claude Code ignores keys for a moment after it has asked.
+    await until(() => existsSync(join(work, 'asked')) || void desk.press('1'), 'the command to run')
     await until(() => !client.session.waitsInTerminal && client.events.at(-1).type === 'turn_end')
     story.push('Touch it', 'OK')
   })

@@ -1,3 +1,4 @@
+import '../support/fresh-build.js'
 import t from 'tap'
 import { inInbox, sectionOf, stateOf } from '#lib/session-state.js'
 

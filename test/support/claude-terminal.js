@@ -54,7 +54,7 @@ export async function besideClaude(t, args = []) {
       await shows(text)
       tmux('send-keys', 'Enter')
     }
-    return { pid, shows, type }
+    return { pid, shows, type, press: (key) => tmux('send-keys', key) }
   }
 
   return { model, config, work, sh, terminal, server: await startServer(t, { args, home, env }) }

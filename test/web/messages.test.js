@@ -1,3 +1,4 @@
+import '../support/fresh-build.js'
 import t from 'tap'
 import { checkCatalogue, checkSource } from '../../scripts/messages/check.js'
 import { checkServerEnglish } from '../../scripts/messages/server-english.js'
