@@ -110,5 +110,14 @@ for (const locale of ['de', 'ko']) {
       )
       t.strictSame(overflowing, [], route)
     }
+
+    await go(page, '/new')
+    await page.getByLabel(words.Agent, { exact: true }).selectOption('claude')
+    await page.getByLabel(words.Permissions).selectOption('acceptEdits')
+    await page.getByLabel(words.Effort).selectOption('xhigh')
+    const clipped = await page
+      .locator('.composer-tools .clip')
+      .evaluateAll((all) => all.map((each) => each.scrollWidth > each.clientWidth))
+    t.strictSame(clipped, [false, false, false], "a new session's chips keep their words")
   })
 }

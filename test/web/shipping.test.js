@@ -88,6 +88,8 @@ t.test('shipping from a phone', { ...needs('gh'), ...needsBrowser }, async (t) =
     await bar.getByText('Checks passed').waitFor()
     await tap(button(bar, 'Merge and archive'))
     await until(async () => (await server.session(session.id)).archived)
+    await page.getByText(/is merged and archived/).waitFor()
+    await button(page.getByRole('status'), 'Unarchive').waitFor()
     t.same(
       [bare.git('log', '-1', '--format=%s', 'main'), bare.git('show', 'main:greeting.txt')],
       ['Greet users (#1)', 'Hello'],

@@ -30,7 +30,7 @@ export async function tour(page, server, visit) {
   await see('pair', 'Pair this device')
   await page.getByLabel('Pairing code').fill(await pairingCode(server))
   await button(page, 'Pair this device').click()
-  await see('empty', 'No sessions yet')
+  await see('empty', 'No sessions in the list')
 
   await link('New session')
   await button(page, 'Choose a folder…').click()

@@ -90,6 +90,6 @@ export const list: Verb<Options> = async (machines, _, options) => {
   if (more && options.limit === undefined) note('There are more: add --all.')
   const filtered = (folder ?? status ?? archived) !== undefined
   if (found.length === 0 && !machines.all.some(({ problem }) => problem))
-    note(filtered ? 'No session matches.' : 'No sessions yet. Run `holdfast` in a project folder to start one.')
+    note(filtered ? 'No session matches.' : 'No sessions in the list. Run `holdfast` in a project folder to start one.')
   machines.report()
 }

@@ -17,6 +17,8 @@ function doneText(count: number, title: string, archived: boolean) {
     : t('{count, plural, one {# session} other {# sessions}} unarchived.', { count })
 }
 
+const mergedText = (_count: number, title: string) => t('“{title}” is merged and archived.', { title })
+
 function waitingText(count: number, title: string, archived: boolean) {
   if (count === 1) {
     return archived
@@ -29,14 +31,16 @@ function waitingText(count: number, title: string, archived: boolean) {
 }
 
 /** Says that it is done only once the server has said so. A refusal shows as any other does. */
-export async function setArchived(chosen: ArchiveTargets, archived: boolean) {
+export async function setArchived(chosen: ArchiveTargets, archived: boolean, { merged = false } = {}) {
   const wording = await Promise.race([
     Promise.all(send(chosen, archived)).then(
-      () => doneText,
+      () => (merged ? mergedText : doneText),
       () => undefined,
     ),
     new Promise<typeof waitingText>((resolve) => setTimeout(resolve, SLOW_MS, waitingText)),
   ])
   const text = wording?.(chosen.length, titleOf(chosen[0]!.session), archived)
-  if (text) toast({ text, action: { label: t('Undo'), run: () => send(chosen, !archived) } })
+  // "Undo" would promise to take back the merge too.
+  const label = merged ? t('Unarchive') : t('Undo')
+  if (text) toast({ text, action: { label, run: () => send(chosen, !archived) } })
 }

@@ -95,7 +95,7 @@ export function Sidebar({ server: first, current }: SidebarProps) {
   const empty = isFiltered(filter) ? (
     <NoMatch onClear={() => (listFilter.value = {})} />
   ) : waiting.length > 0 ? null : (
-    <Empty icon={MessagesSquare} title={t('No sessions yet')}>
+    <Empty icon={MessagesSquare} title={t('No sessions in the list')}>
       <p>{t('Start one in any folder on your computer.')}</p>
     </Empty>
   )

@@ -166,7 +166,7 @@ export function TaskChips({ server, task, onFolder }: { server: Server; task: Ta
 export function AgentChips({ task }: { task: Task }) {
   const { agent, modes, models, efforts, choose } = task
   return (
-    <>
+    <div class="agent-chips">
       {modes.length > 1 && (
         <Picker
           label={t('Permissions')}
@@ -192,6 +192,6 @@ export function AgentChips({ task }: { task: Task }) {
           onPick={(effort) => choose({ agent: agent!.name, effort: effort ?? 'auto' })}
         />
       )}
-    </>
+    </div>
   )
 }

@@ -70,7 +70,7 @@ export function useBranch(server: Server, session: Session) {
   }
 
   function archive() {
-    void setArchived([{ server, session }], true)
+    void setArchived([{ server, session }], true, { merged: true })
     if (mounted.current) redirect(server.link('/'))
   }
 
