@@ -60,6 +60,16 @@ t.test('at a desk', needsBrowser, async (t) => {
     t.equal((await server.call('GET', '/v1/recent-folders')).folders[0].effort, 'low')
   })
 
+  await t.test("the agent's settings fit on a small phone", async (t) => {
+    const desk = page.viewportSize()
+    await page.setViewportSize({ width: 360, height: 740 })
+    await button(page, /Agent settings/).click()
+    const { y, height } = await dialog.getByRole('group', { name: 'Effort' }).boundingBox()
+    t.ok(y + height <= 740, `Effort ends at ${y + height} px`)
+    await keyboard.press('Escape')
+    await page.setViewportSize(desk)
+  })
+
   await t.test('an MCP server shows that it failed, and is reconnected', async (t) => {
     await button(page, /Agent settings/).click()
     await dialog.getByText(/^Failed/).waitFor()

@@ -46,18 +46,27 @@ export default function AgentSettingsSheet({
   return (
     <Sheet title={t('Agent settings')} onClose={onClose}>
       <Failure message={error} />
-      {settings.map(({ name, choices, id }) => (
-        <div key={name} class={`agent-${name}`}>
-          <Choices
-            legend={legends[name]}
-            choices={choices.map((each) =>
-              waiting && each.id === asked(name) ? { ...each, badge: t('Waiting') } : each,
-            )}
-            chosen={[asked(name) ?? viewOf(conversation).session?.[name] ?? id]}
-            onPick={(picked) => choose(name, picked)}
-          />
-        </div>
-      ))}
+      {settings.map(({ name, choices, id }) => {
+        const chosen = asked(name) ?? viewOf(conversation).session?.[name] ?? id
+        // A mode says what it allows before it is chosen. The others are cells, so that all three fit on a phone.
+        const cells = name !== 'mode'
+        const about = cells && choices.find((each) => each.id === chosen)?.description
+        return (
+          <div key={name} class={cells ? 'choice-cells' : undefined}>
+            <Choices
+              legend={legends[name]}
+              choices={choices.map((each) => ({
+                ...each,
+                description: cells ? undefined : each.description,
+                badge: waiting && each.id === asked(name) ? t('Waiting') : undefined,
+              }))}
+              chosen={[chosen]}
+              onPick={(picked) => choose(name, picked)}
+            />
+            {about && <p class="muted">{about}</p>}
+          </div>
+        )
+      })}
       <McpServers conversation={conversation} />
     </Sheet>
   )
