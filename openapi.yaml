@@ -1934,6 +1934,13 @@ paths:
         - full
         - read
       parameters:
+        - name: machine
+          in: query
+          required: false
+          description: In a fleet, the member that is to answer
+          schema:
+            maxLength: 200
+            type: string
         - name: days
           in: query
           required: false

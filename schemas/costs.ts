@@ -1,9 +1,11 @@
 import { Type, type Static } from '@sinclair/typebox'
+import { MachineQuery } from './fleet.ts'
 import { named } from './shapes.ts'
 
 export const MAX_COST_DAYS = 366
 
 export const CostQuery = Type.Object({
+  ...MachineQuery.properties,
   days: Type.Optional(
     Type.Integer({ minimum: 1, maximum: MAX_COST_DAYS, description: 'How many days, with today. 30 by default' }),
   ),

@@ -22,7 +22,8 @@ declare module 'fastify' {
 }
 
 const tags = ['Machine']
-const ABOUT_A_MACHINE = /^\/v1\/(server|agents|folders|recent-folders|repository|checkouts|worktrees|imports|disk)\b/
+const ABOUT_A_MACHINE =
+  /^\/v1\/(server|agents|folders|recent-folders|repository|checkouts|worktrees|imports|disk|costs)\b/
 
 export const makesSession = ({ method, routeOptions }: FastifyRequest) =>
   method === 'POST' && routeOptions.url === '/v1/sessions'

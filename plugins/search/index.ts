@@ -4,6 +4,7 @@ import { SearchQuery, SearchResults } from '../../schemas/search.ts'
 import { responses, typed } from '../requests/index.ts'
 import { Indexer } from './indexer.ts'
 import { search } from './search.ts'
+import { Titles } from './titles.ts'
 
 /** It is in no text, so a search for it opens every part of the index. */
 const WARM_UP = 'zqxjvk'
@@ -12,6 +13,10 @@ export default fp<{ data: string }>(
   async (app, { data }) => {
     const { directory } = app
     const indexer = new Indexer(directory, join(data, 'search'), app.log)
+    const titles = new Titles(directory.sessions)
+    const sources = { sessions: directory.sessions, indexer, titles }
+    directory.on('changed', (session) => titles.changed(session))
+    directory.on('deleted', () => titles.changed())
     directory.on('logged', () => indexer.changed())
     directory.includeInWipes((serial) => indexer.erase(serial))
     app.addHook('onClose', () => indexer.close())
@@ -27,11 +32,11 @@ export default fp<{ data: string }>(
       },
       async handler({ query }, reply) {
         // Starting the thread and opening the index take far longer than a search.
-        if (!query.q) search(directory, indexer, { ...query, q: WARM_UP }).catch(() => {})
+        if (!query.q) search(sources, { ...query, q: WARM_UP }).catch(() => {})
         const wanted = new AbortController()
         reply.raw.once('close', () => wanted.abort())
         const missing = await directory.missing()
-        return { ...(await search(directory, indexer, query, wanted.signal)), missing }
+        return { ...(await search(sources, query, wanted.signal)), missing }
       },
     })
   },

@@ -6,13 +6,19 @@ import type { StorageReader } from '../transcript-storage/index.ts'
 import type { Cursor, Hit, SearchJob, Slice } from './find.ts'
 import type { Indexer } from './indexer.ts'
 import { fold, tidy } from './text.ts'
-import { AMONG_TITLES, findTitles } from './titles.ts'
+import { AMONG_TITLES, type Titles } from './titles.ts'
 
 const TOP = 2 ** 30
 const startAt = (serial: number): Cursor => ({ serial: Math.min(serial, TOP), number: TOP, taken: 0 })
 
+interface Sources {
+  sessions: StorageReader['sessions']
+  indexer: Indexer
+  titles: Titles
+}
+
 /** Answers one request for a page of results. */
-export async function search({ sessions }: StorageReader, indexer: Indexer, query: SearchQuery, signal?: AbortSignal) {
+export async function search({ sessions, indexer, titles }: Sources, query: SearchQuery, signal?: AbortSignal) {
   const { q, wait, cursor, session, limit = 50, perSession = Infinity } = query
   const phrase = fold(tidy(q))
 
@@ -45,11 +51,11 @@ export async function search({ sessions }: StorageReader, indexer: Indexer, quer
   }
 
   /** The titles of the sessions before the one with the serial `below`. */
-  async function titleHits(below: number) {
-    const titles = (await sessions.titles()).filter(({ id, serial }) => serial < below && id === (session ?? id))
-    return findTitles(titles, phrase, limit + 1, async (serial) => {
+  function titleHits(below: number) {
+    return titles.find(phrase, limit + 1, async ({ id, serial }) => {
+      if (serial >= below || id !== (session ?? id)) return false
       const inside = await findAll({ terms: [phrase], from: startAt(serial), oldest: serial, limit: 1, perSession })
-      return inside.length > 0
+      return inside.length === 0
     })
   }
 

@@ -7,7 +7,7 @@ import { gramsOf } from './grams.ts'
 import { fold, passagesOf } from './text.ts'
 
 /** Raise it with any change to the tables or to how text is cut and folded. A file of another format is built afresh. */
-const FORMAT = 6
+const FORMAT = 7
 
 const TABLES = `
   CREATE TABLE sessions (
@@ -18,11 +18,13 @@ const TABLES = `
 
 // A part is a set of tables, which share no page with another's. Text is erased by dropping its whole part, which
 // overwrites it at the speed of the disk; FTS5's secure deletion of rows takes 60 times as long as indexing did.
-// But each part costs 20 KB of disk, 30 KB of memory and a lookup in every search. So a large session has a part of
-// its own, numbered by its serial, and a file's small sessions share one, which is quick to build again.
-const SHARED = 0
-const SMALL_BYTES = 128 * 1024
-const partFor = (log: LogMark) => (log.bytes > SMALL_BYTES ? log.serial : SHARED)
+// But each part costs memory, and a lookup in every search. So only a large session has a part of its own. The others
+// share one with a few neighbours, which is little enough to build again after one of them is deleted.
+const SMALL_BYTES = 2 * 2 ** 20
+const NEIGHBOURS = 10
+const ownPart = (serial: number) => 2 * serial + 1
+const sharedPart = (serial: number) => 2 * Math.floor(serial / NEIGHBOURS)
+const partFor = ({ serial, bytes }: LogMark) => (bytes > SMALL_BYTES ? ownPart(serial) : sharedPart(serial))
 
 // A passage's id is its session's serial << 32 | its number in that session. `grams` knows only which passages have
 // a gram, not where, which keeps it small. So it gives candidates, and their text decides.
@@ -36,7 +38,7 @@ const tablesOf = (part: number) => `
     text, content = '', columnsize = 0, detail = none, tokenize = ascii
   )`
 
-// FTS5 writes in segments, and each costs every search a lookup. They are merged once a session has grown by this
+// FTS5 writes in segments, and each costs every search a lookup. They are merged once a part has grown by this
 // factor, so that the work stays in proportion, and at most so many pages at a time, since other jobs wait.
 const MERGE = { growth: 1.2, pages: 1000 }
 
@@ -57,7 +59,7 @@ export interface Indexed extends LogMark {
 }
 
 /** Whether a session has become too large to share a part. */
-export const hasOutgrown = ({ part }: Indexed, log: LogMark) => part === SHARED && partFor(log) !== SHARED
+export const hasOutgrown = ({ part }: Indexed, log: LogMark) => part !== ownPart(log.serial) && part !== partFor(log)
 
 /** A session's serial and a passage's number in it. Results come in descending order of these. */
 export interface PassageId {
@@ -107,7 +109,7 @@ export class Shard {
   add(log: LogMark, events: Iterable<{ event: LoggedEvent; text: string }>, mustGiveUp: () => boolean) {
     const { serial, id } = log
     const known = this.session(serial)
-    let { head = 0, ts = 0, passages = 0, merged = 0 } = known ?? {}
+    let { head = 0, ts = 0, passages = 0 } = known ?? {}
     const part = known?.part ?? partFor(log)
     const stored = (key: string) => JSON.stringify([serial, key])
     this.#db.exec('BEGIN')
@@ -132,10 +134,6 @@ export class Shard {
       head = event.pos
       ts = event.ts
     }
-    if (head === log.head && part !== SHARED && passages > merged * MERGE.growth) {
-      this.#db.exec(`INSERT INTO grams${part} (grams${part}, rank) VALUES ('merge', -${MERGE.pages})`)
-      merged = passages
-    }
     const bytes = head === log.head ? log.bytes : 0
     this.#sql('REPLACE INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?)').run(
       serial,
@@ -144,11 +142,19 @@ export class Shard {
       bytes,
       ts,
       passages,
-      merged,
+      known?.merged ?? 0,
       part,
     )
+    if (head === log.head) this.#mergeIfGrown(part)
     this.#db.exec('COMMIT')
     return head
+  }
+
+  #mergeIfGrown(part: number) {
+    const sql = 'SELECT total(passages) > total(merged) * ? AS grown FROM sessions WHERE part = ?'
+    if (!this.#sql(sql).get(MERGE.growth, part).grown) return
+    this.#db.exec(`INSERT INTO grams${part} (grams${part}, rank) VALUES ('merge', -${MERGE.pages});
+                   UPDATE sessions SET merged = passages WHERE part = ${part}`)
   }
 
   /** The sessions that share its part go with it, and must be indexed again. */

@@ -50,6 +50,8 @@ t.test('through another member', needsPostgres(), async (t) => {
     t.match(await cloud.call('GET', `/v1/repository?machine=laptop&path=${root}`), { branches: [String] })
     t.match(await cloud.request('GET', '/v1/folders?machine=nas'), { status: 404, body: { code: 'unknown_machine' } })
     t.equal((await cloud.request('GET', '/v1/disk?machine=laptop&machine=desk')).status, 400)
+    const { costs } = JSON.parse((await holdfast(['costs', '--json', '--data', cloud.data])).stdout)
+    t.same(new Set(costs.map(({ server }) => server)), new Set(['laptop']), 'costs are those of every member')
     t.match(await cloud.request('POST', '/v1/sessions', { ...request, agent: 'x' }), {
       body: { code: 'unknown_agent' },
     })

@@ -14,6 +14,7 @@ import { join } from 'node:path'
 import t from 'tap'
 import { Indexer } from '#plugins/search/indexer.js'
 import { search as runSearch } from '#plugins/search/search.js'
+import { Titles } from '#plugins/search/titles.js'
 import { openStorage } from '#plugins/transcript-storage/sqlite/storage.js'
 import { tempFolder } from '../support/folders.js'
 import { reply, storeSession } from '../support/logs.js'
@@ -28,11 +29,13 @@ const filesWith = (data, text) => filesIn(data).filter((path) => readFileSync(pa
 const sessionsWith = async (server, q) =>
   (await server.call('GET', `/v1/search?q=${q}&perSession=1`)).results.map(({ sessionId }) => sessionId)
 
+const sourcesOf = ({ sessions }, indexer) => ({ sessions, indexer, titles: new Titles(sessions) })
+
 /** The plugin's parts with no server around them. */
 function open(t, { data = tempFolder(), quiet } = {}) {
   const storage = openStorage(data, { mayMigrate: true })
   const indexer = new Indexer(storage, join(data, 'search'), { warn() {}, error: t.error }, quiet)
-  const search = (query) => runSearch(storage, indexer, query, new AbortController().signal)
+  const search = (query) => runSearch(sourcesOf(storage, indexer), query, new AbortController().signal)
   const snippets = async (q) => (await search({ q })).results.map(({ snippet }) => snippet)
   let closed
   const close = () => (closed ??= indexer.close().then(storage.close))
@@ -86,7 +89,7 @@ t.test('a search that overlaps a deletion still finds all the other sessions', a
   }
 })
 
-const LONG = 'la '.repeat(50_000)
+const LONG = 'la '.repeat(750_000)
 
 t.test('a deletion leaves large sessions indexed, and small ones are still found', async (t) => {
   const { data, storage, indexer, snippets } = open(t)
@@ -186,7 +189,7 @@ t.test('after an older backup is restored, only what it holds is found', async (
     const events = texts.map((text) => reply(text, { pos: ++record.session.head, ts: Date.now() }))
     await storage.commit({ ...record, events, amendments: [], keys: [], agentIds: [] })
     const indexer = new Indexer(storage, join(first.data, 'search'), { warn() {} })
-    const { results } = await runSearch(storage, indexer, { q: 'crane' }, new AbortController().signal)
+    const { results } = await runSearch(sourcesOf(storage, indexer), { q: 'crane' }, new AbortController().signal)
     t.same(results.map(({ snippet }) => snippet).reverse(), ['crane one', ...texts])
     await indexer.close().then(storage.close)
   }

@@ -140,6 +140,9 @@ t.test('titles are found first, in pages, and as they are now', async (t) => {
   }
   t.same(results, [...ids.map((each) => [each, 'title']), [id, 'assistant_text']])
   t.match(await found('lemur', { session: ids[1] }), { length: 1, 0: { snippet: 'Lemur two', pos: 1 } })
+  await server.call('POST', `/v1/sessions/${ids[1]}/commands`, { type: 'configure', id: 'rename', title: 'Gibbon' })
+  t.same(await found('lemur', { session: ids[1] }), [])
+  t.match(await found('gibbon'), [{ sessionId: ids[1], type: 'title' }])
 })
 
 t.test('a preview has no Markdown, and spells out a direction override', async (t) => {

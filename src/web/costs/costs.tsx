@@ -72,14 +72,27 @@ function Breakdown({ server, title, lines }: { server: Server; title: string; li
 
 export default function Costs({ server }: ScreenProps) {
   const [days, setDays] = useState(30)
-  const loaded = useLoad(() => server.client.costs({ days, timeZone: deviceTimeZone() }), [server, days])
-  const rows = loaded.error ? undefined : loaded.value?.costs
+  const { machine: own, fleet } = server.info.value ?? {}
+  const [machine, setMachine] = useState<string>()
+  const loaded = useLoad(
+    () => server.client.costs({ days, timeZone: deviceTimeZone(), machine }),
+    [server, days, machine],
+  )
+  const rows = loaded.error || loaded.loading ? undefined : loaded.value?.costs
   const periods = PERIODS.map((count) => [count, t('{count, plural, one {Last day} other {Last # days}}', { count })])
   return (
     <Screen title={t('Costs')} back={server.link('/settings')}>
       <Machines server={server} path="/costs" />
       <div class="cost-total">
         <p>{!!rows?.length && amountOf(sumOf(rows))}</p>
+        {fleet && fleet.members.length > 1 && (
+          <Picker
+            label={t('Machine')}
+            options={Object.fromEntries(fleet.members.map(({ name }) => [name, name]))}
+            value={machine ?? own}
+            onPick={setMachine}
+          />
+        )}
         <Picker
           label={t('Period')}
           options={Object.fromEntries(periods)}
