@@ -40,7 +40,7 @@ const tablesOf = (part: number) => `
 
 // FTS5 writes in segments, and each costs every search a lookup. They are merged once a part has grown by this
 // factor, so that the work stays in proportion, and at most so many pages at a time, since other jobs wait.
-const MERGE = { growth: 1.2, pages: 1000 }
+const MERGE = { growth: 1.1, pages: 4000 }
 
 const COLUMNS = 'p.id >> 32 AS serial, p.id & 0xffffffff AS number, pos, first, type, ts, p.text'
 const between = (id: string) => `${id} >= ?1 << 32 AND ${id} < (?2 << 32) + ?3 ORDER BY ${id} DESC`

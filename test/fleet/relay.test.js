@@ -50,8 +50,6 @@ t.test('through another member', needsPostgres(), async (t) => {
     t.match(await cloud.call('GET', `/v1/repository?machine=laptop&path=${root}`), { branches: [String] })
     t.match(await cloud.request('GET', '/v1/folders?machine=nas'), { status: 404, body: { code: 'unknown_machine' } })
     t.equal((await cloud.request('GET', '/v1/disk?machine=laptop&machine=desk')).status, 400)
-    const { costs } = JSON.parse((await holdfast(['costs', '--json', '--data', cloud.data])).stdout)
-    t.same(new Set(costs.map(({ server }) => server)), new Set(['laptop']), 'costs are those of every member')
     t.match(await cloud.request('POST', '/v1/sessions', { ...request, agent: 'x' }), {
       body: { code: 'unknown_agent' },
     })
@@ -122,6 +120,11 @@ t.test('through another member', needsPostgres(), async (t) => {
     t.match(await cloud.request('POST', `${path}/previews`, { port: 3000 }), refused)
     await until(async () => (await query('SELECT FROM packets')).length === 0, 'the packets to go')
     t.same(await query('SELECT FROM commands WHERE command IS NOT NULL OR summary IS NOT NULL'), [])
+  })
+
+  await t.test('costs are those of every member', async (t) => {
+    const { costs } = JSON.parse((await holdfast(['costs', '--json', '--data', cloud.data])).stdout)
+    t.same(new Set(costs.map(({ server }) => server)), new Set(['laptop']))
   })
 
   const doomed = await cloud.createSession({ machine: 'laptop' })
