@@ -1,7 +1,7 @@
 // Live events to many clients, per second of the server's CPU. A delivery is one of the agent's events at one client.
 //
 // Holdfast stores each finished block on disk, and syncs it before any client sees it. JetStream stores every event on
-// disk, and syncs every two minutes. Socket.IO and Durable Streams keep every event in memory. Plain NATS stores nothing.
+// disk, and syncs only now and then. Socket.IO and Durable Streams keep every event in memory. Plain NATS stores nothing.
 import { setTimeout as sleep } from 'node:timers/promises'
 import { Content } from './support/content.js'
 import { HOLDFAST, LIVE_PEERS, NATS, standings, withContestants } from './support/contest.js'

@@ -160,6 +160,8 @@ t.test('typing in the app starts the agent, in a conversation and for a new sess
     await release(page.url().split('/').at(-1))
   }
   await write(composer(page), 'From a released one')
+  // New session has the login checked, by a Claude Code of its own, unless the verdict is known.
+  await server.call('GET', '/v1/agents/claude/status')
   await go(page, '/new')
   await write(page.getByRole('textbox', { name: 'Task' }), 'From a new one')
 })
