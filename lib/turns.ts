@@ -1,7 +1,9 @@
 // What a folded turn leaves in sight. The server leaves the rest out of a folded page, and the app folds it away.
 import type { EventOf, LoggedEvent } from '../schemas/events.ts'
 
-export const isPrompt = (event?: LoggedEvent) => event?.type === 'user_message' && !event.steer && !event.parent
+/** A message that begins a turn, logged or not. */
+export const isPrompt = (event?: { type: string; steer?: boolean; parent?: string }) =>
+  event?.type === 'user_message' && !event.steer && !event.parent
 
 /** When it happened, which for an imported event is not when it was logged. */
 export const timeOf = ({ at, ts }: LoggedEvent) => at ?? ts

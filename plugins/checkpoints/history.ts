@@ -1,6 +1,6 @@
 // Finds turns and rewinds in a log. Their events hold the ids of their snapshots, so there is no second record.
 import { setImmediate as nextTick } from 'node:timers/promises'
-import type { LoggedEvent } from '../../schemas/events.ts'
+import { isPrompt } from '../../lib/turns.ts'
 import { parseEntry, type LogReader } from '../transcript-storage/index.ts'
 
 const PAGE_BYTES = 64 * 1024
@@ -17,13 +17,11 @@ export async function* eventsBetween(log: LogReader, id: string, from: number, t
   }
 }
 
-export const beginsTurn = (event?: LoggedEvent) => event?.type === 'user_message' && !event.steer && !event.parent
-
 /** The first position of the turn that holds `pos`. Undefined between turns. */
 export async function startOfTurn(log: LogReader, id: string, pos: number) {
   for await (const event of eventsBetween(log, id, pos, 1)) {
-    if (beginsTurn(event)) return event.pos
-    if (event.type === 'turn_start') return beginsTurn(await log.event(id, event.pos - 1)) ? event.pos - 1 : event.pos
+    if (isPrompt(event)) return event.pos
+    if (event.type === 'turn_start') return isPrompt(await log.event(id, event.pos - 1)) ? event.pos - 1 : event.pos
     if (event.type === 'rewound' || (event.type === 'turn_end' && event.pos < pos)) break
   }
   return undefined

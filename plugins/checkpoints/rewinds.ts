@@ -7,10 +7,11 @@ import type { NewEvent } from '../../schemas/events.ts'
 import type { Session } from '../../schemas/session.ts'
 import { notice } from '../../lib/notices.ts'
 import { Refusal, unlessDeleted } from '../../lib/refusal.ts'
+import { isPrompt } from '../../lib/turns.ts'
 import type { SessionEdit } from '../session-lifecycle/index.ts'
 import { pairOf } from './checkpoints.ts'
 import { isToFile, overlap, realFolder, shownPath } from './folders.ts'
-import { beginsTurn, checkpointsFrom, eventsBetween, startOfTurn } from './history.ts'
+import { checkpointsFrom, eventsBetween, startOfTurn } from './history.ts'
 import { store } from './recorder.ts'
 import type { LeftOut, Pair, RewindOutcome, Snapshots } from './snapshots/index.ts'
 
@@ -116,7 +117,7 @@ export class Rewinds {
   async #checkSeen({ id, head }: Session, seen: number) {
     if (seen >= head) return
     for await (const event of eventsBetween(this.#app.storage.log, id, head, seen + 1)) {
-      if (beginsTurn(event) || event.type === 'turn_start' || event.type === 'rewound')
+      if (isPrompt(event) || event.type === 'turn_start' || event.type === 'rewound')
         throw new Refusal(409, 'rewind_stale', 'The conversation has gone on since. Look at it, and try again.')
     }
   }

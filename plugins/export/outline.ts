@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util'
 import type { EventOf, LoggedEvent } from '../../schemas/events.ts'
 import { oneLine, utcTime } from '../../lib/text.ts'
 import { asInput, asText, subjectOf } from '../../lib/tool-input.ts'
+import { timeOf } from '../../lib/turns.ts'
 import { placed, type EventContext } from './render.ts'
 import { inline } from './syntax.ts'
 
@@ -58,7 +59,7 @@ export class Outline {
 
     if (type === 'user_message' || type === 'message_queued') {
       const note = type === 'message_queued' ? ', still queued' : event.steer ? ', during the turn' : ''
-      if (!starter) lead = `## You (${utcTime(event.at ?? event.ts)}${note}${this.#abandoned ? ', abandoned' : ''})\n\n`
+      if (!starter) lead = `## You (${utcTime(timeOf(event))}${note}${this.#abandoned ? ', abandoned' : ''})\n\n`
       if (!starter) this.#speaker = 'user'
     } else if (SPOKEN.has(type) && this.#speaker !== 'agent') {
       lead = `## ${inline(this.#agent)}${this.#abandoned ? ' (abandoned)' : ''}\n\n`

@@ -3,7 +3,8 @@ import type { SessionEdit, SessionHandle } from '../session-lifecycle/index.ts'
 import { parseEntry, type LogReader, type Storage } from '../transcript-storage/index.ts'
 import type { AttachedProcess, Batch, ExternalSessions, PastEvent } from '../../schemas/external-sessions.ts'
 import type { LoggedEvent } from '../../schemas/events.ts'
-import { applyPast, beginsTurn, endExternalTurn, externalTurn, yieldToTerminal } from './past-rules.ts'
+import { isPrompt } from '../../lib/turns.ts'
+import { applyPast, endExternalTurn, externalTurn, yieldToTerminal } from './past-rules.ts'
 
 // An agent's record can hold more of a turn that ran here than the log does: what it did just before a crash, and what
 // it wrote afterwards to tidy up. That belongs to a turn which has ended, and must not be taken for a new one.
@@ -98,7 +99,7 @@ async function logBatch({ log }: Storage, live: SessionHandle, edit: SessionEdit
     else applyPast(edit, event, isLeftover(own, event))
     if (!externalTurn(edit.view)) continue
     own = []
-    hadTurn ||= beginsTurn(event)
+    hadTurn ||= isPrompt(event)
   }
   if (importing !== undefined && progress) edit.session.importing = Math.min(99, Math.floor(progress * 100))
   return hadTurn

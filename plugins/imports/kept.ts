@@ -2,6 +2,7 @@
 import { setImmediate as nextTick } from 'node:timers/promises'
 import type { LoggedEvent } from '../../schemas/events.ts'
 import { abandonedRanges, isAbandoned, Visibility, type Rewind } from '../../lib/visibility.ts'
+import { timeOf } from '../../lib/turns.ts'
 import { parseEntry, type LogReader } from '../transcript-storage/index.ts'
 
 const PAGE_BYTES = 256 * 1024
@@ -23,7 +24,7 @@ export async function keptBefore(log: LogReader, { id, head }: { id: string; hea
     for (const event of events) {
       if (event.type === 'rewound') rewinds.push(event)
       if (event.pos < before) visibility.add(event)
-      if (event.pos > 1) times.push(Math.max(event.at ?? event.ts, times.at(-1)!))
+      if (event.pos > 1) times.push(Math.max(timeOf(event), times.at(-1)!))
     }
   }
   const abandoned = abandonedRanges(rewinds, before)

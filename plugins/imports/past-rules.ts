@@ -3,6 +3,7 @@ import type { EventOf, NewEvent } from '../../schemas/events.ts'
 import { notice } from '../../lib/notices.ts'
 import type { SessionEdit, SessionView } from '../session-lifecycle/index.ts'
 import type { PastEvent } from '../../schemas/external-sessions.ts'
+import { isPrompt } from '../../lib/turns.ts'
 
 /** A turn outside Holdfast that has not ended, as it would end now. It is stored with the session. */
 type ExternalTurn = Pick<EventOf<'turn_end'>, 'reason' | 'at'>
@@ -24,9 +25,6 @@ function reasonAfter(event: NewEvent, goesOn: boolean | undefined, before: Reaso
   return event.type === 'assistant_text' && !event.partial && !goesOn ? 'done' : 'interrupted'
 }
 
-export const beginsTurn = (event: NewEvent | PastEvent) =>
-  event.type === 'user_message' && !event.steer && !event.parent
-
 const byModel = ({ type }: NewEvent) => type === 'assistant_text' || type === 'thinking' || type === 'tool_call'
 
 /** An alias, such as `haiku`, is kept while it still names the model. */
@@ -44,7 +42,7 @@ export function applyPast(edit: SessionEdit, { key, model, goesOn, ...rest }: Pa
   // History always has `at`. Notifications skip events that have it.
   const event = { ...rest, at: rest.at ?? edit.now } as NewEvent
   const { at } = event
-  if (beginsTurn(event)) endExternalTurn(edit)
+  if (isPrompt(event)) endExternalTurn(edit)
   const turn = externalTurn(edit.view)
   if (event.type === 'turn_end') {
     if (!turn) return edit.remember(key)
@@ -52,7 +50,7 @@ export function applyPast(edit: SessionEdit, { key, model, goesOn, ...rest }: Pa
     const failed = event.reason === 'done' && turn.reason === 'error'
     return endExternalTurn(edit, { reason: failed ? 'error' : event.reason, at }, key)
   }
-  const [begins, inSubagent] = [beginsTurn(event), event.parent !== undefined]
+  const [begins, inSubagent] = [isPrompt(event), event.parent !== undefined]
   // An agent also starts turns by itself, such as when a background task reports.
   const selfStarted = !turn && !inSubagent && !leftover && byModel(event)
   if (selfStarted) edit.log({ type: 'turn_start', at })

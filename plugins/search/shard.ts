@@ -2,6 +2,7 @@ import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } f
 import { writeFileSync } from 'node:fs'
 import type { LoggedEvent } from '../../schemas/events.ts'
 import { keysHiddenBy, visibilityKey } from '../../lib/visibility.ts'
+import { timeOf } from '../../lib/turns.ts'
 import type { LogMark } from '../transcript-storage/index.ts'
 import { gramsOf } from './grams.ts'
 import { fold, passagesOf } from './text.ts'
@@ -120,7 +121,7 @@ export class Shard {
     for (const { event, text: whole } of events) {
       for (const key of keysHiddenBy(event)) remove.run(stored(key))
       const key = visibilityKey(event)
-      const fields = [event.pos, passages, event.type, event.at ?? event.ts, key ? stored(key) : null]
+      const fields = [event.pos, passages, event.type, timeOf(event), key ? stored(key) : null]
       // Results are read from the highest number down, and an event's earliest match is the one to show.
       for (const text of passagesOf(whole).reverse()) {
         if (mustGiveUp()) {

@@ -26,8 +26,9 @@ export class Titles {
   changed(session?: Session) {
     this.#changes++
     const old = session && this.#known?.get(session.id)
-    if (old) this.#known?.set(old.id, withFolded({ ...old, title: session.title, updatedAt: session.updatedAt }))
-    else this.#known = undefined
+    if (!old) return void (this.#known = undefined)
+    const now = { ...old, title: session.title, updatedAt: session.updatedAt }
+    this.#known?.set(old.id, now.title === old.title ? now : withFolded(now))
   }
 
   /**

@@ -3,6 +3,7 @@ import type { Session } from '../../../schemas/session.ts'
 import { markdownPreview, noticePreview, previewLine } from '../../../lib/node/preview-line.ts'
 import { oneLine, toJson } from '../../../lib/text.ts'
 import { subjectOf, toolOf } from '../../../lib/tool-input.ts'
+import { timeOf } from '../../../lib/turns.ts'
 
 const TITLE_LENGTH = 80
 const MAX_PREVIEW_NOTICE_LENGTH = 1000
@@ -36,7 +37,7 @@ function previewNoticeOf(event: LoggedEvent): Session['previewNotice'] {
 }
 
 function updateOutcome(session: Session, event: LoggedEvent) {
-  if (event.type === 'turn_start') session.turnStartedAt = event.at ?? event.ts
+  if (event.type === 'turn_start') session.turnStartedAt = timeOf(event)
   if (event.type === 'rewound' && event.conversation)
     session.outcome = session.outcomePos = session.agentLost = undefined
   if (event.type !== 'turn_end') return
@@ -53,7 +54,7 @@ function updateOutcome(session: Session, event: LoggedEvent) {
 /** Keeps what the session list shows in step with the log, but for the preview. */
 export function updateSummary(session: Session, event: LoggedEvent) {
   const isReply = event.type === 'assistant_text' && event.parent === undefined
-  if (isReply || event.type === 'turn_end' || previewOf(event)) session.updatedAt = event.at ?? event.ts
+  if (isReply || event.type === 'turn_end' || previewOf(event)) session.updatedAt = timeOf(event)
   updateOutcome(session, event)
   if (event.type === 'rewound' && event.conversation)
     session.rewinds = [...(session.rewinds ?? []), { pos: event.pos, to: event.to, conversation: true }]
