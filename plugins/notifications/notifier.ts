@@ -70,19 +70,20 @@ export class Notifier {
     })
   }
 
-  /** An ending that the user has seen needs no notification. An open card still waits for them. */
-  async report(deviceId: string, presence: Presence) {
+  /**
+   * An ending that the user has seen needs no notification. An open card still waits for them. The report takes its
+   * place in the queue, or an ending that is still being stored would find that they had gone.
+   */
+  report(deviceId: string, presence: Presence) {
     const { seen = Infinity } = presence
-    for (const id of new Set([this.#presence.report(deviceId, presence), presence.sessionId])) {
-      if (!id) continue
-      this.#serially(async () => {
-        await this.#edit(id, (waiting) =>
-          waiting.filter((cause) => !isEnding(cause) || cause.early || cause.pos > seen),
-        )
+    const unseen = (cause: Cause) => !isEnding(cause) || cause.early || cause.pos > seen
+    return this.#queue(async () => {
+      for (const id of new Set([this.#presence.report(deviceId, presence), presence.sessionId])) {
+        if (!id) continue
+        await this.#edit(id, (waiting) => waiting.filter(unseen))
         await this.#sendDue(id)
-      })
-    }
-    await this.#queue(() => {})
+      }
+    })
   }
 
   /** Sends, once, what no session's log can hold. */

@@ -1,10 +1,14 @@
 import { createPublicKey, verify } from 'node:crypto'
-import { basename } from 'node:path'
+import { basename, join } from 'node:path'
 import t from 'tap'
+import { createToken } from '#plugins/access/tokens.js'
 import { causesIn } from '#plugins/notifications/causes.js'
 import { posterTo } from '#plugins/notifications/notify-url.js'
+import { createApp } from '#src/app.js'
+import { stopEverything } from '#src/cli/stop.js'
+import { tempFolder } from '../support/folders.js'
 import { startPushService } from '../support/push.js'
-import { startServer } from '../support/server.js'
+import { bareEnv, startServer } from '../support/server.js'
 import { standIn } from '../support/stand-in.js'
 import { until } from '../support/wait.js'
 
@@ -171,6 +175,28 @@ t.test('whoever is looking is not told, until they go and leave a card open or a
   await agent.end()
   await browser.gets(5)
   t.same(await settled(browser), ['left', 'finished'], 'their page fell silent')
+})
+
+t.test('whoever leaves while an ending is still being stored has seen it', async (t) => {
+  const data = join(tempFolder(), 'data')
+  const app = await createApp({ data, env: bareEnv(), notifyUrl: `${service.url}/left` })
+  t.teardown(() => app.close().then(() => stopEverything(data)))
+  const headers = { authorization: `Bearer ${(await createToken(app.storage, 'Test')).token}` }
+  const post = (url, body) => app.inject({ method: 'POST', url, body, headers })
+  const { id } = (await post('/v1/sessions', { agent: 'demo', cwd: tempFolder() })).json()
+  const send = (text) => post(`/v1/sessions/${id}/commands`, { type: 'send', id: text, text })
+  const report = (sessionId) => app.notifications.report('phone', { page: 'tab', sessionId })
+  const posted = () => service.requests.filter(({ url }) => url === '/left').map(({ body }) => JSON.parse(body).kind)
+
+  await report(id)
+  const left = new Promise((resolve) => {
+    app.lifecycle.on('changed', ({ events }) => events.some((e) => e.reason === 'done') && resolve(report(undefined)))
+  })
+  await send('echo')
+  await left
+  await send('error')
+  await until(() => posted().includes('failed'))
+  t.same(posted(), ['failed'])
 })
 
 t.test('what happened while the server was down, or was held back before, is pushed once', async (t) => {
