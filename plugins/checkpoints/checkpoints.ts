@@ -4,7 +4,7 @@ import type { Session } from '../../schemas/session.ts'
 import { Refusal } from '../../lib/refusal.ts'
 import { abandonedRanges, isAbandoned } from '../../lib/visibility.ts'
 import { shownPath } from './folders.ts'
-import { checkpointsFrom, eventsBetween, startOfTurn } from './history.ts'
+import { checkpointsFrom, startOfTurn } from './history.ts'
 import { refusalOf, storedIn, type LineCounter, type Recorder } from './recorder.ts'
 import type { Pair, Snapshots } from './snapshots/index.ts'
 
@@ -96,7 +96,7 @@ export class Checkpoints {
 
   async #lastTurnEnd({ id, head, rewinds = [] }: Session) {
     const abandoned = abandonedRanges(rewinds)
-    for await (const { type, pos } of eventsBetween(this.#app.storage.log, id, head, 1)) {
+    for await (const { type, pos } of this.#app.storage.log.events(id, { from: head, to: 1, backwards: true })) {
       if (type === 'turn_end' && !isAbandoned(abandoned, pos)) return pos
     }
     throw noTurn()

@@ -11,7 +11,7 @@ import { isPrompt } from '../../lib/turns.ts'
 import type { SessionEdit } from '../session-lifecycle/index.ts'
 import { pairOf } from './checkpoints.ts'
 import { isToFile, overlap, realFolder, shownPath } from './folders.ts'
-import { checkpointsFrom, eventsBetween, startOfTurn } from './history.ts'
+import { checkpointsFrom, startOfTurn } from './history.ts'
 import { store } from './recorder.ts'
 import type { LeftOut, Pair, RewindOutcome, Snapshots } from './snapshots/index.ts'
 
@@ -115,8 +115,7 @@ export class Rewinds {
   }
 
   async #checkSeen({ id, head }: Session, seen: number) {
-    if (seen >= head) return
-    for await (const event of eventsBetween(this.#app.storage.log, id, head, seen + 1)) {
+    for await (const event of this.#app.storage.log.events(id, { from: head, to: seen + 1, backwards: true })) {
       if (isPrompt(event) || event.type === 'turn_start' || event.type === 'rewound')
         throw new Refusal(409, 'rewind_stale', 'The conversation has gone on since. Look at it, and try again.')
     }

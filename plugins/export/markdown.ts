@@ -7,16 +7,16 @@ import { utcTime } from '../../lib/text.ts'
 import { parseEntry, type LogReader, type StorageReader } from '../transcript-storage/index.ts'
 import type { LargeEvent } from './large-event.ts'
 import { Outline } from './outline.ts'
-import { pagesOf } from './pages.ts'
 import { render } from './render.ts'
 import { inline } from './syntax.ts'
 
 const LARGE_BYTES = 192 * 1024
 
 /** An event is hidden by a later one, so finding those takes a pass of its own. */
-async function visibilityIn(log: LogReader, session: Session) {
+async function visibilityIn(log: LogReader, { id, head }: Session) {
   const visibility = new Visibility()
-  for await (const entries of pagesOf(log, session)) for (const entry of entries) visibility.add(parseEntry(entry))
+  for await (const entries of log.scan(id, { from: 1, to: head }))
+    for (const entry of entries) visibility.add(parseEntry(entry))
   return visibility
 }
 
@@ -65,7 +65,7 @@ export default async function* markdown({ log }: StorageReader, session: Session
   yield heading(session)
   const visibility = await visibilityIn(log, session)
   const stillQueued: LoggedEvent[] = []
-  for await (const entries of pagesOf(log, session)) {
+  for await (const entries of log.scan(session.id, { from: 1, to: session.head })) {
     const shown = entries.map(parseEntry).filter((event) => visibility.shows(event))
     stillQueued.push(...shown.filter(({ type }) => type === 'message_queued'))
     yield* written(shown.filter(({ type }) => type !== 'message_queued'))

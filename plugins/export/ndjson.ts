@@ -1,13 +1,12 @@
 import type { Session } from '../../schemas/session.ts'
 import { encodeLargeJson } from '../../lib/node/large-json.ts'
 import { parseEntry, type StorageReader } from '../transcript-storage/index.ts'
-import { pagesOf } from './pages.ts'
 
 const NEWLINE = Buffer.from('\n')
 
 /** Every event on a line of its own, as it was before it was shortened, unless the rest is missing. */
 export default async function* ndjson({ log, blobs }: StorageReader, session: Session) {
-  for await (const entries of pagesOf(log, session)) {
+  for await (const entries of log.scan(session.id, { from: 1, to: session.head })) {
     const lines: Uint8Array[] = []
     for (const entry of entries) {
       const event = parseEntry(entry)

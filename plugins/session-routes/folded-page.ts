@@ -1,6 +1,5 @@
 // Chooses the events of a folded page: whole turns without their steps. A reader pages through long turns with it, and
 // fetches the steps of only those that they open.
-import { setImmediate as nextTick } from 'node:timers/promises'
 import { addressesUser, isNotable, saysRefused } from '../../lib/turns.ts'
 import type { LoggedEvent } from '../../schemas/events.ts'
 import type { Skipped } from '../../schemas/outline.ts'
@@ -72,22 +71,18 @@ function markKept(turn: Stub[]) {
 
 /** The turns from `from` towards `to`. They and their events come in the order of reading. */
 async function* readTurns(log: VisibleLog, id: string, from: number, to: number) {
-  const step = to < from ? -1 : 1
+  const backwards = to < from
   let turn: Stub[] = []
-  while (from !== to + step) {
-    const entries = await log.read(id, { from, to, bytes: READ_BYTES })
-    if (entries.length === 0) throw new Error(`The log of ${id} has no event ${from}`)
+  for await (const entries of log.scan(id, { from, to, backwards, bytes: READ_BYTES })) {
     for (const entry of entries) {
       const stub = stubOf(parseEntry(entry), entry.length)
-      const crosses = (step < 0 ? stub : turn.at(-1))?.type === 'turn_end'
+      const crosses = (backwards ? stub : turn.at(-1))?.type === 'turn_end'
       if ((crosses && turn.length > 0) || turn.length === MOST_EVENTS) {
         yield turn
         turn = []
       }
       turn.push(stub)
     }
-    from += step * entries.length
-    await nextTick()
   }
   yield turn
 }

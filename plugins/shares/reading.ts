@@ -6,7 +6,7 @@ import { pace } from './pace.ts'
 import { needsRedacting, redactEntry } from './redact.ts'
 
 /** What it takes to send a log to a client. */
-export type VisibleLog = Pick<LogReader, 'read' | 'pages' | 'wholePages' | 'event' | 'count' | 'reach'>
+export type VisibleLog = Pick<LogReader, 'read' | 'pages' | 'scan' | 'wholePages' | 'event' | 'count' | 'reach'>
 
 async function redactPage(id: string, entries: Uint8Array[]) {
   await pace(entries.reduce((sum, { length }) => sum + length, 0))
@@ -24,7 +24,8 @@ export function logSeenBy({ scope }: Credential, log: LogReader): VisibleLog {
   return {
     read,
     event: async (id, pos) => (await read(id, { from: pos, to: pos, bytes: 0 })).map(parseEntry)[0],
-    pages: (id, span) => redactPages(id, log.pages(id, span)),
+    pages: (id, walk) => redactPages(id, log.pages(id, walk)),
+    scan: (id, walk) => redactPages(id, log.scan(id, walk)),
     wholePages: (id, span) => redactPages(id, log.wholePages(id, span)),
     count: (id, span) => log.count(id, span),
     reach: (id, span) => log.reach(id, span),

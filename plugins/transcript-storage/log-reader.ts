@@ -1,5 +1,6 @@
 import type { Readable } from 'node:stream'
 import { isUtf8 } from 'node:buffer'
+import { setImmediate as nextTick } from 'node:timers/promises'
 import type { LoggedEvent } from '../../schemas/events.ts'
 import type { BlobInfo } from '../../schemas/http.ts'
 import { MAX_WHOLE_EVENT_BYTES } from '../../schemas/limits.ts'
@@ -23,6 +24,16 @@ export interface Span {
   to: number
   bytes: number
 }
+
+/** Positions `from` to `to`, both included, in pages of about `bytes`. It is empty if `to` lies the other way. */
+export interface Walk {
+  from: number
+  to: number
+  backwards?: boolean
+  bytes?: number
+}
+
+const PAGE_BYTES = 64 * 1024
 
 /** The newest `limit` of the positions before `before`. */
 export interface MessageRange {
@@ -68,14 +79,27 @@ export abstract class LogReader {
   /** The `user_message` events, newest first, from an index. An event whose data looks like one may be among them. */
   abstract messages(id: string, which: MessageRange): Promise<Entry[]>
 
-  /** An ascending span in pages of about `bytes`, each read only when it is asked for. */
-  async *pages(id: string, { from, to, bytes }: Span): AsyncGenerator<Entry[]> {
-    while (from <= to) {
+  /** Each page is read only when it is asked for. */
+  async *pages(id: string, { from, to, backwards, bytes = PAGE_BYTES }: Walk): AsyncGenerator<Entry[]> {
+    while (backwards ? from >= to : from <= to) {
       const page = await this.read(id, { from, to, bytes })
       if (page.length === 0) throw new Error(`The log of ${id} has no event ${from}`)
-      from += page.length
+      from += backwards ? -page.length : page.length
       yield page
     }
+  }
+
+  /** As `pages`, with a pause for other work after each, for a reader that waits for nothing else. */
+  async *scan(id: string, walk: Walk): AsyncGenerator<Entry[]> {
+    for await (const page of this.pages(id, walk)) {
+      yield page
+      await nextTick()
+    }
+  }
+
+  /** As `scan`, one parsed event at a time. */
+  async *events(id: string, walk: Walk): AsyncGenerator<LoggedEvent> {
+    for await (const page of this.scan(id, walk)) for (const entry of page) yield parseEntry(entry)
   }
 
   /** As `pages`, but with shortened events whole, unless they are very large or have been amended. */
