@@ -97,6 +97,15 @@ t.test('a device pairs under a sub-path, is announced, and leaves nothing behind
   t.notMatch(JSON.stringify(await owner.devices()), device.id)
 })
 
+t.test('an answer that is empty, cut or has no token does not pair', async (t) => {
+  const answered = (body, status) =>
+    pair({ url: server.url, code: 'code', name: 'Phone', fetch: async () => new Response(body, { status }) })
+  await t.rejects(answered('', 201), { code: 'unreachable', retry: true })
+  await t.rejects(answered('{"token":"ab', 201), { code: 'bad_response' })
+  await t.rejects(answered(null, 204), { code: 'bad_response' })
+  await t.rejects(answered('{}', 200), { code: 'bad_response' })
+})
+
 t.test('a deleted session is "gone", whether it was open or not', async (t) => {
   const { id } = await server.createSession()
   const client = connect(t, server)
