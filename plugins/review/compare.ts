@@ -1,4 +1,4 @@
-import { mkdir, readFile, writeFile } from 'node:fs/promises'
+import { copyFile, mkdir, readFile, writeFile } from 'node:fs/promises'
 import { basename, join } from 'node:path'
 import type { ChangedFile, FileDiff, Hunk } from '../../schemas/review.ts'
 import { readable } from './folder.ts'
@@ -7,6 +7,7 @@ import { inScratch, type Scratch } from './scratch.ts'
 import { decode, normalize } from './text.ts'
 import type { Pair } from './versions.ts'
 
+const SIDES = ['before', 'after'] as const
 const GENERATED_PATH =
   /(^|\/)(dist\/|__snapshots__\/|(package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go\.sum)$)|\.(lock|min\.(js|css)|(js|css)\.map|snap)$/
 const GENERATED_MARK =
@@ -83,7 +84,7 @@ export async function compare(
   if (pairs.length === 0) return { files: [], diffs: [] }
   return inScratch(scratch, async (folder, git) => {
     const copies = { before: new Map<string, string>(), after: new Map<string, string>() }
-    for (const side of ['before', 'after'] as const) {
+    for (const side of SIDES) {
       await mkdir(join(folder, side))
       await fewAtOnce.map([...pairs.entries()], async ([index, pair]) => {
         const content = omissionIn(pair) ? undefined : pair[side]?.content
@@ -95,20 +96,37 @@ export async function compare(
       })
     }
 
-    const diff = async (...args: string[]) =>
-      decode(await git(['diff', '--no-index', '--find-renames', ...args], { allow: [1] }))
-    const files = listFiles(pairs, await diff('--numstat', '-z', 'before', 'after'))
+    const diff = async (...args: string[]) => decode(await git(['diff', '--no-index', ...args], { allow: [1] }))
+    const files = listFiles(pairs, await diff('--find-renames', '--numstat', '-z', 'before', 'after'))
 
-    async function diffOf(file: ChangedFile): Promise<FileDiff> {
+    /** One run of git for them all. Both sides of a file, renamed or not, are copied under its index in `picked`. */
+    async function patchesOf(picked: ChangedFile[]) {
+      for (const side of SIDES) {
+        await mkdir(join(folder, `picked-${side}`))
+        await fewAtOnce.map([...picked.entries()], async ([index, { path, from = path, omitted }]) => {
+          const copy = !omitted && copies[side].get(side === 'before' ? from : path)
+          if (copy) await copyFile(join(folder, copy), join(folder, `picked-${side}`, String(index)))
+        })
+      }
+      // Each line of a file's text has a mark before it, so none can pass for a header.
+      const patches = `\n${await diff('--no-renames', 'picked-before', 'picked-after')}`.split('\ndiff --git ').slice(1)
+      return new Map(patches.map((patch) => [Number(basename(patch.slice(0, patch.indexOf('\n')))), patch]))
+    }
+
+    async function diffOf(file: ChangedFile, patch = ''): Promise<FileDiff> {
       if (file.omitted) return { file, hunks: [], truncated: false }
-      const [before, after] = [copies.before.get(file.from ?? file.path), copies.after.get(file.path)]
-      const patch = before || after ? await diff(before ?? '/dev/null', after ?? '/dev/null') : ''
+      const after = copies.after.get(file.path)
       const text = after ? await decode(await readFile(join(folder, after))) : ''
       const lineCount = text ? text.replace(/\n$/, '').split('\n').length : 0
       return { file, ...parseHunks(patch), lineCount, text: wanted?.text ? text : undefined }
     }
-    const diffs: FileDiff[] = []
-    for (const file of wanted?.pick(files) ?? []) diffs.push(await diffOf(file))
-    return { files, diffs }
+
+    const picked = wanted?.pick(files) ?? []
+    if (picked.length === 0) return { files, diffs: [] }
+    const patches = await patchesOf(picked)
+    return {
+      files,
+      diffs: await fewAtOnce.map([...picked.entries()], ([index, file]) => diffOf(file, patches.get(index))),
+    }
   })
 }
