@@ -1,5 +1,5 @@
 import { Type, type Static } from '@sinclair/typebox'
-import { named, optionalCount, time } from './shapes.ts'
+import { named, optionalCount, optionalFlag, time } from './shapes.ts'
 
 export const OutlineQuery = Type.Object({
   before: optionalCount('Only the prompts before this `pos`'),
@@ -13,6 +13,7 @@ export const Outline = named('Outline', {
       pos: Type.Integer(),
       text: Type.String({ description: "Its first 200 characters or, with no text, its attachments' names" }),
       at: time('When it was sent'),
+      damaged: optionalFlag('A message is here that cannot be read. `text` is that of the notice `event_damaged`'),
     }),
     { description: 'The newest messages that began a turn, oldest first. Abandoned ones are left out' },
   ),

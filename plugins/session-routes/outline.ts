@@ -2,6 +2,7 @@ import type { FastifyInstance } from 'fastify'
 import { cut } from '../../lib/text.ts'
 import { isPrompt, timeOf } from '../../lib/turns.ts'
 import { abandonedRanges, isAbandoned } from '../../lib/visibility.ts'
+import type { LoggedEvent } from '../../schemas/events.ts'
 import { IdParams } from '../../schemas/http.ts'
 import { Outline, OutlineQuery } from '../../schemas/outline.ts'
 import type { Session } from '../../schemas/session.ts'
@@ -10,6 +11,13 @@ import { parseEntry, type LogReader } from '../transcript-storage/index.ts'
 
 const TEXT_LENGTH = 200
 const BATCH = 128
+
+function promptOf(event: LoggedEvent) {
+  if (event.type === 'notice' && event.code === 'event_damaged') return { text: event.text, damaged: true }
+  if (event.type !== 'user_message' || !isPrompt(event)) return undefined
+  const text = event.text.trim() || (event.attachments ?? []).map(({ name, mime }) => name ?? mime).join(', ')
+  return { text: cut(text, TEXT_LENGTH) }
+}
 
 /** A session's prompts. It reads only the user's messages, however much the agent did between them. */
 async function readOutline(log: LogReader, session: Session, query: OutlineQuery): Promise<Outline> {
@@ -20,9 +28,8 @@ async function readOutline(log: LogReader, session: Session, query: OutlineQuery
   while (before > 1 && prompts.length <= limit) {
     const events = (await log.messages(session.id, { before, limit: BATCH })).map(parseEntry)
     for (const event of events) {
-      if (event.type !== 'user_message' || !isPrompt(event) || isAbandoned(abandoned, event.pos)) continue
-      const text = event.text.trim() || (event.attachments ?? []).map(({ name, mime }) => name ?? mime).join(', ')
-      prompts.push({ pos: event.pos, text: cut(text, TEXT_LENGTH), at: timeOf(event) })
+      const prompt = promptOf(event)
+      if (prompt && !isAbandoned(abandoned, event.pos)) prompts.push({ pos: event.pos, ...prompt, at: timeOf(event) })
     }
     before = events.length < BATCH ? 0 : events.at(-1)!.pos
   }

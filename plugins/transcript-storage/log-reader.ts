@@ -76,7 +76,10 @@ export abstract class LogReader {
   /** The oldest position that a replay may start from, going back from `from` no further than `to` or `bytes`. */
   abstract reach(id: string, span: Span): Promise<number>
 
-  /** The `user_message` events, newest first, from an index. An event whose data looks like one may be among them. */
+  /**
+   * The `user_message` events, newest first, from an index. An event whose data looks like one may be among them. As in
+   * `read`, a notice stands for one that is damaged.
+   */
   abstract messages(id: string, which: MessageRange): Promise<Entry[]>
 
   /** Each page is read only when it is asked for. */

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs'
 import { hostname } from 'node:os'
 import { join } from 'node:path'
+import { DatabaseSync } from '@photostructure/sqlite'
 import t from 'tap'
 import { inspectData } from '#plugins/transcript-storage/index.js'
 import { openStorage } from '#plugins/transcript-storage/sqlite/storage.js'
@@ -71,6 +72,34 @@ t.test('a damaged page costs only its own events, and a repair saves the rest', 
   t.match(await holdfast(['repair', '--data', data]), { stdout: 'The database is sound.' })
   await server.start()
   t.same([lostIn(await server.transcript(damaged)), await server.transcript(id)], [lost, before])
+})
+
+t.test('an outline marks the prompts that are damaged, and does without a damaged index', async (t) => {
+  const prompt = (text) => ({ type: 'user_message', id: text.slice(0, 20), text })
+  const turns = Array.from({ length: 300 }, (_, n) => [prompt(`Prompt ${n}.`), reply('word '.repeat(300))]).flat()
+  const { data, ids } = await folderWith([...turns, prompt(`${'long '.repeat(2500)}ending`)])
+  zeroPagesWith(data, 'ending', 'Prompt 100.')
+  const server = await startServer(t, { data })
+  const outline = async () => (await server.call('GET', `/v1/sessions/${ids[0]}/outline?limit=1000`)).prompts
+
+  const events = await server.transcript(ids[0])
+  const expected = events
+    .filter(({ pos }) => pos % 2 === 0)
+    .map(({ pos, ts, text, code }) => ({ pos, text, at: ts, ...(code === 'event_damaged' && { damaged: true }) }))
+  t.match([expected[0], expected[100], expected[300]], [{ text: 'Prompt 0.' }, { damaged: true }, { damaged: true }])
+  t.strictSame(await outline(), expected)
+
+  await server.stop()
+  const file = join(data, 'holdfast.db')
+  const db = new DatabaseSync(file)
+  const { rootpage } = db.prepare(`SELECT rootpage FROM sqlite_schema WHERE name = 'events_messages'`).get()
+  db.close()
+  writeFileSync(file, readFileSync(file).fill(0, (rootpage - 1) * PAGE, rootpage * PAGE))
+  await server.start()
+  t.strictSame(
+    await outline(),
+    expected.filter(({ damaged }) => !damaged),
+  )
 })
 
 t.test('doctor finds a wiped page that SQLite does not notice', async (t) => {

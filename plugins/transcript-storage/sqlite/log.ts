@@ -32,8 +32,9 @@ const SIZES = `SELECT json_group_array(size) AS value FROM (SELECT octet_length(
 const JOINED = `SELECT CAST(group_concat(json, '') AS BLOB) AS value FROM (SELECT json ${RANGE})`
 const SLICE_ROWS = 100
 const ONE = 'SELECT CAST(json AS BLOB) AS value FROM events WHERE id = ? << 32 | ?'
-const MESSAGES = `SELECT CAST(json AS BLOB) AS value FROM events INDEXED BY events_messages
-  WHERE instr(json, '"type":"user_message"') AND id > ?1 << 32 AND id < ?1 << 32 | ?2 ORDER BY id DESC LIMIT ?3`
+const MESSAGE_MARK = '"type":"user_message"'
+const MESSAGES = `FROM events INDEXED BY events_messages
+  WHERE instr(json, '${MESSAGE_MARK}') AND id > ?1 << 32 AND id < ?1 << 32 | ?2 ORDER BY id DESC LIMIT ?3`
 
 /** The slow way, around damage: each row by itself, ascending, with a notice for one that cannot be read, so the log has no gap. */
 function oneByOne(db: Database, n: number, from: number, to: number): Entry[] {
@@ -129,8 +130,17 @@ export class SqliteLog extends LogReader implements LogLookups {
   }
 
   async messages(id: string, { before, limit }: MessageRange): Promise<Entry[]> {
-    const rows = this.#db.all<{ value: Uint8Array }>(MESSAGES, sessionNumber(this.#db, id), before, limit)
-    return rows.map(({ value }) => value).filter((entry) => !isGarbled(entry))
+    const n = sessionNumber(this.#db, id)
+    const select = <Value>(column: string) =>
+      unlessDamaged(() =>
+        this.#db.all<{ value: Value }>(`SELECT ${column} AS value ${MESSAGES}`, n, before, limit),
+      )?.map(({ value }) => value)
+
+    const entries = select<Entry>('CAST(json AS BLOB)')
+    if (entries && !entries.some(isGarbled)) return entries
+    // The positions come from the index alone. If that is what is damaged, the log itself is searched.
+    const positions = select<number>('id - (?1 << 32)')
+    return positions?.flatMap((pos) => oneByOne(this.#db, n, pos, pos)) ?? this.#findMessages(id, { before, limit })
   }
 
   async receipt(id: string, commandId: string): Promise<Ack | undefined> {
@@ -159,6 +169,15 @@ export class SqliteLog extends LogReader implements LogLookups {
 
   release(id: string) {
     this.#rings.drop(id)
+  }
+
+  async #findMessages(id: string, { before, limit }: MessageRange) {
+    const found: Entry[] = []
+    for await (const page of this.scan(id, { from: before - 1, to: 1, backwards: true })) {
+      found.push(...page.map((entry) => Buffer.from(entry)).filter((entry) => entry.includes(MESSAGE_MARK)))
+      if (found.length >= limit) break
+    }
+    return found.slice(0, limit)
   }
 
   #head(id: string) {
