@@ -125,9 +125,7 @@ export class Lifecycle extends EventEmitter<{ changed: [SessionChange]; deleted:
 
   async list({ folder, ...query }: SessionListQuery): Promise<SessionList> {
     const { sessions } = this.#context.storage
-    const used =
-      folder === undefined ? [] : (await sessions.folders()).flatMap(({ cwd, repository = cwd }) => [cwd, repository])
-    const folders = folder === undefined ? undefined : await namesOf(folder, [...new Set(used)])
+    const folders = folder === undefined ? undefined : await namesOf(folder, await sessions.folderNames())
     const page = await sessions.list({ ...query, folders })
     return { ...page, sessions: page.sessions.map((stored) => this.#live.get(stored.id)?.session ?? stored) }
   }

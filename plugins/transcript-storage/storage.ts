@@ -77,6 +77,8 @@ export interface SessionReader {
 export interface SessionLookups {
   /** Where every session works, archived ones too. */
   folders(): Promise<Pick<Session, 'id' | 'cwd' | 'repository'>[]>
+  /** Every `cwd` and `repository`, each once. */
+  folderNames(): Promise<string[]>
   /** Sets aside so many serials, for other machines' sessions. Resolves with the first. */
   reserveSerials(count: number): Promise<number>
   active(machine: string): Promise<string[]>

@@ -61,6 +61,11 @@ export const sessionRows = (db: Database): SessionReader & SessionLookups => ({
     return rows.map(({ id, cwd, repository }) => ({ id, cwd, repository: repository ?? undefined }))
   },
 
+  async folderNames() {
+    const sql = `SELECT session ->> 'cwd' AS name FROM sessions UNION SELECT session ->> 'repository' FROM sessions`
+    return db.all<{ name: string | null }>(sql).flatMap(({ name }) => name ?? [])
+  },
+
   async mark(id) {
     const mark = db.get<LogMark>(`${MARKS} WHERE id = ?`, id)
     if (!mark || id.includes('\0')) throw sessionNotFound()
