@@ -11,6 +11,7 @@ export const Session = named('Session', {
   agent: Type.String(),
   cwd: Type.String(),
   title: Type.String({ description: 'The start of the first message, until it is renamed' }),
+  titleInherited: optionalFlag("It is a fork that has not been renamed, so its title is made from its original's"),
   running: Type.Boolean({ description: 'True from the moment a message is taken until the agent is idle' }),
   status: oneOf(['idle', 'starting', 'working', 'waiting', 'stopping']),
   queueHeld: Type.Boolean({ description: 'Queued messages wait for `resume_queue`' }),

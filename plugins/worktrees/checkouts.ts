@@ -113,7 +113,6 @@ export class Checkouts {
       const { makeWorktree } = await import('./make.ts')
       const { record, cwd, notices, marker } = await makeWorktree(order, {
         root: await realpath(this.#worktrees.root),
-        suffix: session.id.slice(0, 8),
         env: this.#worktrees.env,
         trusted: await this.#worktrees.trusts({ origin, path: origin.cwd }),
         signal,

@@ -35,8 +35,6 @@ export interface WorktreeOrder {
 interface Maker extends Pick<GitOptions, 'onProgress'> {
   /** Where worktrees lie. */
   root: string
-  /** What its folder's name ends in, if that is free. */
-  suffix: string
   env: NodeJS.ProcessEnv
   trusted: boolean
   signal: AbortSignal
@@ -55,7 +53,9 @@ async function add(
 ) {
   const recorded = (await maker.records()).filter(({ common }) => common === fields.common)
   const taken = [...branches.map(({ name }) => name), ...recorded.map(({ branch }) => branch)]
-  for (let { suffix } = maker; ; suffix = randomBytes(4).toString('hex')) {
+  for (;;) {
+    // Not the session's id: its forks have this path too, and show it to whoever they are shared with.
+    const suffix = randomBytes(4).toString('hex')
     const path = join(maker.root, `${basename(top)}-${suffix}`)
     const record = { ...fields, path, branch: nameBranch(order, suffix, taken) }
     if (existsSync(path) || !(await maker.claim(record))) continue

@@ -65,6 +65,10 @@ export const MIGRATIONS = [
   ), '{}'))
   WHERE json_valid(session);
 
+  -- Format 1 has no other sign of a fork that has its original's title.
+  UPDATE sessions SET session = json_set(session, '$.titleInherited', json('true'))
+  WHERE CASE WHEN json_valid(session) THEN session ->> 'title' GLOB 'Fork of *' END;
+
   -- What imports keeps about a session moves out of the lifecycle's own fields.
   UPDATE sessions SET work = json_set(json_remove(work, '$.outsideTurn'), '$.extensions.imports', work -> '$.outsideTurn')
   WHERE CASE WHEN json_valid(work) THEN work -> '$.outsideTurn' IS NOT NULL END;
