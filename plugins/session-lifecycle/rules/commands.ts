@@ -139,7 +139,8 @@ function configure(change: Change, command: CommandOf<'configure'>, controls: Co
   const { session } = change
   checkMode(mode, controls)
   checkEffort(effort, controls)
-  if (title !== undefined) session.title = oneLine(title, title.length)
+  if (title !== undefined && title !== session.title)
+    Object.assign(session, { title: oneLine(title, title.length), titleInherited: undefined })
   // No work should begin where the user no longer looks.
   if (archived && !session.archived) change.holdQueue(isScheduled)
   if (archived !== undefined) session.archived = archived

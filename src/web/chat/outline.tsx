@@ -2,6 +2,7 @@ import { useLayoutEffect, useRef, useState } from 'preact/hooks'
 import { t } from '../../../lib/i18n/index.ts'
 import { isPrompt, timeOf } from '../../../lib/turns.ts'
 import type { ConversationView, Outline as Prompts } from '../../client/index.ts'
+import { noticeText } from '../language/notice-text.ts'
 import { useLoad } from '../ui/async.ts'
 import { Sheet } from '../ui/sheet.tsx'
 import { Failure, Loading } from '../ui/states.tsx'
@@ -17,7 +18,7 @@ interface OutlineProps {
   onClose: () => void
 }
 
-const loadedPrompts = ({ items }: ConversationView) =>
+const loadedPrompts = ({ items }: ConversationView): Prompts['prompts'] =>
   items.flatMap((item) =>
     item.kind === 'user_message' && isPrompt(item.event)
       ? { pos: item.pos, text: item.event.text.slice(0, 200), at: timeOf(item.event) }
@@ -53,7 +54,7 @@ export default function Outline({ chat: { conversation, readOnly }, view, onPick
             <li key={prompt.pos}>
               <button class="row" aria-current={prompt === current || undefined} onClick={() => onPick(prompt.pos)}>
                 <span class="outline-text" dir="auto">
-                  {prompt.text}
+                  {prompt.damaged ? noticeText({ code: 'event_damaged', text: prompt.text, values: {} }) : prompt.text}
                 </span>
                 <Time at={prompt.at} />
               </button>
