@@ -25,7 +25,7 @@ export function AgentSettings({
   const settings = [
     { name: 'mode' as const, choices: controls.modes.map(translateChoice) },
     { name: 'model' as const, choices: controls.models.map(translateChoice) },
-    { name: 'effort' as const, choices: effortsFor(controls, session.model) },
+    { name: 'effort' as const, choices: effortsFor(controls, session.model).map(translateChoice) },
   ]
     .filter(({ choices }) => choices.length > 1)
     .map((setting) => ({ ...setting, id: session[setting.name] ?? setting.choices[0]!.id }))

@@ -186,7 +186,7 @@ export function AgentChips({ task }: { task: Task }) {
       {efforts.length > 1 && (
         <Picker
           label={t('Effort')}
-          any={efforts[0]!.label}
+          any={translateChoice(efforts[0]!).label}
           options={labels(efforts.slice(1))}
           value={task.effort?.id === 'auto' ? undefined : task.effort?.id}
           onPick={(effort) => choose({ agent: agent!.name, effort: effort ?? 'auto' })}
