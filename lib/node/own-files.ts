@@ -8,6 +8,7 @@ import { constants, fstatSync, readdirSync, statSync, type BigIntStats } from 'n
 import { open, realpath, stat, type FileHandle } from 'node:fs/promises'
 import { basename, dirname, join } from 'node:path'
 import { Refusal } from '../refusal.ts'
+import type { RawPath } from './raw-path.ts'
 
 /** What Holdfast keeps in a data folder. `worktrees`, and anything else there, is the user's. */
 const OWN_FOLDER =
@@ -28,10 +29,7 @@ export function guardDataFolder(path: string): () => void {
   return () => void dataFolders.delete(entry)
 }
 
-/** A path with one character for each byte, so that a name that is not UTF-8 still finds its file. */
-export type RawPath = string
-
-const identityOf = ({ dev, ino }: BigIntStats) => `${dev}:${ino}`
+export const identityOf = ({ dev, ino }: BigIntStats) => `${dev}:${ino}`
 
 function identityAt(path: string | Buffer) {
   try {

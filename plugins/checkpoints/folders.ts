@@ -1,10 +1,8 @@
-import { lstat, realpath } from 'node:fs/promises'
+import { lstat } from 'node:fs/promises'
 import { dirname } from 'node:path'
-import type { RawPath } from '../../lib/node/own-files.ts'
 import { isWithin } from '../../lib/node/paths.ts'
+import { rawPath, type RawPath } from '../../lib/node/raw-path.ts'
 import type { Change } from './snapshots/index.ts'
-
-export const realFolder = (path: string) => realpath(path).catch(() => path)
 
 /** Of real paths. A turn that begins asks this of every running turn, so the cheap test comes first. */
 export const overlap = (a: string, b: string) =>
@@ -13,8 +11,7 @@ export const overlap = (a: string, b: string) =>
 /** Whether a change is to more than a folder. */
 export const isToFile = ({ before, after }: Change) => [before, after].some((side) => side && side.kind !== 'folder')
 
-export const shownPath = (path: RawPath) => Buffer.from(path, 'latin1').toString()
-export const rawPathIn = (folder: string, path: RawPath) => `${Buffer.from(folder).toString('latin1')}/${path}`
+export const rawPathIn = (folder: string, path: RawPath) => `${rawPath(folder)}/${path}`
 
 /** When a path last changed. For one that is gone, that is when the nearest folder above it did. */
 async function changedAt(path: RawPath): Promise<number> {

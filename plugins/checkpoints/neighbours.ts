@@ -1,6 +1,6 @@
 // A snapshot cannot tell who changed a file. So where turns of two sessions run in one folder at once, each one's
 // checkpoint is marked as uncertain about what the other may have changed.
-import type { RawPath } from '../../lib/node/own-files.ts'
+import type { RawPath } from '../../lib/node/raw-path.ts'
 import { overlap, rawPathIn } from './folders.ts'
 
 interface RunningTurn {

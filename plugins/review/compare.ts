@@ -1,7 +1,7 @@
 import { copyFile, mkdir, readFile, writeFile } from 'node:fs/promises'
 import { basename, join } from 'node:path'
 import type { ChangedFile, FileDiff, Hunk } from '../../schemas/review.ts'
-import { readable } from './folder.ts'
+import { shownPath } from '../../lib/node/raw-path.ts'
 import { fewAtOnce, MAX_DIFF_LINES } from './limits.ts'
 import { inScratch, type Scratch } from './scratch.ts'
 import { decode, normalize } from './text.ts'
@@ -19,7 +19,7 @@ const isGenerated = ({ path, before, after }: Pair) =>
 const omissionIn = ({ before, after }: Pair) => after?.omitted ?? before?.omitted
 
 const describe = (pair: Pair): ChangedFile => ({
-  path: readable(pair.path),
+  path: shownPath(pair.path),
   status: !pair.before ? 'added' : pair.after ? 'modified' : 'deleted',
   added: 0,
   removed: 0,
@@ -91,7 +91,7 @@ export async function compare(
         const text = content && ((await normalize(content)) ?? content)
         // Git would take any two empty files for a rename.
         if (!text || (text.length === 0 && !(pair.before && pair.after))) return
-        copies[side].set(readable(pair.path), join(side, String(index)))
+        copies[side].set(shownPath(pair.path), join(side, String(index)))
         await writeFile(join(folder, side, String(index)), text)
       })
     }

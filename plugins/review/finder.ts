@@ -7,6 +7,7 @@ import { setImmediate as breathe } from 'node:timers/promises'
 import type { FileEntry, FileList } from '../../schemas/files.ts'
 import { openGit } from '../../lib/node/git.ts'
 import { OwnFiles } from '../../lib/node/own-files.ts'
+import { rawPath } from '../../lib/node/raw-path.ts'
 import { Refusal } from '../../lib/refusal.ts'
 import { locate, missing } from './folder.ts'
 import { fewAtOnce, MAX_FOLDER_ENTRIES, MAX_MATCHES, MAX_SEARCHED_FILES } from './limits.ts'
@@ -81,7 +82,7 @@ async function* walk(root: string) {
   }
 }
 
-const isOwn = (own: OwnFiles, path: string) => own.covers(Buffer.from(path).toString('latin1'))
+const isOwn = (own: OwnFiles, path: string) => own.covers(rawPath(path))
 const byName = new Intl.Collator('en', { numeric: true }).compare
 
 export class Finder {

@@ -1,14 +1,14 @@
 import { lstat, readlink, realpath, stat } from 'node:fs/promises'
 import { dirname, resolve } from 'node:path'
 import type { FolderFile } from '../../schemas/review.ts'
-import { openUserFile, type OwnFiles, type RawPath } from '../../lib/node/own-files.ts'
+import { openUserFile, type OwnFiles } from '../../lib/node/own-files.ts'
 import { isWithin } from '../../lib/node/paths.ts'
+import type { RawPath } from '../../lib/node/raw-path.ts'
 import { Refusal } from '../../lib/refusal.ts'
 import { MAX_FILE_BYTES } from './limits.ts'
 import { decode, normalize } from './text.ts'
 
 const bytesOf = (path: RawPath) => Buffer.from(path, 'latin1')
-export const readable = (path: RawPath) => bytesOf(path).toString()
 
 /** The file may have been swapped since it was looked at, so this follows no link, waits on no pipe and has an end. */
 async function readFirstBytes(path: string | Buffer, bytes: number, own?: OwnFiles) {

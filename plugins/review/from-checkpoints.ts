@@ -1,8 +1,9 @@
 // Changes as checkpoints know them: from one snapshot to another, or to the folder as it is.
-import { OwnFiles, type RawPath } from '../../lib/node/own-files.ts'
+import { OwnFiles } from '../../lib/node/own-files.ts'
+import { rawPath, shownPath, type RawPath } from '../../lib/node/raw-path.ts'
 import type { UncomparedPath } from '../../schemas/review.ts'
 import type { Checkpoints, FileChange } from '../checkpoints/index.ts'
-import { onDisk, readable } from './folder.ts'
+import { onDisk } from './folder.ts'
 import { sinceCommit } from './from-git.ts'
 import { Repository } from './repository.ts'
 import { uncompared, type Candidates, type Pair, type Version } from './versions.ts'
@@ -28,7 +29,7 @@ const isExecutable = ({ mode }: Version) => Boolean(Number.parseInt(mode, 8) & 0
  * What changed in it is what differs from the commit that it was made from.
  */
 async function rebaseOnCheckout(pairs: Map<RawPath, Pair>, folder: string, inner: RawPath, env: NodeJS.ProcessEnv) {
-  const repository = await Repository.open(`${folder}/${readable(inner)}`, env)
+  const repository = await Repository.open(`${folder}/${shownPath(inner)}`, env)
   const first = await repository.worktreeStart()
   if (!first) return
   const touched = new Set((await sinceCommit(repository, { commit: () => first })).paths)
@@ -53,7 +54,7 @@ export async function betweenCheckpoints(
   brief: boolean,
 ) {
   const { changes, leftOut, folder, heads } = await snapshots.describe(span.before, span.after, brief)
-  const disk = { root: Buffer.from(folder).toString('latin1'), own: new OwnFiles() }
+  const disk = { root: rawPath(folder), own: new OwnFiles() }
 
   function versionOf(path: RawPath, held: FileChange['before'], snapshot?: string): Version | undefined {
     if (!held || held.kind === 'folder') return undefined

@@ -1,7 +1,7 @@
 // Changes as git knows them: from a commit to the folder as it is.
 import { readFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import type { RawPath } from '../../lib/node/own-files.ts'
+import type { RawPath } from '../../lib/node/raw-path.ts'
 import { onDisk } from './folder.ts'
 import type { Repository } from './repository.ts'
 import { uncompared, type Candidates, type Version } from './versions.ts'

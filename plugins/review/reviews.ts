@@ -5,6 +5,7 @@ import type { ChangedFile, ChangeListQuery, Changes, ChangesQuery, DiffQuery, Fi
 import type { Session } from '../../schemas/session.ts'
 import { defaultBase } from '../../lib/node/git-actions/repository.ts'
 import { isWithin } from '../../lib/node/paths.ts'
+import { shownPath } from '../../lib/node/raw-path.ts'
 import { Refusal } from '../../lib/refusal.ts'
 import type { Checkpoints } from '../checkpoints/index.ts'
 import { compare, type WantedDiffs } from './compare.ts'
@@ -165,7 +166,7 @@ export class Reviews {
   /** Claude Code makes its worktrees at the top of the main checkout, which a session's folder may not hold. */
   async #worktreesOutside(repository?: Repository) {
     const folders = (await repository?.worktrees().catch(outsideGit)) ?? []
-    const root = Buffer.from(repository?.root ?? '', 'latin1').toString()
+    const root = shownPath(repository?.root ?? '')
     return folders
       .filter((path) => path.includes('/.claude/worktrees/') && !isWithin(root, path) && !isWithin(path, root))
       .map((path) => ({ path, reason: 'worktree' }))

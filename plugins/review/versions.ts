@@ -1,7 +1,6 @@
 // The two sides of each changed file, wherever they are kept: in a checkpoint, in a commit or on disk.
-import type { RawPath } from '../../lib/node/own-files.ts'
 import type { UncomparedPath } from '../../schemas/review.ts'
-import { readable } from './folder.ts'
+import { shownPath, type RawPath } from '../../lib/node/raw-path.ts'
 import { allowance, fewAtOnce, MAX_LISTED_FILES } from './limits.ts'
 
 /** One file at one time. */
@@ -38,7 +37,7 @@ export interface Candidates {
   heads?: { from?: string; to?: string; merging?: string }
 }
 
-export const uncompared = (path: RawPath, reason: string): UncomparedPath => ({ path: readable(path), reason })
+export const uncompared = (path: RawPath, reason: string): UncomparedPath => ({ path: shownPath(path), reason })
 
 /** Gives each version its content, or the reason why it has none. */
 export async function load(versions: Version[]) {
@@ -74,7 +73,7 @@ export const differs = ({ before, after }: Pair) =>
 
 /** Both versions of the candidates that differ, or of those in `only`, as far as the list's limit. */
 export async function loadPairs({ paths, pairAt }: Candidates, only?: string[]) {
-  const left = paths.filter((path) => !only || only.includes(readable(path))).sort()
+  const left = paths.filter((path) => !only || only.includes(shownPath(path))).sort()
   const pairs: Pair[] = []
   while (left.length > 0 && pairs.length < MAX_LISTED_FILES) {
     const found = await fewAtOnce.map(left.splice(0, MAX_LISTED_FILES - pairs.length), pairAt)

@@ -4,13 +4,12 @@ import { basename } from 'node:path'
 import pLimit from 'p-limit'
 import type { Session } from '../../schemas/session.ts'
 import type { Worktree } from '../../schemas/worktrees.ts'
+import { hasWork } from '../../lib/display/worktrees.ts'
 import { Refusal } from '../../lib/refusal.ts'
 import { checkFolder } from '../session-lifecycle/index.ts'
 import { contains, keyOf, pathsOf, type OpenGit, type WorktreeRecord } from './record.ts'
 import { isHalfMade, removeByForce, removeClean, removeFolder } from './remove.ts'
 import type { Worktrees } from './worktrees.ts'
-
-const hasWork = ({ uncommitted, unmerged }: Worktree) => uncommitted || unmerged > 0
 
 /** Removes the worktrees that no session needs, and keeps those that hold work. */
 export class Removals {

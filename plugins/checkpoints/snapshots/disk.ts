@@ -1,9 +1,9 @@
 // The user's files, by names of any bytes, through calls that follow no link and wait on no pipe.
 import fs, { constants } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { OwnFiles, type RawPath } from '../../../lib/node/own-files.ts'
+import { identityOf, OwnFiles } from '../../../lib/node/own-files.ts'
+import { rawPath, type RawPath } from '../../../lib/node/raw-path.ts'
 
-export const rawPath = (path: string): RawPath => Buffer.from(path).toString('latin1')
 /** Text is quicker to hand to the system, where it means the same. */
 export const systemPath = (path: RawPath) => (/[\x80-\xff]/.test(path) ? Buffer.from(path, 'latin1') : path)
 export const codeOf = (error: unknown) => (error as NodeJS.ErrnoException).code ?? ''
@@ -33,7 +33,6 @@ export function isDirect(path: RawPath) {
   }
 }
 
-const identityOf = ({ dev, ino }: fs.BigIntStats) => `${dev}:${ino}`
 const neverClosed: number[] = []
 
 /** Reads files for one job, but never the server's own: closing one of its databases would drop that one's locks. */

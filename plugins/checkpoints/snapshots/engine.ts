@@ -1,8 +1,8 @@
 // The jobs of the snapshot thread. They run one at a time, so none sees another's half-done work.
 import { realpathSync } from 'node:fs'
 import { homedir } from 'node:os'
-import type { RawPath } from '../../../lib/node/own-files.ts'
 import { isWithin } from '../../../lib/node/paths.ts'
+import type { RawPath } from '../../../lib/node/raw-path.ts'
 import { Refusal } from '../../../lib/refusal.ts'
 import { Journal } from './journal.ts'
 import { planRewind, type TreePair } from './plan.ts'

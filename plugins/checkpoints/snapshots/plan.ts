@@ -1,5 +1,5 @@
 // Works out what a rewind makes of the folder, as a new tree. It touches no file.
-import type { RawPath } from '../../../lib/node/own-files.ts'
+import type { RawPath } from '../../../lib/node/raw-path.ts'
 import type { Store } from './store.ts'
 import { changes, childPath, folderOf, lookUp, readTree, same, writeTree, type Entries } from './trees.ts'
 import type { LeftOut, Pair, RewindPlan, Version } from './types.ts'

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer'
 import { openGit, type Git } from '../../../lib/node/git.ts'
-import type { RawPath } from '../../../lib/node/own-files.ts'
+import type { RawPath } from '../../../lib/node/raw-path.ts'
 import { Refusal } from '../../../lib/refusal.ts'
 
 /** Git waits for ever on a `.gitignore` that is a pipe. */

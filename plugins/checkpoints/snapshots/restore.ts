@@ -3,8 +3,8 @@
 // and only what is still as the first tree holds it. Both ways of ending can be run again after a crash.
 import fs from 'node:fs'
 import { dirname } from 'node:path'
-import type { RawPath } from '../../../lib/node/own-files.ts'
-import { isDirect, lstat, modeOf, namesIn, rawPath, systemPath, UserFiles } from './disk.ts'
+import { rawPath, type RawPath } from '../../../lib/node/raw-path.ts'
+import { isDirect, lstat, modeOf, namesIn, systemPath, UserFiles } from './disk.ts'
 import { hashOf, type Store, type StoredSnapshot } from './store.ts'
 import { changes, differing, folderOf, readTree } from './trees.ts'
 import type { Version } from './types.ts'

@@ -5,9 +5,9 @@
 // above it. Git is asked what is ignored only when a new folder or large file appears, or a `.gitignore` changes. A stale
 // answer loses nothing: what is left out is recorded as left out, never as absent.
 import type { Stats } from 'node:fs'
-import type { RawPath } from '../../../lib/node/own-files.ts'
+import { rawPath, type RawPath } from '../../../lib/node/raw-path.ts'
 import { Refusal } from '../../../lib/refusal.ts'
-import { codeOf, isDirect, isGone, lstat, modeOf, namesIn, rawPath, systemPath, UserFiles } from './disk.ts'
+import { codeOf, isDirect, isGone, lstat, modeOf, namesIn, systemPath, UserFiles } from './disk.ts'
 import { Repository } from './repository.ts'
 import type { Capture, Store } from './store.ts'
 import { folderOf, writeTree, type Held } from './trees.ts'

@@ -1,6 +1,6 @@
 // A tree lists one folder: a version for each name. A long list is stored in parts, chosen by name, so that a change to
 // one file among thousands stores one part anew.
-import type { RawPath } from '../../../lib/node/own-files.ts'
+import type { RawPath } from '../../../lib/node/raw-path.ts'
 import type { Store } from './store.ts'
 import type { Change, LeftOut, Version } from './types.ts'
 

@@ -1,4 +1,4 @@
-import type { RawPath } from '../../../lib/node/own-files.ts'
+import type { RawPath } from '../../../lib/node/raw-path.ts'
 
 /** Why a snapshot does not hold something. `special` is a pipe, socket or device; `repository` is a nested `.git`. */
 export type Reason = 'too_large' | 'ignored' | 'dependencies' | 'repository' | 'special' | 'unreadable' | 'own_file'
