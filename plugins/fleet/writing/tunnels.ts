@@ -51,13 +51,15 @@ class Tunnel extends Duplex {
   }
 
   receive({ seq, kind, body }: Packet) {
+    // A peer that has finished answers a late credit with a second `close`, which must not drop what is still unread.
+    if (this.#closed) return
     if (seq !== this.#received++) return void this.destroy()
     this.#silentMs = 0
     if (kind === 'close') return this.#close()
     if (kind === 'credit') {
       this.#credit += Number(body)
       this.#resumeWriting?.()
-    } else if (kind === 'data' && !this.#closed) {
+    } else if (kind === 'data') {
       this.#owed += body.length
       this.push(body)
     }
