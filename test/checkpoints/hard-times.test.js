@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process'
+import { spawn, spawnSync } from 'node:child_process'
 import { randomBytes } from 'node:crypto'
 import { once } from 'node:events'
 import fs from 'node:fs'
@@ -11,6 +11,7 @@ import { needsSmallDisk, smallDisk } from '../support/small-disk.js'
 import { contents, open, OWNER } from './support.js'
 
 const CHILD = fileURLToPath(new URL('child.js', import.meta.url))
+const CRASH = fileURLToPath(new URL('crash.js', import.meta.url))
 
 function startChild(t, data, under = []) {
   const [program, ...args] = [...under, process.execPath, CHILD, data]
@@ -24,13 +25,14 @@ function startChild(t, data, under = []) {
     if (error) throw Object.assign(new Error(error.message), error)
     return result
   }
-  /** Kills it in mid-job. It spins, since a timer would miss the moment. */
-  async function killDuring(request, moment) {
-    await new Promise((resolve) => child.send(request, resolve))
-    for (const deadline = Date.now() + 60_000; !moment();) if (Date.now() > deadline) throw new Error('No such moment')
-    await kill()
-  }
-  return { call, kill, killDuring }
+  return { call, kill }
+}
+
+/** Runs a job in a process that is killed as it calls `fs[name]` on a path with this ending. */
+function crash(data, [job, ...args], name, ending) {
+  const order = JSON.stringify({ data, job, args, name, ending })
+  const { signal, stderr } = spawnSync(process.execPath, [CRASH, order], { env: bareEnv() })
+  if (signal !== 'SIGKILL') throw new Error(`There was no such moment. ${stderr}`)
 }
 
 function fill(folder, count, content) {
@@ -42,10 +44,9 @@ t.test('kill -9 in mid-snapshot leaves the earlier ones, and no garbage', async 
   const child = startChild(t, data)
   const { id } = await child.call('take', OWNER, folder)
   fill(folder, 24, () => randomBytes(500_000))
-  await child.killDuring(
-    ['take', 'cut', folder],
-    () => fs.statSync(join(data, 'checkpoints/snapshots.db-wal')).size > 3e6,
-  )
+  await child.kill()
+  crash(data, ['takeStep', 'cut', folder], 'openSync', '/016')
+  t.ok(fs.statSync(join(data, 'checkpoints/snapshots.db-wal')).size > 3e6, 'it had written part')
   const snapshots = open(t, { data })
   t.equal(await snapshots.usage('cut'), 0)
   t.ok((await snapshots.usage()) < 50_000)
@@ -62,15 +63,18 @@ t.test('kill -9 in mid-rewind is rolled back or finished, and reported', async (
   const rewind = ['rewind', OWNER, [{ before, after }], { note: 'request 1' }]
   const text = (name) => fs.readFileSync(join(folder, name), 'utf8')
 
-  await child.killDuring(rewind, () => fs.readdirSync(folder).length > 200)
+  await child.kill()
+  crash(data, rewind, 'openSync', '-100')
+  t.equal(fs.readdirSync(folder).length, 300, 'it had staged half')
   child = startChild(t, data)
   const [first, ...others] = await child.call('recover')
   t.match(first, { owner: OWNER, note: 'request 1', state: 'rolled_back' })
   t.strictSame([contents(folder), others], [end, []])
   await child.call('acknowledge', first)
 
-  await child.killDuring(rewind, () => text('000') === 'old 0')
-  t.equal(text('199'), 'new 199', 'it was half done')
+  await child.kill()
+  crash(data, rewind, 'renameSync', '-100')
+  t.same([text('000'), text('199')], ['old 0', 'new 199'], 'it was half done')
   fs.writeFileSync(join(folder, '199'), 'edited while the server was down')
   const mine = { 199: contents(folder)[199] }
   const snapshots = open(t, { data })
