@@ -15,7 +15,14 @@ import { Neighbours } from './neighbours.ts'
 import type { Pair, Snapshots } from './snapshots/index.ts'
 
 /** How long each step waits for a snapshot, or for the count of lines. */
-export const PATIENCE_MS = { creating: 3000, before: 5000, after: 15_000, stopping: 4000, counting: 1000 }
+export const PATIENCE_MS = {
+  creating: 3000,
+  before: 5000,
+  after: 15_000,
+  stopping: 4000,
+  counting: 5000,
+  countingAfterStop: 1000,
+}
 /** A turn that is heard of later than this began or ended while no server listened. */
 const LATE_MS = 1000
 /** An agent may write a little before its keeper reads that a turn has begun. */
@@ -210,7 +217,8 @@ export class Recorder {
       changes.map(({ path }) => path),
     )
     const counting = changes.length > 0 ? this.countLines?.({ before, after }, session) : undefined
-    const counted = counting && (await this.#wait(session, counting, PATIENCE_MS.counting).catch(() => undefined))
+    const patience = PATIENCE_MS[stopped ? 'countingAfterStop' : 'counting']
+    const counted = counting && (await this.#wait(session, counting, patience).catch(() => undefined))
     const files = changes.filter(isToFile).length
     return { files, ...counted, before, after, uncertain: either(storedIn(view).turn?.uncertain, late, shared) }
   }
