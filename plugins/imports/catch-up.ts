@@ -1,15 +1,13 @@
 import { Readable } from 'node:stream'
 import type { SessionEdit, SessionHandle } from '../session-lifecycle/index.ts'
-import { parseEntry, type LogReader, type Storage } from '../transcript-storage/index.ts'
+import type { LogReader, Storage } from '../transcript-storage/index.ts'
 import type { AttachedProcess, Batch, ExternalSessions, PastEvent } from '../../schemas/external-sessions.ts'
-import type { LoggedEvent } from '../../schemas/events.ts'
 import { isPrompt } from '../../lib/turns.ts'
 import { applyPast, endExternalTurn, externalTurn, yieldToTerminal } from './past-rules.ts'
 
 // An agent's record can hold more of a turn that ran here than the log does: what it did just before a crash, and what
 // it wrote afterwards to tidy up. That belongs to a turn which has ended, and must not be taken for a new one.
 
-const PAGE_BYTES = 64 * 1024
 /** The log shortens a long message, and an adapter may add to its end. */
 const COMPARED_LENGTH = 200
 
@@ -20,19 +18,10 @@ interface OwnTurn {
   messages: { start: string; pos: number }[]
 }
 
-async function* backwards(log: LogReader, id: string, head: number): AsyncGenerator<LoggedEvent> {
-  for (let from = head; from > 1;) {
-    const page = await log.read(id, { from, to: 1, bytes: PAGE_BYTES })
-    if (page.length === 0) return
-    from -= page.length
-    yield* page.map(parseEntry)
-  }
-}
-
 /** The turns that ran here at the log's end, the newest first, back to a time. The newest is always included. */
 async function ownTurnsSince(log: LogReader, id: string, head: number, since: number) {
   const turns: OwnTurn[] = []
-  for await (const event of backwards(log, id, head)) {
+  for await (const event of log.events(id, { from: head, to: 1, backwards: true })) {
     const turn = turns.at(-1)
     if (event.type === 'turn_end') {
       if (event.at !== undefined) break

@@ -1,5 +1,4 @@
 // The conversation as it stood at one point of a log, without the turns that had been abandoned by then.
-import { setImmediate as nextTick } from 'node:timers/promises'
 import type { LoggedEvent } from '../../schemas/events.ts'
 import { abandonedRanges, isAbandoned, Visibility, type Rewind } from '../../lib/visibility.ts'
 import { timeOf } from '../../lib/turns.ts'
@@ -7,21 +6,14 @@ import { parseEntry, type LogReader } from '../transcript-storage/index.ts'
 
 const PAGE_BYTES = 256 * 1024
 
-async function* pagesOf(log: LogReader, id: string, head: number) {
-  for await (const entries of log.pages(id, { from: 1, to: head, bytes: PAGE_BYTES })) {
-    yield entries.map(parseEntry)
-    await nextTick()
-  }
-}
-
 /** Reads a log, up to `head`, to find what was kept just before the position `before`. */
 export async function keptBefore(log: LogReader, { id, head }: { id: string; head: number }, before: number) {
   const rewinds: Rewind[] = []
   const visibility = new Visibility()
   /** When each event happened, made to ascend. The log's first event is older than an import's, so it has no time. */
   const times = [0]
-  for await (const events of pagesOf(log, id, head)) {
-    for (const event of events) {
+  for await (const entries of log.scan(id, { from: 1, to: head, bytes: PAGE_BYTES })) {
+    for (const event of entries.map(parseEntry)) {
       if (event.type === 'rewound') rewinds.push(event)
       if (event.pos < before) visibility.add(event)
       if (event.pos > 1) times.push(Math.max(timeOf(event), times.at(-1)!))
@@ -33,8 +25,8 @@ export async function keptBefore(log: LogReader, { id, head }: { id: string; hea
   return {
     has,
     async *pages(): AsyncGenerator<LoggedEvent[]> {
-      for await (const events of pagesOf(log, id, Math.min(head, before - 1)))
-        yield events.filter((event) => has(event.pos) && visibility.shows(event))
+      for await (const entries of log.scan(id, { from: 1, to: Math.min(head, before - 1), bytes: PAGE_BYTES }))
+        yield entries.map(parseEntry).filter((event) => has(event.pos) && visibility.shows(event))
     },
     /** The newest position that the log had at a time. */
     positionAt(time: number) {
