@@ -75,7 +75,8 @@ export async function forkSession(deps: Deps, id: string, { at, worktree }: Fork
     throw new Refusal(400, 'invalid_position', `This session has no position ${at}. Its newest is ${head}.`)
   const kept = await keptBefore(storage.log, source.session, at ?? head + 1)
   const { mode } = await lifecycle.preferences.carriedOver(repository ?? cwd, source.session)
-  const fields = { agent, mode, model, effort, title: title && `Fork of ${title}`, importing: 0 }
+  const naming = title ? { title: `Fork of ${title}`, titleInherited: true } : {}
+  const fields = { agent, mode, model, effort, ...naming, importing: 0 }
   let notCopied: string[] = []
   const made = await (worktree
     ? worktrees.fork(source.session, async (home) => {
