@@ -1,33 +1,23 @@
-import type { Device, Paired } from '../../schemas/access.ts'
+import type { Device } from '../../schemas/access.ts'
 import type { Ack } from '../../schemas/frames.ts'
 import type { PendingWipe } from '../../schemas/housekeeping.ts'
 import type { DeleteQuery, NewSession } from '../../schemas/http.ts'
-import { PING_INTERVAL_MS } from '../../schemas/limits.ts'
-import { isLoopback } from '../../schemas/transport.ts'
 import { Cache, type CacheLimits } from './cache.ts'
 import { Conversation, type OpenOptions } from './conversation.ts'
+import { endpointOf, type ServerOptions } from './endpoint.ts'
 import type { ClientDeps } from './feed.ts'
-import { badResponse, HoldfastError, sessionPath, type Bytes, type Endpoint, type RequestOptions } from './http.ts'
+import { sessionPath, type Bytes, type RequestOptions } from './http.ts'
 import type { Schedule } from './observable.ts'
 import { isMessage, isRefusedCommand, withFlags } from './outbox-rules.ts'
 import { Outbox, type NewCommand } from './outbox.ts'
 import type { Outgoing, Upload } from './outgoing.ts'
-import { host, ignore, randomUuid, type FetchResponse, type Host, type Timing } from './platform.ts'
+import { host, ignore, randomUuid, type Host } from './platform.ts'
 import { Remote, type Locate } from './remote.ts'
 import { Routes, WIPE_TIMEOUT_MS } from './routes.ts'
 import { SessionWatcher, type SessionFilter } from './session-list.ts'
 import { Socket, type SocketOptions } from './socket.ts'
 import { memoryStore, ScopedStore, type Store } from './store.ts'
 import { WarmUp } from './warm-up.ts'
-
-export interface ServerOptions {
-  /** It may have a sub-path. */
-  url: string
-  fetch?: (url: string, init: never) => Promise<FetchResponse>
-  timing?: Partial<Timing>
-  /** Asks for history and answers compressed. On by default, except on loopback, where it costs more than it saves. */
-  compress?: boolean
-}
 
 export interface ClientOptions extends ServerOptions {
   token: string
@@ -58,35 +48,6 @@ export interface ClientView {
   addedDevices: Device[]
   /** Grows when any session's links or viewers change. Call `shares` again then. */
   shareChanges: number
-}
-
-const TIMING: Timing = {
-  connect: 5000,
-  silence: PING_INTERVAL_MS * 2.5,
-  reply: 15_000,
-  grace: 3000,
-  retryMin: 250,
-  retryMax: 10_000,
-}
-
-const hostnameOf = (url: string) => /\/\/(\[.*?]|[^:/]*)/.exec(url)?.[1] ?? ''
-
-function endpointOf(
-  { url, fetch, timing, compress = !isLoopback(hostnameOf(url)) }: ServerOptions,
-  token?: string,
-): Endpoint {
-  if (!/^https?:\/\/[^/?#\s][^?#\s]*$/i.test(url))
-    throw new HoldfastError('bad_url', `"${url}" is not a server's address, such as https://example.com/holdfast.`)
-  const send = (fetch as Host['fetch'] | undefined) ?? host.fetch
-  return { url: url.replace(/\/+$/, ''), token, compress, fetch: send, timing: { ...TIMING, ...timing } }
-}
-
-/** Redeems a pairing code for this device's token. */
-export async function pair({ code, name, ...server }: ServerOptions & { code: string; name: string }): Promise<Paired> {
-  const remote = new Remote(endpointOf(server), host.WebSocket)
-  const paired = await remote.request<Paired | undefined>('POST', '/v1/pair', { body: { code, name } })
-  if (!paired?.token) throw badResponse()
-  return paired
 }
 
 /** One device's link to one server. */

@@ -1,7 +1,7 @@
 export type * from '../../schemas/index.ts'
 export { sharedSessionId } from '../../schemas/share-token.ts'
 export type { CacheLimits } from './cache.ts'
-export { Client, pair, type ClientOptions, type ClientView, type ServerOptions } from './client.ts'
+export { Client, type ClientOptions, type ClientView } from './client.ts'
 export type {
   Conversation,
   ConversationView,
@@ -11,11 +11,13 @@ export type {
   RewindOptions,
   SendOptions,
 } from './conversation.ts'
+export type { ServerOptions } from './endpoint.ts'
 export { HoldfastError, type Bytes, type Problem, type Query, type RequestOptions } from './http.ts'
 export type { ApprovalItem, Item, RewoundItem, ToolItem } from './items.ts'
 export type { Observable } from './observable.ts'
 export type { NewCommand } from './outbox.ts'
 export type { Outgoing, OutgoingMessage, Upload } from './outgoing.ts'
+export { pair } from './pair.ts'
 export { randomId, type Timing } from './platform.ts'
 export { initialState, reduce, type Draft, type Input, type State } from './reducer.ts'
 export { compareSessions, type SessionFilter, type SessionListView, type SessionWatcher } from './session-list.ts'
