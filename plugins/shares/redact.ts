@@ -27,11 +27,9 @@ const VISIBLE = [
 ] as const
 
 export function redactSession(session: Session): Session {
-  const { title } = session
   return {
     ...(Object.fromEntries(VISIBLE.map((field) => [field, session[field]])) as Pick<Session, (typeof VISIBLE)[number]>),
-    // Until it is renamed, a fork has its original's title.
-    title: title.startsWith('Fork of ') ? '' : title,
+    title: session.titleInherited ? '' : session.title,
     machine: '',
     preview: '',
     archived: false,
@@ -64,8 +62,10 @@ const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i
 
 function redactEvent(logged: LoggedEvent, sessionId: string): LoggedEvent {
   const event = { ...logged, by: undefined, checkpoint: undefined }
-  // A first message has its session's id, and keeps it in a fork.
-  const messageId = (id: string) => (UUID.test(id) && id !== sessionId ? hashToken(id) : id)
+  // A first message has the id that made its session, and keeps it in a fork, where it has `at`. A session's id can
+  // be the plain hash of that id, so this hash is salted.
+  const messageId = (id: string) =>
+    id !== sessionId && (UUID.test(id) || event.at !== undefined) ? hashToken(`${sessionId} ${id}`) : id
   switch (event.type) {
     case 'user_message':
     case 'message_queued':

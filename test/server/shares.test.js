@@ -1,6 +1,7 @@
 import { join } from 'node:path'
 import t from 'tap'
 import { tempFolder } from '../support/folders.js'
+import { repository } from '../support/repository.js'
 import { holdfast, startServer } from '../support/server.js'
 import { until } from '../support/wait.js'
 
@@ -81,6 +82,38 @@ t.test('a viewer gets the whole conversation, live, and no word of devices or ot
   t.match((await everything(fork.id)).join(), others)
   t.notMatch((await everything(fork.id, (await share(fork.id)).token)).join(), others)
 })
+
+t.test(
+  "a viewer sees any title that the owner gave, and nothing in a fork that leads to its original's id",
+  async (t) => {
+    const title = 'Fork of the parser'
+    const original = await server.createSession({
+      cwd: repository({ file: 'text' }).root,
+      worktree: true,
+      title,
+      id: 'my-task',
+      agent: 'demo',
+      text: 'hello',
+    })
+    await until(async () => (await server.session(original.id)).status === 'waiting')
+    const fork = await server.call('POST', `/v1/sessions/${original.id}/fork`)
+    async function seen({ id }) {
+      const viewer = await server.attach(id, {}, (await share(id)).token)
+      viewer.ws.close()
+      return viewer
+    }
+    const rename = (title) => server.command(fork.id, { type: 'configure', id: title, title })
+
+    t.equal((await seen(original)).session.title, title)
+    await rename(fork.title)
+    const { session, envelopes } = await seen(fork)
+    t.same([session.title, session.cwd], ['', original.cwd])
+    t.match(JSON.stringify(envelopes), 'hello')
+    t.notMatch(JSON.stringify(envelopes), new RegExp(`my-task|${original.id.slice(0, 8)}`))
+    await rename('Fork of my own')
+    t.equal((await seen(fork)).session.title, 'Fork of my own')
+  },
+)
 
 t.test("a viewer does not hold back an agent's release, and follows the session into its next life", async (t) => {
   const { id, client, agent, session } = await server.working()
