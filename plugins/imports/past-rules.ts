@@ -40,7 +40,8 @@ function adoptModel({ session, view }: SessionEdit, model: string) {
  */
 export function applyPast(edit: SessionEdit, { key, model, goesOn, ...rest }: PastEvent, leftover: boolean) {
   // History always has `at`. Notifications skip events that have it.
-  const event = { ...rest, at: rest.at ?? edit.now } as NewEvent
+  rest.at ??= edit.now
+  const event = rest as NewEvent
   const { at } = event
   if (isPrompt(event)) endExternalTurn(edit)
   const turn = externalTurn(edit.view)

@@ -125,11 +125,14 @@ export class Translator {
   translate(row: Row): Translated[] {
     const parent = row.parent_tool_use_id ?? undefined
     const blocks = row.type === 'system' ? blocksOf(row.content ?? '') : blocksOf(row.message?.content)
-    return blocks.flatMap((block, index) => {
+    const events: Translated[] = []
+    for (const [index, block] of blocks.entries()) {
       const key = index ? `${row.uuid}:${index}` : row.uuid
       const event = this.#event(row, block, key)
-      return event ? [{ ...event, key, ...(parent && { parent }) }] : []
-    })
+      // V8 gives a spread copy with added fields a shape of its own, which slows all that reads it.
+      if (event) events.push(Object.assign(event, { key }, parent && { parent }))
+    }
+    return events
   }
 
   #event(row: Row, block: Block, id: string): Translated | undefined {

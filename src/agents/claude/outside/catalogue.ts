@@ -2,7 +2,7 @@
 import { stat, type FileHandle } from 'node:fs/promises'
 import { basename, join } from 'node:path'
 import type { Described, Listed } from '../../../../schemas/external-sessions.ts'
-import { openUserFile } from '../../../../lib/node/own-files.ts'
+import { openUserFile, OwnFiles } from '../../../../lib/node/own-files.ts'
 import { namesIn } from '../../../../lib/node/paths.ts'
 import { chunksOf, readAt, using } from './lines.ts'
 import { wordsOf, type FileRow } from './words.ts'
@@ -58,8 +58,8 @@ async function openingOf(file: FileHandle, size: number): Promise<Described | un
   return undefined
 }
 
-const describe = (path: string) =>
-  using(openUserFile(path), async (file, size) => {
+const describe = (path: string, own: OwnFiles) =>
+  using(openUserFile(path, { own }), async (file, size) => {
     const [opening, tail] = await Promise.all([
       openingOf(file, size),
       readAt(file, Math.max(0, size - TAIL_BYTES), Math.min(size, TAIL_BYTES)),
@@ -85,11 +85,12 @@ export async function listSessions(projects: string): Promise<Listed[]> {
   const inFolder = async (folder: string) =>
     (await namesIn(folder)).flatMap((name) => (SESSION_FILE.test(name) ? join(folder, name) : []))
   const paths = await Promise.all((await foldersIn(projects)).map(inFolder))
+  const own = new OwnFiles()
   return [...(await newestOf(paths.flat()))].map(([agentSessionId, { path, updatedAt }]) => ({
     agentSessionId,
     updatedAt,
     // One file that has gone, or is not ours to read, must not cost the list.
-    describe: () => describe(path).catch(() => undefined),
+    describe: () => describe(path, own).catch(() => undefined),
   }))
 }
 

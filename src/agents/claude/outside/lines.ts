@@ -5,6 +5,8 @@ import { openUserFile } from '../../../../lib/node/own-files.ts'
 import { MAX_AGENT_LINE_BYTES } from '../../../../schemas/limits.ts'
 
 export const CHUNK_BYTES = 1024 * 1024
+/** So much of a history makes one commit. Its keys are random, so each commit rewrites most pages of their index. */
+const BATCH_BYTES = 4 * CHUNK_BYTES
 const SEAL_BYTES = 4096
 const [LF, CR] = [10, 13]
 
@@ -110,7 +112,7 @@ export async function* readOn(path: string, size: number, place: ReadPosition): 
   const file = await openUserFile(path)
   try {
     if (place.offset > 0 && place.seal !== (await sealAt(file, place.offset))) place.offset = 0
-    yield* chunksOf(file, place.offset, size)
+    yield* chunksOf(file, place.offset, size, BATCH_BYTES)
     place.seal = await sealAt(file, place.offset)
   } finally {
     await file.close()
