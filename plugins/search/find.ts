@@ -1,17 +1,13 @@
 import type { SearchResult } from '../../schemas/search.ts'
-import { ftsQuery } from './grams.ts'
-import type { PassageId, Shard } from './shard.ts'
+import { startAt, type Cursor } from './cursor.ts'
+import { lookupsFor } from './grams.ts'
+import type { Run, Shard } from './shard.ts'
 import { shardOf } from './shard-files.ts'
 import type { Shards } from './shards.ts'
 import { snippetOf } from './snippet.ts'
 
-/** A search pauses after so long, so that other searches and deletions get their turn, and so that it can be given up. */
-const SLICE_MS = 25
-
-/** Where a search stands. `taken` counts the results that it has from the session `serial`. */
-export interface Cursor extends PassageId {
-  taken: number
-}
+/** A lookup is paid for in every part. So a search starts with one, and adds another after so many false candidates. */
+const MISSES_PER_LOOKUP = 12
 
 export interface SearchJob {
   /** Folded. A passage must have them all. */
@@ -21,6 +17,8 @@ export interface SearchJob {
   oldest: number
   limit: number
   perSession: number
+  /** How many candidates have lacked the terms so far. */
+  misses?: number
 }
 
 export interface Hit {
@@ -28,36 +26,59 @@ export interface Hit {
   after: Cursor
 }
 
-/** What a search finds before it pauses. `rest` is where to go on, unless nothing is left. */
-export type Slice = { hits: Hit[]; rest?: Cursor }
+/** What a search finds before it pauses. `rest` is what is left of it, if anything. */
+export type Slice = { hits: Hit[]; rest?: SearchJob }
 
-export function find(shards: Shards, { terms, from, oldest, limit, perSession }: SearchJob): Slice {
-  const deadline = performance.now() + SLICE_MS
-  const query = ftsQuery(terms)
+/** When a search pauses: after so long, or before a part with more passages than this. */
+export interface Budget {
+  ms: number
+  passages: number
+}
+
+export function find(shards: Pick<Shards, 'numbers' | 'use'>, job: SearchJob, budget: Budget): Slice {
+  const deadline = performance.now() + budget.ms
+  const { terms, oldest, limit, perSession } = job
+  const lookups = lookupsFor(terms)
   const hits: Hit[] = []
+  let { from: cursor, misses = 0 } = job
+  const lookupsNeeded = () => Math.min(lookups.length, 1 + Math.floor(misses / MISSES_PER_LOOKUP))
   const mustPause = () => hits.length >= limit || performance.now() > deadline
-  let cursor = from
 
-  /** True once the shard has no more. It stops early where asking afresh is quicker than reading on. */
-  function scan(shard: Shard) {
-    for (const { serial, number, first, text, pos, type, ts } of shard.candidates(query, cursor, oldest)) {
+  /** Moves the cursor past the run, or less far if it must pause or if asking afresh is quicker than reading on. */
+  function scan(shard: Shard, run: Run) {
+    const used = lookupsNeeded()
+    const candidates = shard.candidates(run, lookups.slice(0, used).join(' '), cursor)
+    for (const { serial, number, first, text, pos, type, ts } of candidates) {
       if (serial === cursor.serial && number >= cursor.number) continue
       const taken = serial === cursor.serial ? cursor.taken : 0
       const found = snippetOf(text, terms)
       cursor = { serial, number, taken }
       if (found) {
         cursor = { serial, number: taken + 1 < perSession ? first : 0, taken: taken + 1 }
-        hits.push({ result: { sessionId: shard.session(serial)!.id, pos, type, ts, ...found }, after: cursor })
+        hits.push({ result: { sessionId: shard.idOf(serial), pos, type, ts, ...found }, after: cursor })
+      } else misses++
+      if (mustPause() || number - cursor.number > 100 || lookupsNeeded() > used) return
+    }
+    cursor = startAt(run.oldest - 1)
+  }
+
+  /** True once the shard has no more. */
+  function scanAll(shard: Shard) {
+    for (const run of shard.runs(cursor.serial, oldest)) {
+      if (run.passages > budget.passages) return false
+      while (cursor.serial >= run.oldest) {
+        scan(shard, run)
+        if (mustPause()) return false
       }
-      if (mustPause() || number - cursor.number > 100) return false
     }
     return true
   }
 
   for (const number of shards.numbers()) {
-    if (number > shardOf(from.serial) || number < shardOf(oldest)) continue
-    while (!shards.use(number, (shard) => shard.reading(() => scan(shard))))
-      if (mustPause()) return { hits, rest: cursor }
+    if (number > shardOf(cursor.serial) || number < shardOf(oldest)) continue
+    if (shards.use(number, (shard) => shard.reading(() => scanAll(shard)))) continue
+    const left = limit - hits.length
+    return { hits, rest: left > 0 ? { ...job, from: cursor, limit: left, misses } : undefined }
   }
   return { hits }
 }

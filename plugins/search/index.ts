@@ -31,7 +31,7 @@ export default fp<{ data: string }>(
         response: responses({ 200: SearchResults }),
       },
       async handler({ query }, reply) {
-        // Starting the thread and opening the index take far longer than a search.
+        // Catching up and opening the index take far longer than a search.
         if (!query.q) search(sources, { ...query, q: WARM_UP }).catch(() => {})
         const wanted = new AbortController()
         reply.raw.once('close', () => wanted.abort())

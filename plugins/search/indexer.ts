@@ -1,7 +1,8 @@
 import type { FastifyBaseLogger } from 'fastify'
-import { existsSync } from 'node:fs'
+import { existsSync, statSync } from 'node:fs'
 import { isFleetProblem, unlessDeleted, type Refusal } from '../../lib/refusal.ts'
 import { parseEntry, type LogMark, type StorageReader } from '../transcript-storage/index.ts'
+import { Finder } from './finder.ts'
 import { shardFile, shardOf } from './shard-files.ts'
 import { Thread } from './thread.ts'
 import type { Page } from './worker.ts'
@@ -19,9 +20,21 @@ const unlessUnavailable = (error: unknown) => (isFleetProblem(error) ? undefined
 
 const unlessLost = (error: unknown) => (isFleetProblem(error) ? Promise.reject(error) : undefined)
 
+/** It changes when a file in the folder comes or goes. */
+function stampOf(folder: string) {
+  try {
+    const { ino, mtimeMs } = statSync(folder)
+    return `${ino} ${mtimeMs}`
+  } catch {
+    return undefined
+  }
+}
+
 /** Keeps the index in step with the logs: at once for a search, otherwise when the server has a quiet moment. */
 export class Indexer {
   readonly thread: Thread
+  /** For use within `using`. */
+  readonly finder: Finder
   /** Counts the times that part of the index was lost. A search during which it changes may have missed something. */
   losses = 0
   /** In percent of the logs' bytes, while it catches up. */
@@ -37,6 +50,8 @@ export class Indexer {
   #users = 0
   #timer: NodeJS.Timeout | undefined
   #due = 0
+  /** The folder as it was when the index was last in use. */
+  #stamp: string | undefined
 
   constructor(storage: StorageReader, folder: string, log: FastifyBaseLogger, quiet = QUIET) {
     this.#storage = storage
@@ -44,6 +59,7 @@ export class Indexer {
     this.#log = log
     this.#quiet = quiet
     this.thread = new Thread(folder, (error) => log.error(error, 'The search index failed'))
+    this.finder = new Finder(folder, this.thread, () => this.#lost())
   }
 
   changed() {
@@ -52,6 +68,7 @@ export class Indexer {
   }
 
   async erase(serial: number) {
+    this.finder.closeFiles([shardOf(serial)])
     if (!this.thread.running && !existsSync(shardFile(this.#folder, shardOf(serial)))) return
     this.#lost()
     await this.using(() => this.thread.run('erase', serial))
@@ -59,8 +76,6 @@ export class Indexer {
 
   /** Resolves when the index has all that is committed now, unless `losses` has changed meanwhile. */
   async catchUp() {
-    // While no thread ran, anything may have happened to the files.
-    if (!this.thread.running) this.#version++
     for (const wanted = this.#version; this.#reached < wanted;) {
       await (this.#pass ??= this.using(() => this.#runPass()).finally(() => (this.#pass = undefined)))
     }
@@ -68,7 +83,11 @@ export class Indexer {
 
   /** Keeps the thread for `work`, and starts it over if that meets a damaged file, which is empty by then. */
   async using<Result>(work: () => Promise<Result>): Promise<Result> {
-    this.#users++
+    if (this.#users++ === 0 && this.#stamp !== stampOf(this.#folder)) {
+      // Someone else has removed or replaced files.
+      void this.thread.end()
+      this.#replaced()
+    }
     try {
       for (let tries = 1; ; tries++) {
         try {
@@ -76,12 +95,12 @@ export class Indexer {
         } catch (error) {
           if ((error as Refusal).code !== 'index_damaged') throw error
           this.#log.warn(error, 'Part of the search index is built afresh')
-          this.#lost()
+          this.#replaced()
           if (tries > 3) throw error
         }
       }
     } finally {
-      this.#users--
+      if (--this.#users === 0) this.#stamp = stampOf(this.#folder)
       this.#postponeIdle()
     }
   }
@@ -98,6 +117,7 @@ export class Indexer {
 
   async close() {
     clearTimeout(this.#timer)
+    this.finder.closeFiles()
     await this.thread.close()
     await this.#pass?.catch(() => {})
   }
@@ -107,11 +127,18 @@ export class Indexer {
     this.changed()
   }
 
+  #replaced() {
+    this.finder.closeFiles()
+    this.#lost()
+  }
+
   async #settle() {
     this.#timer = undefined
     if (this.#reached < this.#version)
       await this.catchUp().catch((error: unknown) => this.#log.warn(error, 'The search index is behind'))
-    if (this.#users === 0) await this.thread.end()
+    if (this.#users > 0) return
+    this.finder.idle()
+    await this.thread.end()
   }
 
   async #runPass() {
@@ -121,7 +148,10 @@ export class Indexer {
     const { behind, emptied } = await this.thread.run('compare', logs)
     // A deletion came in between, so these logs may include one that is gone.
     const overtaken = before !== this.losses
-    if (emptied) this.losses++
+    if (emptied) {
+      this.finder.closeFiles()
+      this.losses++
+    }
     if (overtaken) return
     const losses = this.losses
     const total = logs.reduce((sum, { bytes }) => sum + bytes, 0)

@@ -3,13 +3,11 @@ import type { SearchQuery, SearchResults } from '../../schemas/search.ts'
 import { sessionNotFound, unlessDeleted } from '../../lib/refusal.ts'
 import { abandonedRanges, isAbandoned } from '../../lib/visibility.ts'
 import type { StorageReader } from '../transcript-storage/index.ts'
-import type { Cursor, Hit, SearchJob, Slice } from './find.ts'
+import { startAt, TOP } from './cursor.ts'
+import type { Hit, SearchJob } from './find.ts'
 import type { Indexer } from './indexer.ts'
 import { fold, tidy } from './text.ts'
 import { AMONG_TITLES, type Titles } from './titles.ts'
-
-const TOP = 2 ** 30
-const startAt = (serial: number): Cursor => ({ serial: Math.min(serial, TOP), number: TOP, taken: 0 })
 
 interface Sources {
   sessions: StorageReader['sessions']
@@ -21,16 +19,7 @@ interface Sources {
 export async function search({ sessions, indexer, titles }: Sources, query: SearchQuery, signal?: AbortSignal) {
   const { q, wait, cursor, session, limit = 50, perSession = Infinity } = query
   const phrase = fold(tidy(q))
-
-  async function findAll(job: SearchJob) {
-    const hits: Hit[] = []
-    for (let from: Cursor | undefined = job.from; from && hits.length < job.limit && !signal?.aborted;) {
-      const slice: Slice = await indexer.thread.run('find', { ...job, from, limit: job.limit - hits.length })
-      hits.push(...slice.hits)
-      from = slice.rest
-    }
-    return hits
-  }
+  const findAll = (job: SearchJob) => indexer.finder.findAll(job, signal)
 
   async function serialOf(id: string) {
     const log = (await sessions.marks()).find((each) => each.id === id)

@@ -8,7 +8,10 @@ import { gramsOf } from './grams.ts'
 import { fold, passagesOf } from './text.ts'
 
 /** Raise it with any change to the tables or to how text is cut and folded. A file of another format is built afresh. */
-const FORMAT = 7
+const FORMAT = 8
+
+/** For each open file. */
+const CACHE_KB = { reading: 32, writing: 256 }
 
 const TABLES = `
   CREATE TABLE sessions (
@@ -43,6 +46,9 @@ const tablesOf = (part: number) => `
 // factor, so that the work stays in proportion, and at most so many pages at a time, since other jobs wait.
 const MERGE = { growth: 1.1, pages: 4000 }
 
+/** As one value, since a row costs many times more on its way through the driver than inside SQLite. */
+const SESSIONS = `SELECT json_group_array(json_array(serial, part, passages)) AS json
+  FROM (SELECT * FROM sessions WHERE serial BETWEEN ? AND ? ORDER BY serial DESC)`
 const COLUMNS = 'p.id >> 32 AS serial, p.id & 0xffffffff AS number, pos, first, type, ts, p.text'
 const between = (id: string) => `${id} >= ?1 << 32 AND ${id} < (?2 << 32) + ?3 ORDER BY ${id} DESC`
 const all = (part: number) => `SELECT ${COLUMNS} FROM passages${part} p WHERE ${between('id')}`
@@ -77,18 +83,25 @@ export interface Passage extends PassageId {
   text: string
 }
 
+/** Sessions of one part with no other between them, which are asked for together. */
+export interface Run {
+  part: number
+  newest: number
+  oldest: number
+  passages: number
+}
+
 /** One file of the index, with the text of a few sessions. */
 export class Shard {
   readonly #db: DatabaseSyncInstance
   readonly #statements = new Map<string, StatementSyncInstance>()
 
-  constructor(file: string) {
-    writeFileSync(file, '', { mode: 0o600, flag: 'a' })
-    this.#db = new DatabaseSync(file)
+  constructor(file: string, { readOnly = false } = {}) {
+    if (!readOnly) writeFileSync(file, '', { mode: 0o600, flag: 'a' })
+    this.#db = new DatabaseSync(file, { readOnly })
     try {
-      this.#db.exec(
-        'PRAGMA synchronous = NORMAL; PRAGMA cache_size = -256; PRAGMA temp_store = MEMORY; PRAGMA secure_delete = ON',
-      )
+      this.#db.exec(`PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY; PRAGMA secure_delete = ON;
+                     PRAGMA cache_size = -${readOnly ? CACHE_KB.reading : CACHE_KB.writing}`)
       const format = this.#sql('PRAGMA user_version').get().user_version
       if (format === 0) this.#db.exec(`PRAGMA auto_vacuum = FULL; BEGIN; ${TABLES}; COMMIT`)
       else if (format !== FORMAT) throw new Error(`${file} has format ${format}`)
@@ -104,6 +117,10 @@ export class Shard {
 
   session(serial: number): Indexed | undefined {
     return this.#sql('SELECT * FROM sessions WHERE serial = ?').get(serial)
+  }
+
+  idOf(serial: number): string {
+    return this.#sql('SELECT id FROM sessions WHERE serial = ?').get(serial).id
   }
 
   /** Adds the events that follow what it has of this log, all or none, and returns its new head. */
@@ -174,20 +191,21 @@ export class Shard {
     return result
   }
 
-  /** The passages that fit an FTS5 query, or all if it is empty: from below a passage down to the session `oldest`. */
-  *candidates(query: string, below: PassageId, oldest: number): Iterable<Passage> {
-    const sql = 'SELECT serial, passages, part FROM sessions WHERE serial BETWEEN ? AND ? ORDER BY serial DESC'
-    const sessions: Indexed[] = this.#sql(sql).all(oldest, below.serial)
-    // Neighbours in one part are asked for together.
-    let newest: Indexed | undefined
-    for (const [index, session] of sessions.entries()) {
-      newest ??= session
-      const { part } = session
-      if (sessions[index + 1]?.part === part) continue
-      const range = [session.serial, newest.serial, newest.serial === below.serial ? below.number : newest.passages]
-      yield* query ? this.#sql(likely(part)).iterate(...range, query) : this.#sql(all(part)).iterate(...range)
-      newest = undefined
+  /** Its sessions from the serial `newest` down to `oldest`. */
+  runs(newest: number, oldest: number): Run[] {
+    const runs: Run[] = []
+    for (const [serial, part, passages] of JSON.parse(this.#sql(SESSIONS).get(oldest, newest).json)) {
+      const last = runs.at(-1)
+      if (last && last.part === part) Object.assign(last, { oldest: serial, passages: last.passages + passages })
+      else runs.push({ part, newest: serial, oldest: serial, passages })
     }
+    return runs
+  }
+
+  /** A run's passages that fit an FTS5 query, or all if it is empty, from below a passage on. */
+  candidates({ part, newest, oldest }: Run, query: string, below: PassageId): Iterable<Passage> {
+    const range = below.serial > newest ? [oldest, newest + 1, 0] : [oldest, below.serial, below.number]
+    return query ? this.#sql(likely(part)).iterate(...range, query) : this.#sql(all(part)).iterate(...range)
   }
 
   /** The driver really closes only once its statements are collected, so no lock may be left. */

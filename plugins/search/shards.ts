@@ -1,6 +1,6 @@
-import { existsSync, mkdirSync, readdirSync, rmSync, truncateSync } from 'node:fs'
+import { existsSync, mkdirSync, rmSync, truncateSync } from 'node:fs'
 import { isTransient } from '../../lib/node/disk-errors.ts'
-import { shardFile, shardOf } from './shard-files.ts'
+import { shardFile, shardOf, storedShards } from './shard-files.ts'
 import { Shard } from './shard.ts'
 
 /** A file could not be used and has been emptied. What it held must be indexed again. */
@@ -21,8 +21,7 @@ export class Shards {
   /** The highest first. */
   numbers(): number[] {
     mkdirSync(this.#folder, { recursive: true, mode: 0o700 })
-    const stored = readdirSync(this.#folder).flatMap((name) => /^(\d+)\.db$/.exec(name)?.slice(1).map(Number) ?? [])
-    return [...new Set([...stored, ...this.#open.keys()])].sort((a, b) => b - a)
+    return [...new Set([...storedShards(this.#folder), ...this.#open.keys()])].sort((a, b) => b - a)
   }
 
   /** An error that is not the disk's empties the file. */

@@ -33,6 +33,11 @@ export class Thread {
     return !!this.#running
   }
 
+  /** While it is not, it holds no lock on the index. */
+  get busy() {
+    return !!this.#running?.waiting.length
+  }
+
   async run<Job extends keyof Jobs>(job: Job, ...input: Parameters<Jobs[Job]>): Promise<Result<Job>> {
     const { result, failure } = await new Promise<Reply>((reply) => {
       if (this.closed) return reply({ failure: ENDED })

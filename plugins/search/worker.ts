@@ -1,17 +1,19 @@
-// The index's own thread. It alone touches the index, and it never opens the log: the server hands it events.
+// The index's own thread. It alone writes to the index, and it never opens the log: the server hands it events.
 import { on } from 'node:events'
 import { parentPort, workerData } from 'node:worker_threads'
 import type { LoggedEvent } from '../../schemas/events.ts'
 import { writeFailed } from '../../lib/node/disk-errors.ts'
 import type { Refusal } from '../../lib/refusal.ts'
 import type { LogMark } from '../transcript-storage/index.ts'
-import { find, type SearchJob } from './find.ts'
+import { find, type Budget, type SearchJob } from './find.ts'
 import { hasOutgrown, type Indexed, type Shard } from './shard.ts'
 import { shardOf } from './shard-files.ts'
 import { Emptied, Shards } from './shards.ts'
 
 /** Searches wait for a batch, which ends with the event that passes this. */
 const BATCH_MS = 200
+/** A search pauses so that other searches and deletions get their turn, and so that it can be given up. */
+const SLICE: Budget = { ms: 25, passages: Infinity }
 
 export interface WorkerData {
   folder: string
@@ -87,7 +89,7 @@ const jobs = {
     })
   },
 
-  find: (job: SearchJob) => find(shards, job),
+  find: (job: SearchJob) => find(shards, job, SLICE),
   erase(serial: number) {
     Atomics.sub(erasures, 0, 1)
     shards.erase(serial)

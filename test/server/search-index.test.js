@@ -12,7 +12,10 @@ import {
 } from 'node:fs'
 import { join } from 'node:path'
 import t from 'tap'
+import { startAt } from '#plugins/search/cursor.js'
+import { find } from '#plugins/search/find.js'
 import { Indexer } from '#plugins/search/indexer.js'
+import { Reader } from '#plugins/search/reader.js'
 import { search as runSearch } from '#plugins/search/search.js'
 import { Titles } from '#plugins/search/titles.js'
 import { openStorage } from '#plugins/transcript-storage/sqlite/storage.js'
@@ -123,7 +126,7 @@ t.test('any stretch of a phrase finds it', async (t) => {
   const letters = Array.from('it is a whole 𐐀𐐁 phrase, é 数据 x')
   await storeSession(storage, [reply(letters.join(''))])
   for (let from = 0; from < letters.length; from++) {
-    for (let to = from + 2; to <= Math.min(from + 9, letters.length); to++) {
+    for (let to = from + 2; to <= Math.min(from + 13, letters.length); to++) {
       const q = letters.slice(from, to).join('')
       const { results, loose } = await search({ q })
       if (loose || !results.some(({ type }) => type === 'assistant_text')) t.fail(q)
@@ -166,12 +169,53 @@ t.test('an index that is missing or damaged is built again from the log', async 
     'damaged inside': () => writeFileSync(file, readFileSync(file).fill(0xff, 3 * 4096)),
     'of another format': () => writeFileSync(file, readFileSync(file).fill(9, 63, 64)),
   }
+  const herons = ['a heron']
   await snippets('heron')
   for (const [name, cause] of Object.entries(faults)) {
     await indexer.thread.end()
     cause()
-    t.same(await snippets('heron'), ['a heron'], name)
+    t.same(await snippets('heron'), herons, name)
+    herons.unshift(`a heron, once it was ${name}`)
+    await storeSession(storage, [reply(herons[0])])
+    indexer.changed()
+    t.same(await snippets('heron'), herons, `${name}, and grown since`)
   }
+})
+
+t.test('a search needs no thread until there is more to index, and follows a file that was replaced', async (t) => {
+  const { data, storage, indexer, snippets } = open(t)
+  await storeSession(storage, [reply('a plover')])
+  await snippets('plover')
+  await indexer.thread.end()
+  t.same([await snippets('plover'), indexer.thread.running], [['a plover'], false])
+
+  rmSync(join(data, 'search', '0.db'))
+  await storeSession(storage, [reply('another plover')])
+  indexer.changed()
+  t.same(await snippets('plover'), ['another plover', 'a plover'])
+})
+
+t.test('a search finds the same however often it pauses, and among any number of near misses', async (t) => {
+  const { data, storage, snippets } = open(t)
+  const misses = ['sandpiper on a rock', 'a sandpit on the shore', 'sandpiper, on the shore']
+  const expected = []
+  for (let n = 0; n < 25; n++) {
+    expected.unshift(`${n}: sandpiper on the shore`)
+    await storeSession(
+      storage,
+      [...misses, expected[0], ...misses].map((text) => reply(text)),
+    )
+  }
+  t.same(await snippets('sandpiper on the shore'), expected)
+
+  const reader = new Reader(join(data, 'search'))
+  const job = { terms: ['sandpiper on the shore'], from: startAt(Infinity), oldest: 0, limit: 50, perSession: 1 }
+  const found = []
+  for (let hits, rest = job; rest; found.push(...hits.map(({ result }) => result.snippet)))
+    ({ hits, rest } = find(reader, rest, { ms: 0, passages: Infinity }))
+  t.same(found, expected)
+  t.match(find(reader, job, { ms: Infinity, passages: 10 }), { hits: { length: 0 }, rest: job }, 'a large part waits')
+  reader.close()
 })
 
 t.test('after an older backup is restored, only what it holds is found', async (t) => {
