@@ -6,7 +6,7 @@ import type { AgentRunner } from './runner.ts'
 
 export type { Extension, SessionChange, SessionEdit, SessionHandle, Snapshot } from './extension.ts'
 export type { Lifecycle } from './lifecycle.ts'
-export { checkFolder, sessionIdFor } from './new-session.ts'
+export { blankSession, checkFolder, checkIsRetry, checkWords, sessionIdFor } from './new-session.ts'
 export { differsBeyondHead, type LiveDraft, type SessionView } from './rules/state.ts'
 export { previewOf } from './rules/summary.ts'
 export type { AgentLink, AgentOutput, AgentRunner } from './runner.ts'

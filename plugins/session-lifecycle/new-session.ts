@@ -48,13 +48,18 @@ export async function checkChoices({ runner, preferences }: Context, request: Ne
   return choices
 }
 
+/** The checks that any machine can make. */
+export function checkWords({ text, setup }: NewSession) {
+  if (text?.trim() === '')
+    throw new Refusal(400, 'empty_message', 'The first message is empty. Leave `text` out to have none.')
+  if (setup?.includes('\0')) throw new Refusal(400, 'invalid_setup', 'A command cannot have a NUL in it.')
+}
+
 /** Checks a request for a session, and remembers its choices for the folder. */
 export async function checkRequest(context: Context, request: NewSession) {
   const { preferences } = context
-  const { trust, text, title, worktree } = request
-  if (text?.trim() === '')
-    throw new Refusal(400, 'empty_message', 'The first message is empty. Leave `text` out to have none.')
-  if (request.setup?.includes('\0')) throw new Refusal(400, 'invalid_setup', 'A command cannot have a NUL in it.')
+  const { trust, title, worktree } = request
+  checkWords(request)
   const choices = await checkChoices(context, request)
   await Promise.all([
     preferences.rememberChoices({ ...choices, repository: worktree ? choices.cwd : undefined }),
@@ -63,26 +68,38 @@ export async function checkRequest(context: Context, request: NewSession) {
   return { ...choices, title: oneLine(title ?? '', 200) }
 }
 
-export type SessionFields = Pick<Session, 'agent' | 'cwd'> & Partial<Session> & Pick<OpenWork, 'forkOf'>
+export type SessionFields = Pick<Session, 'agent' | 'cwd'> &
+  Partial<Session> &
+  Pick<OpenWork, 'forkOf' | 'startRefused'>
 
-/** Commits a session that has only its anchor. */
-export async function storeNew(
-  context: Context,
-  { forkOf, ...fields }: SessionFields & Pick<Session, 'machine'>,
-  request?: NewSession,
-) {
-  const now = Date.now()
-  const work: OpenWork = { approvals: [], queue: [], orders: [], forkOf }
+const noWork = (): OpenWork => ({ approvals: [], queue: [], orders: [] })
+
+/** A session in which nothing has happened yet. */
+export function blankSession(
+  fields: Pick<Session, 'agent' | 'cwd' | 'machine'> & Partial<Session>,
+  now = Date.now(),
+): Session {
   const start = {
     title: '',
-    ...runStateOf(work),
+    ...runStateOf(noWork()),
     head: 1,
     createdAt: now,
     updatedAt: now,
     preview: '',
     archived: false,
   }
-  const session: Session = { id: randomUUID(), ...fields, ...start, ...fields }
+  return { id: randomUUID(), ...fields, ...start, ...fields }
+}
+
+/** Commits a session that has only its anchor. */
+export async function storeNew(
+  context: Context,
+  { forkOf, startRefused, ...fields }: SessionFields & Pick<Session, 'machine'>,
+  request?: NewSession,
+) {
+  const now = Date.now()
+  const work = { ...noWork(), forkOf, startRefused }
+  const session = blankSession(fields, now)
   try {
     for (const extension of context.extensions) await extension.creating?.(session, request)
     const events = [{ pos: 1, ts: now, type: 'session_init' as const, agent: session.agent, cwd: session.cwd }]

@@ -107,9 +107,9 @@ export class WarmUps {
   }
 
   #mayWarmUp(live: LiveSession) {
-    const { session, quiet } = live.view
+    const { session, quiet, startRefused } = live.view
     const { archived, openInTerminal, importing } = session
-    if (!quiet || live.gone || archived || openInTerminal || importing !== undefined) return false
+    if (!quiet || live.gone || startRefused || archived || openInTerminal || importing !== undefined) return false
     return !this.#context.extensions.some((extension) => extension.changesFolder?.(live))
   }
 

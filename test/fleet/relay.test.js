@@ -192,6 +192,56 @@ t.test('through another member', needsPostgres(), async (t) => {
     t.equal((await cloud.transcript(id)).filter((event) => event.id === 'in flight').length, 1)
   })
 
+  await t.test('a new task waits for it too, can be taken back, and starts once or says why not', async (t) => {
+    await laptop.stop()
+    await seen('laptop', true)
+    const task = (text, fields) => ({ id: randomUUID(), machine: 'laptop', agent: 'demo', cwd: root, text, ...fields })
+    const tasks = [
+      task('Add taxes', { worktree: true }),
+      task('Lost', { cwd: join(root, 'gone') }),
+      task('Never mind'),
+      task('Deleted'),
+      task(undefined, { mode: 'none' }),
+    ]
+    const [good, lost, cancelled, deleted, empty] = tasks
+    for (const each of tasks)
+      t.match(await cloud.request('POST', '/v1/sessions', each), { status: 201, body: { id: each.id, away: true } })
+    const waiting = { machine: 'laptop', title: 'Add taxes', head: 0, waiting: { length: 1, 0: { text: 'Add taxes' } } }
+    t.match(await desk.call('POST', '/v1/sessions', good), waiting, 'a repeat through another member')
+    t.match(await desk.request('POST', '/v1/sessions', { ...good, cwd: '/' }), { body: { code: 'id_in_use' } })
+    t.match(await desk.request('POST', '/v1/sessions', task(' ')), { body: { code: 'empty_message' } })
+    t.same(await desk.transcript(good.id), [])
+    t.equal((await desk.fetch(`/v1/sessions/${good.id}/export`)).status, 200)
+    const watcher = await desk.attach(good.id)
+    await desk.command(cancelled.id, { type: 'cancel', id: 'cancel', messageId: cancelled.id })
+    await desk.call('DELETE', `/v1/sessions/${deleted.id}`)
+    t.equal((await desk.request('POST', '/v1/sessions', deleted)).status, 404, 'a late repeat does not bring it back')
+    const file = join(root, 'b.txt')
+    const run = ['run', 'With a file', '--machine', 'laptop', '--folder', root, '--attach', file, '--data', cloud.data]
+    const ran = await holdfast(run)
+    t.match(ran, { code: 0, stderr: 'laptop is away' })
+    const withFile = { id: ran.stdout.trim() }
+
+    await laptop.start()
+    const made = [good, lost, cancelled, empty, withFile]
+    const open = () => query('SELECT FROM commands WHERE command IS NOT NULL')
+    await until(async () => (await open()).length === 0, 'nothing to wait')
+    const eventsOf = async ({ id }, type) => (await laptop.transcript(id)).filter((event) => event.type === type)
+    await until(async () => (await eventsOf(good, 'user_message')).length > 0, 'its worktree')
+    t.match(await cloud.call('POST', '/v1/sessions', good), { branch: /add-taxes/ })
+    t.match(await eventsOf(good, 'user_message'), { length: 1, 0: { text: 'Add taxes', by: 'Test' } })
+    await until(() => watcher.events.some(({ type }) => type === 'user_message'), 'an open page to see it start')
+    watcher.ws.close()
+    t.match(await eventsOf(withFile, 'user_message'), [{ attachments: [{ name: 'b.txt', bytes: 4 }] }])
+    t.match(await laptop.session(cancelled.id), { head: 1 })
+    t.equal((await laptop.request('GET', `/v1/sessions/${deleted.id}`)).status, 404)
+    const told = { code: 'command_refused', values: { words: 'Lost', detail: 'There is no folder' } }
+    t.match(await eventsOf(lost, 'notice'), { length: 1, 0: told })
+    t.match(await eventsOf(empty, 'notice'), { length: 1, 0: { values: { error: 'unknown_mode' } } })
+    t.match(await cloud.command(empty.id, send('Go on')), { body: { code: 'start_refused', message: 'no such mode' } })
+    for (const each of made) await cloud.call('DELETE', `/v1/sessions/${each.id}`)
+  })
+
   await t.test('a session is deleted, and a member is forgotten only when it is away', async (t) => {
     await seen('laptop', false)
     t.equal((await cloud.request('DELETE', path)).status, 204)

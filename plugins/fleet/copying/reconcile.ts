@@ -7,14 +7,16 @@ import { toJson } from '../../../lib/text.ts'
 import { deletionsIn } from '../deletions.ts'
 import type { Membership } from '../fleet.ts'
 import { CHANNEL, PURGE, type CopiedRecord } from '../record.ts'
+import { toBeMade } from '../writing/tables.ts'
 import { newCopy, readLocal, type Copy, type LocalState } from './copy.ts'
 
 const PAGE_ROWS = 200
 
-type Row = Pick<Copy, 'id' | 'key' | 'serial'> & { record: string | null }
+type Row = Pick<Copy, 'id' | 'key' | 'serial'> & { head: number; record: string | null; planned: boolean }
 
 async function* rowsOf({ query, id: member }: Membership) {
-  const sql = `SELECT id, key, serial, record FROM sessions WHERE member = $1 AND id > $2 ORDER BY id LIMIT ${PAGE_ROWS}`
+  const sql = `SELECT id, key, serial, head, record, ${toBeMade('sessions.id')} AS planned
+    FROM sessions WHERE member = $1 AND id > $2 ORDER BY id LIMIT ${PAGE_ROWS}`
   for (let after: string | undefined = ''; after !== undefined; await nextTick()) {
     const rows: Row[] = await query<Row>(sql, [member, after])
     yield* rows
@@ -95,7 +97,8 @@ export async function reconcile(app: FastifyInstance, membership: Membership) {
     const { id, key } = row
     const isDeleted = await deletions.has(row.serial, id)
     const local = isDeleted ? undefined : await readLocal(app.storage, id)
-    if (local ? await continues(app, row, local) : !row.record || (await deletions.has(row.serial, id))) {
+    if (!local && row.planned) continue
+    if (local ? await continues(app, row, local) : row.head === 0 || (await deletions.has(row.serial, id))) {
       // The copier removes a copy whose serial is not its session's.
       copies.set(id, newCopy({ id, key, serial: local?.serial ?? 0, record: row.record ?? undefined }))
       if (local && toJson(local.record) === row.record) current.add(id)

@@ -53,13 +53,14 @@ export class Writer {
     this.#membership = membership
   }
 
-  /** Makes an empty copy of each session, unless another member has its id. */
+  /** Makes an empty copy of each session, unless another member has its id. One that was planned for it is taken over. */
   claim(sessions: { id: string; serial: number }[]) {
     const { query, run } = this.#membership
     return query<{ key: string; id: string; serial: number }>(
-      `INSERT INTO sessions (key, id, serial, member)
+      `INSERT INTO sessions AS old (key, id, serial, member)
        SELECT s.*, members.id FROM unnest($2::uuid[], $3::text[], $4::bigint[]) s, members WHERE run = $1
-       ON CONFLICT (id) DO NOTHING RETURNING key, id, serial`,
+       ON CONFLICT (id) DO UPDATE SET serial = excluded.serial WHERE old.member = excluded.member AND old.head = 0
+       RETURNING key, id, serial`,
       [run, sessions.map(() => randomUUID()), sessions.map(({ id }) => id), sessions.map(({ serial }) => serial)],
     )
   }

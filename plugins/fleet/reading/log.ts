@@ -68,7 +68,8 @@ export class PostgresLog extends LogReader {
 
   /** A replay goes as far back as this server's ring would. */
   async reach(id: string, { from, to, bytes }: Span) {
-    if (from < to) return from
+    // A session that its owner has yet to make has no event.
+    if (from < to) return Math.max(from, 1)
     const span = { from, to: Math.max(to, from - this.#ring.events + 1), bytes: Math.min(bytes, this.#ring.bytes) }
     const { key, head } = this.#locate(id)
     if (span.bytes > MAX_SCREEN_BYTES || from !== head) return from + 1 - (await this.count(id, span))

@@ -10,15 +10,17 @@ import { toJson } from '../../../lib/text.ts'
 import { parseCommand } from '../../session-routes/index.ts'
 import { coalesce } from '../coalesce.ts'
 import type { WritingDeps } from './deps.ts'
+import { makePlanned, makeRefused, type Creation } from './planned-sessions.ts'
 import { deviceRevoked, flatten } from './refusals.ts'
 import { ABANDONED, FROM_REVOKED_DEVICE } from './tables.ts'
 import { takeUploads } from './uploads.ts'
+import type { Summary } from './waiting.ts'
 
-interface Row {
+interface Row<Kind = Command | Creation> {
   n: number
   session: string
   sender: string
-  command: Command
+  command: Kind
   device: string
   acked: boolean
   revoked: boolean
@@ -67,14 +69,34 @@ export class CommandTaker {
       const [row] = await fleet.query<Row>(sql, [fleet.id, session, after])
       if (!row || this.#app.lifecycle.closing) return
       after = row.n
-      if (!blocked || NEVER_HELD.includes(row.command.type)) blocked = !(await this.#run(row)) || blocked
+      const { command } = row
+      if (command.type === 'create') await this.#create({ ...row, command })
+      else if (!blocked || NEVER_HELD.includes(command.type))
+        blocked = !(await this.#run({ ...row, command })) || blocked
     }
   }
 
+  /** It rejects if the row stays, since nothing can run before it. */
+  async #create(row: Row<Creation>) {
+    const { n, session, command } = row
+    try {
+      await this.#checkSender(row)
+      await makePlanned(this.#app, command)
+    } catch (error) {
+      if (this.#app.lifecycle.closing) throw error
+      const refusal = asRefusal(error, this.#app.log)
+      await makeRefused(this.#app, session, command, refusal)
+      // A message that waits is refused next, with the cause and its words.
+      const sql = 'SELECT summary FROM commands WHERE session = $1 AND n > $2 AND command IS NOT NULL'
+      const later = await this.#deps.fleet.query<{ summary: Summary }>(sql, [session, n])
+      if (!later.some(({ summary }) => summary.type === 'send')) await this.#tellUser(row, refusal)
+    }
+    await this.#finish(row, { type: 'ack', id: command.id })
+  }
+
   /** Resolves with false if the row stays, to be tried again. */
-  async #run(row: Row) {
-    const { n, session, sender, command } = row
-    const { fleet, copied } = this.#deps
+  async #run(row: Row<Command>) {
+    const { session, sender, command } = row
     let ack: Ack
     try {
       await this.#checkSender(row)
@@ -87,13 +109,18 @@ export class CommandTaker {
       if (refusal.retry) return false
       ack = await this.#tellUser(row, refusal)
     }
+    await this.#finish(row, ack)
+    return true
+  }
+
+  async #finish({ n, session }: Row, ack: Ack) {
+    const { fleet, copied } = this.#deps
     await copied(session)
     await fleet.query(
       `WITH done AS (UPDATE commands SET command = NULL, summary = NULL, ack = $2 WHERE n = $1 RETURNING session, acked)
        SELECT pg_notify('outcomes', session), CASE WHEN acked THEN pg_notify('waiting', '') END FROM done`,
       [n, toJson(ack)],
     )
-    return true
   }
 
   /** This machine may know of a revocation that the database does not yet. What has run already stays so. */
@@ -119,7 +146,7 @@ export class CommandTaker {
     const ack: Ack = { type: 'ack', id: command.id }
     if (code === 'message_cancelled' || (code === 'device_revoked' && command.type !== 'send')) return ack
     const files = (command.type === 'send' && command.attachments) || undefined
-    const words = wordsOf(command) || undefined
+    const words = (command.type !== 'create' && wordsOf(command)) || undefined
     const attachments = files?.map(({ name, blob }) => name ?? blob)
     const event = notice('command_refused', {
       command: command.type,
@@ -132,7 +159,11 @@ export class CommandTaker {
     })
     try {
       const live = await this.#app.lifecycle.open(session)
-      return await live.change((edit) => (edit.receipt = { ...ack, eventPos: edit.log(event).pos }))
+      return await live.change(
+        async (edit) =>
+          (await this.#app.storage.log.receipt(session, command.id)) ??
+          (edit.receipt = { ...ack, eventPos: edit.log(event).pos }),
+      )
     } catch (error) {
       if (!isSessionGone(error)) throw error
       if (words) await this.#app.notifications.announceUndelivered(words)

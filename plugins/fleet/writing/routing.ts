@@ -1,12 +1,14 @@
 // Decides which requests another member must answer.
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify'
+import type { NewSession } from '../../../schemas/http.ts'
 import { sessionIdFor } from '../../session-lifecycle/index.ts'
 import { mimeOf, readUpload } from '../../session-routes/index.ts'
 import type { Member } from '../members.ts'
 import { makesSession, namedMachine } from '../routes.ts'
 import { discardWaiting } from './housekeeping.ts'
 import type { WritingDeps } from './deps.ts'
-import { needsOwnAddress, unknownMachine } from './refusals.ts'
+import { isPlanned, planSession } from './planned-sessions.ts'
+import { beingMade, needsOwnAddress, unknownMachine } from './refusals.ts'
 import { keepUpload } from './uploads.ts'
 
 const SESSION = '/v1/sessions/:id'
@@ -17,7 +19,9 @@ const changesSomething = ({ method }: FastifyRequest) => method !== 'GET' && met
 const isForOwnAddress = (request: FastifyRequest, url: string) =>
   url.startsWith(`${SESSION}/terminal`) || (url === `${SESSION}/previews` && changesSomething(request))
 
-export function addRouting(app: FastifyInstance, { fleet, relay, others, copied }: WritingDeps) {
+export function addRouting(app: FastifyInstance, deps: WritingDeps) {
+  const { fleet, relay, others, copied } = deps
+
   /** The other member that a request is for, if it names one or repeats the making of another's session. */
   function addressee(request: FastifyRequest) {
     const machine = namedMachine(request)
@@ -29,13 +33,12 @@ export function addRouting(app: FastifyInstance, { fleet, relay, others, copied 
     throw fleet.problem ?? unknownMachine(machine, fleet.members)
   }
 
-  /** A deletion and an upload are done in the database while the owner is away. Resolves with whether this was one. */
-  async function answerForAwayOwner(
-    owner: Member,
-    { method, routeOptions, chat, raw, headers }: FastifyRequest,
-    reply: FastifyReply,
-  ) {
-    if (method === 'DELETE' && routeOptions.url === SESSION) {
+  /** A new session, a deletion and an upload wait in the database for an owner that is away. Resolves with whether this was one. */
+  async function answerForAwayOwner(owner: Member, request: FastifyRequest, reply: FastifyReply) {
+    const { method, routeOptions, chat, raw, headers, body, device } = request
+    if (makesSession(request) && !owner.retired) {
+      await reply.code(201).send(await planSession(app, deps, owner, body as NewSession, device))
+    } else if (method === 'DELETE' && routeOptions.url === SESSION) {
       await discardWaiting(fleet, 'session', chat.id)
       await others.remove(chat.id)
       const message = `Its copies are gone. ${owner.name} is away, and wipes its own when it is back.`
@@ -56,7 +59,11 @@ export function addRouting(app: FastifyInstance, { fleet, relay, others, copied 
     if (isForOwnAddress(request, url)) throw needsOwnAddress(member)
     // Two members that disagree on whose it is must not pass it back and forth.
     if (relay.isRelayed(request)) throw unknownMachine(member.name, fleet.members)
-    if (ofSession && (member.away || member.retired) && (await answerForAwayOwner(member, request, reply))) return reply
+    if ((member.away || member.retired) && (await answerForAwayOwner(member, request, reply))) return reply
+    if (ofSession && !member.away && isPlanned(request.chat)) {
+      await others.refresh()
+      if (isPlanned(await app.directory.get(request.chat.id))) throw beingMade(member)
+    }
     await relay.forward(
       member,
       request,

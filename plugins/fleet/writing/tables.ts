@@ -61,5 +61,9 @@ export const WRITING_TABLES = `
 /** A condition on a row of `commands`. What a device has left waiting does not outlast its revocation: it may have been stolen. */
 export const FROM_REVOKED_DEVICE = `EXISTS (SELECT FROM shared WHERE topic = 'devices' AND key = device AND value IS NULL)`
 
+/** A condition on a session's id: it was asked for while its owner was away, which has yet to make it. */
+export const toBeMade = (session: string) =>
+  `EXISTS (SELECT FROM commands c WHERE c.session = ${session} AND c.id = '' AND c.command IS NOT NULL)`
+
 /** A condition on a row of `commands`: its sender has stopped waiting without an ack, so it is no longer run. */
 export const ABANDONED = `(NOT acked AND written < now() - interval '1 minute')`

@@ -6,6 +6,7 @@ import { unlessDeleted } from '../../../lib/refusal.ts'
 import { blobId } from '../../transcript-storage/index.ts'
 import type { Fleet } from '../fleet.ts'
 import type { Member } from '../members.ts'
+import { toBeMade } from './tables.ts'
 
 const PIECE_BYTES = 512 * 1024
 
@@ -45,7 +46,8 @@ export async function keepUpload(
 /** Stores every whole upload that waits for this member. Run one at a time. */
 export async function takeUploads({ storage }: FastifyInstance, fleet: Fleet) {
   const uploads = await fleet.query<{ id: string; session: string; mime: string; last: number }>(
-    'SELECT id, session, mime, piece AS last FROM uploads WHERE owner = $1 AND blob IS NOT NULL',
+    `SELECT id, session, mime, piece AS last FROM uploads
+     WHERE owner = $1 AND blob IS NOT NULL AND NOT ${toBeMade('uploads.session')}`,
     [fleet.id],
   )
   for (const { id, session, mime, last } of uploads) {

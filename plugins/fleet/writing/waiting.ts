@@ -45,7 +45,7 @@ function overlayOf(summaries: Summary[], machine: string): Partial<Session> {
   const { title, archived, pinned, read } = Object.assign({}, ...summaries.map(({ settings }) => settings))
   const waiting: WaitingCommand[] = []
   let bytes = 0
-  for (const summary of summaries.filter((each) => !each.withdraws && !onlyMarksRead(each))) {
+  for (const summary of summaries.filter((each) => each.type !== 'create' && !each.withdraws && !onlyMarksRead(each))) {
     const { text } = summary
     const shown = text && bytes > SHOWN_BYTES ? { ...summary, text: startOf(text, SHORT_TEXT_LENGTH) } : summary
     if ((bytes += Buffer.byteLength(toJson(shown))) <= 2 * SHOWN_BYTES) waiting.push(shown)

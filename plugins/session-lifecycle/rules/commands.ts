@@ -65,6 +65,12 @@ function send(change: Change, command: CommandOf<'send'>, by: string, lookups: L
     throw new Refusal(409, 'message_cancelled', 'This message was cancelled before it arrived.')
   }
   const { work, messages } = change
+  if (work.startRefused)
+    throw new Refusal(
+      409,
+      'start_refused',
+      `This session could not be started, so make a new one. ${work.startRefused}`,
+    )
   const message = { ...messageOf(command, lookups), by }
   const edited = replaces === undefined ? undefined : editedMessage(work, replaces, lookups)
   const index = edited ? work.queue.indexOf(edited) : work.queue.length

@@ -65,6 +65,8 @@ export interface OpenWork {
   orders: { id: string; order: PendingAgentCommand }[]
   /** The agent's id for a conversation that this one branches from, until the agent gives it one of its own. */
   forkOf?: string
+  /** Why the session could not be made as it was asked for. It is there only to say so, and runs no agent. */
+  startRefused?: string
   /** What the agent must be told with its next message. It is kept until a turn that had it ends without an error. */
   briefing?: { text: string; told?: true }
   /** What other plugins keep with the session, by their names. The lifecycle does not look inside. */
@@ -138,6 +140,7 @@ export const viewOf = ({ session, work }: Pick<State, 'session' | 'work'>) => ({
   /** The turn's message waits for `beforePrompt`. */
   promptHeld: !!work.turn?.prompt?.held,
   forkOf: work.forkOf,
+  startRefused: work.startRefused,
   briefing: work.briefing?.text,
   extensions: work.extensions,
 })

@@ -52,6 +52,21 @@ async function createShowingProgress(client: Client, request: NewSession) {
   }
 }
 
+/** The server's agents, and the folder's last choices. Of a member that is away, only its sessions tell. */
+async function readChoices(client: Client, cwd: string, member?: string) {
+  try {
+    const [{ agents }, { last }] = await Promise.all([
+      client.server(member),
+      client.folder({ path: cwd, machine: member }),
+    ])
+    return { agents, last, remembered: agents.find(({ name }) => name === last?.agent)?.name }
+  } catch (error) {
+    if ((error as HoldfastError).code !== 'machine_away') throw error
+    const { sessions } = await client.sessions({ folder: cwd })
+    return { agents: [], remembered: sessions.find(({ machine }) => machine === member)?.agent }
+  }
+}
+
 /** The agent, mode, model and effort are those that the folder had last, unless they are given. */
 export async function create(
   machines: Machines,
@@ -63,11 +78,9 @@ export async function create(
   const { member } = machines
   const cwd = folderOn(machine, path, member)
   return machine.use(async (client) => {
-    const [{ agents }, { last }] = await Promise.all([
-      client.server(member),
-      client.folder({ path: cwd, machine: member }),
-    ])
-    const remembered = agents.find(({ name }) => name === last?.agent)?.name
+    const { agents, last, remembered } = await readChoices(client, cwd, member)
+    if (member && agents.length === 0 && !options.agent && !remembered)
+      throw new Error(`${member} is away, so its agents are not known. Name one with --agent.`)
     const agent = options.agent ?? remembered ?? (await ask?.agent(agents)) ?? agents[0]?.name ?? ''
     const { mode, model, effort } = { ...(agent === remembered && last), ...options }
     const info = agents.find(({ name }) => name === agent)
@@ -93,6 +106,7 @@ export async function create(
 }
 
 export function describeNew(session: Session, options: NewOptions) {
+  if (session.away) note(`${safeLine(session.machine)} is away. The session starts when it is back.`)
   if (session.branch) note(`It works in ${session.cwd}, on the branch ${session.branch}.`)
   if (session.mode && !options.mode && session.mode !== 'default')
     note(`Its mode is ${session.mode}, as last in this folder.`)

@@ -28,7 +28,7 @@ export const task: Verb<TaskOptions> = async (machines, words, options) => {
   )
   const waits = ack && options.wait
   if (!options.json) {
-    if (waits) note(`Started ${shortId(session)}.`)
+    if (waits) note(`${session.away ? 'Made' : 'Started'} ${shortId(session)}.`)
     else print(safeLine(session.id))
     describeNew(session, options)
   }
