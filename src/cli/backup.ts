@@ -16,6 +16,7 @@ import {
   type Repaired,
 } from '../../plugins/transcript-storage/index.ts'
 import { keeperRunner } from '../keeper/link/runner.ts'
+import { removePassword, restorePassword } from './backup-settings.ts'
 import { withDraftFolder } from './draft-folder.ts'
 import { note, print } from './output.ts'
 import { confirm, interactive } from './prompts.ts'
@@ -31,6 +32,7 @@ export async function backup(folder: string, flags: Flags) {
   if (existsSync(target)) throw new Error(`${target} exists. Name a new folder for the backup.`)
   await withDraftFolder(target, async (draft) => {
     const { sessions, missingFiles } = backUpData(data, draft)
+    await removePassword(draft)
     copySnapshots(data, draft)
     await releaseClosedDatabases()
     renameSync(draft, target)
@@ -52,6 +54,7 @@ export async function restore(folder: string, flags: Flags) {
   const data = dataFolder(flags)
   const from = storageFolder(folder)
   async function beforeSwap(draft: string) {
+    await restorePassword(draft, data)
     copySnapshots(from, draft)
     // Ends the keepers, since their output continues the log that is being replaced.
     await keeperRunner({ data, agents: [], env: {} }).sweep(new Set())

@@ -175,6 +175,12 @@ export function loadSettings(flags: Flags): Settings {
   return { data, ...Object.fromEntries(values) }
 }
 
+/** The database that a folder's own settings name, whatever flags and variables say. */
+export function savedDatabase(data: string) {
+  const { database } = readFile(fileIn(data))
+  return database === undefined ? undefined : databaseUrl(database)
+}
+
 export async function saveSettings(data: string, changes: Partial<Omit<Settings, 'data'>>) {
   const file = fileIn(data)
   await writeFile(`${file}.new`, `${JSON.stringify({ ...readFile(file), ...changes }, null, 2)}\n`, {

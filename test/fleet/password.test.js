@@ -28,3 +28,29 @@ t.test("a password in a variable is in no process's environment", needsPostgres(
   await holdfast(['doctor'], { env: { ...bareEnv(), ...ways.HOLDFAST_DATABASE, HOLDFAST_CLAUDE_PATH: claude } })
   t.notMatch(readFileSync(`${claude}.env`, 'utf8'), PASSWORD, 'an agent that `doctor` checks')
 })
+
+t.test("a backup has no password, and a restore keeps today's or says that there is none", async (t) => {
+  const server = await startServer(t)
+  await server.stop()
+  const settingsIn = (folder) => JSON.parse(readFileSync(join(folder, 'settings.json'), 'utf8'))
+  const save = (settings) => writeFileSync(join(server.data, 'settings.json'), JSON.stringify(settings))
+  const bare = 'postgres://holdfast@127.0.0.1/fleet?sslmode=verify-full'
+  const [inUser, inQuery] = [bare.replace('@', `:${PASSWORD}@`), `${bare}&password=${PASSWORD}`]
+  let backup
+  for (const database of [inUser, inQuery]) {
+    save({ database, maxAgents: 7 })
+    backup = join(tempFolder(), 'backup')
+    t.match(await holdfast(['backup', backup, '--data', server.data]), { code: 0, stderr: 'password' })
+    t.same(settingsIn(backup), { database: bare, maxAgents: 7 })
+  }
+
+  save({ database: inUser })
+  t.match(await holdfast(['restore', backup, '--data', server.data]), { code: 0, stderr: /^$/ })
+  t.same(settingsIn(server.data), { database: inUser, maxAgents: 7 })
+  save({ database: inUser.replace('fleet', 'another') })
+  t.match(await holdfast(['restore', backup, '--data', server.data]), {
+    code: 0,
+    stderr: /no password.*settings\.json/,
+  })
+  t.equal(settingsIn(server.data).database, bare, "another database's password is not tried")
+})
