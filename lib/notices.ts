@@ -329,10 +329,15 @@ export const OWNER = msg('Owner')
 /** A notice in the language in use. Nothing if this version does not know its code, or it has no values. */
 export function reworded({ code = '', values }: { code?: string; values?: object }) {
   if (!values) return undefined
-  const { as = code, by, detail } = values as { as?: string; by?: string; detail?: string }
+  const {
+    as = code,
+    by,
+    detail,
+    error: cause,
+  } = values as { as?: string; by?: string; detail?: string; error?: string }
   if (!Object.hasOwn(WORDING, as)) return undefined
   const { text } = WORDING[as as NoticeCode] as Wording<object>
-  return text({ ...values, by: by === OWNER ? translate(by) : by, detail: detail && serverText(detail) })
+  return text({ ...values, by: by === OWNER ? translate(by) : by, detail: detail && serverText(detail, cause) })
 }
 
 /** Values that are undefined are left out, so that the event is the same before and after it is stored. */

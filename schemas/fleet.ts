@@ -41,6 +41,7 @@ export const WaitingCommand = named('WaitingCommand', {
   by: Type.String({ description: 'The device that sent it' }),
   text: optionalText('The start of a message'),
   attachments: Type.Optional(Type.Integer({ description: 'How many a message has' })),
+  at: Type.Optional(time('When a message is to be sent, if its machine is back by then')),
   settings: Type.Optional(Type.Record(Type.String(), Type.Unknown(), { description: 'The fields of a `configure`' })),
 })
 export type WaitingCommand = Static<typeof WaitingCommand>
@@ -49,4 +50,15 @@ export const WaitingQuery = Type.Object({
   session: Type.String({ pattern: '^[\\w-]{1,128}$' }),
   id: Type.String({ maxLength: 128, description: "The message's id" }),
 })
-export const WaitingMessage = named('WaitingMessage', { text: Type.String() })
+export const WaitingMessage = named('WaitingMessage', {
+  text: Type.String(),
+  attachments: Type.Optional(
+    Type.Array(
+      Type.Object({ blob: Type.String(), name: Type.Optional(Type.String()) }, { title: 'WaitingAttachment' }),
+      {
+        description: "Each can be fetched as one of the session's blobs, also once the message is cancelled",
+      },
+    ),
+  ),
+})
+export type WaitingMessage = Static<typeof WaitingMessage>

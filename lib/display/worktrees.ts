@@ -1,6 +1,7 @@
 // What deleting does to a worktree, in the app and on the command line alike.
 import type { CheckoutProgress, Session, Worktree } from '../../schemas/index.ts'
 import { t } from '../i18n/index.ts'
+import { serverText } from '../i18n/server-words.ts'
 import { sentences, listOf } from './format.ts'
 
 export const hasWork = ({ uncommitted, unmerged }: Worktree) => uncommitted || unmerged > 0
@@ -37,7 +38,7 @@ export function reasonToStay(worktree: Worktree, deleted: Session[] = []): strin
     return t('is in use by {count, plural, one {another session} other {# other sessions}}', { count: others.length })
   if (deleted.some(({ id, openInTerminal }) => openInTerminal && sessions.includes(id)))
     return t('is in use in a terminal')
-  if (problem) return t('cannot be checked ({problem})', { problem })
+  if (problem) return t('cannot be checked ({problem})', { problem: serverText(problem) })
   if (hasWork(worktree)) return t('has {work}', { work: describeWork(worktree) })
   return locked ? t('is locked') : undefined
 }

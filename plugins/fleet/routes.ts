@@ -10,7 +10,7 @@ export interface Roster {
   status(): Promise<FleetStatus>
   /** How many commands wait for the member with this id. */
   waitingFor(member: string): number
-  waitingText(session: string, id: string): Promise<string | undefined>
+  waitingMessage(session: string, id: string): Promise<WaitingMessage | undefined>
   forget(name: string): Promise<void>
 }
 
@@ -62,14 +62,14 @@ export function addFleetRoutes(app: FastifyInstance) {
     schema: {
       tags,
       operationId: 'getWaitingMessage',
-      summary: 'The whole text of a message that waits for its machine',
+      summary: 'The whole text and the attachments of a message that waits for its machine',
       querystring: WaitingQuery,
       response: responses({ 200: WaitingMessage }),
     },
     async handler({ query }) {
-      const text = await roster().waitingText(query.session, query.id)
-      if (text === undefined) throw new Refusal(404, 'unknown_message', 'This session has no message with that id.')
-      return { text }
+      const message = await roster().waitingMessage(query.session, query.id)
+      if (!message) throw new Refusal(404, 'unknown_message', 'This session has no message with that id.')
+      return message
     },
   })
 

@@ -2,6 +2,7 @@ import { isPrompt } from '../../lib/turns.ts'
 import type { RewindPreview } from '../../schemas/checkpoints.ts'
 import type { CommandOf } from '../../schemas/commands.ts'
 import type { EventOf, LoggedEvent } from '../../schemas/events.ts'
+import type { WaitingMessage } from '../../schemas/fleet.ts'
 import type { Ack } from '../../schemas/frames.ts'
 import type { Transcript } from '../../schemas/http.ts'
 import type { Outline, OutlineQuery } from '../../schemas/outline.ts'
@@ -86,7 +87,11 @@ export class Conversation extends Observable<ConversationView> {
       ...this.#viewer(state, [...sent, ...unsent]),
       connection,
       problem: connection === 'connecting' ? undefined : socket?.problem,
-      loading: state.events.length === 0 && (connection === 'connecting' || connection === 'open'),
+      // A session that waits for its machine to make it has no event to load.
+      loading:
+        state.events.length === 0 &&
+        state.session?.head !== 0 &&
+        (connection === 'connecting' || connection === 'open'),
     }
   }
 
@@ -138,10 +143,10 @@ export class Conversation extends Observable<ConversationView> {
     return this.#deps.outbox.add(this.id, { type: 'cancel', messageId })
   }
 
-  /** The whole text of a message in the session's `waiting`, which has only its start. */
-  async waitingText(messageId: string) {
+  /** The whole text and the attachments of a message in the session's `waiting`, which has only its start. */
+  waitingMessage(messageId: string) {
     const query = { session: this.id, id: messageId }
-    return (await this.#deps.remote.request<{ text: string }>('GET', '/v1/fleet/waiting', { query })).text
+    return this.#deps.remote.request<WaitingMessage>('GET', '/v1/fleet/waiting', { query })
   }
 
   resumeQueue(): Promise<Ack> {

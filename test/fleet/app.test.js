@@ -79,16 +79,37 @@ t.test('a fleet in the app', { ...needsBrowser, ...needsPostgres() }, async (t) 
     await say(page, 'Now add taxes')
     await reads(page, 'Sends when laptop is back')
     const long = `Or rather not\nyet ${'and so on, '.repeat(300)}to the end`
-    const sent = await holdfast(['send', id, long, '--data', desk.data])
-    t.match(sent, { code: 0, stderr: 'laptop is away' })
+    const sent = await holdfast([
+      'send',
+      id,
+      long,
+      '--at',
+      '+5h',
+      '--attach',
+      join(root, 'cart.js'),
+      '--data',
+      desk.data,
+    ])
+    t.match(sent, { code: 0, stderr: /Sends at [^]*laptop is away/ })
+    t.notMatch(sent.stderr, 'runs when it is back')
     const other = conversation(page).locator('.message', { hasText: 'Or rather not' })
     await other.waitFor()
     t.match(await other.innerText(), 'Or rather not\nyet', 'it keeps its lines')
+    t.match(await other.innerText(), /Sends at \d/)
     t.same(await accessibilityFaults(page), [])
     t.equal(await page.getByText('Or rather not').count(), 1)
     await button(other, 'Cancel').click()
     await other.waitFor({ state: 'detached' })
     t.ok(await until(async () => (await composer(page).inputValue()).trim() === long), 'all of its text comes back')
+    await page.getByRole('button', { name: 'Remove cart.js' }).waitFor()
+
+    await go(page, '/new')
+    await page.getByText('A task for it waits on the server').waitFor()
+    await page.getByLabel('Agent').selectOption('demo')
+    await page.getByRole('textbox', { name: 'Task' }).fill('Plan the release')
+    await button(page, 'Send').click()
+    await reads(page, 'Sends when laptop is back')
+    const task = page.url().split('/').at(-1)
     await page.goto('about:blank')
 
     model.reply('Taxes are in.')
@@ -103,6 +124,9 @@ t.test('a fleet in the app', { ...needsBrowser, ...needsPostgres() }, async (t) 
       own.flatMap(({ type, text }) => (type === 'user_message' ? text : [])),
       ['Add a cart', 'Now add taxes'],
     )
+    await until(async () => !(await cloud.session(task)).waiting, 'the new task to start')
+    t.match((await laptop.transcript(task))[1], { type: 'user_message', text: 'Plan the release' })
+    await laptop.call('DELETE', `/v1/sessions/${task}`)
   })
 
   await t.test('paired with two members, it lists each session and each machine once', async (t) => {

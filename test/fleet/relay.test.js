@@ -139,6 +139,8 @@ t.test('through another member', needsPostgres(), async (t) => {
     for (const command of [send('never mind'), withFile, send('lost file', { attachments: [{ blob: 'none' }] })])
       t.same(await cloud.command(id, command), { status: 200, body: { type: 'ack', id: command.id } })
     await desk.command(id, withFile)
+    const { attachments } = await desk.call('GET', `/v1/fleet/waiting?session=${id}&id=look`)
+    t.equal(sha(await bytesOf(await desk.fetch(`${path}/blobs/${attachments[0].blob}`))), sha(picture))
     t.match(await desk.command(id, send('first')), { body: { eventPos: 2 } }, 'one that has run does not wait')
     await desk.command(id, { type: 'cancel', id: 'cancel', messageId: 'never mind' })
     t.match(await cloud.command(id, send('never mind')), { body: { code: 'message_cancelled' } })
@@ -212,10 +214,17 @@ t.test('through another member', needsPostgres(), async (t) => {
     t.match(await desk.request('POST', '/v1/sessions', task(' ')), { body: { code: 'empty_message' } })
     t.same(await desk.transcript(good.id), [])
     t.equal((await desk.fetch(`/v1/sessions/${good.id}/export`)).status, 200)
+    t.match((await desk.call('GET', '/v1/search?q=taxes')).results, [{ sessionId: good.id }], 'its title is found')
     const watcher = await desk.attach(good.id)
     await desk.command(cancelled.id, { type: 'cancel', id: 'cancel', messageId: cancelled.id })
     await desk.call('DELETE', `/v1/sessions/${deleted.id}`)
     t.equal((await desk.request('POST', '/v1/sessions', deleted)).status, 404, 'a late repeat does not bring it back')
+    const { code } = await cloud.call('POST', '/v1/pairing-codes')
+    const { token, device } = await cloud.call('POST', '/v1/pair', { code, name: 'Stolen' })
+    const revoked = task('From a lost phone', { worktree: true })
+    t.equal((await cloud.request('POST', '/v1/sessions', revoked, token)).status, 201)
+    await cloud.call('DELETE', `/v1/devices/${device.id}`)
+    await until(async () => !(await cloud.session(revoked.id)).waiting, 'the revocation to spread')
     const file = join(root, 'b.txt')
     const run = ['run', 'With a file', '--machine', 'laptop', '--folder', root, '--attach', file, '--data', cloud.data]
     const ran = await holdfast(run)
@@ -223,7 +232,8 @@ t.test('through another member', needsPostgres(), async (t) => {
     const withFile = { id: ran.stdout.trim() }
 
     await laptop.start()
-    const made = [good, lost, cancelled, empty, withFile]
+    await seen('laptop', false)
+    const made = [good, revoked, lost, cancelled, empty, withFile]
     const open = () => query('SELECT FROM commands WHERE command IS NOT NULL')
     await until(async () => (await open()).length === 0, 'nothing to wait')
     const eventsOf = async ({ id }, type) => (await laptop.transcript(id)).filter((event) => event.type === type)
@@ -237,6 +247,11 @@ t.test('through another member', needsPostgres(), async (t) => {
     t.equal((await laptop.request('GET', `/v1/sessions/${deleted.id}`)).status, 404)
     const told = { code: 'command_refused', values: { words: 'Lost', detail: 'There is no folder' } }
     t.match(await eventsOf(lost, 'notice'), { length: 1, 0: told })
+    t.match(await laptop.session(lost.id), { outcome: 'error' })
+    await desk.call('GET', '/v1/search?q=taxes')
+    t.notMatch(desk.output, 'index_damaged')
+    t.match(await laptop.session(revoked.id), { outcome: 'error', cwd: root }, 'a revoked device gets no worktree')
+    t.match(await cloud.command(revoked.id, send('Go on')), { body: { message: 'has been revoked' } })
     t.match(await eventsOf(empty, 'notice'), { length: 1, 0: { values: { error: 'unknown_mode' } } })
     t.match(await cloud.command(empty.id, send('Go on')), { body: { code: 'start_refused', message: 'no such mode' } })
     for (const each of made) await cloud.call('DELETE', `/v1/sessions/${each.id}`)

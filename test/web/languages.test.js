@@ -28,6 +28,19 @@ test("the app is in the browser's language, and loads no other", async (t) => {
   }
 })
 
+/** By code, errors that have another message inside them. */
+const GERMAN = {
+  fleet_wrong_password: [
+    "The fleet's database at db/fleet did not accept the user and password. Correct --database. Meanwhile this machine's own sessions work, and the others' cannot be read.",
+    /unter db\/fleet hat Benutzer und Passwort .* Solange laufen/,
+  ],
+  folder_not_trusted: ['Git LFS uploads its files from a hook. Trust the folder first.', /Git LFS lädt .* dem Ordner/],
+  start_refused: [
+    'This session could not be started, so make a new one. /srv is not in a git repository. Run `git init` there.',
+    /Diese Sitzung konnte nicht gestartet werden.* \/srv .*git-Repository/,
+  ],
+}
+
 test("notices and errors are translated with their values, and unknown ones keep the server's English", async (t) => {
   const { id, agent } = await server.working()
   const page = await openApp(t, server, { locale: 'de-DE', route: `/s/${id}` })
@@ -37,6 +50,7 @@ test("notices and errors are translated with their values, and unknown ones keep
     notice('from_the_future', 'Something new happened.', {}),
     notice('tasks_ended', 'Its values have changed.', {}),
     notice('git_action_failed', '', { action: 'commit', by: 'Owner', detail: 'A git hook failed. (Lint (2) failed)' }),
+    ...Object.keys(GERMAN).map((code) => notice('command_refused', '', { error: code, detail: GERMAN[code][0] })),
     { ...notice('keeper_stopped', 'Stopped.', { signal: 'SIGHUP' }), level: 'error' },
   )
   await shows(page, 'von Besitzer wurde nicht ausgeführt. Ein Git-Hook ist fehlgeschlagen. (Lint (2) failed)')
@@ -45,6 +59,7 @@ test("notices and errors are translated with their values, and unknown ones keep
   await agent.text('Back again')
   await preview.getByText('Back again').waitFor()
   await shows(page, '1.200 nicht lesbare Zeilen in a.jsonl übersprungen.')
+  for (const [, german] of Object.values(GERMAN)) await shows(page, german)
   await shows(page, 'Something new happened.')
   await shows(page, 'Its values have changed.')
   await go(page, `/s/${id}/file?path=gone.txt`)

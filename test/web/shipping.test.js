@@ -127,4 +127,22 @@ t.test('shipping from a phone', { ...needs('gh'), ...needsBrowser }, async (t) =
     await link(/^Back/).tap()
     await page.locator('.session').getByText('Not pushed').waitFor()
   })
+
+  await t.test('a merge leaves a message for later its time, and archiving says that it pauses it', async (t) => {
+    const { id, cwd } = await server.createSession({ ...choices, branch: 'later', setup: '' })
+    const task = checkout(cwd, env)
+    task.write({ 'later.txt': 'Later\n' })
+    await server.call('POST', `/v1/sessions/${id}/git`, { id: 'commit', action: 'commit', message: 'Later' })
+    const at = Date.now() + 3_600_000
+    await server.command(id, { type: 'send', id: 'check', text: 'Check the deploy', at })
+    await go(page, `/s/${id}`)
+    await reads(page, 'Sends at')
+    await bar.locator('.ship-state').tap()
+    await button(sheet, 'Merge locally into main').tap()
+    const archive = bar.locator('[aria-disabled=false]', { hasText: 'Archive' })
+    await archive.waitFor()
+    t.match(await server.session(id), { archived: false, queueHeld: false, nextSendAt: at })
+    await archive.tap()
+    await page.getByText('is merged and archived. Messages for later are paused.').waitFor()
+  })
 })

@@ -106,17 +106,31 @@ export class PostgresLog extends LogReader {
   }
 }
 
+/** A blob of a copy (`$1`), or else an upload that waits for the session's (`$3`) machine. */
+const BLOB = `
+  SELECT id AS blob, mime, bytes, lost, NULL::uuid AS upload FROM blobs WHERE session = $1 AND id = $2
+  UNION ALL
+  SELECT blob, mime, (SELECT sum(octet_length(bytes)) FROM uploads WHERE id = u.id), false, id
+  FROM uploads u WHERE session = $3 AND blob = $2
+  ORDER BY lost, upload NULLS FIRST LIMIT 1`
+
 export function postgresBlobs(query: Query, locate: Locate): BlobReader {
   async function rowOf(id: string, blob: string) {
-    const sql = 'SELECT id AS blob, mime, bytes, lost FROM blobs WHERE session = $1 AND id = $2'
-    return blob.includes('\0') ? undefined : (await query<BlobInfo & { lost: boolean }>(sql, [locate(id).key, blob]))[0]
+    type Row = BlobInfo & { lost: boolean; upload: string | null }
+    return blob.includes('\0') ? undefined : (await query<Row>(BLOB, [locate(id).key, blob, id]))[0]
   }
 
   async function* pieces(id: string, blob: string, bytes: number) {
     const { key, machine } = locate(id)
-    const sql = 'SELECT data FROM blob_pieces WHERE session = $1 AND blob = $2 AND start = $3'
-    for (let start = 0; start < bytes;) {
-      const [piece] = await query<{ data: Buffer }>(sql, [key, blob, start])
+    const upload = (await rowOf(id, blob))?.upload
+    for (let start = 0, index = 0; start < bytes; index++) {
+      const [piece] = await (upload
+        ? query<{ data: Buffer }>('SELECT bytes AS data FROM uploads WHERE id = $1 AND piece = $2', [upload, index])
+        : query<{ data: Buffer }>('SELECT data FROM blob_pieces WHERE session = $1 AND blob = $2 AND start = $3', [
+            key,
+            blob,
+            start,
+          ]))
       if (!piece) throw notCopied(machine)
       start += piece.data.length
       yield piece.data

@@ -68,7 +68,8 @@ export function sessionReader(rows: Map<string, SessionRow>): SessionReader {
         query,
       ),
     mark: async (id) => markOf(rowIn(rows, id)),
-    marks: async () => newestFirst().map(markOf),
+    // One that its owner has yet to make has no log to index.
+    marks: async () => newestFirst().flatMap((row) => (row.session.head > 0 ? markOf(row) : [])),
     titles: async () =>
       newestFirst().map(({ serial, session: { id, title, updatedAt } }) => ({ id, serial, title, updatedAt })),
   }

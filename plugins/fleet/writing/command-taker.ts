@@ -127,7 +127,7 @@ export class CommandTaker {
   async #checkSender({ session, command, device, acked, revoked }: Row) {
     const { devices, log } = this.#app.storage
     if (!acked || !(revoked || (await devices.revoked()).includes(device))) return
-    if (!(await log.receipt(session, command.id))) throw deviceRevoked()
+    if (command.type === 'create' || !(await log.receipt(session, command.id))) throw deviceRevoked()
   }
 
   /** Resolves with false if the sender has had its ack, and waits no more. */

@@ -82,5 +82,6 @@ export async function makePlanned({ lifecycle }: FastifyInstance, { request }: C
 export async function makeRefused({ lifecycle }: FastifyInstance, id: string, { request }: Creation, why: Refusal) {
   if (await lifecycle.get(id).catch(unlessDeleted)) return
   const { agent, cwd, title = '' } = request
-  await lifecycle.adopt({ id, agent, cwd, title, startRefused: why.message })
+  // It is listed as failed until it has been read.
+  await lifecycle.adopt({ id, agent, cwd, title, outcome: 'error', outcomePos: 1, startRefused: why.message })
 }

@@ -28,10 +28,12 @@ export async function createRoster(
       }
     },
 
-    async waitingText(session, id) {
+    async waitingMessage(session, id) {
       const sql = 'SELECT command FROM commands WHERE session = $1 AND id = $2'
       const [row] = await fleet.query<{ command: Command | null }>(sql, [session, Buffer.from(id)])
-      return row?.command?.type === 'send' ? row.command.text : undefined
+      if (row?.command?.type !== 'send') return undefined
+      const { text, attachments } = row.command
+      return { text, attachments }
     },
 
     async status() {

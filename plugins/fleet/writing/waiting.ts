@@ -23,8 +23,10 @@ const startOf = (text: string, length: number) => (text.length > length ? `${cut
 
 export function summarise(command: Command, by: string): Summary {
   const { id, type, ...fields } = command
-  if (command.type === 'send')
-    return { id, type, by, text: startOf(command.text, TEXT_LENGTH), attachments: command.attachments?.length }
+  if (command.type === 'send') {
+    const { text, attachments, at } = command
+    return { id, type, by, text: startOf(text, TEXT_LENGTH), attachments: attachments?.length, at }
+  }
   if (command.type === 'cancel' && command.unacked) return { id, type, by, withdraws: command.messageId }
   return { id, type, by, settings: type === 'configure' ? fields : undefined }
 }
@@ -36,7 +38,7 @@ function asProblem(waiting: WaitingCommand[], machine: string): Session['problem
   const messages = waiting.filter(({ type }) => type === 'send')
   if (messages.length === 0) return undefined
   const newest = oneLine(messages.at(-1)!.text ?? '', SHORT_TEXT_LENGTH)
-  const message = `${count(messages.length, 'message')} will be sent when ${machine} is back.`
+  const message = `The server keeps ${count(messages.length, 'message')} until ${machine} is back.`
   return { code: 'machine_away', message: newest ? `${message} The newest: ${newest}` : message }
 }
 

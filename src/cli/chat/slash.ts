@@ -56,7 +56,7 @@ async function takeBack({ client, chat, restore }: SlashContext) {
   }
   const waiting = chat.view.session?.waiting?.findLast(({ type }) => type === 'send')
   if (waiting) {
-    const text = await chat.waitingText(waiting.id)
+    const { text } = await chat.waitingMessage(waiting.id)
     await chat.cancel(waiting.id)
     return restore(text)
   }

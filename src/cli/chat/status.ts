@@ -52,7 +52,10 @@ export function waitingRows({ queue, outbox, session, live }: ConversationView, 
     ...queue.map(({ event, cancelling }) => row(cancelling ? dim('Cancelling:') : queued(event), event.text)),
     ...(session?.waiting ?? [])
       .filter(({ id, type }) => type === 'send' && !outbox.some((message) => message.id === id))
-      .map(({ text = '' }) => row(yellow(`Waits for ${safeLine(session!.machine)}:`), text)),
+      .map(({ text = '', at = 0 }) => {
+        const waits = `Waits for ${safeLine(session!.machine)}`
+        return row(yellow(at > Date.now() ? `${waits}. ${sendsAt(at)}:` : `${waits}:`), text)
+      }),
     ...outbox.map((message) => row(outboxLabel(message, live), message.command.text)),
   ]
   const earlier = rows.length > MOST_LISTED ? aside(`${rows.length - MOST_LISTED} more, and then`, width) : []

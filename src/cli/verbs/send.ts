@@ -109,7 +109,8 @@ export const send: Verb<WaitOptions & { steer?: boolean; attach?: string[]; at?:
   const later = ack && at !== undefined && at > Date.now()
   if (later && !options.json) note(`${sendsAt(at)}.`)
   const kept = ack && ack.eventPos === undefined && found?.session.away
-  if (kept && !options.json) note(`${safeLine(found.session.machine)} is away. The message runs when it is back.`)
+  const runs = later ? 'If it is not back by then, the message waits for it.' : 'The message runs when it is back.'
+  if (kept && !options.json) note(`${safeLine(found.session.machine)} is away. ${runs}`)
   const left = options.timeout && Math.max(0, options.timeout - (Date.now() - started))
   if (ack && waits) return awaitTurn(found, { from: found.session.head, messageId: id }, { ...options, timeout: left })
 

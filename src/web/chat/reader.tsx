@@ -85,7 +85,7 @@ export function Reader({ chat: given, searchTarget: linked }: ReaderProps) {
         <div class="conversation">
           <Loading />
         </div>
-      ) : !view.loading && !view.events.length && !view.outbox.length ? (
+      ) : !view.loading && !view.events.length && !view.outbox.length && view.session?.head !== 0 ? (
         <Empty icon={CloudOff} title={t('Not on this device yet')}>
           {!chat.readOnly && (
             <p>{t('It opens when the server is back. You can write now, and your message goes then.')}</p>

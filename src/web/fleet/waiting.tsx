@@ -1,11 +1,13 @@
 import { Clock, Paperclip } from 'lucide-preact'
 import { labelOf } from '../../../lib/display/commands.ts'
+import { sendsAt } from '../../../lib/display/queue.ts'
 import { t } from '../../../lib/i18n/index.ts'
 import type { Command, View } from '../../client/index.ts'
 import { isLogged } from '../../client/view.ts'
 import type { ChatContext } from '../chat/context.ts'
 import { Message } from '../chat/messages.tsx'
 import { cancelWaiting } from '../queue/take-back.ts'
+import { useNow } from '../ui/async.ts'
 import { toastError } from '../ui/toasts.tsx'
 
 /** What the fleet keeps for the session's machine, whichever device sent it. */
@@ -15,22 +17,37 @@ export default function Waiting({ chat, view }: { chat: ChatContext; view: View 
   const isShown = (id: string) => outbox.some((entry) => entry.id === id) || isLogged(events, id)
   const isCancelling = (id: string) =>
     commands.some(({ command }) => command.type === 'cancel' && command.messageId === id)
+  const now = useNow(30_000)
+  function stateOf(id: string, at: number) {
+    if (isCancelling(id)) return t('Cancelling…')
+    return at > now ? t('Not before {machine} is back', { machine }) : t('Sends when {machine} is back', { machine })
+  }
 
   return (
     <>
       {waiting
         .filter(({ id }) => !isShown(id))
-        .map(({ id, type, text, attachments, settings }) =>
+        .map(({ id, type, text, attachments, at = 0, settings }) =>
           type === 'send' ? (
             <Message key={id} class="waiting" text={text ?? ''}>
               {!!attachments && (
-                <p class="message-note">
-                  <Paperclip />
-                  {t('{count, plural, one {# attachment} other {# attachments}}', { count: attachments })}
+                <p class="message-note queued-note">
+                  <span>
+                    <Paperclip />
+                    {t('{count, plural, one {# attachment} other {# attachments}}', { count: attachments })}
+                  </span>
+                </p>
+              )}
+              {at > now && (
+                <p class="message-note queued-note">
+                  <span>
+                    <Clock />
+                    {sendsAt(at)}
+                  </span>
                 </p>
               )}
               <p class="message-note">
-                {isCancelling(id) ? t('Cancelling…') : t('Sends when {machine} is back', { machine })}
+                {stateOf(id, at)}
                 {!chat.readOnly && (
                   <button
                     class="link"

@@ -9,6 +9,7 @@ export const SERVER_MESSAGES: Partial<Record<string, string[]>> = {
   already_resolved: [msg('This approval has already been answered or cancelled.')],
   already_taken: [msg('The agent already has this message. Stop the turn to keep it from acting.')],
   base_not_found: [msg('There is no branch {branch}.')],
+  being_made: [msg('{machine} is still making this session. Try again in a moment.')],
   blob_missing: [msg("Its file is missing from the server's data folder.")],
   branch_changed: [
     msg('The branch has changed since this was asked for. Look at it again.'),
@@ -46,12 +47,38 @@ export const SERVER_MESSAGES: Partial<Record<string, string[]>> = {
   ],
   empty_message: [msg('A message needs text or an attachment.'), msg('The message is empty.')],
   file_not_found: [msg("The session's folder has no readable file {path}.")],
+  file_unchanged: [msg('{path} is not among these changes.'), msg('These changes have no such version of {path}.')],
   files_changed: [msg('Some of these files have no changes now. Choose again.')],
+  fleet_name_taken: [
+    msg("{why} Meanwhile this machine's own sessions work, and the others' cannot be read."),
+    msg(
+      'Another machine of the fleet is named {machine}. Give this one another name with --machine-name, or, if the other is gone for good, run `holdfast fleet forget` on a member.',
+    ),
+    msg(
+      'Another server is in the fleet as {machine}, with a copy of this data folder. Stop it, or give the copy another name with --machine-name.',
+    ),
+  ],
+  fleet_newer_format: [
+    msg("{why} Meanwhile this machine's own sessions work, and the others' cannot be read."),
+    msg(
+      "A newer Holdfast has moved the fleet's database to format {found}, and this one knows format {known}. Upgrade Holdfast on this machine.",
+    ),
+  ],
   fleet_not_copied: [msg("The fleet's database has lost this session. {machine} copies it again when it is back.")],
+  fleet_refused: [
+    msg("{why} Meanwhile this machine's own sessions work, and the others' cannot be read."),
+    msg("The fleet's database has the encoding {encoding}. Create it with ENCODING 'UTF8'."),
+    msg("The fleet's database at {address} refused: {detail}. Holdfast tries again until that is put right."),
+  ],
   fleet_unreachable: [
+    msg("The fleet's database has changed under this machine, which is joining it again."),
     msg("{why} Meanwhile this machine's own sessions work, and the others' cannot be read."),
     msg("Holdfast is waiting for the fleet's database to answer."),
     msg("The fleet's database at {address} cannot be reached ({detail}). Holdfast tries again until it can."),
+  ],
+  fleet_wrong_password: [
+    msg("{why} Meanwhile this machine's own sessions work, and the others' cannot be read."),
+    msg("The fleet's database at {address} did not accept the user and password. Correct --database."),
   ],
   folder_busy: [msg('The session “{title}” is at work in this folder. Stop it, or wait for its turn to end.')],
   folder_exists: [msg('{path} exists already. Choose another name.'), msg('{path} is a file. Choose another name.')],
@@ -61,6 +88,12 @@ export const SERVER_MESSAGES: Partial<Record<string, string[]>> = {
     msg("There is no folder {path} on the server's machine. Make it, or choose another."),
   ],
   folder_not_made: [msg('The server cannot make {path} ({detail}).')],
+  folder_not_trusted: [
+    msg('{why} Trust the folder first.'),
+    msg('Git LFS uploads its files from a hook.'),
+    msg('The remote is inside this folder, and a push would run its hooks.'),
+    msg("This repository's setting {name} names a program."),
+  ],
   folder_unreadable: [msg('The server may not read {path} ({detail}).')],
   forbidden: [msg('A shared link can only watch its own conversation.')],
   forge_refused: [msg('GitHub refused.')],
@@ -68,10 +101,16 @@ export const SERVER_MESSAGES: Partial<Record<string, string[]>> = {
   gh_logged_out: [msg("Log in with `gh auth login` on the server's machine.")],
   gh_missing: [msg("GitHub's `gh` is not installed on the server's machine.")],
   git_busy: [
+    msg('An earlier git command (process {pid}) is still running.'),
     msg('Another git command is at work in this repository. Retry when it has finished.'),
     msg('Git is at work in this folder. Retry when it has finished.'),
   ],
-  git_failed: [msg('Git failed: {detail}'), msg('Git failed.')],
+  git_failed: [
+    msg('{name} did not start.'),
+    msg('This repository has a filter that cannot be turned off: its name is not UTF-8.'),
+    msg('Git failed: {detail}'),
+    msg('Git failed.'),
+  ],
   git_login_needed: [
     msg("The remote wants a login. Set up a credential helper or an SSH agent on the server's machine."),
   ],
@@ -80,6 +119,7 @@ export const SERVER_MESSAGES: Partial<Record<string, string[]>> = {
     msg("This needs git 2.31 or newer, and the server's machine has {version}."),
     msg("Merging needs git 2.38 or newer on the server's machine."),
   ],
+  git_stopped: [msg('{name} was stopped.')],
   git_timeout: [msg('Git took too long in {path}.'), msg('{name} took too long.')],
   history_unreadable: [msg("Claude Code's record of this session cannot be read: {detail}")],
   hook_failed: [msg('A git hook failed.')],
@@ -88,6 +128,8 @@ export const SERVER_MESSAGES: Partial<Record<string, string[]>> = {
   invalid_answer: [msg('Question {number} takes only one reply.')],
   invalid_branch: [msg('{name} is not a branch name.')],
   invalid_code: [msg('That code is wrong, used or expired. Get a new one with `holdfast pair`.')],
+  invalid_message: [msg('A commit needs a message in plain text.')],
+  invalid_path: [msg('Give the full path of the new folder.')],
   invalid_request: [msg('A device needs a name, such as "Phone".')],
   invalid_url: [
     msg('Give an https or SSH address, or the full path of a repository.'),
@@ -96,6 +138,7 @@ export const SERVER_MESSAGES: Partial<Record<string, string[]>> = {
   ],
   logged_out: [msg('It is not logged in. Run `claude` and log in, or set ANTHROPIC_API_KEY for the server.')],
   machine_away: [
+    msg("The session is deleted here. Its copy in the fleet's database is deleted as soon as that can be reached."),
     msg('{machine} is away, and this needs it. Try again when it is back.'),
     msg('{machine} is away, and this cannot wait for it. Try again when it is back.'),
     msg('{machine} stopped answering, so this may or may not have been done.'),
@@ -132,8 +175,12 @@ export const SERVER_MESSAGES: Partial<Record<string, string[]>> = {
       '{url} answers, but not on a socket. A proxy must pass WebSockets on, and for Safari ask no password for them.',
     ),
   ],
-  no_worktree: [msg('There is no such worktree. It may have been removed.')],
-  not_a_repository: [msg('{path} is not in a git repository. Run `git init` there.')],
+  no_worktree: [
+    msg('This session has no worktree of its own.'),
+    msg('There is no such worktree. It may have been removed.'),
+  ],
+  not_a_repository: [msg('Its .git file is gone.'), msg('{path} is not in a git repository. Run `git init` there.')],
+  not_found: [msg('Upgrade Holdfast on {machine}, which cannot do this yet.')],
   not_github: [msg('The remote is not on GitHub. Open the pull request on its own site.')],
   not_queued: [msg('The message that this edits is no longer in the queue.')],
   not_started: [msg('The agent has no record of this session yet. Send a message first.')],
@@ -162,7 +209,10 @@ export const SERVER_MESSAGES: Partial<Record<string, string[]>> = {
     msg('The remote has commits that this branch lacks. Update, then push again.'),
     msg('The remote rejected the push.'),
   ],
-  queue_full: [msg('The queue is full. Cancel a queued message, or wait for the turn to end.')],
+  queue_full: [
+    msg('Too much waits for {machine}. Cancel a message, or wait until it is back.'),
+    msg('The queue is full. Cancel a queued message, or wait for the turn to end.'),
+  ],
   remote_unreachable: [msg('Git could not reach the remote.')],
   rewind_conflict: [msg('Someone else also changed {count} of these files. Force the rewind to overwrite them.')],
   rewind_stale: [msg('The conversation has gone on since. Look at it, and try again.')],
@@ -184,6 +234,7 @@ export const SERVER_MESSAGES: Partial<Record<string, string[]>> = {
   share_not_found: [msg('This session has no such link. It may have ended already.')],
   signing_failed: [msg("Git could not sign the commit. Unlock your key on the server's machine.")],
   start_lost: [msg('The commit at which this session began is no longer in the repository.')],
+  start_refused: [msg('This session could not be started, so make a new one. {why}')],
   storage_damaged: [
     msg('The database {path} is damaged. Stop the server, then run `holdfast repair` or restore a backup.'),
   ],
@@ -208,9 +259,15 @@ export const SERVER_MESSAGES: Partial<Record<string, string[]>> = {
   unauthorized: [msg('This device is not paired, or was revoked. Pair it again.')],
   unavailable: [msg('The conversation cannot be read just now. Try again later.')],
   uncommitted_changes: [msg('This would overwrite uncommitted or ignored files in {path}. Commit or move them first.')],
+  unknown_agent: [msg('This server has no agent "{agent}". It has: {names}.')],
+  unknown_blob: [msg('An attachment has not been uploaded to this session.')],
   unknown_effort: [msg('This agent has no such effort. Its efforts are: {names}.')],
   unknown_host_key: [msg("SSH does not trust the remote's host key. Connect to it once from the server's machine.")],
-  unknown_machine: [msg('The fleet has no machine "{machine}". It has: {names}.')],
+  unknown_machine: [
+    msg('This server is in no fleet. To join one, start it with --database.'),
+    msg('The fleet has no machine "{machine}". It has: {names}.'),
+  ],
+  unknown_message: [msg('This session has no message with that id.')],
   unknown_mode: [msg('This agent has no such mode. Its modes are: {names}.')],
   unreachable: [msg('Cannot reach {url}. Check the connection, and that Holdfast runs there.')],
   url_blocks_sockets: [

@@ -38,10 +38,10 @@ export async function cancelQueued(chat: ChatContext, event: EventOf<'message_qu
     await putInDraft(chat, await chat.conversation.loadWhole(event))
 }
 
-/** For one that waits for its machine. Its text is fetched first, since the server does not keep a cancelled one. */
+/** For one that waits for its machine. It is fetched first, since the server does not keep a cancelled one. */
 export async function cancelWaiting(chat: ChatContext, id: string) {
-  const text = await chat.conversation.waitingText(id)
-  if (await goesThrough(chat.conversation.cancel(id))) await putInDraft(chat, { id, text })
+  const written = await chat.conversation.waitingMessage(id)
+  if (await goesThrough(chat.conversation.cancel(id))) await putInDraft(chat, { id, ...written })
 }
 
 export async function cancelUnsent(chat: ChatContext, { id, command, files }: OutgoingMessage) {

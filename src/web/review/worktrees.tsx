@@ -1,5 +1,6 @@
 // What a worktree holds and what becomes of it, for the delete dialogs and Manage.
 import { t } from '../../../lib/i18n/index.ts'
+import { serverText } from '../../../lib/i18n/server-words.ts'
 import { nameIfSeveral } from '../servers.ts'
 import { GitBranch } from 'lucide-preact'
 import { useState } from 'preact/hooks'
@@ -85,7 +86,7 @@ function Remove({ server, worktree, onClose }: { server: Server; worktree: Workt
       <span class="worktree-fate">
         {sentences(
           safeText(describeRemoval(worktree)),
-          problem,
+          problem && serverText(problem),
           hasWork(worktree) ? t('This work will be lost for good:') : t('No work will be lost.'),
         )}
         <Work worktree={worktree} />

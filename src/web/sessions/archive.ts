@@ -1,3 +1,4 @@
+import { sentences } from '../../../lib/display/format.ts'
 import { titleOf } from '../../../lib/display/session.ts'
 import { t } from '../../../lib/i18n/index.ts'
 import type { Session } from '../../client/index.ts'
@@ -42,5 +43,10 @@ export async function setArchived(chosen: ArchiveTargets, archived: boolean, { m
   const text = wording?.(chosen.length, titleOf(chosen[0]!.session), archived)
   // "Undo" would promise to take back the merge too.
   const label = merged ? t('Unarchive') : t('Undo')
-  if (text) toast({ text, action: { label, run: () => send(chosen, !archived) } })
+  const pauses = archived && wording !== waitingText && chosen.some(({ session }) => session.nextSendAt)
+  if (text)
+    toast({
+      text: sentences(text, pauses && t('Messages for later are paused.')),
+      action: { label, run: () => send(chosen, !archived) },
+    })
 }

@@ -78,7 +78,7 @@ export default function NewSession({ server }: ScreenProps) {
       {task.away && (
         <div class="callout warning" role="status">
           <CloudOff />
-          <p>{t('{machine} is away. A task for it waits on this device, and starts when it is back.', { machine })}</p>
+          <p>{t('{machine} is away. A task for it waits on the server, and starts when it is back.', { machine })}</p>
         </div>
       )}
       {folder.error && <Problem message={folder.error} action={t('Choose another')} onClick={pick} />}

@@ -18,6 +18,11 @@ export const activityOf = ({ status }: Session) =>
 const previewText = ({ preview, previewNotice }: Session) =>
   (previewNotice && serverWords.notice?.(previewNotice)) ?? serverText(preview, 'preview')
 
+const withoutPreview = ({ waiting, machine }: Session) =>
+  waiting?.some(({ type, at }) => type === 'send' && !at)
+    ? t('Sends when {machine} is back', { machine })
+    : t('No messages yet')
+
 export function Status({ session, stale }: { session: Session; stale: boolean }) {
   const { openInTerminal, importing, background, nextSendAt } = session
   const state = stateOf(session)
@@ -117,7 +122,7 @@ export function SessionRow(props: RowProps) {
           {since ? <Elapsed since={since} /> : <time>{age}</time>}
         </span>
         <span class="session-preview clip">
-          {previewText(session).replace(/\*\*|`|^#+ /g, '') || t('No messages yet')}
+          {previewText(session).replace(/\*\*|`|^#+ /g, '') || withoutPreview(session)}
         </span>
         <span class="session-line session-meta">
           {session.branch ? <GitBranch /> : !inRepository && <Folder />}

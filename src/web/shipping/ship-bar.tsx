@@ -51,7 +51,7 @@ function offerFor(state: GitState, branch: Branch, session: Session, chooseFiles
       return { label: t('Open a pull request'), run: () => branch.run('pull_request') }
     case 'merge':
       return pullRequest?.state === 'open'
-        ? { label: t('Merge and archive'), run: () => branch.merge() }
+        ? { label: session.nextSendAt ? t('Merge') : t('Merge and archive'), run: () => branch.merge() }
         : { label: t('Merge locally'), run: () => branch.merge({ local: true }) }
     case 'archive':
       return session.archived ? undefined : { label: t('Archive'), run: branch.archive }

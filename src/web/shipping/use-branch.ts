@@ -88,8 +88,9 @@ export function useBranch(server: Server, session: Session) {
     merge: (fields?: Fields) =>
       attempt('merge', async () => {
         const { queued } = await send('merge', fields)
-        // Work that is left over keeps the session in the list.
-        if (!queued && (!state?.uncommitted || state.leftOut)) archive()
+        // Work that is left over keeps the session in the list. So does a message for later, which archiving would pause.
+        const { nextSendAt } = server.session(id) ?? session
+        if (!queued && !nextSendAt && (!state?.uncommitted || state.leftOut)) archive()
       }),
     askAgent: () =>
       attempt('ask', async () => {
