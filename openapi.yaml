@@ -5098,6 +5098,9 @@ components:
                 description: When it was sent, in milliseconds since 1970
                 type: integer
                 format: int64
+              damaged:
+                description: A message is here that cannot be read. `text` is that of the notice `event_damaged`
+                type: boolean
         more:
           description: There are earlier ones
           type: boolean
@@ -5949,6 +5952,9 @@ components:
         title:
           description: The start of the first message, until it is renamed
           type: string
+        titleInherited:
+          description: It is a fork that has not been renamed, so its title is made from its original's
+          type: boolean
         running:
           description: True from the moment a message is taken until the agent is idle
           type: boolean
