@@ -31,7 +31,7 @@ function startChild(t, data, under = []) {
 /** Runs a job in a process that is killed as it calls `fs[name]` on a path with this ending. */
 function crash(data, [job, ...args], name, ending) {
   const order = JSON.stringify({ data, job, args, name, ending })
-  const { signal, stderr } = spawnSync(process.execPath, [CRASH, order], { env: bareEnv() })
+  const { signal, stderr } = spawnSync(process.execPath, [CRASH, order], { env: bareEnv(), encoding: 'utf8' })
   if (signal !== 'SIGKILL') throw new Error(`There was no such moment. ${stderr}`)
 }
 

@@ -13,7 +13,8 @@ t.test(
     /** A member that takes its packets only when it is told to. */
     function member(id, accept) {
       let wake, taken
-      const watched = (sql, values) => query(sql, values).finally(() => sql.includes('DELETE') && setImmediate(taken))
+      const watched = (sql, values) =>
+        query(sql, values).finally(() => sql.includes('DELETE') && setImmediate(() => taken()))
       const tunnels = new Tunnels({ id, query: watched, on() {}, listen: (_, listener) => (wake = listener) }, accept)
       t.teardown(() => tunnels.close())
       async function take(kind) {

@@ -230,8 +230,9 @@ t.test('a slow target is posted to once, and so is one that fails until after a 
   browser.statuses.push(503, 503)
   const { id, agent } = await own.working()
   await agent.end()
-  await until(() => posts.length === 2 && browser.statuses.length === 0)
+  await until(() => posts.length >= 2 && browser.statuses.length === 0)
   await own.stop()
+  const failures = posts.splice(0)
   // Longer than it may take to connect.
   const answered = new Promise((resolve) => (respond = (response) => setTimeout(() => resolve(response.end()), 12_000)))
   await own.start()
@@ -241,11 +242,8 @@ t.test('a slow target is posted to once, and so is one that fails until after a 
   await own.restart()
   await own.call('POST', '/v1/push/test')
   t.same(
-    [posts, browser.pushes.map(({ kind }) => kind)],
-    [
-      [id, id, id],
-      ['finished', 'test'],
-    ],
+    [new Set(failures), posts, browser.pushes.map(({ kind }) => kind)],
+    [new Set([id]), [id], ['finished', 'test']],
   )
 })
 

@@ -242,7 +242,10 @@ for (const signal of ['SIGTERM', 'SIGKILL']) {
     writeFileSync(gate, '')
     t.teardown(() => rmSync(gate, { force: true }))
     const { origin, ran } = filtered(`while [ -e ${gate} ]; do sleep 0.05; done; cat`)
-    const client = connect(t, server, { timing: { reply: 700 } })
+    let requests = 0
+    // The reply to the first request takes too long.
+    const impatient = (url, init) => fetch(url, requests++ > 0 ? init : { ...init, signal: AbortSignal.timeout(700) })
+    const client = connect(t, server, { fetch: impatient })
     let progress
     const request = { agent: 'demo', cwd: origin, worktree: true, trust: true }
     const creating = client.createSession(request, { onProgress: (now) => (progress = now) })

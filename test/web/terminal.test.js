@@ -146,7 +146,7 @@ t.test(
 
     await bare.stop()
     await bare.start({ terminal: true })
-    await button(page, 'Retry').click()
+    await button(page.getByRole('main'), 'Retry').click()
     await page.getByText('brew install tmux').waitFor()
     const fetched = await page.evaluate(() => performance.getEntriesByType('resource').map(({ name }) => name))
     t.ok(fetched.some((name) => name.includes('/assets/terminal-')))
