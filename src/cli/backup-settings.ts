@@ -16,7 +16,8 @@ function databaseIn(folder: string, onError?: () => void) {
   try {
     return savedDatabase(folder)
   } catch {
-    return void onError?.()
+    onError?.()
+    return undefined
   }
 }
 
