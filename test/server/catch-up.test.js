@@ -47,7 +47,9 @@ const wait = (id) => holdfast(['wait', id], { env: { ...server.env, HOLDFAST_DAT
 /** Kills a Claude Code and the keeper that is its parent. */
 async function crash(pid) {
   const keeper = Number(execFileSync('ps', ['-o', 'ppid=', '-p', `${pid}`]))
-  for (const each of [keeper, pid]) process.kill(each, 'SIGKILL')
+  // Stopped first, so that neither can end the other.
+  for (const each of [keeper, pid]) process.kill(each, 'SIGSTOP')
+  for (const each of [pid, keeper]) process.kill(each, 'SIGKILL')
   await until(() => !isAlive(pid) && !isAlive(keeper))
 }
 
