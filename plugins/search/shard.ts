@@ -93,6 +93,8 @@ export interface Run {
 
 /** One file of the index, with the text of a few sessions. */
 export class Shard {
+  /** How many passages it has been given since it was opened. */
+  added = 0
   readonly #db: DatabaseSyncInstance
   readonly #statements = new Map<string, StatementSyncInstance>()
 
@@ -146,6 +148,7 @@ export class Shard {
           return known?.head ?? 0
         }
         const passage = (BigInt(serial) << 32n) | BigInt(passages++)
+        this.added++
         addPassage.run(passage, ...fields, text)
         addGrams.run(passage, gramsOf(fold(text)))
       }

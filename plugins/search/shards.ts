@@ -3,6 +3,9 @@ import { isTransient } from '../../lib/node/disk-errors.ts'
 import { shardFile, shardOf, storedShards } from './shard-files.ts'
 import { Shard } from './shard.ts'
 
+/** In passages. Until its file is closed, FTS5 keeps half a megabyte for each table to which it has added much. */
+const REOPEN_AFTER = 4000
+
 /** A file could not be used and has been emptied. What it held must be indexed again. */
 export class Emptied extends Error {}
 
@@ -28,7 +31,10 @@ export class Shards {
   use<Result>(number: number, action: (shard: Shard) => Result): Result {
     try {
       if (!this.#open.has(number)) this.#open.set(number, new Shard(shardFile(this.#folder, number)))
-      return action(this.#open.get(number)!)
+      const shard = this.#open.get(number)!
+      const result = action(shard)
+      if (shard.added > REOPEN_AFTER) this.#close(number)
+      return result
     } catch (error) {
       this.#close(number)
       if (isTransient(error) || 'syscall' in (error as Error)) throw error
