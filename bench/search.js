@@ -129,23 +129,26 @@ export default async function benchSearch({ sessions = 1000 } = {}) {
     await sleep(QUIET_MS)
     const memory = residentMB(server.pid)
     const cold = await timed(() => search(FIRST_QUERY))
+    await server.restart()
+    const restarted = await timed(() => search(FIRST_QUERY))
     // The app sends an empty search when its search screen opens.
     await server.restart()
     await search('')
     await sleep(TYPING_MS)
     const typed = await timed(() => search(FIRST_QUERY))
     const theirs = await medianTime(() => ripgrep(FIRST_QUERY))
-    const first = (how, { ms }) =>
+    const first = (when, { ms }) =>
       atLeast(
-        `The first search after idling, ${how}, against ripgrep`,
+        `The first search after ${when}, against ripgrep`,
         theirs / ms,
         RATIO_TARGET,
         `${figure(ms)} ms against ${figure(theirs)}`,
       )
     return [
       ...rows,
-      first('through HTTP', cold),
-      first('in the app, after 1 s of typing', typed),
+      first('idling, through HTTP', cold),
+      first('a restart, in the app, with 1 s of typing', typed),
+      first('a restart, through HTTP', restarted),
       delayRow(`building the index (${index})`, indexing, usual),
       delayRow('a slow query', slow, usual),
       under('Memory after exporting, indexing and searching it all', memory, 135, 'MB'),

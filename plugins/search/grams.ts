@@ -18,7 +18,7 @@ const MAX_LOOKUPS = 4
 
 /** A single letter is in nearly every passage, so it is not worth indexing. */
 const lengthsFor = (word: string) =>
-  IS_DENSE.test(word) ? { least: 1, most: 2, weight: 3 } : { least: 2, most: 6, weight: 1 }
+  IS_DENSE.test(word) ? { least: 1, most: 2, weight: 5 } : { least: 2, most: 6, weight: 1 }
 
 /** The grams and the pairs, with spaces between them. */
 export function gramsOf(text: string): string {
@@ -36,7 +36,7 @@ interface Lookup {
   query: string
   from: number
   to: number
-  /** Of each character, in letters. */
+  /** How much more its characters say than letters do. */
   weight: number
 }
 
@@ -45,15 +45,7 @@ const queryFor = (gram: string, open: boolean) => `"${gram}"${open ? '*' : ''}`
 
 /** At either end of a term, its word may go on in the text. `offset` is where the term starts among all the terms. */
 function* lookupsIn(term: string, offset: number): Iterable<Lookup> {
-  for (const { 0: word, index } of term.matchAll(WORDS)) {
-    const { least, most, weight } = lengthsFor(word)
-    if (word.length < least) continue
-    const open = word.length < most && index + word.length === term.length
-    for (let at = 0; at <= Math.max(0, word.length - most); at++) {
-      const [gram, from] = [word.slice(at, at + most), offset + index + at]
-      yield { query: queryFor(gram, open), from, to: from + gram.length, weight }
-    }
-  }
+  // These come first to win ties: the start of a word is slow to look up, since so many grams have it.
   for (const { 1: before = '', 2: after = '', index } of term.matchAll(SPACES)) {
     if (before.length === index && Array.from(before).length < PAIR.before) continue
     const end = index + 1 + after.length
@@ -65,6 +57,15 @@ function* lookupsIn(term: string, offset: number): Iterable<Lookup> {
       weight: 1,
     }
   }
+  for (const { 0: word, index } of term.matchAll(WORDS)) {
+    const { least, most, weight } = lengthsFor(word)
+    if (word.length < least) continue
+    const open = word.length < most && index + word.length === term.length
+    for (let at = 0; at <= Math.max(0, word.length - most); at++) {
+      const [gram, from] = [word.slice(at, at + most), offset + index + at]
+      yield { query: queryFor(gram, open), from, to: from + gram.length, weight }
+    }
+  }
 }
 
 /**
@@ -74,16 +75,18 @@ function* lookupsIn(term: string, offset: number): Iterable<Lookup> {
 export function lookupsFor(terms: string[]): string[] {
   let length = 0
   const all = terms.flatMap((term) => [...lookupsIn(term, (length += term.length) - term.length)])
+  // What counts is the joins between characters, so lookups overlap: `client` and `stream` are common, `tstrea` is not.
   const unknown = new Uint8Array(length).fill(1)
-  const gainOf = ({ from, to, weight }: Lookup) => weight * unknown.subarray(from, to).reduce((sum, one) => sum + one)
+  const joinsOf = ({ from, to }: Lookup) => unknown.subarray(from, Math.max(from + 1, to - 1))
+  const gainOf = (lookup: Lookup) => lookup.weight * joinsOf(lookup).reduce((sum, one) => sum + one)
   const chosen: string[] = []
   while (all.length > 0 && chosen.length < MAX_LOOKUPS) {
     const gains = all.map(gainOf)
     const most = Math.max(...gains)
     if (most === 0) break
-    const { query, from, to } = all[gains.indexOf(most)]!
-    chosen.push(query)
-    unknown.fill(0, from, to)
+    const best = all[gains.indexOf(most)]!
+    chosen.push(best.query)
+    joinsOf(best).fill(0)
   }
   return chosen
 }

@@ -6,8 +6,8 @@ import { Indexer } from './indexer.ts'
 import { search } from './search.ts'
 import { Titles } from './titles.ts'
 
-/** It is in no text, so a search for it opens every part of the index. */
-const WARM_UP = 'zqxjvk'
+/** The first is in no text, so it opens every part of the index. The second has results, whose code is slow the first time. */
+const WARM_UPS = ['zqxjvk', 'the']
 
 export default fp<{ data: string }>(
   async (app, { data }) => {
@@ -32,7 +32,7 @@ export default fp<{ data: string }>(
       },
       async handler({ query }, reply) {
         // Catching up and opening the index take far longer than a search.
-        if (!query.q) search(sources, { ...query, q: WARM_UP }).catch(() => {})
+        if (!query.q) for (const q of WARM_UPS) search(sources, { ...query, q }).catch(() => {})
         const wanted = new AbortController()
         reply.raw.once('close', () => wanted.abort())
         const missing = await directory.missing()
