@@ -2637,7 +2637,7 @@ paths:
       tags:
         - Machine
       operationId: getWaitingMessage
-      summary: The whole text of a message that waits for its machine
+      summary: The whole text and the attachments of a message that waits for its machine
       x-credentials:
         - full
       parameters:
@@ -6998,6 +6998,16 @@ components:
         address:
           description: Its IP address, or a proxy's if the server has no `--trust-proxy`
           type: string
+    WaitingAttachment:
+      title: WaitingAttachment
+      type: object
+      required:
+        - blob
+      properties:
+        blob:
+          type: string
+        name:
+          type: string
     WaitingCommand:
       title: WaitingCommand
       type: object
@@ -7021,6 +7031,10 @@ components:
           description: How many a message has
           type: integer
           format: int64
+        at:
+          description: When a message is to be sent, if its machine is back by then, in milliseconds since 1970
+          type: integer
+          format: int64
         settings:
           description: The fields of a `configure`
           type: object
@@ -7033,6 +7047,11 @@ components:
       properties:
         text:
           type: string
+        attachments:
+          description: Each can be fetched as one of the session's blobs, also once the message is cancelled
+          type: array
+          items:
+            $ref: "#/components/schemas/WaitingAttachment"
     Worktree:
       title: Worktree
       description: It goes with its session, unless it has uncommitted or unmerged work, is locked or is in use
