@@ -21,7 +21,12 @@ for (const how of ['release', 'SIGKILL']) {
     const script = `tmux -S tmux new -d 'sleep 600'; tmux -S tmux display -p '#{pid}' > daemon; ${master} &`
     seen.link.send('c1', prompt('m1', shell(script), { tool: 1 }))
     const spared = [await noted('daemon'), await noted('master')].map(Number)
-    t.teardown(() => spared.toReversed().filter(isAlive).forEach((pid) => process.kill(pid)))
+    t.teardown(() =>
+      spared
+        .toReversed()
+        .filter(isAlive)
+        .forEach((pid) => process.kill(pid)),
+    )
     // The user's own session inherits the agent's environment, and so does a job that it leaves behind.
     tmux('new', '-d', '-c', cwd, `(/usr/bin/nohup /bin/sleep 600 & echo $! > job); echo $$ > pane; exec /bin/sleep 600`)
     spared.push(Number(await noted('pane')), Number(await noted('job')))

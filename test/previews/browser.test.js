@@ -81,12 +81,8 @@ t.test(
     const reach = await page.evaluate(
       async ({ url, token }) => {
         const asking = fetch(`${url}/v1/sessions`, { headers: { authorization: `Bearer ${token}` } })
-        return [
-          document.cookie,
-          localStorage.length,
-          await indexedDB.databases(),
-          await asking.then(Boolean, () => false),
-        ]
+        const answered = await asking.then(Boolean, () => false)
+        return [document.cookie, localStorage.length, await indexedDB.databases(), answered]
       },
       { url, token: server.token },
     )

@@ -69,9 +69,9 @@ t.test('what a dead turn left behind is shown, in no turn of its own', async (t)
   t.equal((await wait(id)).code, 2)
 
   const pause = hold()
-  model.reply(text(pause, 'Said unheard'))
+  model.reply(text('Said', pause, ' unheard'))
   await client.send('Slowly')
-  await pause.reached
+  await client.sees({ type: 'text_delta', text: 'Said' })
   const pid = pidOf(session)
   await server.kill()
   pause.release()

@@ -28,7 +28,9 @@ export const bareEnv = (home = tempFolder()) => ({
 export const holdfast = (args, { env = bareEnv(), input = '', cwd } = {}) =>
   new Promise((resolve) => {
     const done = (error, stdout, stderr) => resolve({ code: error?.code ?? 0, stdout, stderr })
-    execFile(process.execPath, [BIN, ...args], { env, cwd, maxBuffer: Infinity }, done).stdin.end(input)
+    const { stdin } = execFile(process.execPath, [BIN, ...args], { env, cwd, maxBuffer: Infinity }, done)
+    // A command need not read its input, and may have ended already.
+    stdin.on('error', () => {}).end(input)
   })
 
 /** A real server process. It keeps its port and its data through restarts. */

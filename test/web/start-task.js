@@ -1,4 +1,5 @@
 import { button } from '../support/browser.js'
+import { until } from '../support/wait.js'
 
 export const taskField = (page) => page.getByRole('textbox', { name: 'Task' })
 
@@ -8,7 +9,9 @@ export async function chooseFolder(page, path, tap = (target) => target.click())
   const sheet = page.getByRole('dialog')
   await button(sheet, 'New folder…').waitFor()
   if (await button(sheet, 'Another folder…').count()) await tap(button(sheet, 'Another folder…'))
-  await sheet.getByLabel('Path').fill(path)
+  // `fill` selects and then types, and the home folder's path can arrive between the two.
+  const field = sheet.getByLabel('Path')
+  await until(async () => (await field.fill(path), (await field.inputValue()) === path), 'the path to be typed')
   await tap(button(sheet, 'Use this folder'))
   await sheet.waitFor({ state: 'detached' })
 }
