@@ -4,7 +4,7 @@ import { basename, join } from 'node:path'
 import type { Described, Listed } from '../../../../schemas/external-sessions.ts'
 import { openUserFile, OwnFiles } from '../../../../lib/node/own-files.ts'
 import { namesIn } from '../../../../lib/node/paths.ts'
-import { chunksOf, readAt, using } from './lines.ts'
+import { chunksOf, readAt } from './lines.ts'
 import { wordsOf, type FileRow } from './words.ts'
 
 const HEAD_BYTES = 16 * 1024
@@ -58,23 +58,23 @@ async function openingOf(file: FileHandle, size: number): Promise<Described | un
   return undefined
 }
 
-const describe = (path: string, own: OwnFiles) =>
-  using(openUserFile(path, { own }), async (file, size) => {
-    const [opening, tail] = await Promise.all([
-      openingOf(file, size),
-      readAt(file, Math.max(0, size - TAIL_BYTES), Math.min(size, TAIL_BYTES)),
-    ])
-    return opening && { ...opening, title: nameIn(tail) ?? opening.title }
-  })
+async function describe(path: string, size: number, own: OwnFiles) {
+  const file = await openUserFile(path, { own })
+  const [opening, tail] = await Promise.all([
+    openingOf(file, size),
+    readAt(file, Math.max(0, size - TAIL_BYTES), Math.min(size, TAIL_BYTES)),
+  ]).finally(() => file.close())
+  return opening && { ...opening, title: nameIn(tail) ?? opening.title }
+}
 
 /** Of several files with one id, which a moved or copied project leaves, the newest counts. */
 async function newestOf(paths: string[]) {
   const found = await Promise.all(paths.map(async (path) => ({ path, stats: await fileStats(path) })))
-  const newest = new Map<string, { path: string; updatedAt: number }>()
+  const newest = new Map<string, { path: string; size: number; updatedAt: number }>()
   for (const { path, stats } of found) {
     const id = basename(path, '.jsonl')
     if (stats && stats.mtimeMs > (newest.get(id)?.updatedAt ?? -Infinity))
-      newest.set(id, { path, updatedAt: stats.mtimeMs })
+      newest.set(id, { path, size: stats.size, updatedAt: stats.mtimeMs })
   }
   return newest
 }
@@ -86,11 +86,11 @@ export async function listSessions(projects: string): Promise<Listed[]> {
     (await namesIn(folder)).flatMap((name) => (SESSION_FILE.test(name) ? join(folder, name) : []))
   const paths = await Promise.all((await foldersIn(projects)).map(inFolder))
   const own = new OwnFiles()
-  return [...(await newestOf(paths.flat()))].map(([agentSessionId, { path, updatedAt }]) => ({
+  return [...(await newestOf(paths.flat()))].map(([agentSessionId, { path, size, updatedAt }]) => ({
     agentSessionId,
     updatedAt,
     // One file that has gone, or is not ours to read, must not cost the list.
-    describe: () => describe(path, own).catch(() => undefined),
+    describe: () => describe(path, size, own).catch(() => undefined),
   }))
 }
 
