@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs'
 
 /** Windows PowerShell's `>` writes UTF-16, and so can Notepad. JSON begins with ASCII, so a zero byte tells too. */
-function decode(bytes: Buffer) {
+export function readEditedText(file: string) {
+  const bytes = readFileSync(file)
   const [first, second] = bytes
   const encoding = first === 0xff || second === 0 ? 'utf-16le' : first === 0xfe || first === 0 ? 'utf-16be' : 'utf-8'
   return new TextDecoder(encoding).decode(bytes)
@@ -27,7 +28,7 @@ function mistakeIn(text: string) {
 
 /** Reads JSON that a person may have written, with any editor. An empty file is an empty object. */
 export function readEditedJson(file: string): unknown {
-  const text = decode(readFileSync(file))
+  const text = readEditedText(file)
   try {
     return JSON.parse(text.trim() || '{}')
   } catch (error) {

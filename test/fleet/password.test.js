@@ -53,4 +53,9 @@ t.test("a backup has no password, and a restore keeps today's or says that there
     stderr: /no password.*settings\.json/,
   })
   t.equal(settingsIn(server.data).database, bare, "another database's password is not tried")
+
+  save({ database: inUser, maxAgent: 7 })
+  const mistaken = join(tempFolder(), 'backup')
+  t.match(await holdfast(['backup', mistaken, '--data', server.data]), { code: 0, stderr: 'has a mistake' })
+  t.same(settingsIn(mistaken), { database: '', maxAgent: 7 })
 })
