@@ -6,11 +6,14 @@ import type { Storage } from '../transcript-storage/index.ts'
  */
 export function deletionsIn(storage: Storage) {
   const store = storage.keyValues<true>('fleet-deletions')
+  const ids = async () => (await store.list()).map(({ key }) => key.slice(key.indexOf(' ') + 1))
   return {
     add: (serial: number, id: string) => store.set(`${serial} ${id}`, true),
-    ids: async () => (await store.list()).map(({ key }) => key.slice(key.indexOf(' ') + 1)),
+    ids,
     // A wipe adds it before it stops being pending.
     has: async (serial: number, id: string) =>
       !!((await storage.eraser.pending(id)) ?? (await store.get(`${serial} ${id}`))),
+    /** For a planned session, which has no serial yet. */
+    hasAny: async (id: string) => !!(await storage.eraser.pending(id)) || (await ids()).includes(id),
   }
 }

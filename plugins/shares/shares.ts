@@ -18,8 +18,8 @@ const SWEEP_MS = 60_000
 /** Stored under its token's hash. */
 interface StoredShare extends Omit<Share, 'viewers'> {
   sessionId: string
-  /** Tells the session from a later one with the same id. */
-  sessionCreatedAt: number
+  /** Tells the session from a later one with the same id. One that waits for its machine to make it has none yet. */
+  sessionCreatedAt?: number
   /** The hash of the token that made it, unless that was the local one. */
   madeWith?: string
 }
@@ -72,7 +72,7 @@ export class Shares {
       createdAt,
       expiresAt: createdAt + Math.ceil((request.hours ?? DEFAULT_SHARE_HOURS) * 3_600_000),
       sessionId: session.id,
-      sessionCreatedAt: session.createdAt,
+      sessionCreatedAt: session.head > 0 ? session.createdAt : undefined,
       madeWith: maker.device.id === LOCAL_DEVICE_ID ? undefined : maker.tokenHash,
     }
     await this.#stored.set(hashToken(token), share)
@@ -135,7 +135,8 @@ export class Shares {
 
   async #works({ expiresAt, madeWith, sessionId, sessionCreatedAt }: StoredShare) {
     if (expiresAt <= Date.now() || (madeWith && !(await this.#app.credentials.find(madeWith)))) return false
-    return (await this.#app.directory.get(sessionId).catch(unlessDeleted))?.createdAt === sessionCreatedAt
+    const session = await this.#app.directory.get(sessionId).catch(unlessDeleted)
+    return !!session && session.createdAt === (sessionCreatedAt ?? session.createdAt)
   }
 
   #announce(sessionId: string) {

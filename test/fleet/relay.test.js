@@ -242,6 +242,7 @@ t.test('through another member', needsPostgres(), async (t) => {
     t.match(await eventsOf(good, 'user_message'), { length: 1, 0: { text: 'Add taxes', by: 'Test' } })
     await until(() => watcher.events.some(({ type }) => type === 'user_message'), 'an open page to see it start')
     watcher.ws.close()
+    await until(async () => (await eventsOf(withFile, 'user_message')).length > 0, 'the one with a file')
     t.match(await eventsOf(withFile, 'user_message'), [{ attachments: [{ name: 'b.txt', bytes: 4 }] }])
     t.match(await laptop.session(cancelled.id), { head: 1 })
     t.equal((await laptop.request('GET', `/v1/sessions/${deleted.id}`)).status, 404)

@@ -25,8 +25,10 @@ async function* rowsOf({ query, id: member }: Membership) {
 }
 
 /** Deletes the sessions that were deleted through another member while this one was away. */
-async function deleteOwed({ lifecycle }: FastifyInstance, { query, id: member }: Membership) {
+async function deleteOwed({ lifecycle, storage }: FastifyInstance, { query, id: member }: Membership) {
   for (const { id } of await query<{ id: string }>('SELECT id FROM deletions WHERE member = $1 AND owed', [member])) {
+    // It may be a planned one that is being made just now. Its maker looks here afterwards.
+    await deletionsIn(storage).add(0, id)
     await lifecycle.delete(id, { wait: false }).catch(unlessDeleted)
     await query('UPDATE deletions SET owed = false WHERE member = $1 AND id = $2', [member, id])
   }
@@ -97,7 +99,7 @@ export async function reconcile(app: FastifyInstance, membership: Membership) {
     const { id, key } = row
     const isDeleted = await deletions.has(row.serial, id)
     const local = isDeleted ? undefined : await readLocal(app.storage, id)
-    if (!local && row.planned) continue
+    if (!local && row.planned && !(await deletions.hasAny(id))) continue
     if (local ? await continues(app, row, local) : row.head === 0 || (await deletions.has(row.serial, id))) {
       // The copier removes a copy whose serial is not its session's.
       copies.set(id, newCopy({ id, key, serial: local?.serial ?? 0, record: row.record ?? undefined }))

@@ -10,6 +10,8 @@ import type { Fleet } from '../fleet.ts'
 import type { Member } from '../members.ts'
 import { notCopied } from '../problems.ts'
 import { CHANNEL, PURGE, RECORDS, removal, type CopiedRecord } from '../record.ts'
+import { beingMade } from '../writing/refusals.ts'
+import { toBeMade } from '../writing/tables.ts'
 import { readChanges, type Cursor, type MemberChanges } from './changes.ts'
 import { RemoteFeed } from './feed.ts'
 import { postgresBlobs, PostgresLog } from './log.ts'
@@ -85,6 +87,7 @@ export class Others implements OtherSessions {
     await this.ready
     if (this.problem) throw this.problem
     if (!this.has(id)) await this.refresh()
+    if (!this.has(id) && (await this.#isToBeMadeHere(id))) throw beingMade(this.#fleet)
     const { lost, session } = rowIn(this.#rows, id)
     if (lost) throw notCopied(session.machine)
   }
@@ -189,6 +192,11 @@ export class Others implements OtherSessions {
       this.#feeds.get(row.key)?.end('replaced')
       this.#show(id, Object.assign(row, { lost: true, version: 0 }))
     }
+  }
+
+  async #isToBeMadeHere(id: string) {
+    const sql = `SELECT FROM sessions WHERE id = $1 AND member = $2 AND ${toBeMade('$1')}`
+    return !id.includes('\0') && (await this.#fleet.query(sql, [id, this.#fleet.id])).length > 0
   }
 
   async #isOwn(id: string) {

@@ -5,10 +5,11 @@ import type { Command } from '../../../schemas/commands.ts'
 import type { Ack } from '../../../schemas/frames.ts'
 import { wordsOf } from '../../../lib/display/commands.ts'
 import { notice } from '../../../lib/notices.ts'
-import { asRefusal, isSessionGone, type Refusal } from '../../../lib/refusal.ts'
+import { asRefusal, isSessionGone, unlessDeleted, type Refusal } from '../../../lib/refusal.ts'
 import { toJson } from '../../../lib/text.ts'
 import { parseCommand } from '../../session-routes/index.ts'
 import { coalesce } from '../coalesce.ts'
+import { deletionsIn } from '../deletions.ts'
 import type { WritingDeps } from './deps.ts'
 import { makePlanned, makeRefused, type Creation } from './planned-sessions.ts'
 import { deviceRevoked, flatten } from './refusals.ts'
@@ -78,6 +79,18 @@ export class CommandTaker {
 
   /** It rejects if the row stays, since nothing can run before it. */
   async #create(row: Row<Creation>) {
+    const { session, command } = row
+    const { lifecycle, storage } = this.#app
+    // A repeat of the request may have made it here already. And a checkout leaves time to delete it elsewhere.
+    const isDeleted = () => deletionsIn(storage).hasAny(session)
+    if (!(await isDeleted())) {
+      await this.#make(row)
+      if (await isDeleted()) await lifecycle.delete(session, { wait: false }).catch(unlessDeleted)
+    }
+    await this.#finish(row, { type: 'ack', id: command.id })
+  }
+
+  async #make(row: Row<Creation>) {
     const { n, session, command } = row
     try {
       await this.#checkSender(row)
@@ -85,13 +98,13 @@ export class CommandTaker {
     } catch (error) {
       if (this.#app.lifecycle.closing) throw error
       const refusal = asRefusal(error, this.#app.log)
+      if (refusal.code === 'server_stopping') throw refusal
       await makeRefused(this.#app, session, command, refusal)
       // A message that waits is refused next, with the cause and its words.
       const sql = 'SELECT summary FROM commands WHERE session = $1 AND n > $2 AND command IS NOT NULL'
       const later = await this.#deps.fleet.query<{ summary: Summary }>(sql, [session, n])
       if (!later.some(({ summary }) => summary.type === 'send')) await this.#tellUser(row, refusal)
     }
-    await this.#finish(row, { type: 'ack', id: command.id })
   }
 
   /** Resolves with false if the row stays, to be tried again. */

@@ -17,7 +17,7 @@ export const cannotWait = ({ name }: Member) =>
 export const noAnswer = ({ name }: Member) =>
   new Refusal(503, 'machine_away', `${name} stopped answering, so this may or may not have been done.`, { retry: true })
 
-export const beingMade = ({ name }: Member) =>
+export const beingMade = ({ name }: Pick<Member, 'name'>) =>
   new Refusal(503, 'being_made', `${name} is still making this session. Try again in a moment.`, { retry: true })
 
 export const unknownMachine = (name: string, members: Member[]) =>

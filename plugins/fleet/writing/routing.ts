@@ -64,6 +64,8 @@ export function addRouting(app: FastifyInstance, deps: WritingDeps) {
       await others.refresh()
       if (isPlanned(await app.directory.get(request.chat.id))) throw beingMade(member)
     }
+    // A repeat may name its owner as that was called before.
+    if (makesSession(request)) Object.assign(request.body as NewSession, { machine: member.name })
     await relay.forward(
       member,
       request,
