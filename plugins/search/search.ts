@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { SearchQuery, SearchResults } from '../../schemas/search.ts'
-import { sessionNotFound, unlessDeleted } from '../../lib/refusal.ts'
+import { unlessDeleted } from '../../lib/refusal.ts'
 import { abandonedRanges, isAbandoned } from '../../lib/visibility.ts'
 import type { StorageReader } from '../transcript-storage/index.ts'
 import { startAt, TOP } from './cursor.ts'
@@ -20,12 +20,7 @@ export async function search({ sessions, indexer, titles }: Sources, query: Sear
   const { q, wait, cursor, session, limit = 50, perSession = Infinity } = query
   const phrase = fold(tidy(q))
   const findAll = (job: SearchJob) => indexer.finder.findAll(job, signal)
-
-  async function serialOf(id: string) {
-    const log = (await sessions.marks()).find((each) => each.id === id)
-    if (!log) throw sessionNotFound()
-    return log.serial
-  }
+  const serialOf = async (id: string) => (await sessions.mark(id)).serial
 
   /** A session that is being deleted is left out. */
   async function described(hits: Hit[]) {
