@@ -57,6 +57,7 @@ t.test('a task that waits for its machine', needsPostgres(), async (t) => {
     const task = await plan('echo once', { worktree: true, trust: true })
     const lost = await plan('Lost', { cwd: join(root, 'gone') })
     const token = (await cloud.call('POST', `/v1/sessions/${task.id}/shares`, {})).link.split('#share=')[1]
+    t.match(await cloud.call('GET', `/v1/search?q=once&session=${task.id}`), { results: [{ type: 'title' }] })
     await returnToCheckout()
     await until(() => notified.some(({ kind, sessionId }) => kind === 'failed' && sessionId === lost.id), 'the refusal')
     t.match(await laptop.request('GET', `/v1/sessions/${task.id}`), { body: { code: 'being_made', retry: true } })
