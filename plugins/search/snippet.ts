@@ -1,5 +1,5 @@
 import type { SearchResult } from '../../schemas/search.ts'
-import { fold, wholeAt } from './text.ts'
+import { fold, isAscii, wholeAt } from './text.ts'
 
 const BEFORE = 40
 const SNIPPET_LENGTH = 160
@@ -20,7 +20,7 @@ export function snippetOf(text: string, terms: string[]): Pick<SearchResult, 'sn
   const plain = fold(text)
   if (!terms.every((term) => plain.includes(term))) return undefined
 
-  const places = /[^ -~]/.test(text) ? origins(text) : undefined
+  const places = isAscii(text) ? undefined : origins(text)
   function rangeOf(at: number, term: string) {
     let end = at + term.length
     if (!places) return { start: at, end }

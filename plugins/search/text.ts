@@ -28,6 +28,8 @@ export function passagesOf(text: string): string[] {
   return passages
 }
 
+export const isAscii = (text: string) => Buffer.byteLength(text) === text.length
+
 const folded = new Map<string, string>()
 
 function foldCharacter(character: string) {
@@ -41,4 +43,5 @@ function foldCharacter(character: string) {
 }
 
 /** Without case, accents and width. Each character is folded by itself, so a match can be traced back. */
-export const fold = (text: string) => text.toLowerCase().replace(/[^ -~]/gu, foldCharacter)
+export const fold = (text: string) =>
+  isAscii(text) ? text.toLowerCase() : text.toLowerCase().replace(/[^ -~]/gu, foldCharacter)

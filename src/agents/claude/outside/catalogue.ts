@@ -4,7 +4,7 @@ import { basename, join } from 'node:path'
 import type { Described, Listed } from '../../../../schemas/external-sessions.ts'
 import { openUserFile, OwnFiles } from '../../../../lib/node/own-files.ts'
 import { namesIn } from '../../../../lib/node/paths.ts'
-import { chunksOf, readAt } from './lines.ts'
+import { chunksOf } from './lines.ts'
 import { wordsOf, type FileRow } from './words.ts'
 
 const HEAD_BYTES = 16 * 1024
@@ -58,13 +58,21 @@ async function openingOf(file: FileHandle, size: number): Promise<Described | un
   return undefined
 }
 
-async function describe(path: string, size: number, own: OwnFiles) {
-  const file = await openUserFile(path, { own })
-  const [opening, tail] = await Promise.all([
-    openingOf(file, size),
-    readAt(file, Math.max(0, size - TAIL_BYTES), Math.min(size, TAIL_BYTES)),
-  ]).finally(() => file.close())
-  return opening && { ...opening, title: nameIn(tail) ?? opening.title }
+/** For one listing. Its files share a few buffers, since one for each would keep the garbage collector busy. */
+function describer() {
+  const own = new OwnFiles()
+  const spare: Buffer[] = []
+  return async function describe(path: string, size: number) {
+    const file = await openUserFile(path, { own })
+    const buffer = spare.pop() ?? Buffer.allocUnsafe(TAIL_BYTES)
+    const [opening, { bytesRead }] = await Promise.all([
+      openingOf(file, size),
+      file.read(buffer, 0, TAIL_BYTES, Math.max(0, size - TAIL_BYTES)),
+    ]).finally(() => file.close())
+    const name = nameIn(buffer.subarray(0, bytesRead))
+    spare.push(buffer)
+    return opening && { ...opening, title: name ?? opening.title }
+  }
 }
 
 /** Of several files with one id, which a moved or copied project leaves, the newest counts. */
@@ -85,12 +93,12 @@ export async function listSessions(projects: string): Promise<Listed[]> {
   const inFolder = async (folder: string) =>
     (await namesIn(folder)).flatMap((name) => (SESSION_FILE.test(name) ? join(folder, name) : []))
   const paths = await Promise.all((await foldersIn(projects)).map(inFolder))
-  const own = new OwnFiles()
+  const describe = describer()
   return [...(await newestOf(paths.flat()))].map(([agentSessionId, { path, size, updatedAt }]) => ({
     agentSessionId,
     updatedAt,
     // One file that has gone, or is not ours to read, must not cost the list.
-    describe: () => describe(path, size, own).catch(() => undefined),
+    describe: () => describe(path, size).catch(() => undefined),
   }))
 }
 
