@@ -8,7 +8,7 @@ export type Draft = Pick<TextDelta, 'id' | 'kind' | 'parent' | 'text'>
 /** As much of an agent's event, or of a frame, as drafts depend on. */
 export type DraftEvent = TextDelta | { type: string; id?: string }
 
-const isDelta = (event: DraftEvent): event is TextDelta => event.type === 'text_delta'
+export const isDelta = (event: DraftEvent): event is TextDelta => event.type === 'text_delta'
 
 const without = <Item>(items: Item[], which: (item: Item) => boolean) =>
   items.some(which) ? items.filter((item) => !which(item)) : items

@@ -1,5 +1,6 @@
 import pLimit from 'p-limit'
 import type { Files } from '../../schemas/agent.ts'
+import type { TextDelta } from '../../schemas/frames.ts'
 import { sessionNotFound, type Refusal } from '../../lib/refusal.ts'
 import { toJson } from '../../lib/text.ts'
 import { Change } from './rules/change.ts'
@@ -128,6 +129,15 @@ export class LiveSession implements SessionHandle {
       else this.#publish(change.next, change.output)
       return result
     })
+  }
+
+  /** Passes on text that is still streaming, which needs no commit. False if changes are under way, and it must queue. */
+  stream(deltas: TextDelta[]) {
+    if (this.#queue.activeCount + this.#queue.pendingCount > 0 || this.#unstoredStop || this.#gone) return false
+    const change = new Change(this.#state, this.#context.stamping, Date.now())
+    for (const delta of deltas) change.stream(delta)
+    this.#publish(change.next, change.output)
+    return true
   }
 
   attach(files: Files) {

@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { AgentCommand, AgentEvent, Files } from '../../schemas/agent.ts'
+import type { TextDelta } from '../../schemas/frames.ts'
 import type { Session } from '../../schemas/session.ts'
-import { deltasOf } from '../../lib/drafts.ts'
+import { deltasOf, isDelta } from '../../lib/drafts.ts'
 import { isSessionGone, Refusal } from '../../lib/refusal.ts'
 import type { Change } from './rules/change.ts'
 import type { Context } from './context.ts'
@@ -21,6 +22,7 @@ type Ending = 'release' | 'kill' | 'detach'
 interface Owner {
   readonly state: State
   change(rule: (change: Change) => unknown): Promise<unknown>
+  stream(deltas: TextDelta[]): boolean
   showProblem(refusal: Refusal | undefined): void
 }
 
@@ -161,7 +163,9 @@ export class RunningAgent {
 
     try {
       for await (const output of link.output) {
-        if (!(await this.#store((change) => applyOutput(this.#context, change, output)))) return link.detach()
+        const isDone =
+          this.#stream(output) || (await this.#store((change) => applyOutput(this.#context, change, output)))
+        if (!isDone) return link.detach()
         link.confirm(output.seq)
         if (link.outdated) this.sync()
       }
@@ -170,6 +174,15 @@ export class RunningAgent {
     }
     if (this.#ending === 'detach') return
     if (await this.#store((change) => applyAgentLoss(change, link.foundGone))) await runner.forget(this.id)
+  }
+
+  /** Most output is only deltas, which are spared the wait for a change. */
+  #stream({ events, handed, drafts }: AgentOutput) {
+    try {
+      return handed.length === 0 && !drafts && events.every(isDelta) && this.#owner.stream(events)
+    } catch (error) {
+      return this.#giveUp(error)
+    }
   }
 
   /** Tries until it is stored, since an agent cannot be asked to say it again. Meanwhile the agent is paused. */
