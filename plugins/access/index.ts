@@ -1,5 +1,5 @@
-import helmet from '@fastify/helmet'
 import fp from 'fastify-plugin'
+import helmet from 'helmet'
 import type { Device } from '../../schemas/access.ts'
 import type { Address } from './address.ts'
 import type { Credential, Credentials } from './credentials.ts'
@@ -65,11 +65,13 @@ export default fp<{ address: Address }>(
     app.decorateRequest('device')
     app.decorateRequest('foreignOrigin')
 
-    // Whether a name is HTTPS-only is for its owner's proxy to say.
-    await app.register(helmet, {
+    // Not Fastify's plugin for it, which parses these options anew for every request.
+    const addHeaders = helmet({
       contentSecurityPolicy: { useDefaults: false, directives: PAGE_POLICY },
+      // Whether a name is HTTPS-only is for its owner's proxy to say.
       strictTransportSecurity: false,
     })
+    app.addHook('onRequest', (request, reply, done) => addHeaders(request.raw, reply.raw, () => done()))
     await addGuard(app)
     await addAccessRoutes(app)
   },
