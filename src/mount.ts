@@ -49,7 +49,7 @@ export function forward(scope: FastifyInstance, app: FastifyInstance) {
   scope.removeAllContentTypeParsers()
   scope.addContentTypeParser('*', (_request, _body, done) => done(null))
   // Holdfast has its own rules for origins and headers.
-  const config: object = { cors: false }
-  for (const url of ['/', '/*']) scope.all(url, { config, helmet: false, schema: { hide: true } }, handler)
+  const options: object = { config: { cors: false }, helmet: false, schema: { hide: true } }
+  for (const url of ['/', '/*']) scope.all(url, { ...options }, handler)
   routeUpgrades(scope)
 }
