@@ -7,7 +7,7 @@ import type { Shards } from './shards.ts'
 import { snippetOf } from './snippet.ts'
 
 /** A lookup is paid for in every part. So a search starts with one, and adds another after so many false candidates. */
-const MISSES_PER_LOOKUP = 12
+const MISSES_PER_LOOKUP = 30
 
 export interface SearchJob {
   /** Folded. A passage must have them all. */

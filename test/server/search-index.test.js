@@ -197,7 +197,7 @@ t.test('a search needs no thread until there is more to index, and follows a fil
 
 t.test('a search finds the same however often it pauses, and among any number of near misses', async (t) => {
   const { data, storage, snippets } = open(t)
-  const misses = ['sandpiper on a rock', 'a sandpit on the shore', 'sandpiper, on the shore']
+  const misses = ['a paper on the shore', 'sandpiper on the sand', 'a sandpit, a piper on the shore']
   const expected = []
   for (let n = 0; n < 25; n++) {
     expected.unshift(`${n}: sandpiper on the shore`)
