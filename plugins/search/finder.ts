@@ -40,6 +40,18 @@ export class Finder {
     this.#reader?.close(numbers)
   }
 
+  /** Call it before files are made, since one may take the name of a file that was removed. */
+  closeRemoved() {
+    this.#reader?.closeRemoved()
+  }
+
+  /** Lets go of the files that it has closed. A removed one keeps its text and its room until then. */
+  async releaseClosed() {
+    if (!this.#reader) return
+    const { collectClosedDatabases } = await import('../../lib/node/closed-databases.ts')
+    await collectClosedDatabases()
+  }
+
   idle() {
     this.#failed = false
     this.#reader?.closeOldest()

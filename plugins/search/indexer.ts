@@ -52,6 +52,8 @@ export class Indexer {
   #due = 0
   /** The folder as it was when the index was last in use. */
   #stamp: string | undefined
+  /** Resolves once the files that someone else has removed are no longer open. */
+  #released: Promise<unknown> | undefined
 
   constructor(storage: StorageReader, folder: string, log: FastifyBaseLogger, quiet = QUIET) {
     this.#storage = storage
@@ -68,10 +70,13 @@ export class Indexer {
   }
 
   async erase(serial: number) {
+    this.#checkFolder()
     this.finder.closeFiles([shardOf(serial)])
-    if (!this.thread.running && !existsSync(shardFile(this.#folder, shardOf(serial)))) return
-    this.#lost()
-    await this.using(() => this.thread.run('erase', serial))
+    if (this.thread.running || existsSync(shardFile(this.#folder, shardOf(serial)))) {
+      this.#lost()
+      await this.using(() => this.thread.run('erase', serial))
+    }
+    await this.#released
   }
 
   /** Resolves when the index has all that is committed now, unless `losses` has changed meanwhile. */
@@ -83,11 +88,8 @@ export class Indexer {
 
   /** Keeps the thread for `work`, and starts it over if that meets a damaged file, which is empty by then. */
   async using<Result>(work: () => Promise<Result>): Promise<Result> {
-    if (this.#users++ === 0 && this.#stamp !== stampOf(this.#folder)) {
-      // Someone else has removed or replaced files.
-      void this.thread.end()
-      this.#replaced()
-    }
+    this.#checkFolder()
+    this.#users++
     try {
       for (let tries = 1; ; tries++) {
         try {
@@ -122,6 +124,16 @@ export class Indexer {
     await this.#pass?.catch(() => {})
   }
 
+  /** Starts afresh if someone else has removed or replaced files since the index was last in use. */
+  #checkFolder() {
+    if (this.#users > 0) return
+    const stamp = stampOf(this.#folder)
+    if (stamp === this.#stamp) return
+    this.#stamp = stamp
+    this.#replaced()
+    this.#released = Promise.allSettled([this.#released, this.thread.end(), this.finder.releaseClosed()])
+  }
+
   #lost() {
     this.losses++
     this.changed()
@@ -145,6 +157,7 @@ export class Indexer {
     const version = this.#version
     const before = this.losses
     const logs = await this.#storage.sessions.marks()
+    this.finder.closeRemoved()
     const { behind, emptied } = await this.thread.run('compare', logs)
     // A deletion came in between, so these logs may include one that is gone.
     const overtaken = before !== this.losses

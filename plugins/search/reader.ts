@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs'
 import { find, type Budget, type SearchJob } from './find.ts'
 import { shardFile, storedShards } from './shard-files.ts'
 import { Shard } from './shard.ts'
@@ -34,6 +35,10 @@ export class Reader {
       this.#open.get(number)?.close()
       this.#open.delete(number)
     }
+  }
+
+  closeRemoved() {
+    this.close([...this.#open.keys()].filter((number) => !existsSync(shardFile(this.#folder, number))))
   }
 
   closeOldest() {

@@ -214,6 +214,7 @@ export class Shard {
   /** The driver really closes only once its statements are collected, so no lock may be left. */
   close() {
     if (this.#db.isTransaction) this.#db.exec('ROLLBACK')
+    this.#statements.clear()
     this.#db.close()
   }
 

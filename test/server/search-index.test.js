@@ -6,6 +6,7 @@ import {
   mkdirSync,
   readdirSync,
   readFileSync,
+  readlinkSync,
   rmSync,
   statSync,
   writeFileSync,
@@ -193,6 +194,37 @@ t.test('a search needs no thread until there is more to index, and follows a fil
   await storeSession(storage, [reply('another plover')])
   indexer.changed()
   t.same(await snippets('plover'), ['another plover', 'a plover'])
+})
+
+t.test('a file that is removed while the index is in use is not read for ever after', async (t) => {
+  const { data, storage, indexer, snippets } = open(t)
+  await storeSession(storage, [reply('a dunlin')])
+  await snippets('dunlin')
+  await indexer.thread.end()
+  await indexer.using(async () => rmSync(join(data, 'search', '0.db')))
+  await storeSession(storage, [reply('another dunlin')])
+  indexer.changed()
+  t.same(await snippets('dunlin'), ['another dunlin', 'a dunlin'])
+})
+
+t.test('a deletion leaves no removed index file open', { skip: process.platform !== 'linux' }, async (t) => {
+  const { data, storage, indexer, snippets } = open(t)
+  storage.eraser.include((serial) => indexer.erase(serial))
+  const { id } = await storeSession(storage, [reply('a curlew')])
+  const targetOf = (fd) => {
+    try {
+      return readlinkSync(`/proc/self/fd/${fd}`)
+    } catch {
+      return ''
+    }
+  }
+  const held = () => readdirSync('/proc/self/fd').filter((fd) => targetOf(fd).includes(join(data, 'search')))
+  await snippets('curlew')
+  t.not(held().length, 0)
+  rmSync(join(data, 'search'), { recursive: true })
+  await storage.eraser.remove(id)
+  await storage.eraser.wipe()
+  t.same(held(), [])
 })
 
 t.test('a search finds the same however often it pauses, and among any number of near misses', async (t) => {
