@@ -6,8 +6,8 @@ import { dirname, join, relative } from 'node:path'
 import t from 'tap'
 
 const TIMES = join(import.meta.dirname, '../.tap/times.json')
-/** Only to end a file that hangs. The slowest takes under a quarter of it. */
-const FILE_TIMEOUT_MS = 360_000
+/** Until the file has loaded tap, and sets its own. */
+const FILE_TIMEOUT_MS = 180_000
 /** For a test's own process only, which would spend a fifth of its time on optimizing Node's module loader and `fetch`. */
 const NODE_FLAGS = ['--no-opt', '--liftoff-only']
 

@@ -1,12 +1,11 @@
 import { once } from 'node:events'
-import { readdirSync, readFileSync, statSync } from 'node:fs'
 import { request } from 'node:http'
-import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
 import t from 'tap'
 import { SUBPROTOCOL, TOKEN_HEADER, TOKEN_SUBPROTOCOL_PREFIX } from '#schemas/transport.js'
 import { createApp } from '#src/app.js'
 import { tempFolder } from '../support/folders.js'
+import { entriesIn, filesWith } from '../support/live-files.js'
 import { descriptors, LINUX } from '../support/processes.js'
 import { startProxy } from '../support/proxy.js'
 import { bareEnv, startServer } from '../support/server.js'
@@ -104,15 +103,12 @@ t.test('a code pairs once, however it is typed', async (t) => {
 t.test('the data folder is private and holds no token, and the log holds no code', async (t) => {
   await server.working()
   await server.fetch(`/v1/sessions/${session.id}/blobs`, { method: 'POST', body: 'secret' })
-  const paths = ['', ...readdirSync(server.data, { recursive: true })].map((path) => join(server.data, path))
-  const files = paths
-    .map((path) => ({ path, found: statSync(path, { throwIfNoEntry: false }) }))
-    .filter(({ found }) => found)
+  const exposed = entriesIn(server.data).filter(({ stats }) => stats.mode & 0o077 && !stats.isSocket())
   t.same(
-    files.filter(({ found }) => found.mode & 0o077 && !found.isSocket()).map(({ path }) => path),
+    exposed.map(({ path }) => path),
     [],
   )
-  t.notOk(files.some(({ path, found }) => found.isFile() && readFileSync(path).includes(server.token)))
+  t.same(filesWith(server.data, server.token), [])
   t.notMatch(server.output, /pair=|hf_/)
 })
 

@@ -1,19 +1,17 @@
 import { DatabaseSync } from '@photostructure/sqlite'
 import fc from 'fast-check'
 import { spawnSync } from 'node:child_process'
-import { existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from 'node:fs'
+import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import t from 'tap'
 import { openStorage } from '#plugins/transcript-storage/sqlite/storage.js'
 import { tempFolder } from '../support/folders.js'
+import { bytesOf, filesIn, filesWith } from '../support/live-files.js'
 import { reply, storeSession } from '../support/logs.js'
 import { needs } from '../support/programs.js'
 import { holdfast, startServer } from '../support/server.js'
 import { until } from '../support/wait.js'
 
-/** In another process: closing the database's file in this one would drop SQLite's locks. */
-const filesWith = (data, text) =>
-  spawnSync('grep', ['-rlF', text, data], { encoding: 'utf8' }).stdout.split('\n').filter(Boolean)
 const vacuumPid = () => Number(spawnSync('pgrep', ['-P', process.pid, '-f', 'vacuum-process']).stdout)
 
 // When SQLite moves rows between pages it leaves copies behind, which `secure_delete` does not reach.
@@ -142,10 +140,6 @@ t.test('an upload that a kill cut short is swept, and the disk figures add up to
     other.find(({ name }) => name.startsWith('before')),
     { bytes: 4000 },
   )
-  const stats = readdirSync(server.data, { recursive: true }).map((path) => statSync(join(server.data, path)))
-  t.equal(
-    total,
-    stats.reduce((sum, each) => sum + (each.isFile() ? each.size : 0), 0),
-  )
+  t.equal(total, bytesOf(filesIn(server.data)))
   t.match(await (await server.fetch('/metrics')).text(), `holdfast_disk_bytes{part="sessions"} ${sessions[0].bytes}`)
 })

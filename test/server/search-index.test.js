@@ -21,15 +21,11 @@ import { search as runSearch } from '#plugins/search/search.js'
 import { Titles } from '#plugins/search/titles.js'
 import { openStorage } from '#plugins/transcript-storage/sqlite/storage.js'
 import { tempFolder } from '../support/folders.js'
+import { filesIn, filesWith } from '../support/live-files.js'
 import { reply, storeSession } from '../support/logs.js'
 import { startServer } from '../support/server.js'
 import { until } from '../support/wait.js'
 
-const filesIn = (data) =>
-  readdirSync(data, { recursive: true })
-    .map((path) => join(data, path))
-    .filter((path) => statSync(path, { throwIfNoEntry: false })?.isFile())
-const filesWith = (data, text) => filesIn(data).filter((path) => readFileSync(path).includes(text))
 const sessionsWith = async (server, q) =>
   (await server.call('GET', `/v1/search?q=${q}&perSession=1`)).results.map(({ sessionId }) => sessionId)
 
@@ -77,7 +73,7 @@ t.test('a deleted session leaves no byte in the data folder, even if the server 
   const wiped = async () => ['plugh', 'фыъ'].every((trace) => filesWith(server.data, trace).length === 0)
   await until(() => wiped().catch(() => false), 'the wipe to be finished, with no search asked for')
   t.same(await sessionsWith(server, 'harmless'), [kept.id])
-  t.same(new Set(filesIn(join(server.data, 'search')).map((path) => statSync(path).mode & 0o777)), new Set([0o600]))
+  t.same(new Set(filesIn(join(server.data, 'search')).map(({ stats }) => stats.mode & 0o777)), new Set([0o600]))
 })
 
 t.test('a search that overlaps a deletion still finds all the other sessions', async (t) => {

@@ -1,10 +1,11 @@
 import { DatabaseSync } from '@photostructure/sqlite'
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync, statSync, writeFileSync } from 'node:fs'
+import { existsSync, mkdirSync, readFileSync, rmdirSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import t from 'tap'
 import { MIGRATIONS } from '#plugins/transcript-storage/sqlite/format.js'
 import { openStorage } from '#plugins/transcript-storage/sqlite/storage.js'
 import { tempFolder } from '../support/folders.js'
+import { bytesOf, filesIn, filesWith } from '../support/live-files.js'
 import { storeSession } from '../support/logs.js'
 import { limitFiles } from '../support/processes.js'
 import { needs } from '../support/programs.js'
@@ -105,15 +106,8 @@ t.test('a deleted session leaves nothing in the data folder, and gives its space
   )
   await client.sees({ id: '499' })
   await server.call('DELETE', `/v1/sessions/${id}`)
-  const files = readdirSync(server.data, { recursive: true })
-    .map((path) => join(server.data, path))
-    .filter((path) => statSync(path).isFile())
-  t.same(
-    files.filter((path) => readFileSync(path).includes('xyzzy')),
-    [],
-  )
-  const used = files.filter((path) => path !== join(server.data, 'reserve'))
-  t.ok(used.reduce((sum, path) => sum + statSync(path).size, 0) < 500_000)
+  t.same(filesWith(server.data, 'xyzzy'), [])
+  t.ok(bytesOf(filesIn(server.data).filter(({ path }) => path !== join(server.data, 'reserve'))) < 500_000)
 })
 
 t.test('the list is paged, newest first, with no gap or repeat', async (t) => {

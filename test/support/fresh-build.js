@@ -16,5 +16,5 @@ if (isTest && !globalThis.builtBeforeLoading) {
   }
 }
 
-// Without its runner, tap reads no `.taprc`, and would give a whole file 30 seconds.
-if (isTest && !process.env.TAP_TIMEOUT) (await import('tap')).default.setTimeout(180_000)
+// Without its runner, tap reads no `.taprc`, and would give a whole file 30 seconds. This only ends a file that hangs.
+if (isTest && !process.env.TAP_TIMEOUT) (await import('tap')).default.setTimeout(360_000)
