@@ -115,6 +115,7 @@ t.test('costs are summed by day and repository, name who gave none, and go with 
   const { id, agent } = await server.working({ cwd: repository })
   await agent.say({ type: 'usage', costUsd: 0.25 }, { type: 'usage', costUsd: 0.5 })
   await agent.end()
+  await until(async () => (await rows()).at(-1)?.costUsd > 0.25, 'both costs')
   await server.createSession({ agent: 'puppet', cwd: repository, text: 'free?' })
   const silent = await until(() => server.puppets.findLast((each) => each !== agent && each.start.cwd === repository))
   await silent.take()
