@@ -6,6 +6,9 @@ export type SessionState = 'waiting' | 'failed' | 'ready' | 'working' | 'away' |
 /** Nobody has seen the end of its last turn, on any device. */
 export const isUnread = ({ outcomePos = 0, read = 0 }: Session) => read < outcomePos
 
+/** It waits for a machine of the fleet to make it. Any other session has at least its first event. */
+export const isPlanned = (session: Session | undefined) => session?.head === 0
+
 export const lastTurnFailed = ({ outcome, agentLost }: Session) => outcome === 'error' || !!agentLost
 
 function stateOnItsMachine(session: Session): SessionState {

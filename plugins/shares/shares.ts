@@ -4,6 +4,7 @@ import type { Session } from '../../schemas/session.ts'
 import { DEFAULT_SHARE_HOURS, shareToken } from '../../schemas/share-token.ts'
 import type { NewShare, Share, ShareLink } from '../../schemas/shares.ts'
 import { asRefusal, Refusal, unlessDeleted, withoutCause } from '../../lib/refusal.ts'
+import { isPlanned } from '../../lib/session-state.ts'
 import { oneLine } from '../../lib/text.ts'
 import { hashToken, LOCAL_DEVICE_ID, type Credential } from '../access/index.ts'
 import type { KeyValueStore } from '../transcript-storage/index.ts'
@@ -72,7 +73,7 @@ export class Shares {
       createdAt,
       expiresAt: createdAt + Math.ceil((request.hours ?? DEFAULT_SHARE_HOURS) * 3_600_000),
       sessionId: session.id,
-      sessionCreatedAt: session.head > 0 ? session.createdAt : undefined,
+      sessionCreatedAt: isPlanned(session) ? undefined : session.createdAt,
       madeWith: maker.device.id === LOCAL_DEVICE_ID ? undefined : maker.tokenHash,
     }
     await this.#stored.set(hashToken(token), share)

@@ -1,3 +1,4 @@
+import { isPlanned } from '../../lib/session-state.ts'
 import { isPrompt } from '../../lib/turns.ts'
 import type { RewindPreview } from '../../schemas/checkpoints.ts'
 import type { CommandOf } from '../../schemas/commands.ts'
@@ -87,10 +88,9 @@ export class Conversation extends Observable<ConversationView> {
       ...this.#viewer(state, [...sent, ...unsent]),
       connection,
       problem: connection === 'connecting' ? undefined : socket?.problem,
-      // A session that waits for its machine to make it has no event to load.
       loading:
         state.events.length === 0 &&
-        state.session?.head !== 0 &&
+        !isPlanned(state.session) &&
         (connection === 'connecting' || connection === 'open'),
     }
   }

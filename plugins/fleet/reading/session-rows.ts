@@ -1,7 +1,7 @@
 import type { Session } from '../../../schemas/session.ts'
 import { pinsOf } from '../../../lib/pins.ts'
 import { sessionNotFound } from '../../../lib/refusal.ts'
-import { inInbox } from '../../../lib/session-state.ts'
+import { inInbox, isPlanned } from '../../../lib/session-state.ts'
 import { pageOf, type SessionReader } from '../../transcript-storage/index.ts'
 import type { CopiedRecord } from '../record.ts'
 
@@ -69,7 +69,7 @@ export function sessionReader(rows: Map<string, SessionRow>): SessionReader {
       ),
     mark: async (id) => markOf(rowIn(rows, id)),
     // One that its owner has yet to make has no log to index.
-    marks: async () => newestFirst().flatMap((row) => (row.session.head > 0 ? markOf(row) : [])),
+    marks: async () => newestFirst().flatMap((row) => (isPlanned(row.session) ? [] : markOf(row))),
     titles: async () =>
       newestFirst().map(({ serial, session: { id, title, updatedAt } }) => ({ id, serial, title, updatedAt })),
   }

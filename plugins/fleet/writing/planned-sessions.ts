@@ -3,9 +3,9 @@
 import type { FastifyInstance } from 'fastify'
 import type { Device } from '../../../schemas/access.ts'
 import type { NewSession } from '../../../schemas/http.ts'
-import type { Session } from '../../../schemas/session.ts'
 import { realFolder } from '../../../lib/node/folders.ts'
 import { Refusal, unlessDeleted } from '../../../lib/refusal.ts'
+import { isPlanned } from '../../../lib/session-state.ts'
 import { firstLine, oneLine, toJson } from '../../../lib/text.ts'
 import { blankSession, checkIsRetry, checkWords, sessionIdFor } from '../../session-lifecycle/index.ts'
 import type { Member } from '../members.ts'
@@ -18,9 +18,6 @@ export interface Creation {
   id: ''
   request: NewSession
 }
-
-/** A session that its owner has made has at least its first event. */
-export const isPlanned = ({ head }: Session) => head === 0
 
 /** An owner that left while it made the session may have claimed the id, with nothing to read yet. */
 const PLAN = `

@@ -1,13 +1,14 @@
 // Decides which requests another member must answer.
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify'
 import type { NewSession } from '../../../schemas/http.ts'
+import { isPlanned } from '../../../lib/session-state.ts'
 import { sessionIdFor } from '../../session-lifecycle/index.ts'
 import { mimeOf, readUpload } from '../../session-routes/index.ts'
 import type { Member } from '../members.ts'
 import { makesSession, namedMachine } from '../routes.ts'
 import { discardWaiting } from './housekeeping.ts'
 import type { WritingDeps } from './deps.ts'
-import { isPlanned, planSession } from './planned-sessions.ts'
+import { planSession } from './planned-sessions.ts'
 import { beingMade, needsOwnAddress, unknownMachine } from './refusals.ts'
 import { keepUpload } from './uploads.ts'
 

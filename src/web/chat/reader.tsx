@@ -2,6 +2,7 @@ import { signal } from '@preact/signals'
 import { CloudOff, TableOfContents } from 'lucide-preact'
 import { useEffect, useMemo, useState } from 'preact/hooks'
 import { t } from '../../../lib/i18n/index.ts'
+import { isPlanned } from '../../../lib/session-state.ts'
 import { hashPath } from '../location.ts'
 import type { SearchTarget } from '../search/search-target.ts'
 import { useLoad } from '../ui/async.ts'
@@ -85,7 +86,7 @@ export function Reader({ chat: given, searchTarget: linked }: ReaderProps) {
         <div class="conversation">
           <Loading />
         </div>
-      ) : !view.loading && !view.events.length && !view.outbox.length && view.session?.head !== 0 ? (
+      ) : !view.loading && !view.events.length && !view.outbox.length && !isPlanned(view.session) ? (
         <Empty icon={CloudOff} title={t('Not on this device yet')}>
           {!chat.readOnly && (
             <p>{t('It opens when the server is back. You can write now, and your message goes then.')}</p>
